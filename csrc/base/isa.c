@@ -1,0 +1,38 @@
+#include "base/isa.h"
+
+#include <stdlib.h>
+#include <strings.h>
+
+static const char *const names[HP_ISA_COUNT] = {"scalar", "portable", "avx2", "avx512"};
+
+static hp_isa best_supported(void) {
+#if defined(__x86_64__)
+    if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma"))
+        return HP_ISA_PORTABLE;
+    if (__builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq") &&
+        __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vl"))
+        return HP_ISA_AVX512;
+    return HP_ISA_AVX2;
+#else
+    return HP_ISA_PORTABLE;
+#endif
+}
+
+hp_status hp_isa_select(hp_isa *isa, hp_error *error) {
+    *isa = best_supported();
+    const char *cap = getenv("HPDEV_ISA");
+    if (!cap || !*cap)
+        return HP_OK;
+    for (hp_isa level = 0; level < HP_ISA_COUNT; level++) {
+        if (strcasecmp(cap, names[level]) == 0) {
+            *isa = level < *isa ? level : *isa;
+            return HP_OK;
+        }
+    }
+    return hp_fail(error, HP_ERROR_VALUE,
+                   "HPDEV_ISA is '%s': use avx512, avx2, portable or scalar, or unset it", cap);
+}
+
+const char *hp_isa_name(hp_isa isa) {
+    return names[isa];
+}

@@ -1,0 +1,246 @@
+#define _GNU_SOURCE /* NOLINT(bugprone-reserved-identifier): the C library's own switch */
+#include "base/os.h"
+
+#include <dirent.h>
+#include <dlfcn.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <pthread.h>
+#include <sched.h>
+#include <spawn.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <sys/utsname.h>
+#include <sys/wait.h>
+#include <time.h>
+#include <unistd.h>
+
+#ifdef __GLIBC__
+#include <gnu/libc-version.h>
+#endif
+
+extern char **environ;
+
+double hp_os_seconds(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+}
+
+int64_t hp_os_memory(void) {
+    return (int64_t)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
+}
+
+void hp_os_cpu_name(char *name, size_t size) {
+    struct utsname system;
+    snprintf(name, size, "%s", uname(&system) == 0 ? system.machine : "CPU");
+    FILE *file = fopen("/proc/cpuinfo", "re");
+    if (!file)
+        return;
+    char line[256], model[128];
+    while (fgets(line, sizeof line, file)) {
+        if (sscanf(line, "model name : %127[^\n]", model) == 1) {
+            snprintf(name, size, "%s", model);
+            break;
+        }
+    }
+    fclose(file);
+}
+
+void hp_os_describe_platform(hp_text *text) {
+    struct utsname system;
+    if (uname(&system) == 0)
+        hp_text_printf(text, "%s %s\n", system.sysname, system.machine);
+#ifdef __GLIBC__
+    hp_text_printf(text, "glibc %s\n", gnu_get_libc_version());
+#endif
+}
+
+static bool forked;
+
+static void note_fork(void) {
+    forked = true;
+}
+
+__attribute__((constructor)) static void watch_forks(void) {
+    pthread_atfork(NULL, NULL, note_fork);
+}
+
+bool hp_os_is_forked_child(void) {
+    return forked;
+}
+
+void hp_os_yield(void) {
+    sched_yield();
+}
+
+void *hp_os_allocate(size_t bytes) {
+    const size_t huge_page = (size_t)2 << 20;
+    const bool large = bytes >= huge_page;
+    void *memory = NULL;
+    if (posix_memalign(&memory, large ? huge_page : 64, bytes ? bytes : 1) != 0)
+        return NULL;
+#ifdef MADV_HUGEPAGE
+    if (large)
+        madvise(memory, bytes, MADV_HUGEPAGE);
+#endif
+    return memory;
+}
+
+int hp_os_join(char path[HP_PATH_SIZE], const char *folder, const char *name) {
+    return snprintf(path, HP_PATH_SIZE, "%s/%s", folder, name) < HP_PATH_SIZE ? 0 : ENAMETOOLONG;
+}
+
+int hp_os_read_file(const char *path, hp_text *contents) {
+    FILE *file = fopen(path, "rbe");
+    if (!file)
+        return errno;
+    char block[16384];
+    for (size_t length = sizeof block; length == sizeof block && !contents->failed;) {
+        length = fread(block, 1, sizeof block, file);
+        hp_text_append(contents, block, length);
+    }
+    const int problem = ferror(file) ? EIO : contents->failed ? ENOMEM : 0;
+    fclose(file);
+    return problem;
+}
+
+static int write_all(int descriptor, const char *bytes, size_t length) {
+    while (length > 0) {
+        const ssize_t written = write(descriptor, bytes, length);
+        if (written < 0 && errno != EINTR)
+            return errno;
+        if (written > 0) {
+            bytes += written;
+            length -= (size_t)written;
+        }
+    }
+    return 0;
+}
+
+int hp_os_write_file(const char *path, const void *bytes, size_t length) {
+    char draft[HP_PATH_SIZE];
+    if (snprintf(draft, sizeof draft, "%s.XXXXXX", path) >= HP_PATH_SIZE)
+        return ENAMETOOLONG;
+    const int descriptor = mkostemp(draft, O_CLOEXEC);
+    if (descriptor < 0)
+        return errno;
+    int problem = write_all(descriptor, bytes, length);
+    if (close(descriptor) != 0 && !problem)
+        problem = errno;
+    if (!problem && rename(draft, path) != 0)
+        problem = errno;
+    if (problem)
+        unlink(draft);
+    return problem;
+}
+
+int hp_os_make_private_folder(const char *path) {
+    char parent[HP_PATH_SIZE];
+    if (snprintf(parent, sizeof parent, "%s", path) >= HP_PATH_SIZE)
+        return ENAMETOOLONG;
+    for (char *slash = strchr(parent + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
+        *slash = '\0';
+        mkdir(parent, 0700); /* a failure that matters shows below */
+        *slash = '/';
+    }
+    struct stat folder;
+    if ((mkdir(path, 0700) != 0 && errno != EEXIST) || stat(path, &folder) != 0)
+        return errno == EPERM ? EACCES : errno;
+    if (!S_ISDIR(folder.st_mode))
+        return ENOTDIR;
+    return folder.st_uid == geteuid() && !(folder.st_mode & (S_IWGRP | S_IWOTH)) ? 0 : EPERM;
+}
+
+int hp_os_make_scratch_folder(char path[HP_PATH_SIZE]) {
+    const char *root = getenv("TMPDIR");
+    const int problem = hp_os_join(path, root && *root ? root : "/tmp", "hpdev-XXXXXX");
+    if (problem)
+        return problem;
+    return mkdtemp(path) ? 0 : errno;
+}
+
+void hp_os_remove_scratch_folder(const char *path) {
+    DIR *folder = opendir(path);
+    if (!folder)
+        return;
+    for (const struct dirent *entry; (entry = readdir(folder));)
+        unlinkat(dirfd(folder), entry->d_name, 0);
+    closedir(folder);
+    rmdir(path);
+}
+
+int hp_os_describe_file(const char *path, hp_text *text) {
+    struct stat file;
+    if (stat(path, &file) != 0)
+        return errno;
+    hp_text_printf(text, "%s %lld %lld\n", path, (long long)file.st_size, (long long)file.st_mtime);
+    return 0;
+}
+
+static bool is_program(const char *path) {
+    struct stat file;
+    return stat(path, &file) == 0 && S_ISREG(file.st_mode) && access(path, X_OK) == 0;
+}
+
+bool hp_os_find_program(const char *name, char path[HP_PATH_SIZE]) {
+    if (strchr(name, '/'))
+        return snprintf(path, HP_PATH_SIZE, "%s", name) < HP_PATH_SIZE && is_program(path);
+    const char *folder = getenv("PATH");
+    while (folder && *folder) {
+        const int length = (int)strcspn(folder, ":");
+        if (length > 0 &&
+            snprintf(path, HP_PATH_SIZE, "%.*s/%s", length, folder, name) < HP_PATH_SIZE &&
+            is_program(path))
+            return true;
+        folder += length + (folder[length] == ':');
+    }
+    return false;
+}
+
+static int spawn(const char *const arguments[], const char *log, pid_t *child) {
+    posix_spawn_file_actions_t files;
+    int problem = posix_spawn_file_actions_init(&files);
+    if (problem)
+        return problem;
+    problem = posix_spawn_file_actions_addopen(&files, 0, "/dev/null", O_RDONLY, 0);
+    if (!problem)
+        problem = posix_spawn_file_actions_addopen(&files, 1, log, O_WRONLY | O_CREAT, 0600);
+    if (!problem)
+        problem = posix_spawn_file_actions_adddup2(&files, 1, 2);
+    if (!problem)
+        problem = posix_spawn(child, arguments[0], &files, NULL, (char *const *)arguments, environ);
+    posix_spawn_file_actions_destroy(&files);
+    return problem;
+}
+
+int hp_os_run(const char *const arguments[], const char *log, bool *succeeded) {
+    pid_t child = 0;
+    const int problem = spawn(arguments, log, &child);
+    if (problem)
+        return problem;
+    /* A process that ignores SIGCHLD gets no status: the child's output has to speak for it. */
+    int status = 0;
+    while (waitpid(child, &status, 0) < 0 && errno == EINTR)
+        continue;
+    *succeeded = WIFEXITED(status) && WEXITSTATUS(status) == 0;
+    return 0;
+}
+
+void *hp_os_library_open(const char *path, const char **reason) {
+    void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+    *reason = library ? NULL : dlerror();
+    return library;
+}
+
+void *hp_os_library_symbol(void *library, const char *name) {
+    return dlsym(library, name);
+}
+
+void hp_os_library_close(void *library) {
+    if (library)
+        dlclose(library);
+}

@@ -1,0 +1,43 @@
+/* Every call into the operating system. Functions that return an int give 0 or an errno value. */
+#ifndef HP_BASE_OS_H
+#define HP_BASE_OS_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "base/text.h"
+
+enum { HP_PATH_SIZE = 4096 };
+
+/* The machine */
+double hp_os_seconds(void); /* monotonic */
+int64_t hp_os_memory(void); /* physical, in bytes */
+void hp_os_cpu_name(char *name, size_t size);
+void hp_os_describe_platform(hp_text *text); /* what a compiled library depends on */
+bool hp_os_is_forked_child(void);
+void hp_os_yield(void);
+
+/* Memory aligned for any vector, on huge pages when it is large. Release it with free(). */
+void *hp_os_allocate(size_t bytes);
+
+/* Files */
+int hp_os_join(char path[HP_PATH_SIZE], const char *folder, const char *name);
+int hp_os_read_file(const char *path, hp_text *contents);
+/* Readers see the old file or the new one, never a part. */
+int hp_os_write_file(const char *path, const void *bytes, size_t length);
+/* Makes the folder and its parents. Gives EPERM if someone else owns it or may write to it. */
+int hp_os_make_private_folder(const char *path);
+int hp_os_make_scratch_folder(char path[HP_PATH_SIZE]);
+void hp_os_remove_scratch_folder(const char *path);
+int hp_os_describe_file(const char *path, hp_text *text); /* changes when the file is replaced */
+
+/* Programs and libraries */
+bool hp_os_find_program(const char *name, char path[HP_PATH_SIZE]);
+/* Runs arguments[0] with no shell, and sends what it prints to the file `log`. */
+int hp_os_run(const char *const arguments[], const char *log, bool *succeeded);
+void *hp_os_library_open(const char *path, const char **reason);
+void *hp_os_library_symbol(void *library, const char *name);
+void hp_os_library_close(void *library);
+
+#endif

@@ -1,0 +1,18 @@
+/* A growing string of bytes. Start from {0}; append freely, then check `failed` once. */
+#ifndef HP_BASE_TEXT_H
+#define HP_BASE_TEXT_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+typedef struct {
+    char *data; /* ends in a NUL, which `length` does not count */
+    size_t length, capacity;
+    bool failed; /* memory ran out; later appends do nothing */
+} hp_text;
+
+void hp_text_append(hp_text *text, const void *bytes, size_t length);
+void hp_text_printf(hp_text *text, const char *format, ...) __attribute__((format(printf, 2, 3)));
+void hp_text_free(hp_text *text);
+
+#endif

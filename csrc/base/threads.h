@@ -1,0 +1,17 @@
+/* The host's threads. Every parallel region takes its size from hp_thread_limit(). */
+#ifndef HP_BASE_THREADS_H
+#define HP_BASE_THREADS_H
+
+#include <stdbool.h>
+
+/* OpenMP's limit, as OMP_NUM_THREADS and threadpoolctl set it. It is 1 inside a parallel region,
+ * without OpenMP, and in a forked child, where libgomp would hang. */
+int hp_thread_limit(void);
+
+/* Inside a parallel region: the size of the team, which may be below the request, and our place. */
+int hp_team_size(void);
+int hp_team_index(void);
+
+bool hp_has_openmp(void);
+
+#endif

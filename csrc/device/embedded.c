@@ -1,0 +1,13 @@
+#include "device/embedded.h"
+
+#include <string.h>
+
+void hp_embedded_append(hp_text *source, const char *name) {
+    const hp_embedded_file *file = hp_embedded_files;
+    while (file->name && strcmp(file->name, name) != 0)
+        file++;
+    if (file->name)
+        hp_text_printf(source, "#line 1 \"%s\"\n%s\n", name, file->contents);
+    else
+        hp_text_printf(source, "#error kernels/%s is not in this build\n", name);
+}

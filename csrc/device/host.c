@@ -1,0 +1,114 @@
+#include "device/host.h"
+
+#include <fenv.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/threads.h"
+#include "device/embedded.h"
+
+/* What HP_KERNEL in kernels/prelude_host.h defines. */
+typedef void (*host_kernel)(int64_t item, const void *arguments, void *const *buffers);
+
+static void info(const hp_device *device, hp_device_info *info) {
+    (void)device;
+    /* Many items for each thread, so that items of unequal cost even out. */
+    *info = (hp_device_info){
+        .has_fp64 = true, .memory = hp_os_memory(), .busy_items = 256 * (int64_t)hp_thread_limit()};
+    hp_os_cpu_name(info->name, sizeof info->name);
+}
+
+static hp_status allocate(const hp_device *device, size_t bytes, hp_buffer *buffer,
+                          hp_error *error) {
+    (void)device;
+    *buffer = (hp_buffer){.handle = hp_os_allocate(bytes)};
+    if (!buffer->handle)
+        return hp_fail(error, HP_ERROR_MEMORY, "out of memory for %zu bytes of workspace", bytes);
+    return HP_OK;
+}
+
+static void release(const hp_device *device, hp_buffer buffer) {
+    (void)device;
+    free(buffer.handle);
+}
+
+static hp_status upload(const hp_device *device, hp_buffer to, const void *from, size_t bytes,
+                        hp_error *error) {
+    (void)device, (void)error;
+    memcpy(hp_host_address(to), from, bytes);
+    return HP_OK;
+}
+
+static hp_status download(const hp_device *device, void *to, hp_buffer from, size_t bytes,
+                          hp_error *error) {
+    (void)device, (void)error;
+    memcpy(to, hp_host_address(from), bytes);
+    return HP_OK;
+}
+
+static void prelude(const hp_device *device, hp_dtype real, hp_text *source) {
+    static const int vector_bytes[HP_ISA_COUNT] = {
+        [HP_ISA_PORTABLE] = 16, [HP_ISA_AVX2] = 32, [HP_ISA_AVX512] = 64};
+    const int size = hp_dtype_size(real);
+    const int width = device->isa == HP_ISA_SCALAR ? 1 : vector_bytes[device->isa] / size;
+    hp_text_printf(source, "#define HP_REAL_BYTES %d\n#define HP_WIDTH %d\n", size, width);
+    hp_embedded_append(source, "prelude_host.h");
+    hp_embedded_append(source, "prelude_host_math.h");
+}
+
+static void unload(const hp_device *device, void *program) {
+    (void)device;
+    hp_os_library_close(program);
+}
+
+/* Kernels round to nearest and flush subnormals, whatever mode the thread was in: one lane that
+ * decays to zero would otherwise slow its whole vector many times over. */
+static void enter_kernel_mode(fenv_t *saved) {
+    fegetenv(saved);
+    fesetenv(FE_DFL_ENV);
+#if defined(__x86_64__)
+    const unsigned flush_outputs = 0x8000, flush_inputs = 0x40;
+    __builtin_ia32_ldmxcsr(__builtin_ia32_stmxcsr() | flush_outputs | flush_inputs);
+#elif defined(__aarch64__)
+    uint64_t control;
+    __asm__ volatile("mrs %0, fpcr" : "=r"(control));
+    __asm__ volatile("msr fpcr, %0" : : "r"(control | 1U << 24));
+#endif
+}
+
+static hp_status launch(const hp_device *device, void *program, const hp_launch *launch,
+                        hp_error *error) {
+    (void)device;
+    const host_kernel kernel = (host_kernel)hp_os_library_symbol(program, launch->kernel);
+    if (!kernel)
+        return hp_fail(error, HP_ERROR_DEVICE, "the compiled program lacks %s", launch->kernel);
+    void *buffers[HP_LAUNCH_BUFFERS];
+    for (int i = 0; i < HP_LAUNCH_BUFFERS; i++)
+        buffers[i] = launch->buffers[i].handle ? hp_host_address(launch->buffers[i]) : NULL;
+#pragma omp parallel num_threads(launch->items > 1 ? hp_thread_limit() : 1)
+    {
+        fenv_t saved;
+        enter_kernel_mode(&saved);
+#pragma omp for schedule(dynamic) nowait
+        for (int64_t item = 0; item < launch->items; item++)
+            kernel(item, launch->arguments, buffers);
+        fesetenv(&saved);
+    }
+    return HP_OK;
+}
+
+const hp_driver hp_host_driver = {
+    .backend = HP_BACKEND_HOST,
+    .name = "openmp",
+    .info = info,
+    .allocate = allocate,
+    .release = release,
+    .upload = upload,
+    .download = download,
+    .prelude = prelude,
+    .describe_compiler = hp_host_describe_compiler,
+    .compile = hp_host_compile,
+    .load = hp_host_load,
+    .unload = unload,
+    .launch = launch,
+};

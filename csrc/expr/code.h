@@ -1,0 +1,39 @@
+/* A system as source for the lane kernel.
+ *
+ * The source holds generated names and exact literals only, and does not depend on the values of
+ * parameters or starts. It defines:
+ *
+ *   HP_VARIABLES, HP_CONSTANTS, HP_LINEAR     the lengths of x, c and s; each at least 1
+ *   HP_OPERATIONS                             roughly how long hp_rhs and hp_tangent are together
+ *   HP_FUNCTION int hp_period_slot(int i)     where c holds the period of variable i, or -1
+ *   HP_EQUATIONS void hp_rhs(const lane *c, hp_sum t, const lane *x, lane *f, lane *s)
+ *   HP_EQUATIONS void hp_tangent(const lane *c, const lane *s, const lane *v, lane *w)
+ *   HP_EQUATIONS lane hp_trace(const lane *c, const lane *s)
+ *
+ * c holds what depends on parameters alone. hp_rhs gives the right side f, and leaves in s all that
+ * the linearisation at (t, x) needs; from those hp_tangent gives w = J v and hp_trace the trace of
+ * J. No output overlaps an input. kernels/ supplies the lane type and the operations on it. */
+#ifndef HP_EXPR_CODE_H
+#define HP_EXPR_CODE_H
+
+#include <stddef.h>
+
+#include "base/error.h"
+#include "expr/system.h"
+
+typedef struct hp_code hp_code;
+
+/* The system must outlive its code. */
+hp_status hp_code_create(const hp_system *system, hp_code **code, hp_error *error);
+void hp_code_free(hp_code *code);
+
+const char *hp_code_source(const hp_code *code);
+int hp_code_constant_count(const hp_code *code); /* HP_CONSTANTS */
+size_t hp_code_scratch_count(const hp_code *code);
+
+/* The inputs of one point: c, and the start that the text gives. A period that is not positive
+ * and finite becomes NaN. `scratch` has room for hp_code_scratch_count() numbers. */
+void hp_code_prepare(const hp_code *code, const double *parameters, double *constants,
+                     double *start, double *scratch);
+
+#endif

@@ -1,0 +1,39 @@
+/* What the files of the Python layer share. Each converts, releases the GIL, and calls the core. */
+#ifndef HP_PYTHON_BINDING_H
+#define HP_PYTHON_BINDING_H
+
+#define Py_LIMITED_API 0x030B0000
+#define PY_SSIZE_T_CLEAN
+#include <Python.h>
+
+#define NPY_NO_DEPRECATED_API NPY_2_0_API_VERSION
+#define NPY_TARGET_VERSION NPY_2_0_API_VERSION
+#define PY_ARRAY_UNIQUE_SYMBOL hp_numpy_api
+#ifndef HP_OWNS_NUMPY_API
+#define NO_IMPORT_ARRAY
+#endif
+#include <numpy/arrayobject.h>
+
+#include "base/error.h"
+#include "base/view.h"
+#include "device/device.h"
+
+/* Runs a statement without the GIL. */
+#define HP_WITHOUT_GIL(statement)                                                                  \
+    do {                                                                                           \
+        PyThreadState *thread = PyEval_SaveThread();                                               \
+        statement;                                                                                 \
+        PyEval_RestoreThread(thread);                                                              \
+    } while (0)
+
+/* Raises the exception that stands for a failure of the core, and returns NULL. */
+PyObject *hp_py_raise(const hp_error *error);
+
+/* Converters for PyArg_ParseTuple's "O&": 1 on success, 0 with an exception set. */
+int hp_py_to_device(PyObject *name, void *device); /* `device=` to an hp_device */
+int hp_py_to_view(PyObject *array, void *view);    /* an aligned, native ndarray to an hp_view */
+
+extern PyMethodDef hp_py_linalg_methods[], hp_py_system_methods[], hp_py_sweep_methods[],
+    hp_py_config_methods[];
+
+#endif

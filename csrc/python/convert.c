@@ -1,0 +1,74 @@
+/* Errors, devices and arrays across the boundary. */
+#include "python/binding.h"
+
+static PyObject *exception_class(hp_status status) {
+    if (status == HP_ERROR_TYPE)
+        return Py_NewRef(PyExc_TypeError);
+    if (status == HP_ERROR_MEMORY)
+        return Py_NewRef(PyExc_MemoryError);
+    if (status != HP_ERROR_DEVICE)
+        return Py_NewRef(PyExc_ValueError);
+    PyObject *module = PyImport_ImportModule("hpdev._errors");
+    PyObject *found = module ? PyObject_GetAttrString(module, "DeviceError") : NULL;
+    Py_XDECREF(module);
+    return found;
+}
+
+PyObject *hp_py_raise(const hp_error *error) {
+    /* Ctrl-C also stops the compiler: report the interrupt, not the failure that it caused. */
+    if (PyErr_CheckSignals() < 0)
+        return NULL;
+    PyObject *class = exception_class(error->status);
+    if (class)
+        PyErr_Format(class, "%s", error->message);
+    Py_XDECREF(class);
+    return NULL;
+}
+
+int hp_py_to_device(PyObject *name, void *device) {
+    const char *text = NULL;
+    hp_error error;
+    if (name != Py_None && !PyUnicode_Check(name)) {
+        /* A Device from hpdev.devices() stands for its id. */
+        PyObject *id = PyObject_GetAttrString(name, "id");
+        PyErr_Clear();
+        const int named = id && PyUnicode_Check(id);
+        const int converted = named && hp_py_to_device(id, device);
+        Py_XDECREF(id);
+        if (!named)
+            PyErr_Format(PyExc_TypeError, "device must be one name, such as 'cpu', not %R", name);
+        return converted;
+    }
+    if (name != Py_None && !PyArg_Parse(name, "s", &text))
+        return 0;
+    if (hp_device_select(text, device, &error) == HP_OK)
+        return 1;
+    hp_py_raise(&error);
+    return 0;
+}
+
+static hp_dtype dtype_of(PyArrayObject *array) {
+    static const char kinds[HP_DTYPE_COUNT + 1] = "biiiiuuuuff";
+    hp_dtype dtype = 0;
+    while (dtype < HP_DTYPE_COUNT && (kinds[dtype] != PyArray_DESCR(array)->kind ||
+                                      hp_dtype_size(dtype) != PyArray_ITEMSIZE(array)))
+        dtype++;
+    return dtype;
+}
+
+int hp_py_to_view(PyObject *object, void *result) {
+    PyArrayObject *array = (PyArrayObject *)object;
+    hp_view *view = result;
+    if (!PyArray_Check(object) || !PyArray_ISBEHAVED_RO(array) ||
+        (view->dtype = dtype_of(array)) == HP_DTYPE_COUNT) {
+        PyErr_SetString(PyExc_TypeError, "expected an aligned array of a native real type");
+        return 0;
+    }
+    view->buffer = (hp_buffer){.handle = PyArray_DATA(array)};
+    view->ndim = PyArray_NDIM(array);
+    for (int axis = 0; axis < view->ndim; axis++) {
+        view->shape[axis] = PyArray_DIM(array, axis);
+        view->strides[axis] = PyArray_STRIDE(array, axis);
+    }
+    return 1;
+}

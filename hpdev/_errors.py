@@ -1,0 +1,46 @@
+"""The exceptions and warnings that hpdev defines."""
+
+import numpy as np
+
+
+class DeviceError(RuntimeError):
+    """A device cannot do the job. The message says why, and what to install or change."""
+
+
+class EquationError(ValueError):
+    """A mistake in a system's equations.
+
+    ``line`` and ``column`` count from 1, in characters, and are None for a mistake that has no
+    place in the text. ``hint`` suggests a remedy.
+    """
+
+    def __init__(
+        self, message: str, line: int | None = None, column: int | None = None, hint: str = ""
+    ) -> None:
+        super().__init__(message)
+        self.line = line
+        self.column = column
+        self.hint = hint
+
+
+class SingularMatrixError(np.linalg.LinAlgError):
+    """Elimination met a pivot of exactly zero.
+
+    ``column`` is the pivot's column, from 0. ``index`` says which matrix of a stack it was, and
+    is None for a single matrix.
+    """
+
+    def __init__(
+        self, message: str, column: int | None = None, index: int | tuple[int, ...] | None = None
+    ) -> None:
+        super().__init__(message)
+        self.column = column
+        self.index = index
+
+
+class IllConditionedWarning(RuntimeWarning):
+    """The matrix is singular to working precision: the solution may have no correct digit."""
+
+
+class DiscontinuityWarning(RuntimeWarning):
+    """A flow's right side jumps, and the exponents ignore the jump."""

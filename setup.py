@@ -1,0 +1,116 @@
+"""Builds the extension: objects in parallel, each redone only when its sources or flags change."""
+
+import os
+import re
+import sys
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy
+from setuptools import Extension, setup
+from setuptools.command.build_ext import build_ext
+from setuptools.errors import CompileError, LinkError
+
+# These follow the user's CFLAGS, which would otherwise drop the optimisation level.
+FLAGS = ["-std=gnu11", "-O3", "-g0", "-ffp-contract=fast", "-fno-math-errno", "-fno-wrapv"]
+FLAGS += ["-fvisibility=hidden", "-Wall", "-Wextra"]
+INCLUDES = ["csrc", "."]
+
+
+class Unit(NamedTuple):
+    """One compilation of a source file."""
+
+    source: Path
+    variant: str = "plain"
+    flags: tuple[str, ...] = ()
+
+
+def units_of(source: Path) -> list[Unit]:
+    return [Unit(source)]
+
+
+def embed_kernels(folder: Path) -> Path:
+    """Writes the C file that holds every file of kernels/ as a string."""
+    lines = ['#include "device/embedded.h"', "const hp_embedded_file hp_embedded_files[] = {"]
+    for path in sorted(Path("kernels").glob("*.[ch]")):
+        characters = ",".join(map(str, path.read_bytes()))
+        lines.append(f'{{"{path.name}", (const char[]){{{characters},0}}}},')
+    lines.append("{0, 0}};\n")
+    target = folder / "embedded_files.c"
+    text = "\n".join(lines)
+    if not target.exists() or target.read_text() != text:
+        target.write_text(text)
+    return target
+
+
+def is_current(target: Path, command: str) -> bool:
+    """Whether an object was made by this command and is newer than all that it includes."""
+    try:
+        rule = target.with_suffix(".d").read_text().replace("\\\n", " ").split(": ", 1)[1]
+        inputs = [Path(name.replace("\\ ", " ")) for name in re.split(r"(?<!\\)\s+", rule.strip())]
+        newest = max(path.stat().st_mtime for path in inputs)
+        same_command = target.with_suffix(".command").read_text() == command
+        return same_command and target.stat().st_mtime > newest
+    except (OSError, IndexError):
+        return False
+
+
+class BuildCore(build_ext):
+    def build_extension(self, extension: Extension) -> None:
+        # pip hands editable builds a throw-away folder; this one keeps objects between builds.
+        self.objects = Path("build", "objects")
+        self.objects.mkdir(parents=True, exist_ok=True)
+        self.openmp, libraries = self.probe_openmp()
+        units = [unit for source in extension.sources for unit in units_of(Path(source))]
+        units.append(Unit(embed_kernels(self.objects)))
+        with ThreadPoolExecutor(os.cpu_count()) as pool:
+            objects = list(pool.map(self.compile_unit, units))
+        self.compiler.force = True
+        self.compiler.link_shared_object(
+            objects,
+            self.get_ext_fullpath(extension.name),
+            extra_postargs=[*libraries, "-pthread", "-lm", "-ldl"],
+        )
+
+    def compile_unit(self, unit: Unit) -> str:
+        folder = str(self.objects / unit.variant)
+        (name,) = self.compiler.object_filenames([str(unit.source)], output_dir=folder)
+        target = Path(name)
+        flags = [*FLAGS, *self.openmp, *unit.flags]
+        command = repr([self.compiler.compiler_so, sys.version, numpy.__version__, flags])
+        flags += ["-MMD", "-isystem", numpy.get_include()]
+        if not is_current(target, command):
+            self.compiler.compile(
+                [str(unit.source)], folder, include_dirs=INCLUDES, extra_postargs=flags
+            )
+            target.with_suffix(".command").write_text(command)
+        return name
+
+    def probe_openmp(self) -> tuple[list[str], list[str]]:
+        """The compiler's and the linker's flags for OpenMP; none where it is missing."""
+        candidates = [(["-fopenmp"], ["-fopenmp"]), (["-Xpreprocessor", "-fopenmp"], ["-lomp"])]
+        with tempfile.TemporaryDirectory() as folder:
+            probe = Path(folder, "probe.c")
+            probe.write_text("#include <omp.h>\nint main(void) { return !omp_get_max_threads(); }")
+            for flags, libraries in candidates:
+                try:
+                    objects = self.compiler.compile([str(probe)], folder, extra_postargs=flags)
+                    self.compiler.link_executable(
+                        objects, "probe", folder, extra_postargs=libraries
+                    )
+                except (CompileError, LinkError):
+                    continue
+                return flags, libraries
+        self.warn("this compiler has no OpenMP: hpdev will run on one thread")
+        return ["-Wno-unknown-pragmas"], []
+
+
+if __name__ == "__main__":
+    sources = sorted(str(path) for path in Path("csrc").rglob("*.c"))
+    setup(
+        ext_modules=[Extension("hpdev._core", sources, py_limited_api=True)],
+        cmdclass={"build_ext": BuildCore},
+        options={"bdist_wheel": {"py_limited_api": "cp311"}},
+    )
