@@ -1,1 +1,327 @@
-__all__: list[str] = []
+"""Flows and maps, from equations that the user types."""
+
+import math
+import sys
+from collections.abc import Iterable, Mapping
+from functools import cached_property
+from types import MappingProxyType
+from typing import Any, ClassVar, NoReturn, Self, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from . import _core
+from ._errors import EquationError
+from ._mistakes import unplaced
+
+__all__ = ["ODE", "Map"]
+
+# Keys go through str(), so they may be SymPy's symbols.
+_Values: TypeAlias = Mapping[Any, Any]
+_Start: TypeAlias = ArrayLike | _Values
+_MOST_NAMES_SHOWN = 20
+
+
+def _utf8(text: str) -> bytes:
+    return text.encode(errors="replace")
+
+
+def _expression_text(value: object) -> str:
+    # SymPy prints Euler's number as E, which is an ordinary name here.
+    sympy = sys.modules.get("sympy")
+    if sympy and isinstance(value, sympy.Basic):
+        value = value.xreplace({sympy.E: sympy.Symbol("exp(1)")})
+    return str(value)
+
+
+def _text_of(equations: str | _Values) -> str:
+    """The text that the equations stand for: a bare key x is short for x'."""
+    if isinstance(equations, str):
+        return equations
+    if not isinstance(equations, Mapping):
+        raise TypeError(f"equations must be text or a mapping, not {type(equations).__name__}")
+    lines = []
+    for key, value in equations.items():
+        left = System._canonical_name(key)
+        prime = "'" if left.isidentifier() else ""
+        lines.append(f"{left}{prime} = {_expression_text(value)}")
+    return "\n".join(lines)
+
+
+def _real(value: Any, what: str) -> float:
+    """One finite real number."""
+    problem = TypeError(f"{what} must be one real number, not {value!r}")
+    if isinstance(value, str | bytes) or np.ndim(value) or np.iscomplexobj(value):
+        raise problem
+    try:
+        number = float(value)
+    except TypeError:
+        raise problem from None
+    if not math.isfinite(number):
+        raise ValueError(f"{what} must be finite, not {number}")
+    return number
+
+
+def _real_array(values: ArrayLike, what: str) -> NDArray[np.float64]:
+    array = np.asarray(values)
+    if array.dtype.kind not in "biufO" or (array.dtype == object and None in array):
+        raise TypeError(f"{what} must hold real numbers, not {array.dtype}")
+    return array.astype(np.float64, copy=False)
+
+
+def _numbers_by_name(values: _Values | None, argument: str) -> dict[str, float]:
+    if values is None:
+        return {}
+    if not isinstance(values, Mapping):
+        raise TypeError(f"{argument} must map names to numbers, not be a {type(values).__name__}")
+    numbers = {}
+    for key, value in values.items():
+        name = System._canonical_name(key)
+        if name in numbers:
+            raise unplaced(f"{argument} gives {name} twice", "two of its keys spell the same name")
+        numbers[name] = _real(value, f"{argument}[{name!r}]")
+    return numbers
+
+
+def _listing(kind: str, names: Iterable[str]) -> str:
+    shown = list(names)
+    if len(shown) > _MOST_NAMES_SHOWN:
+        shown[_MOST_NAMES_SHOWN:] = ["..."]
+    return f"the {kind} are {', '.join(shown)}" if shown else f"there are no {kind}"
+
+
+class System:
+    """What flows and maps share. A system never changes; it compares by value, and pickles."""
+
+    _is_map: ClassVar[bool]
+    _text: str
+    _handle: object
+    _variables: tuple[str, ...]
+    _expressions: tuple[str, ...]  # the named subexpressions
+    _is_forced: bool
+    _params: dict[str, float]  # in the core's order
+    _starts: dict[str, float]  # those that override the text
+    _run_length: tuple[float, float] | None  # a catalogue system's time and transient
+
+    def __init__(
+        self, equations: str | _Values, *, params: _Values | None = None, x0: _Start | None = None
+    ) -> None:
+        text = _text_of(equations)
+        given = _numbers_by_name(params, "params")
+        offered = tuple(_utf8(name) for name in given if name.isidentifier())
+        handle = _core.system_parse(_utf8(text), self._is_map, offered)
+        variables, parameters, expressions, defaults, is_forced = _core.system_describe(handle)
+        vars(self).update(
+            _text=text,
+            _handle=handle,
+            _variables=tuple(variables.split()),
+            _expressions=tuple(expressions.split()),
+            _is_forced=is_forced,
+            _params=dict(zip(parameters.split(), np.frombuffer(defaults).tolist(), strict=True)),
+            _starts={},
+            _run_length=None,
+        )
+        vars(self).update(_params=self._params_with(given), _starts=self._starts_with(x0))
+
+    @property
+    def text(self) -> str:
+        """The equations as they were given; ``params=`` and ``x0=`` are not written into them."""
+        return self._text
+
+    @property
+    def variables(self) -> tuple[str, ...]:
+        """The names of the state's components, in the order of their equations."""
+        return self._variables
+
+    @property
+    def params(self) -> Mapping[str, float]:
+        """The parameters' values, read-only."""
+        return MappingProxyType(self._params)
+
+    @property
+    def x0(self) -> tuple[float, ...]:
+        """The start, in the order of ``variables``."""
+        start = np.empty(len(self._variables))
+        _core.system_start(self._handle, self._parameter_array(), start)
+        pairs = zip(self._variables, start.tolist(), strict=True)
+        return tuple(self._starts.get(name, value) for name, value in pairs)
+
+    def replace(self, *, params: _Values | None = None, x0: _Start | None = None) -> Self:
+        """A copy with other parameter values or another start.
+
+        ``params`` names the values to change. ``x0`` is a whole state, or names the components to
+        change. A start that the text gives as an expression follows the new parameters.
+        """
+        return self._with(_params=self._params_with(params), _starts=self._starts_with(x0))
+
+    def rhs(
+        self, x: ArrayLike, *, t: ArrayLike = 0, params: _Values | None = None
+    ) -> NDArray[np.float64]:
+        """The right sides at states ``x`` of shape (..., n), in that shape.
+
+        ``t`` broadcasts against the leading axes, and ``params`` overrides values for this call.
+        Angles are not wrapped. No compiler is needed.
+        """
+        return self._evaluate(x, t, params, jacobian=False)
+
+    def jacobian(
+        self, x: ArrayLike, *, t: ArrayLike = 0, params: _Values | None = None
+    ) -> NDArray[np.float64]:
+        """The exact Jacobian, of shape (..., n, n): ``[i, j]`` is d rhs[i] / d x[j].
+
+        The arguments are those of ``rhs``.
+        """
+        return self._evaluate(x, t, params, jacobian=True)
+
+    def source(self, device: object = None) -> str:
+        """The source of the kernel that charts of this system run on a device."""
+        return _core.kernel_source(self._handle, device)
+
+    def __repr__(self) -> str:
+        arguments = [repr(self._text)]
+        if self._params:
+            arguments.append(f"params={self._params}")
+        if self._starts:
+            arguments.append(f"x0={self._starts}")
+        return f"{type(self).__name__}({', '.join(arguments)})"
+
+    def __eq__(self, other: object) -> bool:
+        return self._key() == other._key() if isinstance(other, System) else NotImplemented
+
+    def __hash__(self) -> int:
+        return hash(self._key())
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return System._from_record, (self._to_record(),)
+
+    def __setattr__(self, name: str, value: object) -> NoReturn:
+        raise AttributeError("a system is immutable; replace() gives a changed copy")
+
+    def __delattr__(self, name: str) -> NoReturn:
+        raise AttributeError("a system is immutable; replace() gives a changed copy")
+
+    def _key(self) -> tuple[object, ...]:
+        values = tuple(self._params.values()), frozenset(self._starts.items())
+        return self._is_map, self._text, values, self._run_length
+
+    def _with(self, **fields: object) -> Self:
+        """A copy that shares the parsed equations."""
+        copy = object.__new__(type(self))
+        vars(copy).update(vars(self), **fields)
+        vars(copy).pop("_jumps", None)
+        return copy
+
+    def _to_record(self) -> dict[str, Any]:
+        """All that defines the system, in JSON's types."""
+        return {
+            "kind": "map" if self._is_map else "ode",
+            "text": self._text,
+            "params": dict(self._params),
+            "x0": dict(self._starts),
+            "run_length": self._run_length and list(self._run_length),
+        }
+
+    @staticmethod
+    def _from_record(record: Mapping[str, Any]) -> "System":
+        kind = {"ode": ODE, "map": Map}[record["kind"]]
+        system = kind(record["text"], params=record["params"], x0=record["x0"])
+        return system._with(_run_length=record["run_length"] and tuple(record["run_length"]))
+
+    @cached_property
+    def _jumps(self) -> tuple[str, ...]:
+        """The functions that make a flow's right side jump in a variable."""
+        return tuple(_core.system_jumps(self._handle, self._parameter_array()).split())
+
+    @staticmethod
+    def _canonical_name(name: object) -> str:
+        """A user's key, spelt as the equations would spell it."""
+        return _core.canonical_name(_utf8(str(name)))
+
+    def _unknown_name(self, name: str, kind: str = "parameter or variable") -> EquationError:
+        """The error for a name that is not of the kind wanted."""
+        if name in self._expressions:
+            hint = f"{name} is an expression in other names: set those, or make {name} a number"
+        elif name in self._variables:
+            hint = f"{name} is a variable: its start goes in x0="
+        elif name in self._params:
+            hint = f"{name} is a parameter: its value goes in params="
+        else:
+            known = tuple(map(_utf8, [*self._params, *self._variables]))
+            question = _core.suggest_name(_utf8(name).replace(b"\0", b""), known)
+            hint = (
+                f"{_listing('parameters', self._params)}; {_listing('variables', self._variables)}"
+            )
+            hint = f"{question} T{hint[1:]}" if question else hint
+        return unplaced(f"the system has no {kind} {name!r}", hint)
+
+    def _params_with(self, params: _Values | None) -> dict[str, float]:
+        given = _numbers_by_name(params, "params")
+        for name in given:
+            if name not in self._params:
+                raise self._unknown_name(name, "parameter")
+        return self._params | given
+
+    def _starts_with(self, x0: _Start | None) -> dict[str, float]:
+        if x0 is not None and not isinstance(x0, Mapping):
+            values = np.atleast_1d(np.asarray(x0, dtype=object))
+            if values.shape != (len(self._variables),):
+                raise self._wrong_shape("x0", values.shape)
+            x0 = dict(zip(self._variables, values, strict=True))
+        given = _numbers_by_name(x0, "x0")
+        for name in given:
+            if name not in self._variables:
+                raise self._unknown_name(name, "variable")
+        return self._starts | given
+
+    def _wrong_shape(self, argument: str, shape: tuple[int, ...]) -> ValueError:
+        return ValueError(
+            f"{argument} has shape {shape}, but a state has {len(self._variables)} numbers: "
+            + _listing("variables", self._variables)
+        )
+
+    def _parameter_array(self, params: _Values | None = None) -> NDArray[np.float64]:
+        return np.array(list(self._params_with(params).values()), dtype=np.float64)
+
+    def _evaluate(
+        self, x: ArrayLike, t: ArrayLike, params: _Values | None, *, jacobian: bool
+    ) -> NDArray[np.float64]:
+        n = len(self._variables)
+        states, times = np.atleast_1d(_real_array(x, "x")), _real_array(t, "t")
+        if states.shape[-1] != n:
+            raise self._wrong_shape("x", np.shape(x))
+        shape = np.broadcast_shapes(states.shape[:-1], times.shape)
+        states = np.require(np.broadcast_to(states, (*shape, n)), requirements="CA")
+        times = np.require(np.broadcast_to(times, shape), requirements="CA")
+        out = np.empty((*shape, n, n) if jacobian else (*shape, n))
+        values = self._parameter_array(params)
+        _core.system_evaluate(self._handle, values, states, times, out, jacobian)
+        return out
+
+
+class ODE(System):
+    """A flow: ``x' = ...`` or ``dx/dt = ...`` gives a variable's rate of change.
+
+    ``equations`` is text, or a mapping from each variable to its right side, which goes through
+    ``str()`` and so may come from SymPy. ``params`` adds to or overrides the parameters of the
+    text. ``x0`` overrides its start, as a whole state or by name. A mistake raises
+    ``EquationError``. docs/equations.md describes the language.
+
+    >>> duffing = ODE("x'' = -0.2*x' + x - x^3 + f*cos(t); f = 0.3", x0=(0.1, 0.25))
+    >>> duffing.variables
+    ('x', "x'")
+    """
+
+    _is_map = False
+
+
+class Map(System):
+    """A map: ``x' = ...`` gives a variable's next value, from the old state.
+
+    ``t`` is the iteration's number. The arguments are those of ``ODE``.
+
+    >>> henon = Map("x' = 1 - a*x^2 + y; y' = b*x", params={"a": 1.4, "b": 0.3})
+    >>> henon.rhs([0, 0])
+    array([1., 0.])
+    """
+
+    _is_map = True

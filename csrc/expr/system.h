@@ -1,8 +1,12 @@
-/* A parsed system of equations. It never changes, so threads may share it. */
+/* A parsed system of equations. It never changes, so threads may share it. It holds the names of
+ * the parameters and the defaults that the text gives; the values in use come with each call. */
 #ifndef HP_EXPR_SYSTEM_H
 #define HP_EXPR_SYSTEM_H
 
 #include <stdbool.h>
+#include <stdint.h>
+
+#include "expr/source.h"
 
 typedef struct hp_system hp_system;
 
@@ -12,7 +16,49 @@ typedef struct {
     bool is_forced; /* a right side depends on t */
 } hp_system_shape;
 
+typedef struct {
+    hp_source source;
+    bool is_map;
+    /* Names that the caller has values for. One that the text uses and does not define becomes a
+     * parameter; the caller deals with the others. */
+    const char *const *offered;
+    int offered_count;
+} hp_system_text;
+
+hp_status hp_system_create(const hp_system_text *text, hp_system **system, hp_mistake *mistake);
 hp_system_shape hp_system_describe(const hp_system *system);
 void hp_system_free(hp_system *system);
+
+typedef enum {
+    HP_VARIABLE_NAMES,
+    HP_PARAMETER_NAMES,
+    HP_EXPRESSION_NAMES,
+    HP_NAME_LISTS
+} hp_name_list;
+
+/* The names in order, each followed by a space. */
+const char *hp_system_names(const hp_system *system, hp_name_list list);
+/* One per parameter; NaN for one that was offered. */
+const double *hp_system_defaults(const hp_system *system);
+
+typedef struct {
+    int64_t count;
+    const double *states; /* count x variables */
+    const double *times;  /* count */
+    const double *parameters;
+} hp_points;
+
+/* The interpreter. Per point, a right side has n numbers and a Jacobian n x n, row by row. */
+hp_status hp_system_rhs(const hp_system *system, const hp_points *points, double *sides,
+                        hp_error *error);
+hp_status hp_system_jacobian(const hp_system *system, const hp_points *points, double *jacobians,
+                             hp_error *error);
+hp_status hp_system_start(const hp_system *system, const double *parameters, double *start,
+                          hp_error *error);
+
+/* Appends the functions that make a flow's right side jump in a variable, each followed by a
+ * space. */
+hp_status hp_system_find_jumps(const hp_system *system, const double *parameters, hp_text *names,
+                               hp_error *error);
 
 #endif

@@ -1,3 +1,226 @@
+/* Systems of equations. Text crosses as UTF-8 bytes, and numbers as C-contiguous float64 arrays. */
 #include "python/binding.h"
 
-PyMethodDef hp_py_system_methods[] = {{NULL, NULL, 0, NULL}};
+#include "expr/lexer.h"
+#include "expr/nearest.h"
+#include "expr/system.h"
+
+static const char CAPSULE[] = "hpdev.system";
+
+static void free_capsule(PyObject *capsule) {
+    hp_system_free(PyCapsule_GetPointer(capsule, CAPSULE));
+}
+
+static int to_system(PyObject *capsule, void *system) {
+    return (*(const hp_system **)system = PyCapsule_GetPointer(capsule, CAPSULE)) != NULL;
+}
+
+/* The hp_name_folder: names follow Python's own rules, so lexing keeps the GIL. */
+static bool fold_name(const char *bytes, size_t length, bool continues, hp_text *folded) {
+    PyObject *module = PyErr_Occurred() ? NULL : PyImport_ImportModule("unicodedata");
+    PyObject *normal =
+        module ? PyObject_CallMethod(module, "normalize", "ss#", "NFKC", bytes, (Py_ssize_t)length)
+               : NULL;
+    PyObject *name = normal ? PyUnicode_FromFormat(continues ? "_%U" : "%U", normal) : NULL;
+    const char *spelling = name ? PyUnicode_AsUTF8AndSize(normal, NULL) : NULL;
+    const bool is_name = spelling && PyUnicode_IsIdentifier(name) == 1;
+    if (is_name)
+        hp_text_printf(folded, "%s", spelling);
+    folded->failed |= !spelling;
+    Py_XDECREF(module);
+    Py_XDECREF(normal);
+    Py_XDECREF(name);
+    return is_name;
+}
+
+static int to_source(PyObject *bytes, void *source) {
+    char *text;
+    Py_ssize_t length;
+    if (PyBytes_AsStringAndSize(bytes, &text, &length) < 0)
+        return 0;
+    *(hp_source *)source = (hp_source){text, (size_t)length, fold_name};
+    return 1;
+}
+
+/* The strings of a tuple of bytes, which keeps them alive. Release the list with PyMem_Free. */
+static const char **list_strings(PyObject *tuple) {
+    const char **strings = PyMem_Calloc((size_t)PyTuple_Size(tuple) + 1, sizeof *strings);
+    if (!strings)
+        PyErr_NoMemory();
+    for (Py_ssize_t i = 0; strings && i < PyTuple_Size(tuple); i++)
+        if (!(strings[i] = PyBytes_AsString(PyTuple_GetItem(tuple, i)))) {
+            PyMem_Free(strings);
+            strings = NULL;
+        }
+    return strings;
+}
+
+static PyObject *raise_mistake(const hp_source *source, const hp_mistake *mistake) {
+    if (PyErr_Occurred()) /* in fold_name */
+        return NULL;
+    if (mistake->error.status != HP_ERROR_EQUATION)
+        return hp_py_raise(&mistake->error);
+    PyObject *module = PyImport_ImportModule("hpdev._mistakes");
+    PyObject *error = module ? PyObject_CallMethod(module, "locate", "y#iyy", source->text,
+                                                   (Py_ssize_t)source->length, mistake->offset,
+                                                   mistake->error.message, mistake->hint)
+                             : NULL;
+    if (error)
+        PyErr_SetObject((PyObject *)Py_TYPE(error), error);
+    Py_XDECREF(module);
+    Py_XDECREF(error);
+    return NULL;
+}
+
+static PyObject *system_parse(PyObject *module, PyObject *args) {
+    (void)module;
+    hp_system_text text;
+    PyObject *offered;
+    int is_map;
+    if (!PyArg_ParseTuple(args, "O&pO!", to_source, &text.source, &is_map, &PyTuple_Type, &offered))
+        return NULL;
+    const char **names = list_strings(offered);
+    if (!names)
+        return NULL;
+    text.is_map = is_map;
+    text.offered = names;
+    text.offered_count = (int)PyTuple_Size(offered);
+    hp_system *system;
+    hp_mistake mistake;
+    const hp_status status = hp_system_create(&text, &system, &mistake);
+    PyMem_Free(names);
+    if (status != HP_OK)
+        return raise_mistake(&text.source, &mistake);
+    PyObject *capsule = PyCapsule_New(system, CAPSULE, free_capsule);
+    if (!capsule)
+        hp_system_free(system);
+    return capsule;
+}
+
+static PyObject *system_describe(PyObject *module, PyObject *capsule) {
+    (void)module;
+    const hp_system *system;
+    if (!to_system(capsule, &system))
+        return NULL;
+    const hp_system_shape shape = hp_system_describe(system);
+    return Py_BuildValue("sssy#N", hp_system_names(system, HP_VARIABLE_NAMES),
+                         hp_system_names(system, HP_PARAMETER_NAMES),
+                         hp_system_names(system, HP_EXPRESSION_NAMES), hp_system_defaults(system),
+                         (Py_ssize_t)(shape.parameters * sizeof(double)),
+                         PyBool_FromLong(shape.is_forced));
+}
+
+/* The numbers of an array that must hold `count` of them; NULL with an exception set if not. */
+static double *numbers_of(PyObject *object, int64_t count) {
+    PyArrayObject *array = (PyArrayObject *)object;
+    if (PyArray_Check(object) && PyArray_ISCARRAY_RO(array) && PyArray_TYPE(array) == NPY_DOUBLE &&
+        PyArray_SIZE(array) == count)
+        return PyArray_DATA(array);
+    PyErr_Format(PyExc_TypeError, "expected a contiguous array of %lld float64", (long long)count);
+    return NULL;
+}
+
+static PyObject *system_evaluate(PyObject *module, PyObject *args) {
+    (void)module;
+    const hp_system *system;
+    PyObject *parameters, *states, *times, *out;
+    int wants_jacobian;
+    if (!PyArg_ParseTuple(args, "O&OOO!Op", to_system, &system, &parameters, &states, &PyArray_Type,
+                          &times, &out, &wants_jacobian))
+        return NULL;
+    const hp_system_shape shape = hp_system_describe(system);
+    hp_points points = {.count = PyArray_SIZE((PyArrayObject *)times)};
+    const int64_t size = points.count * shape.variables;
+    double *results = numbers_of(out, wants_jacobian ? size * shape.variables : size);
+    if (!results || !(points.parameters = numbers_of(parameters, shape.parameters)) ||
+        !(points.states = numbers_of(states, size)) ||
+        !(points.times = numbers_of(times, points.count)))
+        return NULL;
+    hp_error error;
+    hp_status status;
+    HP_WITHOUT_GIL(status = (wants_jacobian ? hp_system_jacobian : hp_system_rhs)(system, &points,
+                                                                                  results, &error));
+    return status == HP_OK ? Py_NewRef(Py_None) : hp_py_raise(&error);
+}
+
+static PyObject *system_start(PyObject *module, PyObject *args) {
+    (void)module;
+    const hp_system *system;
+    PyObject *parameters, *out;
+    hp_error error;
+    if (!PyArg_ParseTuple(args, "O&OO", to_system, &system, &parameters, &out))
+        return NULL;
+    const hp_system_shape shape = hp_system_describe(system);
+    const double *values = numbers_of(parameters, shape.parameters);
+    double *start = values ? numbers_of(out, shape.variables) : NULL;
+    if (!start)
+        return NULL;
+    return hp_system_start(system, values, start, &error) == HP_OK ? Py_NewRef(Py_None)
+                                                                   : hp_py_raise(&error);
+}
+
+/* Frees the text. */
+static PyObject *string_of(hp_text *text) {
+    PyObject *string = PyErr_Occurred() ? NULL
+                       : text->failed   ? PyErr_NoMemory()
+                                        : PyUnicode_FromStringAndSize(text->data ? text->data : "",
+                                                                    (Py_ssize_t)text->length);
+    hp_text_free(text);
+    return string;
+}
+
+static PyObject *system_jumps(PyObject *module, PyObject *args) {
+    (void)module;
+    const hp_system *system;
+    PyObject *parameters;
+    if (!PyArg_ParseTuple(args, "O&O", to_system, &system, &parameters))
+        return NULL;
+    const double *values = numbers_of(parameters, hp_system_describe(system).parameters);
+    if (!values)
+        return NULL;
+    hp_text names = {0};
+    hp_error error;
+    hp_status status;
+    HP_WITHOUT_GIL(status = hp_system_find_jumps(system, values, &names, &error));
+    if (status != HP_OK)
+        hp_py_raise(&error);
+    return string_of(&names);
+}
+
+static PyObject *canonical_name(PyObject *module, PyObject *bytes) {
+    (void)module;
+    hp_source source;
+    hp_text spelling = {0};
+    if (!to_source(bytes, &source))
+        return NULL;
+    hp_canonical_name(&source, &spelling);
+    return string_of(&spelling);
+}
+
+static PyObject *suggest_name(PyObject *module, PyObject *args) {
+    (void)module;
+    hp_nearest nearest = {0};
+    PyObject *known;
+    char question[256];
+    if (!PyArg_ParseTuple(args, "yO!", &nearest.typed, &PyTuple_Type, &known))
+        return NULL;
+    const char **names = list_strings(known);
+    if (!names)
+        return NULL;
+    for (const char **name = names; *name; name++)
+        hp_nearest_offer(&nearest, *name);
+    hp_nearest_describe(&nearest, question, sizeof question);
+    PyMem_Free(names);
+    return PyUnicode_FromFormat("%s", question);
+}
+
+PyMethodDef hp_py_system_methods[] = {
+    {"system_parse", system_parse, METH_VARARGS, NULL},
+    {"system_describe", system_describe, METH_O, NULL},
+    {"system_evaluate", system_evaluate, METH_VARARGS, NULL},
+    {"system_start", system_start, METH_VARARGS, NULL},
+    {"system_jumps", system_jumps, METH_VARARGS, NULL},
+    {"canonical_name", canonical_name, METH_O, NULL},
+    {"suggest_name", suggest_name, METH_VARARGS, NULL},
+    {NULL, NULL, 0, NULL},
+};

@@ -1,0 +1,78 @@
+#include "expr/derive.h"
+
+#include <stdlib.h>
+
+static bool has(const hp_graph *graph, hp_id id, unsigned trait) {
+    return graph->nodes[id].traits & trait;
+}
+
+/* Whether a zero slope along argument k outweighs an infinite derivative of that argument, as in
+ * 1/(1 + exp(x)) at x = 1000 and in x*cbrt(x) at 0. */
+static bool zero_slope_wins(const hp_graph *graph, const hp_node *node, int k) {
+    const hp_operator *row = &hp_operators[node->op];
+    if (node->op == HP_OP_MUL)
+        return has(graph, node->args[k], HP_STEEP) && !has(graph, node->args[1 - k], HP_STEEP);
+    return (row->traits & HP_SATURATES) && k == row->arity - 1 &&
+           has(graph, node->args[k], HP_GROWS);
+}
+
+/* The chain rule's term for argument k, whose derivative is `inner`. */
+static hp_id chain(hp_graph *graph, hp_id id, int k, hp_id inner) {
+    const hp_node node = graph->nodes[id];
+    const hp_operator *row = &hp_operators[node.op];
+    if (inner == HP_ZERO || !row->slope[k])
+        return HP_ZERO;
+    const hp_id slope = row->slope[k]((hp_site){graph, node.args[0], node.args[1], id});
+    const hp_id term = hp_mul(graph, slope, inner);
+    /* An argument that stands still moves nothing, however steep: sqrt(max(x, 0)) at x < 0. */
+    if (row->traits & HP_STEEP)
+        return hp_zero_with(graph, inner, term);
+    return zero_slope_wins(graph, &node, k) ? hp_zero_with(graph, slope, term) : term;
+}
+
+/* Selecting, where multiplying by 0 or 1 would do, keeps out a NaN in the branch not taken. */
+static hp_id choose(hp_graph *graph, hp_op op, hp_id a, hp_id b, hp_id taken, hp_id otherwise) {
+    return hp_apply(graph, op, (const hp_id[]){a, b, taken, otherwise});
+}
+
+static hp_id derive_node(hp_graph *graph, hp_id id, const hp_id *known) {
+    const hp_node node = graph->nodes[id];
+    const hp_id a = node.args[0], b = node.args[1];
+    if (hp_op_is_choice(node.op))
+        return choose(graph, node.op, a, b, known[node.args[2]], known[node.args[3]]);
+    if (known[a] == HP_ZERO && known[b] == HP_ZERO)
+        return HP_ZERO;
+    if (node.op == HP_OP_MIN)
+        return choose(graph, HP_OP_IF_LE, a, b, known[a], known[b]);
+    if (node.op == HP_OP_MAX)
+        return choose(graph, HP_OP_IF_LE, b, a, known[a], known[b]);
+    if (node.op == HP_OP_MUL && a == b)
+        return hp_mul(graph, hp_mul(graph, hp_number(graph, 2), a), known[a]);
+    const hp_id along_a = chain(graph, id, 0, known[a]);
+    return hp_add(graph, along_a, chain(graph, id, 1, known[b]));
+}
+
+static hp_id seed(hp_graph *graph, int index, int variable) {
+    if (variable == HP_ALONG_TANGENT)
+        return hp_leaf(graph, HP_OP_TANGENT, index);
+    return index == variable ? HP_ONE : HP_ZERO;
+}
+
+void hp_derive(hp_graph *graph, const hp_id *roots, int count, int variable, hp_id *derivatives) {
+    const hp_id extent = hp_graph_extent(roots, count);
+    int32_t *uses = hp_graph_count_uses(graph, roots, count);
+    hp_id *known = hp_graph_allocate(graph, (size_t)extent, sizeof *known);
+    if (!uses)
+        graph->status = HP_ERROR_MEMORY;
+    for (hp_id id = 0; uses && known && id < extent; id++) {
+        if (!uses[id] || !has(graph, id, HP_USES_STATE))
+            continue;
+        known[id] = graph->nodes[id].op == HP_OP_VARIABLE
+                        ? seed(graph, graph->nodes[id].index, variable)
+                        : derive_node(graph, id, known);
+    }
+    for (int i = 0; i < count; i++)
+        derivatives[i] = known ? known[roots[i]] : HP_ZERO;
+    free(uses);
+    free(known);
+}

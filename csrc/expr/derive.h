@@ -1,0 +1,13 @@
+/* Exact derivatives, by one forward pass over the graph. */
+#ifndef HP_EXPR_DERIVE_H
+#define HP_EXPR_DERIVE_H
+
+#include "expr/graph.h"
+
+/* In place of a variable's number: along the tangent vector, which gives J v. */
+enum { HP_ALONG_TANGENT = -1 };
+
+/* Adds to the graph the derivative of each root along one variable. */
+void hp_derive(hp_graph *graph, const hp_id *roots, int count, int variable, hp_id *derivatives);
+
+#endif

@@ -1,0 +1,186 @@
+/* A plan to the source that code.h describes. A node's level says where it is computed: a constant
+ * on the host, a point's value in hp_rhs, the rest in hp_tangent. */
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+
+#include "expr/plan.h"
+
+/* Both count from 1, so that zeroed memory means none. */
+typedef struct {
+    int local; /* its name in the function that computes it */
+    int slot;  /* in c for a constant, in s for a point's value */
+} place;
+
+typedef struct {
+    const hp_graph *graph;
+    const hp_plan *plan;
+    const int32_t *uses;
+    hp_id extent;
+    place *places;
+    hp_constants *constants;
+    int linear_count, local_count;
+    hp_text *out;
+} emitter;
+
+static hp_level level_of(const emitter *e, hp_id id) {
+    return hp_graph_level(e->graph, id);
+}
+
+/* Gives a slot to a value that is read by a later stage than the one that computes it. */
+static void hand_over(emitter *e, hp_id id, hp_level reader) {
+    const hp_level level = level_of(e, id);
+    if (level == HP_LEVEL_NUMBER || level >= reader || e->places[id].slot)
+        return;
+    if (level == HP_LEVEL_CONSTANT)
+        e->constants->nodes[e->constants->count++] = id;
+    e->places[id].slot = level == HP_LEVEL_CONSTANT ? e->constants->count : ++e->linear_count;
+}
+
+static void assign_places(emitter *e) {
+    for (hp_id id = 0; id < e->extent; id++) {
+        if (!e->uses[id] || level_of(e, id) < HP_LEVEL_POINT)
+            continue;
+        e->places[id].local = ++e->local_count;
+        for (int k = 0; k < HP_MAX_ARITY; k++)
+            hand_over(e, e->graph->nodes[id].args[k], level_of(e, id));
+    }
+    for (int i = 0; i < hp_plan_root_count(e->plan); i++)
+        hand_over(e, e->plan->roots[i], i < e->plan->variables ? HP_LEVEL_POINT : HP_LEVEL_TANGENT);
+}
+
+/* printf's %a would write the locale's decimal mark. */
+static void write_literal(hp_text *out, double value) {
+    int exponent, digits = 13;
+    const double fraction = frexp(fabs(value), &exponent);
+    uint64_t bits = (uint64_t)ldexp(fraction, 53) & ((UINT64_C(1) << 52) - 1);
+    for (; digits > 1 && bits % 16 == 0; digits--)
+        bits /= 16;
+    hp_text_printf(out, "%sHP_LITERAL(0x%d.%0*" PRIx64 "p%+d)%s", value < 0 ? "(-" : "", value != 0,
+                   digits, bits, value != 0 ? exponent - 1 : 0, value < 0 ? ")" : "");
+}
+
+static void write_operand(const emitter *e, hp_id id, hp_level reader) {
+    const hp_level level = level_of(e, id);
+    if (level == HP_LEVEL_NUMBER)
+        write_literal(e->out, e->graph->nodes[id].value);
+    else if (level == reader)
+        hp_text_printf(e->out, "v%d", e->places[id].local);
+    else
+        hp_text_printf(e->out, "%c[%d]", level == HP_LEVEL_CONSTANT ? 'c' : 's',
+                       e->places[id].slot - 1);
+}
+
+/* Each $ stands for the next argument, @ for the operation's name and # for the node's index. */
+static const char *pattern_of(hp_op op) {
+    static const char *const patterns[HP_OP_FIRST_FUNCTION] = {
+        [HP_OP_TIME] = "hp_value(t)",
+        [HP_OP_VARIABLE] = "x[#]",
+        [HP_OP_TANGENT] = "v[#]",
+        [HP_OP_NEG] = "-$",
+        [HP_OP_ADD] = "$ + $",
+        [HP_OP_SUB] = "$ - $",
+        [HP_OP_MUL] = "$ * $",
+        [HP_OP_DIV] = "$ / $",
+        [HP_OP_PHASE] = "hp_phase($, t)",
+        [HP_OP_IF_LT] = "hp_select(hp_lt($, $), $, $)",
+        [HP_OP_IF_LE] = "hp_select(hp_le($, $), $, $)",
+        [HP_OP_IF_EQ] = "hp_select(hp_eq($, $), $, $)",
+    };
+    if (op < HP_OP_FIRST_FUNCTION)
+        return patterns[op];
+    return hp_operators[op].arity == 1 ? "hp_@($)" : "hp_@($, $)";
+}
+
+static void write_node(const emitter *e, hp_id id) {
+    const hp_node *node = &e->graph->nodes[id];
+    const hp_id *next = node->args;
+    hp_text_printf(e->out, "    const lane v%d = ", e->places[id].local);
+    for (const char *c = pattern_of(node->op); *c; c++) {
+        if (*c == '$')
+            write_operand(e, *next++, level_of(e, id));
+        else if (*c == '@')
+            hp_text_printf(e->out, "%s", hp_operators[node->op].name);
+        else if (*c == '#')
+            hp_text_printf(e->out, "%d", node->index);
+        else
+            hp_text_append(e->out, c, 1);
+    }
+    hp_text_printf(e->out, ";\n");
+}
+
+static void write_store(const emitter *e, char array, int index, hp_id id, hp_level level) {
+    hp_text_printf(e->out, "    %c[%d] = ", array, index);
+    write_operand(e, id, level);
+    hp_text_printf(e->out, ";\n");
+}
+
+static void write_body(const emitter *e, hp_level level, char array, const hp_id *results) {
+    for (hp_id id = 0; id < e->extent; id++)
+        if (e->places[id].local && level_of(e, id) == level)
+            write_node(e, id);
+    for (int i = 0; i < e->plan->variables; i++)
+        write_store(e, array, i, results[i], level);
+}
+
+static void write_rhs(const emitter *e) {
+    hp_text_printf(e->out, "HP_EQUATIONS void hp_rhs(const lane *c, hp_sum t, const lane *x, "
+                           "lane *f, lane *s) {\n    (void)c, (void)t, (void)x;\n");
+    write_body(e, HP_LEVEL_POINT, 'f', e->plan->roots);
+    for (hp_id id = 0; id < e->extent; id++)
+        if (e->places[id].slot && level_of(e, id) == HP_LEVEL_POINT)
+            write_store(e, 's', e->places[id].slot - 1, id, HP_LEVEL_POINT);
+    if (e->linear_count == 0)
+        write_store(e, 's', 0, HP_ZERO, HP_LEVEL_POINT);
+    hp_text_printf(e->out, "}\n\n");
+}
+
+static void write_linearisation(const emitter *e) {
+    hp_text_printf(e->out, "HP_EQUATIONS void hp_tangent(const lane *c, const lane *s, "
+                           "const lane *v, lane *w) {\n    (void)c, (void)s, (void)v;\n");
+    write_body(e, HP_LEVEL_TANGENT, 'w', e->plan->roots + e->plan->variables);
+    hp_text_printf(e->out, "}\n\nHP_EQUATIONS lane hp_trace(const lane *c, const lane *s) {\n"
+                           "    (void)c, (void)s;\n    return ");
+    write_operand(e, e->plan->roots[hp_plan_root_count(e->plan) - 1], HP_LEVEL_TANGENT);
+    hp_text_printf(e->out, ";\n}\n");
+}
+
+static void write_sizes(const emitter *e, const hp_id *periods) {
+    hp_text_printf(e->out,
+                   "#define HP_VARIABLES %d\n#define HP_CONSTANTS %d\n#define HP_LINEAR %d\n"
+                   "#define HP_OPERATIONS %d\n\nHP_FUNCTION int hp_period_slot(int i) {\n"
+                   "    (void)i;\n",
+                   e->plan->variables, e->constants->count, e->linear_count ? e->linear_count : 1,
+                   e->local_count);
+    for (int i = 0, slot = 0; i < e->plan->variables; i++)
+        if (periods[i] != HP_ZERO)
+            hp_text_printf(e->out, "    if (i == %d) return %d;\n", i, slot++);
+    hp_text_printf(e->out, "    return -1;\n}\n\n");
+}
+
+void hp_emit(hp_graph *graph, const hp_plan *plan, const hp_id *periods, hp_constants *constants,
+             hp_text *source) {
+    const int count = hp_plan_root_count(plan);
+    int32_t *uses = hp_graph_count_uses(graph, plan->roots, count);
+    emitter e = {graph, plan, uses,  hp_graph_extent(plan->roots, count), NULL, constants,
+                 0,     0,    source};
+    e.places = hp_graph_allocate(graph, (size_t)e.extent, sizeof *e.places);
+    *constants = (hp_constants){
+        .nodes = hp_graph_allocate(graph, (size_t)e.extent + (size_t)count, sizeof(hp_id))};
+    if (uses && graph->status == HP_OK) {
+        for (int i = 0; i < plan->variables; i++)
+            if (periods[i] != HP_ZERO)
+                constants->nodes[constants->count++] = periods[i];
+        constants->periods = constants->count;
+        assign_places(&e);
+        if (constants->count == 0)
+            constants->nodes[constants->count++] = HP_ZERO;
+        write_sizes(&e, periods);
+        write_rhs(&e);
+        write_linearisation(&e);
+    }
+    if (!uses || source->failed)
+        graph->status = HP_ERROR_MEMORY;
+    free(uses);
+    free(e.places);
+}

@@ -1,0 +1,278 @@
+/* The grammar of a right side, one function per rule.
+ *
+ *   sum     = product (("+" | "-") product)*
+ *   product = unary (("*" | "/") unary)*
+ *   unary   = ("+" | "-")* power
+ *   power   = primary superscript? ("^" unary)?
+ *   primary = number | name | "(" sum ")" | name "(" sum ("," sum)* ")"
+ *           | "where" "(" sum comparison sum "," sum "," sum ")" */
+#include "expr/syntax.h"
+
+static hp_status sum(hp_parser *parser);
+static hp_status unary(hp_parser *parser);
+
+static void emit(hp_parser *parser, hp_item_kind kind, hp_op op, const hp_token *token) {
+    parser->syntax->items[parser->syntax->item_count++] = (hp_item){kind, op, token};
+}
+
+/* The two arguments of "%.*s" that quote a token. */
+#define QUOTE(parser, token)                                                                       \
+    ((token)->length < 60 ? (token)->length : 60), (parser)->source->text + (token)->offset
+
+static bool is_comparison(const hp_token *token) {
+    return token->kind >= HP_TOKEN_LT;
+}
+
+static bool is_decimal_comma(const hp_token *token) {
+    return token->kind == HP_TOKEN_COMMA && token[-1].kind == HP_TOKEN_NUMBER &&
+           token[1].kind == HP_TOKEN_NUMBER &&
+           token[-1].offset + token[-1].length == token->offset &&
+           token->offset + token->length == token[1].offset;
+}
+
+static hp_status refuse_decimal_comma(hp_parser *parser, const hp_token *comma) {
+    hp_mistake_hint(parser->mistake, "write %.*s.%.*s, with a decimal point",
+                    QUOTE(parser, comma - 1), QUOTE(parser, comma + 1));
+    return hp_refuse(parser->mistake, comma->offset, "a number with a decimal comma");
+}
+
+static hp_status refuse_juxtaposition(hp_parser *parser) {
+    const hp_token *after = parser->at, *before = after - 1;
+    hp_op op;
+    if (before->kind == HP_TOKEN_NAME &&
+        hp_op_find_function(hp_names_spelling(&parser->syntax->names, before->name), &op)) {
+        hp_mistake_hint(parser->mistake, "write %.*s(...), or * for a product",
+                        QUOTE(parser, before));
+        return hp_refuse(parser->mistake, after->offset, "%.*s needs parentheses",
+                         QUOTE(parser, before));
+    }
+    if (after->kind == HP_TOKEN_NAME && after[1].kind == HP_TOKEN_ASSIGN) {
+        hp_mistake_hint(parser->mistake, "separate statements with ; or a new line");
+        return hp_refuse(parser->mistake, after->offset, "two statements run together");
+    }
+    hp_mistake_hint(parser->mistake, "a product needs a *: write %.*s*%.*s", QUOTE(parser, before),
+                    QUOTE(parser, after));
+    return hp_refuse(parser->mistake, after->offset, "missing * between %.*s and %.*s",
+                     QUOTE(parser, before), QUOTE(parser, after));
+}
+
+/* Explains the token that follows a complete expression and cannot go on with it. */
+static hp_status refuse_leftover(hp_parser *parser) {
+    const hp_token *token = parser->at;
+    const char *hint = "each statement has one =; separate statements with ; or a new line";
+    if (token->kind == HP_TOKEN_NUMBER || token->kind == HP_TOKEN_NAME ||
+        token->kind == HP_TOKEN_OPEN)
+        return refuse_juxtaposition(parser);
+    if (is_decimal_comma(token))
+        return refuse_decimal_comma(parser, token);
+    if (token->kind == HP_TOKEN_COMMA)
+        hint = "commas separate a function's arguments; separate statements with ; or a new line";
+    else if (token->kind == HP_TOKEN_CLOSE)
+        hint = "no ( is open here";
+    else if (token->kind == HP_TOKEN_SUPERSCRIPT)
+        hint = "write the power with ^ and parentheses";
+    else if (is_comparison(token))
+        hint = "one comparison goes straight after where(, as in where(x < 0, a, b)";
+    hp_mistake_hint(parser->mistake, "%s", hint);
+    return hp_refuse(parser->mistake, token->offset, "unexpected %.*s", QUOTE(parser, token));
+}
+
+static hp_status refuse_missing_operand(hp_parser *parser) {
+    const hp_token *token = parser->at, *before = token - 1;
+    const bool is_double_slash = token->kind == HP_TOKEN_DIVIDE && before->kind == token->kind;
+    hp_mistake_hint(parser->mistake, "%s",
+                    is_double_slash ? "a comment begins with #; floor(a/b) divides and rounds down"
+                    : hp_token_ends_statement(token)
+                        ? "to go on in the next line, put the right side in parentheses"
+                        : "a number, a name or ( belongs here");
+    if (hp_token_ends_statement(token))
+        return hp_refuse(parser->mistake, before->offset, "nothing follows this %.*s",
+                         QUOTE(parser, before));
+    return hp_refuse(parser->mistake, token->offset, "unexpected %.*s after %.*s",
+                     QUOTE(parser, token), QUOTE(parser, before));
+}
+
+/* Applies a rule one level deeper. */
+static hp_status nested(hp_parser *parser, hp_status rule(hp_parser *)) {
+    if (parser->depth == HP_MAX_NESTING) {
+        hp_mistake_hint(parser->mistake, "give an inner part a name, on a line of its own");
+        return hp_refuse(parser->mistake, parser->at[-1].offset,
+                         "the expression is nested more than %d deep", HP_MAX_NESTING);
+    }
+    parser->depth++;
+    const hp_status status = rule(parser);
+    parser->depth--;
+    return status;
+}
+
+static hp_status close_parenthesis(hp_parser *parser, const hp_token *open) {
+    const hp_token *token = parser->at;
+    if (hp_parser_accept(parser, HP_TOKEN_CLOSE))
+        return HP_OK;
+    if (!hp_token_ends_statement(token) && !token->begins_line && token->kind != HP_TOKEN_ASSIGN)
+        return refuse_leftover(parser);
+    hp_mistake_hint(parser->mistake, "add the matching )");
+    return hp_refuse(parser->mistake, open->offset, "this ( is never closed");
+}
+
+typedef struct {
+    int count;
+    const hp_token *decimal_comma; /* a comma that may be one */
+} argument_list;
+
+/* Reads the arguments after the first. min and max take any number, two at a time. */
+static hp_status more_arguments(hp_parser *parser, const hp_token *name, hp_op op,
+                                argument_list *list) {
+    for (*list = (argument_list){.count = 1}; parser->at->kind == HP_TOKEN_COMMA; list->count++) {
+        if (is_decimal_comma(parser->at))
+            list->decimal_comma = parser->at;
+        parser->at++;
+        HP_TRY(nested(parser, sum));
+        if (op == HP_OP_MIN || op == HP_OP_MAX)
+            emit(parser, HP_ITEM_OPERATION, op, name);
+    }
+    return close_parenthesis(parser, name + 1);
+}
+
+static hp_status check_count(hp_parser *parser, const hp_token *name, hp_op op,
+                             argument_list list) {
+    const int wanted = hp_op_is_choice(op) ? 3 : hp_operators[op].arity;
+    const char *function = hp_operators[op].name;
+    if (list.count > wanted && list.decimal_comma)
+        return refuse_decimal_comma(parser, list.decimal_comma);
+    if (list.count == wanted || (list.count > wanted && (op == HP_OP_MIN || op == HP_OP_MAX)))
+        return HP_OK;
+    hp_mistake_hint(parser->mistake, "write %s(%s)", function,
+                    wanted == 3   ? "x < 0, a, b"
+                    : wanted == 2 ? "a, b"
+                                  : "x");
+    return hp_refuse(parser->mistake, name->offset, "%s takes %d argument%s, not %d", function,
+                     wanted, wanted == 1 ? "" : "s", list.count);
+}
+
+/* Reads the comparison and the second half of a condition. */
+static hp_status condition(hp_parser *parser, hp_op *op) {
+    const hp_token *token = parser->at;
+    if (!is_comparison(token)) {
+        hp_mistake_hint(parser->mistake, "write where(x < 0, a, b), with one of < <= > >= == !=");
+        return hp_refuse(parser->mistake, token->offset, "where needs a comparison here");
+    }
+    *op = token->kind == HP_TOKEN_LT || token->kind == HP_TOKEN_GT   ? HP_OP_IF_LT
+          : token->kind == HP_TOKEN_LE || token->kind == HP_TOKEN_GE ? HP_OP_IF_LE
+                                                                     : HP_OP_IF_EQ;
+    parser->at++;
+    return nested(parser, sum);
+}
+
+static hp_status call(hp_parser *parser, const hp_token *name, hp_op op) {
+    argument_list list;
+    HP_TRY(nested(parser, sum));
+    const hp_token *token = hp_op_is_choice(op) ? parser->at : name;
+    if (hp_op_is_choice(op))
+        HP_TRY(condition(parser, &op));
+    HP_TRY(more_arguments(parser, name, op, &list));
+    HP_TRY(check_count(parser, name, op, list));
+    if (op != HP_OP_MIN && op != HP_OP_MAX)
+        emit(parser, HP_ITEM_OPERATION, op, token);
+    return HP_OK;
+}
+
+/* Passes over the arguments: resolving the name will fail before they matter. */
+static hp_status false_call(hp_parser *parser, const hp_token *name) {
+    emit(parser, HP_ITEM_FALSE_CALL, HP_OP_NUMBER, name);
+    for (int open = 0; !hp_token_ends_statement(parser->at); parser->at++) {
+        open += (parser->at->kind == HP_TOKEN_OPEN) - (parser->at->kind == HP_TOKEN_CLOSE);
+        if (open < 0 || parser->at->kind == HP_TOKEN_ASSIGN)
+            break;
+    }
+    return close_parenthesis(parser, name + 1);
+}
+
+static hp_status primary(hp_parser *parser) {
+    const hp_token *token = parser->at;
+    hp_op op;
+    if (hp_parser_accept(parser, HP_TOKEN_OPEN)) {
+        HP_TRY(nested(parser, sum));
+        return close_parenthesis(parser, token);
+    }
+    if (token->kind != HP_TOKEN_NUMBER && token->kind != HP_TOKEN_NAME)
+        return refuse_missing_operand(parser);
+    parser->at++;
+    if (token->kind == HP_TOKEN_NAME && hp_parser_accept(parser, HP_TOKEN_OPEN)) {
+        const char *spelling = hp_names_spelling(&parser->syntax->names, token->name);
+        const bool is_function = token->primes == 0 && hp_op_find_function(spelling, &op);
+        return is_function ? call(parser, token, op) : false_call(parser, token);
+    }
+    emit(parser, token->kind == HP_TOKEN_NAME ? HP_ITEM_NAME : HP_ITEM_NUMBER, HP_OP_NUMBER, token);
+    return HP_OK;
+}
+
+/* Catches sin^2(x) and sin²(x), for which "missing *" would be bad advice. */
+static hp_status check_power_of_function(hp_parser *parser) {
+    const hp_token *name = parser->at, *after = name + 1;
+    hp_op op;
+    if (name->kind != HP_TOKEN_NAME)
+        return HP_OK;
+    if (after->kind == HP_TOKEN_POWER && after[1].kind == HP_TOKEN_NUMBER)
+        after++;
+    else if (after->kind != HP_TOKEN_SUPERSCRIPT)
+        return HP_OK;
+    if (after[1].kind != HP_TOKEN_OPEN ||
+        !hp_op_find_function(hp_names_spelling(&parser->syntax->names, name->name), &op))
+        return HP_OK;
+    hp_mistake_hint(parser->mistake, "write the power last, as in %.*s(x)^2", QUOTE(parser, name));
+    return hp_refuse(parser->mistake, name[1].offset, "a power between %.*s and its argument",
+                     QUOTE(parser, name));
+}
+
+static hp_status power(hp_parser *parser) {
+    HP_TRY(check_power_of_function(parser));
+    HP_TRY(primary(parser));
+    const hp_token *token = parser->at;
+    if (hp_parser_accept(parser, HP_TOKEN_SUPERSCRIPT)) {
+        emit(parser, HP_ITEM_NUMBER, HP_OP_NUMBER, token);
+        emit(parser, HP_ITEM_OPERATION, HP_OP_POW, token);
+    }
+    token = parser->at;
+    if (hp_parser_accept(parser, HP_TOKEN_POWER)) {
+        HP_TRY(nested(parser, unary));
+        emit(parser, HP_ITEM_OPERATION, HP_OP_POW, token);
+    }
+    return HP_OK;
+}
+
+static hp_status unary(hp_parser *parser) {
+    const hp_token *token = parser->at;
+    bool is_negative = false;
+    while (hp_parser_accept(parser, HP_TOKEN_PLUS) || hp_parser_accept(parser, HP_TOKEN_MINUS))
+        is_negative ^= parser->at[-1].kind == HP_TOKEN_MINUS;
+    HP_TRY(power(parser));
+    if (is_negative)
+        emit(parser, HP_ITEM_OPERATION, HP_OP_NEG, token);
+    return HP_OK;
+}
+
+static hp_status product(hp_parser *parser) {
+    HP_TRY(unary(parser));
+    while (parser->at->kind == HP_TOKEN_TIMES || parser->at->kind == HP_TOKEN_DIVIDE) {
+        const hp_token *sign = parser->at++;
+        HP_TRY(unary(parser));
+        emit(parser, HP_ITEM_OPERATION, sign->kind == HP_TOKEN_TIMES ? HP_OP_MUL : HP_OP_DIV, sign);
+    }
+    return HP_OK;
+}
+
+static hp_status sum(hp_parser *parser) {
+    HP_TRY(product(parser));
+    while (parser->at->kind == HP_TOKEN_PLUS || parser->at->kind == HP_TOKEN_MINUS) {
+        const hp_token *sign = parser->at++;
+        HP_TRY(product(parser));
+        emit(parser, HP_ITEM_OPERATION, sign->kind == HP_TOKEN_PLUS ? HP_OP_ADD : HP_OP_SUB, sign);
+    }
+    return HP_OK;
+}
+
+hp_status hp_parse_right_side(hp_parser *parser) {
+    HP_TRY(sum(parser));
+    return hp_token_ends_statement(parser->at) ? HP_OK : refuse_leftover(parser);
+}

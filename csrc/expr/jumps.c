@@ -1,0 +1,143 @@
+/* Which of sign, floor, where and their kin make a flow's right side jump.
+ *
+ * x*heaviside(x) does not, nor does a `where` whose branches meet, and algebra finds few such
+ * cases. So each switch is probed: bisect between two states on either side of it, and compare the
+ * right sides just before and just after. A switch counts as a jump unless the probes clear it. */
+#include <math.h>
+#include <stdlib.h>
+
+#include "expr/model.h"
+
+enum { PROBES = 48, BISECTIONS = 60, WORK_LIMIT = 50000000 /* steps of the interpreter */ };
+static const double SMALLEST_JUMP = 1e-6; /* of the right side's size along the probe */
+
+typedef struct {
+    const hp_system *system;
+    hp_program arguments; /* of the switch in hand */
+    hp_op op;
+    double *parameters, *values;
+    double ends[2][HP_MAX_VARIABLES], state[HP_MAX_VARIABLES], time;
+    uint64_t random;
+    int64_t work;
+} prober;
+
+typedef enum { UNSEEN, CONTINUOUS, JUMPS } verdict;
+
+/* In [-1, 1), and the same on every run. */
+static double draw(prober *p) {
+    p->random = p->random * 6364136223846793005u + 1442695040888963407u;
+    return (double)(p->random >> 11) * 0x1p-52 - 1;
+}
+
+/* Runs a program at a fraction of the way from one end of the probe to the other. */
+static void run_at(prober *p, const hp_program *program, double fraction) {
+    const int n = p->system->shape.variables;
+    for (int i = 0; i < n; i++)
+        p->state[i] = p->ends[0][i] + fraction * (p->ends[1][i] - p->ends[0][i]);
+    hp_program_run(program, &(hp_inputs){p->parameters, p->state, p->time, 0}, 0, p->values);
+    p->work += program->step_count + n / 8;
+}
+
+/* A number that changes exactly where the switch flips. */
+static double branch_at(prober *p, double fraction) {
+    run_at(p, &p->arguments, fraction);
+    const double a = hp_program_output(&p->arguments, p->values, 0);
+    const double b = hp_program_output(&p->arguments, p->values, 1);
+    if (p->op == HP_OP_MOD)
+        return round((a - hp_operators[p->op].binary(a, b)) / b);
+    return p->op == HP_OP_FLOOR ? floor(a) : p->op == HP_OP_IF_LE ? a <= b : a < b;
+}
+
+static verdict compare_sides(prober *p, double before, double after) {
+    const hp_program *program = &p->system->side_program;
+    const double fractions[] = {before, after, 0, 1};
+    double sides[4][HP_MAX_VARIABLES];
+    for (int k = 0; k < 4; k++) {
+        run_at(p, program, fractions[k]);
+        for (int i = 0; i < program->output_count; i++)
+            sides[k][i] = hp_program_output(program, p->values, i);
+    }
+    verdict found = CONTINUOUS;
+    for (int i = 0; i < program->output_count; i++) {
+        const double gap = fabs(sides[0][i] - sides[1][i]);
+        const double size = fmax(fabs(sides[0][i]), fmax(fabs(sides[2][i]), fabs(sides[3][i])));
+        if (!isfinite(gap))
+            found = UNSEEN;
+        else if (gap > SMALLEST_JUMP * size)
+            return JUMPS;
+    }
+    return found;
+}
+
+/* Probes come in several sizes, and every other one keeps to positive states, where roots and
+ * logarithms have values. */
+static verdict probe(prober *p, int number) {
+    const double size = pow(4, number / 2 % 6 - 1);
+    for (int i = 0; i < 2 * p->system->shape.variables; i++)
+        p->ends[i % 2][i / 2] = size * (number % 2 ? fabs(draw(p)) : draw(p));
+    p->time = size * fabs(draw(p));
+    const double first = branch_at(p, 0);
+    if (first == branch_at(p, 1))
+        return UNSEEN;
+    double before = 0, after = 1;
+    for (int i = 0; i < BISECTIONS; i++) {
+        const double middle = (before + after) / 2;
+        *(branch_at(p, middle) == first ? &before : &after) = middle;
+    }
+    return compare_sides(p, before, after);
+}
+
+static hp_status judge(prober *p, const hp_node *node, bool *jumps, hp_error *error) {
+    verdict worst = UNSEEN;
+    p->op = node->op;
+    HP_TRY(hp_program_create(&p->system->graph, node->args, 2, &p->arguments, error));
+    for (int number = 0; number < PROBES && worst != JUMPS && p->work < WORK_LIMIT; number++) {
+        const verdict found = probe(p, number);
+        worst = found > worst ? found : worst;
+    }
+    p->work += hp_graph_extent(node->args, 2);
+    hp_program_free(&p->arguments);
+    *jumps = worst != CONTINUOUS;
+    return HP_OK;
+}
+
+static hp_status judge_all(prober *p, const int32_t *uses, hp_text *names, hp_error *error) {
+    const hp_system *system = p->system;
+    const hp_node *nodes = system->graph.nodes;
+    const hp_id extent = hp_graph_extent(system->sides, system->shape.variables);
+    bool jumps[HP_OP_COUNT] = {false};
+    for (hp_id id = 0; id < extent; id++) {
+        const hp_node *node = &nodes[id];
+        const hp_op op = node->op == HP_OP_IF_LE ? HP_OP_IF_LT : node->op; /* both are `where` */
+        const unsigned moved_by = nodes[node->args[0]].traits | nodes[node->args[1]].traits;
+        if (uses[id] && (hp_operators[op].traits & HP_JUMPS) && (moved_by & HP_USES_STATE) &&
+            !jumps[op])
+            HP_TRY(judge(p, node, &jumps[op], error));
+    }
+    for (hp_op op = 0; op < HP_OP_COUNT; op++)
+        if (jumps[op])
+            hp_text_printf(names, "%s ", hp_operators[op].name);
+    return names->failed ? hp_fail_memory(error, "the equations") : HP_OK;
+}
+
+hp_status hp_system_find_jumps(const hp_system *system, const double *parameters, hp_text *names,
+                               hp_error *error) {
+    if (system->shape.is_map)
+        return HP_OK;
+    prober p = {.system = system};
+    int32_t *uses = hp_graph_count_uses(&system->graph, system->sides, system->shape.variables);
+    p.parameters = calloc((size_t)system->shape.parameters + 1, sizeof *p.parameters);
+    p.values = calloc((size_t)system->side_program.step_count, sizeof *p.values);
+    hp_status status =
+        uses && p.parameters && p.values ? HP_OK : hp_fail_memory(error, "the equations");
+    /* A chart moves the parameters, so branches that meet only at these very values do not count.
+     */
+    for (int i = 0; status == HP_OK && i < system->shape.parameters; i++)
+        p.parameters[i] = (parameters[i] == 0 ? 0.1 : parameters[i]) * (1 + 0.1 * draw(&p));
+    if (status == HP_OK)
+        status = judge_all(&p, uses, names, error);
+    free(uses);
+    free(p.parameters);
+    free(p.values);
+    return status;
+}

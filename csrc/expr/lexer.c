@@ -1,0 +1,221 @@
+#include "expr/lexer.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "expr/characters.h"
+
+typedef struct {
+    const hp_source *source;
+    hp_names *names;
+    hp_mistake *mistake;
+    const char *at;
+    int depth; /* of parentheses */
+    hp_text typed, folded;
+} lexer;
+
+static bool is_digit(char c) {
+    return c >= '0' && c <= '9';
+}
+static bool is_ascii(char c) {
+    return (unsigned char)c < 0x80;
+}
+static int offset_of(const lexer *lex) {
+    return (int)(lex->at - lex->source->text);
+}
+static bool at_end(const lexer *lex) {
+    return (size_t)offset_of(lex) == lex->source->length;
+}
+
+static hp_status check_memory(lexer *lex) {
+    if (lex->typed.failed || lex->folded.failed || lex->names->pool.failed)
+        return hp_fail_memory(&lex->mistake->error, "the equations");
+    return HP_OK;
+}
+
+static hp_status refuse_character(lexer *lex) {
+    const int size = hp_character_size(*lex->at);
+    unsigned code = (unsigned char)*lex->at & (size == 1 ? 0x7fu : 0x7fu >> size);
+    for (int i = 1; i < size; i++)
+        code = code << 6 | ((unsigned char)lex->at[i] & 0x3fu);
+    HP_TRY(check_memory(lex));
+    hp_mistake_hint(lex->mistake, "%s", hp_sign_advice(lex->at));
+    if (code > ' ' && code < 0x7f)
+        return hp_refuse(lex->mistake, offset_of(lex), "unexpected character %c", *lex->at);
+    return hp_refuse(lex->mistake, offset_of(lex), "unexpected character %.*s%sU+%04X",
+                     code > 0xa0 ? size : 0, lex->at, code > 0xa0 ? ", " : "", code);
+}
+
+static int copy_digits(lexer *lex) {
+    const size_t count = strspn(lex->at, "0123456789");
+    hp_text_append(&lex->typed, lex->at, count);
+    lex->at += count;
+    return (int)count;
+}
+
+/* Reads the e-3 of 1e-3, if there is one. */
+static long read_exponent(lexer *lex) {
+    enum { BEYOND_ANY_DOUBLE = 10 * HP_MAX_TEXT_BYTES };
+    if (*lex->at != 'e' && *lex->at != 'E')
+        return 0;
+    const hp_sign sign = hp_sign_at(lex->at + 1);
+    const bool is_signed =
+        sign.kind == HP_SIGN_TOKEN && (sign.value == HP_TOKEN_MINUS || sign.value == HP_TOKEN_PLUS);
+    const char *digits = lex->at + 1 + (is_signed ? sign.size : 0);
+    if (!is_digit(*digits))
+        return 0;
+    long exponent = 0;
+    for (lex->at = digits; is_digit(*lex->at); lex->at++)
+        if (exponent < BEYOND_ANY_DOUBLE)
+            exponent = 10 * exponent + (*lex->at - '0');
+    return is_signed && sign.value == HP_TOKEN_MINUS ? -exponent : exponent;
+}
+
+/* strtod sees 1.25 as 125e-2: with no decimal point, the locale has no say. */
+static hp_status read_number(lexer *lex, hp_token *token) {
+    int decimals = 0;
+    lex->typed.length = 0;
+    copy_digits(lex);
+    if (*lex->at == '.') {
+        lex->at++;
+        decimals = copy_digits(lex);
+    }
+    hp_text_printf(&lex->typed, "e%ld", read_exponent(lex) - decimals);
+    HP_TRY(check_memory(lex));
+    token->kind = HP_TOKEN_NUMBER;
+    token->value = strtod(lex->typed.data, NULL);
+    return HP_OK;
+}
+
+static hp_status read_superscript(lexer *lex, hp_token *token) {
+    hp_sign sign = hp_sign_at(lex->at);
+    const int factor = sign.kind == HP_SIGN_RAISED_SIGN ? sign.value : 1;
+    if (sign.kind == HP_SIGN_RAISED_SIGN) {
+        if (hp_sign_at(lex->at + sign.size).kind != HP_SIGN_RAISED_DIGIT) {
+            hp_mistake_hint(lex->mistake, "write the power with ^, as in x^-n");
+            return hp_refuse(lex->mistake, token->offset, "a raised sign with no digit after it");
+        }
+        lex->at += sign.size;
+    }
+    for (; (sign = hp_sign_at(lex->at)).kind == HP_SIGN_RAISED_DIGIT; lex->at += sign.size)
+        token->value = 10 * token->value + factor * sign.value;
+    token->kind = HP_TOKEN_SUPERSCRIPT;
+    return HP_OK;
+}
+
+static bool at_letter(lexer *lex, bool continues) {
+    const char c = *lex->at;
+    if (is_ascii(c))
+        return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_' ||
+               (continues && is_digit(c));
+    lex->folded.length = 0;
+    return hp_sign_at(lex->at).kind == HP_SIGN_NONE &&
+           lex->source->fold(lex->at, (size_t)hp_character_size(c), continues, &lex->folded);
+}
+
+/* Collects a name's letters, and tells whether all are ASCII. */
+static bool copy_letters(lexer *lex) {
+    bool all_ascii = true;
+    lex->typed.length = 0;
+    for (;; lex->at += hp_character_size(*lex->at)) {
+        if (at_letter(lex, true)) {
+            hp_text_append(&lex->typed, lex->at, (size_t)hp_character_size(*lex->at));
+            all_ascii &= is_ascii(*lex->at);
+        } else if (is_ascii(*lex->at) || hp_sign_at(lex->at).kind != HP_SIGN_INVISIBLE) {
+            return all_ascii;
+        }
+    }
+}
+
+static hp_status read_name(lexer *lex, hp_token *token) {
+    const bool all_ascii = copy_letters(lex);
+    HP_TRY(check_memory(lex));
+    lex->folded.length = 0;
+    const bool is_folded =
+        !all_ascii && lex->source->fold(lex->typed.data, lex->typed.length, false, &lex->folded);
+    HP_TRY(check_memory(lex));
+    const char *spelling = is_folded ? lex->folded.data : lex->typed.data;
+    token->kind = HP_TOKEN_NAME;
+    token->name = strcmp(spelling, "π") == 0 ? HP_NAME_PI : hp_names_intern(lex->names, spelling);
+    for (hp_sign sign; (sign = hp_sign_at(lex->at)).kind == HP_SIGN_PRIME; lex->at += sign.size)
+        token->primes += sign.value;
+    return check_memory(lex);
+}
+
+/* Passes all that is no token, and tells whether that held a new line. */
+static bool skip_blanks(lexer *lex) {
+    bool in_comment = false, passed_line = false;
+    while (!at_end(lex)) {
+        const hp_sign sign = hp_sign_at(lex->at);
+        if (sign.kind == HP_SIGN_NEWLINE) {
+            if (lex->depth == 0)
+                break;
+            in_comment = false;
+            passed_line = true;
+        } else if (sign.kind == HP_SIGN_COMMENT) {
+            in_comment = true;
+        } else if (!in_comment && sign.kind != HP_SIGN_SPACE && sign.kind != HP_SIGN_INVISIBLE) {
+            break;
+        }
+        lex->at += sign.size;
+    }
+    return passed_line;
+}
+
+static hp_status read_token(lexer *lex, hp_token *token) {
+    if (is_digit(lex->at[0]) || (lex->at[0] == '.' && is_digit(lex->at[1])))
+        return read_number(lex, token);
+    if (at_letter(lex, false))
+        return read_name(lex, token);
+    const hp_sign sign = hp_sign_at(lex->at);
+    if (sign.kind == HP_SIGN_RAISED_DIGIT || sign.kind == HP_SIGN_RAISED_SIGN)
+        return read_superscript(lex, token);
+    if (sign.kind != HP_SIGN_TOKEN && sign.kind != HP_SIGN_NEWLINE)
+        return refuse_character(lex);
+    token->kind = sign.kind == HP_SIGN_NEWLINE ? HP_TOKEN_BREAK : (hp_token_kind)sign.value;
+    lex->depth += (token->kind == HP_TOKEN_OPEN) - (token->kind == HP_TOKEN_CLOSE && lex->depth);
+    lex->at += sign.size;
+    return HP_OK;
+}
+
+static hp_status read_tokens(lexer *lex, hp_token *token) {
+    for (;; token++) {
+        const bool begins_line = skip_blanks(lex);
+        *token = (hp_token){.offset = offset_of(lex), .begins_line = begins_line};
+        if (at_end(lex))
+            return HP_OK;
+        HP_TRY(read_token(lex, token));
+        token->length = offset_of(lex) - token->offset;
+        if (!isfinite(token->value)) {
+            hp_mistake_hint(lex->mistake, "numbers go up to about 1.8e308");
+            return hp_refuse(lex->mistake, token->offset, "this number is too large");
+        }
+    }
+}
+
+hp_status hp_tokenize(const hp_source *source, hp_names *names, hp_token *tokens,
+                      hp_mistake *mistake) {
+    lexer lex = {.source = source, .names = names, .mistake = mistake, .at = source->text};
+    const hp_status status = read_tokens(&lex, tokens);
+    hp_text_free(&lex.typed);
+    hp_text_free(&lex.folded);
+    return status;
+}
+
+void hp_canonical_name(const hp_source *source, hp_text *spelling) {
+    hp_names names;
+    hp_mistake mistake;
+    hp_token *tokens = calloc(source->length + 2, sizeof *tokens);
+    hp_status status = hp_names_init(&names, source->length) && tokens ? HP_OK : HP_ERROR_MEMORY;
+    if (status == HP_OK)
+        status = source->length > HP_MAX_TEXT_BYTES ? HP_ERROR_EQUATION
+                                                    : hp_tokenize(source, &names, tokens, &mistake);
+    if (status == HP_OK && tokens[0].kind == HP_TOKEN_NAME && tokens[1].kind == HP_TOKEN_END)
+        hp_names_append(&names, tokens[0].name, tokens[0].primes, spelling);
+    else
+        hp_text_append(spelling, source->text, source->length);
+    spelling->failed |= status == HP_ERROR_MEMORY;
+    hp_names_free(&names);
+    free(tokens);
+}

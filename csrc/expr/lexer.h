@@ -1,0 +1,48 @@
+/* Text to tokens. The typographic forms of a sign all give the token of its ASCII form. */
+#ifndef HP_EXPR_LEXER_H
+#define HP_EXPR_LEXER_H
+
+#include "expr/names.h"
+#include "expr/source.h"
+
+typedef enum {
+    HP_TOKEN_END,
+    HP_TOKEN_BREAK, /* a semicolon, or a new line outside parentheses */
+    HP_TOKEN_NUMBER,
+    HP_TOKEN_NAME,
+    HP_TOKEN_SUPERSCRIPT,
+    HP_TOKEN_PLUS,
+    HP_TOKEN_MINUS,
+    HP_TOKEN_TIMES,
+    HP_TOKEN_DIVIDE,
+    HP_TOKEN_POWER,
+    HP_TOKEN_OPEN,
+    HP_TOKEN_CLOSE,
+    HP_TOKEN_COMMA,
+    HP_TOKEN_ASSIGN,
+    /* Comparisons */
+    HP_TOKEN_LT,
+    HP_TOKEN_LE,
+    HP_TOKEN_GT,
+    HP_TOKEN_GE,
+    HP_TOKEN_EQ,
+    HP_TOKEN_NE,
+} hp_token_kind;
+
+typedef struct {
+    hp_token_kind kind;
+    int offset, length; /* in bytes */
+    int name, primes;
+    bool begins_line;
+    double value; /* of a number or a superscript */
+} hp_token;
+
+/* `tokens` has room for one per byte and the HP_TOKEN_END after them; `names` for one per byte. */
+hp_status hp_tokenize(const hp_source *source, hp_names *names, hp_token *tokens,
+                      hp_mistake *mistake);
+
+/* Appends the spelling that the text would have as a name in equations, or the text itself if it is
+ * not one name. A failure is recorded in `spelling`. */
+void hp_canonical_name(const hp_source *source, hp_text *spelling);
+
+#endif

@@ -1,0 +1,91 @@
+/* J v has two forms. Entries of J times components of v are cheapest for a small or sparse system.
+ * Carrying v forward through the graph stays as short as the equations, however dense J is. */
+#include <stdlib.h>
+
+#include "expr/derive.h"
+#include "expr/plan.h"
+
+typedef struct {
+    int64_t point, tangent; /* operations, a fused multiply-add being one */
+} cost;
+
+static bool absorbs_product(const hp_graph *graph, const int32_t *uses, hp_id id) {
+    const hp_node *node = &graph->nodes[id];
+    for (int k = 0; k < 2 && (node->op == HP_OP_ADD || node->op == HP_OP_SUB); k++) {
+        const hp_id term = node->args[k];
+        if (graph->nodes[term].op == HP_OP_MUL && uses[term] == 1 &&
+            hp_graph_level(graph, term) == hp_graph_level(graph, id))
+            return true;
+    }
+    return false;
+}
+
+/* Leaves out the trace, which few kernels need. */
+static cost measure(hp_graph *graph, const hp_plan *plan) {
+    const int count = 2 * plan->variables;
+    const hp_id extent = hp_graph_extent(plan->roots, count);
+    int32_t *uses = hp_graph_count_uses(graph, plan->roots, count);
+    cost total = {0, 0};
+    if (!uses)
+        graph->status = HP_ERROR_MEMORY;
+    for (hp_id id = 0; uses && id < extent; id++) {
+        if (!uses[id] || !hp_operators[graph->nodes[id].op].arity ||
+            absorbs_product(graph, uses, id))
+            continue;
+        total.point += hp_graph_level(graph, id) == HP_LEVEL_POINT;
+        total.tangent += hp_graph_level(graph, id) == HP_LEVEL_TANGENT;
+    }
+    free(uses);
+    return total;
+}
+
+/* A right side serves up to one tangent vector per variable. */
+static int64_t weigh(cost total, int variables) {
+    enum { USUAL_VECTORS = 4 };
+    return total.point + total.tangent * (variables < USUAL_VECTORS ? variables : USUAL_VECTORS);
+}
+
+static hp_id trace_of(hp_graph *graph, const hp_id *sides, int n) {
+    hp_id trace = HP_ZERO, entry;
+    for (int i = 0; i < n && graph->status == HP_OK; i++) {
+        hp_derive(graph, &sides[i], 1, i, &entry);
+        trace = hp_add(graph, trace, entry);
+    }
+    return trace;
+}
+
+/* Gives up, and returns false, once this form is sure to lose to its rival. */
+static bool multiply_by_entries(hp_graph *graph, hp_plan *plan, cost rival) {
+    enum { GROWTH = 16, SLACK = 1000 };
+    const int n = plan->variables;
+    const int64_t most_nodes = graph->count + GROWTH * (rival.point + rival.tangent) + SLACK;
+    hp_id *products = plan->roots + n, column[HP_MAX_VARIABLES];
+    int64_t entries = 0;
+    for (int j = 0; j < n; j++) {
+        hp_derive(graph, plan->roots, n, j, column);
+        const hp_id component = hp_leaf(graph, HP_OP_TANGENT, j);
+        for (int i = 0; i < n; i++) {
+            entries += column[i] != HP_ZERO;
+            products[i] = hp_add(graph, products[i], hp_mul(graph, column[i], component));
+        }
+        if (entries - n > 2 * rival.tangent || graph->count > most_nodes)
+            return false;
+    }
+    return true;
+}
+
+void hp_linearize(hp_graph *graph, bool is_map, hp_plan *plan) {
+    enum { MOST_OPERATIONS_TO_COMPARE = 50000 }; /* the second form takes a pass per variable */
+    const int n = plan->variables;
+    plan->roots[hp_plan_root_count(plan) - 1] = trace_of(graph, plan->roots, n);
+    hp_plan by_entries = *plan;
+    hp_derive(graph, plan->roots, n, HP_ALONG_TANGENT, plan->roots + n);
+    hp_shape(graph, is_map, plan);
+    const cost forward = measure(graph, plan);
+    if (forward.point + forward.tangent > MOST_OPERATIONS_TO_COMPARE ||
+        !multiply_by_entries(graph, &by_entries, forward))
+        return;
+    hp_shape(graph, is_map, &by_entries);
+    if (weigh(measure(graph, &by_entries), n) < weigh(forward, n))
+        *plan = by_entries;
+}

@@ -1,0 +1,66 @@
+#include <stdlib.h>
+
+#include "expr/plan.h"
+
+/* A node's copy, and the same value as rate*t + rest, with a constant rate. */
+typedef struct {
+    hp_id whole, rate, rest;
+} copy;
+
+static bool is_constant(const hp_graph *graph, hp_id id) {
+    return hp_graph_level(graph, id) <= HP_LEVEL_CONSTANT;
+}
+
+static copy split_time(hp_graph *graph, hp_op op, hp_id whole, copy a, copy b) {
+    const bool is_sum = op == HP_OP_ADD || op == HP_OP_SUB || op == HP_OP_NEG;
+    if (op == HP_OP_TIME)
+        return (copy){whole, HP_ONE, HP_ZERO};
+    if (is_sum && (a.rate != HP_ZERO || b.rate != HP_ZERO)) {
+        const hp_id rate = hp_binary(graph, op, a.rate, b.rate);
+        return (copy){whole, rate, hp_binary(graph, op, a.rest, b.rest)};
+    }
+    if (op == HP_OP_MUL && b.rate != HP_ZERO && is_constant(graph, a.whole))
+        return split_time(graph, op, whole, b, a);
+    if ((op == HP_OP_MUL || op == HP_OP_DIV) && a.rate != HP_ZERO && is_constant(graph, b.whole)) {
+        const hp_id factor = op == HP_OP_MUL ? b.whole : hp_div(graph, HP_ONE, b.whole);
+        const hp_id rate = hp_binary(graph, op, a.rate, b.whole);
+        return (copy){whole, rate, hp_mul(graph, a.rest, factor)};
+    }
+    return (copy){whole, HP_ZERO, whole};
+}
+
+static hp_id lower_node(hp_graph *graph, const hp_node *node, const copy *copies, bool is_map) {
+    hp_id args[HP_MAX_ARITY];
+    if (hp_operators[node->op].arity == 0)
+        return hp_graph_intern(graph, *node);
+    for (int k = 0; k < HP_MAX_ARITY; k++)
+        args[k] = copies[node->args[k]].whole;
+    const copy first = copies[node->args[0]];
+    if ((hp_operators[node->op].traits & HP_PERIODIC) && first.rate != HP_ZERO)
+        args[0] = hp_add(graph, hp_unary(graph, HP_OP_PHASE, first.rate), first.rest);
+    if (node->op == HP_OP_DIV && !is_map && is_constant(graph, args[1]) &&
+        !is_constant(graph, args[0]))
+        return hp_mul(graph, args[0], hp_div(graph, HP_ONE, args[1]));
+    return hp_apply(graph, node->op, args);
+}
+
+void hp_lower(const hp_system *system, const hp_id *roots, int count, hp_graph *graph,
+              hp_id *lowered) {
+    const hp_id extent = hp_graph_extent(roots, count);
+    int32_t *uses = hp_graph_count_uses(&system->graph, roots, count);
+    copy *copies = hp_graph_allocate(graph, (size_t)extent, sizeof *copies);
+    if (!uses)
+        graph->status = HP_ERROR_MEMORY;
+    for (hp_id id = 0; uses && copies && graph->status == HP_OK && id < extent; id++) {
+        const hp_node *node = &system->graph.nodes[id];
+        if (!uses[id])
+            continue;
+        const hp_id whole = lower_node(graph, node, copies, system->shape.is_map);
+        copies[id] =
+            split_time(graph, node->op, whole, copies[node->args[0]], copies[node->args[1]]);
+    }
+    for (int i = 0; i < count; i++)
+        lowered[i] = copies ? copies[roots[i]].whole : HP_ZERO;
+    free(uses);
+    free(copies);
+}

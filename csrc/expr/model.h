@@ -1,0 +1,19 @@
+/* The inside of an hp_system, for the files of this layer. */
+#ifndef HP_EXPR_MODEL_H
+#define HP_EXPR_MODEL_H
+
+#include "expr/graph.h"
+#include "expr/program.h"
+#include "expr/system.h"
+
+struct hp_system {
+    hp_system_shape shape;
+    hp_text names[HP_NAME_LISTS];
+    double *defaults;
+    hp_graph graph;
+    /* One per variable. The period of a variable that is no angle is HP_ZERO. */
+    hp_id sides[HP_MAX_VARIABLES], starts[HP_MAX_VARIABLES], periods[HP_MAX_VARIABLES];
+    hp_program side_program, tangent_program, start_program;
+};
+
+#endif

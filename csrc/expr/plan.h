@@ -1,0 +1,40 @@
+/* The stages between a system and its kernel source: lower.c, linearize.c, shape.c, emit.c. */
+#ifndef HP_EXPR_PLAN_H
+#define HP_EXPR_PLAN_H
+
+#include "expr/model.h"
+
+/* What a kernel computes for n variables: n right sides, n components of J v, and the trace. */
+typedef struct {
+    int variables;
+    hp_id roots[2 * HP_MAX_VARIABLES + 1];
+} hp_plan;
+
+static inline int hp_plan_root_count(const hp_plan *plan) {
+    return 2 * plan->variables + 1;
+}
+
+/* Copies some of a system's expressions to another graph, in the form that kernels want: forcing
+ * goes through HP_OP_PHASE, and a flow multiplies by reciprocals of constants. */
+void hp_lower(const hp_system *system, const hp_id *roots, int count, hp_graph *graph,
+              hp_id *lowered);
+
+/* Completes a plan that has its right sides, in the cheapest form found. */
+void hp_linearize(hp_graph *graph, bool is_map, hp_plan *plan);
+
+/* Rewrites the roots for fused multiply-adds. A map's right sides keep the order of their
+ * arithmetic, since its exact cycles depend on it. */
+void hp_shape(hp_graph *graph, bool is_map, hp_plan *plan);
+
+/* The constants of a kernel, in the order of c: the periods come first. */
+typedef struct {
+    hp_id *nodes;
+    int count, periods;
+} hp_constants;
+
+/* Appends the source, and lists the constants. `periods` has one per variable, or HP_ZERO. Release
+ * the list with free(). */
+void hp_emit(hp_graph *graph, const hp_plan *plan, const hp_id *periods, hp_constants *constants,
+             hp_text *source);
+
+#endif

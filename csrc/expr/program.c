@@ -1,0 +1,80 @@
+#include "expr/program.h"
+
+#include <stdlib.h>
+
+/* Appends the nodes in use that do, or do not, depend on the tangent vector. */
+static void append_steps(hp_program *program, const hp_graph *graph, hp_id extent,
+                         const int32_t *uses, hp_id *step_of, bool tangent) {
+    for (hp_id id = 0; id < extent; id++) {
+        hp_node node = graph->nodes[id];
+        if (!uses[id] || (bool)(node.traits & HP_USES_TANGENT) != tangent)
+            continue;
+        for (int k = 0; k < HP_MAX_ARITY; k++)
+            node.args[k] = step_of[node.args[k]];
+        step_of[id] = program->step_count;
+        program->steps[program->step_count++] = node;
+    }
+}
+
+static bool fill(hp_program *program, const hp_graph *graph, const hp_id *outputs, int32_t *uses,
+                 hp_id *step_of) {
+    const hp_id extent = hp_graph_extent(outputs, program->output_count);
+    size_t steps = 1;
+    uses[HP_ZERO] = 1; /* every unused argument reads it */
+    for (hp_id id = HP_ONE; id < extent; id++)
+        steps += uses[id] > 0;
+    program->steps = malloc(steps * sizeof *program->steps);
+    program->outputs = malloc((size_t)program->output_count * sizeof *program->outputs);
+    if (!program->steps || !program->outputs)
+        return false;
+    append_steps(program, graph, extent, uses, step_of, false);
+    program->first_tangent_step = program->step_count;
+    append_steps(program, graph, extent, uses, step_of, true);
+    for (int i = 0; i < program->output_count; i++)
+        program->outputs[i] = step_of[outputs[i]];
+    return true;
+}
+
+hp_status hp_program_create(const hp_graph *graph, const hp_id *outputs, int count,
+                            hp_program *program, hp_error *error) {
+    *program = (hp_program){.output_count = count};
+    int32_t *uses = hp_graph_count_uses(graph, outputs, count);
+    hp_id *step_of = calloc((size_t)hp_graph_extent(outputs, count), sizeof *step_of);
+    const bool filled = uses && step_of && fill(program, graph, outputs, uses, step_of);
+    free(uses);
+    free(step_of);
+    if (filled)
+        return HP_OK;
+    hp_program_free(program);
+    return hp_fail_memory(error, "the equations");
+}
+
+void hp_program_free(hp_program *program) {
+    free(program->steps);
+    free(program->outputs);
+    *program = (hp_program){0};
+}
+
+static double evaluate(const hp_node *step, const hp_inputs *inputs, const double *values) {
+    const hp_id *args = step->args;
+    switch (step->op) {
+    case HP_OP_NUMBER:
+        return step->value;
+    case HP_OP_PARAMETER:
+        return inputs->parameters[step->index];
+    case HP_OP_TIME:
+        return inputs->time;
+    case HP_OP_VARIABLE:
+        return inputs->state[step->index];
+    case HP_OP_TANGENT:
+        return step->index == inputs->column;
+    default:
+        return hp_op_evaluate(step->op, (const double[]){values[args[0]], values[args[1]],
+                                                         values[args[2]], values[args[3]]});
+    }
+}
+
+void hp_program_run(const hp_program *program, const hp_inputs *inputs, int first, double *values) {
+    for (int i = first; i < program->step_count; i++)
+        values[i] = evaluate(&program->steps[i], inputs, values);
+}

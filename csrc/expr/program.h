@@ -1,0 +1,31 @@
+/* The interpreter: the part of a graph that some outputs need, as a list of steps. */
+#ifndef HP_EXPR_PROGRAM_H
+#define HP_EXPR_PROGRAM_H
+
+#include "expr/graph.h"
+
+typedef struct {
+    hp_node *steps; /* arguments are numbers of earlier steps */
+    hp_id *outputs;
+    int step_count, output_count;
+    int first_tangent_step; /* the steps that depend on the tangent vector come last */
+} hp_program;
+
+typedef struct {
+    const double *parameters, *state;
+    double time;
+    int column; /* the tangent vector is this column of the identity */
+} hp_inputs;
+
+hp_status hp_program_create(const hp_graph *graph, const hp_id *outputs, int count,
+                            hp_program *program, hp_error *error);
+void hp_program_free(hp_program *program);
+
+/* Runs from step `first` on. `values` has an entry per step, and holds those before `first`. */
+void hp_program_run(const hp_program *program, const hp_inputs *inputs, int first, double *values);
+
+static inline double hp_program_output(const hp_program *program, const double *values, int i) {
+    return values[program->outputs[i]];
+}
+
+#endif

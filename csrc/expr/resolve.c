@@ -1,0 +1,242 @@
+/* Right sides to graph nodes. A statement that needs another waits on an explicit stack, so a chain
+ * of definitions may have any length. */
+#include <math.h>
+#include <stdlib.h>
+
+#include "expr/scope.h"
+
+typedef struct {
+    enum { UNTOUCHED, WAITING, DONE } stage;
+    int next_item;
+    const hp_statement *needed_by;
+    hp_id value;
+} progress;
+
+typedef struct {
+    const hp_scope *scope;
+    hp_graph *graph;
+    progress *progress;          /* one per statement */
+    const hp_statement *current; /* the top of the stack that `needed_by` links */
+    hp_id *operands;
+    int operand_count;
+    bool has_start[HP_MAX_VARIABLES], has_period[HP_MAX_VARIABLES];
+} resolver;
+
+static progress *progress_of(const resolver *r, const hp_statement *statement) {
+    return &r->progress[statement - r->scope->syntax->statements];
+}
+
+static void begin(resolver *r, const hp_statement *statement) {
+    *progress_of(r, statement) = (progress){WAITING, statement->first_item, r->current, HP_ZERO};
+    r->current = statement;
+}
+
+static void push(resolver *r, hp_id value) {
+    r->operands[r->operand_count++] = value;
+}
+
+static hp_label label_of(const resolver *r, const hp_statement *statement) {
+    return hp_scope_label(r->scope, statement->name, statement->primes);
+}
+
+static hp_status refuse_circle(const resolver *r, const hp_statement *needed, int offset) {
+    enum { MOST_SHOWN = 6 };
+    hp_mistake *mistake = r->scope->mistake;
+    hp_text circle = {0};
+    const hp_statement *link = r->current;
+    for (int shown = 0; link != needed && shown < MOST_SHOWN; shown++) {
+        hp_text_printf(&circle, "%s <- ", label_of(r, link).text);
+        link = progress_of(r, link)->needed_by;
+    }
+    hp_text_printf(&circle, "%s", link == needed ? "" : "... <- ");
+    const hp_label name = label_of(r, needed);
+    hp_mistake_hint(mistake,
+                    "no right side may need its own value; a quantity that changes step by "
+                    "step needs an equation, x' = ...");
+    const hp_status status =
+        hp_refuse(mistake, offset, "%s is defined in a circle: %s <- %s%s", name.text, name.text,
+                  circle.failed ? "" : circle.data, name.text);
+    hp_text_free(&circle);
+    return status;
+}
+
+/* Pushes a name's value, or begins the statement that gives it. */
+static hp_status push_name(resolver *r, const hp_token *token) {
+    const hp_binding *binding = &r->scope->bindings[token->name];
+    const int order = binding->role == HP_ROLE_VARIABLE ? binding->definition->primes : 0;
+    if (binding->role == HP_ROLE_UNKNOWN || token->primes > order) {
+        hp_scope_explain_unknown(r->scope, token);
+        return HP_ERROR_EQUATION;
+    }
+    if (binding->role == HP_ROLE_RESERVED)
+        push(r, token->name == HP_NAME_PI ? hp_number(r->graph, M_PI)
+                                          : hp_leaf(r->graph, HP_OP_TIME, 0));
+    else if (binding->role == HP_ROLE_PARAMETER)
+        push(r, hp_leaf(r->graph, HP_OP_PARAMETER, binding->index));
+    else if (token->primes < order)
+        push(r, hp_leaf(r->graph, HP_OP_VARIABLE, binding->index + token->primes));
+    else if (progress_of(r, binding->definition)->stage == DONE)
+        push(r, progress_of(r, binding->definition)->value);
+    else if (progress_of(r, binding->definition)->stage == WAITING)
+        return refuse_circle(r, binding->definition, token->offset);
+    else
+        begin(r, binding->definition);
+    return HP_OK;
+}
+
+static void swap(hp_id *pair) {
+    const hp_id first = pair[0];
+    pair[0] = pair[1];
+    pair[1] = first;
+}
+
+static hp_status push_operation(resolver *r, const hp_item *item) {
+    const int arity = hp_operators[item->op].arity;
+    hp_id args[HP_MAX_ARITY] = {HP_ZERO};
+    bool all_numbers = true;
+    for (int k = arity - 1; k >= 0; k--) {
+        args[k] = r->operands[--r->operand_count];
+        all_numbers &= hp_graph_level(r->graph, args[k]) == HP_LEVEL_NUMBER;
+    }
+    if (item->token->kind == HP_TOKEN_GT || item->token->kind == HP_TOKEN_GE)
+        swap(args);
+    if (item->token->kind == HP_TOKEN_NE)
+        swap(args + 2);
+    const hp_id value = hp_apply(r->graph, item->op, args);
+    push(r, value);
+    if (!all_numbers || hp_graph_level(r->graph, value) == HP_LEVEL_NUMBER)
+        return HP_OK;
+    hp_mistake_hint(r->scope->mistake, "look for a division by zero, an overflow, or an argument "
+                                       "outside the function's domain");
+    return hp_refuse(r->scope->mistake, item->token->offset, "this gives no finite real number");
+}
+
+static hp_status take_item(resolver *r, const hp_item *item) {
+    if (r->graph->count > HP_MAX_OPERATIONS) {
+        hp_mistake_hint(r->scope->mistake, "equal subexpressions count once; simplify the others");
+        return hp_refuse(r->scope->mistake, item->token->offset,
+                         "the equations have more than %d operations", HP_MAX_OPERATIONS);
+    }
+    switch (item->kind) {
+    case HP_ITEM_NUMBER:
+        push(r, hp_number(r->graph, item->token->value));
+        return HP_OK;
+    case HP_ITEM_NAME:
+        return push_name(r, item->token);
+    case HP_ITEM_OPERATION:
+        return push_operation(r, item);
+    default:
+        hp_scope_explain_false_call(r->scope, item->token);
+        return HP_ERROR_EQUATION;
+    }
+}
+
+/* A finished statement leaves its value on top of the operands, where the one that waits wants it.
+ */
+static hp_status evaluate(resolver *r, const hp_statement *statement, hp_id *value) {
+    r->operand_count = 0;
+    if (progress_of(r, statement)->stage == UNTOUCHED)
+        begin(r, statement);
+    while (r->current) {
+        progress *top = progress_of(r, r->current);
+        if (top->next_item < r->current->end_item) {
+            HP_TRY(take_item(r, &r->scope->syntax->items[top->next_item++]));
+        } else {
+            top->stage = DONE;
+            top->value = r->operands[r->operand_count - 1];
+            r->current = top->needed_by;
+        }
+    }
+    *value = progress_of(r, statement)->value;
+    return hp_graph_check(r->graph, &r->scope->mistake->error);
+}
+
+static void set_equation(resolver *r, const hp_statement *equation, hp_id value) {
+    const int first = r->scope->bindings[equation->name].index, last = first + equation->primes - 1;
+    hp_system *system = r->scope->system;
+    for (int i = first; i < last; i++)
+        system->sides[i] = hp_leaf(r->graph, HP_OP_VARIABLE, i + 1);
+    system->sides[last] = value;
+    system->shape.is_forced |= (r->graph->nodes[value].traits & HP_USES_TIME) != 0;
+}
+
+static hp_status check_setting(const resolver *r, const hp_statement *statement, hp_id value,
+                               bool is_repeated) {
+    hp_mistake *mistake = r->scope->mistake;
+    const char *what = statement->kind == HP_STATEMENT_START ? "start" : "period";
+    const hp_level level = hp_graph_level(r->graph, value);
+    const char *problem = NULL;
+    if (is_repeated)
+        problem = "is defined twice";
+    else if (level > HP_LEVEL_CONSTANT)
+        problem = "depends on a variable or on t";
+    else if (statement->kind == HP_STATEMENT_PERIOD && level == HP_LEVEL_NUMBER &&
+             r->graph->nodes[value].value <= 0)
+        problem = "is not positive";
+    if (!problem)
+        return HP_OK;
+    hp_mistake_hint(mistake, "give each %s once, in numbers and parameters", what);
+    return hp_refuse(mistake, statement->offset, "the %s of %s %s", what,
+                     label_of(r, statement).text, problem);
+}
+
+static hp_status set_start_or_period(resolver *r, const hp_statement *statement, hp_id value) {
+    const hp_binding *binding = &r->scope->bindings[statement->name];
+    if (binding->role != HP_ROLE_VARIABLE || statement->primes >= binding->definition->primes) {
+        hp_scope_explain_no_variable(r->scope, statement);
+        return HP_ERROR_EQUATION;
+    }
+    const int variable = binding->index + statement->primes;
+    const bool is_start = statement->kind == HP_STATEMENT_START;
+    bool *is_set = is_start ? &r->has_start[variable] : &r->has_period[variable];
+    HP_TRY(check_setting(r, statement, value, *is_set));
+    *is_set = true;
+    (is_start ? r->scope->system->starts : r->scope->system->periods)[variable] = value;
+    return HP_OK;
+}
+
+static hp_status resolve_statement(resolver *r, const hp_statement *statement) {
+    const hp_binding *binding = &r->scope->bindings[statement->name];
+    hp_id value;
+    HP_TRY(evaluate(r, statement, &value));
+    if (statement->kind == HP_STATEMENT_EQUATION)
+        set_equation(r, statement, value);
+    else if (statement->kind != HP_STATEMENT_DEFINITION)
+        return set_start_or_period(r, statement, value);
+    else if (binding->role == HP_ROLE_PARAMETER)
+        r->scope->system->defaults[binding->index] = r->graph->nodes[value].value;
+    return HP_OK;
+}
+
+/* Equations go first, so that no start or default changes the order of their nodes, and with it
+ * the kernel source. */
+static hp_status resolve_all(resolver *r) {
+    const hp_syntax *syntax = r->scope->syntax;
+    hp_system *system = r->scope->system;
+    for (int i = 0; i < system->shape.parameters; i++)
+        system->defaults[i] = NAN;
+    for (hp_statement_kind kind = HP_STATEMENT_EQUATION; kind <= HP_STATEMENT_PERIOD; kind++)
+        for (int i = 0; i < syntax->statement_count; i++)
+            if (syntax->statements[i].kind == kind)
+                HP_TRY(resolve_statement(r, &syntax->statements[i]));
+    for (int i = 0; i < system->shape.variables; i++)
+        if (!r->has_start[i])
+            system->starts[i] = hp_number(r->graph, (10 + i) / 100.0);
+    return HP_OK;
+}
+
+hp_status hp_scope_resolve(const hp_scope *scope) {
+    hp_system *system = scope->system;
+    hp_graph *graph = &system->graph;
+    hp_graph_init(graph);
+    resolver r = {.scope = scope, .graph = graph};
+    r.progress = hp_graph_allocate(graph, (size_t)scope->syntax->statement_count, sizeof(progress));
+    r.operands = hp_graph_allocate(graph, (size_t)scope->syntax->item_count, sizeof(hp_id));
+    system->defaults = hp_graph_allocate(graph, (size_t)system->shape.parameters, sizeof(double));
+    hp_status status = hp_graph_check(graph, &scope->mistake->error);
+    if (status == HP_OK)
+        status = resolve_all(&r);
+    free(r.progress);
+    free(r.operands);
+    return status;
+}

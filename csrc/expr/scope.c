@@ -1,0 +1,107 @@
+#include "expr/scope.h"
+
+#include <stdlib.h>
+
+static void list_name(hp_scope *scope, hp_name_list list, int name, int primes) {
+    hp_names_append(&scope->syntax->names, name, primes, &scope->system->names[list]);
+    hp_text_append(&scope->system->names[list], " ", 1);
+}
+
+static void add_parameter(hp_scope *scope, int name) {
+    scope->bindings[name].role = HP_ROLE_PARAMETER;
+    scope->bindings[name].index = scope->system->shape.parameters++;
+    list_name(scope, HP_PARAMETER_NAMES, name, 0);
+}
+
+static hp_status add_variables(hp_scope *scope, const hp_statement *equation) {
+    int *count = &scope->system->shape.variables;
+    if (equation->primes > HP_MAX_VARIABLES - *count) {
+        hp_mistake_hint(scope->mistake, "an equation brings one variable for each of its primes");
+        return hp_refuse(scope->mistake, equation->offset, "the system has more than %d variables",
+                         HP_MAX_VARIABLES);
+    }
+    scope->bindings[equation->name].role = HP_ROLE_VARIABLE;
+    scope->bindings[equation->name].index = *count;
+    *count += equation->primes;
+    for (int primes = 0; primes < equation->primes; primes++)
+        list_name(scope, HP_VARIABLE_NAMES, equation->name, primes);
+    return HP_OK;
+}
+
+static bool mentions_names(const hp_syntax *syntax, const hp_statement *statement) {
+    for (int i = statement->first_item; i < statement->end_item; i++)
+        if (syntax->items[i].kind == HP_ITEM_NAME && syntax->items[i].token->name != HP_NAME_PI)
+            return true;
+    return false;
+}
+
+static hp_status check_first_definition(hp_scope *scope, const hp_statement *statement) {
+    const hp_binding *binding = &scope->bindings[statement->name];
+    const hp_label name = hp_scope_label(scope, statement->name, 0);
+    if (binding->role == HP_ROLE_UNKNOWN)
+        return HP_OK;
+    if (binding->role == HP_ROLE_RESERVED) {
+        hp_mistake_hint(scope->mistake, "t is time and pi is 3.14159...; choose another name");
+        return hp_refuse(scope->mistake, statement->offset, "%s is reserved", name.text);
+    }
+    if (binding->definition->kind != statement->kind)
+        hp_mistake_hint(scope->mistake, "%s has an equation; for its start write %s(0) = ...",
+                        name.text, name.text);
+    else
+        hp_mistake_hint(scope->mistake, "remove one of the two, or rename it");
+    return hp_refuse(scope->mistake, statement->offset, "%s is defined twice", name.text);
+}
+
+static hp_status declare(hp_scope *scope, const hp_statement *statement) {
+    if (statement->kind == HP_STATEMENT_START || statement->kind == HP_STATEMENT_PERIOD)
+        return HP_OK;
+    HP_TRY(check_first_definition(scope, statement));
+    scope->bindings[statement->name].definition = statement;
+    if (statement->kind == HP_STATEMENT_EQUATION)
+        return add_variables(scope, statement);
+    if (mentions_names(scope->syntax, statement)) {
+        scope->bindings[statement->name].role = HP_ROLE_EXPRESSION;
+        list_name(scope, HP_EXPRESSION_NAMES, statement->name, 0);
+    } else {
+        add_parameter(scope, statement->name);
+    }
+    return HP_OK;
+}
+
+/* Offered names become parameters in the order in which the text uses them, so that the order in
+ * which they were offered does not change the system. */
+static hp_status adopt(hp_scope *scope, const char *const *offered, int count) {
+    hp_syntax *syntax = scope->syntax;
+    for (int i = 0; i < count; i++) {
+        const int name = hp_names_intern(&syntax->names, offered[i]);
+        if (name < 0)
+            return hp_fail_memory(&scope->mistake->error, "the equations");
+        if (scope->bindings[name].role == HP_ROLE_UNKNOWN)
+            scope->bindings[name].role = HP_ROLE_OFFERED;
+    }
+    for (const hp_item *item = syntax->items; item < syntax->items + syntax->item_count; item++)
+        if (item->kind == HP_ITEM_NAME &&
+            scope->bindings[item->token->name].role == HP_ROLE_OFFERED)
+            add_parameter(scope, item->token->name);
+    return HP_OK;
+}
+
+hp_status hp_scope_declare(hp_scope *scope, const char *const *offered, int offered_count) {
+    const hp_syntax *syntax = scope->syntax;
+    scope->bindings =
+        calloc((size_t)syntax->names.count + (size_t)offered_count, sizeof *scope->bindings);
+    if (!scope->bindings)
+        return hp_fail_memory(&scope->mistake->error, "the equations");
+    scope->bindings[HP_NAME_TIME].role = scope->bindings[HP_NAME_PI].role = HP_ROLE_RESERVED;
+    for (int i = 0; i < syntax->statement_count; i++)
+        HP_TRY(declare(scope, &syntax->statements[i]));
+    if (scope->system->shape.variables == 0) {
+        hp_mistake_hint(scope->mistake, "an equation has a prime on its left side: x' = ...");
+        return hp_refuse(scope->mistake, syntax->statements[0].offset, "there is no equation");
+    }
+    HP_TRY(adopt(scope, offered, offered_count));
+    for (int list = 0; list < HP_NAME_LISTS; list++)
+        if (scope->system->names[list].failed)
+            return hp_fail_memory(&scope->mistake->error, "the equations");
+    return HP_OK;
+}

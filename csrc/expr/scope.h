@@ -1,0 +1,44 @@
+/* Statements to a system: scope.c finds what each name is, and resolve.c builds the graph. */
+#ifndef HP_EXPR_SCOPE_H
+#define HP_EXPR_SCOPE_H
+
+#include "expr/model.h"
+#include "expr/syntax.h"
+
+typedef enum {
+    HP_ROLE_UNKNOWN,
+    HP_ROLE_RESERVED,
+    HP_ROLE_OFFERED, /* the caller has a value for it, and the text has no use */
+    HP_ROLE_VARIABLE,
+    HP_ROLE_PARAMETER,
+    HP_ROLE_EXPRESSION,
+} hp_role;
+
+typedef struct {
+    hp_role role;
+    int index;                      /* among the variables or the parameters */
+    const hp_statement *definition; /* its primes are a variable's order */
+} hp_binding;
+
+typedef struct {
+    hp_syntax *syntax;
+    hp_system *system;
+    hp_mistake *mistake;
+    hp_binding *bindings; /* one per name */
+} hp_scope;
+
+/* Fills the bindings, and the system's counts and names. */
+hp_status hp_scope_declare(hp_scope *scope, const char *const *offered, int offered_count);
+/* Fills the system's graph, right sides, starts, periods and defaults. */
+hp_status hp_scope_resolve(const hp_scope *scope);
+
+/* The reports of unknown.c, which set the mistake. */
+void hp_scope_explain_unknown(const hp_scope *scope, const hp_token *token);
+void hp_scope_explain_false_call(const hp_scope *scope, const hp_token *token);
+void hp_scope_explain_no_variable(const hp_scope *scope, const hp_statement *statement);
+
+static inline hp_label hp_scope_label(const hp_scope *scope, int name, int primes) {
+    return hp_names_label(&scope->syntax->names, name, primes);
+}
+
+#endif

@@ -1,0 +1,48 @@
+/* The text that a user typed, and the report of a mistake in it. */
+#ifndef HP_EXPR_SOURCE_H
+#define HP_EXPR_SOURCE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#include "base/error.h"
+#include "base/text.h"
+
+enum {
+    HP_MAX_TEXT_BYTES = 1 << 20,
+    HP_MAX_VARIABLES = 512,
+    HP_MAX_NESTING = 200,
+    HP_MAX_OPERATIONS = 500000,
+};
+
+/* Appends the NFKC form of some UTF-8 and returns true, if that form can begin a name (with
+ * `continues`: go on with one). The core has no Unicode tables, so its caller lends this. */
+typedef bool hp_name_folder(const char *bytes, size_t length, bool continues, hp_text *folded);
+
+typedef struct {
+    const char *text; /* valid UTF-8, with a NUL at `length` */
+    size_t length;
+    hp_name_folder *fold;
+} hp_source;
+
+typedef struct {
+    hp_error error;
+    /* For HP_ERROR_EQUATION: */
+    int offset; /* in bytes; -1 for a mistake that has no place */
+    char hint[512];
+} hp_mistake;
+
+void hp_mistake_hint(hp_mistake *mistake, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
+
+/* Reports a mistake at a place, with the hint last set, and evaluates to the status. */
+#define hp_refuse(mistake, place, ...)                                                             \
+    ((mistake)->offset = (place), hp_fail(&(mistake)->error, HP_ERROR_EQUATION, __VA_ARGS__))
+
+/* The number of bytes of the character that begins with this one. */
+static inline int hp_character_size(char lead) {
+    const unsigned char byte = (unsigned char)lead;
+    return 1 + (byte >= 0xc0) + (byte >= 0xe0) + (byte >= 0xf0);
+}
+
+#endif

@@ -1,0 +1,142 @@
+/* Advice on a name that has no meaning where it stands. */
+
+#include "expr/nearest.h"
+#include "expr/scope.h"
+
+static const char *spelling_of(const hp_scope *scope, int name) {
+    return hp_names_spelling(&scope->syntax->names, name);
+}
+
+static hp_role role_of(const hp_scope *scope, const char *spelling) {
+    const int name = hp_names_find(&scope->syntax->names, spelling);
+    return name < 0 ? HP_ROLE_UNKNOWN : scope->bindings[name].role;
+}
+
+/* Sets the hint to the nearest name, if one is near, and then the advice. */
+static void suggest(const hp_scope *scope, const hp_nearest *nearest, const char *advice) {
+    char question[256];
+    hp_nearest_describe(nearest, question, sizeof question);
+    hp_mistake_hint(scope->mistake, "%s%s%s", question, nearest->best ? " Otherwise, " : "",
+                    advice);
+}
+
+static hp_nearest nearest_name(const hp_scope *scope, int name, bool variables_only) {
+    hp_nearest nearest = {.typed = spelling_of(scope, name)};
+    for (int other = scope->syntax->names.count - 1; other >= 0; other--) {
+        const hp_role role = scope->bindings[other].role;
+        if (other != name && (variables_only ? role == HP_ROLE_VARIABLE : role != HP_ROLE_UNKNOWN))
+            hp_nearest_offer(&nearest, spelling_of(scope, other));
+    }
+    return nearest;
+}
+
+/* Recognises xz as x*z. */
+static bool suggest_product(const hp_scope *scope, hp_label name) {
+    for (size_t cut = 1; name.text[cut]; cut++) {
+        hp_label head = name;
+        head.text[cut] = '\0';
+        if (role_of(scope, head.text) && role_of(scope, name.text + cut)) {
+            hp_mistake_hint(scope->mistake, "a product needs a *: did you mean %s*%s?", head.text,
+                            name.text + cut);
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Sets the hint if the name comes from a habit of another notation. */
+static bool suggest_notation(const hp_scope *scope, const hp_token *token) {
+    const char *name = spelling_of(scope, token->name);
+    hp_op op;
+    if (hp_op_find_function(name, &op))
+        hp_mistake_hint(scope->mistake, "the function takes parentheses: %s(x)", name);
+    else if (name[0] == 'd' && token[1].kind == HP_TOKEN_DIVIDE &&
+             role_of(scope, name + 1) == HP_ROLE_VARIABLE)
+        hp_mistake_hint(scope->mistake, "on a right side, write %.72s' for the derivative",
+                        name + 1);
+    else if ((name[0] == 'e' || name[0] == 'E') && !name[1] && token[1].kind == HP_TOKEN_POWER)
+        hp_mistake_hint(scope->mistake, "%s is an ordinary name; write exp(x) for e^x", name);
+    else
+        return false;
+    return true;
+}
+
+static void explain_prime(const hp_scope *scope, const hp_token *token) {
+    const hp_binding *binding = &scope->bindings[token->name];
+    const hp_label name = hp_scope_label(scope, token->name, 0);
+    if (binding->role == HP_ROLE_VARIABLE)
+        hp_mistake_hint(scope->mistake, "the equation of %s goes up to %s", name.text,
+                        hp_scope_label(scope, token->name, binding->definition->primes).text);
+    else
+        hp_mistake_hint(scope->mistake, "only a variable takes a prime, and %s has no equation",
+                        name.text);
+}
+
+void hp_scope_explain_unknown(const hp_scope *scope, const hp_token *token) {
+    const hp_label name = hp_scope_label(scope, token->name, token->primes);
+    if (scope->bindings[token->name].role != HP_ROLE_UNKNOWN) {
+        explain_prime(scope, token);
+    } else if (!suggest_notation(scope, token) && !suggest_product(scope, name)) {
+        const hp_nearest nearest = nearest_name(scope, token->name, token->primes > 0);
+        suggest(scope, &nearest,
+                token->primes ? "add its equation"
+                              : "give this parameter a value, in the text or in params=");
+    }
+    (void)hp_refuse(scope->mistake, token->offset, "%s is not defined: it has no value or equation",
+                    name.text);
+}
+
+static void explain_unknown_function(const hp_scope *scope, const hp_token *token) {
+    hp_nearest nearest = nearest_name(scope, token->name, false);
+    hp_text advice = {0};
+    hp_text_printf(&advice, "write * for a product. The functions are");
+    hp_nearest_offer(&nearest, "where");
+    for (hp_op op = HP_OP_FIRST_FUNCTION; op < HP_OP_COUNT; op++) {
+        hp_nearest_offer(&nearest, hp_operators[op].name);
+        hp_text_printf(&advice, " %s", hp_operators[op].name);
+    }
+    hp_text_printf(&advice, " and where(x < 0, a, b)");
+    suggest(scope, &nearest, advice.failed ? "write * for a product" : advice.data);
+    hp_text_free(&advice);
+    (void)hp_refuse(scope->mistake, token->offset, "unknown function %s",
+                    hp_scope_label(scope, token->name, token->primes).text);
+}
+
+/* Whether the parentheses after a variable look like x(t), x(n - 1) or x(0). */
+static bool is_index(const hp_scope *scope, const hp_token *first) {
+    if (first->kind == HP_TOKEN_NUMBER)
+        return first[1].kind == HP_TOKEN_CLOSE;
+    return first->kind == HP_TOKEN_NAME &&
+           (first->name == HP_NAME_TIME || scope->bindings[first->name].role == HP_ROLE_UNKNOWN);
+}
+
+void hp_scope_explain_false_call(const hp_scope *scope, const hp_token *token) {
+    const hp_role role = scope->bindings[token->name].role;
+    const hp_label name = hp_scope_label(scope, token->name, token->primes);
+    if (role == HP_ROLE_UNKNOWN) {
+        explain_unknown_function(scope, token);
+    } else if (role == HP_ROLE_VARIABLE && is_index(scope, token + 2)) {
+        hp_mistake_hint(scope->mistake,
+                        "write %s alone for its present value (there are no delays), or %s*(...) "
+                        "for a product",
+                        name.text, name.text);
+        (void)hp_refuse(scope->mistake, token[1].offset, "the variable %s takes no argument",
+                        name.text);
+    } else {
+        hp_mistake_hint(scope->mistake, "%s is not a function: write %s*(...)", name.text,
+                        name.text);
+        (void)hp_refuse(scope->mistake, token[1].offset, "missing * between %s and (", name.text);
+    }
+}
+
+void hp_scope_explain_no_variable(const hp_scope *scope, const hp_statement *statement) {
+    const hp_nearest nearest = nearest_name(scope, statement->name, true);
+    if (scope->bindings[statement->name].role == HP_ROLE_VARIABLE)
+        hp_mistake_hint(scope->mistake,
+                        "a variable has fewer primes than its equation's left side");
+    else
+        suggest(scope, &nearest, "add its equation");
+    (void)hp_refuse(scope->mistake, statement->offset, "%s is not a variable, so it has no %s",
+                    hp_scope_label(scope, statement->name, statement->primes).text,
+                    statement->kind == HP_STATEMENT_START ? "start" : "period");
+}
