@@ -24,7 +24,8 @@ typedef struct {
     char name[128];
     bool is_gpu, has_fp64;
     int64_t memory;
-    int64_t busy_items; /* how many work items a launch needs to keep the device busy */
+    int64_t parallel_items; /* how many work items run at once */
+    int64_t busy_items;     /* how many a launch needs to keep it busy when their costs differ */
 } hp_device_info;
 
 enum { HP_LAUNCH_BUFFERS = 4 };
@@ -38,7 +39,8 @@ typedef struct {
     size_t arguments_size;
 } hp_launch;
 
-/* Operations take effect in the order of the calls; `download` returns once its bytes are there. */
+/* Operations take effect in the order of the calls; `download` returns once its bytes are there.
+ * `release` and `unload` accept NULL. */
 struct hp_driver {
     hp_backend backend;
     const char *name;

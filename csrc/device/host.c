@@ -12,9 +12,9 @@ typedef void (*host_kernel)(int64_t item, const void *arguments, void *const *bu
 
 static void info(const hp_device *device, hp_device_info *info) {
     (void)device;
-    /* Many items for each thread, so that items of unequal cost even out. */
-    *info = (hp_device_info){
-        .has_fp64 = true, .memory = hp_os_memory(), .busy_items = 256 * (int64_t)hp_thread_limit()};
+    *info = (hp_device_info){.has_fp64 = true, .memory = hp_os_memory()};
+    info->parallel_items = hp_thread_limit();
+    info->busy_items = 128 * info->parallel_items;
     hp_os_cpu_name(info->name, sizeof info->name);
 }
 

@@ -29,6 +29,12 @@ static PyObject *devices(PyObject *module, PyObject *unused) {
     return list;
 }
 
+static PyObject *select_device(PyObject *module, PyObject *name) {
+    (void)module;
+    hp_device device;
+    return hp_py_to_device(name, &device) ? PyUnicode_FromString(device.id) : NULL;
+}
+
 static PyObject *configuration(PyObject *module, PyObject *unused) {
     (void)module, (void)unused;
     hp_isa isa;
@@ -51,6 +57,7 @@ static PyObject *configuration(PyObject *module, PyObject *unused) {
 
 PyMethodDef hp_py_config_methods[] = {
     {"devices", devices, METH_NOARGS, NULL},
+    {"select_device", select_device, METH_O, NULL},
     {"configuration", configuration, METH_NOARGS, NULL},
     {NULL, NULL, 0, NULL},
 };

@@ -1,3 +1,164 @@
+/* Sweeps: jobs, and the source of their kernels. hpdev/_sweep.py has checked the arguments. */
 #include "python/binding.h"
 
-PyMethodDef hp_py_sweep_methods[] = {{NULL, NULL, 0, NULL}};
+#include "sweep/job.h"
+#include "sweep/source.h"
+
+static const char job_name[] = "hpdev.job";
+
+typedef struct {
+    hp_job *job;
+    hp_view *inputs;
+    PyObject *arguments; /* keeps the system and the arrays alive */
+} job_holder;
+
+static void holder_free(job_holder *holder) {
+    if (!holder)
+        return;
+    hp_job_free(holder->job);
+    PyMem_Free(holder->inputs);
+    Py_XDECREF(holder->arguments);
+    PyMem_Free(holder);
+}
+
+static void destroy_capsule(PyObject *capsule) {
+    holder_free(PyCapsule_GetPointer(capsule, job_name));
+}
+
+static int to_system(PyObject *capsule, void *result) {
+    const hp_system **system = result;
+    *system = PyCapsule_GetPointer(capsule, "hpdev.system");
+    return *system != NULL;
+}
+
+static int to_address(PyObject *array, void *result) {
+    if (!PyArray_Check(array) || !PyArray_ISCARRAY((PyArrayObject *)array)) {
+        PyErr_SetString(PyExc_TypeError, "expected a contiguous, writable array");
+        return 0;
+    }
+    *(void **)result = PyArray_DATA((PyArrayObject *)array);
+    return 1;
+}
+
+static int to_run(PyObject *tuple, void *result) {
+    hp_run *run = result;
+    int is_single = 0;
+    long long max_steps = 0;
+    const int parsed = PyArg_ParseTuple(tuple, "pdddddL", &is_single, &run->time, &run->transient,
+                                        &run->tolerance, &run->dt, &run->bound, &max_steps);
+    run->real = is_single ? HP_FLOAT32 : HP_FLOAT64;
+    run->max_steps = max_steps;
+    return parsed;
+}
+
+static hp_view *views_of(PyObject *inputs) {
+    const Py_ssize_t count = PyTuple_Size(inputs);
+    hp_view *views = PyMem_Calloc((size_t)count, sizeof *views);
+    if (!views)
+        PyErr_NoMemory();
+    for (Py_ssize_t i = 0; views && i < count; i++) {
+        PyObject *input = PyTuple_GetItem(inputs, i);
+        if (input != Py_None && !hp_py_to_view(input, &views[i])) {
+            PyMem_Free(views);
+            views = NULL;
+        }
+    }
+    return views;
+}
+
+static PyObject *wrap_job(job_holder *holder, hp_task *task, const hp_device *device) {
+    hp_cache_notice notice;
+    hp_error error;
+    hp_status status;
+    task->inputs = holder->inputs;
+    HP_WITHOUT_GIL(status = hp_job_create(task, device, &holder->job, &notice, &error));
+    if (status != HP_OK)
+        return hp_py_raise(&error);
+    if (notice.text[0] && PyErr_WarnFormat(PyExc_RuntimeWarning, 2, "%s", notice.text) < 0)
+        return NULL;
+    return PyCapsule_New(holder, job_name, destroy_capsule);
+}
+
+/* `common` is (device, run, points, inputs, status, final). */
+static PyObject *create_job(hp_task *task, PyObject *common, PyObject *arguments) {
+    hp_device device;
+    PyObject *inputs = NULL;
+    long long points = 0;
+    if (!PyArg_ParseTuple(common, "O&O&LO!O&O&", hp_py_to_device, &device, to_run, &task->run,
+                          &points, &PyTuple_Type, &inputs, to_address, &task->status, to_address,
+                          &task->final))
+        return NULL;
+    task->points = points;
+    job_holder *holder = PyMem_Calloc(1, sizeof *holder);
+    if (!holder)
+        return PyErr_NoMemory();
+    holder->arguments = Py_NewRef(arguments);
+    holder->inputs = views_of(inputs);
+    PyObject *capsule = holder->inputs ? wrap_job(holder, task, &device) : NULL;
+    if (!capsule)
+        holder_free(holder);
+    return capsule;
+}
+
+static PyObject *lyapunov_job(PyObject *module, PyObject *arguments) {
+    (void)module;
+    hp_task task = {0};
+    PyObject *common = NULL;
+    void *exponents = NULL, *errors = NULL, *motion = NULL;
+    int count = 0;
+    if (!PyArg_ParseTuple(arguments, "O&O!iO&O&O&", to_system, &task.system, &PyTuple_Type, &common,
+                          &count, to_address, &exponents, to_address, &errors, to_address, &motion))
+        return NULL;
+    task.analysis = hp_lyapunov_analysis(task.system, count);
+    task.analysis.results[HP_LYAPUNOV_EXPONENTS] = exponents;
+    task.analysis.results[HP_LYAPUNOV_ERRORS] = errors;
+    task.analysis.results[HP_LYAPUNOV_MOTION] = motion;
+    return create_job(&task, common, arguments);
+}
+
+static PyObject *advance_job(PyObject *module, PyObject *arguments) {
+    (void)module;
+    PyObject *capsule = NULL;
+    double seconds = 0;
+    if (!PyArg_ParseTuple(arguments, "Od", &capsule, &seconds))
+        return NULL;
+    const job_holder *holder = PyCapsule_GetPointer(capsule, job_name);
+    if (!holder)
+        return NULL;
+    hp_error error;
+    hp_status status;
+    HP_WITHOUT_GIL(status = hp_job_advance(holder->job, seconds, &error));
+    if (status != HP_OK)
+        return hp_py_raise(&error);
+    return Py_BuildValue("Nd", PyBool_FromLong(hp_job_is_done(holder->job)),
+                         hp_job_progress(holder->job));
+}
+
+/* The program of `lyapunov` at its default settings. */
+static PyObject *kernel_source(PyObject *module, PyObject *arguments) {
+    (void)module;
+    const hp_system *system = NULL;
+    hp_device device;
+    if (!PyArg_ParseTuple(arguments, "O&O&", to_system, &system, hp_py_to_device, &device))
+        return NULL;
+    const hp_system_shape shape = hp_system_describe(system);
+    const hp_analysis analysis = hp_lyapunov_analysis(system, shape.variables);
+    hp_code *code = NULL;
+    hp_text source = {0};
+    hp_error error;
+    hp_status status = hp_code_create(system, &code, &error);
+    if (status == HP_OK)
+        status = hp_sweep_source(&device, code, &analysis, HP_FLOAT64,
+                                 shape.is_map ? HP_METHOD_MAP : HP_METHOD_VERNER, &source, &error);
+    PyObject *text = status == HP_OK ? PyUnicode_FromString(source.data) : hp_py_raise(&error);
+    hp_code_free(code);
+    hp_text_free(&source);
+    return text;
+}
+
+PyMethodDef hp_py_sweep_methods[] = {
+    {"lyapunov_job", lyapunov_job, METH_VARARGS, NULL},
+    {"advance_job", advance_job, METH_VARARGS, NULL},
+    {"kernel_source", kernel_source, METH_VARARGS, NULL},
+    {NULL, NULL, 0, NULL},
+};

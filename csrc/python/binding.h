@@ -34,6 +34,6 @@ int hp_py_to_device(PyObject *name, void *device); /* `device=` to an hp_device 
 int hp_py_to_view(PyObject *array, void *view);    /* an aligned, native ndarray to an hp_view */
 
 extern PyMethodDef hp_py_linalg_methods[], hp_py_system_methods[], hp_py_sweep_methods[],
-    hp_py_config_methods[];
+    hp_py_chart_methods[], hp_py_config_methods[];
 
 #endif

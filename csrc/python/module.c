@@ -4,7 +4,7 @@
 
 static int execute(PyObject *module) {
     PyMethodDef *const tables[] = {hp_py_linalg_methods, hp_py_system_methods, hp_py_sweep_methods,
-                                   hp_py_config_methods, NULL};
+                                   hp_py_chart_methods,  hp_py_config_methods, NULL};
     if (PyArray_ImportNumPyAPI() < 0)
         return -1;
     for (PyMethodDef *const *table = tables; *table; table++)

@@ -1,0 +1,103 @@
+#include "chart/regime.h"
+
+#include <math.h>
+
+hp_motion hp_motion_of(const hp_ending *ending) {
+    const double stride = ending->last_speed * ending->step;
+    if (stride <= 4 * ending->epsilon * ending->size)
+        return HP_MOTION_NONE;
+    if (ending->last_speed < 0.9 * ending->middle_speed)
+        return HP_MOTION_SLOWING;
+    /* Where the step is limited by stability, the state hovers around an equilibrium. */
+    if (stride <= 100 * ending->tolerance * hypot(1, ending->size))
+        return HP_MOTION_FAINT;
+    return HP_MOTION_STEADY;
+}
+
+static bool is_at_rest(const hp_spectrum *spectrum, double zero) {
+    const double largest = spectrum->exponents[0];
+    return spectrum->is_autonomous_flow &&
+           (spectrum->motion == HP_MOTION_NONE ||
+            (spectrum->motion == HP_MOTION_SLOWING && largest < 0) ||
+            (spectrum->motion == HP_MOTION_FAINT && largest < -zero));
+}
+
+typedef struct {
+    int positive, neutral;
+} tally;
+
+static tally count_signs(const hp_spectrum *spectrum, int left_out, double zero) {
+    tally signs = {0, 0};
+    for (int k = 0; k < spectrum->count; k++) {
+        signs.positive += k != left_out && spectrum->exponents[k] > zero;
+        signs.neutral += k != left_out && fabs(spectrum->exponents[k]) <= zero;
+    }
+    return signs;
+}
+
+static hp_regime regime_of_signs(tally signs) {
+    if (signs.positive > 0)
+        return signs.positive > 1 ? HP_REGIME_HYPERCHAOTIC : HP_REGIME_CHAOTIC;
+    return signs.neutral > 0 ? HP_REGIME_QUASIPERIODIC : HP_REGIME_PERIODIC;
+}
+
+/* The regime, unless an exponent that was not computed could change it. */
+static hp_regime regime_if_certain(const hp_spectrum *spectrum, tally signs, double zero) {
+    const double last = spectrum->exponents[spectrum->count - 1];
+    tally with_next = signs;
+    if (spectrum->count < spectrum->variables) {
+        with_next.positive += last > zero;
+        with_next.neutral += last >= -zero;
+    }
+    const hp_regime regime = regime_of_signs(signs);
+    return regime == regime_of_signs(with_next) ? regime : HP_REGIME_UNDEFINED;
+}
+
+static int nearest_to_zero(const hp_spectrum *spectrum) {
+    int nearest = 0;
+    for (int k = 1; k < spectrum->count; k++)
+        if (fabs(spectrum->exponents[k]) < fabs(spectrum->exponents[nearest]))
+            nearest = k;
+    return nearest;
+}
+
+static hp_regime regime_of_moving_flow(const hp_spectrum *spectrum, double zero) {
+    const bool all_positive = spectrum->exponents[spectrum->count - 1] > zero;
+    /* One exponent is zero and one is negative, so three variables leave room for one positive. */
+    if (spectrum->variables == 3 && spectrum->count < 3 && all_positive)
+        return HP_REGIME_CHAOTIC;
+    const tally signs = count_signs(spectrum, nearest_to_zero(spectrum), zero);
+    /* With nothing that contracts, the orbit is still leaving, and is on no attractor. */
+    if (signs.positive > 0 && signs.positive == spectrum->variables - 1)
+        return HP_REGIME_UNDEFINED;
+    if (spectrum->variables == 1 && all_positive)
+        return HP_REGIME_UNDEFINED;
+    return regime_if_certain(spectrum, signs, zero);
+}
+
+hp_regime hp_regime_of(const hp_spectrum *spectrum, double zero) {
+    if (isnan(spectrum->exponents[0]))
+        return HP_REGIME_UNDEFINED;
+    if (is_at_rest(spectrum, zero))
+        return HP_REGIME_EQUILIBRIUM;
+    if (spectrum->is_autonomous_flow)
+        return regime_of_moving_flow(spectrum, zero);
+    return regime_if_certain(spectrum, count_signs(spectrum, -1, zero), zero);
+}
+
+double hp_kaplan_yorke_dimension(const hp_spectrum *spectrum, double zero) {
+    if (isnan(spectrum->exponents[0]))
+        return NAN;
+    if (is_at_rest(spectrum, zero))
+        return 0;
+    /* A cycle is a curve, on whichever side of 0 the estimate of its zero exponent fell. */
+    const double least = spectrum->is_autonomous_flow ? 1 : 0;
+    double sum = 0;
+    for (int k = 0; k < spectrum->count; k++) {
+        const double exponent = spectrum->exponents[k];
+        if (sum + exponent < 0)
+            return fmax(least, k + sum / -exponent);
+        sum += exponent;
+    }
+    return spectrum->count == spectrum->variables ? (double)spectrum->count : NAN;
+}

@@ -1,0 +1,24 @@
+/* The regime and the dimension at every point of a finished chart. */
+#ifndef HP_CHART_SPECTRA_H
+#define HP_CHART_SPECTRA_H
+
+#include <stdbool.h>
+
+#include "base/error.h"
+#include "base/view.h"
+
+/* Contiguous host arrays. */
+typedef struct {
+    int64_t points;
+    hp_dtype real;
+    const void *exponents; /* `count` reals a point */
+    const int8_t *motion;
+    int count, variables;
+    bool is_autonomous_flow;
+} hp_spectra;
+
+/* Either output may be NULL. Dimensions have the exponents' precision. */
+hp_status hp_spectra_interpret(const hp_spectra *spectra, double zero, int8_t *regimes,
+                               void *dimensions, hp_error *error);
+
+#endif

@@ -1,0 +1,32 @@
+/* The settings of a run, and their division into segments and steps. */
+#ifndef HP_SWEEP_SCHEDULE_H
+#define HP_SWEEP_SCHEDULE_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "base/view.h"
+
+typedef int64_t hp_long;
+#include "kernels/sweep_layout.h"
+
+/* The caller has checked these: positive, finite but for the bound, and under 2^48 steps. */
+typedef struct {
+    hp_dtype real;
+    double time, transient;
+    double tolerance; /* of a flow: positive for adaptive steps, 0 for fixed ones */
+    double dt;
+    double bound;
+    int64_t max_steps;
+} hp_run;
+
+typedef struct {
+    int method; /* HP_METHOD_... */
+    hp_sweep_arguments arguments;
+    double settings[HP_IN_CONSTANTS]; /* the input fields that all points share */
+    double lengths[HP_SEGMENTS];
+} hp_schedule;
+
+hp_schedule hp_schedule_plan(const hp_run *run, bool is_map);
+
+#endif

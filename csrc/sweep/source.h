@@ -1,0 +1,12 @@
+/* The complete source of a sweep's program. */
+#ifndef HP_SWEEP_SOURCE_H
+#define HP_SWEEP_SOURCE_H
+
+#include "device/device.h"
+#include "expr/code.h"
+#include "sweep/analysis.h"
+
+hp_status hp_sweep_source(const hp_device *device, const hp_code *code, const hp_analysis *analysis,
+                          hp_dtype real, int method, hp_text *source, hp_error *error);
+
+#endif

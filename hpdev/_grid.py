@@ -1,0 +1,141 @@
+"""From a sweep and starts, as the user gave them, to the inputs of every point."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from ._system import System
+
+AxisName = str | tuple[str, ...]
+Axes = dict[AxisName, NDArray[np.float64]]
+Sweep = Mapping[Any, ArrayLike]
+Starts = ArrayLike | Mapping[str, float]
+
+MAX_AXES = 32
+
+
+@dataclass(frozen=True)
+class Grid:
+    """The points of a chart. Values that the sweep fixes have become part of the system."""
+
+    system: System
+    axes: Axes
+    x0: NDArray[np.float64] | None
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return tuple(len(values) for values in self.axes.values())
+
+    def inputs(self) -> tuple[NDArray[np.float64] | None, ...]:
+        """A view for each parameter, then for each start; None where the text gives the start."""
+        variables = self.system.variables
+        values: dict[str, ArrayLike] = {**self.system.params, **self.system._starts}
+        if self.x0 is not None:
+            starts = np.broadcast_to(self.x0, (*self.shape, len(variables)))
+            values.update(zip(variables, np.moveaxis(starts, -1, 0), strict=True))
+        for position, (key, axis) in enumerate(self.axes.items()):
+            shape = [len(axis) if other == position else 1 for other in range(len(self.axes))]
+            for name, column in zip(names_of(key), np.atleast_2d(axis.T), strict=True):
+                values[name] = column.reshape(shape)
+        return tuple(
+            np.broadcast_to(np.asarray(values[name], float), self.shape) if name in values else None
+            for name in (*self.system.params, *variables)
+        )
+
+
+def names_of(key: AxisName) -> tuple[str, ...]:
+    return key if isinstance(key, tuple) else (key,)
+
+
+def make_grid(system: System, sweep: Sweep | None, x0: Starts | None) -> Grid:
+    if not isinstance(system, System):
+        raise TypeError(f"system must be an hpdev.ODE or hpdev.Map, not {type(system).__name__}")
+    axes, fixed = _read_sweep(system, {} if sweep is None else sweep)
+    if isinstance(x0, Mapping):
+        system, x0 = system.replace(x0=x0), None
+    fixed_starts = {name: value for name, value in fixed.items() if name in system.variables}
+    if fixed:
+        params = {name: value for name, value in fixed.items() if name in system.params}
+        system = system.replace(params=params, x0=fixed_starts)
+    grid = Grid(system, axes, None)
+    return grid if x0 is None else Grid(system, axes, _read_starts(grid, x0, fixed_starts))
+
+
+def _read_sweep(system: System, sweep: Sweep) -> tuple[Axes, dict[str, float]]:
+    if not isinstance(sweep, Mapping):
+        raise TypeError("sweep must be a dict, such as {'r': np.linspace(20, 30, 100)}")
+    axes: Axes = {}
+    fixed: dict[str, float] = {}
+    seen: set[str] = set()
+    for given, entry in sweep.items():
+        key: AxisName
+        if isinstance(given, tuple):
+            key = tuple(_read_name(system, name, seen) for name in given)
+        else:
+            key = _read_name(system, given, seen)
+        values = _read_values(key, entry)
+        if isinstance(key, str) and values.ndim == 0:
+            fixed[key] = float(values)
+        else:
+            axes[key] = values
+    if len(axes) > MAX_AXES:
+        raise ValueError(f"a sweep can have {MAX_AXES} axes, not {len(axes)}")
+    return axes, fixed
+
+
+def _read_name(system: System, given: object, seen: set[str]) -> str:
+    name = system._canonical_name(str(given))
+    if name not in system.params and name not in system.variables:
+        raise system._unknown_name(name)
+    if name in seen:
+        raise ValueError(f"the sweep sets {name!r} twice")
+    seen.add(name)
+    return name
+
+
+def _read_values(key: AxisName, entry: ArrayLike) -> NDArray[np.float64]:
+    values = _real_array(entry, f"the values of {key!r}")
+    if isinstance(key, tuple) and (not key or values.shape[1:] != (len(key),)):
+        raise ValueError(f"the path {key!r} needs shape (N, {len(key)}), not {values.shape}")
+    if isinstance(key, str) and values.ndim > 1:
+        raise ValueError(
+            f"{key!r} needs a number or a 1-D array, not shape {values.shape}: "
+            "give each axis alone, with no meshgrid"
+        )
+    if not np.isfinite(values).all():
+        raise ValueError(f"the values of {key!r} include NaN or infinity")
+    return values
+
+
+def _read_starts(grid: Grid, x0: ArrayLike, fixed: dict[str, float]) -> NDArray[np.float64]:
+    variables = grid.system.variables
+    starts = _real_array(x0, "x0")
+    wanted = (*grid.shape, len(variables))
+    try:
+        np.broadcast_to(starts, wanted)
+    except ValueError:
+        raise ValueError(
+            f"x0 has shape {starts.shape}, which does not broadcast to {wanted}: "
+            f"the grid, then the variables {', '.join(variables)}"
+        ) from None
+    if fixed:
+        starts = np.broadcast_to(starts, (*starts.shape[:-1], len(variables))).copy()
+        for name, value in fixed.items():
+            starts[..., variables.index(name)] = value
+    return starts
+
+
+def _real_array(values: ArrayLike, what: str) -> NDArray[np.float64]:
+    """A private copy, so that the caller's later changes do not reach the chart."""
+    if np.ma.is_masked(values):
+        raise ValueError(f"{what} must have no masked entries")
+    try:
+        array = np.asarray(values)
+        if array.dtype.kind in "biufO" and values is not None:
+            return array.astype(np.float64)
+    except (TypeError, ValueError) as problem:
+        raise TypeError(f"{what} must be real numbers: {problem}") from None
+    raise TypeError(f"{what} must be real numbers, not {array.dtype}")

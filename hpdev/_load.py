@@ -1,0 +1,35 @@
+"""Result files back into charts."""
+
+import os
+
+from ._chart import Chart
+from ._files import Contents, read_chart
+from ._grid import make_grid
+from ._lyapunov import LyapunovChart
+
+KINDS: dict[str, type[Chart]] = {kind._kind: kind for kind in [LyapunovChart]}
+
+
+def load(path: str | os.PathLike[str]) -> Chart:
+    """Read a chart that ``save`` wrote. No pickle is involved, so a file cannot run code.
+
+    A damaged or foreign file, or one of a newer format, raises ``ValueError``.
+    """
+    try:
+        return _rebuild(read_chart(path))
+    except KeyError as missing:
+        raise ValueError(f"cannot load {os.fspath(path)!r}: it lacks {missing}") from None
+    except (ValueError, TypeError) as problem:
+        raise ValueError(f"cannot load {os.fspath(path)!r}: {problem}") from None
+
+
+def _rebuild(contents: Contents) -> Chart:
+    if contents.kind not in KINDS:
+        raise ValueError(f"this hpdev knows no chart of kind {contents.kind!r}: upgrade hpdev")
+    kind = KINDS[contents.kind]
+    grid = make_grid(contents.system, contents.axes, contents.settings["x0"])
+    for name, (shape, dtype) in kind._layout(grid.system, contents.settings).items():
+        array = contents.arrays[name]
+        if array.shape != (*grid.shape, *shape) or array.dtype != dtype:
+            raise ValueError(f"its array {name!r} does not fit its grid and settings")
+    return kind(grid.system, grid.axes, contents.settings, contents.arrays)

@@ -1,0 +1,50 @@
+"""The loop that drives a chart's job, and the arrays that the job fills."""
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _core
+from ._config import devices
+from ._enums import Status
+from ._grid import Grid
+
+Arrays = dict[str, NDArray[Any]]
+Layout = Mapping[str, tuple[tuple[int, ...], str]]  # each array's shape at one point, and its type
+
+SLICE_SECONDS = 0.1  # Ctrl-C and the progress bar get their turn between slices
+QUIET_SECONDS = 1.0  # a shorter run shows no bar
+
+
+def allocate(grid: Grid, layout: Layout) -> Arrays:
+    """Refuses at once what would not fit, as the system itself may promise memory that it lacks."""
+    per_point = sum(math.prod(shape) * np.dtype(kind).itemsize for shape, kind in layout.values())
+    needed, memory = math.prod(grid.shape) * per_point, devices()[0].memory
+    if needed > memory:
+        raise MemoryError(
+            f"the results of a {' x '.join(map(str, grid.shape))} grid need "
+            f"{needed / 2**30:.1f} GiB, and this machine has {memory / 2**30:.1f} GiB"
+        )
+    arrays = {name: np.empty((*grid.shape, *shape), kind) for name, (shape, kind) in layout.items()}
+    arrays["status"].fill(Status.PENDING)
+    return arrays
+
+
+def run_job(job: object, points: int, label: str, progress: bool) -> None:
+    from tqdm import tqdm  # not at the top: it would double the time that `import hpdev` takes
+
+    with tqdm(
+        total=points,
+        desc=label,
+        unit=" points",
+        delay=QUIET_SECONDS,
+        disable=not progress,
+        smoothing=0.05,
+    ) as bar:
+        done = False
+        while not done:
+            done, reached = _core.advance_job(job, SLICE_SECONDS)
+            bar.update(int(reached) - bar.n)

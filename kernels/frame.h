@@ -1,0 +1,83 @@
+/* Keeps the tangent vectors orthonormal, by modified Gram-Schmidt, and records how they grew. */
+
+typedef struct {
+    hp_product stretch;
+    lane collapses; /* how often the vector was mapped to exactly zero */
+} hp_growth;
+
+/* A fixed vector in general position. An axis could lie in an invariant subspace, and would then
+ * never find the largest exponent. */
+HP_FUNCTION void hp_frame_seed(int k, lane *vector) {
+    for (int i = 0; i < HP_VARIABLES; i++) {
+        unsigned hash = 0x9e3779b9U * (unsigned)(1 + k * HP_VARIABLES + i);
+        hash = (hash ^ hash >> 15) * 0x85ebca6bU;
+        hash = (hash ^ hash >> 13) * 0xc2b2ae35U;
+        vector[i] = hp_splat((real)(hash >> 12) * HP_REAL(0x1p-19) - 1);
+    }
+}
+
+HP_FUNCTION void hp_frame_project_out(const hp_orbit *orbit, int count, lane *vector) {
+    HP_UNROLL_SMALL
+    for (int j = 0; j < count; j++) {
+        const lane overlap = hp_dot(orbit->frame[j], vector);
+        HP_EACH_VARIABLE (i)
+            vector[i] -= overlap * orbit->frame[j][i];
+    }
+}
+
+/* For vectors whose squared length is out of range: rescales them, replaces those that collapsed by
+ * a fresh one as long as a rounding error, and ends the orbits that have no finite derivative. */
+HP_OUT_OF_LINE void hp_frame_rescue(hp_orbit *orbit, int k, mask chosen, hp_growth *growth) {
+    lane *const vector = orbit->frame[k];
+    lane largest = HP_ZERO;
+    for (int i = 0; i < HP_VARIABLES; i++)
+        largest = hp_max(largest, hp_abs(vector[i]));
+    hp_orbit_end(orbit, hp_unless(chosen, hp_is_finite(largest)), HP_POINT_INVALID);
+
+    const mask collapsed = hp_and(chosen, hp_eq(largest, HP_ZERO));
+    const lane scale = hp_select(hp_unless(chosen, collapsed), largest, HP_ONE);
+    growth->stretch = hp_multiply(growth->stretch, scale);
+    growth->collapses += hp_select(collapsed, HP_ONE, HP_ZERO);
+    hp_vector fresh;
+    hp_frame_seed(k, fresh);
+    hp_frame_project_out(orbit, k, fresh);
+    for (int i = 0; i < HP_VARIABLES; i++)
+        vector[i] = hp_select(collapsed, HP_EPSILON * fresh[i], vector[i] / scale);
+}
+
+HP_FUNCTION void hp_frame_orthonormalise(hp_orbit *orbit, hp_growth *growth) {
+    HP_UNROLL_SMALL
+    for (int k = 0; k < HP_VECTORS; k++) {
+        lane *const vector = orbit->frame[k];
+        hp_frame_project_out(orbit, k, vector);
+        lane square = hp_dot(vector, vector);
+        const mask in_range = hp_and(hp_lt(HP_TINY, square), hp_le(square, HP_LARGEST));
+        const mask unusual = hp_unless(hp_orbit_running(orbit), in_range);
+        if (HP_RARELY(hp_any(unusual))) {
+            hp_frame_rescue(orbit, k, unusual, &growth[k]);
+            square = hp_select(unusual, hp_dot(vector, vector), square);
+        }
+        const lane length = hp_sqrt(square), inverse = HP_ONE / length;
+        HP_EACH_VARIABLE (i)
+            vector[i] *= inverse;
+        growth[k].stretch = hp_multiply(growth[k].stretch, length);
+    }
+}
+
+HP_FUNCTION void hp_growth_clear(hp_growth *growth, mask chosen) {
+    const hp_product one = hp_product_one();
+    growth->stretch.mantissa = hp_select(chosen, one.mantissa, growth->stretch.mantissa);
+    growth->stretch.power = hp_select_sum(chosen, one.power, growth->stretch.power);
+}
+
+/* A generic orthonormal frame that has not grown yet. */
+HP_FUNCTION void hp_frame_start(hp_orbit *orbit, hp_growth *growth) {
+    for (int k = 0; k < HP_VECTORS; k++) {
+        hp_frame_seed(k, orbit->frame[k]);
+        growth[k].stretch = hp_product_one();
+        growth[k].collapses = HP_ZERO;
+    }
+    hp_frame_orthonormalise(orbit, growth);
+    for (int k = 0; k < HP_VECTORS; k++)
+        growth[k].stretch = hp_product_one();
+}

@@ -1,0 +1,175 @@
+/* The state of a group of orbits with their tangent vectors, and how an orbit ends.
+ *
+ * The host defines HP_METHOD, HP_VECTORS (how many tangent vectors) and HP_TRACE (whether the trace
+ * of the Jacobian is integrated too).
+ *
+ * A point's result must depend on that point alone. So every decision is a mask, and a branch on
+ * hp_any() only skips work that would have changed no lane. */
+
+#define HP_ADAPTIVE (HP_METHOD == HP_METHOD_VERNER)
+
+/* Small systems unroll into registers. Large ones loop, so that they compile quickly. */
+#if HP_VARIABLES <= 6
+#define HP_UNROLL_SMALL HP_UNROLL
+#else
+#define HP_UNROLL_SMALL HP_NO_UNROLL
+#endif
+#define HP_EACH_VARIABLE(i)                                                                        \
+    HP_UNROLL_SMALL                                                                                \
+    for (int(i) = 0; (i) < HP_VARIABLES; (i)++)
+
+typedef lane hp_vector[HP_VARIABLES];
+
+/* The input fields of sweep_layout.h */
+typedef struct {
+    lane settings[HP_IN_CONSTANTS];
+    lane constants[HP_CONSTANTS];
+    hp_vector start;
+} hp_input;
+
+typedef struct {
+    hp_input input;
+    lane status;
+    hp_vector final; /* set when the orbit ends; after that, its other lanes mean nothing */
+
+    hp_sum t;
+    hp_vector x;
+    hp_vector frame[HP_VECTORS];
+    lane log_volume; /* the integral of the trace, since the analysis last cleared it */
+    lane top_speed;  /* squared, likewise */
+
+    lane step;
+    lane segment;
+    hp_long steps_taken;
+#if HP_ADAPTIVE
+    hp_sum time_left; /* in this segment */
+#else
+    hp_long common_segment, steps_left; /* all lanes keep in step */
+#endif
+
+    /* Workspace of one step. It lives here because a large system's would overflow a stack. */
+    lane linear[HP_STAGES][HP_LINEAR];
+#if HP_ADAPTIVE
+    hp_vector trial_frame[HP_VECTORS];
+#elif HP_METHOD == HP_METHOD_RK4
+    hp_vector stage_points[HP_STAGES];
+#endif
+} hp_orbit;
+
+HP_FUNCTION lane hp_dot(const lane *a, const lane *b) {
+    lane sum = a[0] * b[0];
+    HP_UNROLL_SMALL
+    for (int i = 1; i < HP_VARIABLES; i++)
+        sum += a[i] * b[i];
+    return sum;
+}
+
+HP_FUNCTION void hp_copy(lane *to, const lane *from) {
+    HP_EACH_VARIABLE (i)
+        to[i] = from[i];
+}
+
+HP_FUNCTION void hp_copy_where(mask chosen, lane *to, const lane *from) {
+    HP_EACH_VARIABLE (i)
+        to[i] = hp_select(chosen, from[i], to[i]);
+}
+
+HP_FUNCTION mask hp_orbit_running(const hp_orbit *orbit) {
+    return hp_eq(orbit->status, hp_splat(HP_POINT_PENDING));
+}
+
+/* The first verdict on an orbit stands. */
+HP_FUNCTION void hp_orbit_end(hp_orbit *orbit, mask chosen, int status) {
+    chosen = hp_and(chosen, hp_orbit_running(orbit));
+    orbit->status = hp_select(chosen, hp_splat((real)status), orbit->status);
+    hp_copy_where(chosen, orbit->final, orbit->x);
+}
+
+HP_FUNCTION mask hp_orbit_beyond_bound(const hp_orbit *orbit, const lane *x) {
+    mask beyond = hp_all_if(0);
+    for (int i = 0; i < HP_VARIABLES; i++)
+        if (hp_period_slot(i) < 0)
+            beyond = hp_or(beyond, hp_lt(orbit->input.settings[HP_IN_BOUND], hp_abs(x[i])));
+    return beyond;
+}
+
+HP_OUT_OF_LINE void hp_orbit_end_strays(hp_orbit *orbit) {
+    mask lost = hp_all_if(0);
+    for (int i = 0; i < HP_VARIABLES; i++)
+        lost = hp_or(lost, hp_unless(hp_all_if(1), hp_is_finite(orbit->x[i])));
+    mask escaped = hp_orbit_beyond_bound(orbit, orbit->x);
+#if HP_METHOD == HP_METHOD_RK4
+    /* A blow-up can pass the bound, overflow and turn to NaN within one fixed step. */
+    for (int stage = 0; stage < HP_STAGES; stage++)
+        escaped =
+            hp_or(escaped, hp_and(lost, hp_orbit_beyond_bound(orbit, orbit->stage_points[stage])));
+#endif
+    hp_orbit_end(orbit, escaped, HP_POINT_ESCAPED);
+    hp_orbit_end(orbit, lost, HP_POINT_INVALID);
+}
+
+/* Follows every change of x: wraps the angles, and ends the orbits that have left or turned NaN. */
+HP_FUNCTION void hp_orbit_check(hp_orbit *orbit) {
+    HP_EACH_VARIABLE (i)
+        if (hp_period_slot(i) >= 0)
+            orbit->x[i] = hp_mod(orbit->x[i], orbit->input.constants[hp_period_slot(i)]);
+    const lane bound = orbit->input.settings[HP_IN_BOUND];
+    const mask surely_inside = hp_lt(hp_dot(orbit->x, orbit->x), bound * bound);
+    if (HP_RARELY(hp_any(hp_unless(hp_orbit_running(orbit), surely_inside))))
+        hp_orbit_end_strays(orbit);
+}
+
+/* All but the frame, which frame.h sets. */
+HP_FUNCTION void hp_orbit_start(hp_orbit *orbit, const hp_sweep_arguments *arguments) {
+    (void)arguments;
+    orbit->status = hp_splat(HP_POINT_PENDING);
+    orbit->t = hp_sum_of(HP_ZERO);
+    hp_copy(orbit->x, orbit->input.start);
+    hp_copy(orbit->final, orbit->input.start);
+    orbit->log_volume = orbit->top_speed = orbit->segment = HP_ZERO;
+    orbit->step = orbit->input.settings[HP_IN_STEP];
+    orbit->steps_taken = 0;
+#if HP_ADAPTIVE
+    orbit->time_left = hp_sum_of(orbit->input.settings[HP_IN_SEGMENT]);
+#else
+    orbit->common_segment = 0;
+    orbit->steps_left = arguments->steps[0];
+#endif
+#if HP_METHOD == HP_METHOD_RK4
+    for (int stage = 0; stage < HP_STAGES; stage++)
+        hp_copy(orbit->stage_points[stage], orbit->x);
+#endif
+    hp_orbit_check(orbit);
+}
+
+/* Moves the orbits that have come to the end of a segment on to the next, or ends them. */
+HP_FUNCTION void hp_orbit_next_segment(hp_orbit *orbit, mask arrived,
+                                       const hp_sweep_arguments *arguments) {
+    (void)arguments;
+    orbit->segment = hp_select(arrived, orbit->segment + HP_ONE, orbit->segment);
+    hp_orbit_end(orbit, hp_eq(orbit->segment, hp_splat(HP_SEGMENTS)), HP_POINT_OK);
+#if HP_ADAPTIVE
+    for (int segment = 1; segment < HP_SEGMENTS; segment++) {
+        const mask entering = hp_and(arrived, hp_eq(orbit->segment, hp_splat((real)segment)));
+        const lane length = orbit->input.settings[HP_IN_SEGMENT + segment];
+        orbit->time_left = hp_select_sum(entering, hp_sum_of(length), orbit->time_left);
+    }
+#else
+    if (++orbit->common_segment < HP_SEGMENTS)
+        orbit->steps_left = arguments->steps[orbit->common_segment];
+#endif
+}
+
+/* What a launch reports: the time reached, or -1 for an orbit that has ended. */
+HP_FUNCTION lane hp_orbit_progress(const hp_orbit *orbit) {
+    return hp_select(hp_orbit_running(orbit), orbit->t.high, -HP_ONE);
+}
+
+/* Writes the output fields that every analysis has, and returns the place of its own. */
+HP_FUNCTION HP_GLOBAL lane *hp_orbit_report(const hp_orbit *orbit, HP_GLOBAL lane *output) {
+    output[HP_OUT_STATUS] = orbit->status;
+    output[HP_OUT_STEP] = orbit->step;
+    for (int i = 0; i < HP_VARIABLES; i++)
+        output[HP_OUT_FINAL + i] = orbit->final[i];
+    return output + HP_OUT_FINAL + HP_VARIABLES;
+}

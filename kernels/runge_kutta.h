@@ -1,0 +1,94 @@
+/* One explicit Runge-Kutta step of the state and of a tangent vector, for any tableau. The loops
+ * over stages unroll, so the tableau's zeros cost nothing. */
+
+#define HP_EACH_STAGE(s)                                                                           \
+    HP_UNROLL                                                                                      \
+    for (int(s) = 0; (s) < HP_STAGES; (s)++)
+
+/* Long equations are called, not copied into every stage. */
+#if HP_OPERATIONS <= 100
+#define HP_STAGE_FUNCTION HP_FUNCTION
+#else
+#define HP_STAGE_FUNCTION HP_OUT_OF_LINE
+#endif
+
+HP_STAGE_FUNCTION void hp_stage_rhs(const lane *c, hp_sum t, const lane *x, lane *f, lane *s) {
+    hp_rhs(c, t, x, f, s);
+}
+
+HP_STAGE_FUNCTION void hp_stage_tangent(const lane *c, const lane *s, const lane *v, lane *w) {
+    hp_tangent(c, s, v, w);
+}
+
+/* The sum of one row's weights times component i of the slopes. */
+HP_FUNCTION lane hp_weigh(int row, const hp_vector *slopes, int i) {
+    lane sum = hp_splat(hp_tableau[row][0]) * slopes[0][i];
+    HP_EACH_STAGE (s)
+        if (s > 0 && hp_tableau[row][s] != 0)
+            sum += hp_splat(hp_tableau[row][s]) * slopes[s][i];
+    return sum;
+}
+
+/* Where a stage evaluates the right side. Each slope costs one multiply-add, the newest last. */
+HP_FUNCTION void hp_stage_point(int stage, lane h, const lane *from, const hp_vector *slopes,
+                                lane *point) {
+    HP_EACH_VARIABLE (i) {
+        lane sum = from[i];
+        HP_EACH_STAGE (s)
+            if (hp_tableau[stage][s] != 0)
+                sum += (h * hp_splat(hp_tableau[stage][s])) * slopes[s][i];
+        point[i] = sum;
+    }
+}
+
+/* `to` may be `from`. `error` is per unit of time. */
+HP_FUNCTION void hp_conclude(lane h, const lane *from, const hp_vector *slopes, lane *to,
+                             lane *error) {
+    HP_EACH_VARIABLE (i) {
+        to[i] = from[i] + h * hp_weigh(HP_SOLUTION_ROW, slopes, i);
+        if (HP_ADAPTIVE)
+            error[i] = hp_weigh(HP_ERROR_ROW, slopes, i);
+    }
+}
+
+/* Steps the state into `to`, and leaves each stage's linearisation for the tangent vectors. */
+HP_FUNCTION void hp_step_state(hp_orbit *orbit, lane h, lane *to, lane *error) {
+    hp_vector slopes[HP_STAGES];
+    HP_EACH_STAGE (s) {
+        hp_vector point;
+        hp_sum t = orbit->t;
+        t.low += hp_splat(hp_nodes[s]) * h;
+        hp_stage_point(s, h, orbit->x, slopes, point);
+        hp_stage_rhs(orbit->input.constants, t, point, slopes[s], orbit->linear[s]);
+#if HP_METHOD == HP_METHOD_RK4
+        if (s > 0)
+            hp_copy(orbit->stage_points[s], point);
+#endif
+    }
+    orbit->top_speed = hp_larger(hp_dot(slopes[0], slopes[0]), orbit->top_speed);
+    hp_conclude(h, orbit->x, slopes, to, error);
+}
+
+HP_FUNCTION void hp_step_tangent(const hp_orbit *orbit, lane h, const lane *from, lane *to,
+                                 lane *error) {
+    hp_vector slopes[HP_STAGES];
+    HP_EACH_STAGE (s) {
+        hp_vector point;
+        hp_stage_point(s, h, from, slopes, point);
+        hp_stage_tangent(orbit->input.constants, orbit->linear[s], point, slopes[s]);
+    }
+    hp_conclude(h, from, slopes, to, error);
+}
+
+/* One row's weights over the trace of the Jacobian at each stage. */
+HP_FUNCTION lane hp_weigh_trace(const hp_orbit *orbit, int row) {
+    /* The solution's weights add up to 1 and the error's to 0. Weighing only the differences from
+     * the first stage keeps a constant trace exact. */
+    const lane first = hp_trace(orbit->input.constants, orbit->linear[0]);
+    lane sum = row == HP_SOLUTION_ROW ? first : HP_ZERO;
+    HP_EACH_STAGE (s)
+        if (s > 0 && hp_tableau[row][s] != 0)
+            sum += hp_splat(hp_tableau[row][s]) *
+                   (hp_trace(orbit->input.constants, orbit->linear[s]) - first);
+    return sum;
+}
