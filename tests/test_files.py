@@ -1,0 +1,110 @@
+"""Saving and loading charts."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+import hpdev
+from hpdev import ODE, Regime, Status, lyapunov, systems
+
+DATA = Path(__file__).parent / "data"
+
+
+@pytest.fixture(scope="module")
+def chart():
+    return lyapunov(systems.henon, {"a": [1, 1.4, 3], "b": [0, 0.3]}, time=100)
+
+
+def rewrite(path, change):
+    with np.load(path) as archive:
+        entries = dict(archive)
+    header = json.loads(str(entries["hpdev"]))
+    change(header, entries)
+    np.savez(path, **{**entries, "hpdev": json.dumps(header)})
+
+
+@pytest.mark.parametrize(
+    ("system", "sweep", "options"),
+    [
+        (systems.henon, {"a": [1, 1.4, 3], "b": [0, 0.3]}, {"dtype": "float32", "count": 1}),
+        (systems.lorenz, None, {"dt": 0.01, "bound": np.inf}),
+        (ODE("ξ'' = -α*ξ' - ξ  # ü\nα = 1"), {("α", "ξ'"): [[1, 2], [3, 4]]}, {"x0": [1, 2]}),
+        (systems.logistic.replace(x0=[0.3]), {"r": []}, {}),
+    ],
+)
+def test_round_trip(tmp_path, system, sweep, options):
+    chart = lyapunov(system, sweep, time=50, **options)
+    chart.save(tmp_path / "a chärt")
+    loaded = hpdev.load(tmp_path / "a chärt")
+    assert type(loaded) is type(chart)
+    assert loaded.system == chart.system
+    assert list(loaded.axes) == list(chart.axes)
+    np.testing.assert_equal(loaded.axes, chart.axes)
+    np.testing.assert_equal(loaded.settings, chart.settings)
+    again = lyapunov(loaded.system, loaded.axes, **loaded.settings)
+    for field in ["exponents", "error", "status", "final", "regime", "dimension"]:
+        assert_array_equal(getattr(loaded, field), getattr(chart, field), strict=True)
+        assert_array_equal(getattr(again, field), getattr(chart, field), strict=True)
+    assert_array_equal(loaded.classify(0.1), chart.classify(0.1))
+
+
+def test_a_file_of_format_1_opens():
+    chart = hpdev.load(DATA / "lyapunov-format-1.npz")
+    assert chart.system.variables == ("x", "y")
+    assert chart.system.params == {"a": 1, "b": -2}
+    assert_array_equal(chart.axes["a"], [-1, 1])
+    assert_array_equal(chart.status, [Status.OK, Status.ESCAPED])
+    assert_allclose(chart.exponents, [[-1, -2], [np.nan, np.nan]], atol=1e-4)
+    assert_array_equal(chart.regime, [Regime.EQUILIBRIUM, Regime.UNDEFINED])
+    assert_array_equal(chart.classify(0.01), chart.regime)
+    again = lyapunov(chart.system, chart.axes, **chart.settings)
+    assert_allclose(again.exponents, chart.exponents, atol=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        (lambda header, entries: header.update(format=99), "format 99.*upgrade"),
+        (lambda header, entries: header.update(kind="future"), "kind 'future'"),
+        (lambda header, entries: entries.pop("error"), "lacks 'error'"),
+        (lambda header, entries: entries.update(final=np.zeros(3)), "'final' does not fit"),
+        (lambda header, entries: entries.update(final=np.array([{}])), "pickle"),
+    ],
+)
+def test_a_wrong_file_names_the_cause(chart, tmp_path, change, cause):
+    chart.save(tmp_path / "c.npz")
+    rewrite(tmp_path / "c.npz", change)
+    with pytest.raises(ValueError, match=f"c.npz.*{cause}"):
+        hpdev.load(tmp_path / "c.npz")
+
+
+def test_foreign_and_truncated_files(chart, tmp_path):
+    path = tmp_path / "c.npz"
+    chart.save(path)
+    for damaged in (path.read_bytes()[:-100], b"", b"x' = y"):
+        path.write_bytes(damaged)
+        with pytest.raises(ValueError, match="cut short"):
+            hpdev.load(path)
+    np.savez(path, x=np.ones(3))
+    with pytest.raises(ValueError, match="not one that hpdev saved"):
+        hpdev.load(path)
+    with pytest.raises(FileNotFoundError):
+        hpdev.load(tmp_path / "absent.npz")
+
+
+def test_a_failed_save_keeps_the_old_file(chart, tmp_path, monkeypatch):
+    path = tmp_path / "c.npz"
+    path.write_bytes(b"old")
+
+    def fill_the_disk(file, **entries):
+        file.write(b"half")
+        raise OSError(28, "No space left on device")
+
+    monkeypatch.setattr(np, "savez", fill_the_disk)
+    with pytest.raises(OSError, match=r"No space.*c\.npz"):
+        chart.save(path)
+    assert list(tmp_path.iterdir()) == [path]
+    assert path.read_bytes() == b"old"

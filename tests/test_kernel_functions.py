@@ -1,0 +1,64 @@
+"""The compiled equations against NumPy and the interpreter: one iteration of a map shows both the
+right side and, through the sum of the exponents, the determinant of the Jacobian."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+
+from hpdev import Map, Status, lyapunov
+
+UNARY = {
+    "sin": np.sin, "cos": np.cos, "tan": np.tan, "asin": np.arcsin, "acos": np.arccos,
+    "atan": np.arctan, "sinh": np.sinh, "cosh": np.cosh, "tanh": np.tanh, "exp": np.exp,
+    "log": np.log, "ln": np.log, "log10": np.log10, "sqrt": np.sqrt, "cbrt": np.cbrt,
+}  # fmt: skip
+EXPRESSIONS = {f"{name}(X)": lambda x, p, f=function: f(x) for name, function in UNARY.items()} | {
+    "atan2(X - 0.5, p)": lambda x, p: np.arctan2(x - 0.5, p),
+    "atan2(p, X - 0.5)": lambda x, p: np.arctan2(p, x - 0.5),
+    "X^p + p^X + pow(X, X)": lambda x, p: x**p + p**x + x**x,
+    "(X - 1)^3 - X^-2": lambda x, p: (x - 1) ** 3 - x**-2,
+    "abs(X - 0.5)": lambda x, p: abs(x - 0.5),
+    "X + sign(X - 0.5)": lambda x, p: x + np.sign(x - 0.5),
+    "X + heaviside(X - 0.5)": lambda x, p: x + np.heaviside(x - 0.5, 0.5),
+    "X + floor(-7*X)": lambda x, p: x + np.floor(-7 * x),
+    "mod(-7*X, p)": lambda x, p: np.mod(-7 * x, p),
+    "mod(7*X, -p)": lambda x, p: np.mod(7 * x, -p),
+    "min(X, 1 - X)": lambda x, p: np.minimum(x, 1 - x),
+    "max(X, 1 - X)": lambda x, p: np.maximum(x, 1 - x),
+    "where(X < 0.5, 2*X, sqrt(X - 0.4))": lambda x, p: np.where(
+        x < 0.5, 2 * x, np.sqrt(abs(x - 0.4))
+    ),
+    "X/p + p/X - sin(p)*X": lambda x, p: x / p + p / x - np.sin(p) * x,
+}
+
+
+@pytest.mark.parametrize(("dtype", "within"), [(np.float64, 1e-12), (np.float32, 2e-5)])
+def test_every_function(device, dtype, within):
+    equations = {f"x{i}": text.replace("X", f"x{i}") for i, text in enumerate(EXPRESSIONS)}
+    system = Map(equations, params={"p": 1})
+    rng = np.random.default_rng(2)
+    p = rng.uniform(1.5, 2, 37).astype(dtype).astype(float)
+    x0 = rng.uniform(0.1, 0.9, (37, len(equations))).astype(dtype).astype(float)
+    x0[:, list(EXPRESSIONS).index("X^p + p^X + pow(X, X)")] += (
+        1  # away from zeros of the derivative
+    )
+    x0[:, -1] /= 2
+    options = {"time": 1, "transient": 0, "dtype": dtype, "device": device}
+    chart = lyapunov(system, {"p": p}, x0=x0, **options)
+
+    assert (chart.status == Status.OK).all()
+    for i, (text, function) in enumerate(EXPRESSIONS.items()):
+        assert_allclose(chart.final[:, i], function(x0[:, i], p), within, within, err_msg=text)
+    jacobians = [system.jacobian(x, params={"p": value}) for x, value in zip(x0, p, strict=True)]
+    expected = np.linalg.slogdet(jacobians).logabsdet
+    # Gram-Schmidt loses up to the Jacobian's condition number.
+    loss = np.linalg.cond(jacobians)
+    assert (np.abs(chart.exponents.sum(axis=1) - expected) < within * loss).all()
+
+
+@pytest.mark.parametrize(
+    "text", ["min(1, N)", "min(N, 1)", "max(1, N)", "max(N, 1)", "sign(N)", "heaviside(N)"]
+)
+def test_no_function_hides_nan(device, text):
+    chart = lyapunov(Map("x' = " + text.replace("N", "sqrt(x)")), x0=[-1], device=device)
+    assert chart.status == Status.INVALID

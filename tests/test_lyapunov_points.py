@@ -1,0 +1,144 @@
+"""Every point ends with a status, and its result depends on that point alone."""
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose, assert_array_equal
+from threadpoolctl import threadpool_limits
+
+from hpdev import ODE, Map, Regime, Status, _sweep, lyapunov, systems
+
+BOTH_TYPES = pytest.mark.parametrize("dtype", [np.float64, np.float32])
+BOTH_STEPPERS = pytest.mark.parametrize("stepping", [{}, {"dt": 0.001}], ids=["adaptive", "rk4"])
+FIELDS = ["status", "exponents", "error", "final", "regime", "dimension"]
+
+
+def assert_failed(chart, status):
+    assert (chart.status == status).all()
+    assert np.isnan(chart.exponents).all()
+    assert np.isnan(chart.error).all()
+    assert np.isnan(chart.dimension).all()
+    assert (chart.regime == Regime.UNDEFINED).all()
+
+
+@BOTH_TYPES
+@BOTH_STEPPERS
+def test_blow_up_in_finite_time(device, dtype, stepping):
+    a = np.linspace(-1, 1, 41)
+    system = ODE("x' = a*x^2; a = 0; x(0) = 1")
+    chart = lyapunov(
+        system, {"a": a}, time=9.5, transient=0, dtype=dtype, device=device, **stepping
+    )
+    stays = a < 1 / 9.5
+    assert_array_equal(chart.status, np.where(stays, Status.OK, Status.ESCAPED))
+    x = 1 / (1 - 9.5 * a[stays])
+    assert_allclose(chart.final[stays, 0], x, rtol=1e-3)
+    assert_allclose(chart.exponents[stays, 0], 2 * np.log(x) / 9.5, atol=1e-4)
+    assert np.isnan(chart.exponents[~stays]).all()
+    assert (chart.final[~stays] > 1e6).all()
+
+
+@BOTH_TYPES
+@BOTH_STEPPERS
+def test_a_blow_up_that_overflows_is_an_escape(device, dtype, stepping):
+    system = ODE("x' = x^5 - y^5; y' = x^5 + y^5")
+    chart = lyapunov(system, {"x": np.linspace(1, 2, 9)}, dtype=dtype, device=device, **stepping)
+    assert_failed(chart, Status.ESCAPED)
+
+
+@BOTH_TYPES
+@BOTH_STEPPERS
+def test_leaving_the_domain_is_invalid(device, dtype, stepping):
+    chart = lyapunov(
+        ODE("x' = -sqrt(x) - 1"), {"x": [-1, 0.1, 5]}, dtype=dtype, device=device, **stepping
+    )
+    assert_failed(chart, Status.INVALID)
+
+
+def test_an_infinite_derivative_is_invalid(device):
+    assert_failed(lyapunov(Map("x' = sqrt(x)"), x0=[0], device=device), Status.INVALID)
+
+
+def test_a_stiff_point_stalls_and_its_neighbour_does_not(device):
+    system = ODE("x'' = mu*(1 - x^2)*x' - x; mu = 1", x0=(2, 0))
+    chart = lyapunov(system, {"mu": [1e7, 1]}, device=device)
+    assert_array_equal(chart.status, [Status.STALLED, Status.OK])
+
+
+def test_max_steps_stops_fixed_steps_only_when_given(device):
+    options = {"time": 1000, "transient": 0, "device": device}
+    assert lyapunov(systems.henon, max_steps=1000, **options).status == Status.OK
+    assert_failed(lyapunov(systems.henon, max_steps=999, **options), Status.STALLED)
+    assert lyapunov(systems.lorenz, time=1, transient=0, dt=1e-6, device=device).status == Status.OK
+
+
+def test_bound_is_checked_at_every_step(device):
+    system = ODE("x'' = -x")
+    chart = lyapunov(system, {"x'": [0.99, 1.01]}, x0=[0, 0], bound=1, dt=0.1, device=device)
+    assert_array_equal(chart.status, [Status.OK, Status.ESCAPED])
+    both_inside = lyapunov(Map("x' = x; y' = y"), x0=[0.9, 0.9], bound=1, device=device)
+    assert both_inside.status == Status.OK
+
+
+def test_bad_starts_get_a_status(device):
+    x0 = [[np.nan, 0], [0.1, 0.1], [1e7, 0], [np.inf, 0]]
+    chart = lyapunov(systems.henon, {"a": [1.4] * 4}, x0=x0, device=device)
+    assert_array_equal(chart.status, [Status.INVALID, Status.OK, Status.ESCAPED, Status.ESCAPED])
+
+
+@BOTH_STEPPERS
+def test_an_angle_wraps_and_never_escapes(device, stepping):
+    system = ODE("theta' = 3; period(theta) = P; P = 7")
+    chart = lyapunov(
+        system, {"P": [7, 11, -1]}, x0=[0], time=100, bound=2, device=device, **stepping
+    )
+    assert_array_equal(chart.status, [Status.OK, Status.OK, Status.INVALID])
+    assert_allclose(chart.final[:2, 0], [600 % 7, 600 % 11], rtol=1e-9)
+
+
+# Over a from -1 to 6 these have points that rest, cycle, are chaotic, escape, collapse or turn NaN.
+MIXED_FLOW = ODE(
+    "x' = 10*(y - x) + sin(t); y' = x*(6*a - z) - y; z' = x*y - (5 - a)*sqrt(a + 0.5)*z; a = 1"
+)
+MIXED_MAP = Map("x' = a*x*(1 - x) + y*sqrt(a + 0.5); y' = where(a < 2, 0, sin(x)/100); a = 1")
+MIXED = {
+    "adaptive": (MIXED_FLOW, {"time": 20, "transient": 1, "max_steps": 600, "bound": 200}),
+    "rk4": (MIXED_FLOW, {"time": 20, "transient": 1, "dt": 0.01, "bound": 200}),
+    "map": (MIXED_MAP, {"time": 500, "transient": 10}),
+}
+VALUES = np.linspace(-1, 6, 57)
+
+
+def assert_same_bits(chart, reference, chosen):
+    for field in FIELDS:
+        assert_array_equal(getattr(chart, field), getattr(reference, field)[chosen], field)
+
+
+@BOTH_TYPES
+@pytest.mark.parametrize("case", MIXED)
+def test_a_point_ignores_its_neighbours(device, case, dtype):
+    system, options = MIXED[case]
+    options = {**options, "dtype": dtype, "device": device}
+    reference = lyapunov(system, {"a": VALUES}, **options)
+    assert {Status.OK, Status.ESCAPED, Status.INVALID} <= set(reference.status.tolist())
+
+    @settings(derandomize=True, deadline=None, database=None, max_examples=40)
+    @given(st.lists(st.integers(0, len(VALUES) - 1), min_size=1, max_size=40))
+    def check(chosen):
+        assert_same_bits(lyapunov(system, {"a": VALUES[chosen]}, **options), reference, chosen)
+
+    check()
+
+
+@pytest.mark.parametrize("case", MIXED)
+def test_launches_and_threads_change_no_bit(device, case, monkeypatch):
+    system, options = MIXED[case]
+    reference = lyapunov(system, {"a": VALUES}, device=device, **options)
+    chosen = np.random.default_rng(0).integers(len(VALUES), size=2500)
+    for threads in (1, 3):
+        with threadpool_limits(threads, user_api="openmp"):
+            chart = lyapunov(system, {"a": VALUES[chosen]}, device=device, **options)
+        assert_same_bits(chart, reference, chosen)
+    monkeypatch.setattr(_sweep, "SLICE_SECONDS", 0)
+    assert_same_bits(lyapunov(system, {"a": VALUES}, device=device, **options), reference, ...)

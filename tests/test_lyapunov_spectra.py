@@ -1,0 +1,244 @@
+"""Spectra against published and exact values."""
+
+import math
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from scipy.integrate import solve_ivp
+
+import hpdev
+from hpdev import ODE, Map, Regime, Status, lyapunov, systems
+
+CHUA = ODE(
+    "x' = 9*(y - x + 5*x/7 + 3/14*(abs(x+1) - abs(x-1))); y' = x - y + z; z' = -100*y/7",
+    x0=(0, 0, 0.6),
+)
+BOTH_TYPES = pytest.mark.parametrize("dtype", [np.float64, np.float32])
+BOTH_STEPPERS = pytest.mark.parametrize("stepping", [{}, {"dt": 0.005}], ids=["adaptive", "rk4"])
+
+
+def mean_over_starts(system, starts=16, **options):
+    """The mean spectrum of nearby starts, and its standard error from their spread."""
+    x0 = np.asarray(system.x0, float)
+    chart = lyapunov(system, {system.variables[0]: x0[0] + 1e-3 * np.arange(starts)}, **options)
+    assert (chart.status == Status.OK).all()
+    assert (chart.regime == Regime.CHAOTIC).all()
+    exponents = chart.exponents.astype(float)
+    return exponents.mean(axis=0), exponents.std(axis=0, ddof=1) / math.sqrt(starts)
+
+
+# The last column is the precision to which the value is known. From J. C. Sprott, Chaos and
+# Time-Series Analysis (2003), but for Shimizu-Morioka, on which two separate computations agree.
+PUBLISHED = {
+    "lorenz": (systems.lorenz, [0.9056, 0, -14.5723], 1e-4),
+    "rossler": (systems.rossler, [0.0714, 0, -5.3943], 1e-4),
+    "chua": (CHUA, [0.327, 0, -2.520], 1e-3),
+    "shimizu-morioka": (
+        systems.shimizu_morioka.replace(params={"alpha": 0.4, "lambda": 0.9}),
+        [0.042, 0, -1.342],
+        1e-3,
+    ),
+}
+
+
+@pytest.mark.parametrize("name", PUBLISHED)
+@pytest.mark.parametrize(
+    "options", [{}, {"dtype": np.float32}, {"dt": 0.005}], ids=["adaptive", "float32", "rk4"]
+)
+def test_published_flows(device, name, options):
+    system, expected, precision = PUBLISHED[name]
+    time = 10_000
+    mean, error = mean_over_starts(system, time=time, device=device, **options)
+    assert (np.abs(mean - expected) < 4 * error + precision + 2 / time).all(), (mean, error)
+
+
+@BOTH_TYPES
+def test_henon(device, dtype):
+    mean, error = mean_over_starts(systems.henon, time=100_000, dtype=dtype, device=device)
+    assert (np.abs(mean - [0.41922, -1.62319]) < 4 * error + 1e-5).all(), (mean, error)
+    assert mean.sum() == pytest.approx(math.log(0.3), abs=1e-6)
+
+
+def test_logistic_at_four(device):
+    # The map is conjugate to the tent map, so only the orbit's two ends add to ln 2: at most about
+    # ln(1 / sqrt(eps)) / time.
+    chart = lyapunov(systems.logistic, {"r": 4}, time=100_000, device=device)
+    assert chart.exponents == pytest.approx([math.log(2)], abs=2e-4)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "x' = mod(2*x + y, 1); y' = mod(x + y, 1)",
+        "x' = 2*x + y; y' = x + y; period(x) = 1; period(y) = 1",
+    ],
+)
+def test_cat_map(device, text):
+    chart = lyapunov(Map(text), device=device)
+    exact = math.log((3 + math.sqrt(5)) / 2)
+    assert_allclose(chart.exponents, [exact, -exact], rtol=1e-12)
+    assert ((chart.final >= 0) & (chart.final < 1)).all()
+
+
+@BOTH_TYPES
+def test_lorenz_at_rest(device, dtype):
+    chart = lyapunov(systems.lorenz, {"r": 0.5}, time=20_000, dtype=dtype, device=device)
+    root = math.sqrt(101)
+    assert_allclose(chart.exponents, [(root - 11) / 2, -8 / 3, -(root + 11) / 2], atol=2e-4)
+    assert chart.regime == Regime.EQUILIBRIUM
+    assert chart.dimension == 0
+
+
+@BOTH_STEPPERS
+def test_the_largest_exponent_is_found_off_the_first_axis(device, stepping):
+    chart = lyapunov(ODE("x' = -2*x; y' = -y"), count=1, device=device, **stepping)
+    assert_allclose(chart.exponents, [-1], atol=1e-5)
+
+
+@pytest.mark.parametrize("stepping", [{}, {"dt": 0.01}, {"dt": 0.3}, {"dt": 1 / 3}, {"dt": 2}])
+def test_the_last_partial_interval_counts(device, stepping):
+    chart = lyapunov(ODE("x' = 0.01*x"), time=1, transient=0.7, x0=[1], device=device, **stepping)
+    assert_allclose(chart.exponents, [0.01], rtol=1e-8)
+    assert_allclose(chart.final, [math.exp(0.017)], rtol=1e-10)
+
+
+@BOTH_TYPES
+def test_singular_maps_give_minus_infinity(device, dtype):
+    options = {"dtype": dtype, "device": device}
+    superstable = lyapunov(systems.logistic, {"r": 2}, x0=[0.5], **options)
+    assert superstable.status == Status.OK
+    assert superstable.exponents[0] == -np.inf
+    assert superstable.regime == Regime.PERIODIC
+    assert not np.isnan(superstable.error).any()
+
+    flat = lyapunov(systems.henon, {"a": np.linspace(0.1, 1.9, 19), "b": 0}, x0=[0.1, 0], **options)
+    assert (flat.exponents[:, 1] < -30).all()
+    assert not np.isnan(flat.exponents).any()
+    # With b = 0 this is the logistic map, whose fixed point has this multiplier.
+    assert flat.exponents[0, 0] == pytest.approx(math.log(math.sqrt(1.4) - 1), abs=1e-5)
+
+
+def test_a_collapse_in_the_transient_is_forgotten(device):
+    chart = lyapunov(systems.logistic, {"r": 4}, x0=[0.5], device=device)
+    assert_allclose(chart.exponents, [math.log(4)], rtol=1e-12)
+
+
+def test_float32_rounding_onto_the_critical_point_is_no_collapse(device):
+    r = np.linspace(3.95, 3.96, 4000)
+    chart = lyapunov(systems.logistic, {"r": r}, x0=[0.5], transient=0, dtype="f", device=device)
+    assert np.isfinite(chart.exponents).mean() > 0.99
+
+
+@pytest.mark.parametrize(("dtype", "rate"), [("float64", 1e200), ("float32", 1e25)])
+def test_extreme_rates_of_a_map(device, dtype, rate):
+    system = Map("x' = a*x; a = 1", x0=[0])
+    chart = lyapunov(system, {"a": [1 / rate, 2, rate]}, dtype=dtype, device=device)
+    assert_allclose(chart.exponents[:, 0], np.log([1 / rate, 2, rate]), rtol=1e-6)
+
+
+@BOTH_TYPES
+@BOTH_STEPPERS
+def test_forced_oscillator(device, dtype, stepping):
+    system = ODE("x'' = -0.5*x' - x + cos(t)")
+    chart = lyapunov(system, dtype=dtype, device=device, **stepping)
+    assert_allclose(chart.exponents, [-0.25, -0.25], atol=1 / 1000)
+    assert chart.regime == Regime.PERIODIC
+    # At resonance the response is 2 sin t.
+    assert_allclose(chart.final, [2 * math.sin(1100), 2 * math.cos(1100)], atol=2e-4)
+
+
+def test_float32_keeps_the_phase_of_a_long_forced_run(device):
+    system = ODE("x' = -x + cos(w*t + 1); w = 1.25")
+    chart = lyapunov(system, time=2_000_000, transient=0, dtype=np.float32, device=device)
+    exact = (np.exp(1j * (1.25 * 2_000_000 + 1)) / (1 + 1.25j)).real
+    assert_allclose(chart.final, [exact], atol=1e-4)
+
+
+def test_float32_counts_iterations_past_its_mantissa(device):
+    chart = lyapunov(
+        Map("x' = cos(t) + x/2"), time=2**24 + 1001, transient=0, dtype="f", device=device
+    )
+    last = np.arange(2**24 + 1000, 2**24 + 940, -1)
+    assert_allclose(chart.final, [(np.cos(last) * 0.5 ** np.arange(60)).sum()], atol=1e-5)
+    assert_allclose(chart.exponents, [-math.log(2)], rtol=1e-6)
+
+
+@BOTH_STEPPERS
+def test_limit_cycle_with_a_varying_trace(device, stepping):
+    """Van der Pol's nonzero exponent is the mean of its trace, which SciPy integrates."""
+
+    def field(t, s):
+        return [s[1], (1 - s[0] ** 2) * s[1] - s[0], 1 - s[0] ** 2]
+
+    exact = solve_ivp(
+        field, (0, 600), [2, 0, 0], "DOP853", t_eval=[100, 600], rtol=1e-11, atol=1e-11
+    )
+    chart = lyapunov(ODE("x'' = (1 - x^2)*x' - x"), time=500, x0=[2, 0], device=device, **stepping)
+    speeds = [math.hypot(*field(0, state)[:2]) for state in exact.y.T]
+    along = math.log(speeds[1] / speeds[0]) / 500
+    across = np.diff(exact.y[2])[0] / 500 - along
+    assert_allclose(chart.exponents, [along, across], atol=2e-5)
+    assert chart.regime == Regime.PERIODIC
+    assert chart.dimension == pytest.approx(1, abs=2 / 500)
+
+
+@BOTH_STEPPERS
+def test_a_large_linear_system_gives_its_eigenvalues(device, stepping):
+    """Large systems loop where small ones unroll, and integrate every tangent vector."""
+    rates = -0.3 * np.arange(1, 11)
+    basis = np.random.default_rng(1).standard_normal((10, 10)) + 3 * np.eye(10)
+    matrix = basis @ np.diag(rates) @ np.linalg.inv(basis)
+    equations = {
+        f"x{i}": " + ".join(f"({float(entry)!r})*x{j}" for j, entry in enumerate(row))
+        for i, row in enumerate(matrix)
+    }
+    chart = lyapunov(ODE(equations), time=100, device=device, **stepping)
+    assert_allclose(chart.exponents, rates, atol=1e-4)
+
+
+@pytest.mark.parametrize("count", [1, 2])
+def test_count_gives_the_largest(device, count):
+    options = {"time": 10, "transient": 5, "dt": 0.005, "device": device}
+    full = lyapunov(systems.lorenz, {"r": 0.5}, **options)
+    assert_allclose(
+        lyapunov(systems.lorenz, {"r": 0.5}, count=count, **options).exponents,
+        full.exponents[:count],
+    )
+
+
+@pytest.mark.parametrize(("tol", "within"), [(1e-5, 1e-4), (1e-9, 1e-8), (1e-13, 1e-12)])
+def test_the_error_follows_tol(device, tol, within):
+    chart = lyapunov(ODE("x'' = -x"), time=10, transient=0, x0=[0, 1], tol=tol, device=device)
+    assert_allclose(chart.final, [math.sin(10), math.cos(10)], rtol=0, atol=within)
+
+
+def test_dt_is_classic_rk4(device):
+    h, steps = 0.5, 200
+    factor = sum((-h) ** k / math.factorial(k) for k in range(5))
+    chart = lyapunov(ODE("x' = -x"), time=h * steps, transient=0, x0=[1], dt=h, device=device)
+    assert_allclose(chart.final, [factor**steps], rtol=1e-12)
+    assert_allclose(chart.exponents, [math.log(factor) / h], rtol=1e-12)
+
+
+def test_the_error_is_the_standard_error_of_batch_means(device):
+    x, logs = 0.3, []
+    for _ in range(30):
+        logs.append(math.log(abs(3.9 * (1 - 2 * x))))
+        x = 3.9 * x * (1 - x)
+    means = np.reshape(logs, (10, 3)).mean(axis=1)
+    chart = lyapunov(systems.logistic, {"r": 3.9}, x0=[0.3], time=30, transient=0, device=device)
+    assert_allclose(chart.exponents, [means.mean()], rtol=1e-7)
+    assert_allclose(chart.error, [means.std(ddof=1) / math.sqrt(10)], rtol=1e-7)
+
+
+def test_the_error_matches_the_spread_over_starts(device):
+    chart = lyapunov(systems.henon, {"x": np.linspace(0, 0.1, 400)}, device=device)
+    assert chart.error[:, 0].mean() == pytest.approx(chart.exponents[:, 0].std(), rel=0.2)
+
+
+@pytest.mark.parametrize("jump", ["sign(x)", "heaviside(x)", "floor(x)"])
+def test_a_jump_in_a_flow_gives_a_warning(jump):
+    with pytest.warns(hpdev.DiscontinuityWarning, match="ignore the jump") as caught:
+        lyapunov(ODE(f"x' = 1 + {jump}/2"), time=1, transient=0)
+    assert caught[0].filename == __file__
