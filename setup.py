@@ -1,6 +1,7 @@
 """Builds the extension: objects in parallel, each redone only when its sources or flags change."""
 
 import os
+import platform
 import re
 import sys
 import tempfile
@@ -27,8 +28,48 @@ class Unit(NamedTuple):
     flags: tuple[str, ...] = ()
 
 
+# The files of this folder are compiled once for each of their element types and each SIMD level.
+TYPED = Path("csrc/linalg/cpu/typed")
+FLOATS = {"float32": "float", "float64": "double"}
+INTEGERS = {"bool": "uint8_t"} | {f"uint{bits}": f"uint{bits}_t" for bits in (8, 16, 32, 64)}
+ELEMENTS = {"product": FLOATS | INTEGERS, "elimination": FLOATS}
+
+
+def simd_levels() -> dict[str, tuple[str, ...]]:
+    """The flags of each SIMD level that this platform's CPUs may have.
+
+    HPDEV_BUILD_AVX512_SHAPES=1 gives the AVX2 level the vectors, tiles and blocks of AVX-512. The
+    result is slow, but lets a CPU without AVX-512 test them.
+    """
+    levels: dict[str, tuple[str, ...]] = {"portable": ("-DHP_VECTOR_BYTES=16",)}
+    if platform.machine() == "x86_64":
+        avx2 = ("-mavx2", "-mfma")
+        avx512 = (*avx2, "-mavx512f", "-mavx512dq", "-mavx512bw", "-mavx512vl")
+        levels["avx512"] = (*avx512, "-DHP_VECTOR_BYTES=64")
+        levels["avx2"] = (*avx2, "-DHP_VECTOR_BYTES=32")
+        if os.environ.get("HPDEV_BUILD_AVX512_SHAPES") == "1":
+            levels["avx2"] = (*avx2, "-DHP_VECTOR_BYTES=64", "-Wno-psabi")
+    return levels
+
+
 def units_of(source: Path) -> list[Unit]:
-    return [Unit(source)]
+    if source.parent != TYPED:
+        return [Unit(source)]
+    return [
+        Unit(
+            source,
+            f"{dtype}_{level}",
+            (
+                *flags,
+                f"-DHP_TABLE=hp_{source.stem}_{dtype}_{level}",
+                f"-DHP_DTYPE=HP_{dtype.upper()}",
+                f"-DHP_ELEMENT={element}",
+                f"-DHP_IS_BOOLEAN={int(dtype == 'bool')}",
+            ),
+        )
+        for dtype, element in ELEMENTS[source.stem].items()
+        for level, flags in simd_levels().items()
+    ]
 
 
 def embed_kernels(folder: Path) -> Path:

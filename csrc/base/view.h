@@ -2,6 +2,7 @@
 #ifndef HP_BASE_VIEW_H
 #define HP_BASE_VIEW_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 enum { HP_MAX_DIMS = 64 }; /* NumPy's limit */
@@ -46,5 +47,36 @@ int64_t hp_view_count(const hp_view *view, int ndim);
 
 /* The place of item `index`, counted in C order over the first `ndim` axes. */
 hp_buffer hp_view_locate(const hp_view *view, int ndim, int64_t index);
+
+/* As `*to = *from`, without the cost of the unused axes. */
+void hp_view_copy(hp_view *to, const hp_view *from);
+
+/* Sets the strides for C order, and returns the size in bytes. */
+int64_t hp_view_make_dense(hp_view *view);
+
+/* Other views of the same buffer, made in place. Matrices lie on the last two axes. */
+void hp_view_insert_axis(hp_view *view, int axis);                         /* of length 1 */
+void hp_view_remove_axis(hp_view *view, int axis);                         /* keeps index 0 */
+void hp_view_slice(hp_view *view, int axis, int64_t first, int64_t count); /* cut at the end */
+void hp_view_transpose(hp_view *view);
+void hp_view_take_diagonal(hp_view *view); /* as a matrix of one row */
+
+/* A stack is all the axes before the last two. Sets the shape of `result` to the stacks of a and b,
+ * broadcast as in NumPy. False if they do not match. */
+bool hp_view_broadcast_stacks(const hp_view *a, const hp_view *b, hp_view *result);
+
+/* Stretches all but the last `kept` axes of `view` to the stack of `target`. False if it cannot. */
+bool hp_view_broadcast_to(hp_view *view, int kept, const hp_view *target);
+
+/* False only if no byte can belong to two elements. Interleaved views count as overlapping. */
+bool hp_views_may_overlap(const hp_view *a, const hp_view *b);
+bool hp_view_may_overlap_itself(const hp_view *view);
+
+/* A shape as Python prints it, for messages. A very long one is cut short. */
+typedef struct {
+    char text[256];
+} hp_shape_text;
+
+hp_shape_text hp_view_shape_text(const hp_view *view);
 
 #endif

@@ -1,3 +1,177 @@
+/* Products and linear systems. The Python side has chosen the type that the work is done in. */
 #include "python/binding.h"
 
-PyMethodDef hp_py_linalg_methods[] = {{NULL, NULL, 0, NULL}};
+#include "linalg/linalg.h"
+
+typedef struct {
+    PyObject *array; /* owned */
+    hp_view view;
+} operand;
+
+/* A converter for "O&" that cleans up after itself. It copies an array only if the core cannot read
+ * it in place: unaligned, byte-swapped or of half precision. */
+static int to_operand(PyObject *object, void *result) {
+    operand *self = result;
+    if (!object) {
+        Py_CLEAR(self->array);
+        return 0;
+    }
+    if (!PyArray_Check(object))
+        return hp_py_to_view(object, &self->view); /* which refuses it */
+    const int type = PyArray_TYPE((PyArrayObject *)object);
+    self->array =
+        type != NPY_HALF && PyArray_ISBEHAVED_RO((PyArrayObject *)object)
+            ? Py_NewRef(object)
+            : PyArray_FROM_OTF(object, type == NPY_HALF ? NPY_FLOAT : type, NPY_ARRAY_ALIGNED);
+    if (self->array && hp_py_to_view(self->array, &self->view))
+        return Py_CLEANUP_SUPPORTED;
+    Py_CLEAR(self->array);
+    return 0;
+}
+
+/* A new array of the view's shape, which the view then describes. */
+static PyObject *new_array(hp_view *view, int type) {
+    npy_intp shape[HP_MAX_DIMS];
+    for (int axis = 0; axis < view->ndim; axis++)
+        shape[axis] = view->shape[axis];
+    PyObject *array = PyArray_SimpleNew(view->ndim, shape, type);
+    if (array && !hp_py_to_view(array, view))
+        Py_CLEAR(array);
+    return array;
+}
+
+typedef struct {
+    operand a, b;
+    hp_scalar alpha, beta;
+    hp_device device;
+} product;
+
+/* `target` is an array to write into, or the dtype of a new one. */
+static PyObject *multiply(const product *call, PyObject *target) {
+    hp_view c;
+    hp_error error;
+    hp_status status = hp_product_shape(&call->a.view, &call->b.view, &c, &error);
+    if (status != HP_OK)
+        return hp_py_raise(&error);
+    PyObject *result = NULL;
+    if (PyArray_DescrCheck(target))
+        result = new_array(&c, ((PyArray_Descr *)target)->type_num);
+    else if (hp_py_to_view(target, &c))
+        result = Py_NewRef(target);
+    if (!result)
+        return NULL;
+    HP_WITHOUT_GIL(status = hp_gemm(&call->device, call->alpha, &call->a.view, &call->b.view,
+                                    call->beta, &c, &error));
+    if (status == HP_OK)
+        return result;
+    Py_DECREF(result);
+    return hp_py_raise(&error);
+}
+
+static PyObject *gemm(PyObject *module, PyObject *arguments) {
+    (void)module;
+    product call;
+    PyObject *target = NULL;
+    if (!PyArg_ParseTuple(arguments, "O&O&OddO&", to_operand, &call.a, to_operand, &call.b, &target,
+                          &call.alpha, &call.beta, hp_py_to_device, &call.device))
+        return NULL;
+    PyObject *result = multiply(&call, target);
+    Py_DECREF(call.a.array);
+    Py_DECREF(call.b.array);
+    return result;
+}
+
+/* Takes over `result`, and returns it paired with the diagnosis, or with None. A singular matrix is
+ * left to Python, which knows how to number the items of a stack. */
+static PyObject *with_diagnosis(PyObject *result, hp_status status, const hp_diagnosis *diagnosis,
+                                const hp_error *error) {
+    if (status != HP_OK && status != HP_ERROR_SINGULAR) {
+        Py_DECREF(result);
+        return hp_py_raise(error);
+    }
+    if (diagnosis->item < 0)
+        return Py_BuildValue("NO", result, Py_None);
+    return Py_BuildValue("N(LLd)", result, (long long)diagnosis->item,
+                         (long long)diagnosis->zero_column, diagnosis->rcond);
+}
+
+typedef struct {
+    operand a, b;
+    hp_view pivots;
+    bool is_factored;
+    int check, transposed;
+    PyArray_Descr *dtype;
+    hp_device device;
+} linear_system;
+
+static PyObject *solve_system(const linear_system *call) {
+    const hp_view *a = &call->a.view, *b = &call->b.view;
+    hp_view x;
+    hp_diagnosis diagnosis;
+    hp_error error;
+    hp_status status = hp_solution_shape(a, b, &x, &error);
+    if (status != HP_OK)
+        return hp_py_raise(&error);
+    PyObject *result = new_array(&x, call->dtype->type_num);
+    if (!result)
+        return NULL;
+    if (call->is_factored)
+        HP_WITHOUT_GIL(status = hp_lu_solve(&call->device, a, &call->pivots, call->transposed, b,
+                                            &x, &diagnosis, &error));
+    else
+        HP_WITHOUT_GIL(status = hp_solve(&call->device, a, b, call->check, &x, &diagnosis, &error));
+    return with_diagnosis(result, status, &diagnosis, &error);
+}
+
+static PyObject *solve_and_release(linear_system *call) {
+    PyObject *result = solve_system(call);
+    Py_DECREF(call->a.array);
+    Py_DECREF(call->b.array);
+    return result;
+}
+
+static PyObject *solve(PyObject *module, PyObject *arguments) {
+    (void)module;
+    linear_system call;
+    call.is_factored = false;
+    if (!PyArg_ParseTuple(arguments, "O&O&O!pO&", to_operand, &call.a, to_operand, &call.b,
+                          &PyArrayDescr_Type, &call.dtype, &call.check, hp_py_to_device,
+                          &call.device))
+        return NULL;
+    return solve_and_release(&call);
+}
+
+static PyObject *lu_solve(PyObject *module, PyObject *arguments) {
+    (void)module;
+    linear_system call;
+    call.is_factored = true;
+    if (!PyArg_ParseTuple(arguments, "O&O&O&pO&", to_operand, &call.a, hp_py_to_view, &call.pivots,
+                          to_operand, &call.b, &call.transposed, hp_py_to_device, &call.device))
+        return NULL;
+    call.dtype = PyArray_DESCR((PyArrayObject *)call.a.array);
+    return solve_and_release(&call);
+}
+
+static PyObject *lu_factor(PyObject *module, PyObject *arguments) {
+    (void)module;
+    operand a;
+    hp_view lu, pivots;
+    hp_device device;
+    if (!PyArg_ParseTuple(arguments, "O&O&O&O&", to_operand, &a, hp_py_to_view, &lu, hp_py_to_view,
+                          &pivots, hp_py_to_device, &device))
+        return NULL;
+    hp_diagnosis diagnosis;
+    hp_error error;
+    hp_status status = HP_OK;
+    HP_WITHOUT_GIL(status = hp_lu_factor(&device, &a.view, &lu, &pivots, &diagnosis, &error));
+    Py_DECREF(a.array);
+    return with_diagnosis(Py_NewRef(Py_None), status, &diagnosis, &error);
+}
+
+PyMethodDef hp_py_linalg_methods[] = {
+    {"gemm", gemm, METH_VARARGS, NULL},
+    {"solve", solve, METH_VARARGS, NULL},
+    {"lu_factor", lu_factor, METH_VARARGS, NULL},
+    {"lu_solve", lu_solve, METH_VARARGS, NULL},
+    {NULL, NULL, 0, NULL},
+};

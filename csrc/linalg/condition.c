@@ -1,0 +1,155 @@
+/* The 1-norm of the inverse of L U, which pivoting does not change, for a whole stack in step.
+ *
+ * The method is Hager's as refined by Higham (ACM TOMS 14, 1988): the inverse is applied to a few
+ * probes, each chosen from the last answer to be stretched more. Small matrices are probed with
+ * the whole identity instead, which is both cheaper and exact.
+ *
+ * A probe is scaled by the square root of its matrix's norm. Neither it nor its image can then
+ * leave the floating-point range unless the matrix is ill-conditioned. */
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "linalg/factors.h"
+#include "linalg/primitives.h"
+#include "linalg/scratch.h"
+
+enum { EXACT_ORDER = 24, MAX_ASCENTS = 4 };
+
+typedef struct {
+    double scale;
+    double stretch; /* the largest image so far of a probe whose norm is `scale` */
+    int64_t column; /* of the identity: the last probe */
+    bool settled;
+} estimate;
+
+typedef struct {
+    const hp_device *device;
+    const hp_view *lu;
+    int64_t items, order;
+    hp_view probes; /* on the device */
+    double *values; /* the same on the host */
+    estimate *estimates;
+} estimator;
+
+static hp_status apply_inverse(estimator *self, bool transposed, hp_error *error) {
+    HP_TRY(hp_scratch_write(self->device, self->values, &self->probes, error));
+    HP_TRY(hp_factors_substitute(self->device, self->lu, transposed, &self->probes, error));
+    return hp_scratch_read(self->device, &self->probes, self->values, error);
+}
+
+/* Each function below takes one item's answer in x, or leaves its next probe there, or both. */
+typedef void (*item_step)(estimate *item, double *x, int64_t order);
+
+static void start_uniform(estimate *item, double *x, int64_t order) {
+    for (int64_t i = 0; i < order; i++)
+        x[i] = item->scale / (double)order;
+}
+
+/* Catches the matrices that are known to mislead the ascent. */
+static void start_alternating(estimate *item, double *x, int64_t order) {
+    const double unit = item->scale / (1.5 * (double)order);
+    for (int64_t i = 0; i < order; i++)
+        x[i] = (i % 2 ? -unit : unit) * (1 + (double)i / (double)(order - 1));
+}
+
+static void measure_and_take_signs(estimate *item, double *x, int64_t order) {
+    double norm = 0;
+    for (int64_t i = 0; i < order; i++) {
+        norm += fabs(x[i]);
+        x[i] = copysign(item->scale, x[i]);
+    }
+    if (item->settled)
+        return;
+    item->settled = !isfinite(norm) || norm <= item->stretch;
+    item->stretch = isnan(norm) ? INFINITY : fmax(norm, item->stretch);
+}
+
+static void take_steepest_column(estimate *item, double *x, int64_t order) {
+    int64_t steepest = item->column < 0 ? 0 : item->column;
+    for (int64_t i = 0; i < order; i++)
+        steepest = fabs(x[i]) > fabs(x[steepest]) ? i : steepest;
+    item->settled |= steepest == item->column;
+    item->column = steepest;
+    memset(x, 0, order * sizeof *x);
+    x[steepest] = item->scale;
+}
+
+/* Whether any item is still unsettled afterwards. */
+static bool step_all(estimator *self, item_step step) {
+    bool unsettled = false;
+    for (int64_t item = 0; item < self->items; item++) {
+        step(&self->estimates[item], self->values + item * self->order, self->order);
+        unsettled |= !self->estimates[item].settled;
+    }
+    return unsettled;
+}
+
+static hp_status probe_by_ascent(estimator *self, hp_error *error) {
+    step_all(self, start_uniform);
+    HP_TRY(apply_inverse(self, false, error));
+    for (int ascent = 0; step_all(self, measure_and_take_signs) && ascent < MAX_ASCENTS; ascent++) {
+        HP_TRY(apply_inverse(self, true, error));
+        if (!step_all(self, take_steepest_column))
+            break;
+        HP_TRY(apply_inverse(self, false, error));
+    }
+    for (int64_t item = 0; item < self->items; item++)
+        self->estimates[item].settled = false;
+    step_all(self, start_alternating);
+    HP_TRY(apply_inverse(self, false, error));
+    step_all(self, measure_and_take_signs);
+    return HP_OK;
+}
+
+static hp_status probe_with_identity(estimator *self, hp_error *error) {
+    const hp_device *device = self->device;
+    const hp_primitives *primitives = hp_primitives_of(device);
+    for (int64_t item = 0; item < self->items; item++)
+        for (int64_t i = 0; i < self->order; i++)
+            self->values[item * self->order + i] = self->estimates[item].scale;
+    hp_view diagonal;
+    hp_view_copy(&diagonal, &self->probes);
+    hp_view_take_diagonal(&diagonal);
+    HP_TRY(primitives->scale(device, 0, &self->probes, error));
+    HP_TRY(hp_scratch_write(device, self->values, &diagonal, error));
+    HP_TRY(hp_factors_substitute(device, self->lu, false, &self->probes, error));
+    HP_TRY(primitives->norm(device, &self->probes, 1, self->values, error));
+    for (int64_t item = 0; item < self->items; item++)
+        self->estimates[item].stretch = self->values[item];
+    return HP_OK;
+}
+
+static hp_status estimate_all(estimator *self, const double *norms, double *rconds,
+                              hp_error *error) {
+    const bool exact = self->order <= EXACT_ORDER;
+    for (int64_t item = 0; item < self->items; item++)
+        self->estimates[item] = (estimate){.scale = sqrt(norms[item]), .column = -1};
+    hp_view_copy(&self->probes, self->lu);
+    self->probes.shape[self->probes.ndim - 1] = exact ? self->order : 1;
+    HP_TRY(hp_scratch_allocate(self->device, &self->probes, error));
+    const hp_status status =
+        exact ? probe_with_identity(self, error) : probe_by_ascent(self, error);
+    self->device->driver->release(self->device, self->probes.buffer);
+    for (int64_t item = 0; item < self->items; item++) {
+        const double product = self->estimates[item].scale * self->estimates[item].stretch;
+        rconds[item] = product > 0 ? hp_norm_weight(self->lu) / product : 0;
+    }
+    return status;
+}
+
+hp_status hp_factors_estimate_rcond(const hp_device *device, const hp_view *lu, const double *norms,
+                                    double *rconds, hp_error *error) {
+    estimator self = {.device = device,
+                      .lu = lu,
+                      .items = hp_view_count(lu, lu->ndim - 2),
+                      .order = lu->shape[lu->ndim - 1]};
+    self.values = malloc(self.items * self.order * sizeof *self.values);
+    self.estimates = malloc(self.items * sizeof *self.estimates);
+    const hp_status status = self.values && self.estimates
+                                 ? estimate_all(&self, norms, rconds, error)
+                                 : hp_fail_memory(error, "the condition estimate");
+    free(self.values);
+    free(self.estimates);
+    return status;
+}

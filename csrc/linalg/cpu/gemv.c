@@ -1,0 +1,91 @@
+/* A matrix times a vector. Each element of the matrix is used once, so it is read where it lies,
+ * along whichever of its axes is nearer to contiguous. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "linalg/cpu/gemm.h"
+
+/* Vectors are handled in stretches of this size, which stay in L1. */
+enum { STRETCH_BYTES = 8192 };
+
+typedef struct {
+    const hp_product_kernels *kernels;
+    const hp_product *product;
+} gemv_job;
+
+/* Booleans are converted even so, because any nonzero byte has to become a 1. */
+static bool has_usable_rows(const hp_product_kernels *kernels, hp_matrix m) {
+    return m.dtype == kernels->dtype && m.dtype != HP_BOOL && m.column_stride == kernels->size;
+}
+
+/* A matrix of one row as native, contiguous elements: the row itself, or a copy in `buffer`. */
+static hp_matrix usable_row(const hp_product_kernels *kernels, hp_matrix row, char *buffer) {
+    if (has_usable_rows(kernels, row))
+        return row;
+    const hp_matrix copy = hp_matrix_dense(kernels, buffer, 1, row.columns);
+    kernels->convert(&row, &copy);
+    return copy;
+}
+
+static void add_by_rows(const hp_product_kernels *kernels, hp_matrix a, const char *x, char *sums) {
+    if (has_usable_rows(kernels, a)) {
+        kernels->add_row_products(&a, x, sums);
+        return;
+    }
+    _Alignas(HP_PACK_ALIGNMENT) char buffer[STRETCH_BYTES];
+    for (int64_t i = 0; i < a.rows; i++) {
+        const hp_matrix row = usable_row(kernels, hp_matrix_rows(a, i, 1), buffer);
+        kernels->add_row_products(&row, x, sums + i * kernels->size);
+    }
+}
+
+static void add_by_columns(const hp_product_kernels *kernels, hp_matrix a, const char *x,
+                           char *sums) {
+    const hp_matrix columns = hp_matrix_transposed(a);
+    if (has_usable_rows(kernels, columns)) {
+        kernels->add_column_products(&a, x, sums);
+        return;
+    }
+    _Alignas(HP_PACK_ALIGNMENT) char buffer[STRETCH_BYTES];
+    for (int64_t p = 0; p < a.columns; p++) {
+        const hp_matrix column =
+            hp_matrix_transposed(usable_row(kernels, hp_matrix_rows(columns, p, 1), buffer));
+        kernels->add_column_products(&column, x + p * kernels->size, sums);
+    }
+}
+
+/* The rows of the result in `rows`, which is one stretch at most. */
+static void multiply_stretch(const gemv_job *job, hp_range rows) {
+    const hp_product_kernels *kernels = job->kernels;
+    const hp_product *product = job->product;
+    const hp_matrix a = hp_matrix_rows(product->a, rows.first, rows.count);
+    const hp_matrix x = hp_matrix_transposed(product->b);
+    const bool by_rows =
+        product->a.rows == 1 || (a.columns > 1 && llabs(a.column_stride) <= llabs(a.row_stride));
+    const int64_t length = STRETCH_BYTES / kernels->size;
+    _Alignas(HP_PACK_ALIGNMENT) char sums[STRETCH_BYTES], buffer[STRETCH_BYTES];
+    memset(sums, 0, a.rows * kernels->size);
+    for (int64_t p = 0; p < a.columns; p += length) {
+        const hp_matrix part = usable_row(kernels, hp_matrix_columns(x, p, length), buffer);
+        (by_rows ? add_by_rows : add_by_columns)(kernels, hp_matrix_columns(a, p, length),
+                                                 part.data, sums);
+    }
+    const hp_matrix result = hp_matrix_dense(kernels, sums, 1, a.rows);
+    const hp_matrix c = hp_matrix_transposed(hp_matrix_rows(product->c, rows.first, rows.count));
+    kernels->store(&result, product->weights, &c);
+}
+
+static void multiply_share(void *context, hp_member member) {
+    const gemv_job *job = context;
+    const int64_t length = STRETCH_BYTES / job->kernels->size;
+    /* Shares of whole vectors keep each row on the same instructions for any size of team. */
+    const hp_range mine = hp_member_share(member, job->product->c.rows, job->kernels->tile_columns);
+    for (int64_t done = 0; done < mine.count; done += length)
+        multiply_stretch(job, (hp_range){mine.first + done, hp_min(length, mine.count - done)});
+}
+
+void hp_cpu_gemv(const hp_product_kernels *kernels, const hp_product *product, int threads) {
+    gemv_job job = {kernels, product};
+    const int64_t shares = hp_divide_up(product->c.rows, kernels->tile_columns);
+    hp_team_run((int)hp_min(threads, shares), multiply_share, &job);
+}

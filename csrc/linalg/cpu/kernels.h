@@ -1,0 +1,101 @@
+/* The contract between the loops of this folder, which are blind to the element type, and the
+ * kernels of typed/, which are compiled once for each type and SIMD level.
+ *
+ * Kernels run on the calling thread, allocate nothing and cannot fail. They never skip a zero, so
+ * NaN and infinity propagate. A matrix is "native" if its dtype is the table's; every matrix must
+ * be, unless its kernel says "any type". A result overlaps no operand.
+ *
+ * Packed operands are aligned to HP_PACK_ALIGNMENT and cut into slivers, one after the other, the
+ * last padded with zeros:
+ *   left  (m x depth): slivers of tile_rows rows;       (i, p) is at [p * tile_rows + i]
+ *   right (depth x n): slivers of tile_columns columns; (p, j) is at [p * tile_columns + j] */
+#ifndef HP_LINALG_CPU_KERNELS_H
+#define HP_LINALG_CPU_KERNELS_H
+
+#include <stdbool.h>
+
+#include "base/isa.h"
+#include "linalg/cpu/matrix.h"
+#include "linalg/linalg.h"
+
+enum {
+    HP_PACK_ALIGNMENT = 64,
+    HP_MAX_TILE_BYTES = 12 * 128,
+};
+
+/* A result is stored as alpha * result + beta * old. With beta = 0 the old value is never read.
+ * For integers and booleans alpha is 1, and beta is 0 or 1. */
+typedef struct {
+    hp_scalar alpha, beta;
+} hp_weights;
+
+typedef struct {
+    hp_matrix a, b, c; /* a * b goes to c */
+    hp_weights weights;
+} hp_product;
+
+typedef struct {
+    hp_dtype dtype;
+    int64_t size;                    /* of an element, in bytes */
+    int64_t tile_rows, tile_columns; /* the part of c that is held in registers */
+    /* A left sliver of block_depth stays in L1 while block_depth x block_columns of the right
+     * operand stream from L2; block_rows x block_depth of the left operand wait in L3. */
+    int64_t block_rows, block_columns, block_depth;
+
+    /* `from`, of any type, to `to`, of the same shape. */
+    void (*convert)(const hp_matrix *from, const hp_matrix *to);
+    void (*pack_left)(const hp_matrix *a, void *packed);  /* any type */
+    void (*pack_right)(const hp_matrix *b, void *packed); /* any type */
+
+    /* The micro-kernel: the first `depth` steps of two slivers, stored with weights into one whole
+     * tile of c, whose rows are contiguous and `row_stride` bytes apart. */
+    void (*multiply_tile)(int64_t depth, const void *left, const void *right, hp_weights weights,
+                          char *c, int64_t row_stride);
+    /* Stores `result` with weights into c, of the same shape. */
+    void (*store)(const hp_matrix *result, hp_weights weights, const hp_matrix *c);
+
+    /* A whole product straight from its strides, for sizes at which packing does not pay. */
+    void (*multiply_unpacked)(const hp_product *product);
+    /* sums += a * x for contiguous vectors, and a with contiguous rows or contiguous columns. */
+    void (*add_row_products)(const hp_matrix *a, const void *x, void *sums);
+    void (*add_column_products)(const hp_matrix *a, const void *x, void *sums);
+} hp_product_kernels;
+
+/* Floating-point types only. Every matrix but a triangle has contiguous rows. */
+typedef struct {
+    int64_t leaf_columns; /* a multiple of tile_columns */
+
+    /* LU with partial pivoting of at most leaf_columns columns, in place. A NaN counts as the
+     * largest pivot, and a column of zeros is left as it is. `scratch` is aligned as a packed
+     * operand, and holds a's columns, each padded to a multiple of HP_PACK_ALIGNMENT bytes. */
+    void (*factor_leaf)(const hp_matrix *a, int32_t *pivots, void *scratch);
+    /* Swaps row i with row pivots[i], for i from `first` in steps of 1 or -1, stopping at `end`. */
+    void (*swap_rows)(const hp_matrix *a, const int32_t *pivots, int64_t first, int64_t end);
+
+    /* Forward substitution in one tile of a right sliver. `lower` points to the diagonal block in
+     * a left sliver; both have `rows` rows. With `unit`, the diagonal counts as ones. */
+    void (*substitute_tile)(int64_t rows, const void *lower, bool unit, void *right);
+    /* The same straight from the strides, for one column x of any length. */
+    void (*substitute_column)(const hp_matrix *lower, bool unit, const hp_matrix *x);
+    void (*unpack_right)(const void *packed, const hp_matrix *b);
+
+    /* The 1-norm of weight * a; infinity if an element is not finite. */
+    double (*norm)(const hp_matrix *a, double weight);
+} hp_elimination_kernels;
+
+typedef struct {
+    const hp_product_kernels *product;
+    const hp_elimination_kernels *elimination; /* NULL for integers and booleans */
+} hp_kernels;
+
+/* Signed integers get the kernels of the unsigned type, whose wrapped results have the same bits.
+ */
+hp_kernels hp_kernels_select(hp_dtype dtype, hp_isa isa);
+
+/* A matrix over a buffer of native elements in C order. */
+static inline hp_matrix hp_matrix_dense(const hp_product_kernels *kernels, void *data, int64_t rows,
+                                        int64_t columns) {
+    return (hp_matrix){data, rows, columns, columns * kernels->size, kernels->size, kernels->dtype};
+}
+
+#endif

@@ -1,0 +1,277 @@
+/* The host's table of primitives. Each runs a routine for one matrix over the items of a stack. */
+#include "linalg/primitives.h"
+
+#include <stdatomic.h>
+
+#include "base/threads.h"
+#include "linalg/cpu/gemm.h"
+#include "linalg/cpu/lu.h"
+#include "linalg/cpu/triangular.h"
+
+/* A stack of matrices, as the kernels of one type see it. */
+typedef struct {
+    const hp_view *view;
+    hp_matrix first;
+} stack;
+
+/* The arguments of any primitive. `target` is the stack that it writes, or else the one it reads.
+ */
+typedef struct {
+    hp_kernels kernels;
+    stack a, b, target;
+    const hp_view *pivots;
+    hp_weights weights;
+    hp_triangle triangle;
+    bool undo;
+    double *norms;
+} call;
+
+static stack stack_of(const hp_view *view, const hp_view *target, hp_kernels kernels) {
+    const int64_t *shape = view->shape + view->ndim - 2, *strides = view->strides + view->ndim - 2;
+    /* The stride of an axis of length 1 means nothing: let it count as contiguous. */
+    const int64_t size = hp_dtype_size(view->dtype);
+    return (stack){view,
+                   {hp_host_address(view->buffer), shape[0], shape[1],
+                    shape[0] > 1 ? strides[0] : size, shape[1] > 1 ? strides[1] : size,
+                    view->dtype == target->dtype ? kernels.product->dtype : view->dtype}};
+}
+
+static call call_on(const hp_device *device, const hp_view *target, const hp_view *a,
+                    const hp_view *b) {
+    call result = {.kernels = hp_kernels_select(target->dtype, device->isa)};
+    result.target = stack_of(target, target, result.kernels);
+    if (a)
+        result.a = stack_of(a, target, result.kernels);
+    if (b)
+        result.b = stack_of(b, target, result.kernels);
+    return result;
+}
+
+static hp_matrix item_of(stack matrices, int64_t item) {
+    hp_matrix matrix = matrices.first;
+    matrix.data = hp_host_address(hp_view_locate(matrices.view, matrices.view->ndim - 2, item));
+    return matrix;
+}
+
+static int32_t *pivots_of(const call *self, int64_t item) {
+    return hp_host_address(hp_view_locate(self->pivots, self->pivots->ndim - 1, item));
+}
+
+/* The batch of a call, priced as one pass over the target. Empty matrices make it empty. */
+static hp_batch batch_of(const call *self, void (*run_item)(const void *, int64_t, hp_crew)) {
+    const double elements = (double)self->target.first.rows * (double)self->target.first.columns;
+    const hp_view *target = self->target.view;
+    return (hp_batch){.items = elements > 0 ? hp_view_count(target, target->ndim - 2) : 0,
+                      .item_work = HP_WORK_PER_ELEMENT * elements,
+                      .context = self,
+                      .run_item = run_item};
+}
+
+/* One item of a call that passes over its matrix once, for a team to share. */
+typedef struct {
+    const call *call;
+    int64_t item;
+    _Atomic double norm;
+} pass;
+
+static hp_matrix share_of_rows(hp_matrix m, hp_member member) {
+    const hp_range mine = hp_member_share(member, m.rows, 1);
+    return hp_matrix_rows(m, mine.first, mine.count);
+}
+
+static hp_matrix share_of_columns(hp_matrix m, hp_member member) {
+    const hp_range mine = hp_member_share(member, m.columns, 16);
+    return hp_matrix_columns(m, mine.first, mine.count);
+}
+
+/* copy */
+
+static void copy_share(void *context, hp_member member) {
+    const pass *job = context;
+    const hp_matrix whole = item_of(job->call->target, job->item);
+    hp_matrix (*const share)(hp_matrix, hp_member) =
+        whole.rows >= 4 * (int64_t)member.team_size ? share_of_rows : share_of_columns;
+    const hp_matrix from = share(item_of(job->call->a, job->item), member);
+    const hp_matrix to = share(whole, member);
+    job->call->kernels.product->convert(&from, &to);
+}
+
+static void copy_item(const void *context, int64_t item, hp_crew crew) {
+    hp_team_run(crew.threads, copy_share, &(pass){.call = context, .item = item});
+}
+
+static hp_status copy(const hp_device *device, const hp_view *from, const hp_view *to,
+                      hp_error *error) {
+    const call self = call_on(device, to, from, NULL);
+    const hp_batch batch = batch_of(&self, copy_item);
+    return hp_batch_run(&batch, error);
+}
+
+/* scale */
+
+static void scale_share(void *context, hp_member member) {
+    static const int64_t zero[2]; /* in any type */
+    const pass *job = context;
+    const hp_matrix c = share_of_rows(item_of(job->call->target, job->item), member);
+    const hp_matrix zeros = {(char *)zero, c.rows, c.columns, 0, 0, c.dtype};
+    job->call->kernels.product->store(&zeros, job->call->weights, &c);
+}
+
+static void scale_item(const void *context, int64_t item, hp_crew crew) {
+    hp_team_run(crew.threads, scale_share, &(pass){.call = context, .item = item});
+}
+
+static hp_status scale(const hp_device *device, hp_scalar factor, const hp_view *c,
+                       hp_error *error) {
+    call self = call_on(device, c, NULL, NULL);
+    self.weights = (hp_weights){1, factor};
+    const hp_batch batch = batch_of(&self, scale_item);
+    return hp_batch_run(&batch, error);
+}
+
+/* norm */
+
+static void norm_share(void *context, hp_member member) {
+    pass *job = context;
+    const hp_matrix a = share_of_columns(item_of(job->call->target, job->item), member);
+    const double mine = job->call->kernels.elimination->norm(&a, job->call->weights.alpha);
+    double largest = 0;
+    while (mine > largest && !atomic_compare_exchange_weak(&job->norm, &largest, mine))
+        continue;
+}
+
+static void norm_item(const void *context, int64_t item, hp_crew crew) {
+    pass job = {.call = context, .item = item};
+    hp_team_run(crew.threads, norm_share, &job);
+    job.call->norms[item] = job.norm;
+}
+
+static hp_status norm(const hp_device *device, const hp_view *a, double weight, double *norms,
+                      hp_error *error) {
+    call self = call_on(device, a, NULL, NULL);
+    self.weights.alpha = weight;
+    self.norms = norms;
+    const hp_batch batch = batch_of(&self, norm_item);
+    return hp_batch_run(&batch, error);
+}
+
+/* swap_rows */
+
+static void swap_share(void *context, hp_member member) {
+    const pass *job = context;
+    const call *self = job->call;
+    const hp_matrix x = share_of_columns(item_of(self->target, job->item), member);
+    self->kernels.elimination->swap_rows(&x, pivots_of(self, job->item),
+                                         self->undo ? x.rows - 1 : 0, self->undo ? -1 : x.rows);
+}
+
+static void swap_item(const void *context, int64_t item, hp_crew crew) {
+    hp_team_run(crew.threads, swap_share, &(pass){.call = context, .item = item});
+}
+
+static hp_status swap_rows(const hp_device *device, const hp_view *pivots, bool undo,
+                           const hp_view *x, hp_error *error) {
+    call self = call_on(device, x, NULL, NULL);
+    self.pivots = pivots;
+    self.undo = undo;
+    const hp_batch batch = batch_of(&self, swap_item);
+    return hp_batch_run(&batch, error);
+}
+
+/* gemm */
+
+static hp_product product_of(const call *self, int64_t item) {
+    return (hp_product){item_of(self->a, item), item_of(self->b, item), item_of(self->target, item),
+                        self->weights};
+}
+
+static int64_t gemm_workspace(const void *context, int threads) {
+    const call *self = context;
+    const hp_product product = product_of(self, 0);
+    return hp_cpu_gemm_workspace(self->kernels.product, &product, threads);
+}
+
+static void gemm_item(const void *context, int64_t item, hp_crew crew) {
+    const call *self = context;
+    const hp_product product = product_of(self, item);
+    hp_cpu_gemm(self->kernels.product, &product, crew);
+}
+
+static hp_status gemm(const hp_device *device, hp_scalar alpha, const hp_view *a, const hp_view *b,
+                      hp_scalar beta, const hp_view *c, hp_error *error) {
+    call self = call_on(device, c, a, b);
+    self.weights = (hp_weights){alpha, beta};
+    const hp_product first = {self.a.first, self.b.first, self.target.first, self.weights};
+    hp_batch batch = batch_of(&self, gemm_item);
+    batch.item_work = hp_cpu_gemm_work(&first);
+    batch.workspace_bytes = gemm_workspace;
+    return hp_batch_run(&batch, error);
+}
+
+/* substitute */
+
+static hp_triangular_system system_of(const call *self, int64_t item) {
+    return (hp_triangular_system){self->kernels, item_of(self->a, item), self->triangle,
+                                  item_of(self->target, item)};
+}
+
+static int64_t substitute_workspace(const void *context, int threads) {
+    const hp_triangular_system system = system_of(context, 0);
+    return hp_cpu_substitute_workspace(&system, threads);
+}
+
+static void substitute_item(const void *context, int64_t item, hp_crew crew) {
+    const hp_triangular_system system = system_of(context, item);
+    hp_cpu_substitute(&system, crew);
+}
+
+static hp_status substitute(const hp_device *device, const hp_view *t, hp_triangle triangle,
+                            const hp_view *x, hp_error *error) {
+    call self = call_on(device, x, t, NULL);
+    self.triangle = triangle;
+    const hp_triangular_system first = {self.kernels, self.a.first, triangle, self.target.first};
+    hp_batch batch = batch_of(&self, substitute_item);
+    batch.item_work = hp_cpu_substitute_work(&first);
+    batch.workspace_bytes = substitute_workspace;
+    return hp_batch_run(&batch, error);
+}
+
+/* factor */
+
+static int64_t factor_workspace(const void *context, int threads) {
+    const call *self = context;
+    return hp_cpu_factor_workspace(self->kernels, self->target.first, threads);
+}
+
+static void factor_item(const void *context, int64_t item, hp_crew crew) {
+    const call *self = context;
+    hp_cpu_factor(self->kernels, item_of(self->target, item), pivots_of(self, item), crew);
+}
+
+static hp_status factor(const hp_device *device, const hp_view *a, const hp_view *pivots,
+                        hp_error *error) {
+    call self = call_on(device, a, NULL, NULL);
+    self.pivots = pivots;
+    hp_batch batch = batch_of(&self, factor_item);
+    batch.item_work = hp_cpu_factor_work(self.target.first);
+    batch.workspace_bytes = factor_workspace;
+    return hp_batch_run(&batch, error);
+}
+
+/* About a thread's share of the caches, so that one primitive leaves the batch there for the next.
+ */
+static int64_t batch_bytes(const hp_device *device) {
+    (void)device;
+    return (int64_t)hp_thread_limit() << 20;
+}
+
+const hp_primitives hp_cpu_primitives = {
+    .batch_bytes = batch_bytes,
+    .copy = copy,
+    .scale = scale,
+    .norm = norm,
+    .swap_rows = swap_rows,
+    .gemm = gemm,
+    .substitute = substitute,
+    .factor = factor,
+};

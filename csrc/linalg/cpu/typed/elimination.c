@@ -1,0 +1,208 @@
+/* The kernels of Gaussian elimination, for one element type and SIMD level. kernels.h has their
+ * contract. */
+#include <math.h>
+
+#include "linalg/cpu/typed/element.h"
+
+#define LEAF_COLUMNS (TILE_COLUMNS > 16 ? TILE_COLUMNS : 16)
+
+SPECIALISED element magnitude(element value) {
+    return _Generic(value, float : fabsf, default : fabs)(value);
+}
+
+SPECIALISED void swap_elements(element *a, element *b) {
+    const element kept = *a;
+    *a = *b;
+    *b = kept;
+}
+
+/* A leaf is factored in a copy whose columns are contiguous. */
+typedef struct {
+    element *data;
+    int64_t rows, columns;
+    int64_t stride; /* elements from one column to the next */
+} leaf;
+
+SPECIALISED void subtract_vectors(leaf a, int64_t j, int64_t row, int64_t count) {
+    element *column = a.data + j * a.stride;
+    vector sums[4];
+    for (int64_t v = 0; v < count; v++)
+        sums[v] = load_vector(column + row + v * LANES);
+    for (int64_t p = 0; p < j; p++)
+        for (int64_t v = 0; v < count; v++)
+            sums[v] -= load_vector(a.data + p * a.stride + row + v * LANES) * column[p];
+    for (int64_t v = 0; v < count; v++)
+        store_vector(column + row + v * LANES, sums[v]);
+}
+
+/* Applies to column j the eliminations of all the columns before it. */
+static void update_column(leaf a, int64_t j) {
+    element *column = a.data + j * a.stride;
+    const int64_t aligned = hp_min(hp_round_up(j, LANES), a.rows);
+    for (int64_t i = 1; i < aligned; i++) {
+        element sum = column[i];
+        for (int64_t p = 0; p < hp_min(i, j); p++)
+            sum -= a.data[p * a.stride + i] * column[p];
+        column[i] = sum;
+    }
+    int64_t row = aligned;
+    for (; row + 4 * LANES <= a.rows; row += 4 * LANES)
+        subtract_vectors(a, j, row, 4);
+    for (; row < a.rows; row += LANES)
+        subtract_vectors(a, j, row, 1);
+}
+
+/* A NaN exceeds everything. */
+SPECIALISED bool any_exceeds(const element *values, int64_t count, element bound) {
+    int64_t within = 0;
+    for (int64_t i = 0; i < count; i++)
+        within += magnitude(values[i]) <= bound;
+    return within < count;
+}
+
+/* The place of the first NaN, else of the first element of the largest magnitude. Few stretches
+ * hold a new record, and the others are dismissed by a test that vectorises. */
+static int64_t find_pivot(const element *values, int64_t count) {
+    const int64_t stretch = 32;
+    int64_t best = 0;
+    element largest = 0;
+    for (int64_t first = 0; first < count; first += stretch) {
+        if (first + stretch <= count && !any_exceeds(values + first, stretch, largest))
+            continue;
+        for (int64_t i = first; i < hp_min(first + stretch, count); i++) {
+            const element size = magnitude(values[i]);
+            if (isnan(size))
+                return i;
+            best = size > largest ? i : best;
+            largest = size > largest ? size : largest;
+        }
+    }
+    return best;
+}
+
+/* Dividing, unlike multiplying by the reciprocal, is safe for subnormal pivots, and lets equal rows
+ * cancel exactly. */
+static int64_t eliminate_column(leaf a, int64_t j) {
+    element *column = a.data + j * a.stride;
+    const int64_t pivot_row = j + find_pivot(column + j, a.rows - j);
+    for (int64_t p = 0; p < a.columns; p++)
+        swap_elements(a.data + p * a.stride + j, a.data + p * a.stride + pivot_row);
+    const element pivot = column[j];
+    if (pivot != 0)
+        for (int64_t i = j + 1; i < a.rows; i++)
+            column[i] /= pivot;
+    return pivot_row;
+}
+
+static void read_leaf(hp_matrix from, leaf to) {
+    for (int64_t j = 0; j < to.columns; j++)
+        store_vector(to.data + (j + 1) * to.stride - LANES, (vector){0});
+    for (int64_t i = 0; i < to.rows; i++)
+        for (int64_t j = 0; j < to.columns; j++)
+            to.data[j * to.stride + i] = element_at(&from, i, 0)[j];
+}
+
+static void write_leaf(leaf from, hp_matrix to) {
+    for (int64_t i = 0; i < from.rows; i++)
+        for (int64_t j = 0; j < from.columns; j++)
+            element_at(&to, i, 0)[j] = from.data[j * from.stride + i];
+}
+
+static void factor_leaf(const hp_matrix *a, int32_t *pivots, void *scratch) {
+    const leaf copy = {scratch, a->rows, a->columns, hp_round_up(a->rows, LANES)};
+    read_leaf(*a, copy);
+    for (int64_t j = 0; j < copy.columns; j++) {
+        if (j > 0)
+            update_column(copy, j);
+        if (j < copy.rows)
+            pivots[j] = (int32_t)eliminate_column(copy, j);
+    }
+    write_leaf(copy, *a);
+}
+
+static void swap_rows(const hp_matrix *matrix, const int32_t *pivots, int64_t first, int64_t end) {
+    const hp_matrix a = *matrix;
+    const int64_t step = first < end ? 1 : -1;
+    for (int64_t i = first; i != end; i += step) {
+        if (pivots[i] == i)
+            continue;
+        element *upper = element_at(&a, i, 0), *lower = element_at(&a, pivots[i], 0);
+        /* No hardware prefetcher can guess the next pivot's row. */
+        const element *next = element_at(&a, pivots[i + step == end ? i : i + step], 0);
+        int64_t j = 0;
+        for (; j + LANES <= a.columns; j += LANES) {
+            const vector kept = load_vector(upper + j);
+            __builtin_prefetch(next + j, 1);
+            store_vector(upper + j, load_vector(lower + j));
+            store_vector(lower + j, kept);
+        }
+        for (; j < a.columns; j++)
+            swap_elements(upper + j, lower + j);
+    }
+}
+
+static void substitute_tile(int64_t rows, const void *lower, bool unit, void *right) {
+    const element *l = lower;
+    vector(*x)[TILE_VECTORS] = right;
+    for (int64_t i = 0; i < rows; i++) {
+        vector row[TILE_VECTORS];
+        for (int64_t v = 0; v < TILE_VECTORS; v++)
+            row[v] = x[i][v];
+        for (int64_t p = 0; p < i; p++)
+            for (int64_t v = 0; v < TILE_VECTORS; v++)
+                row[v] -= l[p * TILE_ROWS + i] * x[p][v];
+        for (int64_t v = 0; v < TILE_VECTORS; v++)
+            x[i][v] = unit ? row[v] : row[v] / l[i * TILE_ROWS + i];
+    }
+}
+
+static void substitute_column(const hp_matrix *lower, bool unit, const hp_matrix *column) {
+    const hp_matrix l = *lower, x = *column;
+    for (int64_t i = 0; i < x.rows; i++) {
+        element sum = *element_at(&x, i, 0);
+        for (int64_t p = 0; p < i; p++)
+            sum -= *element_at(&l, i, p) * *element_at(&x, p, 0);
+        *element_at(&x, i, 0) = unit ? sum : sum / *element_at(&l, i, i);
+    }
+}
+
+static void unpack_right(const void *packed, const hp_matrix *target) {
+    const hp_matrix b = *target;
+    for (int64_t p = 0; p < b.rows; p++) {
+        const element *from = (const element *)packed + p * TILE_COLUMNS;
+        element *to = element_at(&b, p, 0);
+        int64_t j = 0;
+        for (; j + TILE_COLUMNS <= b.columns; j += TILE_COLUMNS)
+            memcpy(to + j, from + j * b.rows, TILE_COLUMNS * SIZE);
+        if (j < b.columns)
+            memcpy(to + j, from + j * b.rows, (b.columns - j) * SIZE);
+    }
+}
+
+static double norm(const hp_matrix *a, double weight) {
+    enum { STRIP = 1024 };
+    double sums[STRIP], largest = 0;
+    for (int64_t first = 0; first < a->columns; first += STRIP) {
+        const hp_matrix strip = hp_matrix_columns(*a, first, STRIP);
+        memset(sums, 0, strip.columns * sizeof *sums);
+        for (int64_t i = 0; i < strip.rows; i++)
+            for (int64_t j = 0; j < strip.columns; j++)
+                sums[j] += weight * magnitude(element_at(&strip, i, 0)[j]);
+        for (int64_t j = 0; j < strip.columns; j++) {
+            if (!isfinite(sums[j]))
+                return INFINITY;
+            largest = sums[j] > largest ? sums[j] : largest;
+        }
+    }
+    return largest;
+}
+
+const hp_elimination_kernels HP_TABLE = {
+    .leaf_columns = LEAF_COLUMNS,
+    .factor_leaf = factor_leaf,
+    .swap_rows = swap_rows,
+    .substitute_tile = substitute_tile,
+    .substitute_column = substitute_column,
+    .unpack_right = unpack_right,
+    .norm = norm,
+};

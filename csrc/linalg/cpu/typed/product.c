@@ -1,0 +1,168 @@
+/* The kernels of a product, for one element type and SIMD level. kernels.h has their contract. */
+#include "linalg/cpu/typed/element.h"
+#include "linalg/cpu/typed/packing.h"
+
+#if HP_IS_BOOLEAN
+
+SPECIALISED vector multiply_add_vectors(vector a, vector b, vector sum) {
+    return (a & b) | sum;
+}
+
+SPECIALISED element multiply_add(element a, element b, element sum) {
+    return (a && b) || sum;
+}
+
+#else
+
+SPECIALISED vector multiply_add_vectors(vector a, vector b, vector sum) {
+    return a * b + sum;
+}
+
+/* Without the 1U, 16-bit integers would be promoted to a signed int, and overflow it. */
+SPECIALISED element multiply_add(element a, element b, element sum) {
+    return (element)(1U * a * b + sum);
+}
+
+#endif
+
+SPECIALISED void store_element(element result, hp_weights weights, element *c) {
+    const element scaled = (element)(1U * (element)weights.alpha * result);
+    *c = weights.beta == 0 ? scaled : multiply_add((element)weights.beta, *c, scaled);
+}
+
+static void store(const hp_matrix *result, hp_weights weights, const hp_matrix *c) {
+    const hp_matrix from = *result, to = *c;
+    for (int64_t i = 0; i < to.rows; i++)
+        for (int64_t j = 0; j < to.columns; j++)
+            store_element(*element_at(&from, i, j), weights, element_at(&to, i, j));
+}
+
+SPECIALISED void store_tile(vector sums[TILE_ROWS][TILE_VECTORS], hp_weights weights, bool reads_c,
+                            char *c, int64_t row_stride) {
+    const vector alpha = broadcast((element)weights.alpha), beta = broadcast((element)weights.beta);
+#pragma GCC unroll 12
+    for (int64_t i = 0; i < TILE_ROWS; i++, c += row_stride) {
+#pragma GCC unroll 2
+        for (int64_t v = 0; v < TILE_VECTORS; v++) {
+            element *place = (element *)c + v * LANES;
+            const vector scaled = IS_FLOATING ? alpha * sums[i][v] : sums[i][v];
+            store_vector(place,
+                         reads_c ? multiply_add_vectors(beta, load_vector(place), scaled) : scaled);
+        }
+    }
+}
+
+SPECIALISED void prefetch_tile(const char *c, int64_t row_stride) {
+    for (int64_t i = 0; i < TILE_ROWS; i++, c += row_stride) {
+        for (int64_t offset = 0; offset < TILE_COLUMNS * SIZE; offset += 64)
+            __builtin_prefetch(c + offset, 1);
+        __builtin_prefetch(c + TILE_COLUMNS * SIZE - 1, 1);
+    }
+}
+
+static void multiply_tile(int64_t depth, const void *left, const void *right, hp_weights weights,
+                          char *c, int64_t row_stride) {
+    const element *a = left;
+    const vector *b = right;
+    vector sums[TILE_ROWS][TILE_VECTORS] = {0};
+    prefetch_tile(c, row_stride);
+#pragma GCC unroll 4
+    for (int64_t p = 0; p < depth; p++, a += TILE_ROWS, b += TILE_VECTORS) {
+#pragma GCC unroll 12
+        for (int64_t i = 0; i < TILE_ROWS; i++)
+            for (int64_t v = 0; v < TILE_VECTORS; v++)
+                sums[i][v] = multiply_add_vectors(broadcast(a[i]), b[v], sums[i][v]);
+    }
+    if (weights.beta == 0)
+        store_tile(sums, weights, false, c, row_stride);
+    else
+        store_tile(sums, weights, true, c, row_stride);
+}
+
+static void multiply_unpacked(const hp_product *product) {
+    const hp_matrix a = product->a, b = product->b, c = product->c;
+    const hp_weights weights = product->weights;
+    for (int64_t i = 0; i < c.rows; i++) {
+        for (int64_t j = 0; j < c.columns; j++) {
+            element sum = 0;
+            for (int64_t p = 0; p < a.columns; p++)
+                sum = multiply_add(*element_at(&a, i, p), *element_at(&b, p, j), sum);
+            store_element(sum, weights, element_at(&c, i, j));
+        }
+    }
+}
+
+/* Matrix-vector products take this many rows or columns of the matrix in one pass. */
+enum { GROUP = 4 };
+
+SPECIALISED void add_row_group(hp_matrix a, int64_t rows, const element *x, element *sums) {
+    vector partial[GROUP][2] = {0};
+    int64_t p = 0;
+    for (; p + 2 * LANES <= a.columns; p += 2 * LANES)
+        for (int64_t i = 0; i < rows; i++)
+            for (int64_t v = 0; v < 2; v++)
+                partial[i][v] =
+                    multiply_add_vectors(load_vector(element_at(&a, i, 0) + p + v * LANES),
+                                         load_vector(x + p + v * LANES), partial[i][v]);
+    for (int64_t i = 0; i < rows; i++) {
+        const vector lanes = multiply_add_vectors(broadcast(1), partial[i][0], partial[i][1]);
+        element sum = 0;
+        for (int64_t lane = 0; p > 0 && lane < LANES; lane++)
+            sum = multiply_add(1, lanes[lane], sum);
+        for (int64_t q = p; q < a.columns; q++)
+            sum = multiply_add(element_at(&a, i, 0)[q], x[q], sum);
+        sums[i] = multiply_add(1, sum, sums[i]);
+    }
+}
+
+static void add_row_products(const hp_matrix *a, const void *x, void *sums) {
+    int64_t i = 0;
+    for (; i + GROUP <= a->rows; i += GROUP)
+        add_row_group(hp_matrix_rows_from(*a, i), GROUP, x, (element *)sums + i);
+    for (; i < a->rows; i++)
+        add_row_group(hp_matrix_rows_from(*a, i), 1, x, (element *)sums + i);
+}
+
+SPECIALISED void add_column_group(hp_matrix a, int64_t columns, const element *restrict x,
+                                  element *restrict sums) {
+    int64_t i = 0;
+    for (; i + LANES <= a.rows; i += LANES) {
+        vector sum = load_vector(sums + i);
+        for (int64_t p = 0; p < columns; p++)
+            sum = multiply_add_vectors(load_vector(element_at(&a, 0, p) + i), broadcast(x[p]), sum);
+        store_vector(sums + i, sum);
+    }
+    for (; i < a.rows; i++)
+        for (int64_t p = 0; p < columns; p++)
+            sums[i] = multiply_add(element_at(&a, 0, p)[i], x[p], sums[i]);
+}
+
+static void add_column_products(const hp_matrix *a, const void *x, void *sums) {
+    int64_t p = 0;
+    for (; p + GROUP <= a->columns; p += GROUP)
+        add_column_group(hp_matrix_columns_from(*a, p), GROUP, (const element *)x + p, sums);
+    for (; p < a->columns; p++)
+        add_column_group(hp_matrix_columns_from(*a, p), 1, (const element *)x + p, sums);
+}
+
+/* The right block takes half of the smallest L2 that is usual for the level. */
+#define RIGHT_BLOCK_BYTES ((int64_t)(HP_VECTOR_BYTES == 64 ? 512 : 256) << 10)
+#define BLOCK_DEPTH ((int64_t)(SIZE == 8 ? 256 : 512))
+
+const hp_product_kernels HP_TABLE = {
+    .dtype = HP_DTYPE,
+    .size = SIZE,
+    .tile_rows = TILE_ROWS,
+    .tile_columns = TILE_COLUMNS,
+    .block_rows = 2064 / TILE_ROWS * TILE_ROWS,
+    .block_columns = RIGHT_BLOCK_BYTES / (BLOCK_DEPTH * SIZE),
+    .block_depth = BLOCK_DEPTH,
+    .convert = convert,
+    .pack_left = pack_left,
+    .pack_right = pack_right,
+    .multiply_tile = multiply_tile,
+    .store = store,
+    .multiply_unpacked = multiply_unpacked,
+    .add_row_products = add_row_products,
+    .add_column_products = add_column_products,
+};

@@ -1,0 +1,49 @@
+/* Products and linear systems on any device.
+ *
+ * Operands have any type and strides, and stacks broadcast as in NumPy. The caller provides each
+ * result, whose type is the one that the work is done in. */
+#ifndef HP_LINALG_LINALG_H
+#define HP_LINALG_LINALG_H
+
+#include "device/device.h"
+
+typedef double hp_scalar;
+
+/* Sets the shape of `c` to that of numpy.matmul(a, b). */
+hp_status hp_product_shape(const hp_view *a, const hp_view *b, hp_view *c, hp_error *error);
+
+/* c = alpha a b + beta c. The stack of c may be larger than the product's, and c may overlap
+ * anything. With beta = 0, c is not read; with alpha = 0, a and b are not. For integers and
+ * booleans, alpha is 1 and beta is 0. */
+hp_status hp_gemm(const hp_device *device, hp_scalar alpha, const hp_view *a, const hp_view *b,
+                  hp_scalar beta, const hp_view *c, hp_error *error);
+
+/* What was wrong with a stack of matrices: the first that is singular, else the one with the
+ * smallest reciprocal condition number, if that is under the type's epsilon. */
+typedef struct {
+    int64_t item;        /* in C order over the matrices' own stack; -1 if nothing was wrong */
+    int64_t zero_column; /* the first pivot of exactly zero, or -1 */
+    double rcond;
+} hp_diagnosis;
+
+/* Sets the shape of `x` to that of numpy.linalg.solve(a, b), for a stack of square matrices. */
+hp_status hp_solution_shape(const hp_view *a, const hp_view *b, hp_view *x, hp_error *error);
+
+/* The results below are new floating-point arrays in C order; pivots are int32. */
+
+/* With `check`, a zero pivot gives HP_ERROR_SINGULAR, and input or pivots that are not finite give
+ * HP_ERROR_VALUE. Without it, the solutions of such a matrix are NaN. */
+hp_status hp_solve(const hp_device *device, const hp_view *a, const hp_view *b, bool check,
+                   const hp_view *x, hp_diagnosis *diagnosis, hp_error *error);
+
+/* A zero pivot is diagnosed, but is no error. Input or factors that are not finite are. */
+hp_status hp_lu_factor(const hp_device *device, const hp_view *a, const hp_view *lu,
+                       const hp_view *pivots, hp_diagnosis *diagnosis, hp_error *error);
+
+/* `lu` has the type of x, and each pivot is the number of one of its rows. Fails as a checked
+ * hp_solve does, but looks only at b and at the diagonal. */
+hp_status hp_lu_solve(const hp_device *device, const hp_view *lu, const hp_view *pivots,
+                      bool transposed, const hp_view *b, const hp_view *x, hp_diagnosis *diagnosis,
+                      hp_error *error);
+
+#endif

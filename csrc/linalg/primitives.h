@@ -1,0 +1,54 @@
+/* What a backend provides for linear algebra. The algorithms of this folder use nothing else.
+ *
+ * A view is a stack of matrices on its last two axes; pivots are a stack of contiguous int32
+ * vectors. All the views of one call have the same stack axes. Nothing that is written overlaps
+ * anything else, or itself. From `norm` on, all matrices are of one floating-point type, and all
+ * but a triangle have contiguous rows. */
+#ifndef HP_LINALG_PRIMITIVES_H
+#define HP_LINALG_PRIMITIVES_H
+
+#include "linalg/linalg.h"
+
+typedef struct {
+    bool upper; /* else lower; the other half is ignored */
+    bool unit;  /* the diagonal counts as ones */
+} hp_triangle;
+
+typedef struct {
+    /* How much of a stack to copy and factor at once. */
+    int64_t (*batch_bytes)(const hp_device *device);
+
+    /* to = from, converted. */
+    hp_status (*copy)(const hp_device *device, const hp_view *from, const hp_view *to,
+                      hp_error *error);
+    /* c *= factor. With 0, c is not read. */
+    hp_status (*scale)(const hp_device *device, hp_scalar factor, const hp_view *c,
+                       hp_error *error);
+    /* c = alpha a b + beta c, computed in c's type; a has columns. With beta = 0, c is not read. */
+    hp_status (*gemm)(const hp_device *device, hp_scalar alpha, const hp_view *a, const hp_view *b,
+                      hp_scalar beta, const hp_view *c, hp_error *error);
+
+    /* The 1-norm of weight * a for each item, into the host's memory; infinity where an element is
+     * not finite. The matrices are not empty. */
+    hp_status (*norm)(const hp_device *device, const hp_view *a, double weight, double *norms,
+                      hp_error *error);
+    /* Swaps row i of x with row pivots[i], for each i upwards; with `undo`, downwards. */
+    hp_status (*swap_rows)(const hp_device *device, const hp_view *pivots, bool undo,
+                           const hp_view *x, hp_error *error);
+    /* x = t^-1 x. */
+    hp_status (*substitute)(const hp_device *device, const hp_view *t, hp_triangle triangle,
+                            const hp_view *x, hp_error *error);
+    /* LU with partial pivoting, in place. It goes on past a zero pivot. In a square matrix, any
+     * element that is not finite leads to a pivot that is not. */
+    hp_status (*factor)(const hp_device *device, const hp_view *a, const hp_view *pivots,
+                        hp_error *error);
+} hp_primitives;
+
+extern const hp_primitives hp_cpu_primitives;
+
+static inline const hp_primitives *hp_primitives_of(const hp_device *device) {
+    static const hp_primitives *const tables[] = {[HP_BACKEND_HOST] = &hp_cpu_primitives};
+    return tables[device->driver->backend];
+}
+
+#endif

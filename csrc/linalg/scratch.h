@@ -1,0 +1,20 @@
+/* Temporary arrays on a device, and small results to and from the host. */
+#ifndef HP_LINALG_SCRATCH_H
+#define HP_LINALG_SCRATCH_H
+
+#include "device/device.h"
+
+/* Gives a view that has its type and shape a new buffer, in C order. After a failure the buffer is
+ * null, which the driver's `release` accepts. */
+hp_status hp_scratch_allocate(const hp_device *device, hp_view *view, hp_error *error);
+
+/* Between a stack of floating-point matrices and the same values in C order on the host. */
+hp_status hp_scratch_read(const hp_device *device, const hp_view *from, double *to,
+                          hp_error *error);
+hp_status hp_scratch_write(const hp_device *device, const double *from, const hp_view *to,
+                           hp_error *error);
+
+hp_status hp_scratch_fill(const hp_device *device, double value, const hp_view *to,
+                          hp_error *error);
+
+#endif

@@ -1,0 +1,69 @@
+"""Matrices of the SuiteSparse collection, from the folder that HPDEV_TEST_MATRICES names."""
+
+import os
+import warnings
+from pathlib import Path
+
+import numpy as np
+import pytest
+import scipy.io
+from linalg_support import assert_is_product, factor_ratio, random_array, residual_ratio
+
+import hpdev
+
+FOLDER = os.environ.get("HPDEV_TEST_MATRICES")
+pytestmark = pytest.mark.skipif(not FOLDER, reason="HPDEV_TEST_MATRICES is not set")
+
+# The sign and the logarithm of each determinant, by LAPACK.
+REGULAR = {
+    "west0067": (-1, -10.10816958),
+    "impcol_a": (1, 38.15008113),
+    "west0479": (1, 307.61759629),
+    "494_bus": (1, 1628.40603261),
+    "olm1000": (1, 4728.91474180),
+}
+SINGULAR = ["GD06_theory", "gent113"]
+RECTANGULAR = ["ash219", "lp_afiro"]
+
+
+def read(name):
+    return scipy.io.mmread(Path(FOLDER, f"{name}.mtx"), spmatrix=False).toarray()
+
+
+@pytest.mark.parametrize("name", REGULAR)
+def test_regular_systems_are_solved_without_a_warning(device, name):
+    a = read(name)
+    b = a @ random_array((len(a), 3))
+    assert residual_ratio(a, hpdev.solve(a, b, device=device), b) < 16
+
+
+@pytest.mark.parametrize("name", REGULAR)
+def test_factors_give_the_determinant(device, name):
+    a = read(name)
+    lu, piv = hpdev.lu_factor(a, device=device)
+    assert factor_ratio(a, lu, piv) < 30
+    swaps = np.count_nonzero(piv != np.arange(len(a)))
+    sign, logarithm = REGULAR[name]
+    assert (-1) ** swaps * np.sign(lu.diagonal()).prod() == sign
+    assert np.log(abs(lu.diagonal())).sum() == pytest.approx(logarithm, rel=0, abs=1e-7)
+
+
+@pytest.mark.parametrize("name", SINGULAR)
+def test_singular_systems_are_never_silent(device, name):
+    a = read(name)
+    with pytest.raises((hpdev.SingularMatrixError, hpdev.IllConditionedWarning)):
+        hpdev.solve(a, np.ones(len(a)), device=device)
+
+
+@pytest.mark.parametrize("name", SINGULAR + RECTANGULAR)
+def test_other_matrices_are_factored_and_multiplied(device, name):
+    a = read(name)
+    with warnings.catch_warnings(action="ignore", category=hpdev.IllConditionedWarning):
+        assert factor_ratio(a, *hpdev.lu_factor(a, device=device)) < 30
+    assert_is_product(hpdev.matmul(a.T, a, device=device), a.T, a)
+
+
+def test_complex_matrix_is_refused():
+    a = read("young1c")
+    with pytest.raises(TypeError, match="complex"):
+        hpdev.solve(a, np.ones(len(a)))
