@@ -70,6 +70,12 @@ HP_FUNCTION hp_sum hp_add(hp_sum sum, lane term) {
     return result;
 }
 
+/* The time a few steps after t: cheaper than hp_add, and gone from a system that ignores time. */
+HP_FUNCTION hp_sum hp_soon_after(hp_sum t, lane elapsed) {
+    t.low += elapsed;
+    return t;
+}
+
 HP_FUNCTION lane hp_value(hp_sum sum) {
     return sum.high + sum.low;
 }

@@ -27,6 +27,22 @@ typedef struct {
     hp_vector start;
 } hp_input;
 
+/* What one step needs on the way. */
+typedef struct {
+    lane linear[HP_STAGES][HP_LINEAR];
+#if HP_ADAPTIVE
+    hp_vector trial_frame[HP_VECTORS];
+#endif
+} hp_workspace;
+
+/* A large system's would overflow a stack, so it lives in the record. */
+#define HP_WORKSPACE_IS_LOCAL (HP_STAGES * HP_LINEAR + HP_VECTORS * HP_VARIABLES <= 1024)
+#if HP_WORKSPACE_IS_LOCAL
+#define HP_DECLARE_WORKSPACE(name, orbit) hp_workspace name[1]
+#else
+#define HP_DECLARE_WORKSPACE(name, orbit) hp_workspace *const name = &(orbit)->workspace
+#endif
+
 typedef struct {
     hp_input input;
     lane status;
@@ -47,12 +63,8 @@ typedef struct {
     hp_long common_segment, steps_left; /* all lanes keep in step */
 #endif
 
-    /* Workspace of one step. It lives here because a large system's would overflow a stack. */
-    lane linear[HP_STAGES][HP_LINEAR];
-#if HP_ADAPTIVE
-    hp_vector trial_frame[HP_VECTORS];
-#elif HP_METHOD == HP_METHOD_RK4
-    hp_vector stage_points[HP_STAGES];
+    #if !HP_WORKSPACE_IS_LOCAL
+    hp_workspace workspace;
 #endif
 } hp_orbit;
 
@@ -93,30 +105,27 @@ HP_FUNCTION mask hp_orbit_beyond_bound(const hp_orbit *orbit, const lane *x) {
     return beyond;
 }
 
-HP_OUT_OF_LINE void hp_orbit_end_strays(hp_orbit *orbit) {
+HP_FUNCTION mask hp_orbit_is_lost(const hp_orbit *orbit) {
     mask lost = hp_all_if(0);
     for (int i = 0; i < HP_VARIABLES; i++)
         lost = hp_or(lost, hp_unless(hp_all_if(1), hp_is_finite(orbit->x[i])));
-    mask escaped = hp_orbit_beyond_bound(orbit, orbit->x);
-#if HP_METHOD == HP_METHOD_RK4
-    /* A blow-up can pass the bound, overflow and turn to NaN within one fixed step. */
-    for (int stage = 0; stage < HP_STAGES; stage++)
-        escaped =
-            hp_or(escaped, hp_and(lost, hp_orbit_beyond_bound(orbit, orbit->stage_points[stage])));
-#endif
-    hp_orbit_end(orbit, escaped, HP_POINT_ESCAPED);
-    hp_orbit_end(orbit, lost, HP_POINT_INVALID);
+    return lost;
 }
 
-/* Follows every change of x: wraps the angles, and ends the orbits that have left or turned NaN. */
-HP_FUNCTION void hp_orbit_check(hp_orbit *orbit) {
+HP_OUT_OF_LINE void hp_orbit_end_strays(hp_orbit *orbit) {
+    hp_orbit_end(orbit, hp_orbit_beyond_bound(orbit, orbit->x), HP_POINT_ESCAPED);
+    hp_orbit_end(orbit, hp_orbit_is_lost(orbit), HP_POINT_INVALID);
+}
+
+/* Follows every change of x. Wraps the angles, and returns whether some orbit may have left or
+ * turned NaN, which is then for hp_orbit_end_strays. */
+HP_FUNCTION int hp_orbit_settle(hp_orbit *orbit) {
     HP_EACH_VARIABLE (i)
         if (hp_period_slot(i) >= 0)
             orbit->x[i] = hp_mod(orbit->x[i], orbit->input.constants[hp_period_slot(i)]);
     const lane bound = orbit->input.settings[HP_IN_BOUND];
     const mask surely_inside = hp_lt(hp_dot(orbit->x, orbit->x), bound * bound);
-    if (HP_RARELY(hp_any(hp_unless(hp_orbit_running(orbit), surely_inside))))
-        hp_orbit_end_strays(orbit);
+    return hp_any(hp_unless(hp_orbit_running(orbit), surely_inside));
 }
 
 /* All but the frame, which frame.h sets. */
@@ -135,11 +144,8 @@ HP_FUNCTION void hp_orbit_start(hp_orbit *orbit, const hp_sweep_arguments *argum
     orbit->common_segment = 0;
     orbit->steps_left = arguments->steps[0];
 #endif
-#if HP_METHOD == HP_METHOD_RK4
-    for (int stage = 0; stage < HP_STAGES; stage++)
-        hp_copy(orbit->stage_points[stage], orbit->x);
-#endif
-    hp_orbit_check(orbit);
+if (hp_orbit_settle(orbit))
+        hp_orbit_end_strays(orbit);
 }
 
 /* Moves the orbits that have come to the end of a segment on to the next, or ends them. */

@@ -45,50 +45,45 @@ HP_FUNCTION void hp_stage_point(int stage, lane h, const lane *from, const hp_ve
 HP_FUNCTION void hp_conclude(lane h, const lane *from, const hp_vector *slopes, lane *to,
                              lane *error) {
     HP_EACH_VARIABLE (i) {
-        to[i] = from[i] + h * hp_weigh(HP_SOLUTION_ROW, slopes, i);
+        to[i] = from[i] + (h * HP_SOLUTION_SCALE) * hp_weigh(HP_SOLUTION_ROW, slopes, i);
         if (HP_ADAPTIVE)
             error[i] = hp_weigh(HP_ERROR_ROW, slopes, i);
     }
 }
 
 /* Steps the state into `to`, and leaves each stage's linearisation for the tangent vectors. */
-HP_FUNCTION void hp_step_state(hp_orbit *orbit, lane h, lane *to, lane *error) {
+HP_FUNCTION void hp_step_state(hp_orbit *orbit, hp_workspace *work, hp_sum t, lane h, lane *to,
+                               lane *error) {
     hp_vector slopes[HP_STAGES];
     HP_EACH_STAGE (s) {
         hp_vector point;
-        hp_sum t = orbit->t;
-        t.low += hp_splat(hp_nodes[s]) * h;
         hp_stage_point(s, h, orbit->x, slopes, point);
-        hp_stage_rhs(orbit->input.constants, t, point, slopes[s], orbit->linear[s]);
-#if HP_METHOD == HP_METHOD_RK4
-        if (s > 0)
-            hp_copy(orbit->stage_points[s], point);
-#endif
+        hp_stage_rhs(orbit->input.constants, hp_soon_after(t, hp_splat(hp_nodes[s]) * h), point,
+                     slopes[s], work->linear[s]);
     }
     orbit->top_speed = hp_larger(hp_dot(slopes[0], slopes[0]), orbit->top_speed);
     hp_conclude(h, orbit->x, slopes, to, error);
 }
 
-HP_FUNCTION void hp_step_tangent(const hp_orbit *orbit, lane h, const lane *from, lane *to,
-                                 lane *error) {
+HP_FUNCTION void hp_step_tangent(const hp_orbit *orbit, const hp_workspace *work, lane h,
+                                 const lane *from, lane *to, lane *error) {
     hp_vector slopes[HP_STAGES];
     HP_EACH_STAGE (s) {
         hp_vector point;
         hp_stage_point(s, h, from, slopes, point);
-        hp_stage_tangent(orbit->input.constants, orbit->linear[s], point, slopes[s]);
+        hp_stage_tangent(orbit->input.constants, work->linear[s], point, slopes[s]);
     }
     hp_conclude(h, from, slopes, to, error);
 }
 
 /* One row's weights over the trace of the Jacobian at each stage. */
-HP_FUNCTION lane hp_weigh_trace(const hp_orbit *orbit, int row) {
-    /* The solution's weights add up to 1 and the error's to 0. Weighing only the differences from
-     * the first stage keeps a constant trace exact. */
-    const lane first = hp_trace(orbit->input.constants, orbit->linear[0]);
-    lane sum = row == HP_SOLUTION_ROW ? first : HP_ZERO;
+HP_FUNCTION lane hp_weigh_trace(const hp_orbit *orbit, const hp_workspace *work, int row) {
+    hp_vector traces[HP_STAGES];
     HP_EACH_STAGE (s)
-        if (s > 0 && hp_tableau[row][s] != 0)
-            sum += hp_splat(hp_tableau[row][s]) *
-                   (hp_trace(orbit->input.constants, orbit->linear[s]) - first);
-    return sum;
+        traces[s][0] = hp_trace(orbit->input.constants, work->linear[s]);
+    return hp_weigh(row, traces, 0);
+}
+
+HP_FUNCTION lane hp_step_log_volume(const hp_orbit *orbit, const hp_workspace *work, lane h) {
+    return (h * HP_SOLUTION_SCALE) * hp_weigh_trace(orbit, work, HP_SOLUTION_ROW);
 }

@@ -16,44 +16,45 @@ HP_FUNCTION void hp_error_include(hp_error_norm *norm, lane square) {
 
 /* Tries a step, into x and the trial frame. The tangent vectors count in the error: the state alone
  * would allow any step at an equilibrium. */
-HP_FUNCTION hp_error_norm hp_orbit_try(hp_orbit *orbit, lane h, lane *x) {
+HP_FUNCTION hp_error_norm hp_orbit_try(hp_orbit *orbit, hp_workspace *work, lane h, lane *x) {
     hp_error_norm norm = {HP_ZERO, HP_ZERO};
     const lane scale = h / orbit->input.settings[HP_IN_TOLERANCE];
     hp_vector error;
-    hp_step_state(orbit, h, x, error);
+    hp_step_state(orbit, work, orbit->t, h, x, error);
     HP_EACH_VARIABLE (i) {
         const lane scaled = scale * error[i];
         hp_error_include(&norm, scaled * scaled / (HP_ONE + orbit->x[i] * orbit->x[i]));
     }
     HP_NO_UNROLL
     for (int k = 0; k < HP_VECTORS; k++) {
-        lane *const trial = orbit->trial_frame[k];
-        hp_step_tangent(orbit, h, orbit->frame[k], trial, error);
+        lane *const trial = work->trial_frame[k];
+        hp_step_tangent(orbit, work, h, orbit->frame[k], trial, error);
         HP_EACH_VARIABLE (i)
             error[i] *= scale;
         hp_error_include(&norm, hp_dot(error, error) / hp_dot(trial, trial));
     }
     if (HP_TRACE) {
-        const lane scaled = scale * hp_weigh_trace(orbit, HP_ERROR_ROW);
+        const lane scaled = scale * hp_weigh_trace(orbit, work, HP_ERROR_ROW);
         hp_error_include(&norm, scaled * scaled);
     }
     return norm;
 }
 
-HP_FUNCTION void hp_orbit_accept(hp_orbit *orbit, mask accepted, lane h, const lane *x) {
+HP_FUNCTION void hp_orbit_accept(hp_orbit *orbit, const hp_workspace *work, mask accepted, lane h, const lane *x) {
     hp_copy_where(accepted, orbit->x, x);
     HP_UNROLL_SMALL
     for (int k = 0; k < HP_VECTORS; k++)
-        hp_copy_where(accepted, orbit->frame[k], orbit->trial_frame[k]);
+        hp_copy_where(accepted, orbit->frame[k], work->trial_frame[k]);
     if (HP_TRACE)
         orbit->log_volume +=
-            hp_select(accepted, h * hp_weigh_trace(orbit, HP_SOLUTION_ROW), HP_ZERO);
+            hp_select(accepted, hp_step_log_volume(orbit, work, h), HP_ZERO);
     const lane elapsed = hp_select(accepted, h, HP_ZERO);
     const mask arrived = hp_and(accepted, hp_eq(h, orbit->time_left.high));
     orbit->t = hp_add(orbit->t, elapsed);
     orbit->time_left =
         hp_select_sum(arrived, hp_sum_of(HP_ZERO), hp_add(orbit->time_left, -elapsed));
-    hp_orbit_check(orbit);
+    if (HP_RARELY(hp_orbit_settle(orbit)))
+        hp_orbit_end_strays(orbit);
 }
 
 /* Ends the orbits that no step can move: they would hold their neighbours until max_steps. */
@@ -67,8 +68,9 @@ HP_OUT_OF_LINE void hp_orbit_end_stuck(hp_orbit *orbit, mask rejected, mask fini
 HP_FUNCTION void hp_orbit_step(hp_orbit *orbit) {
     const mask active = hp_and(hp_orbit_running(orbit), hp_lt(HP_ZERO, orbit->time_left.high));
     const lane h = hp_smaller(orbit->step, orbit->time_left.high);
+    HP_DECLARE_WORKSPACE(work, orbit);
     hp_vector x;
-    const hp_error_norm error = hp_orbit_try(orbit, h, x);
+    const hp_error_norm error = hp_orbit_try(orbit, work, h, x);
     const mask finite = hp_le(error.total, HP_LARGEST);
     const mask accepted = hp_and(hp_and(active, finite), hp_le(error.largest, HP_ONE));
 
@@ -79,7 +81,7 @@ HP_FUNCTION void hp_orbit_step(hp_orbit *orbit) {
     const mask was_cut = hp_and(accepted, hp_lt(h, orbit->step));
     orbit->step = hp_select(hp_unless(active, was_cut), h * factor, orbit->step);
 
-    hp_orbit_accept(orbit, accepted, h, x);
+    hp_orbit_accept(orbit, work, accepted, h, x);
     if (HP_RARELY(hp_any(hp_unless(active, accepted))))
         hp_orbit_end_stuck(orbit, hp_unless(active, accepted), finite);
 }

@@ -5,16 +5,21 @@
 /* One iteration can collapse the frame, so each is a block. */
 #define HP_BLOCK_STEPS 1
 
-HP_FUNCTION void hp_orbit_step(hp_orbit *orbit, lane h) {
-    (void)h;
+HP_FUNCTION void hp_orbit_take_steps(hp_orbit *orbit, int steps, lane h) {
+    if (steps == 0)
+        return;
+    HP_DECLARE_WORKSPACE(work, orbit);
     hp_vector image;
-    hp_rhs(orbit->input.constants, orbit->t, orbit->x, image, orbit->linear[0]);
+    hp_rhs(orbit->input.constants, orbit->t, orbit->x, image, work->linear[0]);
     hp_copy(orbit->x, image);
     HP_UNROLL_SMALL
     for (int k = 0; k < HP_VECTORS; k++) {
-        hp_tangent(orbit->input.constants, orbit->linear[0], orbit->frame[k], image);
+        hp_tangent(orbit->input.constants, work->linear[0], orbit->frame[k], image);
         hp_copy(orbit->frame[k], image);
     }
+    orbit->t = hp_add(orbit->t, h);
+    if (HP_RARELY(hp_orbit_settle(orbit)))
+        hp_orbit_end_strays(orbit);
 }
 
 #else
@@ -23,13 +28,50 @@ HP_FUNCTION void hp_orbit_step(hp_orbit *orbit, lane h) {
  * loses its last digit only if the step is far too long for that direction anyway. */
 #define HP_BLOCK_STEPS (HP_REAL_BYTES == 8 ? 32 : 12)
 
-HP_FUNCTION void hp_orbit_step(hp_orbit *orbit, lane h) {
-    hp_step_state(orbit, h, orbit->x, 0);
+HP_FUNCTION void hp_orbit_step(hp_orbit *orbit, hp_sum t, lane h) {
+    HP_DECLARE_WORKSPACE(work, orbit);
+    hp_step_state(orbit, work, t, h, orbit->x, 0);
     HP_UNROLL_SMALL
     for (int k = 0; k < HP_VECTORS; k++)
-        hp_step_tangent(orbit, h, orbit->frame[k], orbit->frame[k], 0);
+        hp_step_tangent(orbit, work, h, orbit->frame[k], orbit->frame[k], 0);
     if (HP_TRACE)
-        orbit->log_volume += h * hp_weigh_trace(orbit, HP_SOLUTION_ROW);
+        orbit->log_volume += hp_step_log_volume(orbit, work, h);
+}
+
+/* A blow-up can pass the bound, overflow and turn to NaN within one step. Its stages, taken again,
+ * tell it from an orbit that left the equations' domain. */
+HP_OUT_OF_LINE void hp_orbit_end_blow_ups(hp_orbit *orbit, const lane *before, hp_sum t, lane h) {
+    HP_DECLARE_WORKSPACE(work, orbit);
+    const mask lost = hp_orbit_is_lost(orbit);
+    hp_vector point, slope;
+    hp_copy(point, before);
+    for (int s = 1; s < HP_STAGES; s++) {
+        hp_stage_rhs(orbit->input.constants, hp_soon_after(t, hp_splat(hp_nodes[s - 1]) * h), point,
+                     slope, work->linear[0]);
+        for (int i = 0; i < HP_VARIABLES; i++)
+            point[i] = before[i] + h * hp_splat(hp_tableau[s][s - 1]) * slope[i];
+        hp_orbit_end(orbit, hp_and(lost, hp_orbit_beyond_bound(orbit, point)), HP_POINT_ESCAPED);
+    }
+}
+
+HP_FUNCTION void hp_orbit_take_steps(hp_orbit *orbit, int steps, lane h) {
+    for (int taken = 0; taken < steps;) {
+        hp_vector before;
+        hp_sum t;
+        int may_stray;
+        /* This loop calls nothing, so that the state stays in registers. */
+        do {
+            hp_copy(before, orbit->x);
+            t = hp_soon_after(orbit->t, hp_splat((real)taken++) * h);
+            hp_orbit_step(orbit, t, h);
+            may_stray = hp_orbit_settle(orbit);
+        } while (!may_stray && taken < steps);
+        if (HP_RARELY(may_stray)) {
+            hp_orbit_end_blow_ups(orbit, before, t, h);
+            hp_orbit_end_strays(orbit);
+        }
+    }
+    orbit->t = hp_add(orbit->t, hp_splat((real)steps) * h);
 }
 
 #endif
@@ -45,11 +87,7 @@ HP_FUNCTION mask hp_orbit_run_block(hp_orbit *orbit, const hp_sweep_arguments *a
     const hp_long allowed = arguments->max_steps - orbit->steps_taken;
     const int stalls = steps > allowed;
     steps = stalls ? allowed : steps;
-    for (hp_long i = 0; i < steps; i++) {
-        hp_orbit_step(orbit, h);
-        orbit->t = hp_add(orbit->t, h);
-        hp_orbit_check(orbit);
-    }
+    hp_orbit_take_steps(orbit, (int)steps, h);
     orbit->steps_taken += steps;
     orbit->steps_left -= steps;
     if (HP_RARELY(stalls))
