@@ -32,6 +32,7 @@ typedef struct {
     lane linear[HP_STAGES][HP_LINEAR];
 #if HP_ADAPTIVE
     hp_vector trial_frame[HP_VECTORS];
+    lane trial_log_volume;
 #endif
 } hp_workspace;
 
@@ -63,7 +64,7 @@ typedef struct {
     hp_long common_segment, steps_left; /* all lanes keep in step */
 #endif
 
-    #if !HP_WORKSPACE_IS_LOCAL
+#if !HP_WORKSPACE_IS_LOCAL
     hp_workspace workspace;
 #endif
 } hp_orbit;
@@ -144,7 +145,7 @@ HP_FUNCTION void hp_orbit_start(hp_orbit *orbit, const hp_sweep_arguments *argum
     orbit->common_segment = 0;
     orbit->steps_left = arguments->steps[0];
 #endif
-if (hp_orbit_settle(orbit))
+    if (hp_orbit_settle(orbit))
         hp_orbit_end_strays(orbit);
 }
 

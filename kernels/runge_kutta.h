@@ -29,6 +29,16 @@ HP_FUNCTION lane hp_weigh(int row, const hp_vector *slopes, int i) {
     return sum;
 }
 
+/* What a step adds to component i. */
+HP_FUNCTION lane hp_increment(lane h, const hp_vector *k, int i) {
+#if HP_METHOD == HP_METHOD_RK4
+    /* Pairing the equal weights turns multiplications into additions, which have units to spare. */
+    return h / hp_splat(6) * ((k[0][i] + k[3][i]) + hp_splat(2) * (k[1][i] + k[2][i]));
+#else
+    return h * hp_weigh(HP_SOLUTION_ROW, k, i);
+#endif
+}
+
 /* Where a stage evaluates the right side. Each slope costs one multiply-add, the newest last. */
 HP_FUNCTION void hp_stage_point(int stage, lane h, const lane *from, const hp_vector *slopes,
                                 lane *point) {
@@ -45,7 +55,7 @@ HP_FUNCTION void hp_stage_point(int stage, lane h, const lane *from, const hp_ve
 HP_FUNCTION void hp_conclude(lane h, const lane *from, const hp_vector *slopes, lane *to,
                              lane *error) {
     HP_EACH_VARIABLE (i) {
-        to[i] = from[i] + (h * HP_SOLUTION_SCALE) * hp_weigh(HP_SOLUTION_ROW, slopes, i);
+        to[i] = from[i] + hp_increment(h, slopes, i);
         if (HP_ADAPTIVE)
             error[i] = hp_weigh(HP_ERROR_ROW, slopes, i);
     }
@@ -76,14 +86,13 @@ HP_FUNCTION void hp_step_tangent(const hp_orbit *orbit, const hp_workspace *work
     hp_conclude(h, from, slopes, to, error);
 }
 
-/* One row's weights over the trace of the Jacobian at each stage. */
-HP_FUNCTION lane hp_weigh_trace(const hp_orbit *orbit, const hp_workspace *work, int row) {
-    hp_vector traces[HP_STAGES];
+/* The trace of the Jacobian is the slope of the log of a volume. Returns what the step adds. */
+HP_FUNCTION lane hp_step_log_volume(const hp_orbit *orbit, const hp_workspace *work, lane h,
+                                    lane *error) {
+    hp_vector slopes[HP_STAGES];
     HP_EACH_STAGE (s)
-        traces[s][0] = hp_trace(orbit->input.constants, work->linear[s]);
-    return hp_weigh(row, traces, 0);
-}
-
-HP_FUNCTION lane hp_step_log_volume(const hp_orbit *orbit, const hp_workspace *work, lane h) {
-    return (h * HP_SOLUTION_SCALE) * hp_weigh_trace(orbit, work, HP_SOLUTION_ROW);
+        slopes[s][0] = hp_trace(orbit->input.constants, work->linear[s]);
+    if (HP_ADAPTIVE)
+        *error = hp_weigh(HP_ERROR_ROW, slopes, 0);
+    return hp_increment(h, slopes, 0);
 }

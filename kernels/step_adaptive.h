@@ -34,20 +34,20 @@ HP_FUNCTION hp_error_norm hp_orbit_try(hp_orbit *orbit, hp_workspace *work, lane
         hp_error_include(&norm, hp_dot(error, error) / hp_dot(trial, trial));
     }
     if (HP_TRACE) {
-        const lane scaled = scale * hp_weigh_trace(orbit, work, HP_ERROR_ROW);
-        hp_error_include(&norm, scaled * scaled);
+        work->trial_log_volume = hp_step_log_volume(orbit, work, h, error);
+        hp_error_include(&norm, (scale * error[0]) * (scale * error[0]));
     }
     return norm;
 }
 
-HP_FUNCTION void hp_orbit_accept(hp_orbit *orbit, const hp_workspace *work, mask accepted, lane h, const lane *x) {
+HP_FUNCTION void hp_orbit_accept(hp_orbit *orbit, const hp_workspace *work, mask accepted, lane h,
+                                 const lane *x) {
     hp_copy_where(accepted, orbit->x, x);
     HP_UNROLL_SMALL
     for (int k = 0; k < HP_VECTORS; k++)
         hp_copy_where(accepted, orbit->frame[k], work->trial_frame[k]);
     if (HP_TRACE)
-        orbit->log_volume +=
-            hp_select(accepted, hp_step_log_volume(orbit, work, h), HP_ZERO);
+        orbit->log_volume += hp_select(accepted, work->trial_log_volume, HP_ZERO);
     const lane elapsed = hp_select(accepted, h, HP_ZERO);
     const mask arrived = hp_and(accepted, hp_eq(h, orbit->time_left.high));
     orbit->t = hp_add(orbit->t, elapsed);
@@ -58,11 +58,9 @@ HP_FUNCTION void hp_orbit_accept(hp_orbit *orbit, const hp_workspace *work, mask
 }
 
 /* Ends the orbits that no step can move: they would hold their neighbours until max_steps. */
-HP_OUT_OF_LINE void hp_orbit_end_stuck(hp_orbit *orbit, mask rejected, mask finite) {
-    const lane negligible = HP_LITERAL(0x1p-60) * orbit->input.settings[HP_IN_STEP];
-    const mask undefined = hp_and(hp_unless(rejected, finite), hp_lt(orbit->step, negligible));
-    hp_orbit_end(orbit, undefined, HP_POINT_INVALID);
-    hp_orbit_end(orbit, hp_and(rejected, hp_lt(orbit->step, HP_TINY)), HP_POINT_STALLED);
+HP_OUT_OF_LINE void hp_orbit_end_stuck(hp_orbit *orbit, mask crawling, mask finite) {
+    hp_orbit_end(orbit, hp_unless(crawling, finite), HP_POINT_INVALID);
+    hp_orbit_end(orbit, hp_and(crawling, hp_lt(orbit->step, HP_TINY)), HP_POINT_STALLED);
 }
 
 HP_FUNCTION void hp_orbit_step(hp_orbit *orbit) {
@@ -75,15 +73,17 @@ HP_FUNCTION void hp_orbit_step(hp_orbit *orbit) {
     const mask accepted = hp_and(hp_and(active, finite), hp_le(error.largest, HP_ONE));
 
     const lane least = HP_LITERAL(0.2), most = HP_LITERAL(2.0);
-    const lane ideal = HP_LITERAL(0.7) * hp_rough_inverse_root14(error.largest);
+    const lane ideal = HP_LITERAL(0.78) * hp_rough_inverse_root14(error.largest);
     const lane factor = hp_select(finite, hp_larger(hp_smaller(ideal, most), least), least);
     /* A step that was cut short to meet the segment's end says little about the next. */
     const mask was_cut = hp_and(accepted, hp_lt(h, orbit->step));
     orbit->step = hp_select(hp_unless(active, was_cut), h * factor, orbit->step);
 
     hp_orbit_accept(orbit, work, accepted, h, x);
-    if (HP_RARELY(hp_any(hp_unless(active, accepted))))
-        hp_orbit_end_stuck(orbit, hp_unless(active, accepted), finite);
+    const lane negligible = HP_LITERAL(0x1p-60) * orbit->input.settings[HP_IN_STEP];
+    const mask crawling = hp_and(active, hp_lt(orbit->step, hp_larger(negligible, HP_TINY)));
+    if (HP_RARELY(hp_any(crawling)))
+        hp_orbit_end_stuck(orbit, crawling, finite);
 }
 
 /* Tries one block of steps. Returns the orbits that are at the end of their segment. */

@@ -35,7 +35,7 @@ HP_FUNCTION void hp_orbit_step(hp_orbit *orbit, hp_sum t, lane h) {
     for (int k = 0; k < HP_VECTORS; k++)
         hp_step_tangent(orbit, work, h, orbit->frame[k], orbit->frame[k], 0);
     if (HP_TRACE)
-        orbit->log_volume += hp_step_log_volume(orbit, work, h);
+        orbit->log_volume += hp_step_log_volume(orbit, work, h, 0);
 }
 
 /* A blow-up can pass the bound, overflow and turn to NaN within one step. Its stages, taken again,

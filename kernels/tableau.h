@@ -9,7 +9,6 @@
 
 /* J. H. Verner's "most efficient" 7(6) pair: Numerical Algorithms 53 (2010), 383. */
 #define HP_STAGES 10
-#define HP_SOLUTION_SCALE HP_ONE
 HP_CONSTANT real hp_nodes[HP_STAGES] = {0,
                                         R(0.005),
                                         R(0.10888888888888888889),
@@ -48,10 +47,9 @@ HP_CONSTANT real hp_tableau[HP_STAGES + 2][HP_STAGES] = {
 #elif HP_METHOD == HP_METHOD_RK4
 
 #define HP_STAGES 4
-#define HP_SOLUTION_SCALE (HP_ONE / hp_splat(6)) /* leaves weights that need no multiplication */
 HP_CONSTANT real hp_nodes[HP_STAGES] = {0, R(0.5), R(0.5), 1};
 HP_CONSTANT real hp_tableau[HP_STAGES + 2][HP_STAGES] = {
-    {0}, {R(0.5)}, {0, R(0.5)}, {0, 0, 1}, {1, 2, 2, 1}, {0}};
+    {0}, {R(0.5)}, {0, R(0.5)}, {0, 0, 1}, {R(1.0) / 6, R(1.0) / 3, R(1.0) / 3, R(1.0) / 6}, {0}};
 
 #else
 
