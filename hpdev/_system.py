@@ -3,6 +3,7 @@
 import math
 import sys
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from functools import cached_property
 from types import MappingProxyType
 from typing import Any, ClassVar, NoReturn, Self, TypeAlias
@@ -50,13 +51,12 @@ def _text_of(equations: str | _Values) -> str:
 
 def _real(value: Any, what: str) -> float:
     """One finite real number."""
-    problem = TypeError(f"{what} must be one real number, not {value!r}")
-    if isinstance(value, str | bytes) or np.ndim(value) or np.iscomplexobj(value):
-        raise problem
-    try:
-        number = float(value)
-    except TypeError:
-        raise problem from None
+    number = None
+    if not (isinstance(value, str | bytes) or np.ndim(value) or np.iscomplexobj(value)):
+        with suppress(TypeError):
+            number = float(value)
+    if number is None:
+        raise TypeError(f"{what} must be one real number, not {value!r}")
     if not math.isfinite(number):
         raise ValueError(f"{what} must be finite, not {number}")
     return number
@@ -290,8 +290,8 @@ class System:
         if states.shape[-1] != n:
             raise self._wrong_shape("x", np.shape(x))
         shape = np.broadcast_shapes(states.shape[:-1], times.shape)
-        states = np.require(np.broadcast_to(states, (*shape, n)), requirements="CA")
-        times = np.require(np.broadcast_to(times, shape), requirements="CA")
+        states = np.require(np.broadcast_to(states, (*shape, n)), requirements=("C", "A"))
+        times = np.require(np.broadcast_to(times, shape), requirements=("C", "A"))
         out = np.empty((*shape, n, n) if jacobian else (*shape, n))
         values = self._parameter_array(params)
         _core.system_evaluate(self._handle, values, states, times, out, jacobian)

@@ -35,6 +35,7 @@ hp_status hp_code_create(const hp_system *system, hp_code **code, hp_error *erro
     hp_graph graph;
     hp_constants constants = {0};
     hp_graph_init(&graph);
+    graph.may_round_slopes = !system->shape.is_map;
     const hp_status status = generate(*code, &graph, &constants, error);
     free(constants.nodes);
     hp_graph_free(&graph);

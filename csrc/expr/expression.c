@@ -31,8 +31,10 @@ static bool is_decimal_comma(const hp_token *token) {
 }
 
 static hp_status refuse_decimal_comma(hp_parser *parser, const hp_token *comma) {
-    hp_mistake_hint(parser->mistake, "write %.*s.%.*s, with a decimal point",
-                    QUOTE(parser, comma - 1), QUOTE(parser, comma + 1));
+    hp_mistake_hint(
+        parser->mistake,
+        "write %.*s.%.*s with a decimal point; between two arguments, put a space after the comma",
+        QUOTE(parser, comma - 1), QUOTE(parser, comma + 1));
     return hp_refuse(parser->mistake, comma->offset, "a number with a decimal comma");
 }
 
@@ -105,11 +107,20 @@ static hp_status nested(hp_parser *parser, hp_status rule(hp_parser *)) {
     return status;
 }
 
+/* The ) that closes the parentheses around a token, or else the end of the statement. */
+static const hp_token *find_close(const hp_token *token) {
+    for (int open = 1; !hp_token_ends_statement(token); token++) {
+        open += (token->kind == HP_TOKEN_OPEN) - (token->kind == HP_TOKEN_CLOSE);
+        if (open == 0)
+            break;
+    }
+    return token;
+}
+
 static hp_status close_parenthesis(hp_parser *parser, const hp_token *open) {
-    const hp_token *token = parser->at;
     if (hp_parser_accept(parser, HP_TOKEN_CLOSE))
         return HP_OK;
-    if (!hp_token_ends_statement(token) && !token->begins_line && token->kind != HP_TOKEN_ASSIGN)
+    if (find_close(parser->at)->kind == HP_TOKEN_CLOSE)
         return refuse_leftover(parser);
     hp_mistake_hint(parser->mistake, "add the matching )");
     return hp_refuse(parser->mistake, open->offset, "this ( is never closed");
@@ -180,11 +191,7 @@ static hp_status call(hp_parser *parser, const hp_token *name, hp_op op) {
 /* Passes over the arguments: resolving the name will fail before they matter. */
 static hp_status false_call(hp_parser *parser, const hp_token *name) {
     emit(parser, HP_ITEM_FALSE_CALL, HP_OP_NUMBER, name);
-    for (int open = 0; !hp_token_ends_statement(parser->at); parser->at++) {
-        open += (parser->at->kind == HP_TOKEN_OPEN) - (parser->at->kind == HP_TOKEN_CLOSE);
-        if (open < 0 || parser->at->kind == HP_TOKEN_ASSIGN)
-            break;
-    }
+    parser->at = find_close(parser->at);
     return close_parenthesis(parser, name + 1);
 }
 

@@ -25,6 +25,7 @@ struct hp_graph {
     hp_id *table; /* open addressing; -1 is free */
     hp_id count, capacity;
     hp_status status;
+    bool may_round_slopes; /* errors that are small beside 1 do no harm, as in a flow's kernel */
 };
 
 /* How often a value changes: never, with the parameters, with (t, x), with the tangent vector. */

@@ -1,10 +1,13 @@
 #include "expr/lexer.h"
 
 #include <math.h>
+#include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "expr/characters.h"
+
+enum { LETTERS_KEPT = 251 };
 
 typedef struct {
     const hp_source *source;
@@ -13,6 +16,7 @@ typedef struct {
     const char *at;
     int depth; /* of parentheses */
     hp_text typed, folded;
+    uint64_t letters[LETTERS_KEPT]; /* those that were accepted, since asking again is slow */
 } lexer;
 
 static bool is_digit(char c) {
@@ -36,9 +40,7 @@ static hp_status check_memory(lexer *lex) {
 
 static hp_status refuse_character(lexer *lex) {
     const int size = hp_character_size(*lex->at);
-    unsigned code = (unsigned char)*lex->at & (size == 1 ? 0x7fu : 0x7fu >> size);
-    for (int i = 1; i < size; i++)
-        code = code << 6 | ((unsigned char)lex->at[i] & 0x3fu);
+    const unsigned code = hp_character_code(lex->at);
     HP_TRY(check_memory(lex));
     hp_mistake_hint(lex->mistake, "%s", hp_sign_advice(lex->at));
     if (code > ' ' && code < 0x7f)
@@ -109,31 +111,42 @@ static bool at_letter(lexer *lex, bool continues) {
     if (is_ascii(c))
         return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_' ||
                (continues && is_digit(c));
+    const uint64_t key = 2 * (uint64_t)hp_character_code(lex->at) + continues;
+    uint64_t *kept = &lex->letters[key % LETTERS_KEPT];
     lex->folded.length = 0;
-    return hp_sign_at(lex->at).kind == HP_SIGN_NONE &&
-           lex->source->fold(lex->at, (size_t)hp_character_size(c), continues, &lex->folded);
+    if (*kept != key && hp_sign_at(lex->at).kind == HP_SIGN_NONE &&
+        lex->source->fold(lex->at, (size_t)hp_character_size(c), continues, &lex->folded))
+        *kept = key;
+    return *kept == key;
 }
 
 /* Collects a name's letters, and tells whether all are ASCII. */
 static bool copy_letters(lexer *lex) {
     bool all_ascii = true;
     lex->typed.length = 0;
-    for (;; lex->at += hp_character_size(*lex->at)) {
+    for (; lex->typed.length <= HP_MAX_NAME_BYTES; lex->at += hp_character_size(*lex->at)) {
         if (at_letter(lex, true)) {
             hp_text_append(&lex->typed, lex->at, (size_t)hp_character_size(*lex->at));
             all_ascii &= is_ascii(*lex->at);
         } else if (is_ascii(*lex->at) || hp_sign_at(lex->at).kind != HP_SIGN_INVISIBLE) {
-            return all_ascii;
+            break;
         }
     }
+    return all_ascii;
 }
 
 static hp_status read_name(lexer *lex, hp_token *token) {
     const bool all_ascii = copy_letters(lex);
     HP_TRY(check_memory(lex));
+    if (lex->typed.length > HP_MAX_NAME_BYTES) {
+        hp_mistake_hint(lex->mistake, "choose a shorter one");
+        return hp_refuse(lex->mistake, token->offset, "this name is longer than %d bytes",
+                         HP_MAX_NAME_BYTES);
+    }
     lex->folded.length = 0;
     const bool is_folded =
-        !all_ascii && lex->source->fold(lex->typed.data, lex->typed.length, false, &lex->folded);
+        !all_ascii && hp_names_find(lex->names, lex->typed.data) < 0 &&
+        lex->source->fold(lex->typed.data, lex->typed.length, false, &lex->folded);
     HP_TRY(check_memory(lex));
     const char *spelling = is_folded ? lex->folded.data : lex->typed.data;
     token->kind = HP_TOKEN_NAME;
@@ -143,16 +156,14 @@ static hp_status read_name(lexer *lex, hp_token *token) {
     return check_memory(lex);
 }
 
-/* Passes all that is no token, and tells whether that held a new line. */
-static bool skip_blanks(lexer *lex) {
-    bool in_comment = false, passed_line = false;
+static void skip_blanks(lexer *lex) {
+    bool in_comment = false;
     while (!at_end(lex)) {
         const hp_sign sign = hp_sign_at(lex->at);
         if (sign.kind == HP_SIGN_NEWLINE) {
             if (lex->depth == 0)
                 break;
             in_comment = false;
-            passed_line = true;
         } else if (sign.kind == HP_SIGN_COMMENT) {
             in_comment = true;
         } else if (!in_comment && sign.kind != HP_SIGN_SPACE && sign.kind != HP_SIGN_INVISIBLE) {
@@ -160,7 +171,6 @@ static bool skip_blanks(lexer *lex) {
         }
         lex->at += sign.size;
     }
-    return passed_line;
 }
 
 static hp_status read_token(lexer *lex, hp_token *token) {
@@ -181,8 +191,8 @@ static hp_status read_token(lexer *lex, hp_token *token) {
 
 static hp_status read_tokens(lexer *lex, hp_token *token) {
     for (;; token++) {
-        const bool begins_line = skip_blanks(lex);
-        *token = (hp_token){.offset = offset_of(lex), .begins_line = begins_line};
+        skip_blanks(lex);
+        *token = (hp_token){.offset = offset_of(lex)};
         if (at_end(lex))
             return HP_OK;
         HP_TRY(read_token(lex, token));

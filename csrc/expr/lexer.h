@@ -33,7 +33,7 @@ typedef struct {
     hp_token_kind kind;
     int offset, length; /* in bytes */
     int name, primes;
-    bool begins_line;
+
     double value; /* of a number or a superscript */
 } hp_token;
 

@@ -29,10 +29,7 @@ static word word_of(const char *text) {
     word result = {.length = 0};
     for (; *text && result.length < LONGEST; result.length++) {
         const int size = hp_character_size(*text);
-        uint32_t exact = 0;
-        for (int i = 0; i < size; i++)
-            exact = exact << 8 | (unsigned char)text[i];
-        result.exact[result.length] = result.shape[result.length] = exact;
+        result.exact[result.length] = result.shape[result.length] = hp_character_code(text);
         for (size_t i = 0; size == 2 && latin[i]; i++)
             if (memcmp(foreign + 2 * i, text, 2) == 0)
                 result.shape[result.length] = (uint32_t)latin[i];

@@ -115,8 +115,10 @@ static hp_id d_sinh(hp_site s) {
 static hp_id d_cosh(hp_site s) {
     return hp_unary(s.graph, HP_OP_SINH, s.a);
 }
-/* 1 - tanh^2 would round to zero past 19, and make a map's exponent minus infinity. */
+/* 1 - tanh^2 saves a call, but is zero past 19, and would make a map's exponent minus infinity. */
 static hp_id d_tanh(hp_site s) {
+    if (s.graph->may_round_slopes)
+        return hp_sub(s.graph, HP_ONE, square(s, s.value));
     return square(s, inverse(s, d_sinh(s)));
 }
 

@@ -150,6 +150,10 @@ static hp_id shape_node(shaper *s, hp_id id) {
         return shape_product(s, id);
     for (int k = 0; k < HP_MAX_ARITY; k++)
         node.args[k] = s->shaped[node.args[k]];
+    /* The derivative needs the reciprocal, so one division serves both. */
+    if (node.op == HP_OP_DIV && may_reorder(s, id) &&
+        (s->graph->nodes[node.args[1]].traits & HP_USES_STATE))
+        return hp_mul(s->graph, node.args[0], hp_div(s->graph, HP_ONE, node.args[1]));
     if (node.op == HP_OP_WHOLE_POWER)
         return multiply_out(s->graph, node.args[0], (int)s->graph->nodes[node.args[1]].value);
     return hp_graph_intern(s->graph, node);

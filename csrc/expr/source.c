@@ -9,3 +9,11 @@ void hp_mistake_hint(hp_mistake *mistake, const char *format, ...) {
     vsnprintf(mistake->hint, sizeof mistake->hint, format, arguments);
     va_end(arguments);
 }
+
+unsigned hp_character_code(const char *text) {
+    const int size = hp_character_size(*text);
+    unsigned code = (unsigned char)*text & (size == 1 ? 0x7fu : 0x7fu >> size);
+    for (int i = 1; i < size; i++)
+        code = code << 6 | ((unsigned char)text[i] & 0x3fu);
+    return code;
+}

@@ -10,6 +10,7 @@
 
 enum {
     HP_MAX_TEXT_BYTES = 1 << 20,
+    HP_MAX_NAME_BYTES = 256,
     HP_MAX_VARIABLES = 512,
     HP_MAX_NESTING = 200,
     HP_MAX_OPERATIONS = 500000,
@@ -44,5 +45,7 @@ static inline int hp_character_size(char lead) {
     const unsigned char byte = (unsigned char)lead;
     return 1 + (byte >= 0xc0) + (byte >= 0xe0) + (byte >= 0xf0);
 }
+
+unsigned hp_character_code(const char *text); /* of its first character */
 
 #endif
