@@ -34,7 +34,7 @@ def value_of(expression, x=3.0):
         ("/x", "*x^-1"),
         ("sin", "SIN"),
         ("sin", "Sin "),
-        ("sin", "s\u00adin"),
+        ("sin", "s\u200bin"),
         ("x' =", "\ufeffx' ="),
         ("x' =", "dx/dt ="),
         ("y' =", "d y / dt ="),

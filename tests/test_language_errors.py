@@ -91,6 +91,7 @@ MISTAKES = [
     ("x' = ‸\\alpha", "unexpected character \\", "LaTeX"),
     ("x ‸' = 1", "unexpected character '", "straight after"),
     ("x' = x‸⁻ⁿ", "raised sign", "^"),
+    ("x' = ‸\u00adx", "U+00AD", "names, numbers"),
     ("x' = x‸\0 + 1", "U+0000", "names, numbers"),
     ("x' = ‸\ud800", "unexpected character", "where"),
     # Structure

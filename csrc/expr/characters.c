@@ -34,7 +34,8 @@ static const struct {
     {"\"″”“ʺ", HP_SIGN_PRIME, 2},
     {"‴", HP_SIGN_PRIME, 3},
     {"⁗", HP_SIGN_PRIME, 4},
-    {"\ufeff\u00ad\u200b\u200c\u200d\u200e\u200f\u2060\u2061", HP_SIGN_INVISIBLE, 0},
+    /* Not the soft hyphen: some documents use it for a minus. */
+    {"\ufeff\u200b\u200c\u200d\u200e\u200f\u2060\u2061", HP_SIGN_INVISIBLE, 0},
     {"⁺", HP_SIGN_RAISED_SIGN, 1},
     {"⁻", HP_SIGN_RAISED_SIGN, -1},
 };
