@@ -17,7 +17,7 @@ typedef struct {
 #define hp_select(m, a, b) ((m) ? (a) : (b))
 #define hp_sign(a) (((a) > 0) - ((a) < 0))
 #define hp_heaviside(a) (0.5 + 0.5 * hp_sign(a))
-#define hp_mod(a, b) ((a) - floor((a) / (b)) * (b))
+#define hp_mod(a, b) fma(-floor((a) / (b)), b, a)
 #define hp_sin sin
 #define hp_cos cos
 #define hp_tan tan
