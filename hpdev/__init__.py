@@ -3,9 +3,39 @@
 from . import systems
 from ._config import Device, devices, show_config
 from ._enums import Regime, Status
-from ._errors import *
-from ._linalg import *
+from ._errors import (
+    DeviceError,
+    DiscontinuityWarning,
+    EquationError,
+    IllConditionedWarning,
+    SingularMatrixError,
+)
+from ._linalg import gemm, lu_factor, lu_solve, matmul, solve
 from ._load import load
 from ._lyapunov import lyapunov
-from ._system import *
+from ._system import ODE, Map
 from ._version import __version__
+
+__all__ = [
+    "ODE",
+    "Device",
+    "DeviceError",
+    "DiscontinuityWarning",
+    "EquationError",
+    "IllConditionedWarning",
+    "Map",
+    "Regime",
+    "SingularMatrixError",
+    "Status",
+    "__version__",
+    "devices",
+    "gemm",
+    "load",
+    "lu_factor",
+    "lu_solve",
+    "lyapunov",
+    "matmul",
+    "show_config",
+    "solve",
+    "systems",
+]

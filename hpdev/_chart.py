@@ -10,7 +10,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ._enums import Status
-from ._files import Contents, write_chart
 from ._grid import Axes
 from ._sweep import Arrays, Layout
 from ._system import System
@@ -61,6 +60,8 @@ class Chart(ABC):
 
         The file has exactly this name, and appears whole or not at all.
         """
+        from ._files import Contents, write_chart  # not at the top: zipfile is slow to import
+
         write_chart(path, Contents(self._kind, self.system, self.axes, self.settings, self._arrays))
 
     def __repr__(self) -> str:

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from ._arguments import real_array
 from ._system import System
 
 AxisName = str | tuple[str, ...]
@@ -19,7 +20,10 @@ MAX_AXES = 32
 
 @dataclass(frozen=True)
 class Grid:
-    """The points of a chart. Values that the sweep fixes have become part of the system."""
+    """The points of a chart. Values that the sweep fixes have become part of the system.
+
+    The arrays are copies, so that the caller's later changes do not reach the chart.
+    """
 
     system: System
     axes: Axes
@@ -97,7 +101,7 @@ def _read_name(system: System, given: object, seen: set[str]) -> str:
 
 
 def _read_values(key: AxisName, entry: ArrayLike) -> NDArray[np.float64]:
-    values = _real_array(entry, f"the values of {key!r}")
+    values = real_array(entry, f"the sweep's {key!r}").copy()
     if isinstance(key, tuple) and (not key or values.shape[1:] != (len(key),)):
         raise ValueError(f"the path {key!r} needs shape (N, {len(key)}), not {values.shape}")
     if isinstance(key, str) and values.ndim > 1:
@@ -112,7 +116,7 @@ def _read_values(key: AxisName, entry: ArrayLike) -> NDArray[np.float64]:
 
 def _read_starts(grid: Grid, x0: ArrayLike, fixed: dict[str, float]) -> NDArray[np.float64]:
     variables = grid.system.variables
-    starts = _real_array(x0, "x0")
+    starts = real_array(x0, "x0").copy()
     wanted = (*grid.shape, len(variables))
     try:
         np.broadcast_to(starts, wanted)
@@ -126,16 +130,3 @@ def _read_starts(grid: Grid, x0: ArrayLike, fixed: dict[str, float]) -> NDArray[
         for name, value in fixed.items():
             starts[..., variables.index(name)] = value
     return starts
-
-
-def _real_array(values: ArrayLike, what: str) -> NDArray[np.float64]:
-    """A private copy, so that the caller's later changes do not reach the chart."""
-    if np.ma.is_masked(values):
-        raise ValueError(f"{what} must have no masked entries")
-    try:
-        array = np.asarray(values)
-        if array.dtype.kind in "biufO" and values is not None:
-            return array.astype(np.float64)
-    except (TypeError, ValueError) as problem:
-        raise TypeError(f"{what} must be real numbers: {problem}") from None
-    raise TypeError(f"{what} must be real numbers, not {array.dtype}")

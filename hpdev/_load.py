@@ -1,11 +1,14 @@
 """Result files back into charts."""
 
 import os
+from typing import TYPE_CHECKING
 
 from ._chart import Chart
-from ._files import Contents, read_chart
 from ._grid import make_grid
 from ._lyapunov import LyapunovChart
+
+if TYPE_CHECKING:
+    from ._files import Contents
 
 KINDS: dict[str, type[Chart]] = {kind._kind: kind for kind in [LyapunovChart]}
 
@@ -15,6 +18,8 @@ def load(path: str | os.PathLike[str]) -> Chart:
 
     A damaged or foreign file, or one of a newer format, raises ``ValueError``.
     """
+    from ._files import read_chart  # not at the top: zipfile is slow to import
+
     try:
         return _rebuild(read_chart(path))
     except KeyError as missing:
@@ -23,7 +28,7 @@ def load(path: str | os.PathLike[str]) -> Chart:
         raise ValueError(f"cannot load {os.fspath(path)!r}: {problem}") from None
 
 
-def _rebuild(contents: Contents) -> Chart:
+def _rebuild(contents: "Contents") -> Chart:
     if contents.kind not in KINDS:
         raise ValueError(f"this hpdev knows no chart of kind {contents.kind!r}: upgrade hpdev")
     kind = KINDS[contents.kind]

@@ -9,11 +9,12 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from . import _core
+from ._arguments import real_number, whole_number
 from ._chart import Chart
 from ._config import Device
 from ._errors import DiscontinuityWarning
 from ._grid import Axes, Starts, Sweep, make_grid
-from ._settings import make_run, real_number, whole_number
+from ._settings import make_run
 from ._sweep import Arrays, Layout, allocate, run_job
 from ._system import System
 

@@ -14,8 +14,9 @@ try:
     from matplotlib.artist import Artist
     from matplotlib.axes import Axes
     from matplotlib.collections import QuadMesh
-    from matplotlib.colors import ListedColormap
+    from matplotlib.colors import ListedColormap, TwoSlopeNorm
     from matplotlib.patches import Patch
+    from matplotlib.ticker import MaxNLocator
 except ImportError as missing:
     raise ImportError("plotting needs matplotlib: pip install 'hpdev[plot]'") from missing
 
@@ -28,6 +29,9 @@ FAILURES: Categories = {
     Status.NO_SADDLE: ("no saddle", "#8c6d31"),
     Status.PENDING: ("pending", "#cccccc"),
 }
+
+
+LEGEND_COLUMN_INCHES = 1.1
 
 
 class Scale(NamedTuple):
@@ -71,7 +75,12 @@ class Canvas:
         low, high = mesh.get_clim()
         ends = [["neither", "max"], ["min", "both"]]
         extend = ends[bool((values < low).any())][bool((values > high).any())]
-        self.ax.figure.colorbar(mesh, ax=self.ax, label=label, extend=extend)
+        bar = self.ax.figure.colorbar(mesh, ax=self.ax, label=label, extend=extend)
+        if isinstance(mesh.norm, TwoSlopeNorm):
+            # The two halves have scales of their own, and one spacing would leave a half bare.
+            middle, locator = mesh.norm.vcenter, MaxNLocator(4, steps=[1, 2, 5, 10])
+            ticks = np.union1d(locator.tick_values(low, middle), locator.tick_values(middle, high))
+            bar.set_ticks(ticks[(low <= ticks) & (ticks <= high)].tolist())
 
     def curve(self, values: NDArray[Any], label: str | None, style: Mapping[str, Any]) -> None:
         style = {"linewidth": 1, "label": label, **style}
@@ -97,11 +106,14 @@ class Canvas:
         if not self.is_plane:
             self.ax.margins(x=0)
         if self.keys:
+            inches = self.ax.bbox.width / self.ax.figure.dpi
             self.ax.legend(
                 handles=self.keys,
                 loc="lower left",
                 bbox_to_anchor=(0, 1),
-                ncols=min(len(self.keys), 4),
+                ncols=max(1, int(inches / LEGEND_COLUMN_INCHES)),
+                fontsize="small",
+                borderaxespad=0,
                 frameon=False,
                 handlelength=1.2,
                 columnspacing=1.2,

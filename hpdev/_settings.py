@@ -2,11 +2,11 @@
 
 import math
 from dataclasses import dataclass
-from numbers import Real
 
 import numpy as np
 from numpy.typing import DTypeLike
 
+from ._arguments import real_number, whole_number
 from ._system import System
 
 DEFAULT_TOLERANCE = 1e-5
@@ -58,23 +58,6 @@ def make_run(
     if real_number("bound", bound) <= 0:
         raise ValueError(f"bound must be positive, not {bound}")
     return Run(time, transient, tol, dt, precision, float(bound), max_steps)
-
-
-def real_number(name: str, value: object) -> float:
-    if isinstance(value, np.ndarray) and value.ndim == 0:
-        value = value.item()
-    if not isinstance(value, Real) or isinstance(value, bool):
-        raise TypeError(f"{name} must be a number, not {value!r}")
-    if math.isnan(value):
-        raise ValueError(f"{name} must be a number, not NaN")
-    return float(value)
-
-
-def whole_number(name: str, value: object, least: int) -> int:
-    number = real_number(name, value)
-    if not number.is_integer() or number < least:
-        raise ValueError(f"{name} must be a whole number from {least} up, not {value}")
-    return int(number)
 
 
 def _span(name: str, value: object, precision: str) -> float:

@@ -34,7 +34,7 @@ def allocate(grid: Grid, layout: Layout) -> Arrays:
 
 
 def run_job(job: object, points: int, label: str, progress: bool) -> None:
-    from tqdm import tqdm  # not at the top: it would double the time that `import hpdev` takes
+    from tqdm import tqdm  # not at the top: it takes longer to import than all of hpdev
 
     with tqdm(
         total=points,

@@ -1,9 +1,7 @@
 """Flows and maps, from equations that the user types."""
 
-import math
 import sys
 from collections.abc import Iterable, Mapping
-from contextlib import suppress
 from functools import cached_property
 from types import MappingProxyType
 from typing import Any, ClassVar, NoReturn, Self, TypeAlias
@@ -12,10 +10,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _core
+from ._arguments import finite_number, real_array
 from ._errors import EquationError
 from ._mistakes import unplaced
-
-__all__ = ["ODE", "Map"]
 
 # Keys go through str(), so they may be SymPy's symbols.
 _Values: TypeAlias = Mapping[Any, Any]
@@ -49,26 +46,6 @@ def _text_of(equations: str | _Values) -> str:
     return "\n".join(lines)
 
 
-def _real(value: Any, what: str) -> float:
-    """One finite real number."""
-    number = None
-    if not (isinstance(value, str | bytes) or np.ndim(value) or np.iscomplexobj(value)):
-        with suppress(TypeError):
-            number = float(value)
-    if number is None:
-        raise TypeError(f"{what} must be one real number, not {value!r}")
-    if not math.isfinite(number):
-        raise ValueError(f"{what} must be finite, not {number}")
-    return number
-
-
-def _real_array(values: ArrayLike, what: str) -> NDArray[np.float64]:
-    array = np.asarray(values)
-    if array.dtype.kind not in "biufO" or (array.dtype == object and None in array):
-        raise TypeError(f"{what} must hold real numbers, not {array.dtype}")
-    return array.astype(np.float64, copy=False)
-
-
 def _numbers_by_name(values: _Values | None, argument: str) -> dict[str, float]:
     if values is None:
         return {}
@@ -79,7 +56,7 @@ def _numbers_by_name(values: _Values | None, argument: str) -> dict[str, float]:
         name = System._canonical_name(key)
         if name in numbers:
             raise unplaced(f"{argument} gives {name} twice", "two of its keys spell the same name")
-        numbers[name] = _real(value, f"{argument}[{name!r}]")
+        numbers[name] = finite_number(f"{argument}[{name!r}]", value)
     return numbers
 
 
@@ -286,7 +263,7 @@ class System:
         self, x: ArrayLike, t: ArrayLike, params: _Values | None, *, jacobian: bool
     ) -> NDArray[np.float64]:
         n = len(self._variables)
-        states, times = np.atleast_1d(_real_array(x, "x")), _real_array(t, "t")
+        states, times = np.atleast_1d(real_array(x, "x")), real_array(t, "t")
         if states.shape[-1] != n:
             raise self._wrong_shape("x", np.shape(x))
         shape = np.broadcast_shapes(states.shape[:-1], times.shape)

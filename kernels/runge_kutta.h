@@ -45,7 +45,7 @@ HP_FUNCTION void hp_stage_point(int stage, lane h, const lane *from, const hp_ve
     HP_EACH_VARIABLE (i) {
         lane sum = from[i];
         HP_EACH_STAGE (s)
-            if (hp_tableau[stage][s] != 0)
+            if (s < stage && hp_tableau[stage][s] != 0)
                 sum += (h * hp_splat(hp_tableau[stage][s])) * slopes[s][i];
         point[i] = sum;
     }

@@ -88,7 +88,7 @@ def test_an_unusable_cache_only_costs_time(cache):
 def test_a_missing_compiler_says_what_to_install(cache, tmp_path, monkeypatch, capsys):
     monkeypatch.delenv("HPDEV_CC", raising=False)
     monkeypatch.setenv("PATH", str(tmp_path))
-    with pytest.raises(hpdev.DeviceError, match="C compiler.*apt install gcc"):
+    with pytest.raises(hpdev.DeviceError, match=r"C compiler.*apt install gcc"):
         lyapunov(HALVING)
     hpdev.show_config()
     assert "apt install gcc" in capsys.readouterr().out

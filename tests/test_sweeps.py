@@ -114,7 +114,7 @@ def test_a_misspelt_name_gets_the_nearest():
         (None, {"count": 1.5}, ValueError, "whole"),
         (None, {"time": 0}, ValueError, "time must be positive"),
         (None, {"time": np.inf}, ValueError, "finite"),
-        (None, {"time": "10"}, TypeError, "time must be a number"),
+        (None, {"time": "10"}, TypeError, "time must be one real number"),
         (None, {"transient": -1}, ValueError, "negative"),
         (None, {"dt": -0.1}, ValueError, "dt must be positive"),
         (None, {"dt": 1e-20}, ValueError, "steps"),

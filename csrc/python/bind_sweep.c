@@ -25,12 +25,6 @@ static void destroy_capsule(PyObject *capsule) {
     holder_free(PyCapsule_GetPointer(capsule, job_name));
 }
 
-static int to_system(PyObject *capsule, void *result) {
-    const hp_system **system = result;
-    *system = PyCapsule_GetPointer(capsule, "hpdev.system");
-    return *system != NULL;
-}
-
 static int to_address(PyObject *array, void *result) {
     if (!PyArray_Check(array) || !PyArray_ISCARRAY((PyArrayObject *)array)) {
         PyErr_SetString(PyExc_TypeError, "expected a contiguous, writable array");
@@ -106,8 +100,9 @@ static PyObject *lyapunov_job(PyObject *module, PyObject *arguments) {
     PyObject *common = NULL;
     void *exponents = NULL, *errors = NULL, *motion = NULL;
     int count = 0;
-    if (!PyArg_ParseTuple(arguments, "O&O!iO&O&O&", to_system, &task.system, &PyTuple_Type, &common,
-                          &count, to_address, &exponents, to_address, &errors, to_address, &motion))
+    if (!PyArg_ParseTuple(arguments, "O&O!iO&O&O&", hp_py_to_system, &task.system, &PyTuple_Type,
+                          &common, &count, to_address, &exponents, to_address, &errors, to_address,
+                          &motion))
         return NULL;
     task.analysis = hp_lyapunov_analysis(task.system, count);
     task.analysis.results[HP_LYAPUNOV_EXPONENTS] = exponents;
@@ -139,7 +134,7 @@ static PyObject *kernel_source(PyObject *module, PyObject *arguments) {
     (void)module;
     const hp_system *system = NULL;
     hp_device device;
-    if (!PyArg_ParseTuple(arguments, "O&O&", to_system, &system, hp_py_to_device, &device))
+    if (!PyArg_ParseTuple(arguments, "O&O&", hp_py_to_system, &system, hp_py_to_device, &device))
         return NULL;
     const hp_system_shape shape = hp_system_describe(system);
     const hp_analysis analysis = hp_lyapunov_analysis(system, shape.variables);

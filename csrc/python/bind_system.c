@@ -5,14 +5,8 @@
 #include "expr/nearest.h"
 #include "expr/system.h"
 
-static const char CAPSULE[] = "hpdev.system";
-
 static void free_capsule(PyObject *capsule) {
-    hp_system_free(PyCapsule_GetPointer(capsule, CAPSULE));
-}
-
-static int to_system(PyObject *capsule, void *system) {
-    return (*(const hp_system **)system = PyCapsule_GetPointer(capsule, CAPSULE)) != NULL;
+    hp_system_free(PyCapsule_GetPointer(capsule, HP_SYSTEM_CAPSULE));
 }
 
 /* The hp_name_folder: names follow Python's own rules, so lexing keeps the GIL. */
@@ -91,7 +85,7 @@ static PyObject *system_parse(PyObject *module, PyObject *args) {
     PyMem_Free(names);
     if (status != HP_OK)
         return raise_mistake(&text.source, &mistake);
-    PyObject *capsule = PyCapsule_New(system, CAPSULE, free_capsule);
+    PyObject *capsule = PyCapsule_New(system, HP_SYSTEM_CAPSULE, free_capsule);
     if (!capsule)
         hp_system_free(system);
     return capsule;
@@ -100,7 +94,7 @@ static PyObject *system_parse(PyObject *module, PyObject *args) {
 static PyObject *system_describe(PyObject *module, PyObject *capsule) {
     (void)module;
     const hp_system *system;
-    if (!to_system(capsule, &system))
+    if (!hp_py_to_system(capsule, &system))
         return NULL;
     const hp_system_shape shape = hp_system_describe(system);
     return Py_BuildValue("sssy#N", hp_system_names(system, HP_VARIABLE_NAMES),
@@ -125,8 +119,8 @@ static PyObject *system_evaluate(PyObject *module, PyObject *args) {
     const hp_system *system;
     PyObject *parameters, *states, *times, *out;
     int wants_jacobian;
-    if (!PyArg_ParseTuple(args, "O&OOO!Op", to_system, &system, &parameters, &states, &PyArray_Type,
-                          &times, &out, &wants_jacobian))
+    if (!PyArg_ParseTuple(args, "O&OOO!Op", hp_py_to_system, &system, &parameters, &states,
+                          &PyArray_Type, &times, &out, &wants_jacobian))
         return NULL;
     const hp_system_shape shape = hp_system_describe(system);
     hp_points points = {.count = PyArray_SIZE((PyArrayObject *)times)};
@@ -148,7 +142,7 @@ static PyObject *system_start(PyObject *module, PyObject *args) {
     const hp_system *system;
     PyObject *parameters, *out;
     hp_error error;
-    if (!PyArg_ParseTuple(args, "O&OO", to_system, &system, &parameters, &out))
+    if (!PyArg_ParseTuple(args, "O&OO", hp_py_to_system, &system, &parameters, &out))
         return NULL;
     const hp_system_shape shape = hp_system_describe(system);
     const double *values = numbers_of(parameters, shape.parameters);
@@ -173,7 +167,7 @@ static PyObject *system_jumps(PyObject *module, PyObject *args) {
     (void)module;
     const hp_system *system;
     PyObject *parameters;
-    if (!PyArg_ParseTuple(args, "O&O", to_system, &system, &parameters))
+    if (!PyArg_ParseTuple(args, "O&O", hp_py_to_system, &system, &parameters))
         return NULL;
     const double *values = numbers_of(parameters, hp_system_describe(system).parameters);
     if (!values)

@@ -1,4 +1,4 @@
-/* Errors, devices and arrays across the boundary. */
+/* Errors, devices, arrays and systems across the boundary. */
 #include "python/binding.h"
 
 static PyObject *exception_class(hp_status status) {
@@ -71,4 +71,9 @@ int hp_py_to_view(PyObject *object, void *result) {
         view->strides[axis] = PyArray_STRIDE(array, axis);
     }
     return 1;
+}
+
+int hp_py_to_system(PyObject *capsule, void *system) {
+    *(void **)system = PyCapsule_GetPointer(capsule, HP_SYSTEM_CAPSULE);
+    return *(void **)system != NULL;
 }

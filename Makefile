@@ -1,0 +1,48 @@
+# Each target sets up what it needs in .venv. PYTHON=python3.12 picks the interpreter.
+PYTHON ?= python3
+BIN := .venv/bin
+PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
+CORE := setup.py $(shell find csrc kernels -type f)
+
+.PHONY: demo test bench lint format notebooks clean
+.PRECIOUS: .venv/extra-%
+
+demo: .venv/extra-plot
+	$(BIN)/python examples/demo.py
+
+test: .venv/extra-test
+	$(BIN)/python -m pytest $(PYTEST_ARGS)
+
+bench: .venv/extra-bench
+	$(BIN)/python benchmarks/linalg.py
+	$(BIN)/python benchmarks/charts.py
+
+notebooks: .venv/extra-notebooks
+	$(BIN)/jupyter-execute notebooks/*.ipynb
+
+# These two also need clang-format and clang-tidy.
+lint: .venv/extra-lint
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/python tools/lint_c.py
+
+format: .venv/extra-lint
+	$(BIN)/ruff format .
+	clang-format -i $(filter %.c %.h,$(CORE))
+
+clean:
+	rm -rf .venv build hpdev.egg-info hpdev/*.so
+
+$(BIN)/python:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "hpdev needs Python 3.11 or later: try make PYTHON=python3.12")'
+	$(PYTHON) -m venv .venv || { rm -rf .venv; exit 1; }
+
+# Without isolation, NumPy's headers stay in one place, and only what changed is compiled again.
+.venv/build-tools: pyproject.toml | $(BIN)/python
+	$(PIP) "setuptools>=70.1" "numpy>=2.0"
+	@touch $@
+
+.venv/extra-%: .venv/build-tools $(CORE)
+	$(PIP) --no-build-isolation --editable ".[$*]"
+	@touch $@

@@ -1,0 +1,152 @@
+"""Lyapunov charts beside Numba and heyoka, on the same threads. Prints Markdown tables."""
+
+import functools
+import multiprocessing
+import os
+import subprocess
+import sys
+import tempfile
+
+import numba
+import numpy as np
+import peer_heyoka
+import peer_numba
+from timing import print_table, race
+
+import hpdev
+
+SYSTEM = hpdev.systems.shimizu_morioka
+GRID = {"alpha": np.linspace(0.2, 0.7, 64), "lambda": np.linspace(0.6, 1.2, 64)}
+POINTS = np.stack(np.meshgrid(*GRID.values(), indexing="ij"), axis=-1).reshape(-1, 2)
+START = (0.1, 0.1, 0.1)
+TIME, TRANSIENT, DT = 200, 100, 0.01
+THREADS = numba.get_num_threads()
+ROUNDS = 5
+
+
+def chart(**options):
+    result = hpdev.lyapunov(
+        SYSTEM, GRID, time=TIME, transient=TRANSIENT, x0=START, progress=False, **options
+    )
+    return result.exponents.reshape(-1, 3)
+
+
+def descending(exponents):
+    return -np.sort(-exponents)
+
+
+def check_agreement(ours, theirs):
+    """The first frames differ, so a short run's exponents agree only roughly."""
+    difference = np.median(np.abs(ours - descending(theirs)))
+    if not difference < 1e-3:
+        raise SystemExit(f"the peer's exponents differ from ours by {difference:.1e}")
+
+
+def row(work, peer, ours, theirs, target):
+    return [work, peer, f"{1e3 * ours:.1f}", f"{1e3 * theirs:.1f}", f"{theirs / ours:.2f}", target]
+
+
+def against_numba():
+    variants = {
+        "Numba, Gram-Schmidt every step": (1, False, "5"),
+        "Numba, Gram-Schmidt every 50 steps": (50, False, "5"),
+        "Numba, every 50 steps, last exponent from the trace": (50, True, "none"),
+    }
+    arguments = (*POINTS.T.copy(), START, DT, round(TRANSIENT / DT), round(TIME / DT))
+    contenders = {"hpdev": functools.partial(chart, dt=DT)}
+    for name, (interval, use_trace, _) in variants.items():
+        contenders[name] = functools.partial(
+            peer_numba.make_solver(interval, use_trace), *arguments
+        )
+        check_agreement(chart(dt=DT), contenders[name]())
+    best = race(contenders, ROUNDS)
+    return [
+        row("RK4, `dt=0.01`", name, best["hpdev"], best[name], target)
+        for name, (_, _, target) in variants.items()
+    ]
+
+
+def heyoka_chart(pool, batch, tol):
+    """One process for each of our threads: Python threads would queue for the GIL."""
+    shares = np.array_split(POINTS.reshape(-1, batch, 2), THREADS)
+    jobs = [(share.reshape(-1, 2), START, TRANSIENT, TIME, batch, tol) for share in shares]
+    return descending(np.concatenate(pool.starmap(peer_heyoka.solve, jobs, chunksize=1)))
+
+
+def against_heyoka():
+    with multiprocessing.get_context("spawn").Pool(THREADS) as pool:
+        peers = {
+            f"heyoka, batches of {batch}": functools.partial(heyoka_chart, pool, batch, 1e-5)
+            for batch in (8, 16, 32, 64)
+        }
+        best = race({"hpdev": chart, **peers}, ROUNDS)
+        fastest = min(peers, key=best.__getitem__)
+        check_agreement(chart(), peers[fastest]())
+        errors = {
+            "hpdev": np.abs(chart() - chart(tol=1e-12)),
+            "heyoka": np.abs(peers[fastest]() - heyoka_chart(pool, 8, 1e-12)),
+        }
+    return [row("default settings", fastest, best["hpdev"], best[fastest], "5")], errors
+
+
+def error_rows(errors):
+    """On a chaotic orbit any error grows, so two runs differ by the sampling error instead."""
+    long_run = hpdev.lyapunov(SYSTEM, GRID, time=5000, transient=0, x0=START, progress=False)
+    regular = (long_run.exponents[..., 0] < 2e-3).ravel()
+    return [
+        [
+            name,
+            label,
+            f"{np.median(worst):.0e}",
+            f"{np.quantile(worst, 0.99):.0e}",
+            f"{worst.max():.0e}",
+        ]
+        for name, error in errors.items()
+        for label, chosen in [("regular", regular), ("chaotic", ~regular)]
+        for worst in [error[chosen].max(axis=1)]
+    ]
+
+
+def with_decaying_points():
+    def lorenz(lowest_r):
+        grid = {"sigma": np.linspace(5, 15, 16), "r": np.linspace(lowest_r, 30, 64)}
+        return hpdev.lyapunov(hpdev.systems.lorenz, grid, time=2000, dt=0.01, progress=False)
+
+    best = race({"some": lambda: lorenz(0.1), "none": lambda: lorenz(2)}, 3)
+    return [
+        "Lorenz chart with some r < 1, over one without",
+        f"{best['some'] / best['none']:.2f}",
+        "1.5",
+    ]
+
+
+def first_chart_times():
+    program = (
+        "import time, hpdev; start = time.perf_counter(); "
+        "hpdev.lyapunov(hpdev.systems.rossler, time=1); print(time.perf_counter() - start)"
+    )
+    with tempfile.TemporaryDirectory() as cache:
+        environment = {**os.environ, "HPDEV_CACHE_DIR": cache}
+        cold, warm = (
+            float(subprocess.check_output([sys.executable, "-c", program], env=environment))
+            for _ in range(2)
+        )
+    return [
+        ["first chart of a new system, seconds", f"{cold:.2f}", "1.5"],
+        ["the same in a later process, seconds", f"{warm:.3f}", "no compiling"],
+    ]
+
+
+def main():
+    print(f"Shimizu-Morioka, 64 x 64, time {TIME} after {TRANSIENT}, {THREADS} threads\n")
+    heyoka_rows, errors = against_heyoka()
+    header = ["hpdev", "peer", "hpdev, ms", "peer, ms", "ratio", "target"]
+    print_table(header, against_numba() + heyoka_rows)
+    print("\nEach point's largest error at tol=1e-5, against the same program at tol=1e-12\n")
+    print_table(["program", "points", "median", "99%", "largest"], error_rows(errors))
+    print()
+    print_table(["measure", "result", "at most"], [with_decaying_points(), *first_chart_times()])
+
+
+if __name__ == "__main__":
+    main()
