@@ -131,7 +131,7 @@ def solve(a: ArrayLike, b: ArrayLike, *, check: bool = True, device: Any = None)
     Returns
     -------
     ndarray
-        float32 if neither input is an integer or wider than that, and otherwise float64.
+        float32 if both inputs are float32 or float16, and otherwise float64.
 
     Raises
     ------
@@ -288,11 +288,11 @@ def _as_pivots(value: ArrayLike, lu: _Array) -> NDArray[np.int32]:
     return np.ascontiguousarray(piv, np.int32)
 
 
-def _as_weight(value: object, name: str) -> float:
+def _as_weight(value: float, name: str) -> float:
     if type(value) not in (int, float):
-        value = np.asarray(value).item() if np.ndim(value) == 0 else value
-    if not isinstance(value, numbers.Real):
-        raise TypeError(f"{name} must be a real number, not {value!r}")
+        array = np.asarray(value)
+        if array.ndim or array.dtype.char not in _REAL_TYPES:
+            raise TypeError(f"{name} must be a real number, not {value!r}")
     return float(value)
 
 

@@ -48,7 +48,8 @@ def test_ragged_tiles_into_any_output(device, m, n, k, dtype, a_layout, b_layout
 
 @pytest.mark.parametrize("dtype", FLOATS + EXACT)
 @pytest.mark.parametrize(
-    ("m", "k", "n"), [(53, 1100, 61), (2200, 7, 1100), (7000, 30, 9), (3, 40, 9000), (130, 1, 140)]
+    ("m", "k", "n"),
+    [(53, 1100, 61), (2200, 7, 1100), (7000, 30, 9), (3, 40, 9000), (130, 1, 140), (9001, 3, 4)],
 )
 def test_sizes_past_each_block(device, dtype, m, k, n):
     a, b = random_array((m, k), dtype, 1), random_array((k, n), dtype, 2)

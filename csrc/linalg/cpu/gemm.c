@@ -10,6 +10,7 @@
 
 enum {
     UNPACKED_LIMIT = 160, /* multiply-adds */
+    NARROW_LIMIT = 4,     /* columns */
     PART_TILES = 8,       /* the height of the smallest part of c that a member claims */
     SLAB_TILES = 32,      /* the height of a tall product's slabs, whose left block fits in L2 */
 };
@@ -21,11 +22,11 @@ typedef struct {
     char *rights; /* one for each member */
     int64_t right_bytes;
     _Atomic int64_t next; /* the first part, or slab, that is unclaimed */
-} blocked_job;
+} product_job;
 
 /* Claims a share of what is left: long runs at first, which pack each block of b once, and short
  * ones at the end, so that members finish together even if their speeds differ. */
-static hp_range claim_parts(blocked_job *job, int64_t parts, hp_member member) {
+static hp_range claim_parts(product_job *job, int64_t parts, hp_member member) {
     const int64_t divisor = member.team_size > 1 ? 2 * member.team_size : 1;
     int64_t first = atomic_load(&job->next), count = 0;
     do {
@@ -35,7 +36,7 @@ static hp_range claim_parts(blocked_job *job, int64_t parts, hp_member member) {
 }
 
 /* Parts are numbered down each strip of columns in turn. */
-static void multiply_parts(blocked_job *job, const hp_product *step, hp_member member) {
+static void multiply_parts(product_job *job, const hp_product *step, hp_member member) {
     const hp_product_kernels *kernels = job->kernels;
     const int64_t depth = step->b.rows, height = PART_TILES * kernels->tile_rows;
     const int64_t width =
@@ -60,7 +61,7 @@ static void multiply_parts(blocked_job *job, const hp_product *step, hp_member m
     }
 }
 
-static void multiply_step(blocked_job *job, const hp_product *step, hp_member member) {
+static void multiply_step(product_job *job, const hp_product *step, hp_member member) {
     const hp_product_kernels *kernels = job->kernels;
     const hp_range mine = hp_member_share(member, step->a.rows, kernels->tile_rows);
     const hp_matrix a = hp_matrix_rows(step->a, mine.first, mine.count);
@@ -73,7 +74,7 @@ static void multiply_step(blocked_job *job, const hp_product *step, hp_member me
 }
 
 static void multiply_blocks(void *context, hp_member member) {
-    blocked_job *job = context;
+    product_job *job = context;
     const hp_product_kernels *kernels = job->kernels;
     const hp_product *whole = job->product;
     const int64_t height = hp_even_piece(whole->c.rows, kernels->block_rows, kernels->tile_rows);
@@ -94,12 +95,12 @@ static void multiply_blocks(void *context, hp_member member) {
 /* A tall product uses each sliver of a too briefly to pay for sharing it. Members take slabs of
  * rows instead, and work alone. */
 static void multiply_slabs(void *context, hp_member member) {
-    blocked_job *job = context;
+    product_job *job = context;
     const hp_product_kernels *kernels = job->kernels;
     const int64_t height = SLAB_TILES * kernels->tile_rows;
     const int64_t depth = hp_min(job->product->b.rows, kernels->block_depth);
     hp_product slab = *job->product;
-    blocked_job alone = {
+    product_job alone = {
         .kernels = kernels,
         .product = &slab,
         .left = job->left + member.index * height * depth * kernels->size,
@@ -126,7 +127,7 @@ static int64_t right_bytes(const hp_product_kernels *kernels, const hp_product *
 
 static void multiply_packed(const hp_product_kernels *kernels, const hp_product *product,
                             hp_crew crew) {
-    blocked_job job = {
+    product_job job = {
         .kernels = kernels,
         .product = product,
         .left = crew.workspace,
@@ -136,6 +137,21 @@ static void multiply_packed(const hp_product_kernels *kernels, const hp_product 
     const bool tall = product->c.columns <= kernels->block_columns &&
                       product->c.rows >= kernels->tile_rows * SLAB_TILES * 4 * crew.threads;
     hp_team_run(crew.threads, tall ? multiply_slabs : multiply_blocks, &job);
+}
+
+static void multiply_unpacked_share(void *context, hp_member member) {
+    const product_job *job = context;
+    hp_product share = *job->product;
+    const hp_range mine = hp_member_share(member, share.c.rows, job->kernels->tile_columns);
+    share.a = hp_matrix_rows(share.a, mine.first, mine.count);
+    share.c = hp_matrix_rows(share.c, mine.first, mine.count);
+    job->kernels->multiply_unpacked(&share);
+}
+
+/* Rows too short to fill a vector, in a as in c: many points under one small map, say. */
+static bool is_narrow(const hp_product_kernels *kernels, const hp_product *product) {
+    return product->a.row_stride != kernels->size && product->b.rows <= NARROW_LIMIT &&
+           product->b.columns <= NARROW_LIMIT;
 }
 
 static hp_product transposed(const hp_product *product) {
@@ -176,7 +192,10 @@ void hp_cpu_gemm(const hp_product_kernels *kernels, const hp_product *product, h
     }
     const hp_product turned = oriented(kernels, product);
     crew.threads = hp_threads_for(hp_cpu_gemm_work(product), crew.threads);
-    if (turned.c.columns == 1)
+    if (native && is_narrow(kernels, &turned))
+        hp_team_run(crew.threads, multiply_unpacked_share,
+                    &(product_job){.kernels = kernels, .product = &turned});
+    else if (turned.c.columns == 1)
         hp_cpu_gemv(kernels, &turned, crew.threads);
     else
         multiply_packed(kernels, &turned, crew);

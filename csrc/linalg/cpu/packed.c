@@ -19,24 +19,37 @@ static void multiply_odd_tile(const hp_product_kernels *kernels, int64_t depth, 
     kernels->store(&tile, weights, &c);
 }
 
-/* One left sliver times every right sliver: c has at most tile_rows rows. */
-static void multiply_sliver(const hp_product_kernels *kernels, int64_t depth, const char *left,
-                            const char *right, hp_weights weights, hp_matrix c) {
-    const int64_t width = kernels->tile_columns, right_bytes = depth * width * kernels->size;
-    int64_t j = 0;
-    if (c.rows == kernels->tile_rows && c.column_stride == kernels->size)
-        for (; j + width <= c.columns; j += width, right += right_bytes)
-            kernels->multiply_tile(depth, left, right, weights, hp_matrix_at(c, 0, j),
-                                   c.row_stride);
-    for (; j < c.columns; j += width, right += right_bytes)
-        multiply_odd_tile(kernels, depth, left, right, weights, hp_matrix_columns(c, j, width));
+static inline void multiply_any_tile(const hp_product_kernels *kernels, int64_t depth,
+                                     const char *left, const char *right, hp_weights weights,
+                                     hp_matrix c) {
+    if (c.rows == kernels->tile_rows && c.columns == kernels->tile_columns &&
+        c.column_stride == kernels->size)
+        kernels->multiply_tile(depth, left, right, weights, c.data, c.row_stride);
+    else
+        multiply_odd_tile(kernels, depth, left, right, weights, c);
 }
 
+static inline void prefetch_range(const char *bytes, int64_t first, int64_t end) {
+    for (int64_t offset = first; offset < end; offset += 64)
+        __builtin_prefetch(bytes + offset, 0, 2);
+}
+
+/* While one left sliver is in use the next comes from L3, a few lines with each tile. Shallow
+ * slivers follow each other so quickly that the hardware's prefetcher does better alone. */
 void hp_packed_multiply(const hp_product_kernels *kernels, int64_t depth, const char *left,
                         const char *right, hp_weights weights, hp_matrix c) {
-    for (int64_t i = 0; i < c.rows; i += kernels->tile_rows)
-        multiply_sliver(kernels, depth, left + i * depth * kernels->size, right, weights,
-                        hp_matrix_rows(c, i, kernels->tile_rows));
+    const int64_t height = kernels->tile_rows, width = kernels->tile_columns;
+    const int64_t step = depth * kernels->size, sliver_bytes = height * step;
+    const int64_t ahead =
+        depth <= 128 ? 0 : hp_round_up(sliver_bytes * width / hp_max(c.columns, 4 * width), 64);
+    for (int64_t i = 0; i < c.rows; i += height, left += sliver_bytes) {
+        const hp_matrix strip = hp_matrix_rows(c, i, height);
+        for (int64_t j = 0, fetched = 0; j < c.columns; j += width, fetched += ahead) {
+            prefetch_range(left + sliver_bytes, fetched, hp_min(fetched + ahead, sliver_bytes));
+            multiply_any_tile(kernels, depth, left, right + j * step, weights,
+                              hp_matrix_columns(strip, j, width));
+        }
+    }
 }
 
 void hp_packed_substitute(hp_kernels kernels, const char *lower, bool unit, hp_matrix x,
@@ -51,7 +64,7 @@ void hp_packed_substitute(hp_kernels kernels, const char *lower, bool unit, hp_m
             const hp_matrix tile =
                 hp_matrix_rows(hp_matrix_dense(product, sliver, x.rows, width), i, height);
             if (i > 0)
-                multiply_sliver(product, i, left, sliver, (hp_weights){-1, 1}, tile);
+                multiply_any_tile(product, i, left, sliver, (hp_weights){-1, 1}, tile);
             kernels.elimination->substitute_tile(tile.rows, left + i * height * product->size, unit,
                                                  tile.data);
         }

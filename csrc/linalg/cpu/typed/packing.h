@@ -67,22 +67,32 @@ __attribute__((noinline)) static void convert(const hp_matrix *source, const hp_
         convert_by_rows(hp_matrix_columns(from, j, strip), hp_matrix_columns(to, j, strip));
 }
 
-/* The packing functions cut `m` into slivers of `width` rows. */
+/* The packing functions cut `m` into slivers of `width` rows. They read short runs that lie far
+ * apart, which hardware prefetchers pick up too late, so each asks for its next runs itself. */
 
 SPECIALISED void pack_by_copying(hp_matrix m, int64_t width, element *restrict packed) {
-    const int64_t streams = 8; /* as many columns at once as hardware prefetchers follow well */
-    for (int64_t start = 0; start < m.columns; start += streams)
-        for (int64_t first = 0; first < m.rows; first += width)
-            for (int64_t p = start; p < hp_min(start + streams, m.columns); p++)
+    const int64_t runs = 8;
+    for (int64_t start = 0; start < m.columns; start += runs) {
+        for (int64_t first = 0; first < m.rows; first += width) {
+            for (int64_t p = start; p < hp_min(start + runs, m.columns); p++) {
+                __builtin_prefetch(hp_matrix_at(m, first, p + runs), 0, 2);
                 memcpy(packed + first * m.columns + p * width, hp_matrix_at(m, first, p),
                        width * SIZE);
+            }
+        }
+    }
 }
 
 SPECIALISED void pack_by_gathering(hp_matrix m, int64_t width, element *restrict packed) {
-    for (int64_t first = 0; first < m.rows; first += width)
-        for (int64_t p = 0; p < m.columns; p++)
+    for (int64_t first = 0; first < m.rows; first += width) {
+        for (int64_t p = 0; p < m.columns; p++) {
+            if (p % (64 / SIZE) == 0)
+                for (int64_t i = 0; i < width; i++)
+                    __builtin_prefetch(hp_matrix_at(m, first + width + i, p), 0, 2);
             for (int64_t i = 0; i < width; i++)
                 *packed++ = *element_at(&m, first + i, p);
+        }
+    }
 }
 
 static void pack_by_converting(hp_matrix m, int64_t width, element *packed) {

@@ -79,21 +79,29 @@ static void multiply_tile(int64_t depth, const void *left, const void *right, hp
         store_tile(sums, weights, true, c, row_stride);
 }
 
-static void multiply_unpacked(const hp_product *product) {
-    const hp_matrix a = product->a, b = product->b, c = product->c;
-    const hp_weights weights = product->weights;
-    for (int64_t i = 0; i < c.rows; i++) {
-        for (int64_t j = 0; j < c.columns; j++) {
-            element sum = 0;
-            for (int64_t p = 0; p < a.columns; p++)
-                sum = multiply_add(*element_at(&a, i, p), *element_at(&b, p, j), sum);
-            store_element(sum, weights, element_at(&c, i, j));
-        }
+/* The kernels below take this many rows or columns of a in one pass. */
+enum { GROUP = 4 };
+
+SPECIALISED void multiply_row_group(hp_product product, int64_t first, int64_t rows) {
+    for (int64_t j = 0; j < product.c.columns; j++) {
+        element sums[GROUP] = {0};
+        for (int64_t p = 0; p < product.a.columns; p++)
+            for (int64_t i = 0; i < rows; i++)
+                sums[i] = multiply_add(*element_at(&product.a, first + i, p),
+                                       *element_at(&product.b, p, j), sums[i]);
+        for (int64_t i = 0; i < rows; i++)
+            store_element(sums[i], product.weights, element_at(&product.c, first + i, j));
     }
 }
 
-/* Matrix-vector products take this many rows or columns of the matrix in one pass. */
-enum { GROUP = 4 };
+static void multiply_unpacked(const hp_product *whole) {
+    const hp_product product = *whole;
+    int64_t i = 0;
+    for (; i + GROUP <= product.c.rows; i += GROUP)
+        multiply_row_group(product, i, GROUP);
+    for (; i < product.c.rows; i++)
+        multiply_row_group(product, i, 1);
+}
 
 SPECIALISED void add_row_group(hp_matrix a, int64_t rows, const element *x, element *sums) {
     vector partial[GROUP][2] = {0};
