@@ -6,10 +6,11 @@
 
 #include "expr/plan.h"
 
-/* Both count from 1, so that zeroed memory means none. */
+/* All count from 1, so that zeroed memory means none. */
 typedef struct {
-    int local; /* its name in the function that computes it */
-    int slot;  /* in c for a constant, in s for a point's value */
+    int local;  /* its name in the function that computes it */
+    int slot;   /* in c for a constant, in s for a point's value */
+    int result; /* in f or w: one of the places that take this local */
 } place;
 
 typedef struct {
@@ -115,21 +116,31 @@ static void write_store(const emitter *e, char array, int index, hp_id id, hp_le
     hp_text_printf(e->out, ";\n");
 }
 
+/* A value is stored as soon as it exists: with all stores at the end, a large system's values would
+ * all be live at once, and would take several times as long to compile. */
 static void write_body(const emitter *e, hp_level level, char array, const hp_id *results) {
-    for (hp_id id = 0; id < e->extent; id++)
-        if (e->places[id].local && level_of(e, id) == level)
-            write_node(e, id);
     for (int i = 0; i < e->plan->variables; i++)
-        write_store(e, array, i, results[i], level);
+        if (level_of(e, results[i]) == level)
+            e->places[results[i]].result = i + 1;
+    for (hp_id id = 0; id < e->extent; id++) {
+        const place *here = &e->places[id];
+        if (!here->local || level_of(e, id) != level)
+            continue;
+        write_node(e, id);
+        if (here->result)
+            write_store(e, array, here->result - 1, id, level);
+        if (here->slot)
+            write_store(e, 's', here->slot - 1, id, level);
+    }
+    for (int i = 0; i < e->plan->variables; i++)
+        if (level_of(e, results[i]) != level || e->places[results[i]].result != i + 1)
+            write_store(e, array, i, results[i], level);
 }
 
 static void write_rhs(const emitter *e) {
     hp_text_printf(e->out, "HP_EQUATIONS void hp_rhs(const lane *c, hp_sum t, const lane *x, "
                            "lane *f, lane *s) {\n    (void)c, (void)t, (void)x;\n");
     write_body(e, HP_LEVEL_POINT, 'f', e->plan->roots);
-    for (hp_id id = 0; id < e->extent; id++)
-        if (e->places[id].slot && level_of(e, id) == HP_LEVEL_POINT)
-            write_store(e, 's', e->places[id].slot - 1, id, HP_LEVEL_POINT);
     if (e->linear_count == 0)
         write_store(e, 's', 0, HP_ZERO, HP_LEVEL_POINT);
     hp_text_printf(e->out, "}\n\n");
