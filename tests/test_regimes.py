@@ -68,6 +68,13 @@ def test_a_stiff_equilibrium_is_at_rest_although_the_state_hovers(device, count)
     assert (chart.regime == Regime.EQUILIBRIUM).all()
 
 
+def test_a_pause_between_bursts_is_not_rest(device):
+    # The only equilibrium of this Hindmarsh-Rose neuron is unstable. It bursts every 430 or so.
+    system = ODE("x' = y - x^3 + 3*x^2 - z + 2; y' = 1 - 5*x^2 - y; z' = 0.001*(4*(x + 1.6) - z)")
+    chart = lyapunov(system, {"z": np.linspace(1, 3, 64)}, time=2000, transient=2000, device=device)
+    assert (chart.regime != Regime.EQUILIBRIUM).all()
+
+
 def test_a_tiny_cycle_is_not_at_rest(device):
     system = ODE("x'' = (1 - (x/s)^2)*x' - x; s = 1e-6; x(0) = 2*s; x'(0) = 0")
     chart = lyapunov(system, {"x'": np.linspace(0, 1e-6, 16)}, device=device)

@@ -2,11 +2,25 @@
 
 #include <math.h>
 
+static double top_speed(const hp_ending *ending, int first_tenth, int last_tenth) {
+    double top = 0;
+    for (int tenth = first_tenth; tenth <= last_tenth; tenth++)
+        top = fmax(top, ending->squared_speeds[tenth - 1]);
+    return sqrt(top);
+}
+
+/* A bursting orbit can spend the last tenth between two bursts, so the halves are compared too. */
+static bool is_slowing(const hp_ending *ending) {
+    const double middle = top_speed(ending, 5, 5), last = top_speed(ending, 10, 10);
+    return last < 1e-5 * middle ||
+           (last < 0.9 * middle && top_speed(ending, 6, 10) < 0.9 * top_speed(ending, 1, 5));
+}
+
 hp_motion hp_motion_of(const hp_ending *ending) {
-    const double stride = ending->last_speed * ending->step;
+    const double stride = top_speed(ending, 10, 10) * ending->step;
     if (stride <= 4 * ending->epsilon * ending->size)
         return HP_MOTION_NONE;
-    if (ending->last_speed < 0.9 * ending->middle_speed)
+    if (is_slowing(ending))
         return HP_MOTION_SLOWING;
     /* Where the step is limited by stability, the state hovers around an equilibrium. */
     if (stride <= 100 * ending->tolerance * hypot(1, ending->size))

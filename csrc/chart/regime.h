@@ -18,13 +18,13 @@ typedef enum {
 typedef enum {
     HP_MOTION_STEADY = 0,
     HP_MOTION_FAINT = 1,   /* by no more than the integrator's tolerance */
-    HP_MOTION_SLOWING = 2, /* clearly slower than in the middle of the run */
+    HP_MOTION_SLOWING = 2, /* clearly slower than earlier in the run */
     HP_MOTION_NONE = 3,    /* by no more than rounding */
 } hp_motion;
 
 typedef struct {
-    double middle_speed, last_speed; /* the top speeds in the fifth and in the last tenth */
-    double step, size;               /* the last step's length, and the end state's norm */
+    const double *squared_speeds; /* the top one in each tenth of the run */
+    double step, size;            /* the last step's length, and the end state's norm */
     double tolerance, epsilon;
 } hp_ending;
 

@@ -15,10 +15,9 @@ static hp_motion motion_of(const hp_analysis *analysis, const hp_run *run, const
     double square = 0;
     for (int i = 0; i < analysis->variables; i++)
         square += point->final[i] * point->final[i];
-    const double *speeds = point->fields + HP_LYAPUNOV_SPEED;
+    _Static_assert(HP_BATCHES == 10, "the rule for motion is stated in tenths");
     return hp_motion_of(&(hp_ending){
-        .middle_speed = sqrt(speeds[HP_BATCHES / 2 - 1]),
-        .last_speed = sqrt(speeds[HP_BATCHES - 1]),
+        .squared_speeds = point->fields + HP_LYAPUNOV_SPEED,
         .step = point->step,
         .size = sqrt(square),
         .tolerance = run->tolerance,
