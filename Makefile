@@ -1,7 +1,7 @@
 # Each target sets up what it needs in .venv. PYTHON=python3.12 picks the interpreter.
 PYTHON ?= python3
 BIN := .venv/bin
-PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
+PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check --prefer-binary
 CORE := setup.py $(shell find csrc kernels -type f)
 
 .PHONY: demo test bench lint format notebooks clean
