@@ -108,7 +108,10 @@ HP_FUNCTION lane hp_select(mask chosen, lane a, lane b) {
 }
 
 HP_FUNCTION int hp_any(mask chosen) {
-#if defined(__AVX__) && HP_VECTOR_BYTES == 32
+#if defined(__AVX512DQ__) && HP_VECTOR_BYTES == 64
+    typedef int words __attribute__((vector_size(64)));
+    return __builtin_ia32_cvtd2mask512((words)chosen) != 0;
+#elif defined(__AVX__) && HP_VECTOR_BYTES == 32
     typedef float floats __attribute__((vector_size(32)));
     return __builtin_ia32_movmskps256((floats)chosen) != 0;
 #else

@@ -20,12 +20,17 @@ HP_STAGE_FUNCTION void hp_stage_tangent(const lane *c, const lane *s, const lane
     hp_tangent(c, s, v, w);
 }
 
-/* The sum of one row's weights times component i of the slopes. */
+/* A row's weights count in units of its first, which saves each component a multiplication. */
+HP_FUNCTION lane hp_unit_of(int row) {
+    return hp_splat(hp_tableau[row][0]);
+}
+
+/* The sum of one row's weights times component i of the slopes, in that row's unit. */
 HP_FUNCTION lane hp_weigh(int row, const hp_vector *slopes, int i) {
-    lane sum = hp_splat(hp_tableau[row][0]) * slopes[0][i];
+    lane sum = slopes[0][i];
     HP_EACH_STAGE (s)
         if (s > 0 && hp_tableau[row][s] != 0)
-            sum += hp_splat(hp_tableau[row][s]) * slopes[s][i];
+            sum += hp_splat(hp_tableau[row][s] / hp_tableau[row][0]) * slopes[s][i];
     return sum;
 }
 
@@ -35,7 +40,7 @@ HP_FUNCTION lane hp_increment(lane h, const hp_vector *k, int i) {
     /* Pairing the equal weights turns multiplications into additions, which have units to spare. */
     return h / hp_splat(6) * ((k[0][i] + k[3][i]) + hp_splat(2) * (k[1][i] + k[2][i]));
 #else
-    return h * hp_weigh(HP_SOLUTION_ROW, k, i);
+    return (h * hp_unit_of(HP_SOLUTION_ROW)) * hp_weigh(HP_SOLUTION_ROW, k, i);
 #endif
 }
 
@@ -51,7 +56,7 @@ HP_FUNCTION void hp_stage_point(int stage, lane h, const lane *from, const hp_ve
     }
 }
 
-/* `to` may be `from`. `error` is per unit of time. */
+/* `to` may be `from`. `error` is per unit of time, and in its row's unit. */
 HP_FUNCTION void hp_conclude(lane h, const lane *from, const hp_vector *slopes, lane *to,
                              lane *error) {
     HP_EACH_VARIABLE (i) {
@@ -89,6 +94,11 @@ HP_FUNCTION void hp_step_tangent(const hp_orbit *orbit, const hp_workspace *work
 /* The trace of the Jacobian is the slope of the log of a volume. Returns what the step adds. */
 HP_FUNCTION lane hp_step_log_volume(const hp_orbit *orbit, const hp_workspace *work, lane h,
                                     lane *error) {
+    if (HP_TRACE_IS_CONSTANT) {
+        if (HP_ADAPTIVE)
+            *error = HP_ZERO;
+        return h * hp_trace(orbit->input.constants, work->linear[0]);
+    }
     hp_vector slopes[HP_STAGES];
     HP_EACH_STAGE (s)
         slopes[s][0] = hp_trace(orbit->input.constants, work->linear[s]);

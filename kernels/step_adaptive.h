@@ -18,7 +18,7 @@ HP_FUNCTION void hp_error_include(hp_error_norm *norm, lane square) {
  * would allow any step at an equilibrium. */
 HP_FUNCTION hp_error_norm hp_orbit_try(hp_orbit *orbit, hp_workspace *work, lane h, lane *x) {
     hp_error_norm norm = {HP_ZERO, HP_ZERO};
-    const lane scale = h / orbit->input.settings[HP_IN_TOLERANCE];
+    const lane scale = h * hp_unit_of(HP_ERROR_ROW) / orbit->input.settings[HP_IN_TOLERANCE];
     hp_vector error;
     hp_step_state(orbit, work, orbit->t, h, x, error);
     HP_EACH_VARIABLE (i) {

@@ -5,6 +5,7 @@
  *
  *   HP_VARIABLES, HP_CONSTANTS, HP_LINEAR     the lengths of x, c and s; each at least 1
  *   HP_OPERATIONS                             roughly how long hp_rhs and hp_tangent are together
+ *   HP_TRACE_IS_CONSTANT                      whether hp_trace depends on c alone
  *   HP_FUNCTION int hp_period_slot(int i)     where c holds the period of variable i, or -1
  *   HP_EQUATIONS void hp_rhs(const lane *c, hp_sum t, const lane *x, lane *f, lane *s)
  *   HP_EQUATIONS void hp_tangent(const lane *c, const lane *s, const lane *v, lane *w)

@@ -146,23 +146,27 @@ static void write_rhs(const emitter *e) {
     hp_text_printf(e->out, "}\n\n");
 }
 
+static hp_id trace_of(const emitter *e) {
+    return e->plan->roots[hp_plan_root_count(e->plan) - 1];
+}
+
 static void write_linearisation(const emitter *e) {
     hp_text_printf(e->out, "HP_EQUATIONS void hp_tangent(const lane *c, const lane *s, "
                            "const lane *v, lane *w) {\n    (void)c, (void)s, (void)v;\n");
     write_body(e, HP_LEVEL_TANGENT, 'w', e->plan->roots + e->plan->variables);
     hp_text_printf(e->out, "}\n\nHP_EQUATIONS lane hp_trace(const lane *c, const lane *s) {\n"
                            "    (void)c, (void)s;\n    return ");
-    write_operand(e, e->plan->roots[hp_plan_root_count(e->plan) - 1], HP_LEVEL_TANGENT);
+    write_operand(e, trace_of(e), HP_LEVEL_TANGENT);
     hp_text_printf(e->out, ";\n}\n");
 }
 
 static void write_sizes(const emitter *e, const hp_id *periods) {
     hp_text_printf(e->out,
                    "#define HP_VARIABLES %d\n#define HP_CONSTANTS %d\n#define HP_LINEAR %d\n"
-                   "#define HP_OPERATIONS %d\n\nHP_FUNCTION int hp_period_slot(int i) {\n"
-                   "    (void)i;\n",
+                   "#define HP_OPERATIONS %d\n#define HP_TRACE_IS_CONSTANT %d\n\n"
+                   "HP_FUNCTION int hp_period_slot(int i) {\n    (void)i;\n",
                    e->plan->variables, e->constants->count, e->linear_count ? e->linear_count : 1,
-                   e->local_count);
+                   e->local_count, level_of(e, trace_of(e)) < HP_LEVEL_POINT);
     for (int i = 0, slot = 0; i < e->plan->variables; i++)
         if (periods[i] != HP_ZERO)
             hp_text_printf(e->out, "    if (i == %d) return %d;\n", i, slot++);
