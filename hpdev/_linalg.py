@@ -10,8 +10,6 @@ from numpy.typing import ArrayLike, NDArray
 from . import _core
 from ._errors import IllConditionedWarning, SingularMatrixError
 
-__all__ = ["gemm", "lu_factor", "lu_solve", "matmul", "solve"]
-
 _Array: TypeAlias = NDArray[Any]
 _Dtype: TypeAlias = np.dtype[Any]
 _Transpose: TypeAlias = Literal["N", "T", "C", 0, 1, 2]
@@ -48,8 +46,9 @@ def matmul(a: ArrayLike, b: ArrayLike, out: _Array | None = None, *, device: Any
     """
     a, b = _as_real(a, "a"), _as_real(b, "b")
     dtype = np.promote_types(a.dtype, b.dtype)
+    if isinstance(out, tuple) and len(out) == 1:
+        (out,) = out
     if out is not None:
-        (out,) = out if isinstance(out, tuple) else (out,)
         _require_output(out, "out", dtype)
         if _is_usable_output(out, dtype):
             return _core.gemm(a, b, out, 1, 0, device)
@@ -131,12 +130,13 @@ def solve(a: ArrayLike, b: ArrayLike, *, check: bool = True, device: Any = None)
     Returns
     -------
     ndarray
-        float32 if both inputs are float32 or float16, and otherwise float64.
+        float32 if both inputs are float32 or float16, and otherwise float64. The work is done in
+        that type, as in SciPy; NumPy would work in float64 and round.
 
     Raises
     ------
     ValueError
-        If the input has a NaN or an infinity, or elimination overflows.
+        If the input has a NaN or an infinity, or the factors or the solution overflow.
     SingularMatrixError
         If a pivot is exactly zero.
 
@@ -226,7 +226,7 @@ def lu_solve(
     Raises
     ------
     ValueError
-        If `b` or the diagonal of `lu` has a NaN or an infinity, or `piv` does not fit `lu`.
+        If `b`, the diagonal of `lu` or the solution is not finite, or `piv` does not fit `lu`.
     SingularMatrixError
         If the diagonal of `lu` has a zero.
     """

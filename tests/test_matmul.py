@@ -247,3 +247,10 @@ def test_bad_outputs(out, error, cause):
 def test_a_named_device_is_never_swapped():
     with pytest.raises(hpdev.DeviceError, match="nonesuch"):
         hpdev.matmul([1], [1], device="nonesuch")
+
+
+@pytest.mark.parametrize("order", ["C", "F"])
+def test_a_long_float32_sum_does_not_stall(device, order):
+    # One running sum of ones would stop at 2^24.
+    ones = np.ones((2**24 + 4096, 2), np.float32, order)
+    assert hpdev.matmul(ones[:, 0], ones, device=device).tolist() == [len(ones)] * 2

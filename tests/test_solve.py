@@ -103,6 +103,15 @@ def test_overflow_in_elimination_is_never_a_finite_answer(device):
     assert np.isnan(hpdev.solve(a, [1, 1], check=False, device=device)).all()
 
 
+def test_a_solution_that_overflows_is_an_error(device):
+    a, b = [[1.0, 1], [-1, 1]], [1e308, 1e308]
+    with pytest.raises(ValueError, match="solution overflowed"):
+        hpdev.solve(a, b, device=device)
+    with pytest.raises(ValueError, match="solution is not finite"):
+        hpdev.lu_solve(hpdev.lu_factor(a, device=device), b, device=device)
+    assert not np.isfinite(hpdev.solve(a, b, check=False, device=device)).any()
+
+
 def test_singular_textbook_system_is_never_silent(device):
     with pytest.raises((hpdev.SingularMatrixError, hpdev.IllConditionedWarning)):
         hpdev.solve([[0, 1, -4], [2, -3, 2], [5, -8, 7]], [8, 1, 1], device=device)

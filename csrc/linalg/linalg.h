@@ -31,8 +31,8 @@ hp_status hp_solution_shape(const hp_view *a, const hp_view *b, hp_view *x, hp_e
 
 /* The results below are new floating-point arrays in C order; pivots are int32. */
 
-/* With `check`, a zero pivot gives HP_ERROR_SINGULAR, and input or pivots that are not finite give
- * HP_ERROR_VALUE. Without it, the solutions of such a matrix are NaN. */
+/* With `check`, a zero pivot gives HP_ERROR_SINGULAR, and input, pivots or solutions that are not
+ * finite give HP_ERROR_VALUE. Without it, the solutions of such a matrix are NaN. */
 hp_status hp_solve(const hp_device *device, const hp_view *a, const hp_view *b, bool check,
                    const hp_view *x, hp_diagnosis *diagnosis, hp_error *error);
 
@@ -41,7 +41,7 @@ hp_status hp_lu_factor(const hp_device *device, const hp_view *a, const hp_view 
                        const hp_view *pivots, hp_diagnosis *diagnosis, hp_error *error);
 
 /* `lu` has the type of x, and each pivot is the number of one of its rows. Fails as a checked
- * hp_solve does, but looks only at b and at the diagonal. */
+ * hp_solve does, but of `lu` it looks only at the diagonal. */
 hp_status hp_lu_solve(const hp_device *device, const hp_view *lu, const hp_view *pivots,
                       bool transposed, const hp_view *b, const hp_view *x, hp_diagnosis *diagnosis,
                       hp_error *error);

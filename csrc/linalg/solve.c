@@ -59,8 +59,11 @@ static hp_status require_finite(const hp_device *device, const hp_view *matrices
 }
 
 static const char BAD_A[] = "a contains NaN or infinity";
-static const char OVERFLOWED[] = "elimination overflowed: the entries of a are too large for "
-                                 "their type, so scale the system down";
+static const char OVERFLOWED[] =
+    "the factorisation overflowed: the entries of a, or their growth in elimination, are too large "
+    "for their type. Scale the system down";
+static const char OVERFLOWED_X[] =
+    "the solution overflowed: it, or a step towards it, is too large for its type. Scale b down";
 
 /* Copies b into x, and makes `columns` the view of x as a stack of matrices. */
 static hp_status load_right_sides(const hp_device *device, const hp_view *b, bool check,
@@ -127,7 +130,10 @@ hp_status hp_lu_solve(const hp_device *device, const hp_view *lu, const hp_view 
         return HP_OK;
     HP_TRY(load_right_sides(device, b, true, x, &columns, error));
     HP_TRY(require_good_pivots(device, lu, "lu contains NaN or infinity", diagnosis, error));
-    return hp_factors_solve(device, lu, pivots, transposed, &columns, error);
+    HP_TRY(hp_factors_solve(device, lu, pivots, transposed, &columns, error));
+    return require_finite(
+        device, &columns,
+        "the solution is not finite: it overflowed, or lu contains NaN or infinity", error);
 }
 
 /* A solve takes its stack in batches. Each matrix is factored once, however many right sides it is
@@ -269,5 +275,8 @@ hp_status hp_solve(const hp_device *device, const hp_view *a, const hp_view *b, 
     if (status == HP_OK)
         status = solve_stack(&self, &matrices, &columns, error);
     free_solver(&self);
+    /* An ill-conditioned matrix gets its own warning. */
+    if (status == HP_OK && check && diagnosis->item < 0)
+        status = require_finite(device, &columns, OVERFLOWED_X, error);
     return status;
 }

@@ -39,8 +39,8 @@ static void add_by_rows(const hp_product_kernels *kernels, hp_matrix a, const ch
     }
 }
 
-static void add_by_columns(const hp_product_kernels *kernels, hp_matrix a, const char *x,
-                           char *sums) {
+static void add_each_column(const hp_product_kernels *kernels, hp_matrix a, const char *x,
+                            char *sums) {
     const hp_matrix columns = hp_matrix_transposed(a);
     if (has_usable_rows(kernels, columns)) {
         kernels->add_column_products(&a, x, sums);
@@ -52,6 +52,17 @@ static void add_by_columns(const hp_product_kernels *kernels, hp_matrix a, const
             hp_matrix_transposed(usable_row(kernels, hp_matrix_rows(columns, p, 1), buffer));
         kernels->add_column_products(&column, x + p * kernels->size, sums);
     }
+}
+
+/* Through partial sums: one running sum of a million float32 terms would keep two digits. */
+static void add_by_columns(const hp_product_kernels *kernels, hp_matrix a, const char *x,
+                           char *sums) {
+    _Alignas(HP_PACK_ALIGNMENT) char buffer[STRETCH_BYTES];
+    memset(buffer, 0, a.rows * kernels->size);
+    add_each_column(kernels, a, x, buffer);
+    const hp_matrix partial = hp_matrix_dense(kernels, buffer, 1, a.rows);
+    const hp_matrix total = hp_matrix_dense(kernels, sums, 1, a.rows);
+    kernels->store(&partial, (hp_weights){1, 1}, &total);
 }
 
 /* The rows of the result in `rows`, which is one stretch at most. */
