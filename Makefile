@@ -1,4 +1,5 @@
-# Each target sets up what it needs in .venv. PYTHON=python3.12 picks the interpreter.
+# Each target sets up what it needs in .venv. PYTHON=python3.12 picks the interpreter, and CC the
+# compiler; run `make clean` before changing either.
 PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check --prefer-binary
@@ -45,4 +46,5 @@ $(BIN)/python:
 
 .venv/extra-%: .venv/build-tools $(CORE)
 	$(PIP) --no-build-isolation --editable ".[$*]"
+	@$(BIN)/python -c 'import hpdev; hpdev.show_config()' | grep "without OpenMP" || true
 	@touch $@

@@ -3,6 +3,7 @@
 import os
 import platform
 import re
+import shutil
 import sys
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
@@ -12,11 +13,13 @@ from typing import NamedTuple
 import numpy
 from setuptools import Extension, setup
 from setuptools.command.build_ext import build_ext
-from setuptools.errors import CompileError, LinkError
+from setuptools.errors import CompileError, LinkError, PlatformError
 
 # These follow the user's CFLAGS, which would otherwise drop the optimisation level.
-FLAGS = ["-std=gnu11", "-O3", "-g0", "-ffp-contract=fast", "-fno-math-errno", "-fno-wrapv"]
+FLAGS = ["-std=gnu11", "-O3", "-ffp-contract=fast", "-fno-math-errno", "-fno-wrapv"]
 FLAGS += ["-fvisibility=hidden", "-Wall", "-Wextra"]
+# Python's own -g would double the time of a build.
+FLAGS += [] if "-g" in os.environ.get("CFLAGS", "").split() else ["-g0"]
 INCLUDES = ["csrc", "."]
 
 
@@ -36,19 +39,13 @@ ELEMENTS = {"product": FLOATS | INTEGERS, "elimination": FLOATS}
 
 
 def simd_levels() -> dict[str, tuple[str, ...]]:
-    """The flags of each SIMD level that this platform's CPUs may have.
-
-    HPDEV_BUILD_AVX512_SHAPES=1 gives the AVX2 level the vectors, tiles and blocks of AVX-512. The
-    result is slow, but lets a CPU without AVX-512 test them.
-    """
+    """The flags of each SIMD level that this platform's CPUs may have."""
     levels: dict[str, tuple[str, ...]] = {"portable": ("-DHP_VECTOR_BYTES=16",)}
     if platform.machine() == "x86_64":
         avx2 = ("-mavx2", "-mfma")
         avx512 = (*avx2, "-mavx512f", "-mavx512dq", "-mavx512bw", "-mavx512vl")
         levels["avx512"] = (*avx512, "-DHP_VECTOR_BYTES=64")
         levels["avx2"] = (*avx2, "-DHP_VECTOR_BYTES=32")
-        if os.environ.get("HPDEV_BUILD_AVX512_SHAPES") == "1":
-            levels["avx2"] = (*avx2, "-DHP_VECTOR_BYTES=64", "-Wno-psabi")
     return levels
 
 
@@ -100,6 +97,12 @@ def is_current(target: Path, command: str) -> bool:
 
 class BuildCore(build_ext):
     def build_extension(self, extension: Extension) -> None:
+        compiler = self.compiler.compiler_so[0]
+        if not shutil.which(compiler):
+            raise PlatformError(
+                f"building hpdev needs a C compiler, and {compiler} was not found. Install GCC or "
+                "Clang (Debian, Ubuntu: apt install gcc), or name one in CC"
+            )
         # pip hands editable builds a throw-away folder; this one keeps objects between builds.
         self.objects = Path("build", "objects")
         self.objects.mkdir(parents=True, exist_ok=True)
@@ -138,8 +141,8 @@ class BuildCore(build_ext):
             for flags, libraries in candidates:
                 try:
                     objects = self.compiler.compile([str(probe)], folder, extra_postargs=flags)
-                    self.compiler.link_executable(
-                        objects, "probe", folder, extra_postargs=libraries
+                    self.compiler.link_shared_object(
+                        objects, "probe.so", folder, extra_postargs=libraries
                     )
                 except (CompileError, LinkError):
                     continue
