@@ -1,6 +1,8 @@
 """The loop that drives a chart's job, and the arrays that the job fills."""
 
 import math
+import sys
+import time
 from collections.abc import Mapping
 from typing import Any
 
@@ -34,17 +36,16 @@ def allocate(grid: Grid, layout: Layout) -> Arrays:
 
 
 def run_job(job: object, points: int, label: str, progress: bool) -> None:
-    from tqdm import tqdm  # not at the top: it takes longer to import than all of hpdev
+    shows_bar = progress and sys.stderr is not None
+    quiet_until = time.monotonic() + QUIET_SECONDS if shows_bar else math.inf
+    done, reached = False, 0.0
+    while not done and time.monotonic() < quiet_until:
+        done, reached = _core.advance_job(job, SLICE_SECONDS)
+    if done:
+        return
+    from ._progress import Bar  # not at the top: tqdm takes longer to import than all of hpdev
 
-    with tqdm(
-        total=points,
-        desc=label,
-        unit=" points",
-        delay=QUIET_SECONDS,
-        disable=not progress,
-        smoothing=0.05,
-    ) as bar:
-        done = False
+    with Bar(total=points, initial=int(reached), desc=label, unit=" points", smoothing=0.05) as bar:
         while not done:
             done, reached = _core.advance_job(job, SLICE_SECONDS)
             bar.update(int(reached) - bar.n)

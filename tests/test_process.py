@@ -93,6 +93,22 @@ def test_the_progress_bar(progress, monkeypatch, capsys):
     assert ("7/7" in capsys.readouterr().err) == progress
 
 
+def test_a_bar_leaves_no_thread_and_no_start_method_behind():
+    program = """
+import multiprocessing, threading
+hpdev._sweep.QUIET_SECONDS = 0
+hpdev.lyapunov(hpdev.systems.logistic)
+print(multiprocessing.get_start_method(allow_none=True), threading.active_count())
+"""
+    assert output_of(program) == "None 1\n"
+
+
+def test_a_long_chart_needs_no_stderr(monkeypatch):
+    monkeypatch.setattr(_sweep, "QUIET_SECONDS", 0)
+    monkeypatch.setattr(sys, "stderr", None)
+    assert lyapunov(systems.henon).exponents.sum() == pytest.approx(np.log(0.3))
+
+
 def test_ctrl_c_stops_an_endless_point_and_the_next_call_works():
     program = """
 import signal, hpdev
