@@ -1,7 +1,9 @@
 """The format of result files, which docs/charts.md describes."""
 
+import errno
 import json
 import os
+import shutil
 import uuid
 import zipfile
 import zlib
@@ -17,6 +19,7 @@ from ._version import __version__
 
 FORMAT_VERSION = 1
 HEADER = "hpdev"
+PICTURE_SUFFIXES = {".png", ".jpg", ".jpeg", ".pdf", ".svg", ".eps"}
 
 
 class Contents(NamedTuple):
@@ -42,7 +45,23 @@ def write_chart(path: str | os.PathLike[str], chart: Contents) -> None:
     entries |= {f"axis_{index}": values for index, values in enumerate(chart.axes.values())}
     if x0 is not None:
         entries["x0"] = x0
+    _check_target(Path(path))
     _write_whole(Path(path), entries)
+
+
+def _check_target(path: Path) -> None:
+    """Renaming over the target would ignore its kind and its permissions."""
+    if path.suffix.lower() in PICTURE_SUFFIXES:
+        raise ValueError(
+            f"save() writes the results as an .npz file. For a picture, use "
+            f"plot().figure.savefig({str(path)!r})"
+        )
+    if path.is_dir():
+        raise IsADirectoryError(errno.EISDIR, os.strerror(errno.EISDIR), str(path))
+    if path.exists() and not path.is_file():
+        raise ValueError(f"cannot save to {str(path)!r}: it is not a regular file")
+    if path.exists() and not os.access(path, os.W_OK):
+        raise PermissionError(errno.EACCES, os.strerror(errno.EACCES), str(path))
 
 
 def _write_whole(path: Path, entries: dict[str, Any]) -> None:
@@ -50,6 +69,8 @@ def _write_whole(path: Path, entries: dict[str, Any]) -> None:
     draft = target.parent / f".hpdev-{uuid.uuid4().hex}.part"
     try:
         with draft.open("xb") as file:
+            if target.exists():
+                shutil.copymode(target, draft)
             np.savez(file, **entries)
             file.flush()
             os.fsync(file.fileno())
@@ -85,5 +106,6 @@ def _read_entries(path: str | os.PathLike[str]) -> Arrays:
         try:
             with np.lib.npyio.NpzFile(file, allow_pickle=False) as archive:
                 return {name: np.asarray(archive[name]) for name in archive.files}
-        except (zipfile.BadZipFile, zlib.error, EOFError) as problem:
+        # A damaged header can ask for a seek past the file's start, or for a password.
+        except (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError) as problem:
             raise ValueError(f"it is cut short, damaged, or no .npz file ({problem})") from None

@@ -13,8 +13,10 @@ from ._grid import AxisName, names_of
 try:
     from matplotlib.artist import Artist
     from matplotlib.axes import Axes
+    from matplotlib.cbook import normalize_kwargs
     from matplotlib.collections import QuadMesh
     from matplotlib.colors import ListedColormap, TwoSlopeNorm
+    from matplotlib.lines import Line2D
     from matplotlib.patches import Patch
     from matplotlib.ticker import MaxNLocator
 except ImportError as missing:
@@ -46,6 +48,11 @@ class Canvas:
     """Matplotlib axes with a chart's grid laid on them. Axes of one value are left out."""
 
     def __init__(self, chart: Chart, ax: Axes | None) -> None:
+        if not isinstance(ax, Axes | None):
+            raise TypeError(
+                f"ax must be matplotlib axes, not {ax!r}. show= chooses what to draw, and "
+                "plot().figure.savefig(path) writes a picture"
+            )
         self.chart = chart
         self.scales = [
             _scale(chart, key, values) for key, values in chart.axes.items() if len(values) > 1
@@ -83,7 +90,7 @@ class Canvas:
             bar.set_ticks(ticks[(low <= ticks) & (ticks <= high)].tolist())
 
     def curve(self, values: NDArray[Any], label: str | None, style: Mapping[str, Any]) -> None:
-        style = {"linewidth": 1, "label": label, **style}
+        style = {"linewidth": 1, "label": label, **line_style(style)}
         lines = self.ax.plot(self.scales[0].values, self.arrange(values), **style)
         self.keys += lines if label else []
 
@@ -119,6 +126,11 @@ class Canvas:
                 columnspacing=1.2,
             )
         return self.ax
+
+
+def line_style(style: Mapping[str, Any]) -> dict[str, Any]:
+    """Spells out aliases such as `lw`, so that they replace our defaults."""
+    return normalize_kwargs(dict(style), Line2D)
 
 
 def _new_axes() -> Axes:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ._enums import Regime, Status
-from ._plot import Canvas, Categories
+from ._plot import Canvas, Categories, line_style
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -35,6 +35,7 @@ def draw(
         raise ValueError(
             f"show must be 'regime', 'dimension' or an exponent from 0 to {count - 1}, not {show!r}"
         )
+    style = {name: value for name, value in style.items() if value is not None}
     canvas = Canvas(chart, ax)
     if show == "regime":
         _draw_regimes(canvas, chart, style)
@@ -52,7 +53,7 @@ def _draw_regimes(canvas: Canvas, chart: "LyapunovChart", style: dict[str, Any])
     if canvas.is_plane:
         canvas.mark(codes, REGIMES, style)
     else:
-        canvas.curve(codes, None, {"linestyle": "none", "marker": ".", **style})
+        canvas.curve(codes, None, {"linestyle": "none", "marker": ".", **line_style(style)})
         canvas.ax.set_yticks(list(REGIMES), [label for label, _ in REGIMES.values()])
 
 

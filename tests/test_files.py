@@ -1,6 +1,9 @@
 """Saving and loading charts."""
 
+import contextlib
+import itertools
 import json
+import os
 from pathlib import Path
 
 import numpy as np
@@ -108,3 +111,34 @@ def test_a_failed_save_keeps_the_old_file(chart, tmp_path, monkeypatch):
         chart.save(path)
     assert list(tmp_path.iterdir()) == [path]
     assert path.read_bytes() == b"old"
+
+
+def test_saving_again_keeps_the_files_permissions(chart, tmp_path):
+    path = tmp_path / "private.npz"
+    path.touch(0o600)
+    chart.save(path)
+    assert path.stat().st_mode & 0o777 == 0o600
+    assert_array_equal(hpdev.load(path).status, chart.status)
+
+
+def test_a_picture_or_a_pipe_is_not_replaced(chart, tmp_path):
+    (tmp_path / "chart.png").write_text("picture")
+    os.mkfifo(tmp_path / "pipe")
+    with pytest.raises(ValueError, match="savefig"):
+        chart.save(tmp_path / "chart.png")
+    with pytest.raises(ValueError, match="not a regular file"):
+        chart.save(tmp_path / "pipe")
+    assert (tmp_path / "chart.png").read_text() == "picture"
+    assert (tmp_path / "pipe").is_fifo()
+
+
+def test_damage_to_the_zip_directory_is_refused_or_harmless(chart, tmp_path):
+    path = tmp_path / "chart.npz"
+    chart.save(path)
+    whole = path.read_bytes()
+    for place, bit in itertools.product(range(len(whole) - 90, len(whole)), range(8)):
+        damaged = bytearray(whole)
+        damaged[place] ^= 1 << bit
+        path.write_bytes(damaged)
+        with contextlib.suppress(ValueError):
+            assert_array_equal(hpdev.load(path).exponents, chart.exponents)

@@ -113,3 +113,15 @@ def test_missing_matplotlib_names_the_extra(plane, monkeypatch):
     monkeypatch.setitem(sys.modules, "matplotlib.artist", None)
     with pytest.raises(ImportError, match=r"hpdev\[plot\]"):
         plane.plot()
+
+
+def test_matplotlibs_short_names_and_none_are_taken(plane, ax):
+    line = lyapunov(systems.henon, {"a": [1, 1.4]})
+    assert line.plot(ax, lw=3).lines[-1].get_linewidth() == 3
+    assert line.plot(ax, show="regime", ls=":").lines[-1].get_linestyle() == ":"
+    assert plane.plot(ax, vmin=None, vmax=2).collections[0].get_clim()[1] == 2
+
+
+def test_a_string_in_the_place_of_ax_points_to_show(plane):
+    with pytest.raises(TypeError, match="show="):
+        plane.plot("regime")
