@@ -126,3 +126,10 @@ def test_source_is_a_whole_program_without_the_users_text(tmp_path):
     assert not any(word in source for word in ("Zebra", "Quagga", "Okapi"))
     (tmp_path / "kernel.c").write_text(source)
     subprocess.run(["cc", "-fsyntax-only", "-w", tmp_path / "kernel.c"], check=True)
+
+
+def test_a_tilde_in_the_cache_folder_is_the_home_folder(monkeypatch, tmp_path):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.setenv("HPDEV_CACHE_DIR", "~/kernels")
+    hpdev.lyapunov(hpdev.systems.logistic)
+    assert len(list((tmp_path / "kernels").iterdir())) == 1

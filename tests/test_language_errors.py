@@ -19,6 +19,10 @@ MISTAKES = [
     ("x' = 2‸sin(x)", "missing *", "2*sin"),
     ("x' = sin(2‸π*t)", "missing *", "2*π"),
     ("x' = ‸xz; z' = 1", "xz is not defined", "x*z"),
+    ("x' = 2*x ‸mod 1", "not an operator", "mod(a, b)"),
+    ("x' = ‸sgn(x)", "unknown function", "sign(x)"),
+    ("x' = ‸sech(x)", "unknown function", "1/cosh(x)"),
+    ("x' = ‸Piecewise((0, x < 0), (x, True))", "unknown function", "where("),
     # Numbers
     ("x' = 0‸,5*x", "decimal comma", "0.5"),
     ("x' = x; x(0) = 1‸,25", "decimal comma", "1.25"),

@@ -21,8 +21,12 @@ bool hp_cache_folder(char path[HP_PATH_SIZE]) {
         {"HPDEV_CACHE_DIR", ""}, {"XDG_CACHE_HOME", "/hpdev"}, {"HOME", "/.cache/hpdev"}};
     for (size_t i = 0; i < sizeof places / sizeof *places; i++) {
         const char *root = getenv(places[i][0]);
-        if (root && *root)
-            return snprintf(path, HP_PATH_SIZE, "%s%s", root, places[i][1]) < HP_PATH_SIZE;
+        if (!root || !*root)
+            continue;
+        /* No shell expands a value that a notebook sets. */
+        const char *home = strncmp(root, "~/", 2) == 0 ? getenv("HOME") : NULL;
+        return snprintf(path, HP_PATH_SIZE, "%s%s%s", home ? home : "", root + (home != NULL),
+                        places[i][1]) < HP_PATH_SIZE;
     }
     return false;
 }

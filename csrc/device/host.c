@@ -81,7 +81,10 @@ static hp_status launch(const hp_device *device, void *program, const hp_launch 
     (void)device;
     const host_kernel kernel = (host_kernel)hp_os_library_symbol(program, launch->kernel);
     if (!kernel)
-        return hp_fail(error, HP_ERROR_DEVICE, "the compiled program lacks %s", launch->kernel);
+        return hp_fail(
+            error, HP_ERROR_DEVICE,
+            "the compiled kernel lacks %s: HPDEV_CC must name a C compiler, not a C++ one",
+            launch->kernel);
     void *buffers[HP_LAUNCH_BUFFERS];
     for (int i = 0; i < HP_LAUNCH_BUFFERS; i++)
         buffers[i] = launch->buffers[i].handle ? hp_host_address(launch->buffers[i]) : NULL;

@@ -11,7 +11,7 @@ static bool names_backend(const char *name, const char *backend) {
 }
 
 static hp_status refuse(const char *name, const char *origin, hp_error *error) {
-    static const char *const absent[] = {"cuda", "opencl", "omp-target", "gpu"};
+    static const char *const absent[] = {"cuda", "opencl", "omp-target", "gpu", "all"};
     if (names_backend(name, "omp") || names_backend(name, "openmp"))
         return hp_fail(error, HP_ERROR_DEVICE,
                        "%s '%s' is ambiguous: OpenMP threads on the host are 'cpu', and OpenMP "

@@ -48,6 +48,13 @@ static hp_status refuse_juxtaposition(hp_parser *parser) {
         return hp_refuse(parser->mistake, after->offset, "%.*s needs parentheses",
                          QUOTE(parser, before));
     }
+    if (after->kind == HP_TOKEN_NAME &&
+        hp_op_find_function(hp_names_spelling(&parser->syntax->names, after->name), &op) &&
+        op == HP_OP_MOD) {
+        hp_mistake_hint(parser->mistake,
+                        "write mod(a, b) for a mod b, or *mod(a, b) for a product");
+        return hp_refuse(parser->mistake, after->offset, "mod is a function, not an operator");
+    }
     if (after->kind == HP_TOKEN_NAME && after[1].kind == HP_TOKEN_ASSIGN) {
         hp_mistake_hint(parser->mistake, "separate statements with ; or a new line");
         return hp_refuse(parser->mistake, after->offset, "two statements run together");

@@ -1,5 +1,7 @@
 /* Advice on a name that has no meaning where it stands. */
 
+#include <strings.h>
+
 #include "expr/nearest.h"
 #include "expr/scope.h"
 
@@ -86,7 +88,33 @@ void hp_scope_explain_unknown(const hp_scope *scope, const hp_token *token) {
                     name.text);
 }
 
-static void explain_unknown_function(const hp_scope *scope, const hp_token *token) {
+/* For functions of other notations. The nearest name would often be a different function. */
+static bool suggest_equivalent(const hp_scope *scope, const hp_token *token) {
+    static const char *const equivalents[][2] = {
+        {"sgn", "sign(x)"},
+        {"sec", "1/cos(x)"},
+        {"csc", "1/sin(x)"},
+        {"cot", "1/tan(x)"},
+        {"sech", "1/cosh(x)"},
+        {"csch", "1/sinh(x)"},
+        {"coth", "1/tanh(x)"},
+        {"asinh", "log(x + sqrt(x^2 + 1))"},
+        {"acosh", "log(x + sqrt(x^2 - 1))"},
+        {"atanh", "log((1 + x)/(1 - x))/2"},
+        {"sinc", "where(x == 0, 1, sin(x)/x)"},
+        {"log2", "log(x)/log(2)"},
+        {"ceil", "-floor(-x)"},
+        {"piecewise", "where(x < 0, a, b)"},
+    };
+    for (size_t i = 0; i < sizeof equivalents / sizeof *equivalents; i++)
+        if (strcasecmp(spelling_of(scope, token->name), equivalents[i][0]) == 0) {
+            hp_mistake_hint(scope->mistake, "write it as %s", equivalents[i][1]);
+            return true;
+        }
+    return false;
+}
+
+static void suggest_function(const hp_scope *scope, const hp_token *token) {
     hp_nearest nearest = nearest_name(scope, token->name, false);
     hp_text advice = {0};
     hp_text_printf(&advice, "write * for a product. The functions are");
@@ -98,6 +126,11 @@ static void explain_unknown_function(const hp_scope *scope, const hp_token *toke
     hp_text_printf(&advice, " and where(x < 0, a, b)");
     suggest(scope, &nearest, advice.failed ? "write * for a product" : advice.data);
     hp_text_free(&advice);
+}
+
+static void explain_unknown_function(const hp_scope *scope, const hp_token *token) {
+    if (!suggest_equivalent(scope, token))
+        suggest_function(scope, token);
     (void)hp_refuse(scope->mistake, token->offset, "unknown function %s",
                     hp_scope_label(scope, token->name, token->primes).text);
 }
