@@ -1,7 +1,6 @@
 """Charts of Lyapunov exponents."""
 
 import math
-import warnings
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
@@ -10,9 +9,9 @@ from numpy.typing import DTypeLike, NDArray
 
 from . import _core
 from ._arguments import real_number, whole_number
+from ._cautions import warn_of_jumps, warn_of_pulses
 from ._chart import Chart
 from ._config import Device
-from ._errors import DiscontinuityWarning
 from ._grid import Axes, Starts, Sweep, make_grid
 from ._settings import make_run
 from ._sweep import Arrays, Layout, allocate, run_job
@@ -77,6 +76,8 @@ class LyapunovChart(Chart):
             self.exponents.shape[-1],
             len(system.variables),
             not (system._is_map or system._is_forced),
+            self.settings["transient"],
+            self.settings["time"],
             zero,
             regime,
             dimension,
@@ -177,7 +178,8 @@ def lyapunov(
     )
     count, device = _read_count(system, count), _core.select_device(device)
     settings = {"count": count, **asdict(run), "device": device, "x0": grid.x0}
-    _warn_of_jumps(system)
+    warn_of_jumps(grid.system)
+    warn_of_pulses(grid, run)
     arrays = allocate(grid, LyapunovChart._layout(system, settings))
     points = math.prod(grid.shape)
     common = (device, run.for_core(), points, grid.inputs(), arrays["status"], arrays["final"])
@@ -194,13 +196,3 @@ def _read_count(system: System, count: int | None) -> int:
     if count > variables:
         raise ValueError(f"count is {count}, but the system has only {variables} exponents")
     return count
-
-
-def _warn_of_jumps(system: System) -> None:
-    if system._jumps:
-        warnings.warn(
-            f"{' and '.join(system._jumps)} of a variable can make this flow jump, and the "
-            "exponents ignore the jump. A steep smooth function, such as tanh(k*x), is counted",
-            DiscontinuityWarning,
-            stacklevel=3,
-        )

@@ -60,6 +60,7 @@ typedef struct {
     hp_long steps_taken;
 #if HP_ADAPTIVE
     hp_sum time_left; /* in this segment */
+    lane longest_step;
 #else
     hp_long common_segment, steps_left; /* all lanes keep in step */
 #endif
@@ -141,6 +142,7 @@ HP_FUNCTION void hp_orbit_start(hp_orbit *orbit, const hp_sweep_arguments *argum
     orbit->steps_taken = 0;
 #if HP_ADAPTIVE
     orbit->time_left = hp_sum_of(orbit->input.settings[HP_IN_SEGMENT]);
+    orbit->longest_step = HP_LARGEST;
 #else
     orbit->common_segment = 0;
     orbit->steps_left = arguments->steps[0];

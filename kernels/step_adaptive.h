@@ -77,7 +77,8 @@ HP_FUNCTION void hp_orbit_step(hp_orbit *orbit) {
     const lane factor = hp_select(finite, hp_larger(hp_smaller(ideal, most), least), least);
     /* A step that was cut short to meet the segment's end says little about the next. */
     const mask was_cut = hp_and(accepted, hp_lt(h, orbit->step));
-    orbit->step = hp_select(hp_unless(active, was_cut), h * factor, orbit->step);
+    const lane next = HP_TRACE ? hp_smaller(h * factor, orbit->longest_step) : h * factor;
+    orbit->step = hp_select(hp_unless(active, was_cut), next, orbit->step);
 
     hp_orbit_accept(orbit, work, accepted, h, x);
     const lane negligible = HP_LITERAL(0x1p-60) * orbit->input.settings[HP_IN_STEP];
@@ -86,13 +87,36 @@ HP_FUNCTION void hp_orbit_step(hp_orbit *orbit) {
         hp_orbit_end_stuck(orbit, crawling, finite);
 }
 
+/* No tangent vector follows the direction that the trace stands for. Near an equilibrium the steps
+ * would grow until that direction turned unstable, and the state would hover instead of coming to
+ * rest. So a state that hardly moves keeps its steps inside the region of stability. */
+HP_FUNCTION void hp_orbit_limit_steps(hp_orbit *orbit, const lane *before, lane elapsed) {
+    hp_vector moved;
+    HP_EACH_VARIABLE (i)
+        moved[i] = orbit->x[i] - before[i];
+    const lane faint = HP_LITERAL(100.0) * orbit->input.settings[HP_IN_TOLERANCE];
+    const mask hovers =
+        hp_lt(hp_dot(moved, moved), faint * faint * (HP_ONE + hp_dot(before, before)));
+    const mask limited = hp_and(hovers, hp_lt(orbit->log_volume, HP_ZERO));
+    orbit->longest_step = HP_LARGEST;
+    if (hp_any(limited))
+        orbit->longest_step =
+            hp_select(limited, -HP_LITERAL(3.5) * elapsed / orbit->log_volume, HP_LARGEST);
+}
+
 /* Tries one block of steps. Returns the orbits that are at the end of their segment. */
 HP_FUNCTION mask hp_orbit_run_block(hp_orbit *orbit, const hp_sweep_arguments *arguments) {
     if (HP_RARELY(orbit->steps_taken >= arguments->max_steps))
         hp_orbit_end(orbit, hp_all_if(1), HP_POINT_STALLED);
+    hp_vector before;
+    hp_copy(before, orbit->x);
+    const hp_sum start = orbit->t;
     HP_NO_UNROLL
     for (int i = 0; i < HP_BLOCK_STEPS; i++)
         hp_orbit_step(orbit);
+    if (HP_TRACE)
+        hp_orbit_limit_steps(orbit, before,
+                             (orbit->t.high - start.high) + (orbit->t.low - start.low));
     orbit->steps_taken += HP_BLOCK_STEPS;
     return hp_le(orbit->time_left.high, HP_ZERO);
 }

@@ -68,6 +68,42 @@ def test_a_stiff_equilibrium_is_at_rest_although_the_state_hovers(device, count)
     assert (chart.regime == Regime.EQUILIBRIUM).all()
 
 
+@pytest.mark.parametrize("options", [{}, {"dtype": "float32"}, {"dt": 0.01}], ids=str)
+@pytest.mark.parametrize(
+    "text",
+    [
+        "a' = b - k*a; b' = k*a - b; k = 1",
+        "a' = k*sin(b - a); b' = k*sin(a - b); k = 1",
+        "S' = R/5 - k*S*I; I' = k*S*I - I/10; R' = I/10 - R/5; k = 1",
+    ],
+    ids=["reaction", "locked phases", "epidemic"],
+)
+def test_rest_on_a_line_of_equilibria(device, text, options):
+    chart = lyapunov(ODE(text), {"k": np.linspace(0.7, 10, 32)}, device=device, **options)
+    assert (chart.regime == Regime.EQUILIBRIUM).all()
+    assert (chart.dimension == 0).all()
+
+
+def test_a_large_phase_in_float32_is_not_at_rest(device):
+    rotor = ODE("x'' = -0.5*x' - sin(x) + 1.2")
+    chart = lyapunov(rotor, time=3000, dt=0.001, dtype=np.float32, device=device)
+    assert chart.regime != Regime.EQUILIBRIUM
+
+
+@pytest.mark.parametrize("time", [10_000, 200_000])
+def test_shear_in_an_integrable_map_is_not_chaos(device, time):
+    twist = Map("x' = x + p; p' = p; period(x) = 2*pi")
+    chart = lyapunov(twist, {"p": np.linspace(0.1, 6, 8)}, time=time, device=device)
+    assert (chart.regime == Regime.QUASIPERIODIC).all()
+
+
+def test_the_henon_heiles_system_has_tori_and_chaos_but_no_hyperchaos(device):
+    # Henon and Heiles (1964): only tori under energy 1/12, and mostly chaos near 1/6.
+    system = ODE("x'' = -x - 2*x*y; y'' = -y - x^2 + y^2", x0=(0, 0, -0.15, 0))
+    chart = lyapunov(system, {"x'": [0.2, 0.3, 0.53]}, time=10_000, tol=1e-8, device=device)
+    assert_array_equal(chart.regime, [Regime.QUASIPERIODIC] * 2 + [Regime.CHAOTIC])
+
+
 def test_a_pause_between_bursts_is_not_rest(device):
     # The only equilibrium of this Hindmarsh-Rose neuron is unstable. It bursts every 430 or so.
     system = ODE("x' = y - x^3 + 3*x^2 - z + 2; y' = 1 - 5*x^2 - y; z' = 0.001*(4*(x + 1.6) - z)")

@@ -11,19 +11,23 @@ static double top_speed(const hp_ending *ending, int first_tenth, int last_tenth
 
 /* A bursting orbit can spend the last tenth between two bursts, so the halves are compared too. */
 static bool is_slowing(const hp_ending *ending) {
-    const double middle = top_speed(ending, 5, 5), last = top_speed(ending, 10, 10);
-    return last < 1e-5 * middle ||
-           (last < 0.9 * middle && top_speed(ending, 6, 10) < 0.9 * top_speed(ending, 1, 5));
+    return top_speed(ending, 10, 10) < 0.9 * top_speed(ending, 5, 5) &&
+           top_speed(ending, 6, 10) < 0.9 * top_speed(ending, 1, 5);
 }
 
 hp_motion hp_motion_of(const hp_ending *ending) {
-    const double stride = top_speed(ending, 10, 10) * ending->step;
-    if (stride <= 4 * ending->epsilon * ending->size)
+    const double speed = top_speed(ending, 10, 10), stride = speed * ending->step;
+    /* The large weights of Verner's stages amplify rounding. */
+    const bool is_rounding = stride <= 256 * ending->epsilon * ending->size;
+    /* In float32, the strides of a phase that has grown large are as short, but they add up. */
+    if (is_rounding && speed * ending->time <= 0.1 * ending->size)
         return HP_MOTION_NONE;
+    if (speed < 1e-5 * top_speed(ending, 5, 5))
+        return HP_MOTION_DYING;
     if (is_slowing(ending))
         return HP_MOTION_SLOWING;
     /* Where the step is limited by stability, the state hovers around an equilibrium. */
-    if (stride <= 100 * ending->tolerance * hypot(1, ending->size))
+    if (is_rounding || stride <= 100 * ending->tolerance * hypot(1, ending->size))
         return HP_MOTION_FAINT;
     return HP_MOTION_STEADY;
 }
@@ -32,6 +36,7 @@ static bool is_at_rest(const hp_spectrum *spectrum, double zero) {
     const double largest = spectrum->exponents[0];
     return spectrum->is_autonomous_flow &&
            (spectrum->motion == HP_MOTION_NONE ||
+            (spectrum->motion == HP_MOTION_DYING && largest <= zero) ||
             (spectrum->motion == HP_MOTION_SLOWING && largest < 0) ||
             (spectrum->motion == HP_MOTION_FAINT && largest < -zero));
 }
@@ -40,11 +45,27 @@ typedef struct {
     int positive, neutral;
 } tally;
 
+/* On the regular orbits of a conservative system, shear stretches one vector in proportion to time
+ * and shrinks another as much. That leaves two zero exponents at plus and minus log(time) / time.
+ */
+static bool is_shear(const hp_spectrum *spectrum, int k, double zero) {
+    const double exponent = spectrum->exponents[k];
+    if (exponent > zero * spectrum->shear_allowance)
+        return false;
+    for (int other = 0; other < spectrum->count; other++)
+        if (fabs(exponent + spectrum->exponents[other]) <= zero)
+            return true;
+    return false;
+}
+
 static tally count_signs(const hp_spectrum *spectrum, int left_out, double zero) {
     tally signs = {0, 0};
     for (int k = 0; k < spectrum->count; k++) {
-        signs.positive += k != left_out && spectrum->exponents[k] > zero;
-        signs.neutral += k != left_out && fabs(spectrum->exponents[k]) <= zero;
+        if (k == left_out || spectrum->exponents[k] < -zero)
+            continue;
+        const bool is_positive = spectrum->exponents[k] > zero && !is_shear(spectrum, k, zero);
+        signs.positive += is_positive;
+        signs.neutral += !is_positive;
     }
     return signs;
 }
@@ -87,6 +108,10 @@ static hp_regime regime_of_moving_flow(const hp_spectrum *spectrum, double zero)
     if (spectrum->variables == 1 && all_positive)
         return HP_REGIME_UNDEFINED;
     return regime_if_certain(spectrum, signs, zero);
+}
+
+double hp_shear_allowance(double transient, double time) {
+    return 1 + log1p(time / fmax(transient, 1e-6 * time));
 }
 
 hp_regime hp_regime_of(const hp_spectrum *spectrum, double zero) {

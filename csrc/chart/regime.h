@@ -20,12 +20,13 @@ typedef enum {
     HP_MOTION_FAINT = 1,   /* by no more than the integrator's tolerance */
     HP_MOTION_SLOWING = 2, /* clearly slower than earlier in the run */
     HP_MOTION_NONE = 3,    /* by no more than rounding */
+    HP_MOTION_DYING = 4,   /* slower by many orders of magnitude */
 } hp_motion;
 
 typedef struct {
     const double *squared_speeds; /* the top one in each tenth of the run */
     double step, size;            /* the last step's length, and the end state's norm */
-    double tolerance, epsilon;
+    double time, tolerance, epsilon;
 } hp_ending;
 
 hp_motion hp_motion_of(const hp_ending *ending);
@@ -35,7 +36,11 @@ typedef struct {
     int count, variables;
     bool is_autonomous_flow;
     hp_motion motion;
+    double shear_allowance;
 } hp_spectrum;
+
+/* How many times `zero` the exponents of a sheared regular orbit may reach in such a run. */
+double hp_shear_allowance(double transient, double time);
 
 /* An exponent within `zero` of 0 counts as 0. */
 hp_regime hp_regime_of(const hp_spectrum *spectrum, double zero);

@@ -13,7 +13,9 @@ hp_status hp_spectra_interpret(const hp_spectra *spectra, double zero, int8_t *r
     hp_spectrum spectrum = {.exponents = exponents,
                             .count = spectra->count,
                             .variables = spectra->variables,
-                            .is_autonomous_flow = spectra->is_autonomous_flow};
+                            .is_autonomous_flow = spectra->is_autonomous_flow,
+                            .shear_allowance =
+                                hp_shear_allowance(spectra->transient, spectra->time)};
     for (int64_t point = 0; point < spectra->points; point++) {
         for (int k = 0; k < spectra->count; k++)
             exponents[k] =

@@ -15,6 +15,7 @@ typedef struct {
     const int8_t *motion;
     int count, variables;
     bool is_autonomous_flow;
+    double transient, time;
 } hp_spectra;
 
 /* Either output may be NULL. Dimensions have the exponents' precision. */

@@ -2,7 +2,9 @@
  *
  * x*heaviside(x) does not, nor does a `where` whose branches meet, and algebra finds few such
  * cases. So each switch is probed: bisect between two states on either side of it, and compare the
- * right sides just before and just after. A switch counts as a jump unless the probes clear it. */
+ * right sides just before and just after. A switch counts as a jump unless the probes clear it.
+ * abs, atan2 and the wrap of an angle are mostly harmless, and count only if a probe sees a jump.
+ */
 #include <math.h>
 #include <stdlib.h>
 
@@ -45,6 +47,8 @@ static double branch_at(prober *p, double fraction) {
     const double b = hp_program_output(&p->arguments, p->values, 1);
     if (p->op == HP_OP_MOD)
         return round((a - hp_operators[p->op].binary(a, b)) / b);
+    if (p->op == HP_OP_ATAN2)
+        return a < 0;
     return p->op == HP_OP_FLOOR ? floor(a) : p->op == HP_OP_IF_LE ? a <= b : a < b;
 }
 
@@ -97,11 +101,21 @@ static hp_status judge(prober *p, const hp_node *node, bool *jumps, hp_error *er
     }
     p->work += hp_graph_extent(node->args, 2);
     hp_program_free(&p->arguments);
-    *jumps = worst != CONTINUOUS;
+    *jumps = hp_operators[node->op].traits & HP_JUMPS ? worst != CONTINUOUS : worst == JUMPS;
     return HP_OK;
 }
 
-static hp_status judge_all(prober *p, const int32_t *uses, hp_text *names, hp_error *error) {
+static bool is_switch(hp_op op) {
+    return hp_operators[op].traits & HP_JUMPS;
+}
+
+/* x/abs(x) jumps, and so does atan2 across its cut. */
+static bool is_suspect(hp_op op) {
+    return op == HP_OP_ABS || op == HP_OP_ATAN2;
+}
+
+static hp_status judge_all(prober *p, const int32_t *uses, bool (*chosen)(hp_op), hp_text *names,
+                           hp_error *error) {
     const hp_system *system = p->system;
     const hp_node *nodes = system->graph.nodes;
     const hp_id extent = hp_graph_extent(system->sides, system->shape.variables);
@@ -110,13 +124,62 @@ static hp_status judge_all(prober *p, const int32_t *uses, hp_text *names, hp_er
         const hp_node *node = &nodes[id];
         const hp_op op = node->op == HP_OP_IF_LE ? HP_OP_IF_LT : node->op; /* both are `where` */
         const unsigned moved_by = nodes[node->args[0]].traits | nodes[node->args[1]].traits;
-        if (uses[id] && (hp_operators[op].traits & HP_JUMPS) && (moved_by & HP_USES_STATE) &&
-            !jumps[op])
+        if (uses[id] && chosen(op) && (moved_by & HP_USES_STATE) && !jumps[op])
             HP_TRY(judge(p, node, &jumps[op], error));
     }
     for (hp_op op = 0; op < HP_OP_COUNT; op++)
         if (jumps[op])
             hp_text_printf(names, "%s ", hp_operators[op].name);
+    return HP_OK;
+}
+
+/* Compares the right sides where an angle is 0 and where it is its period. */
+static bool wrap_jumps(prober *p, int angle, double period) {
+    const double margin = 0.2763; /* of the period, at a phase where no harmonic vanishes */
+    for (int i = 0; i < p->system->shape.variables; i++)
+        p->ends[0][i] = p->ends[1][i] = fabs(draw(p));
+    p->ends[0][angle] = -margin * period;
+    p->ends[1][angle] = (2 - margin) * period;
+    p->time = fabs(draw(p));
+    return compare_sides(p, margin / 2, (1 + margin) / 2) == JUMPS;
+}
+
+static hp_status judge_wraps(prober *p, hp_text *names, hp_error *error) {
+    const hp_system *system = p->system;
+    hp_program periods;
+    HP_TRY(hp_program_create(&system->graph, system->periods, system->shape.variables, &periods,
+                             error));
+    double *values = malloc((size_t)periods.step_count * sizeof *values);
+    bool jumps = false;
+    if (values)
+        hp_program_run(&periods, &(hp_inputs){.parameters = p->parameters}, 0, values);
+    for (int i = 0; values && !jumps && i < system->shape.variables; i++)
+        jumps = system->periods[i] != HP_ZERO &&
+                wrap_jumps(p, i, hp_program_output(&periods, values, i));
+    if (jumps)
+        hp_text_printf(names, "period ");
+    names->failed |= !values;
+    free(values);
+    hp_program_free(&periods);
+    return HP_OK;
+}
+
+static hp_status find_jumps(prober *p, const double *parameters, const int32_t *uses,
+                            hp_text *names, hp_error *error) {
+    const int count = p->system->shape.parameters;
+    /* A chart moves the parameters, so branches that meet only at these very values do not count.
+     */
+    for (int i = 0; i < count; i++)
+        p->parameters[i] = (parameters[i] == 0 ? 0.1 : parameters[i]) * (1 + 0.1 * draw(p));
+    HP_TRY(judge_all(p, uses, is_switch, names, error));
+    /* The later probes would blame their own functions for a jump that is already known. */
+    if (names->length == 0)
+        HP_TRY(judge_all(p, uses, is_suspect, names, error));
+    /* These keep their values: sin(n*x) has its period only for a whole n. */
+    for (int i = 0; i < count; i++)
+        p->parameters[i] = parameters[i];
+    if (names->length == 0)
+        HP_TRY(judge_wraps(p, names, error));
     return names->failed ? hp_fail_memory(error, "the equations") : HP_OK;
 }
 
@@ -128,14 +191,9 @@ hp_status hp_system_find_jumps(const hp_system *system, const double *parameters
     int32_t *uses = hp_graph_count_uses(&system->graph, system->sides, system->shape.variables);
     p.parameters = calloc((size_t)system->shape.parameters + 1, sizeof *p.parameters);
     p.values = calloc((size_t)system->side_program.step_count, sizeof *p.values);
-    hp_status status =
-        uses && p.parameters && p.values ? HP_OK : hp_fail_memory(error, "the equations");
-    /* A chart moves the parameters, so branches that meet only at these very values do not count.
-     */
-    for (int i = 0; status == HP_OK && i < system->shape.parameters; i++)
-        p.parameters[i] = (parameters[i] == 0 ? 0.1 : parameters[i]) * (1 + 0.1 * draw(&p));
-    if (status == HP_OK)
-        status = judge_all(&p, uses, names, error);
+    const hp_status status = uses && p.parameters && p.values
+                                 ? find_jumps(&p, parameters, uses, names, error)
+                                 : hp_fail_memory(error, "the equations");
     free(uses);
     free(p.parameters);
     free(p.values);

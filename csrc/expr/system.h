@@ -57,8 +57,12 @@ hp_status hp_system_start(const hp_system *system, const double *parameters, dou
                           hp_error *error);
 
 /* Appends the functions that make a flow's right side jump in a variable, each followed by a
- * space. */
+ * space; "period" stands for the wrap of an angle. `names` starts empty. */
 hp_status hp_system_find_jumps(const hp_system *system, const double *parameters, hp_text *names,
                                hp_error *error);
+
+/* Whether, between these times, a flow is forced in pulses that are short beside the pauses. */
+hp_status hp_system_find_pulses(const hp_system *system, const double *parameters, double from,
+                                double to, bool *found, hp_error *error);
 
 #endif

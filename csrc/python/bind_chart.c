@@ -24,9 +24,9 @@ static PyObject *interpret_spectra(PyObject *module, PyObject *arguments) {
     hp_spectra spectra = {0};
     int is_autonomous_flow = 0;
     double zero = 0;
-    if (!PyArg_ParseTuple(arguments, "O!O!iipdOO", &PyArray_Type, &exponents, &PyArray_Type,
-                          &motion, &spectra.count, &spectra.variables, &is_autonomous_flow, &zero,
-                          &regimes, &dimensions))
+    if (!PyArg_ParseTuple(arguments, "O!O!iipdddOO", &PyArray_Type, &exponents, &PyArray_Type,
+                          &motion, &spectra.count, &spectra.variables, &is_autonomous_flow,
+                          &spectra.transient, &spectra.time, &zero, &regimes, &dimensions))
         return NULL;
     const int type = PyArray_TYPE((PyArrayObject *)exponents) == NPY_FLOAT ? NPY_FLOAT : NPY_DOUBLE;
     spectra.points = PyArray_SIZE((PyArrayObject *)motion);

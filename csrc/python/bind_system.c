@@ -181,6 +181,23 @@ static PyObject *system_jumps(PyObject *module, PyObject *args) {
     return string_of(&names);
 }
 
+static PyObject *system_has_pulses(PyObject *module, PyObject *args) {
+    (void)module;
+    const hp_system *system;
+    PyObject *parameters;
+    double from, to;
+    if (!PyArg_ParseTuple(args, "O&Odd", hp_py_to_system, &system, &parameters, &from, &to))
+        return NULL;
+    const double *values = numbers_of(parameters, hp_system_describe(system).parameters);
+    if (!values)
+        return NULL;
+    bool found;
+    hp_error error;
+    hp_status status;
+    HP_WITHOUT_GIL(status = hp_system_find_pulses(system, values, from, to, &found, &error));
+    return status == HP_OK ? PyBool_FromLong(found) : hp_py_raise(&error);
+}
+
 static PyObject *canonical_name(PyObject *module, PyObject *bytes) {
     (void)module;
     hp_source source;
@@ -214,6 +231,7 @@ PyMethodDef hp_py_system_methods[] = {
     {"system_evaluate", system_evaluate, METH_VARARGS, NULL},
     {"system_start", system_start, METH_VARARGS, NULL},
     {"system_jumps", system_jumps, METH_VARARGS, NULL},
+    {"system_has_pulses", system_has_pulses, METH_VARARGS, NULL},
     {"canonical_name", canonical_name, METH_O, NULL},
     {"suggest_name", suggest_name, METH_VARARGS, NULL},
     {NULL, NULL, 0, NULL},

@@ -20,6 +20,7 @@ static hp_motion motion_of(const hp_analysis *analysis, const hp_run *run, const
         .squared_speeds = point->fields + HP_LYAPUNOV_SPEED,
         .step = point->step,
         .size = sqrt(square),
+        .time = run->time,
         .tolerance = run->tolerance,
         .epsilon = run->real == HP_FLOAT32 ? FLT_EPSILON : DBL_EPSILON,
     });
