@@ -21,12 +21,12 @@ POINTS = np.stack(np.meshgrid(*GRID.values(), indexing="ij"), axis=-1).reshape(-
 START = (0.1, 0.1, 0.1)
 TIME, TRANSIENT, DT = 200, 100, 0.01
 THREADS = numba.get_num_threads()
-ROUNDS = 5
+ROUNDS = 7
 
 
-def chart(**options):
+def chart(x0=START, **options):
     result = hpdev.lyapunov(
-        SYSTEM, GRID, time=TIME, transient=TRANSIENT, x0=START, progress=False, **options
+        SYSTEM, GRID, time=TIME, transient=TRANSIENT, x0=x0, progress=False, **options
     )
     return result.exponents.reshape(-1, 3)
 
@@ -89,20 +89,23 @@ def against_heyoka():
     return [row("default settings", fastest, best["hpdev"], best[fastest], "5")], errors
 
 
+def find_sensitive_points():
+    """Those where moving the start by the tolerance moves the exact answer by over 1e-4.
+
+    Their orbits are chaotic, at least for a while. Any error grows there, so two runs differ by the
+    sampling error, whatever the integrator.
+    """
+    exact = chart(tol=1e-12)
+    nudged = (chart(tol=1e-12, x0=START + 1e-5 * axis) for axis in np.eye(3))
+    return np.max([np.abs(other - exact) for other in nudged], axis=(0, 2)) > 1e-4
+
+
 def error_rows(errors):
-    """On a chaotic orbit any error grows, so two runs differ by the sampling error instead."""
-    long_run = hpdev.lyapunov(SYSTEM, GRID, time=5000, transient=0, x0=START, progress=False)
-    regular = (long_run.exponents[..., 0] < 2e-3).ravel()
+    sensitive = find_sensitive_points()
     return [
-        [
-            name,
-            label,
-            f"{np.median(worst):.0e}",
-            f"{np.quantile(worst, 0.99):.0e}",
-            f"{worst.max():.0e}",
-        ]
+        [name, f"{chosen.sum()} {label}", *(f"{e:.0e}" for e in np.quantile(worst, [0.5, 0.99, 1]))]
+        for label, chosen in [("regular", ~sensitive), ("sensitive", sensitive)]
         for name, error in errors.items()
-        for label, chosen in [("regular", regular), ("chaotic", ~regular)]
         for worst in [error[chosen].max(axis=1)]
     ]
 

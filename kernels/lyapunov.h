@@ -25,7 +25,8 @@ HP_FUNCTION lane hp_growth_log(const hp_growth *growth) {
 HP_FUNCTION void hp_record_batch(hp_record *record, mask arrived, int field, lane value) {
     for (int batch = 0; batch < HP_BATCHES; batch++) {
         const mask here = hp_and(arrived, hp_eq(record->orbit.segment, hp_splat((real)batch + 1)));
-        record->fields[field + batch] = hp_select(here, value, record->fields[field + batch]);
+        if (hp_any(here))
+            record->fields[field + batch] = hp_select(here, value, record->fields[field + batch]);
     }
 }
 

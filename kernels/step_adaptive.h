@@ -90,7 +90,9 @@ HP_FUNCTION void hp_orbit_step(hp_orbit *orbit) {
 /* No tangent vector follows the direction that the trace stands for. Near an equilibrium the steps
  * would grow until that direction turned unstable, and the state would hover instead of coming to
  * rest. So a state that hardly moves keeps its steps inside the region of stability. */
-HP_FUNCTION void hp_orbit_limit_steps(hp_orbit *orbit, const lane *before, lane elapsed) {
+HP_FUNCTION void hp_orbit_limit_steps(hp_orbit *orbit, const lane *before, hp_sum start) {
+    if (!HP_TRACE)
+        return;
     hp_vector moved;
     HP_EACH_VARIABLE (i)
         moved[i] = orbit->x[i] - before[i];
@@ -98,6 +100,7 @@ HP_FUNCTION void hp_orbit_limit_steps(hp_orbit *orbit, const lane *before, lane 
     const mask hovers =
         hp_lt(hp_dot(moved, moved), faint * faint * (HP_ONE + hp_dot(before, before)));
     const mask limited = hp_and(hovers, hp_lt(orbit->log_volume, HP_ZERO));
+    const lane elapsed = (orbit->t.high - start.high) + (orbit->t.low - start.low);
     orbit->longest_step = HP_LARGEST;
     if (hp_any(limited))
         orbit->longest_step =
@@ -114,9 +117,7 @@ HP_FUNCTION mask hp_orbit_run_block(hp_orbit *orbit, const hp_sweep_arguments *a
     HP_NO_UNROLL
     for (int i = 0; i < HP_BLOCK_STEPS; i++)
         hp_orbit_step(orbit);
-    if (HP_TRACE)
-        hp_orbit_limit_steps(orbit, before,
-                             (orbit->t.high - start.high) + (orbit->t.low - start.low));
+    hp_orbit_limit_steps(orbit, before, start);
     orbit->steps_taken += HP_BLOCK_STEPS;
     return hp_le(orbit->time_left.high, HP_ZERO);
 }

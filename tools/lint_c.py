@@ -20,7 +20,7 @@ import hpdev
 WARNINGS = ["-std=gnu11", "-Wall", "-Wextra", "-Werror"]
 CORE_FLAGS = ["-Icsrc", "-I.", "-fopenmp", "-isystem", sysconfig.get_path("include")]
 CORE_FLAGS += ["-isystem", np.get_include()]
-FLOW = hpdev.ODE("x' = y; y' = -sin(x) - a*y + cos(t); z' = x*y - z; period(x) = 2*pi; a = 0.1")
+FLOW = hpdev.ODE("x' = y; y' = -sin(x) - a*y + cos(t); z' = y*y - z*z; period(x) = 2*pi; a = 0.1")
 CHARTS = [
     ("portable", FLOW, {}),
     ("portable", FLOW, {"dt": 0.1, "dtype": "float32"}),
