@@ -2,6 +2,12 @@
  * scalar, as on a GPU. Only a prelude looks inside a mask: a true scalar is 1, a true lane is -1.
  */
 
+/* Since version 13, GCC follows the ranges of scalar floats to thread jumps. Through the stages of
+ * a step with abs or sign in it, that takes exponential time. */
+#if HP_WIDTH == 1 && __GNUC__ >= 13
+#pragma GCC optimize("no-thread-jumps")
+#endif
+
 typedef __INT64_TYPE__ hp_long;
 
 #if HP_REAL_BYTES == 8
