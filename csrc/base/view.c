@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/integer.h"
+
 int hp_dtype_size(hp_dtype dtype) {
     static const int sizes[HP_DTYPE_COUNT] = {
         [HP_BOOL] = 1,   [HP_INT8] = 1,    [HP_INT16] = 2,   [HP_INT32] = 4,
@@ -67,7 +69,7 @@ void hp_view_remove_axis(hp_view *view, int axis) {
 void hp_view_slice(hp_view *view, int axis, int64_t first, int64_t count) {
     const int64_t left = view->shape[axis] - first;
     view->buffer.offset += first * view->strides[axis];
-    view->shape[axis] = count < left ? count : left;
+    view->shape[axis] = hp_min(count, left);
 }
 
 static void swap_pair(int64_t pair[2]) {
@@ -83,7 +85,7 @@ void hp_view_transpose(hp_view *view) {
 
 void hp_view_take_diagonal(hp_view *view) {
     int64_t *shape = view->shape + view->ndim - 2, *strides = view->strides + view->ndim - 2;
-    shape[1] = shape[0] < shape[1] ? shape[0] : shape[1];
+    shape[1] = hp_min(shape[0], shape[1]);
     shape[0] = 1;
     strides[1] += strides[0];
 }

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "base/integer.h"
 #include "linalg/factors.h"
 #include "linalg/primitives.h"
 #include "linalg/scratch.h"
@@ -216,7 +217,7 @@ static hp_status solve_stack(solver *self, const hp_view *a, const hp_view *x, h
     while (a->shape[axis] == 1)
         axis++;
     const int64_t length = a->shape[axis], fitting = self->capacity / (count_items(a) / length);
-    const int64_t step = fitting > 1 ? fitting : 1;
+    const int64_t step = hp_max(fitting, 1);
     for (int64_t first = 0; first < length; first += step) {
         hp_view a_piece = *a, x_piece = *x;
         hp_view_slice(&a_piece, axis, first, step);
@@ -229,7 +230,7 @@ static hp_status solve_stack(solver *self, const hp_view *a, const hp_view *x, h
 /* Long rows take an odd number of cache lines: they then start on one, and spread over all sets. */
 static int64_t padded_row_bytes(int64_t bytes) {
     const int64_t line = 64;
-    return bytes < 4 * line ? bytes : ((bytes + line - 1) / line | 1) * line;
+    return bytes < 4 * line ? bytes : (hp_divide_up(bytes, line) | 1) * line;
 }
 
 static hp_status allocate_solver(solver *self, const hp_view *a, hp_dtype dtype, hp_error *error) {
@@ -240,7 +241,7 @@ static hp_status allocate_solver(solver *self, const hp_view *a, hp_dtype dtype,
     if (__builtin_mul_overflow(order, self->row_bytes, &item_bytes))
         return hp_fail_memory(error, "the factors");
     const int64_t fitting = hp_primitives_of(device)->batch_bytes(device) / (item_bytes + 64);
-    self->capacity = fitting < 1 ? 1 : fitting < count_items(a) ? fitting : count_items(a);
+    self->capacity = hp_min(hp_max(fitting, 1), count_items(a));
     const size_t capacity = self->capacity;
     HP_TRY(device->driver->allocate(device, capacity * item_bytes, &self->lu, error));
     HP_TRY(

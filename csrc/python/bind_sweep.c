@@ -1,4 +1,4 @@
-/* Sweeps: jobs, and the source of their kernels. hpdev/_sweep.py has checked the arguments. */
+/* Sweeps: jobs, and the source of their kernels. The Python side has checked the arguments. */
 #include "python/binding.h"
 
 #include "sweep/job.h"

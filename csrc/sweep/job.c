@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "base/integer.h"
 #include "base/real.h"
 #include "sweep/source.h"
 
@@ -62,10 +63,6 @@ static size_t bytes_of(const hp_job *job, int64_t items, int fields) {
     return (size_t)(items * fields * job->wave.width * hp_dtype_size(job->task.run.real));
 }
 
-static int64_t smaller(int64_t a, int64_t b) {
-    return a < b ? a : b;
-}
-
 static hp_status allocate_workspace(hp_job *job, hp_error *error) {
     const hp_driver *driver = job->device.driver;
     int64_t record_bytes = 0;
@@ -74,13 +71,13 @@ static hp_status allocate_workspace(hp_job *job, hp_error *error) {
     driver->info(&job->device, &info);
     const hp_wave whole = {.points = job->task.points, .width = job->wave.width};
     const int64_t affordable = workspace_limit / record_bytes;
-    int64_t items = affordable > info.parallel_items ? affordable : info.parallel_items;
-    items = smaller(smaller(items, info.busy_items), hp_wave_items(&whole));
+    int64_t items = hp_max(affordable, info.parallel_items);
+    items = hp_min(hp_min(items, info.busy_items), hp_wave_items(&whole));
     job->wave_limit = items * job->wave.width;
 
     const int inputs = hp_task_input_fields(&job->task, job->code);
     const int outputs = hp_task_output_fields(&job->task);
-    const size_t exchange_bytes = bytes_of(job, items, inputs > outputs ? inputs : outputs);
+    const size_t exchange_bytes = bytes_of(job, items, (int)hp_max(inputs, outputs));
     HP_TRY(driver->allocate(&job->device, (size_t)(items * record_bytes), &job->records, error));
     HP_TRY(driver->allocate(&job->device, exchange_bytes, &job->exchange, error));
     job->staging = hp_os_allocate(exchange_bytes);
@@ -120,7 +117,7 @@ void hp_job_free(hp_job *job) {
 }
 
 static hp_status start_wave(hp_job *job, hp_error *error) {
-    job->wave.points = smaller(job->wave_limit, job->task.points - job->wave.first);
+    job->wave.points = hp_min(job->wave_limit, job->task.points - job->wave.first);
     const int64_t items = hp_wave_items(&job->wave);
     /* Nothing is known of these points' cost, so their launches start short. */
     job->schedule.arguments.blocks = 1;

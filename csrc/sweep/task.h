@@ -2,6 +2,7 @@
 #ifndef HP_SWEEP_TASK_H
 #define HP_SWEEP_TASK_H
 
+#include "base/integer.h"
 #include "expr/code.h"
 #include "sweep/analysis.h"
 
@@ -25,7 +26,7 @@ typedef struct {
 } hp_wave;
 
 static inline int64_t hp_wave_items(const hp_wave *wave) {
-    return (wave->points + wave->width - 1) / wave->width;
+    return hp_divide_up(wave->points, wave->width);
 }
 
 int hp_task_input_fields(const hp_task *task, const hp_code *code);

@@ -4,6 +4,7 @@
 
 #include <stdint.h>
 
+#include "base/integer.h"
 #include "base/view.h"
 
 typedef struct {
@@ -12,22 +13,6 @@ typedef struct {
     int64_t row_stride, column_stride; /* bytes; may be zero or negative */
     hp_dtype dtype;
 } hp_matrix;
-
-static inline int64_t hp_min(int64_t a, int64_t b) {
-    return a < b ? a : b;
-}
-
-static inline int64_t hp_max(int64_t a, int64_t b) {
-    return a > b ? a : b;
-}
-
-static inline int64_t hp_divide_up(int64_t count, int64_t divisor) {
-    return (count + divisor - 1) / divisor;
-}
-
-static inline int64_t hp_round_up(int64_t count, int64_t grain) {
-    return hp_divide_up(count, grain) * grain;
-}
 
 /* The length that cuts `count` into the fewest pieces of at most `limit`, all about equal.
  * Like `limit`, it is a multiple of `grain`. */
