@@ -1,7 +1,8 @@
 """Matrix products, Gaussian elimination and charts of chaos, on NumPy arrays."""
 
 from . import systems
-from ._config import Device, devices, show_config
+from ._config import show_config
+from ._devices import Device, devices, use_device
 from ._enums import Regime, Status
 from ._errors import (
     DeviceError,
@@ -13,6 +14,7 @@ from ._errors import (
 from ._linalg import gemm, lu_factor, lu_solve, matmul, solve
 from ._load import load
 from ._lyapunov import lyapunov
+from ._profile import profile
 from ._system import ODE, Map
 from ._version import __version__
 
@@ -35,7 +37,9 @@ __all__ = [
     "lu_solve",
     "lyapunov",
     "matmul",
+    "profile",
     "show_config",
     "solve",
     "systems",
+    "use_device",
 ]

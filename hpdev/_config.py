@@ -1,33 +1,16 @@
-"""What hpdev can run on, and how it is set up."""
+"""How hpdev is set up."""
 
 import platform
-from dataclasses import dataclass
 
 import numpy as np
 
 from . import _core
+from ._devices import Device, describe, survey
 from ._version import __version__
 
 
-@dataclass(frozen=True)
-class Device:
-    """A place to compute. Pass it, or its ``id``, as ``device=``."""
-
-    id: str
-    backend: str
-    name: str
-    kind: str  # "cpu" or "gpu"
-    memory: int  # bytes
-    fp64: bool
-
-
-def devices() -> list[Device]:
-    """Return the devices that this process can use, the host first."""
-    return [Device(*row) for row in _core.devices()]
-
-
 def show_config() -> None:
-    """Print the build, the SIMD level, the threads, the run-time compiler and the kernel cache."""
+    """Print the build, the threads, the kernel cache, each device, and why a backend is missing."""
     found = _core.configuration()
     openmp = "with OpenMP" if found["openmp"] else "without OpenMP, so it runs on one thread"
     rows = {
@@ -38,9 +21,15 @@ def show_config() -> None:
         "compiler": found["compiler"] if found["has_compiler"] else f"none: {found['compiler']}",
         "kernel cache": found["cache"] or "none: set HPDEV_CACHE_DIR",
     }
-    for device in devices():
-        rows[f"device {device.id}"] = f"{device.name}, {device.memory / 2**30:.1f} GiB"
-    rows["cuda, opencl, omp-target"] = "missing: this version has no such backend"
+    others, missing = survey()
+    rows |= {f"device {d.id}": summarise(d) for d, *_ in (describe("cpu"), *others)}
+    missing["omp-target"] = "this version of hpdev has no such backend"
+    rows |= {backend: f"missing: {reason}" for backend, reason in missing.items()}
     width = max(map(len, rows))
     for label, value in rows.items():
         print(f"{label:<{width}}  {value}")
+
+
+def summarise(device: Device) -> str:
+    precision = "" if device.fp64 else ", no float64"
+    return f"{device.name}, {device.kind.upper()}, {device.memory / 2**30:.1f} GiB{precision}"

@@ -7,6 +7,10 @@ class DeviceError(RuntimeError):
     """A device cannot do the job. The message says why, and what to install or change."""
 
 
+class DeviceMemoryError(DeviceError, MemoryError):
+    """A device is out of memory. Either of its base classes catches it."""
+
+
 class EquationError(ValueError):
     """A mistake in a system's equations.
 

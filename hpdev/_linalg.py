@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _core
-from ._errors import IllConditionedWarning, SingularMatrixError
+from ._devices import request
+from ._errors import DeviceError, IllConditionedWarning, SingularMatrixError
 
 _Array: TypeAlias = NDArray[Any]
 _Dtype: TypeAlias = np.dtype[Any]
@@ -51,10 +52,10 @@ def matmul(a: ArrayLike, b: ArrayLike, out: _Array | None = None, *, device: Any
     if out is not None:
         _require_output(out, "out", dtype)
         if _is_usable_output(out, dtype):
-            return _core.gemm(a, b, out, 1, 0, device)
+            return _core.gemm(a, b, out, 1, 0, _host(device))
     working = _FLOAT32 if dtype.char == "e" else dtype
     target = working if out is None else np.empty(out.shape, working)
-    result = _core.gemm(a, b, target, 1, 0, device)
+    result = _core.gemm(a, b, target, 1, 0, _host(device))
     if working is not dtype:
         result = result.astype(dtype)
     if out is None:
@@ -102,13 +103,13 @@ def gemm(
         if beta != 0:
             raise ValueError("beta is not 0, but there is no c for it to scale")
         dtype = np.promote_types(dtype, _FLOAT32 if dtype.kind == "f" else _FLOAT64)
-        return _core.gemm(a, b, dtype, alpha, 0, device)
+        return _core.gemm(a, b, dtype, alpha, 0, _host(device))
     _require_output(c, "c", _FLOAT64)
     dtype = np.result_type(dtype, _as_matrices(c, "c").dtype, _FLOAT32)
     if _is_usable_output(c, dtype):
-        return _core.gemm(a, b, c, alpha, beta, device)
+        return _core.gemm(a, b, c, alpha, beta, _host(device))
     copy = np.array(c, dtype) if beta != 0 else np.empty(c.shape, dtype)
-    np.copyto(c, _core.gemm(a, b, copy, alpha, beta, device))
+    np.copyto(c, _core.gemm(a, b, copy, alpha, beta, _host(device)))
     return c
 
 
@@ -151,7 +152,7 @@ def solve(a: ArrayLike, b: ArrayLike, *, check: bool = True, device: Any = None)
     (ACM TOMS 14, 1988).
     """
     a, b = _as_square(a, "a"), _as_real(b, "b")
-    x, diagnosis = _core.solve(a, b, _elimination_type(a, b), check, device)
+    x, diagnosis = _core.solve(a, b, _elimination_type(a, b), check, _host(device))
     if diagnosis:
         item, zero_column, rcond = diagnosis
         if zero_column >= 0:
@@ -197,7 +198,7 @@ def lu_factor(a: ArrayLike, *, device: Any = None) -> tuple[_Array, NDArray[np.i
         raise ValueError(f"a has {a.shape[-2]} rows, more than 32-bit pivots can number")
     lu = np.empty(a.shape, _elimination_type(a, a))
     piv = np.empty((*a.shape[:-2], min(a.shape[-2:])), np.int32)
-    _, diagnosis = _core.lu_factor(a, lu, piv, device)
+    _, diagnosis = _core.lu_factor(a, lu, piv, _host(device))
     if diagnosis:
         warnings.warn(str(_singular_error(a, *diagnosis[:2])), IllConditionedWarning, stacklevel=2)
     return lu, piv
@@ -235,7 +236,7 @@ def lu_solve(
     lu, b = _as_square(lu_and_piv[0], "lu"), _as_real(b, "b")
     piv = _as_pivots(lu_and_piv[1], lu)
     lu = lu.astype(_elimination_type(lu, b), copy=False)
-    x, diagnosis = _core.lu_solve(lu, piv, b, _is_transposed(trans, "trans"), device)
+    x, diagnosis = _core.lu_solve(lu, piv, b, _is_transposed(trans, "trans"), _host(device))
     if diagnosis:
         raise _singular_error(lu, *diagnosis[:2])
     return x
@@ -339,3 +340,9 @@ def _singular_error(matrices: _Array, item: int, column: int) -> SingularMatrixE
     index = _stack_index(matrices, item)
     message = f"{_name_matrix(index)} is singular: the pivot of column {column} is exactly zero"
     return SingularMatrixError(message, column, index)
+
+
+def _host(device: object) -> str:
+    if request(device) not in ("cpu", "auto"):
+        raise DeviceError("linear algebra runs only on 'cpu'")
+    return "cpu"

@@ -9,12 +9,13 @@ from numpy.typing import DTypeLike, NDArray
 
 from . import _core
 from ._arguments import real_number, whole_number
+from ._call import Call
 from ._cautions import warn_of_jumps, warn_of_pulses
 from ._chart import Chart
-from ._config import Device
+from ._devices import Device
 from ._grid import Axes, Starts, Sweep, make_grid
 from ._settings import make_run
-from ._sweep import Arrays, Layout, allocate, run_job
+from ._sweep import Arrays, Layout, allocate, choose_device, run_job
 from ._system import System
 
 if TYPE_CHECKING:
@@ -155,7 +156,9 @@ def lyapunov(
     max_steps : int, optional
         A point has stalled after this many steps. By default 1e5, and 1000 more for each unit of
         time; for a map or a fixed ``dt``, no limit.
-    device : "cpu" or "auto", optional
+    device : str or Device, optional
+        Where to compute: "cpu", "cuda", "opencl", "gpu" or "auto". The default is that of
+        `use_device`, else ``HPDEV_DEVICE``, else "auto".
     progress : bool
         Whether a run of more than a second shows a bar.
 
@@ -176,15 +179,18 @@ def lyapunov(
         bound=bound,
         max_steps=max_steps,
     )
-    count, device = _read_count(system, count), _core.select_device(device)
+    count = _read_count(system, count)
+    device = choose_device(device, grid, run, count)
     settings = {"count": count, **asdict(run), "device": device, "x0": grid.x0}
     warn_of_jumps(grid.system)
     warn_of_pulses(grid, run)
     arrays = allocate(grid, LyapunovChart._layout(system, settings))
     points = math.prod(grid.shape)
-    common = (device, run.for_core(), points, grid.inputs(), arrays["status"], arrays["final"])
+    common = (run.for_core(), points, grid.inputs(), arrays["status"], arrays["final"])
     own = (count, arrays["exponents"], arrays["error"], arrays["motion"])
-    run_job(_core.lyapunov_job(grid.system._handle, common, *own), points, "lyapunov", progress)
+    with Call(f"lyapunov of {points} points, {run.dtype}", device) as place:
+        job = _core.lyapunov_job(grid.system._handle, (place, *common), *own)
+        run_job(job, points, "lyapunov", progress)
     chart = LyapunovChart(grid.system, grid.axes, settings, arrays)
     chart._interpret(2 / run.time, chart.regime, chart.dimension)
     return chart

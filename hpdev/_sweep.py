@@ -10,21 +10,37 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _core
-from ._config import devices
+from ._devices import Work, choose_automatically, describe, request
 from ._enums import Status
 from ._grid import Grid
+from ._settings import Run
 
 Arrays = dict[str, NDArray[Any]]
 Layout = Mapping[str, tuple[tuple[int, ...], str]]  # each array's shape at one point, and its type
 
 SLICE_SECONDS = 0.1  # Ctrl-C and the progress bar get their turn between slices
 QUIET_SECONDS = 1.0  # a shorter run shows no bar
+# A GPU gives each point one thread: it needs many of them, and each must be small.
+LEAST_POINTS_FOR_GPU, MOST_NUMBERS_FOR_GPU = 10_000, 500
+
+
+def choose_device(device: object, grid: Grid, run: Run, vectors: int) -> str:
+    chosen = request(device)
+    if chosen != "auto":
+        return chosen
+    points, variables = math.prod(grid.shape), len(grid.system.variables)
+    numbers = variables * (1 + vectors)  # that each point integrates
+    if points < LEAST_POINTS_FOR_GPU or numbers > MOST_NUMBERS_FOR_GPU:
+        return "cpu"
+    per_unit_of_time = 10 if grid.system._is_map else 30 / run.dt if run.dt else 300
+    operations = points * numbers * (run.transient + run.time) * per_unit_of_time
+    return choose_automatically(Work(operations, 0, 0, 0, run.dtype == "float64"))
 
 
 def allocate(grid: Grid, layout: Layout) -> Arrays:
     """Refuses at once what would not fit, as the system itself may promise memory that it lacks."""
     per_point = sum(math.prod(shape) * np.dtype(kind).itemsize for shape, kind in layout.values())
-    needed, memory = math.prod(grid.shape) * per_point, devices()[0].memory
+    needed, memory = math.prod(grid.shape) * per_point, describe("cpu").device.memory
     if needed > memory:
         raise MemoryError(
             f"the results of a {' x '.join(map(str, grid.shape))} grid need "
@@ -36,6 +52,14 @@ def allocate(grid: Grid, layout: Layout) -> Arrays:
 
 
 def run_job(job: object, points: int, label: str, progress: bool) -> None:
+    """Frees the job at the end: a notebook keeps a traceback, and would keep its memory with it."""
+    try:
+        _advance_to_end(job, points, label, progress)
+    finally:
+        _core.free_job(job)
+
+
+def _advance_to_end(job: object, points: int, label: str, progress: bool) -> None:
     shows_bar = progress and sys.stderr is not None
     quiet_until = time.monotonic() + QUIET_SECONDS if shows_bar else math.inf
     done, reached = False, 0.0

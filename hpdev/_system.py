@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from . import _core
 from ._arguments import finite_number, real_array
+from ._devices import request
 from ._errors import EquationError
 from ._mistakes import unplaced
 
@@ -152,7 +153,8 @@ class System:
 
     def source(self, device: object = None) -> str:
         """The source of the kernel that charts of this system run on a device."""
-        return _core.kernel_source(self._handle, device)
+        chosen = request(device)
+        return _core.kernel_source(self._handle, "cpu" if chosen == "auto" else chosen)
 
     def __repr__(self) -> str:
         arguments = [repr(self._text)]

@@ -34,7 +34,8 @@ HP_OUT_OF_LINE void hp_frame_rescue(hp_orbit *orbit, int k, mask chosen, hp_grow
         largest = hp_max(largest, hp_abs(vector[i]));
     hp_orbit_end(orbit, hp_unless(chosen, hp_is_finite(largest)), HP_POINT_INVALID);
 
-    const mask collapsed = hp_and(chosen, hp_eq(largest, HP_ZERO));
+    /* A subnormal counts as zero, also on a device that cannot flush it. */
+    const mask collapsed = hp_and(chosen, hp_lt(largest, HP_SMALLEST));
     const lane scale = hp_select(hp_unless(chosen, collapsed), largest, HP_ONE);
     growth->stretch = hp_multiply(growth->stretch, scale);
     growth->collapses += hp_select(collapsed, HP_ONE, HP_ZERO);

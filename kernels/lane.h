@@ -1,4 +1,4 @@
-/* Arithmetic on lanes that every target shares, built on its prelude. */
+/* Arithmetic on lanes that every target shares, built on its own lanes. */
 
 #define HP_LITERAL(number) hp_splat(HP_REAL(number))
 #define HP_EQUATIONS HP_FUNCTION
@@ -7,12 +7,14 @@
 #define HP_MANTISSA_BITS 52
 #define HP_EXPONENT_BIAS 1023
 #define HP_EPSILON HP_LITERAL(0x1p-52)
+#define HP_SMALLEST HP_LITERAL(0x1p-1022)
 #define HP_TINY HP_LITERAL(0x1p-900) /* far enough from underflow to keep every digit of a sum */
 #define HP_LARGEST HP_LITERAL(0x1.fffffffffffffp1023)
 #else
 #define HP_MANTISSA_BITS 23
 #define HP_EXPONENT_BIAS 127
 #define HP_EPSILON HP_LITERAL(0x1p-23)
+#define HP_SMALLEST HP_LITERAL(0x1p-126)
 #define HP_TINY HP_LITERAL(0x1p-96)
 #define HP_LARGEST HP_LITERAL(0x1.fffffep127)
 #endif

@@ -175,7 +175,8 @@ HP_FUNCTION lane hp_orbit_progress(const hp_orbit *orbit) {
 }
 
 /* Writes the output fields that every analysis has, and returns the place of its own. */
-HP_FUNCTION HP_GLOBAL lane *hp_orbit_report(const hp_orbit *orbit, HP_GLOBAL lane *output) {
+HP_FUNCTION HP_GLOBAL lane *hp_orbit_report(HP_GLOBAL const hp_orbit *orbit,
+                                            HP_GLOBAL lane *output) {
     output[HP_OUT_STATUS] = orbit->status;
     output[HP_OUT_STEP] = orbit->step;
     for (int i = 0; i < HP_VARIABLES; i++)

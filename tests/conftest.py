@@ -1,12 +1,65 @@
-"""One suite for every backend: a test that takes `device` runs on each of them."""
+"""One suite for every backend: a test that takes `device` runs on each target that is there.
 
+--targets picks some, and then a missing one is an error.
+"""
+
+import functools
 import os
 
 import pytest
+from availability import is_required
 
-from hpdev import _core
+import hpdev
+from hpdev import _core, _devices
 
-ISAS = ["avx512", "avx2", "portable", "scalar"]
+# The value for `device=`, and that of HPDEV_ISA. "scalar" gives kernels their shape for a GPU.
+TARGETS = {isa: ("cpu", isa) for isa in ("avx512", "avx2", "portable", "scalar")} | {
+    "opencl": ("opencl", ""),
+    "opencl-scalar": ("opencl", "scalar"),
+    "cuda": ("cuda", ""),
+}
+
+
+def pytest_addoption(parser):
+    parser.addoption("--targets", help=f"some of {','.join(TARGETS)}")
+
+
+@functools.cache
+def why_missing(target):
+    name, isa = TARGETS[target]
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("HPDEV_ISA", isa)
+        if name == "cpu":
+            return "" if _core.configuration()["isa"] == isa else "this CPU lacks it"
+        try:
+            _devices.resolve(name)
+        except hpdev.DeviceError as problem:
+            return str(problem)
+    return ""
+
+
+def chosen_targets(config):
+    named = config.getoption("targets")
+    return named.split(",") if named else list(TARGETS)
+
+
+def pytest_configure(config):
+    for target in chosen_targets(config):
+        if target not in TARGETS:
+            raise pytest.UsageError(f"{target} is not one of {', '.join(TARGETS)}")
+        if why_missing(target) and (config.getoption("targets") or is_required(target)):
+            raise pytest.UsageError(f"the target {target} is required: {why_missing(target)}")
+
+
+def pytest_terminal_summary(terminalreporter, config):
+    for target in filter(why_missing, chosen_targets(config)):
+        terminalreporter.write_line(f"NOT RUN on {target}: {why_missing(target)}")
+
+
+def pytest_generate_tests(metafunc):
+    if "device" in metafunc.fixturenames:
+        present = [target for target in chosen_targets(metafunc.config) if not why_missing(target)]
+        metafunc.parametrize("device", present, indirect=True, scope="module")
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -15,11 +68,10 @@ def _shared_kernel_cache(tmp_path_factory):
         os.environ["HPDEV_CACHE_DIR"] = str(tmp_path_factory.mktemp("kernels"))
 
 
-@pytest.fixture(scope="module", params=ISAS)
+@pytest.fixture(scope="module")
 def device(request):
-    """The value for `device=`, with the host held to one SIMD level."""
+    """The value for `device=`."""
+    name, isa = TARGETS[request.param]
     with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("HPDEV_ISA", request.param)
-        if _core.configuration()["isa"] != request.param:
-            pytest.skip(f"this CPU has no {request.param}")
-        yield "cpu"
+        patch.setenv("HPDEV_ISA", isa)
+        yield _devices.resolve(name)

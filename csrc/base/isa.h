@@ -5,7 +5,7 @@
 #include "base/error.h"
 
 typedef enum {
-    HP_ISA_SCALAR,   /* sweeps run one point at a time, as on a GPU; otherwise as portable */
+    HP_ISA_SCALAR,   /* run-time kernels take their shape for a GPU; otherwise as portable */
     HP_ISA_PORTABLE, /* 16-byte vectors: SSE2, NEON */
     HP_ISA_AVX2,     /* with FMA */
     HP_ISA_AVX512,   /* F, DQ, BW and VL */

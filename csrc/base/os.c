@@ -59,6 +59,10 @@ void hp_os_describe_platform(hp_text *text) {
 #endif
 }
 
+int64_t hp_os_process(void) {
+    return getpid();
+}
+
 static bool forked;
 
 static void note_fork(void) {
@@ -243,4 +247,15 @@ void *hp_os_library_symbol(void *library, const char *name) {
 void hp_os_library_close(void *library) {
     if (library)
         dlclose(library);
+}
+
+const char *hp_os_library_import(void *library, const hp_os_import *imports, size_t count,
+                                 void *table) {
+    for (size_t i = 0; i < count; i++) {
+        void *symbol = dlsym(library, imports[i].name);
+        if (!symbol)
+            return imports[i].name;
+        memcpy((char *)table + imports[i].offset, &symbol, sizeof symbol);
+    }
+    return NULL;
 }

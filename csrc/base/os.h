@@ -15,6 +15,7 @@ double hp_os_seconds(void); /* monotonic */
 int64_t hp_os_memory(void); /* physical, in bytes */
 void hp_os_cpu_name(char *name, size_t size);
 void hp_os_describe_platform(hp_text *text); /* what a compiled library depends on */
+int64_t hp_os_process(void);                 /* this one's number */
 bool hp_os_is_forked_child(void);
 void hp_os_yield(void);
 
@@ -39,5 +40,15 @@ int hp_os_run(const char *const arguments[], const char *log, bool *succeeded);
 void *hp_os_library_open(const char *path, const char **reason);
 void *hp_os_library_symbol(void *library, const char *name);
 void hp_os_library_close(void *library);
+
+/* One member of a table of function pointers, and the symbol that it takes. */
+typedef struct {
+    const char *name;
+    size_t offset;
+} hp_os_import;
+
+/* Fills the table. Returns the first symbol that the library lacks, or NULL. */
+const char *hp_os_library_import(void *library, const hp_os_import *imports, size_t count,
+                                 void *table);
 
 #endif

@@ -128,7 +128,6 @@ typedef struct {
     uintptr_t first, end;
 } byte_range;
 
-/* Handles are compared as addresses. For a device's opaque handles that errs on the safe side. */
 static byte_range bytes_spanned(const hp_view *view) {
     const uintptr_t origin = (uintptr_t)view->buffer.handle + view->buffer.offset;
     byte_range range = {origin, origin + hp_dtype_size(view->dtype)};

@@ -22,7 +22,7 @@ typedef enum {
     HP_DTYPE_COUNT,
 } hp_dtype;
 
-/* A place in a device's memory. Only the host's handles are addresses. */
+/* A place in a device's memory. Only on the host is a handle an address that C may follow. */
 typedef struct {
     void *handle;
     int64_t offset; /* bytes */
@@ -68,7 +68,8 @@ bool hp_view_broadcast_stacks(const hp_view *a, const hp_view *b, hp_view *resul
 /* Stretches all but the last `kept` axes of `view` to the stack of `target`. False if it cannot. */
 bool hp_view_broadcast_to(hp_view *view, int kept, const hp_view *target);
 
-/* False only if no byte can belong to two elements. Interleaved views count as overlapping. */
+/* False only if no byte can belong to two elements. Interleaved views count as overlapping, and
+ * handles count as addresses. */
 bool hp_views_may_overlap(const hp_view *a, const hp_view *b);
 bool hp_view_may_overlap_itself(const hp_view *view);
 

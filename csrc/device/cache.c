@@ -31,74 +31,50 @@ bool hp_cache_folder(char path[HP_PATH_SIZE]) {
     return false;
 }
 
-static int locate_entry(const char *folder, const hp_text *key, char path[HP_PATH_SIZE]) {
+void hp_cache_locate(const hp_text *key, hp_cache_entry *entry) {
     char name[32];
     snprintf(name, sizeof name, "%016" PRIx64 ".kernel", hash(key->data, key->length));
-    const int problem = hp_os_make_private_folder(folder);
-    return problem ? problem : hp_os_join(path, folder, name);
+    *entry = (hp_cache_entry){.key = key, .problem = ENOENT};
+    if (hp_cache_folder(entry->folder))
+        entry->problem = hp_os_make_private_folder(entry->folder);
+    if (!entry->problem)
+        entry->problem = hp_os_join(entry->path, entry->folder, name);
 }
 
-static bool read_entry(const char *path, const hp_text *key, hp_text *binary) {
-    hp_text entry = {0};
+bool hp_cache_read(const hp_cache_entry *entry, hp_text *binary) {
+    const hp_text *key = entry->key;
+    hp_text file = {0};
     uint64_t checksum = 0;
-    bool sound = hp_os_read_file(path, &entry) == 0 && entry.length > key->length + sizeof checksum;
+    bool sound = !entry->problem && hp_os_read_file(entry->path, &file) == 0 &&
+                 file.length > key->length + sizeof checksum;
     if (sound) {
-        const size_t body = entry.length - sizeof checksum;
-        memcpy(&checksum, entry.data + body, sizeof checksum);
-        sound = checksum == hash(entry.data, body) && !memcmp(entry.data, key->data, key->length);
+        const size_t body = file.length - sizeof checksum;
+        memcpy(&checksum, file.data + body, sizeof checksum);
+        sound = checksum == hash(file.data, body) && !memcmp(file.data, key->data, key->length);
         if (sound)
-            hp_text_append(binary, entry.data + key->length, body - key->length);
+            hp_text_append(binary, file.data + key->length, body - key->length);
     }
-    hp_text_free(&entry);
+    hp_text_free(&file);
     return sound && !binary->failed;
 }
 
-static int write_entry(const char *path, const hp_text *key, const hp_text *binary) {
-    hp_text entry = {0};
-    hp_text_append(&entry, key->data, key->length);
-    hp_text_append(&entry, binary->data, binary->length);
-    const uint64_t checksum = hash(entry.data, entry.length);
-    hp_text_append(&entry, &checksum, sizeof checksum);
-    const int problem = entry.failed ? ENOMEM : hp_os_write_file(path, entry.data, entry.length);
-    hp_text_free(&entry);
-    return problem;
+bool hp_cache_write(hp_cache_entry *entry, const hp_text *binary) {
+    if (entry->problem)
+        return false;
+    hp_text file = {0};
+    hp_text_append(&file, entry->key->data, entry->key->length);
+    hp_text_append(&file, binary->data, binary->length);
+    const uint64_t checksum = hash(file.data, file.length);
+    hp_text_append(&file, &checksum, sizeof checksum);
+    entry->problem = file.failed ? ENOMEM : hp_os_write_file(entry->path, file.data, file.length);
+    hp_text_free(&file);
+    return !entry->problem;
 }
 
-static void explain(const char *folder, int problem, hp_cache_notice *notice) {
-    snprintf(notice->text, sizeof notice->text,
-             "cannot use '%s' as the kernel cache (%s), so every chart compiles again. Set "
-             "HPDEV_CACHE_DIR to a folder that only you can write to",
-             folder, problem == EPERM ? "others can write to it" : strerror(problem));
-}
-
-static hp_status load_by_key(const hp_device *device, const hp_text *key, const hp_text *source,
-                             hp_text *binary, void **program, hp_cache_notice *notice,
-                             hp_error *error) {
-    char folder[HP_PATH_SIZE] = "", path[HP_PATH_SIZE];
-    int problem = hp_cache_folder(folder) ? locate_entry(folder, key, path) : ENOENT;
-    if (!problem && read_entry(path, key, binary) &&
-        device->driver->load(device, binary, program, error) == HP_OK)
-        return HP_OK;
-    hp_text_free(binary);
-    HP_TRY(device->driver->compile(device, source, binary, error));
-    HP_TRY(device->driver->load(device, binary, program, error));
-    if (problem || (problem = write_entry(path, key, binary)))
-        explain(folder, problem, notice);
-    return HP_OK;
-}
-
-hp_status hp_cache_load_program(const hp_device *device, const hp_text *source, void **program,
-                                hp_cache_notice *notice, hp_error *error) {
-    hp_text key = {0}, binary = {0};
-    notice->text[0] = '\0';
-    hp_text_printf(&key, "hpdev kernel 1\n%s\n", device->driver->name);
-    hp_status status = device->driver->describe_compiler(device, &key, error);
-    hp_text_append(&key, source->data, source->length + 1); /* the NUL marks the key's end */
-    if (status == HP_OK && key.failed)
-        status = hp_fail_memory(error, "the kernel's source");
-    if (status == HP_OK)
-        status = load_by_key(device, &key, source, &binary, program, notice, error);
-    hp_text_free(&key);
-    hp_text_free(&binary);
-    return status;
+void hp_cache_explain(const hp_cache_entry *entry, hp_text *notice) {
+    hp_text_printf(notice,
+                   "cannot use '%s' as the kernel cache (%s), so kernels are compiled again and "
+                   "again. Set HPDEV_CACHE_DIR to a folder that only you can write to",
+                   entry->folder,
+                   entry->problem == EPERM ? "others can write to it" : strerror(entry->problem));
 }

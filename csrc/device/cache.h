@@ -1,20 +1,26 @@
-/* Programs for any driver, compiled once and kept on disk. */
+/* Compiled programs on disk, each under its key. */
 #ifndef HP_DEVICE_CACHE_H
 #define HP_DEVICE_CACHE_H
 
 #include "base/os.h"
-#include "device/device.h"
 
-/* Why a program could not be kept, for the caller to pass on; empty if it was. */
 typedef struct {
-    char text[HP_PATH_SIZE + 256];
-} hp_cache_notice;
+    const hp_text *key;
+    char folder[HP_PATH_SIZE], path[HP_PATH_SIZE];
+    int problem; /* the errno value that keeps it from being written, or 0 */
+} hp_cache_entry;
 
 /* HPDEV_CACHE_DIR, else hpdev under XDG_CACHE_HOME or ~/.cache. False if none of them is set. */
 bool hp_cache_folder(char path[HP_PATH_SIZE]);
 
-/* Loads the program from the cache, or else compiles it and keeps it there. */
-hp_status hp_cache_load_program(const hp_device *device, const hp_text *source, void **program,
-                                hp_cache_notice *notice, hp_error *error);
+/* Makes the folder, if need be. The key must outlive the entry. */
+void hp_cache_locate(const hp_text *key, hp_cache_entry *entry);
+
+/* False if the entry is missing or damaged. */
+bool hp_cache_read(const hp_cache_entry *entry, hp_text *binary);
+bool hp_cache_write(hp_cache_entry *entry, const hp_text *binary);
+
+/* Why it could not be written, for the user. */
+void hp_cache_explain(const hp_cache_entry *entry, hp_text *notice);
 
 #endif

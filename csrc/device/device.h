@@ -1,4 +1,5 @@
-/* Devices, and the one interface that every backend's driver implements. */
+/* Devices, and what the layers above do with them. Each operation goes to the device's driver, and
+ * into the journal of the call. */
 #ifndef HP_DEVICE_DEVICE_H
 #define HP_DEVICE_DEVICE_H
 
@@ -9,68 +10,72 @@
 #include "base/text.h"
 #include "base/view.h"
 
-typedef enum { HP_BACKEND_HOST } hp_backend;
-
 typedef struct hp_driver hp_driver;
+typedef struct hp_journal hp_journal;
 
 /* A device as one call uses it. Small, and passed around by value or by const pointer. */
 typedef struct {
     const hp_driver *driver;
-    const char *id;
-    hp_isa isa; /* the host's SIMD level, fixed for the call */
+    int index; /* among its driver's devices */
+    char id[24];
+    hp_isa isa;          /* the host's SIMD level, fixed for the call */
+    hp_journal *journal; /* may be NULL */
 } hp_device;
 
 typedef struct {
     char name[128];
     bool is_gpu, has_fp64;
-    int64_t memory;
-    int64_t parallel_items; /* how many work items run at once */
-    int64_t busy_items;     /* how many a launch needs to keep it busy when their costs differ */
+    bool is_integrated; /* its memory is the host's */
+    int64_t memory, largest_buffer;
+    int64_t units;      /* threads, compute units or multiprocessors */
+    int64_t busy_items; /* how many a launch needs to keep it busy when their costs differ */
+    /* The SIMD width of one work item. It is 0 where kernels take the shape that suits a GPU, as
+     * they do on any device under HPDEV_ISA=scalar. */
+    int vector_bytes;
+    int group_limit;       /* work items in a group */
+    int64_t local_bytes;   /* of a group */
+    int64_t private_bytes; /* of a work item; 0 if a sweep works on its records in place */
+    int architecture;      /* of a CUDA device, such as 90; otherwise 0 */
 } hp_device_info;
 
 enum { HP_LAUNCH_BUFFERS = 4 };
 
-/* One run of a flat kernel: `items` independent work items. */
+/* One run of a kernel. Unused buffers are null. */
 typedef struct {
     const char *kernel;
     int64_t items;
+    /* A grouped kernel needs its own size here, and a multiple of it in `items`. A flat kernel
+     * takes any, and 0 leaves it to the driver, which then takes each item to be a long one. */
+    int group_size;
     hp_buffer buffers[HP_LAUNCH_BUFFERS];
     const void *arguments; /* a fixed-width struct that C and the kernel both declare */
     size_t arguments_size;
 } hp_launch;
 
-/* Operations take effect in the order of the calls; `download` returns once its bytes are there.
- * `release` and `unload` accept NULL. */
-struct hp_driver {
-    hp_backend backend;
-    const char *name;
-    void (*info)(const hp_device *device, hp_device_info *info);
+hp_device_info hp_device_describe(const hp_device *device);
+bool hp_device_is_host(const hp_device *device);
+/* Fails for float64 on a device that lacks it. */
+hp_status hp_device_require_type(const hp_device *device, hp_dtype dtype, hp_error *error);
+/* As hp_views_may_overlap, for two views of this device's memory. */
+bool hp_device_may_overlap(const hp_device *device, const hp_view *a, const hp_view *b);
 
-    hp_status (*allocate)(const hp_device *device, size_t bytes, hp_buffer *buffer,
-                          hp_error *error);
-    void (*release)(const hp_device *device, hp_buffer buffer);
-    hp_status (*upload)(const hp_device *device, hp_buffer to, const void *from, size_t bytes,
-                        hp_error *error);
-    hp_status (*download)(const hp_device *device, void *to, hp_buffer from, size_t bytes,
-                          hp_error *error);
+/* These take effect in the order of the calls, and sizes of 0 are fine. A failure of queued work
+ * may show in any later operation. */
 
-    /* The head of every program: the lane type of this precision, and the kernel qualifiers. */
-    void (*prelude)(const hp_device *device, hp_dtype real, hp_text *source);
-    /* All that decides the binary apart from the source: the rest of the cache's key. */
-    hp_status (*describe_compiler)(const hp_device *device, hp_text *key, hp_error *error);
-    hp_status (*compile)(const hp_device *device, const hp_text *source, hp_text *binary,
-                         hp_error *error);
-    hp_status (*load)(const hp_device *device, const hp_text *binary, void **program,
-                      hp_error *error);
-    void (*unload)(const hp_device *device, void *program);
-    hp_status (*launch)(const hp_device *device, void *program, const hp_launch *launch,
-                        hp_error *error);
-};
-
-/* The device that `device=` names. NULL means HPDEV_DEVICE, else "auto". */
-hp_status hp_device_select(const char *name, hp_device *device, hp_error *error);
-
-/* The id of each device in turn, then NULL. */
-const char *hp_device_id(int index);
+/* After a failure the buffer is null. */
+hp_status hp_device_allocate(const hp_device *device, size_t bytes, hp_buffer *buffer,
+                             hp_error *error);
+/* Accepts a null buffer, and one that queued work still uses. */
+void hp_device_release(const hp_device *device, hp_buffer buffer);
+/* Both are done with the host's memory when they return. */
+hp_status hp_device_upload(const hp_device *device, hp_buffer to, const void *from, size_t bytes,
+                           hp_error *error);
+hp_status hp_device_download(const hp_device *device, void *to, hp_buffer from, size_t bytes,
+                             hp_error *error);
+hp_status hp_device_launch(const hp_device *device, void *program, const hp_launch *launch,
+                           hp_error *error);
+/* Ends a piece of work whose status so far is given: waits for the queue, even after a failure, and
+ * returns the first failure. */
+hp_status hp_device_finish(const hp_device *device, hp_status status, hp_error *error);
 
 #endif

@@ -5,16 +5,21 @@
 #include <string.h>
 
 #include "base/threads.h"
-#include "device/embedded.h"
 
 /* What HP_KERNEL in kernels/prelude_host.h defines. */
 typedef void (*host_kernel)(int64_t item, const void *arguments, void *const *buffers);
 
 static void info(const hp_device *device, hp_device_info *info) {
-    (void)device;
-    *info = (hp_device_info){.has_fp64 = true, .memory = hp_os_memory()};
-    info->parallel_items = hp_thread_limit();
-    info->busy_items = 128 * info->parallel_items;
+    static const int vector_bytes[HP_ISA_COUNT] = {
+        [HP_ISA_PORTABLE] = 16, [HP_ISA_AVX2] = 32, [HP_ISA_AVX512] = 64};
+    *info = (hp_device_info){.has_fp64 = true,
+                             .is_integrated = true,
+                             .memory = hp_os_memory(),
+                             .largest_buffer = hp_os_memory(),
+                             .units = hp_thread_limit(),
+                             .busy_items = 128 * (int64_t)hp_thread_limit(),
+                             .vector_bytes = vector_bytes[device->isa],
+                             .group_limit = 1};
     hp_os_cpu_name(info->name, sizeof info->name);
 }
 
@@ -33,27 +38,17 @@ static void release(const hp_device *device, hp_buffer buffer) {
 }
 
 static hp_status upload(const hp_device *device, hp_buffer to, const void *from, size_t bytes,
-                        hp_error *error) {
-    (void)device, (void)error;
+                        void **timer, hp_error *error) {
+    (void)device, (void)timer, (void)error;
     memcpy(hp_host_address(to), from, bytes);
     return HP_OK;
 }
 
 static hp_status download(const hp_device *device, void *to, hp_buffer from, size_t bytes,
-                          hp_error *error) {
-    (void)device, (void)error;
+                          void **timer, hp_error *error) {
+    (void)device, (void)timer, (void)error;
     memcpy(to, hp_host_address(from), bytes);
     return HP_OK;
-}
-
-static void prelude(const hp_device *device, hp_dtype real, hp_text *source) {
-    static const int vector_bytes[HP_ISA_COUNT] = {
-        [HP_ISA_PORTABLE] = 16, [HP_ISA_AVX2] = 32, [HP_ISA_AVX512] = 64};
-    const int size = hp_dtype_size(real);
-    const int width = device->isa == HP_ISA_SCALAR ? 1 : vector_bytes[device->isa] / size;
-    hp_text_printf(source, "#define HP_REAL_BYTES %d\n#define HP_WIDTH %d\n", size, width);
-    hp_embedded_append(source, "prelude_host.h");
-    hp_embedded_append(source, "prelude_host_math.h");
 }
 
 static void unload(const hp_device *device, void *program) {
@@ -77,8 +72,8 @@ static void enter_kernel_mode(fenv_t *saved) {
 }
 
 static hp_status launch(const hp_device *device, void *program, const hp_launch *launch,
-                        hp_error *error) {
-    (void)device;
+                        void **timer, hp_error *error) {
+    (void)device, (void)timer;
     const host_kernel kernel = (host_kernel)hp_os_library_symbol(program, launch->kernel);
     if (!kernel)
         return hp_fail(
@@ -100,18 +95,27 @@ static hp_status launch(const hp_device *device, void *program, const hp_launch 
     return HP_OK;
 }
 
+static hp_status wait_for_queue(const hp_device *device, hp_error *error) {
+    (void)device, (void)error;
+    return HP_OK;
+}
+
+/* It has nothing to discover or to open, no groups, and no clock of its own. */
 const hp_driver hp_host_driver = {
-    .backend = HP_BACKEND_HOST,
     .name = "openmp",
+    .prefix = "cpu",
+    .prelude = "prelude_host.h",
+    .lanes = {"lanes_host.h", "lanes_host_math.h"},
+    .has_addresses = true,
     .info = info,
     .allocate = allocate,
     .release = release,
     .upload = upload,
     .download = download,
-    .prelude = prelude,
     .describe_compiler = hp_host_describe_compiler,
     .compile = hp_host_compile,
     .load = hp_host_load,
     .unload = unload,
     .launch = launch,
+    .wait = wait_for_queue,
 };

@@ -1,43 +1,96 @@
-/* From the name of a device to its driver. */
+#include "device/registry.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "device/device.h"
+#include "base/os.h"
 #include "device/host.h"
+#include "device/opencl/opencl.h"
 
-static bool names_backend(const char *name, const char *backend) {
-    const size_t length = strcspn(name, ":");
-    return length == strlen(backend) && strncmp(name, backend, length) == 0;
-}
+/* The host has no entry: it needs no lock, so nothing that a GPU's driver does can hold it up. */
+typedef struct {
+    const hp_driver *driver;
+    pthread_mutex_t lock;
+    _Atomic int64_t process; /* the one that opened the libraries, or 0 */
+    int count;               /* 0 until they are found */
+    bool is_open[HP_MAX_DEVICES];
+} backend;
 
-static hp_status refuse(const char *name, const char *origin, hp_error *error) {
-    static const char *const absent[] = {"cuda", "opencl", "omp-target", "gpu", "all"};
-    if (names_backend(name, "omp") || names_backend(name, "openmp"))
-        return hp_fail(error, HP_ERROR_DEVICE,
-                       "%s '%s' is ambiguous: OpenMP threads on the host are 'cpu', and OpenMP "
-                       "offload is 'omp-target'",
-                       origin, name);
-    for (size_t i = 0; i < sizeof absent / sizeof *absent; i++)
-        if (names_backend(name, absent[i]))
-            return hp_fail(error, HP_ERROR_DEVICE,
-                           "%s '%s' is not available: this version of hpdev has no GPU or offload "
-                           "backend. Use 'cpu' or 'auto'",
-                           origin, name);
-    return hp_fail(error, HP_ERROR_DEVICE, "%s '%s' is unknown: use 'cpu' or 'auto'", origin, name);
-}
+static backend backends[] = {
+    {.driver = &hp_opencl_driver, .lock = PTHREAD_MUTEX_INITIALIZER},
+};
+enum { BACKENDS = sizeof backends / sizeof *backends };
 
-hp_status hp_device_select(const char *name, hp_device *device, hp_error *error) {
-    const char *origin = name ? "device" : "HPDEV_DEVICE";
-    if (!name) {
-        name = getenv("HPDEV_DEVICE");
-        name = name && *name ? name : "auto";
+static backend *backend_of(const char *id) {
+    const size_t length = strcspn(id, ":");
+    for (int i = 0; i < BACKENDS; i++) {
+        const char *prefix = backends[i].driver->prefix;
+        if (strlen(prefix) == length && strncmp(id, prefix, length) == 0)
+            return &backends[i];
     }
-    if (strcmp(name, "cpu") != 0 && strcmp(name, "auto") != 0)
-        return refuse(name, origin, error);
-    *device = (hp_device){.driver = &hp_host_driver, .id = "cpu"};
-    return hp_isa_select(&device->isa, error);
+    return NULL;
 }
 
-const char *hp_device_id(int index) {
-    return index == 0 ? "cpu" : NULL;
+bool hp_registry_is_inherited(const hp_driver *driver) {
+    const backend *self = driver == &hp_host_driver ? NULL : backend_of(driver->prefix);
+    return self && self->process && self->process != hp_os_process();
+}
+
+static hp_status count_devices(backend *self, int *count, hp_error *error) {
+    if (hp_registry_is_inherited(self->driver))
+        return hp_fail(error, HP_ERROR_DEVICE,
+                       "%s cannot be used after a fork from a process that has used it. Start "
+                       "workers with multiprocessing's 'spawn' or 'forkserver'",
+                       self->driver->prefix);
+    self->process = hp_os_process();
+    pthread_mutex_lock(&self->lock);
+    *count = self->count;
+    const hp_status status = *count ? HP_OK : self->driver->discover(count, error);
+    self->count = status == HP_OK ? *count : 0;
+    self->process = status == HP_OK ? hp_os_process() : 0;
+    pthread_mutex_unlock(&self->lock);
+    return status;
+}
+
+hp_status hp_registry_count(const char *name, int *count, hp_error *error) {
+    *count = 1;
+    if (strcmp(name, hp_host_driver.prefix) == 0)
+        return HP_OK;
+    backend *self = backend_of(name);
+    return self ? count_devices(self, count, error)
+                : hp_fail(error, HP_ERROR_DEVICE, "this version of hpdev has no such backend");
+}
+
+hp_status hp_registry_find(const char *id, hp_device *device, hp_error *error) {
+    *device = (hp_device){.driver = &hp_host_driver, .id = "cpu"};
+    HP_TRY(hp_isa_select(&device->isa, error));
+    if (strcmp(id, device->id) == 0)
+        return HP_OK;
+    int count = 0;
+    const backend *self = backend_of(id);
+    HP_TRY(hp_registry_count(id, &count, error));
+    for (int index = 0; self && index < count; index++) {
+        device->driver = self->driver;
+        device->index = index;
+        snprintf(device->id, sizeof device->id, "%s:%d", self->driver->prefix, index);
+        if (strcmp(id, device->id) == 0)
+            return HP_OK;
+    }
+    return hp_fail(error, HP_ERROR_DEVICE, "there is no device '%s'", id);
+}
+
+hp_status hp_registry_open(const char *id, hp_device *device, hp_error *error) {
+    HP_TRY(hp_registry_find(id, device, error));
+    if (hp_device_is_host(device))
+        return HP_OK;
+    backend *self = backend_of(id);
+    pthread_mutex_lock(&self->lock);
+    const hp_status status =
+        self->is_open[device->index] ? HP_OK : self->driver->open(device, error);
+    self->is_open[device->index] = status == HP_OK;
+    pthread_mutex_unlock(&self->lock);
+    return status;
 }

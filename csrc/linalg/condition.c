@@ -130,7 +130,7 @@ static hp_status estimate_all(estimator *self, const double *norms, double *rcon
     HP_TRY(hp_scratch_allocate(self->device, &self->probes, error));
     const hp_status status =
         exact ? probe_with_identity(self, error) : probe_by_ascent(self, error);
-    self->device->driver->release(self->device, self->probes.buffer);
+    hp_device_release(self->device, self->probes.buffer);
     for (int64_t item = 0; item < self->items; item++) {
         const double product = self->estimates[item].scale * self->estimates[item].stretch;
         rconds[item] = product > 0 ? hp_norm_weight(self->lu) / product : 0;

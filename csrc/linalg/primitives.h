@@ -47,8 +47,8 @@ typedef struct {
 extern const hp_primitives hp_cpu_primitives;
 
 static inline const hp_primitives *hp_primitives_of(const hp_device *device) {
-    static const hp_primitives *const tables[] = {[HP_BACKEND_HOST] = &hp_cpu_primitives};
-    return tables[device->driver->backend];
+    (void)device;
+    return &hp_cpu_primitives;
 }
 
 #endif

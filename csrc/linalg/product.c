@@ -87,7 +87,7 @@ static hp_status multiply_through_copy(const hp_device *device, hp_scalar alpha,
         status = multiply(device, alpha, views, beta, &copy, error);
     if (status == HP_OK)
         status = primitives->copy(device, &copy, &views->c, error);
-    device->driver->release(device, copy.buffer);
+    hp_device_release(device, copy.buffer);
     return status;
 }
 
@@ -107,7 +107,8 @@ hp_status hp_gemm(const hp_device *device, hp_scalar alpha, const hp_view *a, co
     if (hp_view_count(c, c->ndim) == 0)
         return HP_OK;
     fold_stack(&views);
-    if (hp_views_may_overlap(c, a) || hp_views_may_overlap(c, b) || hp_view_may_overlap_itself(c))
+    if (hp_device_may_overlap(device, c, a) || hp_device_may_overlap(device, c, b) ||
+        hp_view_may_overlap_itself(c))
         return multiply_through_copy(device, alpha, &views, beta, error);
     return multiply(device, alpha, &views, beta, &views.c, error);
 }

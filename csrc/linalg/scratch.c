@@ -5,8 +5,7 @@
 #include "linalg/primitives.h"
 
 hp_status hp_scratch_allocate(const hp_device *device, hp_view *view, hp_error *error) {
-    view->buffer = (hp_buffer){0};
-    return device->driver->allocate(device, hp_view_make_dense(view), &view->buffer, error);
+    return hp_device_allocate(device, hp_view_make_dense(view), &view->buffer, error);
 }
 
 /* The doubles on the device that stand between `view` and the host. */
@@ -25,8 +24,8 @@ hp_status hp_scratch_read(const hp_device *device, const hp_view *from, double *
     HP_TRY(allocate_staging(device, from, &staging, &bytes, error));
     hp_status status = hp_primitives_of(device)->copy(device, from, &staging, error);
     if (status == HP_OK)
-        status = device->driver->download(device, to, staging.buffer, bytes, error);
-    device->driver->release(device, staging.buffer);
+        status = hp_device_download(device, to, staging.buffer, bytes, error);
+    hp_device_release(device, staging.buffer);
     return status;
 }
 
@@ -35,10 +34,10 @@ hp_status hp_scratch_write(const hp_device *device, const double *from, const hp
     hp_view staging;
     size_t bytes = 0;
     HP_TRY(allocate_staging(device, to, &staging, &bytes, error));
-    hp_status status = device->driver->upload(device, staging.buffer, from, bytes, error);
+    hp_status status = hp_device_upload(device, staging.buffer, from, bytes, error);
     if (status == HP_OK)
         status = hp_primitives_of(device)->copy(device, &staging, to, error);
-    device->driver->release(device, staging.buffer);
+    hp_device_release(device, staging.buffer);
     return status;
 }
 
@@ -46,11 +45,10 @@ hp_status hp_scratch_fill(const hp_device *device, double value, const hp_view *
                           hp_error *error) {
     hp_view everywhere = {.dtype = HP_FLOAT64, .ndim = to->ndim};
     memcpy(everywhere.shape, to->shape, to->ndim * sizeof *to->shape);
-    HP_TRY(device->driver->allocate(device, sizeof value, &everywhere.buffer, error));
-    hp_status status =
-        device->driver->upload(device, everywhere.buffer, &value, sizeof value, error);
+    HP_TRY(hp_device_allocate(device, sizeof value, &everywhere.buffer, error));
+    hp_status status = hp_device_upload(device, everywhere.buffer, &value, sizeof value, error);
     if (status == HP_OK)
         status = hp_primitives_of(device)->copy(device, &everywhere, to, error);
-    device->driver->release(device, everywhere.buffer);
+    hp_device_release(device, everywhere.buffer);
     return status;
 }

@@ -5,7 +5,7 @@
 #include "device/device.h"
 
 /* Gives a view that has its type and shape a new buffer, in C order. After a failure the buffer is
- * null, which the driver's `release` accepts. */
+ * null. */
 hp_status hp_scratch_allocate(const hp_device *device, hp_view *view, hp_error *error);
 
 /* Between a stack of floating-point matrices and the same values in C order on the host. */

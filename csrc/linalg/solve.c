@@ -243,9 +243,8 @@ static hp_status allocate_solver(solver *self, const hp_view *a, hp_dtype dtype,
     const int64_t fitting = hp_primitives_of(device)->batch_bytes(device) / (item_bytes + 64);
     self->capacity = hp_min(hp_max(fitting, 1), count_items(a));
     const size_t capacity = self->capacity;
-    HP_TRY(device->driver->allocate(device, capacity * item_bytes, &self->lu, error));
-    HP_TRY(
-        device->driver->allocate(device, capacity * order * sizeof(int32_t), &self->pivots, error));
+    HP_TRY(hp_device_allocate(device, capacity * item_bytes, &self->lu, error));
+    HP_TRY(hp_device_allocate(device, capacity * order * sizeof(int32_t), &self->pivots, error));
     self->reports = malloc(capacity * sizeof *self->reports);
     self->norms = malloc(capacity * sizeof *self->norms);
     self->rconds = malloc(capacity * sizeof *self->rconds);
@@ -254,8 +253,8 @@ static hp_status allocate_solver(solver *self, const hp_view *a, hp_dtype dtype,
 }
 
 static void free_solver(solver *self) {
-    self->device->driver->release(self->device, self->lu);
-    self->device->driver->release(self->device, self->pivots);
+    hp_device_release(self->device, self->lu);
+    hp_device_release(self->device, self->pivots);
     free(self->reports);
     free(self->norms);
     free(self->rconds);

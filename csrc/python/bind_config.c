@@ -1,38 +1,51 @@
 /* Devices and the configuration. */
 #include "python/binding.h"
 
+#include <stdlib.h>
+
 #include "base/threads.h"
 #include "device/cache.h"
 #include "device/host.h"
+#include "device/registry.h"
 
-static PyObject *describe_device(const char *id) {
-    hp_device device;
-    hp_device_info info;
-    hp_error error;
-    if (hp_device_select(id, &device, &error) != HP_OK)
-        return hp_py_raise(&error);
-    device.driver->info(&device, &info);
-    return Py_BuildValue("ssssLN", device.id, device.driver->name, info.name,
-                         info.is_gpu ? "gpu" : "cpu", (long long)info.memory,
-                         PyBool_FromLong(info.has_fp64));
-}
-
-static PyObject *devices(PyObject *module, PyObject *unused) {
-    (void)module, (void)unused;
-    PyObject *list = PyList_New(0);
-    for (int i = 0; list && hp_device_id(i); i++) {
-        PyObject *row = describe_device(hp_device_id(i));
-        if (!row || PyList_Append(list, row) < 0)
-            Py_CLEAR(list);
-        Py_XDECREF(row);
-    }
-    return list;
-}
-
-static PyObject *select_device(PyObject *module, PyObject *name) {
+static PyObject *count_devices(PyObject *module, PyObject *argument) {
     (void)module;
+    const char *backend = NULL;
+    int count = 0;
+    hp_error error;
+    hp_status status;
+    if (!PyArg_Parse(argument, "s", &backend))
+        return NULL;
+    HP_WITHOUT_GIL(status = hp_registry_count(backend, &count, &error));
+    return status == HP_OK ? PyLong_FromLong(count) : hp_py_raise(&error);
+}
+
+static PyObject *describe_device(PyObject *module, PyObject *argument) {
+    (void)module;
+    const char *id = NULL;
     hp_device device;
-    return hp_py_to_device(name, &device) ? PyUnicode_FromString(device.id) : NULL;
+    hp_error error;
+    hp_status status;
+    if (!PyArg_Parse(argument, "s", &id))
+        return NULL;
+    HP_WITHOUT_GIL(status = hp_registry_find(id, &device, &error));
+    if (status != HP_OK)
+        return hp_py_raise(&error);
+    const hp_device_info info = hp_device_describe(&device);
+    return Py_BuildValue("(ssNsLN)(NL)", device.id, device.driver->name,
+                         PyUnicode_DecodeFSDefault(info.name), info.is_gpu ? "gpu" : "cpu",
+                         (long long)info.memory, PyBool_FromLong(info.has_fp64),
+                         PyBool_FromLong(info.is_integrated), (long long)info.largest_buffer);
+}
+
+/* Several times quicker than os.environ, which counts in a call that takes a microsecond. */
+static PyObject *variable(PyObject *module, PyObject *argument) {
+    (void)module;
+    const char *name = PyUnicode_AsUTF8AndSize(argument, NULL);
+    if (!name)
+        return NULL;
+    const char *value = getenv(name);
+    return value ? PyUnicode_DecodeFSDefault(value) : Py_NewRef(Py_None);
 }
 
 static PyObject *configuration(PyObject *module, PyObject *unused) {
@@ -56,8 +69,9 @@ static PyObject *configuration(PyObject *module, PyObject *unused) {
 }
 
 PyMethodDef hp_py_config_methods[] = {
-    {"devices", devices, METH_NOARGS, NULL},
-    {"select_device", select_device, METH_O, NULL},
+    {"count_devices", count_devices, METH_O, NULL},
+    {"describe_device", describe_device, METH_O, NULL},
+    {"variable", variable, METH_O, NULL},
     {"configuration", configuration, METH_NOARGS, NULL},
     {NULL, NULL, 0, NULL},
 };

@@ -9,7 +9,7 @@ static const char job_name[] = "hpdev.job";
 typedef struct {
     hp_job *job;
     hp_view *inputs;
-    PyObject *arguments; /* keeps the system and the arrays alive */
+    PyObject *arguments; /* keeps the call, the system and the arrays alive */
 } job_holder;
 
 static void holder_free(job_holder *holder) {
@@ -61,15 +61,12 @@ static hp_view *views_of(PyObject *inputs) {
 }
 
 static PyObject *wrap_job(job_holder *holder, hp_task *task, const hp_device *device) {
-    hp_cache_notice notice;
     hp_error error;
     hp_status status;
     task->inputs = holder->inputs;
-    HP_WITHOUT_GIL(status = hp_job_create(task, device, &holder->job, &notice, &error));
+    HP_WITHOUT_GIL(status = hp_job_create(task, device, &holder->job, &error));
     if (status != HP_OK)
         return hp_py_raise(&error);
-    if (notice.text[0] && PyErr_WarnFormat(PyExc_RuntimeWarning, 2, "%s", notice.text) < 0)
-        return NULL;
     return PyCapsule_New(holder, job_name, destroy_capsule);
 }
 
@@ -129,6 +126,17 @@ static PyObject *advance_job(PyObject *module, PyObject *arguments) {
                          hp_job_progress(holder->job));
 }
 
+/* The job cannot be advanced afterwards. */
+static PyObject *free_job(PyObject *module, PyObject *capsule) {
+    (void)module;
+    job_holder *holder = PyCapsule_GetPointer(capsule, job_name);
+    if (!holder)
+        return NULL;
+    HP_WITHOUT_GIL(hp_job_free(holder->job));
+    holder->job = NULL;
+    Py_RETURN_NONE;
+}
+
 /* The program of `lyapunov` at its default settings. */
 static PyObject *kernel_source(PyObject *module, PyObject *arguments) {
     (void)module;
@@ -154,6 +162,7 @@ static PyObject *kernel_source(PyObject *module, PyObject *arguments) {
 PyMethodDef hp_py_sweep_methods[] = {
     {"lyapunov_job", lyapunov_job, METH_VARARGS, NULL},
     {"advance_job", advance_job, METH_VARARGS, NULL},
+    {"free_job", free_job, METH_O, NULL},
     {"kernel_source", kernel_source, METH_VARARGS, NULL},
     {NULL, NULL, 0, NULL},
 };

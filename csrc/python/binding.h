@@ -30,13 +30,13 @@
 PyObject *hp_py_raise(const hp_error *error);
 
 /* Converters for PyArg_ParseTuple's "O&": 1 on success, 0 with an exception set. */
-int hp_py_to_device(PyObject *name, void *device);    /* `device=` to an hp_device */
+int hp_py_to_device(PyObject *place, void *device);   /* a call, or a bare id, to an hp_device */
 int hp_py_to_view(PyObject *array, void *view);       /* an aligned, native ndarray to an hp_view */
 int hp_py_to_system(PyObject *capsule, void *system); /* a system's handle to an hp_system * */
 
 #define HP_SYSTEM_CAPSULE "hpdev.system"
 
 extern PyMethodDef hp_py_linalg_methods[], hp_py_system_methods[], hp_py_sweep_methods[],
-    hp_py_chart_methods[], hp_py_config_methods[];
+    hp_py_chart_methods[], hp_py_config_methods[], hp_py_call_methods[];
 
 #endif

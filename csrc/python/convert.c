@@ -1,4 +1,4 @@
-/* Errors, devices, arrays and systems across the boundary. */
+/* Errors, arrays and systems across the boundary. */
 #include "python/binding.h"
 
 static PyObject *exception_class(hp_status status) {
@@ -6,10 +6,11 @@ static PyObject *exception_class(hp_status status) {
         return Py_NewRef(PyExc_TypeError);
     if (status == HP_ERROR_MEMORY)
         return Py_NewRef(PyExc_MemoryError);
-    if (status != HP_ERROR_DEVICE)
+    if (status != HP_ERROR_DEVICE && status != HP_ERROR_DEVICE_MEMORY)
         return Py_NewRef(PyExc_ValueError);
+    const char *name = status == HP_ERROR_DEVICE ? "DeviceError" : "DeviceMemoryError";
     PyObject *module = PyImport_ImportModule("hpdev._errors");
-    PyObject *found = module ? PyObject_GetAttrString(module, "DeviceError") : NULL;
+    PyObject *found = module ? PyObject_GetAttrString(module, name) : NULL;
     Py_XDECREF(module);
     return found;
 }
@@ -23,28 +24,6 @@ PyObject *hp_py_raise(const hp_error *error) {
         PyErr_Format(class, "%s", error->message);
     Py_XDECREF(class);
     return NULL;
-}
-
-int hp_py_to_device(PyObject *name, void *device) {
-    const char *text = NULL;
-    hp_error error;
-    if (name != Py_None && !PyUnicode_Check(name)) {
-        /* A Device from hpdev.devices() stands for its id. */
-        PyObject *id = PyObject_GetAttrString(name, "id");
-        PyErr_Clear();
-        const int named = id && PyUnicode_Check(id);
-        const int converted = named && hp_py_to_device(id, device);
-        Py_XDECREF(id);
-        if (!named)
-            PyErr_Format(PyExc_TypeError, "device must be one name, such as 'cpu', not %R", name);
-        return converted;
-    }
-    if (name != Py_None && !PyArg_Parse(name, "s", &text))
-        return 0;
-    if (hp_device_select(text, device, &error) == HP_OK)
-        return 1;
-    hp_py_raise(&error);
-    return 0;
 }
 
 static hp_dtype dtype_of(PyArrayObject *array) {

@@ -19,7 +19,7 @@ typedef struct {
 } hp_point;
 
 struct hp_analysis {
-    const char *kernel_file;
+    const char *name, *kernel_file;
     int variables;
     int vectors;           /* tangent vectors to integrate */
     bool integrates_trace; /* of the Jacobian */

@@ -4,10 +4,10 @@
 #include <stdlib.h>
 
 #include "base/integer.h"
+#include "base/os.h"
 #include "base/real.h"
+#include "device/program.h"
 #include "sweep/source.h"
-
-static const int64_t workspace_limit = (int64_t)64 << 20;
 
 struct hp_job {
     hp_task task;
@@ -32,28 +32,28 @@ static hp_status launch(hp_job *job, const char *kernel, int64_t items, hp_buffe
                               .buffers = {first, job->exchange},
                               .arguments = &job->schedule.arguments,
                               .arguments_size = sizeof job->schedule.arguments};
-    return job->device.driver->launch(&job->device, job->program, &launch, error);
+    return hp_device_launch(&job->device, job->program, &launch, error);
 }
 
-static hp_status load_program(hp_job *job, hp_cache_notice *notice, hp_error *error) {
-    hp_text source = {0};
-    hp_status status = hp_sweep_source(&job->device, job->code, &job->task.analysis,
-                                       job->task.run.real, job->schedule.method, &source, error);
+static hp_status load_program(hp_job *job, hp_error *error) {
+    hp_program_source source = {.name = job->task.analysis.name, .flushes_subnormals = true};
+    hp_status status =
+        hp_sweep_source(&job->device, job->code, &job->task.analysis, job->task.run.real,
+                        job->schedule.method, &source.text, error);
     if (status == HP_OK)
-        status = hp_cache_load_program(&job->device, &source, &job->program, notice, error);
-    hp_text_free(&source);
+        status = hp_program_load(&job->device, &source, &job->program, error);
+    hp_text_free(&source.text);
     return status;
 }
 
 static hp_status ask_sizes(hp_job *job, int64_t *record_bytes, hp_error *error) {
-    const hp_driver *driver = job->device.driver;
     hp_long sizes[2] = {1, 0};
     hp_buffer buffer;
-    HP_TRY(driver->allocate(&job->device, sizeof sizes, &buffer, error));
+    HP_TRY(hp_device_allocate(&job->device, sizeof sizes, &buffer, error));
     hp_status status = launch(job, "hp_describe", 1, buffer, error);
     if (status == HP_OK)
-        status = driver->download(&job->device, sizes, buffer, sizeof sizes, error);
-    driver->release(&job->device, buffer);
+        status = hp_device_download(&job->device, sizes, buffer, sizeof sizes, error);
+    hp_device_release(&job->device, buffer);
     job->wave.width = (int)sizes[0];
     *record_bytes = sizes[1];
     return status;
@@ -63,41 +63,46 @@ static size_t bytes_of(const hp_job *job, int64_t items, int fields) {
     return (size_t)(items * fields * job->wave.width * hp_dtype_size(job->task.run.real));
 }
 
+/* A GPU needs several times more points than it has threads, or its last round is half empty. */
+static int64_t items_in_flight(const hp_device *device, int64_t item_bytes) {
+    const hp_device_info info = hp_device_describe(device);
+    const int64_t budget = info.is_gpu ? hp_min(info.memory / 8, 1 << 30) : 64 << 20;
+    const int64_t wanted = hp_min(hp_max(budget / item_bytes, info.units), info.busy_items);
+    return hp_max(hp_min(wanted, info.largest_buffer / item_bytes), 1);
+}
+
 static hp_status allocate_workspace(hp_job *job, hp_error *error) {
-    const hp_driver *driver = job->device.driver;
     int64_t record_bytes = 0;
     HP_TRY(ask_sizes(job, &record_bytes, error));
-    hp_device_info info;
-    driver->info(&job->device, &info);
     const hp_wave whole = {.points = job->task.points, .width = job->wave.width};
-    const int64_t affordable = workspace_limit / record_bytes;
-    int64_t items = hp_max(affordable, info.parallel_items);
-    items = hp_min(hp_min(items, info.busy_items), hp_wave_items(&whole));
+    const int64_t items =
+        hp_min(items_in_flight(&job->device, record_bytes), hp_wave_items(&whole));
     job->wave_limit = items * job->wave.width;
 
     const int inputs = hp_task_input_fields(&job->task, job->code);
     const int outputs = hp_task_output_fields(&job->task);
     const size_t exchange_bytes = bytes_of(job, items, (int)hp_max(inputs, outputs));
-    HP_TRY(driver->allocate(&job->device, (size_t)(items * record_bytes), &job->records, error));
-    HP_TRY(driver->allocate(&job->device, exchange_bytes, &job->exchange, error));
+    HP_TRY(hp_device_allocate(&job->device, (size_t)(items * record_bytes), &job->records, error));
+    HP_TRY(hp_device_allocate(&job->device, exchange_bytes, &job->exchange, error));
     job->staging = hp_os_allocate(exchange_bytes);
     return job->staging ? HP_OK : hp_fail_memory(error, "the workspace of a sweep");
 }
 
-static hp_status set_up(hp_job *job, hp_cache_notice *notice, hp_error *error) {
+static hp_status set_up(hp_job *job, hp_error *error) {
     job->schedule = hp_schedule_plan(&job->task.run, hp_system_describe(job->task.system).is_map);
+    HP_TRY(hp_device_require_type(&job->device, job->task.run.real, error));
     HP_TRY(hp_code_create(job->task.system, &job->code, error));
-    HP_TRY(load_program(job, notice, error));
+    HP_TRY(load_program(job, error));
     return allocate_workspace(job, error);
 }
 
 hp_status hp_job_create(const hp_task *task, const hp_device *device, hp_job **job,
-                        hp_cache_notice *notice, hp_error *error) {
+                        hp_error *error) {
     *job = malloc(sizeof **job);
     if (!*job)
         return hp_fail_memory(error, "a sweep");
     **job = (hp_job){.task = *task, .device = *device};
-    const hp_status status = set_up(*job, notice, error);
+    const hp_status status = hp_device_finish(device, set_up(*job, error), error);
     if (status != HP_OK) {
         hp_job_free(*job);
         *job = NULL;
@@ -108,9 +113,9 @@ hp_status hp_job_create(const hp_task *task, const hp_device *device, hp_job **j
 void hp_job_free(hp_job *job) {
     if (!job)
         return;
-    job->device.driver->release(&job->device, job->records);
-    job->device.driver->release(&job->device, job->exchange);
-    job->device.driver->unload(&job->device, job->program);
+    hp_device_release(&job->device, job->records);
+    hp_device_release(&job->device, job->exchange);
+    hp_program_unload(&job->device, job->program);
     hp_code_free(job->code);
     free(job->staging);
     free(job);
@@ -123,7 +128,7 @@ static hp_status start_wave(hp_job *job, hp_error *error) {
     job->schedule.arguments.blocks = 1;
     HP_TRY(hp_task_pack(&job->task, job->code, &job->schedule, &job->wave, job->staging, error));
     const size_t bytes = bytes_of(job, items, hp_task_input_fields(&job->task, job->code));
-    HP_TRY(job->device.driver->upload(&job->device, job->exchange, job->staging, bytes, error));
+    HP_TRY(hp_device_upload(&job->device, job->exchange, job->staging, bytes, error));
     return launch(job, "hp_init", items, job->records, error);
 }
 
@@ -131,8 +136,8 @@ static hp_status start_wave(hp_job *job, hp_error *error) {
 static hp_status run_and_fetch(hp_job *job, const char *kernel, int fields, hp_error *error) {
     const int64_t items = hp_wave_items(&job->wave);
     HP_TRY(launch(job, kernel, items, job->records, error));
-    return job->device.driver->download(&job->device, job->staging, job->exchange,
-                                        bytes_of(job, items, fields), error);
+    return hp_device_download(&job->device, job->staging, job->exchange,
+                              bytes_of(job, items, fields), error);
 }
 
 static hp_status finish_wave(hp_job *job, hp_error *error) {
@@ -164,7 +169,7 @@ static void pace(hp_job *job, double taken, double wanted) {
     job->schedule.arguments.blocks = (hp_long)fmax(1, fmin(blocks, 0x1p40));
 }
 
-hp_status hp_job_advance(hp_job *job, double seconds, hp_error *error) {
+static hp_status work(hp_job *job, double seconds, hp_error *error) {
     /* Past half the time, one more launch would overshoot by more than stopping falls short. */
     const double deadline = hp_os_seconds() + seconds / 2;
     while (!hp_job_is_done(job)) {
@@ -179,6 +184,10 @@ hp_status hp_job_advance(hp_job *job, double seconds, hp_error *error) {
             break;
     }
     return HP_OK;
+}
+
+hp_status hp_job_advance(hp_job *job, double seconds, hp_error *error) {
+    return hp_device_finish(&job->device, work(job, seconds, error), error);
 }
 
 bool hp_job_is_done(const hp_job *job) {

@@ -3,14 +3,14 @@
 #ifndef HP_SWEEP_JOB_H
 #define HP_SWEEP_JOB_H
 
-#include "device/cache.h"
+#include "device/device.h"
 #include "sweep/task.h"
 
 typedef struct hp_job hp_job;
 
 /* Compiles the program, or finds it in the cache, and allocates a bounded workspace. */
 hp_status hp_job_create(const hp_task *task, const hp_device *device, hp_job **job,
-                        hp_cache_notice *notice, hp_error *error);
+                        hp_error *error);
 void hp_job_free(hp_job *job);
 
 /* Works for about this long, and at least for one launch. Points reach the task's result arrays as

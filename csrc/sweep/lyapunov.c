@@ -67,6 +67,7 @@ hp_analysis hp_lyapunov_analysis(const hp_system *system, int count) {
     const bool uses_trace = !shape.is_map && count == shape.variables && count > 1 &&
                             count <= LARGEST_SYSTEM_USING_TRACE;
     return (hp_analysis){
+        .name = "lyapunov",
         .kernel_file = "lyapunov.h",
         .variables = shape.variables,
         .vectors = count - uses_trace,

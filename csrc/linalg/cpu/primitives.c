@@ -4,6 +4,7 @@
 #include <stdatomic.h>
 
 #include "base/threads.h"
+#include "device/journal.h"
 #include "linalg/cpu/gemm.h"
 #include "linalg/cpu/lu.h"
 #include "linalg/cpu/triangular.h"
@@ -67,6 +68,14 @@ static hp_batch batch_of(const call *self, void (*run_item)(const void *, int64_
                       .run_item = run_item};
 }
 
+static hp_status run(const hp_device *device, const char *name, const hp_batch *batch,
+                     hp_error *error) {
+    hp_event event = hp_journal_begin(device, HP_EVENT_KERNEL, name, 0);
+    HP_TRY(hp_batch_run(batch, error));
+    hp_journal_add(device, &event);
+    return HP_OK;
+}
+
 /* One item of a call that passes over its matrix once, for a team to share. */
 typedef struct {
     const call *call;
@@ -104,7 +113,7 @@ static hp_status copy(const hp_device *device, const hp_view *from, const hp_vie
                       hp_error *error) {
     const call self = call_on(device, to, from, NULL);
     const hp_batch batch = batch_of(&self, copy_item);
-    return hp_batch_run(&batch, error);
+    return run(device, "copy", &batch, error);
 }
 
 /* scale */
@@ -126,7 +135,7 @@ static hp_status scale(const hp_device *device, hp_scalar factor, const hp_view 
     call self = call_on(device, c, NULL, NULL);
     self.weights = (hp_weights){1, factor};
     const hp_batch batch = batch_of(&self, scale_item);
-    return hp_batch_run(&batch, error);
+    return run(device, "scale", &batch, error);
 }
 
 /* norm */
@@ -152,7 +161,7 @@ static hp_status norm(const hp_device *device, const hp_view *a, double weight, 
     self.weights.alpha = weight;
     self.norms = norms;
     const hp_batch batch = batch_of(&self, norm_item);
-    return hp_batch_run(&batch, error);
+    return run(device, "norm", &batch, error);
 }
 
 /* swap_rows */
@@ -175,7 +184,7 @@ static hp_status swap_rows(const hp_device *device, const hp_view *pivots, bool 
     self.pivots = pivots;
     self.undo = undo;
     const hp_batch batch = batch_of(&self, swap_item);
-    return hp_batch_run(&batch, error);
+    return run(device, "swap_rows", &batch, error);
 }
 
 /* gemm */
@@ -205,7 +214,7 @@ static hp_status gemm(const hp_device *device, hp_scalar alpha, const hp_view *a
     hp_batch batch = batch_of(&self, gemm_item);
     batch.item_work = hp_cpu_gemm_work(&first);
     batch.workspace_bytes = gemm_workspace;
-    return hp_batch_run(&batch, error);
+    return run(device, "gemm", &batch, error);
 }
 
 /* substitute */
@@ -233,7 +242,7 @@ static hp_status substitute(const hp_device *device, const hp_view *t, hp_triang
     hp_batch batch = batch_of(&self, substitute_item);
     batch.item_work = hp_cpu_substitute_work(&first);
     batch.workspace_bytes = substitute_workspace;
-    return hp_batch_run(&batch, error);
+    return run(device, "substitute", &batch, error);
 }
 
 /* factor */
@@ -255,7 +264,7 @@ static hp_status factor(const hp_device *device, const hp_view *a, const hp_view
     hp_batch batch = batch_of(&self, factor_item);
     batch.item_work = hp_cpu_factor_work(self.target.first);
     batch.workspace_bytes = factor_workspace;
-    return hp_batch_run(&batch, error);
+    return run(device, "factor", &batch, error);
 }
 
 /* About a thread's share of the caches, so that one primitive leaves the batch there for the next.

@@ -1,0 +1,96 @@
+#include "device/device.h"
+
+#include "base/os.h"
+#include "device/host.h"
+#include "device/journal.h"
+#include "device/registry.h"
+
+hp_device_info hp_device_describe(const hp_device *device) {
+    hp_device_info info;
+    device->driver->info(device, &info);
+    return info;
+}
+
+bool hp_device_is_host(const hp_device *device) {
+    return device->driver == &hp_host_driver;
+}
+
+hp_status hp_device_require_type(const hp_device *device, hp_dtype dtype, hp_error *error) {
+    if (dtype != HP_FLOAT64 || hp_device_is_host(device) || hp_device_describe(device).has_fp64)
+        return HP_OK;
+    return hp_fail(error, HP_ERROR_DEVICE,
+                   "%s (%s) has no float64: use float32 arrays, or dtype='float32' for a chart, or "
+                   "another device",
+                   device->id, hp_device_describe(device).name);
+}
+
+bool hp_device_may_overlap(const hp_device *device, const hp_view *a, const hp_view *b) {
+    return (device->driver->has_addresses || a->buffer.handle == b->buffer.handle) &&
+           hp_views_may_overlap(a, b);
+}
+
+static void **timer_of(const hp_device *device, hp_event *event) {
+    return hp_journal_is_kept(device) ? &event->timer : NULL;
+}
+
+static hp_status note(const hp_device *device, hp_event *event, hp_status status) {
+    if (status == HP_OK)
+        hp_journal_add(device, event);
+    return status;
+}
+
+hp_status hp_device_allocate(const hp_device *device, size_t bytes, hp_buffer *buffer,
+                             hp_error *error) {
+    hp_event event = hp_journal_begin(device, HP_EVENT_ALLOC, "buffer", bytes);
+    const hp_status status = device->driver->allocate(device, bytes ? bytes : 1, buffer, error);
+    if (status != HP_OK)
+        *buffer = (hp_buffer){0};
+    return note(device, &event, status);
+}
+
+void hp_device_release(const hp_device *device, hp_buffer buffer) {
+    if (buffer.handle && !hp_registry_is_inherited(device->driver))
+        device->driver->release(device, buffer);
+}
+
+/* In a profile, the wait for earlier kernels must not count as the time of a copy. */
+static hp_status drain_for_profile(const hp_device *device, hp_error *error) {
+    return hp_journal_is_kept(device) ? hp_device_finish(device, HP_OK, error) : HP_OK;
+}
+
+hp_status hp_device_upload(const hp_device *device, hp_buffer to, const void *from, size_t bytes,
+                           hp_error *error) {
+    if (bytes == 0)
+        return HP_OK;
+    HP_TRY(drain_for_profile(device, error));
+    hp_event event = hp_journal_begin(device, HP_EVENT_UPLOAD, "to device", bytes);
+    return note(device, &event,
+                device->driver->upload(device, to, from, bytes, timer_of(device, &event), error));
+}
+
+hp_status hp_device_download(const hp_device *device, void *to, hp_buffer from, size_t bytes,
+                             hp_error *error) {
+    if (bytes == 0)
+        return HP_OK;
+    HP_TRY(drain_for_profile(device, error));
+    hp_event event = hp_journal_begin(device, HP_EVENT_DOWNLOAD, "to host", bytes);
+    return note(device, &event,
+                device->driver->download(device, to, from, bytes, timer_of(device, &event), error));
+}
+
+hp_status hp_device_launch(const hp_device *device, void *program, const hp_launch *launch,
+                           hp_error *error) {
+    if (launch->items == 0)
+        return HP_OK;
+    hp_event event = hp_journal_begin(device, HP_EVENT_KERNEL, launch->kernel, 0);
+    return note(device, &event,
+                device->driver->launch(device, program, launch, timer_of(device, &event), error));
+}
+
+hp_status hp_device_finish(const hp_device *device, hp_status status, hp_error *error) {
+    hp_error later;
+    const double since = hp_journal_is_kept(device) ? hp_os_seconds() : 0;
+    const hp_status waited = device->driver->wait(device, status == HP_OK ? error : &later);
+    hp_journal_settle(device, since);
+    return status == HP_OK ? waited : status;
+}

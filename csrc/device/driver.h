@@ -1,0 +1,63 @@
+/* The one interface that every backend implements. Other layers go through device.h and program.h.
+ */
+#ifndef HP_DEVICE_DRIVER_H
+#define HP_DEVICE_DRIVER_H
+
+#include "device/device.h"
+
+enum { HP_MAX_DEVICES = 64 }; /* of one driver */
+
+typedef struct {
+    const char *name; /* for profiles */
+    hp_text text;
+    bool flushes_subnormals; /* where the device can */
+} hp_program_source;
+
+/* Each device has one in-order queue, which all threads share. The rules of device.h hold here too,
+ * but no size is 0, and no buffer to release or program to unload is null.
+ *
+ * Where an operation is given a `timer` that is not NULL, a driver with a clock of its own leaves a
+ * new timer there if the operation succeeds. */
+struct hp_driver {
+    const char *name;
+    const char *prefix;   /* of its devices' ids */
+    const char *prelude;  /* the file of kernels/ that heads every program */
+    const char *lanes[3]; /* the files that define `lane`, then NULL */
+    bool has_addresses;   /* else its handles are opaque, and different ones never overlap */
+
+    /* The registry calls these two under its lock, and again only after a failure. `discover` opens
+     * the libraries and finds at least one device, whose `info` is then known. Only `open` takes
+     * any of a device's resources. */
+    hp_status (*discover)(int *count, hp_error *error);
+    hp_status (*open)(const hp_device *device, hp_error *error);
+    void (*info)(const hp_device *device, hp_device_info *info);
+
+    hp_status (*allocate)(const hp_device *device, size_t bytes, hp_buffer *buffer,
+                          hp_error *error);
+    void (*release)(const hp_device *device, hp_buffer buffer);
+    hp_status (*upload)(const hp_device *device, hp_buffer to, const void *from, size_t bytes,
+                        void **timer, hp_error *error);
+    hp_status (*download)(const hp_device *device, void *to, hp_buffer from, size_t bytes,
+                          void **timer, hp_error *error);
+
+    /* All that decides the binary apart from the source: the rest of the cache's key. */
+    hp_status (*describe_compiler)(const hp_device *device, hp_text *key, hp_error *error);
+    hp_status (*compile)(const hp_device *device, const hp_program_source *source, hp_text *binary,
+                         hp_error *error);
+    hp_status (*load)(const hp_device *device, const hp_text *binary, void **program,
+                      hp_error *error);
+    void (*unload)(const hp_device *device, void *program);
+    /* The largest group that this kernel can run in, which may be below the device's limit. */
+    int (*group_limit)(const hp_device *device, void *program, const char *kernel);
+    hp_status (*launch)(const hp_device *device, void *program, const hp_launch *launch,
+                        void **timer, hp_error *error);
+    hp_status (*wait)(const hp_device *device, hp_error *error);
+
+    /* After a `wait`: when the operation began, in seconds after the one that `origin` timed, and
+     * how long it took. False if the device cannot say. */
+    bool (*read_timer)(const hp_device *device, void *timer, void *origin, double *start,
+                       double *seconds);
+    void (*free_timer)(const hp_device *device, void *timer);
+};
+
+#endif

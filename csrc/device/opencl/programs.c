@@ -1,0 +1,201 @@
+/* From source to a binary, from a binary to kernels, and their launches. */
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/integer.h"
+#include "device/opencl/opencl.h"
+
+enum { FLAT_GROUP_ON_GPU = 64 };
+
+typedef struct named_kernel {
+    struct named_kernel *next;
+    cl_kernel handle;
+    int group_limit;
+    char name[];
+} named_kernel;
+
+typedef struct {
+    cl_program handle;
+    pthread_mutex_t lock; /* over the list, and a kernel's arguments until it is queued */
+    named_kernel *kernels;
+} loaded_program;
+
+static const char *options_of(const hp_opencl_device *self, bool flushes_subnormals) {
+#define COMMON "-cl-std=CL1.2 -w"
+#define EXACT " -cl-fp32-correctly-rounded-divide-sqrt"
+#define FLUSH " -cl-denorms-are-zero"
+    static const char *const options[2][2] = {{COMMON, COMMON FLUSH},
+                                              {COMMON EXACT, COMMON EXACT FLUSH}};
+    return options[self->rounds_float32_exactly][flushes_subnormals];
+}
+
+hp_status hp_opencl_describe_compiler(const hp_device *device, hp_text *key, hp_error *error) {
+    (void)error;
+    const hp_opencl_device *self = hp_opencl_of(device);
+    hp_text_printf(key, "%s\n%s\n%s\n", self->info.name, self->versions, options_of(self, true));
+    return HP_OK;
+}
+
+static hp_status build(const hp_device *device, cl_program program, bool flushes_subnormals,
+                       hp_error *error) {
+    const hp_opencl_device *self = hp_opencl_of(device);
+    const int32_t code = hp_cl.clBuildProgram(program, 1, &self->id,
+                                              options_of(self, flushes_subnormals), NULL, NULL);
+    if (code == 0)
+        return HP_OK;
+    size_t length = 0;
+    hp_cl.clGetProgramBuildInfo(program, self->id, HP_CL_PROGRAM_BUILD_LOG, 0, NULL, &length);
+    char *log = calloc(length + 1, 1);
+    if (log)
+        hp_cl.clGetProgramBuildInfo(program, self->id, HP_CL_PROGRAM_BUILD_LOG, length, log, NULL);
+    hp_error_set(error, HP_ERROR_DEVICE,
+                 "%s could not compile the kernel (OpenCL error %d). Try a newer driver, or "
+                 "another device. It printed:\n%s",
+                 device->id, code, log && *log ? log : "nothing");
+    free(log);
+    return HP_ERROR_DEVICE;
+}
+
+static hp_status append_binary(const hp_device *device, cl_program program, hp_text *binary,
+                               hp_error *error) {
+    size_t length = 0;
+    int32_t code =
+        hp_cl.clGetProgramInfo(program, HP_CL_PROGRAM_BINARY_SIZES, sizeof length, &length, NULL);
+    unsigned char *bytes = malloc(length + 1);
+    if (!bytes)
+        return hp_fail_memory(error, "the compiled kernel");
+    if (code == 0)
+        code = hp_cl.clGetProgramInfo(program, HP_CL_PROGRAM_BINARIES, sizeof bytes, &bytes, NULL);
+    if (code == 0)
+        hp_text_append(binary, bytes, length);
+    free(bytes);
+    return hp_opencl_check(device, code, "hand over the compiled kernel", error);
+}
+
+/* A binary must be built again, and some drivers then heed the options anew. So our first byte says
+ * whether it flushes subnormals. */
+hp_status hp_opencl_compile(const hp_device *device, const hp_program_source *source,
+                            hp_text *binary, hp_error *error) {
+    const char *text = source->text.data;
+    int32_t code = 0;
+    cl_program program = hp_cl.clCreateProgramWithSource(hp_opencl_of(device)->context, 1, &text,
+                                                         &source->text.length, &code);
+    HP_TRY(hp_opencl_check(device, code, "take the kernel's source", error));
+    hp_text_append(binary, &source->flushes_subnormals, 1);
+    hp_status status = build(device, program, source->flushes_subnormals, error);
+    if (status == HP_OK)
+        status = append_binary(device, program, binary, error);
+    hp_cl.clReleaseProgram(program);
+    return status;
+}
+
+static hp_status wrap(cl_program handle, void **program, hp_error *error) {
+    loaded_program *loaded = malloc(sizeof *loaded);
+    if (!loaded)
+        return hp_fail_memory(error, "a kernel");
+    *loaded = (loaded_program){.handle = handle, .lock = PTHREAD_MUTEX_INITIALIZER};
+    *program = loaded;
+    return HP_OK;
+}
+
+hp_status hp_opencl_load(const hp_device *device, const hp_text *binary, void **program,
+                         hp_error *error) {
+    const hp_opencl_device *self = hp_opencl_of(device);
+    const unsigned char *bytes = (const unsigned char *)binary->data + 1;
+    const size_t length = binary->length - 1;
+    int32_t code = 0;
+    cl_program handle =
+        hp_cl.clCreateProgramWithBinary(self->context, 1, &self->id, &length, &bytes, NULL, &code);
+    HP_TRY(hp_opencl_check(device, code, "load the compiled kernel", error));
+    hp_status status = build(device, handle, binary->data[0], error);
+    if (status == HP_OK)
+        status = wrap(handle, program, error);
+    if (status != HP_OK)
+        hp_cl.clReleaseProgram(handle);
+    return status;
+}
+
+void hp_opencl_unload(const hp_device *device, void *program) {
+    (void)device;
+    loaded_program *self = program;
+    for (named_kernel *kernel = self->kernels, *next; kernel; kernel = next) {
+        next = kernel->next;
+        hp_cl.clReleaseKernel(kernel->handle);
+        free(kernel);
+    }
+    hp_cl.clReleaseProgram(self->handle);
+    pthread_mutex_destroy(&self->lock);
+    free(self);
+}
+
+/* Under the program's lock. NULL with a code if there is no such kernel. */
+static const named_kernel *kernel_of(const hp_device *device, loaded_program *program,
+                                     const char *name, int32_t *code) {
+    for (const named_kernel *kernel = program->kernels; kernel; kernel = kernel->next)
+        if (strcmp(kernel->name, name) == 0)
+            return kernel;
+    const size_t name_bytes = strlen(name) + 1;
+    named_kernel *kernel = malloc(sizeof *kernel + name_bytes);
+    *code = HP_CL_OUT_OF_HOST_MEMORY;
+    cl_kernel handle = kernel ? hp_cl.clCreateKernel(program->handle, name, code) : NULL;
+    if (!handle) {
+        free(kernel);
+        return NULL;
+    }
+    const hp_opencl_device *self = hp_opencl_of(device);
+    size_t limit = 1;
+    hp_cl.clGetKernelWorkGroupInfo(handle, self->id, HP_CL_KERNEL_WORK_GROUP_SIZE, sizeof limit,
+                                   &limit, NULL);
+    *kernel = (named_kernel){program->kernels, handle,
+                             (int)hp_min((int64_t)limit, self->info.group_limit)};
+    memcpy(kernel->name, name, name_bytes);
+    return program->kernels = kernel;
+}
+
+int hp_opencl_group_limit(const hp_device *device, void *program, const char *name) {
+    loaded_program *self = program;
+    int32_t code = 0;
+    pthread_mutex_lock(&self->lock);
+    const named_kernel *kernel = kernel_of(device, self, name, &code);
+    pthread_mutex_unlock(&self->lock);
+    return kernel ? kernel->group_limit : 0;
+}
+
+/* As HP_PARAMETERS in kernels/prelude_opencl.h has them. */
+static int32_t set_arguments(cl_kernel kernel, const hp_launch *launch) {
+    int32_t code = hp_cl.clSetKernelArg(kernel, 0, sizeof launch->items, &launch->items);
+    if (code == 0)
+        code = hp_cl.clSetKernelArg(kernel, 1, launch->arguments_size, launch->arguments);
+    for (uint32_t i = 0; code == 0 && i < HP_LAUNCH_BUFFERS; i++) {
+        const hp_buffer *buffer = &launch->buffers[i];
+        code = hp_cl.clSetKernelArg(kernel, 2 + 2 * i, sizeof buffer->handle, &buffer->handle);
+        if (code == 0)
+            code = hp_cl.clSetKernelArg(kernel, 3 + 2 * i, sizeof buffer->offset, &buffer->offset);
+    }
+    return code;
+}
+
+/* A CPU runs a group on one thread, so groups of one balance best, and need the least stack. */
+static int32_t enqueue(const hp_opencl_device *self, const named_kernel *kernel,
+                       const hp_launch *launch, cl_event *event) {
+    const int64_t usual = self->info.is_gpu ? hp_min(FLAT_GROUP_ON_GPU, kernel->group_limit) : 1;
+    const size_t group = launch->group_size ? launch->group_size : usual;
+    const size_t items = hp_round_up(launch->items, (int64_t)group);
+    const int32_t code = set_arguments(kernel->handle, launch);
+    return code ? code
+                : hp_cl.clEnqueueNDRangeKernel(self->queue, kernel->handle, 1, NULL, &items, &group,
+                                               0, NULL, event);
+}
+
+hp_status hp_opencl_launch(const hp_device *device, void *program, const hp_launch *launch,
+                           void **timer, hp_error *error) {
+    loaded_program *self = program;
+    int32_t code = 0;
+    pthread_mutex_lock(&self->lock);
+    const named_kernel *kernel = kernel_of(device, self, launch->kernel, &code);
+    if (kernel)
+        code = enqueue(hp_opencl_of(device), kernel, launch, (cl_event *)timer);
+    pthread_mutex_unlock(&self->lock);
+    return hp_opencl_check(device, code, "launch a kernel", error);
+}

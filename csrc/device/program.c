@@ -1,0 +1,138 @@
+#include "device/program.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/integer.h"
+#include "device/cache.h"
+#include "device/embedded.h"
+#include "device/journal.h"
+#include "device/registry.h"
+
+void hp_program_begin(const hp_device *device, bool uses_float64, hp_text *text) {
+    hp_text_printf(text, "#define HP_HAS_FLOAT64 %d\n", uses_float64);
+    hp_embedded_append(text, device->driver->prelude);
+}
+
+void hp_program_add_lanes(const hp_device *device, hp_dtype real, hp_text *text) {
+    const int size = hp_dtype_size(real);
+    const int width = (int)hp_max(hp_device_describe(device).vector_bytes / size, 1);
+    hp_text_printf(text, "#define HP_REAL_BYTES %d\n#define HP_WIDTH %d\n", size, width);
+    for (const char *const *file = device->driver->lanes; *file; file++)
+        hp_embedded_append(text, *file);
+}
+
+static bool load_from_cache(const hp_device *device, const char *name, hp_cache_entry *entry,
+                            void **program) {
+    hp_event event = hp_journal_begin(device, HP_EVENT_CACHE, name, 0);
+    hp_text binary = {0};
+    hp_error ignored; /* the driver may refuse a sound entry: then it is a miss */
+    const bool loaded = hp_cache_read(entry, &binary) &&
+                        device->driver->load(device, &binary, program, &ignored) == HP_OK;
+    event.bytes = (int64_t)binary.length;
+    if (loaded)
+        hp_journal_add(device, &event);
+    hp_text_free(&binary);
+    return loaded;
+}
+
+static hp_status compile_and_keep(const hp_device *device, const hp_program_source *source,
+                                  hp_cache_entry *entry, void **program, hp_error *error) {
+    hp_event event = hp_journal_begin(device, HP_EVENT_COMPILE, source->name, 0);
+    hp_text binary = {0};
+    hp_status status = device->driver->compile(device, source, &binary, error);
+    if (status == HP_OK && binary.failed)
+        status = hp_fail_memory(error, "the compiled kernel");
+    if (status == HP_OK)
+        status = device->driver->load(device, &binary, program, error);
+    if (status == HP_OK) {
+        if (!hp_cache_write(entry, &binary) && device->journal && !device->journal->notice.length)
+            hp_cache_explain(entry, &device->journal->notice);
+        event.bytes = (int64_t)binary.length;
+        hp_journal_add(device, &event);
+    }
+    hp_text_free(&binary);
+    return status;
+}
+
+static hp_status write_key(const hp_device *device, const hp_program_source *source, hp_text *key,
+                           hp_error *error) {
+    hp_text_printf(key, "hpdev kernel 2\n%s\nflushes %d\n", device->driver->name,
+                   source->flushes_subnormals);
+    HP_TRY(device->driver->describe_compiler(device, key, error));
+    if (!source->text.failed) /* the NUL marks the key's end */
+        hp_text_append(key, source->text.data, source->text.length + 1);
+    return source->text.failed || key->failed ? hp_fail_memory(error, "the kernel's source")
+                                              : HP_OK;
+}
+
+hp_status hp_program_load(const hp_device *device, const hp_program_source *source, void **program,
+                          hp_error *error) {
+    hp_text key = {0};
+    *program = NULL;
+    hp_status status = write_key(device, source, &key, error);
+    if (status == HP_OK) {
+        hp_cache_entry entry;
+        hp_cache_locate(&key, &entry);
+        if (!load_from_cache(device, source->name, &entry, program))
+            status = compile_and_keep(device, source, &entry, program, error);
+    }
+    hp_text_free(&key);
+    return status;
+}
+
+void hp_program_unload(const hp_device *device, void *program) {
+    if (program && !hp_registry_is_inherited(device->driver))
+        device->driver->unload(device, program);
+}
+
+typedef struct shared_program {
+    struct shared_program *next;
+    const hp_driver *driver;
+    int index;
+    void *program;
+    char name[];
+} shared_program;
+
+/* The list only grows, at its head, so it is read without the lock. */
+static shared_program *_Atomic shared_programs;
+static pthread_mutex_t adding = PTHREAD_MUTEX_INITIALIZER;
+
+static void *find_shared(const hp_device *device, const char *name) {
+    for (const shared_program *each = shared_programs; each; each = each->next)
+        if (each->driver == device->driver && each->index == device->index &&
+            strcmp(each->name, name) == 0)
+            return each->program;
+    return NULL;
+}
+
+static hp_status add_shared(const hp_device *device, const hp_program_source *source,
+                            void **program, hp_error *error) {
+    const size_t name_bytes = strlen(source->name) + 1;
+    shared_program *added = malloc(sizeof *added + name_bytes);
+    const hp_status status =
+        added ? hp_program_load(device, source, program, error) : hp_fail_memory(error, "a kernel");
+    if (status != HP_OK) {
+        free(added);
+        return status;
+    }
+    *added = (shared_program){shared_programs, device->driver, device->index, *program};
+    memcpy(added->name, source->name, name_bytes);
+    shared_programs = added;
+    return HP_OK;
+}
+
+hp_status hp_program_share(const hp_device *device, const char *name, hp_program_writer write,
+                           const void *context, void **program, hp_error *error) {
+    if ((*program = find_shared(device, name)))
+        return HP_OK;
+    hp_program_source source = {.name = name};
+    write(device, context, &source.text);
+    pthread_mutex_lock(&adding);
+    *program = find_shared(device, name);
+    const hp_status status = *program ? HP_OK : add_shared(device, &source, program, error);
+    pthread_mutex_unlock(&adding);
+    hp_text_free(&source.text);
+    return status;
+}

@@ -1,0 +1,27 @@
+/* Programs for any driver: their source, and their passage through the cache. */
+#ifndef HP_DEVICE_PROGRAM_H
+#define HP_DEVICE_PROGRAM_H
+
+#include "device/driver.h"
+
+/* The head of every program: the driver's prelude, after HP_HAS_FLOAT64. Without float64 a program
+ * must not name `double`, nor hold a literal of that type. */
+void hp_program_begin(const hp_device *device, bool uses_float64, hp_text *text);
+
+/* Defines `real`, and `lane` as wide as the device's vectors. */
+void hp_program_add_lanes(const hp_device *device, hp_dtype real, hp_text *text);
+
+/* Takes the program from the cache, or else compiles it and keeps it there. */
+hp_status hp_program_load(const hp_device *device, const hp_program_source *source, void **program,
+                          hp_error *error);
+/* Accepts NULL. */
+void hp_program_unload(const hp_device *device, void *program);
+
+typedef void (*hp_program_writer)(const hp_device *device, const void *context, hp_text *text);
+
+/* A program that stays loaded, for all threads, as long as the process lives. On one device a name
+ * always stands for the same source, so `write` runs only the first time. */
+hp_status hp_program_share(const hp_device *device, const char *name, hp_program_writer write,
+                           const void *context, void **program, hp_error *error);
+
+#endif

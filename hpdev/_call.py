@@ -1,0 +1,47 @@
+"""What surrounds the work of every public function: profiles, HPDEV_NOTIFY and warnings."""
+
+import sys
+import warnings
+from types import TracebackType
+
+from . import _core
+from ._devices import describe
+from ._profile import PHASES, active
+
+
+def is_watched() -> bool:
+    return bool(active.get()) or _notifies()
+
+
+def _notifies() -> bool:
+    return (_core.variable("HPDEV_NOTIFY") or "").lower() not in ("", "0", "false", "no", "off")
+
+
+class Call:
+    """One call on one device. ``with`` gives the place of work that the core's functions take."""
+
+    def __init__(self, what: str, device: str, stacklevel: int = 3) -> None:
+        self._what, self._device, self._stacklevel = what, device, stacklevel
+
+    def __enter__(self) -> object:
+        self._start = _core.seconds()
+        self._place = _core.begin_call(self._device, is_watched())
+        return self._place
+
+    def __exit__(
+        self, failure: type[BaseException] | None, _: object, __: TracebackType | None
+    ) -> None:
+        events = _core.call_events(self._place)
+        for profile in active.get():
+            profile._add(self._device, events)
+        if _notifies() and sys.stderr is not None:
+            print(self._report(events, failure is not None), file=sys.stderr)
+        if not failure and (notice := _core.call_notice(self._place)):
+            warnings.warn(notice, RuntimeWarning, stacklevel=self._stacklevel)
+
+    def _report(self, events: list["_core.EventRow"], failed: bool) -> str:
+        taken = _core.seconds() - self._start
+        compiling = sum(row[4] for row in events if PHASES[row[0]] == "compile")
+        where = f"{self._device} ({describe(self._device).device.name})"
+        line = f"hpdev: {self._what} on {where}: {'failed after ' * failed}{1e3 * taken:.3f} ms"
+        return f"{line}, of which {1e3 * compiling:.0f} ms compiling" if compiling else line

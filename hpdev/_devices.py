@@ -1,0 +1,201 @@
+"""The devices of this process, and the choice of one for a call."""
+
+import contextlib
+import re
+from collections.abc import Iterator
+from contextvars import ContextVar
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from . import _core
+from ._errors import DeviceError
+
+BACKENDS = ("cuda", "opencl")  # in the order of preference
+# The rule for "auto". The first is about a second of a laptop's time, which pays for opening a GPU
+# and compiling for it. At the second, a PCIe bus feeds a GPU several times faster than a CPU works.
+LEAST_OPERATIONS = 1e11
+LEAST_OPERATIONS_PER_BYTE = 50
+
+_chosen: ContextVar[str | None] = ContextVar("hpdev device", default=None)
+
+
+@dataclass(frozen=True)
+class Device:
+    """A place to compute. Pass it, or its ``id``, as ``device=``."""
+
+    id: str
+    backend: str
+    name: str
+    kind: str  # "cpu" or "gpu"
+    memory: int  # bytes
+    fp64: bool
+
+
+class Found(NamedTuple):
+    """A device, and what else decides whether "auto" takes it."""
+
+    device: Device
+    is_integrated: bool
+    largest_buffer: int
+
+
+class Work(NamedTuple):
+    """The size of a call, for "auto"."""
+
+    operations: float
+    moved_bytes: int  # to the device and back
+    held_bytes: int  # on it at once
+    largest_buffer: int
+    needs_fp64: bool
+
+
+def describe(device_id: str) -> Found:
+    public, private = _core.describe_device(device_id)
+    return Found(Device(*public), *private)
+
+
+def find(backend: str) -> list[Found]:
+    """Opens the backend's libraries. If it has no device, ``DeviceError`` says why."""
+    if backend == "cuda":
+        _load_nvrtc()
+    return [describe(f"{backend}:{index}") for index in range(_core.count_devices(backend))]
+
+
+def _load_nvrtc() -> None:
+    """The core opens NVRTC by name, which finds a copy in a wheel only once that is loaded."""
+    if _core.variable("HPDEV_NVRTC_LIBRARY"):
+        return
+    # Without the extra, or without NVRTC, the core tries the system's own and says what is missing.
+    with contextlib.suppress(ImportError, RuntimeError):
+        from cuda.pathfinder import load_nvidia_dynamic_lib
+
+        load_nvidia_dynamic_lib("nvrtc")
+
+
+def survey() -> tuple[list[Found], dict[str, str]]:
+    """All devices but the host, and for each backend that has none, why."""
+    found, missing = [], {}
+    for backend in BACKENDS:
+        try:
+            found += find(backend)
+        except DeviceError as problem:
+            missing[backend] = str(problem)
+    return found, missing
+
+
+def devices() -> list[Device]:
+    """Return the devices that this process can use, the host first."""
+    return [found.device for found in (describe("cpu"), *survey()[0])]
+
+
+@contextlib.contextmanager
+def use_device(device: str | Device) -> Iterator[None]:
+    """Make `device` the default of the calls in a ``with`` block.
+
+    It takes what ``device=`` takes, and raises ``DeviceError`` at once if that is not available.
+    The choice holds for this thread or asyncio task. Operands that are on a device keep to theirs.
+    """
+    name = _name_of(device)
+    token = _chosen.set(name if name == "auto" else resolve(name))
+    try:
+        yield
+    finally:
+        _chosen.reset(token)
+
+
+def request(device: object) -> str:
+    """The id of the device that ``device=`` stands for, or "auto"."""
+    if device is not None:
+        return resolve(_name_of(device))
+    if chosen := _chosen.get():
+        return chosen
+    name = _core.variable("HPDEV_DEVICE")
+    return resolve(name, "HPDEV_DEVICE") if name else "auto"
+
+
+def _name_of(device: object) -> str:
+    name = device if isinstance(device, str) else getattr(device, "id", None)
+    if not isinstance(name, str):
+        raise TypeError(f"device must be one name, such as 'cpu', not {device!r}")
+    return name
+
+
+def resolve(name: str, origin: str = "device") -> str:
+    if name in ("cpu", "auto"):
+        return name
+    backend = name.partition(":")[0]
+    if backend in ("omp", "openmp"):
+        raise DeviceError(
+            f"{origin} {name!r} is ambiguous: OpenMP threads on the host are 'cpu', and OpenMP "
+            "offload is 'omp-target'"
+        )
+    if not re.fullmatch(r"gpu|all|(cuda|opencl|omp-target)(:[0-9]{1,9})?", name):
+        raise DeviceError(
+            f"{origin} {name!r} is unknown: use 'cpu', 'auto', 'gpu', or 'cuda' or 'opencl' with "
+            "or without a number, as in 'cuda:0'"
+        )
+    try:
+        return _locate(name)
+    except DeviceError as problem:
+        raise DeviceError(f"{origin} {name!r} is not available: {problem}") from None
+
+
+def _locate(name: str) -> str:
+    if name == "gpu":
+        return _best_gpu()
+    if name == "all":
+        raise DeviceError("this version of hpdev uses one device at a time")
+    backend, _, number = name.partition(":")
+    found = find(backend)
+    if not number:
+        gpus = _gpus(found) if backend == "opencl" else []
+        return (gpus or found)[0].device.id
+    if int(number) >= len(found):
+        known = ", ".join(f"{each.device.id} ({each.device.name})" for each in found)
+        raise DeviceError(f"there is only {known}")
+    return found[int(number)].device.id
+
+
+def _gpus(found: list[Found]) -> list[Found]:
+    """The best first: cards before integrated GPUs, then by backend, then by memory in GiB."""
+    return sorted(
+        (each for each in found if each.device.kind == "gpu"),
+        key=lambda each: (
+            each.is_integrated,
+            BACKENDS.index(each.device.backend),
+            -round(each.device.memory / 2**30),
+        ),
+    )
+
+
+def _first_to_open(candidates: list[Found], reasons: dict[str, str]) -> str | None:
+    for candidate in candidates:
+        try:
+            _core.begin_call(candidate.device.id, False)
+        except DeviceError as problem:
+            reasons[candidate.device.id] = str(problem)
+        else:
+            return candidate.device.id
+    return None
+
+
+def _best_gpu() -> str:
+    found, reasons = survey()
+    if best := _first_to_open(_gpus(found), reasons):
+        return best
+    reasons |= {each.device.id: "it is not a GPU" for each in found if each.device.kind != "gpu"}
+    raise DeviceError("no GPU was found" + "".join(f"\n  {k}: {v}" for k, v in reasons.items()))
+
+
+def choose_automatically(work: Work) -> str:
+    """The best GPU that the work pays for and fits on, else the host."""
+    if work.operations < max(LEAST_OPERATIONS, LEAST_OPERATIONS_PER_BYTE * work.moved_bytes):
+        return "cpu"
+    return _first_to_open([gpu for gpu in _gpus(survey()[0]) if _suits(gpu, work)], {}) or "cpu"
+
+
+def _suits(gpu: Found, work: Work) -> bool:
+    # An integrated GPU's float64, where it has any, is no faster than the CPU beside it.
+    if work.needs_fp64 and (gpu.is_integrated or not gpu.device.fp64):
+        return False
+    return work.held_bytes <= gpu.device.memory / 2 and work.largest_buffer <= gpu.largest_buffer

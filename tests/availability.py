@@ -1,0 +1,15 @@
+"""What a machine may lack. A test that needs it is skipped, unless HPDEV_TEST_REQUIRE names it."""
+
+import os
+
+import pytest
+
+
+def is_required(name):
+    return name in os.environ.get("HPDEV_TEST_REQUIRE", "").split(",")
+
+
+def missing(name, reason):
+    if is_required(name):
+        pytest.fail(f"{name} is required, but {reason}", pytrace=False)
+    pytest.skip(f"{name}: {reason}")
