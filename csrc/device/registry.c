@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "base/os.h"
+#include "device/cuda/cuda.h"
 #include "device/host.h"
 #include "device/opencl/opencl.h"
 
@@ -21,6 +22,7 @@ typedef struct {
 
 static backend backends[] = {
     {.driver = &hp_opencl_driver, .lock = PTHREAD_MUTEX_INITIALIZER},
+    {.driver = &hp_cuda_driver, .lock = PTHREAD_MUTEX_INITIALIZER},
 };
 enum { BACKENDS = sizeof backends / sizeof *backends };
 

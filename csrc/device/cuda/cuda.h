@@ -1,0 +1,65 @@
+/* The CUDA driver, and what its files share. */
+#ifndef HP_DEVICE_CUDA_CUDA_H
+#define HP_DEVICE_CUDA_CUDA_H
+
+#include "device/cuda/api.h"
+#include "device/driver.h"
+
+extern const hp_driver hp_cuda_driver;
+
+typedef struct hp_nvrtc hp_nvrtc;
+
+/* All of this is set under the registry's lock, and then never changes. */
+typedef struct {
+    CUdevice id;
+    hp_device_info info;
+    int driver_version; /* the newest CUDA that the driver runs, such as 12040 */
+    const hp_nvrtc *nvrtc;
+    CUcontext context; /* these two, once it is open */
+    CUstream stream;
+} hp_cuda_device;
+
+extern hp_cuda_api hp_cu;
+const hp_cuda_device *hp_cuda_of(const hp_device *device);
+
+/* errors.c. HP_OK for a code of 0. `action` completes "could not ...". */
+hp_status hp_cuda_check(const hp_device *device, uint32_t code, const char *action,
+                        hp_error *error);
+hp_status hp_cuda_check_discovery(uint32_t code, const char *library, hp_error *error);
+
+/* visit.c. During a visit the device's context is current on this thread. Afterwards the one that
+ * was current before, which may be another library's, is current again. */
+typedef struct {
+    const hp_cuda_device *device;
+    uint32_t code; /* the first failure */
+    bool has_pushed;
+    void **timer;
+} hp_cuda_visit;
+
+/* Times what the visit queues, unless `timer` is NULL. Leave even if this fails. */
+hp_cuda_visit hp_cuda_enter(const hp_device *device, void **timer);
+/* Both return the visit's first failure. The second waits for the queue even after one. */
+uint32_t hp_cuda_leave(hp_cuda_visit *visit);
+uint32_t hp_cuda_wait_and_leave(hp_cuda_visit *visit);
+/* For a visit that frees what queued work may still use. Returns whether it can go on. */
+bool hp_cuda_drain(const hp_cuda_visit *visit);
+
+bool hp_cuda_read_timer(const hp_device *device, void *timer, void *origin, double *start,
+                        double *seconds);
+void hp_cuda_free_timer(const hp_device *device, void *timer);
+
+/* The driver's entries that devices.c provides. */
+hp_status hp_cuda_discover(int *count, hp_error *error);
+hp_status hp_cuda_open(const hp_device *device, hp_error *error);
+void hp_cuda_info(const hp_device *device, hp_device_info *info);
+
+/* compiler.c. Gives each device an NVRTC, if possible one that serves it. Fails if there is none.
+ */
+hp_status hp_cuda_find_compilers(hp_cuda_device *devices, int count, hp_error *error);
+/* Says why the device's NVRTC does not serve it. */
+hp_status hp_cuda_check_compiler(const hp_device *device, hp_error *error);
+hp_status hp_cuda_describe_compiler(const hp_device *device, hp_text *key, hp_error *error);
+hp_status hp_cuda_compile(const hp_device *device, const hp_program_source *source, hp_text *binary,
+                          hp_error *error);
+
+#endif

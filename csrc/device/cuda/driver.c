@@ -1,0 +1,149 @@
+/* Memory, modules and launches of CUDA devices, and the driver's table. A buffer's handle is its
+ * address on the device, and a program is a CUmodule. */
+#include <inttypes.h>
+
+#include "base/integer.h"
+#include "device/cuda/cuda.h"
+
+/* Fits however many registers a kernel takes, and a slow item holds up only one other warp. */
+enum { FLAT_GROUP = 64 };
+
+static CUdeviceptr address_of(hp_buffer buffer) {
+    return (uintptr_t)buffer.handle + (CUdeviceptr)buffer.offset;
+}
+
+static hp_status allocate(const hp_device *device, size_t bytes, hp_buffer *buffer,
+                          hp_error *error) {
+    CUdeviceptr address = 0;
+    size_t left = 0, total = 0;
+    hp_cuda_visit visit = hp_cuda_enter(device, NULL);
+    if (visit.code == 0)
+        visit.code = hp_cu.cuMemAlloc_v2(&address, bytes);
+    const bool is_full = visit.has_pushed && visit.code == HP_CUDA_ERROR_OUT_OF_MEMORY &&
+                         hp_cu.cuMemGetInfo_v2(&left, &total) == 0;
+    hp_cuda_leave(&visit);
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr): the host never follows it */
+    *buffer = (hp_buffer){.handle = (void *)(uintptr_t)address};
+    if (!is_full)
+        return hp_cuda_check(device, visit.code, "allocate a buffer", error);
+    const double mebibyte = 1 << 20;
+    return hp_fail(error, HP_ERROR_DEVICE_MEMORY,
+                   "%s is out of memory: %.0f MiB are needed, and %.0f of its %.0f MiB are in use. "
+                   "Free some arrays, split the work, or use another device",
+                   device->id, (double)bytes / mebibyte, (double)(total - left) / mebibyte,
+                   (double)total / mebibyte);
+}
+
+static void release(const hp_device *device, hp_buffer buffer) {
+    hp_cuda_visit visit = hp_cuda_enter(device, NULL);
+    if (hp_cuda_drain(&visit))
+        hp_cu.cuMemFree_v2((uintptr_t)buffer.handle);
+    hp_cuda_leave(&visit);
+}
+
+/* The caller's memory may be pinned, and then a copy has not even begun when the call returns. */
+static hp_status upload(const hp_device *device, hp_buffer to, const void *from, size_t bytes,
+                        void **timer, hp_error *error) {
+    hp_cuda_visit visit = hp_cuda_enter(device, timer);
+    if (visit.code == 0)
+        visit.code = hp_cu.cuMemcpyHtoDAsync_v2(address_of(to), from, bytes, visit.device->stream);
+    return hp_cuda_check(device, hp_cuda_wait_and_leave(&visit), "receive an array", error);
+}
+
+static hp_status download(const hp_device *device, void *to, hp_buffer from, size_t bytes,
+                          void **timer, hp_error *error) {
+    hp_cuda_visit visit = hp_cuda_enter(device, timer);
+    if (visit.code == 0)
+        visit.code = hp_cu.cuMemcpyDtoHAsync_v2(to, address_of(from), bytes, visit.device->stream);
+    return hp_cuda_check(device, hp_cuda_wait_and_leave(&visit), "send an array back", error);
+}
+
+static hp_status load(const hp_device *device, const hp_text *binary, void **program,
+                      hp_error *error) {
+    CUmodule module = NULL;
+    hp_cuda_visit visit = hp_cuda_enter(device, NULL);
+    if (visit.code == 0)
+        visit.code = hp_cu.cuModuleLoadData(&module, binary->data);
+    HP_TRY(hp_cuda_check(device, hp_cuda_leave(&visit), "load the compiled kernel", error));
+    *program = module;
+    return HP_OK;
+}
+
+static void unload(const hp_device *device, void *program) {
+    hp_cuda_visit visit = hp_cuda_enter(device, NULL);
+    if (hp_cuda_drain(&visit))
+        hp_cu.cuModuleUnload(program);
+    hp_cuda_leave(&visit);
+}
+
+static int group_limit(const hp_device *device, void *program, const char *name) {
+    CUfunction kernel = NULL;
+    int limit = 0;
+    hp_cuda_visit visit = hp_cuda_enter(device, NULL);
+    if (visit.code == 0)
+        visit.code = hp_cu.cuModuleGetFunction(&kernel, program, name);
+    if (visit.code == 0)
+        visit.code =
+            hp_cu.cuFuncGetAttribute(&limit, HP_CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, kernel);
+    return hp_cuda_leave(&visit) == 0 ? limit : 0;
+}
+
+/* The parameters are as HP_PARAMETERS in kernels/prelude_cuda.h has them. */
+static uint32_t enqueue(CUstream stream, CUfunction kernel, const hp_launch *launch,
+                        unsigned blocks, unsigned group) {
+    int64_t items = launch->items;
+    CUdeviceptr addresses[HP_LAUNCH_BUFFERS];
+    void *parameters[2 + HP_LAUNCH_BUFFERS] = {&items, (void *)launch->arguments};
+    for (int i = 0; i < HP_LAUNCH_BUFFERS; i++) {
+        addresses[i] = address_of(launch->buffers[i]);
+        parameters[2 + i] = &addresses[i];
+    }
+    return hp_cu.cuLaunchKernel(kernel, blocks, 1, 1, group, 1, 1, 0, stream, parameters, NULL);
+}
+
+static hp_status launch_kernel(const hp_device *device, void *program, const hp_launch *launch,
+                               void **timer, hp_error *error) {
+    const int group = launch->group_size ? launch->group_size : FLAT_GROUP;
+    const int64_t blocks = hp_divide_up(launch->items, group);
+    if (blocks > INT32_MAX)
+        return hp_fail(error, HP_ERROR_DEVICE,
+                       "%s cannot launch %s in %" PRId64
+                       " blocks, as CUDA allows %d. Split the work",
+                       device->id, launch->kernel, blocks, INT32_MAX);
+    CUfunction kernel = NULL;
+    hp_cuda_visit visit = hp_cuda_enter(device, timer);
+    if (visit.code == 0)
+        visit.code = hp_cu.cuModuleGetFunction(&kernel, program, launch->kernel);
+    if (visit.code == 0)
+        visit.code = enqueue(visit.device->stream, kernel, launch, blocks, group);
+    return hp_cuda_check(device, hp_cuda_leave(&visit), "launch a kernel", error);
+}
+
+static hp_status wait_for_queue(const hp_device *device, hp_error *error) {
+    hp_cuda_visit visit = hp_cuda_enter(device, NULL);
+    return hp_cuda_check(device, hp_cuda_wait_and_leave(&visit), "finish its work", error);
+}
+
+const hp_driver hp_cuda_driver = {
+    .name = "cuda",
+    .prefix = "cuda",
+    .prelude = "prelude_cuda.h",
+    .lanes = {"lanes_cuda.h", "lanes_builtin.h"},
+    .has_addresses = true,
+    .discover = hp_cuda_discover,
+    .open = hp_cuda_open,
+    .info = hp_cuda_info,
+    .allocate = allocate,
+    .release = release,
+    .upload = upload,
+    .download = download,
+    .describe_compiler = hp_cuda_describe_compiler,
+    .compile = hp_cuda_compile,
+    .load = load,
+    .unload = unload,
+    .group_limit = group_limit,
+    .launch = launch_kernel,
+    .wait = wait_for_queue,
+    .read_timer = hp_cuda_read_timer,
+    .free_timer = hp_cuda_free_timer,
+};

@@ -1,0 +1,95 @@
+/* What surrounds each operation: the device's context, and for a profile a pair of events. */
+#include <stdlib.h>
+
+#include "device/cuda/cuda.h"
+
+typedef struct {
+    CUevent start, end;
+} event_pair;
+
+static void destroy_events(const event_pair *pair) {
+    if (pair->start)
+        hp_cu.cuEventDestroy_v2(pair->start);
+    if (pair->end)
+        hp_cu.cuEventDestroy_v2(pair->end);
+}
+
+static uint32_t create_event(CUevent *event) {
+    const uint32_t code = hp_cu.cuEventCreate(event, HP_CU_EVENT_DEFAULT);
+    if (code != 0)
+        *event = NULL;
+    return code;
+}
+
+static uint32_t start_timer(const hp_cuda_visit *visit) {
+    event_pair *pair = *visit->timer = calloc(1, sizeof *pair);
+    uint32_t code = pair ? create_event(&pair->start) : HP_CUDA_ERROR_OUT_OF_MEMORY;
+    if (code == 0)
+        code = create_event(&pair->end);
+    return code ? code : hp_cu.cuEventRecord(pair->start, visit->device->stream);
+}
+
+hp_cuda_visit hp_cuda_enter(const hp_device *device, void **timer) {
+    hp_cuda_visit visit = {.device = hp_cuda_of(device), .timer = timer};
+    visit.code = hp_cu.cuCtxPushCurrent_v2(visit.device->context);
+    visit.has_pushed = visit.code == 0;
+    if (visit.has_pushed && timer)
+        visit.code = start_timer(&visit);
+    return visit;
+}
+
+static uint32_t leave(hp_cuda_visit *visit, bool waits) {
+    if (!visit->has_pushed)
+        return visit->code;
+    event_pair *pair = visit->timer ? *visit->timer : NULL;
+    if (pair && visit->code == 0)
+        visit->code = hp_cu.cuEventRecord(pair->end, visit->device->stream);
+    const uint32_t waited = waits ? hp_cu.cuStreamSynchronize(visit->device->stream) : 0;
+    if (visit->code == 0)
+        visit->code = waited;
+    if (pair && visit->code != 0) {
+        destroy_events(pair);
+        free(pair);
+        *visit->timer = NULL;
+    }
+    CUcontext popped;
+    hp_cu.cuCtxPopCurrent_v2(&popped);
+    return visit->code;
+}
+
+uint32_t hp_cuda_leave(hp_cuda_visit *visit) {
+    return leave(visit, false);
+}
+
+uint32_t hp_cuda_wait_and_leave(hp_cuda_visit *visit) {
+    return leave(visit, true);
+}
+
+/* A kernel's fault is not lost here: it is sticky, so the next operation reports it. */
+bool hp_cuda_drain(const hp_cuda_visit *visit) {
+    if (visit->has_pushed)
+        hp_cu.cuStreamSynchronize(visit->device->stream);
+    return visit->has_pushed;
+}
+
+bool hp_cuda_read_timer(const hp_device *device, void *timer, void *origin, double *start,
+                        double *seconds) {
+    const event_pair *pair = timer, *first = origin;
+    float before = 0, during = 0; /* milliseconds */
+    hp_cuda_visit visit = hp_cuda_enter(device, NULL);
+    if (visit.code == 0 && pair != first)
+        visit.code = hp_cu.cuEventElapsedTime(&before, first->start, pair->start);
+    if (visit.code == 0)
+        visit.code = hp_cu.cuEventElapsedTime(&during, pair->start, pair->end);
+    *start = 1e-3 * before;
+    *seconds = 1e-3 * during;
+    return hp_cuda_leave(&visit) == 0;
+}
+
+void hp_cuda_free_timer(const hp_device *device, void *timer) {
+    hp_cuda_visit visit = hp_cuda_enter(device, NULL);
+    if (visit.code == 0)
+        destroy_events(timer);
+    hp_cuda_leave(&visit);
+    free(timer);
+}

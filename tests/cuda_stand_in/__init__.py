@@ -1,0 +1,94 @@
+"""A strict stand-in for NVIDIA's driver and for NVRTC, on the CPU. It is no proof of a GPU run.
+
+    python tests/cuda_stand_in/run.py python -m pytest --targets cuda
+
+It compiles hpdev's CUDA source with the host's C++ compiler, without inline PTX, and runs it.
+Device memory starts as NaN, lies between guard pages, and cannot be read by the host. Nothing that
+is queued happens before a wait. Each misuse is a line on stderr: a call without a context, a dead
+or foreign handle, a range outside its allocation, a free of what queued work uses, a launch beyond
+the limits, a misaligned vector, or a barrier that some threads miss.
+
+CUDA_STAND_IN_DEVICES  architecture[:MiB[:multiprocessors]] of each device, as in "90,75:512:4"
+CUDA_STAND_IN_DRIVER   the driver's version of CUDA, as in "12040"
+CUDA_STAND_IN_LOG      a file that takes the complaints instead of stderr
+CUDA_STAND_IN_KEEP     a folder that gets the name, options and source of each compiled program
+"""
+
+import ctypes
+import functools
+import hashlib
+import os
+import shutil
+import subprocess
+import tempfile
+from pathlib import Path
+
+HERE = Path(__file__).resolve().parent
+ROOT = HERE.parent.parent
+FLAGS = ["-std=gnu11", "-O1", "-fPIC", "-shared", "-fvisibility=hidden", "-Wl,-Bsymbolic"]
+# As `kind` in stand_in.h
+KINDS = (
+    "retains",
+    "pushes",
+    "streams",
+    "allocations",
+    "modules",
+    "functions",
+    "events",
+    "programs",
+)
+
+
+def find_compiler():
+    return next(filter(None, map(shutil.which, ("c++", "g++", "clang++"))), None)
+
+
+@functools.cache
+def library():
+    """Builds it if need be. Its path changes with its sources, and so do hpdev's cache keys."""
+    inputs = [*sorted(HERE.glob("*.[ch]")), ROOT / "csrc/device/cuda/api.h"]
+    digest = hashlib.sha256(b"".join(path.read_bytes() for path in inputs)).hexdigest()
+    target = ROOT / "build/cuda_stand_in" / f"{digest[:16]}.so"
+    if not target.exists():
+        target.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=target.parent) as folder:
+            built = Path(folder, target.name)
+            sources = [path for path in inputs if path.suffix == ".c"]
+            command = ["cc", *FLAGS, f"-I{ROOT / 'csrc'}", *sources]
+            subprocess.run([*command, "-o", built, "-pthread", "-ldl"], check=True)
+            built.replace(target)
+    return target
+
+
+def environment():
+    """The variables that make a new process take the stand-in for its driver and its NVRTC."""
+    return {
+        "HPDEV_CUDA_LIBRARY": str(library()),
+        "HPDEV_NVRTC_LIBRARY": str(library()),
+        "CUDA_STAND_IN_CXX": find_compiler(),
+        "CUDA_STAND_IN_BUILTINS": str(HERE / "builtins.h"),
+    }
+
+
+class Controls:
+    """For a process that runs on the stand-in. `api` also has the driver's own functions."""
+
+    def __init__(self):
+        self.api = ctypes.CDLL(os.environ["HPDEV_CUDA_LIBRARY"])
+        self.api.stand_in_fail.argtypes = [ctypes.c_char_p, ctypes.c_long, ctypes.c_uint32]
+        self.api.stand_in_failed.restype = ctypes.c_char_p
+        self.api.stand_in_live.restype = ctypes.c_long
+
+    def fail(self, function="", nth=1, code=999):
+        """Makes the nth call from now of this function, or of any, fail. 0 calls that off.
+
+        Waits and frees do their work all the same. Codes such as 700 stick to the context.
+        """
+        self.api.stand_in_fail(function.encode(), nth, code)
+
+    def failed(self):
+        """The function that has failed since `fail`, if one has."""
+        return (self.api.stand_in_failed() or b"").decode()
+
+    def live(self):
+        return {kind: self.api.stand_in_live(index) for index, kind in enumerate(KINDS)}

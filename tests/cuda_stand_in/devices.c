@@ -1,0 +1,150 @@
+/* Devices, their primary contexts, and each thread's stack of current ones. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "stand_in.h"
+
+enum { MAX_DEVICES = 8, MAX_DEPTH = 4 };
+/* A handle is not its device's number, so that one taken for the other shows. */
+enum { FIRST_HANDLE = 100 };
+
+static struct CUctx_st devices[MAX_DEVICES];
+static int device_count;
+static _Thread_local CUcontext stack[MAX_DEPTH];
+static _Thread_local int depth;
+
+CUcontext current_context(void) {
+    return depth ? stack[depth - 1] : NULL;
+}
+
+static const char *setting(const char *name, const char *usual) {
+    const char *value = getenv(name);
+    return value ? value : usual;
+}
+
+static void read_devices(void) {
+    char *text = (char *)setting("CUDA_STAND_IN_DEVICES", "90");
+    for (device_count = 0; *text && device_count < MAX_DEVICES; text += *text == ',') {
+        CUcontext self = &devices[device_count++];
+        self->architecture = (int)strtol(text, &text, 10);
+        self->memory = (*text == ':' ? strtoul(text + 1, &text, 10) : 2048) << 20;
+        self->units = *text == ':' ? (int)strtol(text + 1, &text, 10) : 2;
+    }
+}
+
+uint32_t cuInit(unsigned flags) {
+    ENTER(0);
+    if (flags)
+        return REFUSE(INVALID_VALUE, "the flags must be 0");
+    if (!is_initialised)
+        read_devices();
+    is_initialised = device_count > 0 && *setting("CUDA_VISIBLE_DEVICES", "all");
+    return is_initialised ? 0 : HP_CUDA_ERROR_NO_DEVICE;
+}
+
+uint32_t cuDriverGetVersion(int *version) {
+    ENTER(0);
+    *version = (int)strtol(setting("CUDA_STAND_IN_DRIVER", "13000"), NULL, 10);
+    return 0;
+}
+
+uint32_t cuDeviceGetCount(int *count) {
+    ENTER(NEEDS_INIT);
+    *count = device_count;
+    return 0;
+}
+
+static CUcontext device_of(CUdevice handle) {
+    if (handle >= FIRST_HANDLE && handle < FIRST_HANDLE + device_count)
+        return &devices[handle - FIRST_HANDLE];
+    complain("there is no such device");
+    return NULL;
+}
+
+uint32_t cuDeviceGet(CUdevice *handle, int number) {
+    ENTER(NEEDS_INIT);
+    *handle = FIRST_HANDLE + number;
+    return device_of(*handle) ? 0 : HP_CUDA_ERROR_INVALID_DEVICE;
+}
+
+#define FIND_DEVICE(name, handle)                                                                  \
+    struct CUctx_st *const name = device_of(handle);                                               \
+    if (!(name))                                                                                   \
+    return HP_CUDA_ERROR_INVALID_DEVICE
+
+uint32_t cuDeviceGetName(char *name, int size, CUdevice handle) {
+    ENTER(NEEDS_INIT);
+    FIND_DEVICE(self, handle);
+    snprintf(name, size, "Stand-in for sm_%d", self->architecture);
+    return 0;
+}
+
+uint32_t cuDeviceTotalMem_v2(size_t *bytes, CUdevice handle) {
+    ENTER(NEEDS_INIT);
+    FIND_DEVICE(self, handle);
+    *bytes = self->memory;
+    return 0;
+}
+
+uint32_t cuDeviceGetAttribute(int *value, uint32_t attribute, CUdevice handle) {
+    ENTER(NEEDS_INIT);
+    FIND_DEVICE(self, handle);
+    const int known[][2] = {
+        {HP_CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK, MAX_THREADS},
+        {HP_CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK, MAX_SHARED_BYTES},
+        {HP_CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, self->units},
+        {HP_CU_DEVICE_ATTRIBUTE_INTEGRATED, 0},
+        {HP_CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, self->architecture / 10},
+        {HP_CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, self->architecture % 10},
+    };
+    for (size_t i = 0; i < sizeof known / sizeof *known; i++)
+        if (known[i][0] == (int)attribute) {
+            *value = known[i][1];
+            return 0;
+        }
+    return REFUSE(INVALID_VALUE, "the stand-in lacks attribute %u", attribute);
+}
+
+uint32_t cuDevicePrimaryCtxRetain(CUcontext *context, CUdevice handle) {
+    ENTER(NEEDS_INIT);
+    FIND_DEVICE(self, handle);
+    self->retained++;
+    live[RETAIN]++;
+    *context = self;
+    return 0;
+}
+
+uint32_t cuDevicePrimaryCtxRelease_v2(CUdevice handle) {
+    ENTER(NEEDS_INIT | FAILS_LATE);
+    FIND_DEVICE(self, handle);
+    if (self->retained == 0)
+        return REFUSE(INVALID_CONTEXT, "the context is not retained");
+    self->retained--;
+    live[RETAIN]--;
+    return late_failure;
+}
+
+uint32_t cuCtxPushCurrent_v2(CUcontext context) {
+    ENTER(NEEDS_INIT);
+    int number = 0;
+    while (number < device_count && context != &devices[number])
+        number++;
+    if (number == device_count || context->retained == 0)
+        return REFUSE(INVALID_CONTEXT, "%p is not a retained context", (void *)context);
+    if (depth == MAX_DEPTH)
+        return REFUSE(INVALID_VALUE, "contexts are pushed and never popped");
+    stack[depth++] = context;
+    live[PUSH]++;
+    return 0;
+}
+
+uint32_t cuCtxPopCurrent_v2(CUcontext *context) {
+    ENTER(NEEDS_INIT | FAILS_LATE);
+    if (depth == 0)
+        return REFUSE(INVALID_CONTEXT, "no context was pushed");
+    if (context)
+        *context = current_context();
+    depth--;
+    live[PUSH]--;
+    return late_failure;
+}
