@@ -18,18 +18,27 @@ typedef real lane;
 typedef int mask;
 typedef hp_word hp_bits;
 
+/* Records are made of these, whose bytes may alias any member. */
+typedef struct __align__(8) {
+    unsigned char bytes[8];
+}
+hp_piece;
+
+/* An assignment would hold the whole record in registers at once, and so set the kernel's need. */
+HP_FUNCTION void hp_copy_record(void *to, const void *from, int bytes) {
+    _Pragma("unroll 4") for (int i = 0; i < bytes / (int)sizeof(hp_piece); i++)((hp_piece *)to)[i] =
+        ((const hp_piece *)from)[i];
+}
+
 /* A thread's own copy is interleaved with its neighbours', so their accesses coalesce. But the
  * driver sets such memory aside for every thread that the GPU can hold: large records stay put. */
 #define HP_IS_SMALL(type) (sizeof(type) <= 8192)
 #define HP_OPEN_RECORD(type, name, address)                                                        \
-    lane name##_copy[HP_IS_SMALL(type) ? sizeof(type) / sizeof(lane) : 1]                          \
-        __attribute__((aligned(8)));                                                               \
+    hp_piece name##_copy[HP_IS_SMALL(type) ? sizeof(type) / sizeof(hp_piece) : 1];                 \
     type *const name = HP_IS_SMALL(type) ? (type *)name##_copy : (address);                        \
-    if (HP_IS_SMALL(type))                                                                         \
-    *(name) = *(address)
+    hp_copy_record(name, address, HP_IS_SMALL(type) ? sizeof(type) : 0)
 #define HP_CLOSE_RECORD(name, address)                                                             \
-    if (HP_IS_SMALL(*(name)))                                                                      \
-    *(address) = *(name)
+    hp_copy_record(address, name, HP_IS_SMALL(*(name)) ? sizeof *(name) : 0)
 
 HP_FUNCTION int hp_any(mask chosen) {
     return chosen;
