@@ -1,7 +1,10 @@
 """The devices of this process, and the choice of one for a call."""
 
 import contextlib
+import ctypes
+import os
 import re
+import sys
 from collections.abc import Iterator
 from contextvars import ContextVar
 from dataclasses import dataclass
@@ -70,6 +73,12 @@ def _load_nvrtc() -> None:
         from cuda.pathfinder import load_nvidia_dynamic_lib
 
         load_nvidia_dynamic_lib("nvrtc")
+    # That takes only the newest, and an older driver or GPU needs the one of hpdev[cuda12].
+    for folder in sys.path:
+        if os.path.exists(older := f"{folder}/nvidia/cuda_nvrtc/lib/libnvrtc.so.12"):
+            with contextlib.suppress(OSError):
+                ctypes.CDLL(older)
+            return
 
 
 def survey() -> tuple[list[Found], dict[str, str]]:
