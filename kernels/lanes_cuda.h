@@ -19,15 +19,15 @@ typedef int mask;
 typedef hp_word hp_bits;
 
 /* Records are made of these, whose bytes may alias any member. */
-typedef struct __align__(8) {
-    unsigned char bytes[8];
-}
-hp_piece;
+typedef struct {
+    alignas(8) unsigned char bytes[8];
+} hp_piece;
 
 /* An assignment would hold the whole record in registers at once, and so set the kernel's need. */
 HP_FUNCTION void hp_copy_record(void *to, const void *from, int bytes) {
-    _Pragma("unroll 4") for (int i = 0; i < bytes / (int)sizeof(hp_piece); i++)((hp_piece *)to)[i] =
-        ((const hp_piece *)from)[i];
+#pragma unroll 4
+    for (int i = 0; i < bytes / (int)sizeof(hp_piece); i++)
+        ((hp_piece *)to)[i] = ((const hp_piece *)from)[i];
 }
 
 /* A thread's own copy is interleaved with its neighbours', so their accesses coalesce. But the

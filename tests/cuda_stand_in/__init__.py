@@ -43,6 +43,11 @@ def find_compiler():
     return next(filter(None, map(shutil.which, ("c++", "g++", "clang++"))), None)
 
 
+def build(target):
+    command = ["cc", *FLAGS, f"-Wl,-soname,{target.name}", f"-I{ROOT / 'csrc'}", *HERE.glob("*.c")]
+    subprocess.run([*command, "-o", target, "-pthread", "-ldl"], check=True)
+
+
 @functools.cache
 def library():
     """Builds it if need be. Its path changes with its sources, and so do hpdev's cache keys."""
@@ -52,11 +57,8 @@ def library():
     if not target.exists():
         target.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=target.parent) as folder:
-            built = Path(folder, target.name)
-            sources = [path for path in inputs if path.suffix == ".c"]
-            command = ["cc", *FLAGS, f"-I{ROOT / 'csrc'}", *sources]
-            subprocess.run([*command, "-o", built, "-pthread", "-ldl"], check=True)
-            built.replace(target)
+            build(Path(folder, target.name))
+            Path(folder, target.name).replace(target)
     return target
 
 
@@ -92,3 +94,30 @@ class Controls:
 
     def live(self):
         return {kind: self.api.stand_in_live(index) for index, kind in enumerate(KINDS)}
+
+
+class OtherLibrary:
+    """What CuPy or PyTorch does beside us. Its context is current in a ``with`` block."""
+
+    def __init__(self, index=0):
+        self.controls = Controls()
+        self.api, device = self.controls.api, ctypes.c_int()
+        self.context, self.address = ctypes.c_void_p(), ctypes.c_void_p()
+        assert self.api.cuInit(0) == 0
+        assert self.api.cuDeviceGet(ctypes.byref(device), index) == 0
+        assert self.api.cuDevicePrimaryCtxRetain(ctypes.byref(self.context), device) == 0
+
+    def __enter__(self):
+        assert self.api.cuCtxPushCurrent_v2(self.context) == 0
+        return self
+
+    def __exit__(self, *_):
+        popped = ctypes.c_void_p()
+        assert self.api.cuCtxPopCurrent_v2(ctypes.byref(popped)) == 0
+        assert popped.value == self.context.value
+
+    def allocate(self, size):
+        assert self.api.cuMemAlloc_v2(ctypes.byref(self.address), ctypes.c_size_t(size)) == 0
+
+    def free(self):
+        assert self.api.cuMemFree_v2(self.address) == 0

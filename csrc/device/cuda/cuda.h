@@ -12,8 +12,8 @@ typedef struct hp_nvrtc hp_nvrtc;
 /* All of this is set under the registry's lock, and then never changes. */
 typedef struct {
     CUdevice id;
-    hp_device_info info;
     int driver_version; /* the newest CUDA that the driver runs, such as 12040 */
+    hp_device_info info;
     const hp_nvrtc *nvrtc;
     CUcontext context; /* these two, once it is open */
     CUstream stream;

@@ -1,0 +1,152 @@
+"""The real NVRTC compiles what the driver hands over, into kernels that keep to their registers."""
+
+import re
+import warnings
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import cuda_toolkit
+import pytest
+from availability import missing
+from cuda_stand_in import isolation
+
+import hpdev
+from hpdev import systems
+
+ARCHITECTURES = [75, 80, 90, "newest"]
+EVERY_FUNCTION = """
+x' = tanh(x) + sinh(y) + cosh(x) + asin(x) + acos(y) + atan(x) + atan2(x, y) + exp(x) + t
+y' = log(y) + log10(y) + cbrt(x) + sqrt(y) + y^a + abs(x) + min(x, y) + max(x, a)
+a = 1.5; x(0) = 0.5; y(0) = 0.5
+"""
+PENDULUM = "x' = y; y' = -sin(x) - tan(y/9) + cos(t); period(x) = 2*pi; x(0) = 1; y(0) = 0"
+LORENZ_96 = "\n".join(
+    f"x{i}' = (x{(i + 1) % 40} - x{(i - 2) % 40})*x{(i - 1) % 40} - x{i} + 8; x{i}(0) = {i}/40"
+    for i in range(40)
+)
+LORENZ_CHARTS = {
+    f"Lorenz, {method}, {dtype}": (systems.lorenz, {"dtype": dtype, "dt": dt})
+    for dtype in ("float64", "float32")
+    for method, dt in (("adaptive", None), ("RK4", 0.01))
+}
+OTHER_CHARTS = {
+    "Shimizu-Morioka, RK4": (systems.shimizu_morioka, {"dt": 0.01}),
+    "Henon, float32": (systems.henon, {"dtype": "float32"}),
+    "every function, float32": (hpdev.ODE(EVERY_FUNCTION), {"dtype": "float32"}),
+    "pendulum, float32": (hpdev.ODE(PENDULUM), {"dtype": "float32"}),
+    "Lorenz-96": (hpdev.ODE(LORENZ_96), {}),
+}
+CHARTS = LORENZ_CHARTS | OTHER_CHARTS
+
+
+def run_charts():
+    warnings.simplefilter("ignore", hpdev.DiscontinuityWarning)
+    for system, options in CHARTS.values():
+        hpdev.lyapunov(system, time=10, transient=0, max_steps=1, device="cuda", **options)
+
+
+def handed_over(work, folder, **variables):
+    """The name, options and source of each program that the work compiles, in order."""
+    isolation.run(work, CUDA_STAND_IN_KEEP=folder, HPDEV_CACHE_DIR=folder / "cache", **variables)
+    files = [path.read_text().split("\n", 2) for path in sorted(folder.glob("*.cu"))]
+    return [(name, options.split(), source) for name, options, source in files]
+
+
+def compile_all(programs, architecture):
+    nvrtc = cuda_toolkit.nvrtc()
+    target = f"sm_{max(nvrtc.architectures) if architecture == 'newest' else architecture}"
+
+    def compile_one(program):
+        name, options, source = program
+        return nvrtc.compile(name, [re.sub(r"sm_\d+", target, each) for each in options], source)
+
+    with ThreadPoolExecutor(4) as pool:
+        return dict(zip(programs, pool.map(compile_one, programs.values()), strict=True))
+
+
+def spills_of(compiled):
+    """In bytes, for each function."""
+    pattern = r"properties for (\S+)\n.* (\d+) bytes spill stores, (\d+) bytes spill loads"
+    found = re.findall(pattern, compiled.log)
+    assert found, compiled.log
+    return {name: int(stores) + int(loads) for name, stores, loads in found}
+
+
+def float64_instructions(compiled):
+    return set(re.findall(r"\b[a-z][\w.]*\.f64[\w.]*", compiled.ptx))
+
+
+@pytest.fixture(scope="module")
+def charts(tmp_path_factory):
+    cuda_toolkit.nvrtc()
+    return dict(zip(CHARTS, handed_over(run_charts, tmp_path_factory.mktemp("cu")), strict=True))
+
+
+@pytest.fixture(scope="module")
+def for_hopper(charts):
+    return compile_all({name: charts[name] for name in OTHER_CHARTS}, 90)
+
+
+@pytest.mark.parametrize("architecture", ARCHITECTURES)
+def test_the_lorenz_sweep_spills_nothing(charts, architecture):
+    programs = {name: charts[name] for name in LORENZ_CHARTS}
+    for name, compiled in compile_all(programs, architecture).items():
+        spills = spills_of(compiled)
+        assert "hp_advance" in spills
+        assert not any(spills.values()), f"{name} spills: {spills}"
+        assert bool(float64_instructions(compiled)) == ("float64" in name)
+
+
+def test_sweeps_flush_subnormals_and_round_correctly(charts):
+    for _, options, _ in charts.values():
+        assert {"--ftz=true", "--prec-div=true", "--prec-sqrt=true"} <= set(options)
+        assert not any("fast" in option for option in options)
+
+
+def test_float32_programs_compute_in_float32(for_hopper):
+    assert float64_instructions(for_hopper["Henon, float32"]) == set()
+    assert float64_instructions(for_hopper["every function, float32"]) == set()
+    # NVIDIA's own sinf, cosf and tanf make one such product to reduce an angle beyond 1e5.
+    reduction = {"cvt.rn.f64.s64", "mul.f64", "mul.rn.f64", "cvt.rn.ftz.f32.f64"}
+    assert float64_instructions(for_hopper["pendulum, float32"]) <= reduction
+
+
+def test_the_inner_loop_of_rk4_is_arithmetic_on_registers(for_hopper):
+    compiled = for_hopper["Shimizu-Morioka, RK4"]
+    loops = re.findall(r"(?s)(\$L__\w+):((?:(?!\$L__).)*)\1;", compiled.ptx)
+    body = max((body for _, body in loops), key=len)
+    instructions = re.findall(r"(?m)^\s+([a-z][\w.]+)\s", body)
+    arithmetic = [each for each in instructions if re.match(r"(fma|mul|add|sub)\..*f64", each)]
+    assert not [each for each in instructions if each.startswith(("ld.", "st.", "call"))]
+    assert len(arithmetic) > 0.75 * len(instructions)
+    # With more than 128, a multiprocessor could not hold four warps for each of its schedulers.
+    registers = re.search(r"(?s)properties for hp_advance\n.*?Used (\d+) registers", compiled.log)
+    assert int(registers[1]) <= 128
+
+
+def test_a_large_system_compiles_to_loops(for_hopper):
+    assert len(for_hopper["Lorenz-96"].cubin) < 2**20
+
+
+def compile_through_the_driver(wheel=None):
+    """The stand-in loads a real cubin, but then cannot run it."""
+    with hpdev.profile() as profile, pytest.raises(hpdev.DeviceError, match=r"launch.*error 801"):
+        hpdev.lyapunov(systems.henon, device="cuda")
+    assert profile.events[0].phase == "compile"
+    if wheel:  # and no toolkit's copy beside it
+        loaded = re.findall(r"/\S*libnvrtc\.so\.13\S*", Path("/proc/self/maps").read_text())
+        assert set(loaded) == {str(wheel.resolve())}
+
+
+def test_the_driver_gets_a_cubin_from_the_real_nvrtc(tmp_path):
+    path = cuda_toolkit.nvrtc().path
+    variables = {"HPDEV_NVRTC_LIBRARY": path, "HPDEV_CACHE_DIR": tmp_path}
+    isolation.run(compile_through_the_driver, **variables)
+
+
+def test_the_wheel_is_found_with_nothing_set(tmp_path):
+    wheel = cuda_toolkit.find_in_wheels("lib/libnvrtc.so.13")
+    if not wheel:
+        missing("nvrtc-wheel", 'it is not installed: pip install "hpdev[cuda]"')
+    variables = {"HPDEV_NVRTC_LIBRARY": "", "HPDEV_CACHE_DIR": tmp_path}
+    isolation.run(compile_through_the_driver, {"wheel": wheel}, **variables)
