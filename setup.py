@@ -72,9 +72,10 @@ def units_of(source: Path) -> list[Unit]:
 def embed_kernels(folder: Path) -> Path:
     """Writes the C file that holds every file of kernels/ as a string."""
     lines = ['#include "device/embedded.h"', "const hp_embedded_file hp_embedded_files[] = {"]
-    for path in sorted(Path("kernels").glob("*.[ch]")):
+    for path in sorted(Path("kernels").rglob("*.[ch]")):
         characters = ",".join(map(str, path.read_bytes()))
-        lines.append(f'{{"{path.name}", (const char[]){{{characters},0}}}},')
+        name = path.relative_to("kernels").as_posix()
+        lines.append(f'{{"{name}", (const char[]){{{characters},0}}}},')
     lines.append("{0, 0}};\n")
     target = folder / "embedded_files.c"
     text = "\n".join(lines)

@@ -49,11 +49,12 @@ typedef ulong hp_ulong;
 #define HP_GROUP_BODY(name, arguments_type, shared_type)                                           \
     HP_FUNCTION void name##_body(hp_long group, int member, const arguments_type *arguments,       \
                                  __local shared_type *shared, HP_BUFFERS)
+/* The remainder tells the compiler a member's range, so that divisions of it become shifts. */
 #define HP_GROUP_KERNEL(name, arguments_type, shared_type, size)                                   \
     HP_GROUP_BODY(name, arguments_type, shared_type);                                              \
     __kernel __attribute__((reqd_work_group_size(size, 1, 1))) void name(                          \
         HP_PARAMETERS(arguments_type)) {                                                           \
         __local shared_type shared;                                                                \
-        name##_body(get_group_id(0), get_local_id(0), &arguments, &shared, HP_PLACES);             \
+        name##_body(get_group_id(0), get_local_id(0) % (size), &arguments, &shared, HP_PLACES);    \
     }                                                                                              \
     HP_GROUP_BODY(name, arguments_type, shared_type)

@@ -44,11 +44,10 @@ typedef struct {
                         hp_error *error);
 } hp_primitives;
 
-extern const hp_primitives hp_cpu_primitives;
+extern const hp_primitives hp_cpu_primitives, hp_gpu_primitives;
 
 static inline const hp_primitives *hp_primitives_of(const hp_device *device) {
-    (void)device;
-    return &hp_cpu_primitives;
+    return hp_device_is_host(device) ? &hp_cpu_primitives : &hp_gpu_primitives;
 }
 
 #endif

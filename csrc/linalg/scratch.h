@@ -8,6 +8,10 @@
  * null. */
 hp_status hp_scratch_allocate(const hp_device *device, hp_view *view, hp_error *error);
 
+/* `count` adjacent floating-point values, into doubles on the host. */
+hp_status hp_scratch_download(const hp_device *device, hp_buffer from, hp_dtype real, int64_t count,
+                              double *to, hp_error *error);
+
 /* Between a stack of floating-point matrices and the same values in C order on the host. */
 hp_status hp_scratch_read(const hp_device *device, const hp_view *from, double *to,
                           hp_error *error);

@@ -1,0 +1,20 @@
+/* What passes over a matrix once: copies, packing, scaling and norms. */
+#ifndef HP_LINALG_GPU_PASSES_H
+#define HP_LINALG_GPU_PASSES_H
+
+#include "linalg/gpu/job.h"
+
+/* Where `to` is the larger, the rest of it gets zeros. */
+hp_status hp_gpu_copy(hp_gpu_job *job, hp_gpu_matrix from, hp_gpu_matrix to);
+
+/* Into a workspace, as panels of `depth` rows by `width` columns, padded with zeros. */
+hp_status hp_gpu_pack(hp_gpu_job *job, hp_gpu_matrix from, int64_t depth, int64_t width,
+                      hp_gpu_space space, hp_buffer *packed);
+
+hp_status hp_gpu_scale(hp_gpu_job *job, hp_scalar factor, hp_gpu_matrix c);
+
+/* The workspace that one item's norm takes. */
+int64_t hp_gpu_norm_bytes(const hp_gpu_job *job, int64_t rows, int64_t columns);
+hp_status hp_gpu_norm(hp_gpu_job *job, hp_gpu_matrix a, double weight, double *norms);
+
+#endif

@@ -1,0 +1,138 @@
+#include "linalg/gpu/programs.h"
+
+#include <stdio.h>
+
+#include "device/embedded.h"
+#include "device/program.h"
+
+static const struct {
+    const char *name;
+    const char *group_kernels[3];
+} KINDS[] = {
+    [HP_PROGRAM_PASSES] = {"passes", {NULL}},
+    [HP_PROGRAM_DIRECT] = {"direct", {NULL}},
+    [HP_PROGRAM_TILES] = {"tiles", {"hp_multiply_tiles"}},
+    [HP_PROGRAM_LEAF] = {"leaf", {"hp_factor_leaf"}},
+    [HP_PROGRAM_ROWS] = {"rows", {"hp_swap_rows", "hp_substitute"}},
+};
+
+static const struct {
+    const char *name, *in_kernels;
+} TYPES[HP_DTYPE_COUNT] = {
+    [HP_UINT32] = {"uint32", "unsigned"},
+    [HP_UINT64] = {"uint64", "hp_ulong"},
+    [HP_FLOAT32] = {"float32", "float"},
+    [HP_FLOAT64] = {"float64", "double"},
+};
+
+typedef struct {
+    const hp_gpu_job *job;
+    hp_gpu_program_kind kind;
+    const hp_gpu_shape *shape;
+} recipe;
+
+static void define(hp_text *text, const char *name, int value) {
+    hp_text_printf(text, "#define HP_%s %d\n", name, value);
+}
+
+static void write_tiles(const hp_gpu_shape *shape, hp_text *text) {
+    define(text, "TILE_ROWS", shape->rows);
+    define(text, "TILE_COLUMNS", shape->columns);
+    define(text, "BAND", shape->band);
+    hp_embedded_append(text, "linalg/tile.h");
+    if (shape->members == 1) {
+        hp_embedded_append(text, "linalg/tile_flat.c");
+        return;
+    }
+    define(text, "TILE_DEPTH", shape->depth);
+    define(text, "MEMBER_ROWS", shape->member_rows);
+    define(text, "MEMBER_COLUMNS", shape->member_columns);
+    hp_embedded_append(text, "linalg/stage.h");
+    hp_embedded_append(text, shape->uses_mma ? "linalg/stage_mma.h" : "linalg/stage_fma.h");
+    hp_embedded_append(text, "linalg/tile_group.c");
+}
+
+static void write_source(const hp_device *device, const void *context, hp_text *text) {
+    const recipe *self = context;
+    const hp_gpu_job *job = self->job;
+    hp_program_begin(device, job->reads_float64, text);
+    hp_text_printf(text, "#define HP_ELEMENT %s\n", TYPES[job->working].in_kernels);
+    define(text, "IS_FLOAT", job->working == HP_FLOAT32 || job->working == HP_FLOAT64);
+    define(text, "LANES", job->lanes);
+    define(text, "RUN", hp_gpu_run(job));
+    define(text, "MEMBERS", self->shape->members);
+    hp_embedded_append(text, "linalg/layout.h");
+    hp_embedded_append(text, "linalg/element.h");
+    switch (self->kind) {
+    case HP_PROGRAM_PASSES:
+        define(text, "STRIP", job->style->strip);
+        hp_embedded_append(text, "linalg/passes.c");
+        break;
+    case HP_PROGRAM_DIRECT:
+        define(text, "DIRECT_ROWS", job->style->direct_rows);
+        hp_embedded_append(text, "linalg/direct.c");
+        break;
+    case HP_PROGRAM_TILES:
+        write_tiles(self->shape, text);
+        break;
+    case HP_PROGRAM_LEAF:
+        define(text, "LEAF", self->shape->leaf);
+        define(text, "PANEL", self->shape->panel);
+        hp_embedded_append(text, "linalg/leaf.c");
+        break;
+    case HP_PROGRAM_ROWS:
+        define(text, "ORDER", self->shape->order);
+        hp_embedded_append(text,
+                           self->shape->members > 1 ? "linalg/rows_group.c" : "linalg/rows_flat.c");
+    }
+}
+
+/* The lanes decide the style, and with the members and the tile they single out a shape. */
+static hp_status share(const recipe *self, hp_gpu_program *program) {
+    const hp_gpu_job *job = self->job;
+    const hp_gpu_shape *shape = self->shape;
+    char name[96], tile[32] = "", width[32] = "";
+    if (self->kind == HP_PROGRAM_TILES)
+        snprintf(tile, sizeof tile, " %dx%d%s", shape->rows, shape->columns,
+                 shape->uses_mma ? " mma" : "");
+    if (shape->members > 1)
+        snprintf(width, sizeof width, " in groups of %d", shape->members);
+    else if (job->lanes > 1)
+        snprintf(width, sizeof width, " in %d lanes", job->lanes);
+    snprintf(name, sizeof name, "%s%s %s%s%s", KINDS[self->kind].name, tile,
+             job->reads_float64 && job->working != HP_FLOAT64 ? "float64 to " : "",
+             TYPES[job->working].name, width);
+    program->shape = *shape;
+    return hp_program_share(job->device, name, write_source, self, &program->handle, job->error);
+}
+
+static bool can_run(const hp_device *device, hp_gpu_program_kind kind,
+                    const hp_gpu_program *program) {
+    const int members = program->shape.members;
+    for (const char *const *kernel = KINDS[kind].group_kernels; members > 1 && *kernel; kernel++)
+        if (device->driver->group_limit(device, program->handle, *kernel) < members)
+            return false;
+    return true;
+}
+
+hp_status hp_gpu_program_choose(const hp_gpu_job *job, hp_gpu_program_kind kind,
+                                const hp_gpu_shapes *shapes, int first, hp_gpu_program *program) {
+    for (int i = first;; i++) {
+        HP_TRY(share(&(recipe){job, kind, &shapes->at[i]}, program));
+        if (can_run(job->device, kind, program))
+            return HP_OK;
+    }
+}
+
+hp_status hp_gpu_program_flat(const hp_gpu_job *job, hp_gpu_program_kind kind,
+                              hp_gpu_program *program) {
+    return share(&(recipe){job, kind, &(hp_gpu_shape){.members = 1}}, program);
+}
+
+hp_status hp_gpu_launch(const hp_gpu_job *job, const hp_gpu_program *program, hp_launch launch) {
+    if (program->shape.members > 1) {
+        launch.group_size = program->shape.members;
+        launch.items *= launch.group_size;
+    }
+    return hp_device_launch(job->device, program->handle, &launch, job->error);
+}

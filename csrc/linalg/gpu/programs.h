@@ -1,0 +1,37 @@
+/* The programs of kernels/linalg. Each is compiled when it is first needed, for one working type
+ * and one shape. */
+#ifndef HP_LINALG_GPU_PROGRAMS_H
+#define HP_LINALG_GPU_PROGRAMS_H
+
+#include "linalg/gpu/job.h"
+
+typedef enum {
+    HP_PROGRAM_PASSES,
+    HP_PROGRAM_DIRECT,
+    HP_PROGRAM_TILES,
+    HP_PROGRAM_LEAF,
+    HP_PROGRAM_ROWS,
+} hp_gpu_program_kind;
+
+typedef struct {
+    void *handle;
+    hp_gpu_shape shape;
+} hp_gpu_program;
+
+/* In the first shape from `first` on whose compiled kernels can have that many members. */
+hp_status hp_gpu_program_choose(const hp_gpu_job *job, hp_gpu_program_kind kind,
+                                const hp_gpu_shapes *shapes, int first, hp_gpu_program *program);
+
+/* For the kinds that are always flat. */
+hp_status hp_gpu_program_flat(const hp_gpu_job *job, hp_gpu_program_kind kind,
+                              hp_gpu_program *program);
+
+/* `launch.items` counts groups if the program has them. */
+hp_status hp_gpu_launch(const hp_gpu_job *job, const hp_gpu_program *program, hp_launch launch);
+
+/* How many adjacent columns a flat work item takes. */
+static inline int hp_gpu_run(const hp_gpu_job *job) {
+    return job->style->run_vectors * job->lanes;
+}
+
+#endif

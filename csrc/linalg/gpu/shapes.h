@@ -1,0 +1,44 @@
+/* The sizes that kernels are compiled with, and that the host cuts its work to. They affect speed
+ * and rounding, but not correctness. */
+#ifndef HP_LINALG_GPU_SHAPES_H
+#define HP_LINALG_GPU_SHAPES_H
+
+#include "device/device.h"
+
+/* What all kernels of a kind of device share. */
+typedef struct {
+    int run_vectors; /* adjacent vectors of a row that a flat work item takes */
+    int strip;       /* rows that it copies */
+    int direct_rows; /* rows that it has in a direct product */
+    int busy_items;  /* of a direct product, to fill one unit */
+    int chunk_depth; /* terms that are packed at once */
+    int block;       /* columns of an LU between updates of all the rest */
+    int64_t workspace_bytes;
+} hp_gpu_style;
+
+/* One way to compile a kernel. With one member it is flat. A program ignores the others' fields. */
+typedef struct {
+    int members;
+    /* Tiles of a product */
+    int rows, columns, depth;
+    int member_rows, member_columns;
+    int band;
+    bool uses_mma;
+    /* Elimination: columns of a leaf and of a panel, and rows that are substituted at once */
+    int leaf, panel, order;
+} hp_gpu_shape;
+
+/* Shapes in order of preference. The last is flat, and so runs anywhere. */
+typedef struct {
+    int count;
+    hp_gpu_shape at[4];
+} hp_gpu_shapes;
+
+const hp_gpu_style *hp_gpu_style_of(const hp_device_info *info);
+
+/* These leave out what exceeds the device's limits. */
+hp_gpu_shapes hp_gpu_tile_shapes(const hp_device_info *info, hp_dtype working);
+hp_gpu_shapes hp_gpu_leaf_shapes(const hp_device_info *info, hp_dtype working);
+hp_gpu_shapes hp_gpu_row_shapes(const hp_device_info *info, hp_dtype working);
+
+#endif

@@ -1,0 +1,165 @@
+/* The type that a program works in, and matrices of any type. The host defines HP_ELEMENT,
+ * HP_IS_FLOAT, and HP_LANES: how many elements a work item's SIMD vector holds. */
+
+typedef HP_ELEMENT element;
+
+/* Only a CPU has lanes, and its compilers all know this attribute. Vectors need no alignment. */
+#if HP_LANES > 1
+typedef element hp_vector
+    __attribute__((vector_size(HP_LANES * sizeof(element)), aligned(sizeof(element))));
+#else
+typedef element hp_vector;
+#endif
+
+typedef union {
+    hp_vector all;
+    element at[HP_LANES];
+} hp_lanes;
+
+/* C and OpenCL C have no common way to write this constant. */
+HP_FUNCTION hp_vector hp_zeros(void) {
+    hp_lanes zeros;
+    HP_UNROLL
+    for (int lane = 0; lane < HP_LANES; lane++)
+        zeros.at[lane] = 0;
+    return zeros.all;
+}
+
+HP_FUNCTION hp_long hp_least(hp_long a, hp_long b) {
+    return a < b ? a : b;
+}
+
+HP_FUNCTION hp_long hp_pieces(hp_long count, hp_long size) {
+    return (count + size - 1) / size;
+}
+
+/* Takes the fastest coordinate off an index. */
+HP_FUNCTION hp_long hp_take(hp_long *index, hp_long length) {
+    const hp_long whole = *index;
+    *index = (hp_long)((hp_ulong)whole / (hp_ulong)length);
+    return whole - *index * length;
+}
+
+typedef struct {
+    HP_GLOBAL char *data;
+    hp_long rows, columns, row_step, column_step, type;
+} hp_matrix;
+
+HP_FUNCTION hp_matrix hp_open(HP_GLOBAL char *buffer, const hp_layout *layout,
+                              const hp_stack *stack, hp_long item) {
+    hp_long offset = 0, step = layout->item_steps[0];
+    HP_UNROLL
+    for (int axis = 1; axis < HP_STACK_AXES; axis++)
+        if (axis < stack->axes) {
+            offset += hp_take(&item, stack->lengths[axis - 1]) * step;
+            step = layout->item_steps[axis];
+        }
+    const hp_matrix matrix = {buffer + (offset + item * step),
+                              layout->rows,
+                              layout->columns,
+                              layout->row_step,
+                              layout->column_step,
+                              layout->type};
+    return matrix;
+}
+
+HP_FUNCTION HP_GLOBAL char *hp_place(const hp_matrix *m, hp_long row, hp_long column) {
+    return m->data + (row * m->row_step + column * m->column_step);
+}
+
+/* For a matrix that is known to hold elements. */
+HP_FUNCTION HP_GLOBAL element *hp_at(const hp_matrix *m, hp_long row, hp_long column) {
+    return (HP_GLOBAL element *)hp_place(m, row, column);
+}
+
+#if HP_IS_FLOAT
+typedef element hp_cast_step;
+#else
+typedef hp_long hp_cast_step; /* a negative number has no defined cast to an unsigned type */
+#endif
+
+HP_OUT_OF_LINE element hp_convert(HP_GLOBAL const char *place, int type) {
+    switch (type) {
+    case HP_AS_BOOL:
+        return (element)(*place != 0);
+    case HP_AS_INT8:
+        return (element)(hp_long)(*(HP_GLOBAL const signed char *)place);
+    case HP_AS_INT16:
+        return (element)(*(HP_GLOBAL const short *)place);
+    case HP_AS_INT32:
+        return (element)(*(HP_GLOBAL const int *)place);
+    case HP_AS_INT64:
+        return (element)(*(HP_GLOBAL const hp_long *)place);
+    case HP_AS_UINT8:
+        return (element)(*(HP_GLOBAL const unsigned char *)place);
+    case HP_AS_UINT16:
+        return (element)(*(HP_GLOBAL const unsigned short *)place);
+    case HP_AS_UINT32:
+        return (element)(*(HP_GLOBAL const unsigned *)place);
+    case HP_AS_UINT64:
+        return (element)(*(HP_GLOBAL const hp_ulong *)place);
+#if HP_HAS_FLOAT64
+    case HP_AS_FLOAT64:
+        return (element)(hp_cast_step)(*(HP_GLOBAL const double *)place);
+#endif
+    default:
+        return (element)(hp_cast_step)(*(HP_GLOBAL const float *)place);
+    }
+}
+
+HP_FUNCTION element hp_load(const hp_matrix *m, hp_long row, hp_long column) {
+    return m->type == HP_AS_ELEMENT ? *hp_at(m, row, column)
+                                    : hp_convert(hp_place(m, row, column), (int)m->type);
+}
+
+/* A result is an element, a narrower integer or a boolean. */
+HP_FUNCTION void hp_store(const hp_matrix *m, hp_long row, hp_long column, element value) {
+    HP_GLOBAL char *const place = hp_place(m, row, column);
+    if (m->type == HP_AS_ELEMENT)
+        *(HP_GLOBAL element *)place = value;
+    else if (HP_IS_FLOAT || m->type == HP_AS_BOOL)
+        *place = (char)(value != 0);
+    else if (m->type == HP_AS_INT8 || m->type == HP_AS_UINT8)
+        *(HP_GLOBAL unsigned char *)place = (unsigned char)value;
+    else
+        *(HP_GLOBAL unsigned short *)place = (unsigned short)value;
+}
+
+/* The result of arithmetic. Saying that a floating-point one holds elements spares the branches. */
+HP_FUNCTION hp_matrix hp_open_result(HP_GLOBAL char *buffer, const hp_layout *layout,
+                                     const hp_stack *stack, hp_long item) {
+    hp_matrix matrix = hp_open(buffer, layout, stack, item);
+    if (HP_IS_FLOAT)
+        matrix.type = HP_AS_ELEMENT;
+    return matrix;
+}
+
+HP_FUNCTION element hp_from_bytes(hp_long bytes) {
+    union {
+        hp_long bytes;
+        element value;
+    } weight;
+    weight.bytes = bytes;
+    return weight.value;
+}
+
+/* beta c, without reading c if beta is 0. */
+HP_FUNCTION element hp_kept(const hp_matrix *c, hp_long row, hp_long column,
+                            const hp_weight_bytes *weights) {
+    const element beta = hp_from_bytes(weights->beta);
+    return beta != 0 ? beta * hp_load(c, row, column) : 0;
+}
+
+HP_FUNCTION void hp_update(const hp_matrix *c, hp_long row, hp_long column, element sum,
+                           const hp_weight_bytes *weights) {
+    hp_store(c, row, column,
+             hp_from_bytes(weights->alpha) * sum + hp_kept(c, row, column, weights));
+}
+
+#if HP_IS_FLOAT
+/* NaN counts as infinity, so that it wins comparisons. */
+HP_FUNCTION element hp_magnitude(element value) {
+    const element infinity = hp_from_bytes(sizeof(element) == 8 ? 0x7ff0000000000000 : 0x7f800000);
+    return value < 0 ? -value : value >= 0 ? value : infinity;
+}
+#endif

@@ -1,0 +1,79 @@
+/* Flat kernels that pass over a matrix once. A work item takes HP_RUN adjacent columns: one on a
+ * GPU, whose neighbouring items then touch neighbouring addresses. */
+
+/* All of a strip is loaded before any is stored, so that the loads are in flight together. */
+HP_FUNCTION void hp_copy_strip(const hp_matrix *from, const hp_matrix *to, hp_long row,
+                               hp_long column, hp_long shift) {
+    element values[HP_STRIP];
+    HP_UNROLL
+    for (int i = 0; i < HP_STRIP; i++)
+        values[i] = row + i < from->rows && shift + column < from->columns
+                        ? hp_load(from, row + i, shift + column)
+                        : 0;
+    HP_UNROLL
+    for (int i = 0; i < HP_STRIP; i++)
+        if (row + i < to->rows)
+            hp_store(to, row + i, column, values[i]);
+}
+
+/* The same where there is no edge to guard and nothing to convert. */
+HP_FUNCTION void hp_move_strip(const hp_matrix *from, const hp_matrix *to, hp_long row,
+                               hp_long column, hp_long shift) {
+    element values[HP_STRIP];
+    HP_UNROLL
+    for (int i = 0; i < HP_STRIP; i++)
+        values[i] = *hp_at(from, row + i, shift + column);
+    HP_UNROLL
+    for (int i = 0; i < HP_STRIP; i++)
+        *hp_at(to, row + i, column) = values[i];
+}
+
+/* Converts, transposes and packs. Where `to` reaches past `from`, it gets zeros. */
+HP_KERNEL(hp_copy, hp_copy_arguments) {
+    const hp_long first = hp_take(&item, hp_pieces(arguments->to.columns, HP_RUN)) * HP_RUN;
+    const hp_long row = hp_take(&item, hp_pieces(arguments->to.rows, HP_STRIP)) * HP_STRIP;
+    const hp_long panel = hp_take(&item, arguments->panels);
+    const hp_matrix from = hp_open(HP_BUFFER(char, 0), &arguments->from, &arguments->stack, item);
+    const hp_matrix to = hp_open(HP_BUFFER(char, 1) + panel * arguments->panel_step, &arguments->to,
+                                 &arguments->stack, item);
+    const hp_long shift = panel * to.columns, end = hp_least(first + HP_RUN, to.columns);
+    if (from.type == HP_AS_ELEMENT && to.type == HP_AS_ELEMENT && row + HP_STRIP <= from.rows &&
+        shift + end <= from.columns)
+        for (hp_long column = first; column < end; column++)
+            hp_move_strip(&from, &to, row, column, shift);
+    else
+        for (hp_long column = first; column < end; column++)
+            hp_copy_strip(&from, &to, row, column, shift);
+}
+
+HP_KERNEL(hp_scale, hp_scale_arguments) {
+    const hp_long first = hp_take(&item, hp_pieces(arguments->c.columns, HP_RUN)) * HP_RUN;
+    const hp_long row = hp_take(&item, arguments->c.rows);
+    const hp_matrix c = hp_open_result(HP_BUFFER(char, 0), &arguments->c, &arguments->stack, item);
+    for (hp_long column = first; column < hp_least(first + HP_RUN, c.columns); column++)
+        hp_store(&c, row, column, hp_kept(&c, row, column, &arguments->weights));
+}
+
+#if HP_IS_FLOAT
+/* A row of `to` is the sum, or the largest, of the weighted magnitudes in HP_FOLD_ROWS rows. */
+HP_KERNEL(hp_fold, hp_fold_arguments) {
+    const hp_long first = hp_take(&item, hp_pieces(arguments->to.columns, HP_RUN)) * HP_RUN;
+    const hp_long band = hp_take(&item, arguments->to.rows);
+    const hp_matrix from = hp_open(HP_BUFFER(char, 0), &arguments->from, &arguments->stack, item);
+    const hp_matrix to = hp_open(HP_BUFFER(char, 1), &arguments->to, &arguments->stack, item);
+    const element weight = hp_from_bytes(arguments->weights.alpha);
+    const int count = HP_RUN == 1 ? 1 : (int)hp_least(HP_RUN, to.columns - first);
+    const hp_long end = hp_least((band + 1) * HP_FOLD_ROWS, from.rows);
+    element folded[HP_RUN];
+    for (int j = 0; j < count; j++)
+        folded[j] = 0;
+    for (hp_long row = band * HP_FOLD_ROWS; row < end; row++)
+        for (int j = 0; j < count; j++) {
+            const element size = weight * hp_magnitude(*hp_at(&from, row, first + j));
+            const element largest = size > folded[j] ? size : folded[j];
+            folded[j] = arguments->takes_largest ? largest : folded[j] + size;
+        }
+    for (int j = 0; j < count; j++)
+        *hp_at(&to, band, first + j) = folded[j];
+}
+#endif
