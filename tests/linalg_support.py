@@ -1,15 +1,9 @@
 """Operands in awkward layouts, and the accuracy ratios of BLAS, LAPACK and HPL."""
 
 import numpy as np
-from hypothesis import settings
-from hypothesis import strategies as st
 
 FLOATS = [np.float32, np.float64]
 EXACT = [np.bool_, np.int8, np.int16, np.int32, np.int64, np.uint8, np.uint16, np.uint32, np.uint64]
-
-
-def seeded(examples):
-    return settings(max_examples=examples, derandomize=True, deadline=None, database=None)
 
 
 def random_array(shape, dtype=np.float64, seed=0):
@@ -40,7 +34,6 @@ _BLANKS = {
     "swapped": lambda array: np.empty(array.shape, array.dtype.newbyteorder()),
 }
 LAYOUTS = list(_BLANKS)
-layouts = st.sampled_from(LAYOUTS)
 
 
 def laid_out(array, layout, writeable=False):

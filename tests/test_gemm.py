@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from linalg_support import FLOATS, laid_out, layouts, product_ratio, random_array, seeded
+from linalg_strategies import layouts, seeded
+from linalg_support import FLOATS, laid_out, product_ratio, random_array
 from numpy.testing import assert_array_equal
 
 import hpdev

@@ -5,14 +5,13 @@ import pytest
 import scipy.linalg
 from hypothesis import given
 from hypothesis import strategies as st
+from linalg_strategies import layouts, seeded
 from linalg_support import (
     FLOATS,
     factor_ratio,
     laid_out,
-    layouts,
     random_array,
     residual_ratio,
-    seeded,
 )
 from numpy.testing import assert_allclose, assert_array_equal
 

@@ -5,16 +5,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import mutually_broadcastable_shapes
+from linalg_strategies import layouts, seeded
 from linalg_support import (
     EXACT,
     FLOATS,
     LAYOUTS,
     assert_is_product,
     laid_out,
-    layouts,
     product_ratio,
     random_array,
-    seeded,
 )
 from numpy.lib.stride_tricks import as_strided
 from numpy.testing import assert_array_equal

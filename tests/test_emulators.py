@@ -1,0 +1,122 @@
+"""The short cases on stand-ins for a GPU, each in a process of its own."""
+
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import cuda_stand_in
+import pytest
+from availability import missing
+
+import hpdev
+
+TESTS = Path(__file__).parent
+OCLGRIND = Path("/usr/lib/oclgrind/liboclgrind-rt.so")
+RUNNER = """
+import json, sys, hpdev, pytest
+with hpdev.profile() as profile:
+    status = pytest.main(sys.argv[1:])
+used = {event.name for event in profile.events if event.phase in ("compile", "cache", "kernel")}
+print(json.dumps(sorted(used)))
+sys.exit(status)
+"""
+KERNELS = {"hp_copy", "hp_scale", "hp_fold", "hp_multiply_directly", "hp_add_parts"}
+KERNELS |= {"hp_multiply_tiles", "hp_factor_leaf", "hp_swap_rows", "hp_substitute", "hp_advance"}
+GROUPED_PROGRAMS = {
+    "tiles 128x128 float32 in groups of 256",
+    "tiles 128x64 float64 in groups of 128",
+    *(f"tiles 64x64 {t} in groups of 256" for t in ("float32", "float64", "uint32", "uint64")),
+    *(f"leaf float64 in groups of {members}" for members in (64, 256, 1024)),
+    "rows float64 in groups of 256",
+}
+
+
+def run_short_cases(target, cases="", **variables):
+    """The names of the programs and kernels that they used."""
+    command = [sys.executable, "-c", RUNNER, str(TESTS / "test_short_cases.py"), "-q", "-x"]
+    command += ["-p", "no:cacheprovider", "--targets", target, "-k", cases]
+    variables |= {"PYTHONPATH": str(Path(hpdev.__file__).parents[1]), "HPDEV_TEST_REQUIRE": ""}
+    done = subprocess.run(
+        command, env=os.environ | variables, capture_output=True, text=True, timeout=600
+    )
+    assert done.returncode == 0, done.stdout + done.stderr
+    return set(json.loads(done.stdout.splitlines()[-1]))
+
+
+def grouped(programs):
+    return {name for name in programs if " in groups of " in name}
+
+
+@pytest.fixture(scope="module")
+def oclgrind_library(tmp_path_factory):
+    """Oclgrind, but never freeing a buffer.
+
+    Its record of uninitialised bytes outlives a buffer, and then passes for that of the next one.
+    """
+    if not OCLGRIND.exists():
+        missing("oclgrind", f"{OCLGRIND} does not exist")
+    library = tmp_path_factory.mktemp("oclgrind") / "keep_buffers.so"
+    command = ["cc", "-shared", "-fPIC", "-o", library, "-xc", "-", "-xnone"]
+    command += ["-Wl,--no-as-needed", OCLGRIND, f"-Wl,-rpath,{OCLGRIND.parent}"]
+    source = b"int clReleaseMemObject(void *buffer) { return 0; }"
+    subprocess.run(command, input=source, check=True)
+    return library
+
+
+@pytest.fixture
+def oclgrind(oclgrind_library, tmp_path):
+    """Runs cases on Oclgrind, which does not fail by itself but writes what it finds to a log."""
+    log = tmp_path / "oclgrind.log"
+    checks = {f"OCLGRIND_{name}": "1" for name in ("DATA_RACES", "UNINITIALIZED", "CHECK_API")}
+    checks |= {"HPDEV_OPENCL_LIBRARY": str(oclgrind_library), "OCLGRIND_LOG": str(log)}
+
+    def run(cases="", **variables):
+        used = run_short_cases("opencl", cases, OCLGRIND_MAX_ERRORS="5", **checks, **variables)
+        assert not log.read_text(), log.read_text()
+        return used
+
+    return run
+
+
+@pytest.fixture
+def pocl():
+    first = next((each for each in hpdev.devices() if each.backend == "opencl"), None)
+    if not first or not first.name.startswith(("pthread", "cpu-")):
+        missing("pocl", "it is not the first OpenCL device")
+    return lambda cases, **variables: run_short_cases("opencl-scalar", cases, **variables)
+
+
+def test_oclgrind_finds_no_race_and_no_bad_access(oclgrind):
+    assert oclgrind() >= KERNELS | GROUPED_PROGRAMS
+
+
+def test_little_local_memory_leaves_flat_kernels(oclgrind):
+    used = oclgrind("small_tiles and f8 or transposed", OCLGRIND_LOCAL_MEM_SIZE="1024")
+    assert "tiles 4x4 float64" in used
+    assert not grouped(used)
+
+
+@pytest.mark.parametrize(
+    ("limit", "expected"), [(1, set()), (16, set()), (64, {"leaf float64 in groups of 64"})]
+)
+def test_small_groups_and_little_memory(pocl, limit, expected):
+    cases = "float64 and not chart or transposed or rectangular"
+    used = pocl(cases, POCL_MAX_WORK_GROUP_SIZE=str(limit), POCL_MEMORY_LIMIT="1")
+    assert grouped(used) == expected
+
+
+def test_plain_twin_of_the_matrix_instruction(pocl):
+    used = pocl("large_tiles and float64", HPDEV_MMA="1")
+    assert "tiles 128x128 mma float64 in groups of 256" in used
+
+
+def test_cuda_stand_in_has_no_complaint(tmp_path):
+    if not cuda_stand_in.find_compiler():
+        missing("cuda-stand-in", "there is no C++ compiler")
+    log = tmp_path / "complaints"
+    log.touch()
+    used = run_short_cases("cuda", **cuda_stand_in.environment(), CUDA_STAND_IN_LOG=str(log))
+    assert not log.read_text(), log.read_text()
+    assert used >= KERNELS | GROUPED_PROGRAMS

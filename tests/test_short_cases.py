@@ -1,0 +1,116 @@
+"""Small cases that together reach every kernel and each of its shapes, with ragged edges.
+
+They are what slow emulators and sanitizers run, and they need only pytest and NumPy.
+"""
+
+import math
+
+import numpy as np
+import pytest
+from linalg_support import (
+    FLOATS,
+    assert_is_product,
+    factor_ratio,
+    laid_out,
+    product_ratio,
+    random_array,
+    residual_ratio,
+)
+from numpy.testing import assert_allclose, assert_array_equal
+
+import hpdev
+
+BOTH_TYPES = pytest.mark.parametrize("dtype", FLOATS)
+
+
+@pytest.fixture(scope="module")
+def enough(device):
+    """A stack whose items keep all of the device busy, as its large-scale kernels require."""
+    kinds = {each.id: each.kind for each in hpdev.devices()}
+    return 150 if kinds[device] == "gpu" else 1
+
+
+@BOTH_TYPES
+def test_large_tiles(device, enough, dtype):
+    a, b = random_array((enough, 121, 26), dtype), random_array((enough, 26, 115), dtype, 1)
+    before = random_array((enough, 121, 115), dtype, 2)
+    c = hpdev.gemm(a, b, before.copy(), alpha=0.5, beta=-2, device=device)
+    assert product_ratio(c, a, b, 0.5, -2, before) < 16
+
+
+@pytest.mark.parametrize(
+    ("a_type", "b_type"), [("f4", "f4"), ("f8", "i2"), ("i1", "u1"), ("i8", "u4"), ("?", "?")]
+)
+def test_small_tiles(device, enough, a_type, b_type):
+    a = laid_out(random_array((enough, 61, 37), a_type), "Fortran")
+    b = laid_out(random_array((enough, 37, 59), b_type, 1), "reversed")
+    assert_is_product(hpdev.matmul(a, b, device=device), a, b)
+
+
+@pytest.mark.parametrize("dtype", [*FLOATS, np.int8])
+@pytest.mark.parametrize(
+    ("a_shape", "b_shape"),
+    [((2, 1, 5, 3), (3, 3, 7)), ((9, 150), (150,)), ((150,), (150, 9)), ((3, 0), (0, 2))],
+    ids=["stack", "along rows", "along columns", "no terms"],
+)
+def test_direct_products(device, dtype, a_shape, b_shape):
+    a, b = random_array(a_shape, dtype), random_array(b_shape, dtype, 1)
+    assert_is_product(hpdev.matmul(a, b, device=device), a, b)
+
+
+def test_more_stack_axes_than_a_kernel_takes(device):
+    a, b = random_array((2, 1, 3, 1, 2, 1, 2, 3)), random_array((2, 1, 2, 1, 2, 3, 2), seed=1)
+    assert_is_product(hpdev.matmul(a, b, device=device), a, b)
+
+
+@BOTH_TYPES
+def test_solve_with_two_panels(device, dtype):
+    a, b = random_array((67, 67), dtype), random_array((67, 2), dtype, 1)
+    assert residual_ratio(a, hpdev.solve(a, b, check=False, device=device), b) < 16
+
+
+def test_transposed_solve_with_many_right_sides(device):
+    a, b = random_array((19, 19)), random_array((19, 75), seed=1)
+    x = hpdev.lu_solve(hpdev.lu_factor(a, device=device), b, trans="T", device=device)
+    assert residual_ratio(a.T, x, b) < 16
+
+
+@BOTH_TYPES
+def test_checked_stack_of_tiny_systems(device, enough, dtype):
+    a, b = random_array((70 * enough, 3, 3), dtype), random_array((3,), dtype, 1)
+    a[5, :, 1] *= 1e-20
+    with pytest.warns(hpdev.IllConditionedWarning, match="matrix 5 "):
+        x = hpdev.solve(a, b, device=device)
+    assert residual_ratio(a, x, b) < 16
+
+
+@pytest.mark.parametrize("shape", [(261, 10), (1030, 3), (18, 35)])
+def test_rectangular_factors(device, shape):
+    a = random_array(shape)
+    a[-2, 0], a[-1, 0], a[7, 0] = 2, 2, -2
+    lu, piv = hpdev.lu_factor(a, device=device)
+    assert piv[0] == 7
+    assert abs(np.tril(lu, -1)).max() <= 1
+    assert factor_ratio(a, lu, piv) < 30
+
+
+def test_singular_system_of_a_stack(device):
+    a = np.array([[[0, 2], [4, 0]], [[1, 2], [2, 4]]], np.float32)
+    x = hpdev.solve(a, np.array([2, 8], np.float32), check=False, device=device)
+    assert_array_equal(x, [[2, 1], [np.nan, np.nan]])
+
+
+@pytest.mark.parametrize(("dtype", "stepping"), [(np.float64, {}), (np.float32, {"dt": 0.05})])
+def test_chart_of_a_linear_flow(device, dtype, stepping):
+    rates = np.array([-0.5, 0.25, 0.5])
+    flow = hpdev.ODE("x' = a*x; a = 0")
+    options = {"time": 2, "transient": 0.5, "dtype": dtype, "device": device}
+    chart = hpdev.lyapunov(flow, {"a": rates}, x0=[1], **options, **stepping)
+    assert_allclose(chart.exponents[:, 0], rates, atol=1e-4)
+
+
+def test_chart_of_the_cat_map(device):
+    cat = hpdev.Map("x' = mod(2*x + y, 1); y' = mod(x + y, 1)")
+    chart = hpdev.lyapunov(cat, time=40, transient=30, device=device)
+    exact = math.log((3 + math.sqrt(5)) / 2)
+    assert_allclose(chart.exponents, [exact, -exact], rtol=1e-10)
