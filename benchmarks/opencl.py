@@ -1,0 +1,98 @@
+"""An OpenCL device beside CLBlast on the same device and NumPy's OpenBLAS: host arrays in and out.
+
+python benchmarks/opencl.py [--device opencl:1] [--only matmul|solve] [--size 2000] [--rounds 3]
+
+The targets are for PoCL, which shares the CPU with OpenBLAS.
+"""
+
+import argparse
+from collections.abc import Callable
+
+import numpy as np
+from peer_clblast import CLBlast
+from timing import print_table, race
+
+import hpdev
+
+MATMUL_TARGETS = {"CLBlast": 2.0, "OpenBLAS": 0.4}
+Rows = list[list[object]]
+
+
+def compare(
+    work: str,
+    contenders: dict[str, Callable[[], object]],
+    flops: float,
+    targets: dict[str, float],
+    rounds: int,
+) -> Rows:
+    """A row for each peer."""
+    rates = {name: flops / seconds / 1e9 for name, seconds in race(contenders, rounds).items()}
+    ours, rows = rates.pop("hpdev"), []
+    for peer, theirs in rates.items():
+        ratio, verdict = ours / theirs, ["", ""]
+        if peer in targets:
+            verdict = [f"{targets[peer]:.2f}", "met" if ratio >= targets[peer] else "MISSED"]
+        rates_cells = f"{ours:.1f} GFLOP/s", peer, f"{theirs:.1f} GFLOP/s"
+        rows.append([work, *rates_cells, f"{ratio:.2f}", *verdict])
+    return rows
+
+
+def time_matmul(
+    device: hpdev.Device, clblast: CLBlast | None, n: int, dtype: type[np.floating], rounds: int
+) -> Rows:
+    a, b = np.random.default_rng(n).uniform(-1, 1, (2, n, n)).astype(dtype)
+    contenders = {"hpdev": lambda: hpdev.matmul(a, b, device=device)}
+    if clblast:
+        contenders["CLBlast"] = lambda: clblast.matmul(a, b)
+    expected, tolerance = a @ b, 4 * n * np.finfo(dtype).eps
+    for name, call in contenders.items():
+        np.testing.assert_allclose(call(), expected, rtol=0, atol=tolerance, err_msg=name)
+    contenders["OpenBLAS"] = lambda: a @ b
+    work = f"matmul {dtype.__name__}, n = {n}"
+    return compare(work, contenders, 2 * n**3, MATMUL_TARGETS, rounds)
+
+
+def time_solve(device: hpdev.Device, n: int, rounds: int) -> Rows:
+    random = np.random.default_rng(n)
+    a, b = random.uniform(-1, 1, (n, n)), random.uniform(-1, 1, n)
+    contenders = {
+        "hpdev": lambda: hpdev.solve(a, b, check=False, device=device),
+        "OpenBLAS": lambda: np.linalg.solve(a, b),
+    }
+    x = contenders["hpdev"]()
+    scale = 2.0**-53 * n * (np.linalg.norm(a, np.inf) * abs(x).max() + abs(b).max())
+    np.testing.assert_array_less(abs(a @ x - b).max() / scale, 16, "HPL's residual test")
+    return compare(f"solve float64, n = {n}", contenders, 2 / 3 * n**3 + 2 * n**2, {}, rounds)
+
+
+def open_clblast(device: hpdev.Device) -> CLBlast | None:
+    try:
+        return CLBlast(device.name)
+    except OSError as problem:
+        print(f"CLBlast is skipped: {problem}")
+        return None
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--device", default="opencl:0")
+    parser.add_argument("--only", choices=["matmul", "solve"])
+    parser.add_argument("--size", type=int, default=2000)
+    parser.add_argument("--rounds", type=int, default=3)
+    options = parser.parse_args()
+    device = next((each for each in hpdev.devices() if each.id == options.device), None)
+    if not device:
+        parser.error(f"there is no {options.device}; hpdev.show_config() says why")
+    rows = []
+    if options.only in (None, "matmul"):
+        clblast = open_clblast(device)
+        for dtype in (np.float64, np.float32) if device.fp64 else (np.float32,):
+            rows += time_matmul(device, clblast, options.size, dtype, options.rounds)
+    if options.only in (None, "solve") and device.fp64:
+        rows += time_solve(device, options.size, options.rounds)
+    print(f"OpenCL on {device.name}. NumPy {np.__version__}\n")
+    print_table(["Work", "hpdev", "Peer", "Its rate", "Ratio", "Target", ""], rows)
+
+
+if __name__ == "__main__":
+    main()
