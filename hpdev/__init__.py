@@ -2,6 +2,7 @@
 
 from . import systems
 from ._config import show_config
+from ._device_array import DeviceArray, to_device
 from ._devices import Device, devices, use_device
 from ._enums import Regime, Status
 from ._errors import (
@@ -21,6 +22,7 @@ from ._version import __version__
 __all__ = [
     "ODE",
     "Device",
+    "DeviceArray",
     "DeviceError",
     "DiscontinuityWarning",
     "EquationError",
@@ -41,5 +43,6 @@ __all__ = [
     "show_config",
     "solve",
     "systems",
+    "to_device",
     "use_device",
 ]

@@ -1,6 +1,7 @@
 """What surrounds the work of every public function: profiles, HPDEV_NOTIFY and warnings."""
 
 import sys
+import traceback
 import warnings
 from types import TracebackType
 
@@ -29,8 +30,10 @@ class Call:
         return self._place
 
     def __exit__(
-        self, failure: type[BaseException] | None, _: object, __: TracebackType | None
+        self, failure: type[BaseException] | None, _: object, frames: TracebackType | None
     ) -> None:
+        # A notebook keeps the last traceback, whose frames would keep a device's memory.
+        traceback.clear_frames(frames)
         events = _core.call_events(self._place)
         for profile in active.get():
             profile._add(self._device, events)

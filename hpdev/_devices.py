@@ -122,6 +122,14 @@ def request(device: object) -> str:
     return resolve(name, "HPDEV_DEVICE") if name else "auto"
 
 
+def stands_for(device: object, device_id: str) -> bool:
+    """Whether ``device=`` lets a call run where its operands are. "cuda" suits "cuda:1" too."""
+    name = "auto" if device is None else _name_of(device)
+    if name in ("auto", device_id, device_id.partition(":")[0]):
+        return True
+    return describe(device_id).device.kind == "gpu" if name == "gpu" else resolve(name) == device_id
+
+
 def _name_of(device: object) -> str:
     name = device if isinstance(device, str) else getattr(device, "id", None)
     if not isinstance(name, str):

@@ -11,14 +11,8 @@ from typing import Any
 
 from . import _core
 
-PHASES = (
-    "compile",
-    "cache",
-    "alloc",
-    "upload",
-    "kernel",
-    "download",
-)  # as in csrc/device/journal.h
+# In the order of hp_event_phase.
+PHASES = ("compile", "cache", "alloc", "upload", "kernel", "download")
 
 
 @dataclass(frozen=True)

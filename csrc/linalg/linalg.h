@@ -9,6 +9,10 @@
 
 typedef double hp_scalar;
 
+/* to = from, converted. They have one shape, and may overlap. */
+hp_status hp_assign(const hp_device *device, const hp_view *from, const hp_view *to,
+                    hp_error *error);
+
 /* Sets the shape of `c` to that of numpy.matmul(a, b). */
 hp_status hp_product_shape(const hp_view *a, const hp_view *b, hp_view *c, hp_error *error);
 

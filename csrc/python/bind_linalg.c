@@ -16,11 +16,9 @@ static int to_operand(PyObject *object, void *result) {
         Py_CLEAR(self->array);
         return 0;
     }
-    if (!PyArray_Check(object))
-        return hp_py_to_view(object, &self->view); /* which refuses it */
-    const int type = PyArray_TYPE((PyArrayObject *)object);
+    const int type = PyArray_Check(object) ? PyArray_TYPE((PyArrayObject *)object) : NPY_NOTYPE;
     self->array =
-        type != NPY_HALF && PyArray_ISBEHAVED_RO((PyArrayObject *)object)
+        type == NPY_NOTYPE || (type != NPY_HALF && PyArray_ISBEHAVED_RO((PyArrayObject *)object))
             ? Py_NewRef(object)
             : PyArray_FROM_OTF(object, type == NPY_HALF ? NPY_FLOAT : type, NPY_ARRAY_ALIGNED);
     if (self->array && hp_py_to_view(self->array, &self->view))
@@ -29,12 +27,16 @@ static int to_operand(PyObject *object, void *result) {
     return 0;
 }
 
-/* A new array of the view's shape, which the view then describes. */
-static PyObject *new_array(hp_view *view, int type) {
+/* `target` is an array to write into, or the dtype of a new one on the host, of the view's shape.
+ * The view then describes it. */
+static PyObject *result_in(PyObject *target, hp_view *view) {
     npy_intp shape[HP_MAX_DIMS];
     for (int axis = 0; axis < view->ndim; axis++)
         shape[axis] = view->shape[axis];
-    PyObject *array = PyArray_SimpleNew(view->ndim, shape, type);
+    PyObject *array =
+        PyArray_DescrCheck(target)
+            ? PyArray_SimpleNew(view->ndim, shape, ((PyArray_Descr *)target)->type_num)
+            : Py_NewRef(target);
     if (array && !hp_py_to_view(array, view))
         Py_CLEAR(array);
     return array;
@@ -46,22 +48,18 @@ typedef struct {
     hp_device device;
 } product;
 
-/* `target` is an array to write into, or the dtype of a new one. */
 static PyObject *multiply(const product *call, PyObject *target) {
     hp_view c;
     hp_error error;
     hp_status status = hp_product_shape(&call->a.view, &call->b.view, &c, &error);
     if (status != HP_OK)
         return hp_py_raise(&error);
-    PyObject *result = NULL;
-    if (PyArray_DescrCheck(target))
-        result = new_array(&c, ((PyArray_Descr *)target)->type_num);
-    else if (hp_py_to_view(target, &c))
-        result = Py_NewRef(target);
+    PyObject *result = result_in(target, &c);
     if (!result)
         return NULL;
-    HP_WITHOUT_GIL(status = hp_gemm(&call->device, call->alpha, &call->a.view, &call->b.view,
-                                    call->beta, &c, &error));
+    HP_ON_DEVICE(
+        status, &call->device, &error,
+        hp_gemm(&call->device, call->alpha, &call->a.view, &call->b.view, call->beta, &c, &error));
     if (status == HP_OK)
         return result;
     Py_DECREF(result);
@@ -100,7 +98,7 @@ typedef struct {
     hp_view pivots;
     bool is_factored;
     int check, transposed;
-    PyArray_Descr *dtype;
+    PyObject *target;
     hp_device device;
 } linear_system;
 
@@ -112,14 +110,16 @@ static PyObject *solve_system(const linear_system *call) {
     hp_status status = hp_solution_shape(a, b, &x, &error);
     if (status != HP_OK)
         return hp_py_raise(&error);
-    PyObject *result = new_array(&x, call->dtype->type_num);
+    PyObject *result = result_in(call->target, &x);
     if (!result)
         return NULL;
     if (call->is_factored)
-        HP_WITHOUT_GIL(status = hp_lu_solve(&call->device, a, &call->pivots, call->transposed, b,
-                                            &x, &diagnosis, &error));
+        HP_ON_DEVICE(status, &call->device, &error,
+                     hp_lu_solve(&call->device, a, &call->pivots, call->transposed, b, &x,
+                                 &diagnosis, &error));
     else
-        HP_WITHOUT_GIL(status = hp_solve(&call->device, a, b, call->check, &x, &diagnosis, &error));
+        HP_ON_DEVICE(status, &call->device, &error,
+                     hp_solve(&call->device, a, b, call->check, &x, &diagnosis, &error));
     return with_diagnosis(result, status, &diagnosis, &error);
 }
 
@@ -134,9 +134,8 @@ static PyObject *solve(PyObject *module, PyObject *arguments) {
     (void)module;
     linear_system call;
     call.is_factored = false;
-    if (!PyArg_ParseTuple(arguments, "O&O&O!pO&", to_operand, &call.a, to_operand, &call.b,
-                          &PyArrayDescr_Type, &call.dtype, &call.check, hp_py_to_device,
-                          &call.device))
+    if (!PyArg_ParseTuple(arguments, "O&O&OpO&", to_operand, &call.a, to_operand, &call.b,
+                          &call.target, &call.check, hp_py_to_device, &call.device))
         return NULL;
     return solve_and_release(&call);
 }
@@ -145,10 +144,10 @@ static PyObject *lu_solve(PyObject *module, PyObject *arguments) {
     (void)module;
     linear_system call;
     call.is_factored = true;
-    if (!PyArg_ParseTuple(arguments, "O&O&O&pO&", to_operand, &call.a, hp_py_to_view, &call.pivots,
-                          to_operand, &call.b, &call.transposed, hp_py_to_device, &call.device))
+    if (!PyArg_ParseTuple(arguments, "O&O&O&OpO&", to_operand, &call.a, hp_py_to_view, &call.pivots,
+                          to_operand, &call.b, &call.target, &call.transposed, hp_py_to_device,
+                          &call.device))
         return NULL;
-    call.dtype = PyArray_DESCR((PyArrayObject *)call.a.array);
     return solve_and_release(&call);
 }
 
@@ -163,12 +162,37 @@ static PyObject *lu_factor(PyObject *module, PyObject *arguments) {
     hp_diagnosis diagnosis;
     hp_error error;
     hp_status status = HP_OK;
-    HP_WITHOUT_GIL(status = hp_lu_factor(&device, &a.view, &lu, &pivots, &diagnosis, &error));
+    HP_ON_DEVICE(status, &device, &error,
+                 hp_lu_factor(&device, &a.view, &lu, &pivots, &diagnosis, &error));
     Py_DECREF(a.array);
     return with_diagnosis(Py_NewRef(Py_None), status, &diagnosis, &error);
 }
 
+typedef hp_status (*shape_rule)(const hp_view *a, const hp_view *b, hp_view *result,
+                                hp_error *error);
+
+static PyObject *result_shape(shape_rule rule, PyObject *arguments) {
+    hp_view a, b, result;
+    hp_error error;
+    if (!PyArg_ParseTuple(arguments, "O&O&", hp_py_to_shape, &a, hp_py_to_shape, &b))
+        return NULL;
+    return rule(&a, &b, &result, &error) == HP_OK ? hp_py_tuple_of(result.shape, result.ndim)
+                                                  : hp_py_raise(&error);
+}
+
+static PyObject *product_shape(PyObject *module, PyObject *arguments) {
+    (void)module;
+    return result_shape(hp_product_shape, arguments);
+}
+
+static PyObject *solution_shape(PyObject *module, PyObject *arguments) {
+    (void)module;
+    return result_shape(hp_solution_shape, arguments);
+}
+
 PyMethodDef hp_py_linalg_methods[] = {
+    {"product_shape", product_shape, METH_VARARGS, NULL},
+    {"solution_shape", solution_shape, METH_VARARGS, NULL},
     {"gemm", gemm, METH_VARARGS, NULL},
     {"solve", solve, METH_VARARGS, NULL},
     {"lu_factor", lu_factor, METH_VARARGS, NULL},

@@ -26,17 +26,26 @@
         PyEval_RestoreThread(thread);                                                              \
     } while (0)
 
+/* Runs a call of the core without the GIL, and waits for the device to finish it. */
+#define HP_ON_DEVICE(status, device, error, call)                                                  \
+    HP_WITHOUT_GIL((status) = hp_device_finish(device, call, error))
+
 /* Raises the exception that stands for a failure of the core, and returns NULL. */
 PyObject *hp_py_raise(const hp_error *error);
 
 /* Converters for PyArg_ParseTuple's "O&": 1 on success, 0 with an exception set. */
-int hp_py_to_device(PyObject *place, void *device);   /* a call, or a bare id, to an hp_device */
-int hp_py_to_view(PyObject *array, void *view);       /* an aligned, native ndarray to an hp_view */
+int hp_py_to_device(PyObject *place, void *device); /* a call, or a bare id, to an hp_device */
+int hp_py_to_view(PyObject *array, void *view);     /* an aligned, native ndarray, or a Resident */
+int hp_py_to_shape(PyObject *tuple, void *view);    /* sets only the shape of an hp_view */
+int hp_py_to_dtype(PyObject *dtype, void *type);    /* NumPy's to an hp_dtype */
 int hp_py_to_system(PyObject *capsule, void *system); /* a system's handle to an hp_system * */
+
+PyObject *hp_py_tuple_of(const int64_t *numbers, int count);
 
 #define HP_SYSTEM_CAPSULE "hpdev.system"
 
 extern PyMethodDef hp_py_linalg_methods[], hp_py_system_methods[], hp_py_sweep_methods[],
-    hp_py_chart_methods[], hp_py_config_methods[], hp_py_call_methods[];
+    hp_py_chart_methods[], hp_py_config_methods[], hp_py_call_methods[], hp_py_memory_methods[],
+    hp_py_dlpack_methods[];
 
 #endif

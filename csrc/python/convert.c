@@ -1,5 +1,5 @@
 /* Errors, arrays and systems across the boundary. */
-#include "python/binding.h"
+#include "python/memory.h"
 
 static PyObject *exception_class(hp_status status) {
     if (status == HP_ERROR_TYPE)
@@ -26,23 +26,67 @@ PyObject *hp_py_raise(const hp_error *error) {
     return NULL;
 }
 
-static hp_dtype dtype_of(PyArrayObject *array) {
+int hp_py_to_dtype(PyObject *object, void *result) {
     static const char kinds[HP_DTYPE_COUNT + 1] = "biiiiuuuuff";
-    hp_dtype dtype = 0;
-    while (dtype < HP_DTYPE_COUNT && (kinds[dtype] != PyArray_DESCR(array)->kind ||
-                                      hp_dtype_size(dtype) != PyArray_ITEMSIZE(array)))
-        dtype++;
-    return dtype;
+    const PyArray_Descr *descr = (PyArray_Descr *)object;
+    const bool is_dtype = PyArray_DescrCheck(object);
+    for (hp_dtype dtype = 0; is_dtype && dtype < HP_DTYPE_COUNT; dtype++) {
+        if (kinds[dtype] == descr->kind && hp_dtype_size(dtype) == PyDataType_ELSIZE(descr)) {
+            *(hp_dtype *)result = dtype;
+            return 1;
+        }
+    }
+    PyErr_Format(PyExc_TypeError, "the core has no type %R", object);
+    return 0;
+}
+
+static int read_numbers(PyObject *tuple, int64_t numbers[HP_MAX_DIMS], int *count) {
+    *count = (int)PyTuple_Size(tuple);
+    if (*count > HP_MAX_DIMS)
+        PyErr_Format(PyExc_ValueError, "an array has %d axes, over %d", *count, HP_MAX_DIMS);
+    for (int i = 0; i < *count && !PyErr_Occurred(); i++)
+        numbers[i] = PyLong_AsLongLong(PyTuple_GetItem(tuple, i));
+    return !PyErr_Occurred();
+}
+
+PyObject *hp_py_tuple_of(const int64_t *numbers, int count) {
+    PyObject *tuple = PyTuple_New(count);
+    for (int i = 0; tuple && i < count; i++) {
+        PyObject *number = PyLong_FromLongLong(numbers[i]);
+        if (!number || PyTuple_SetItem(tuple, i, number) < 0)
+            Py_CLEAR(tuple);
+    }
+    return tuple;
+}
+
+int hp_py_to_shape(PyObject *tuple, void *result) {
+    hp_view *view = result;
+    return read_numbers(tuple, view->shape, &view->ndim);
+}
+
+static int view_resident(PyObject *resident, hp_view *view) {
+    PyObject *capsule = NULL, *strides = NULL;
+    if (!PyArg_ParseTuple(resident, "OO&O&O", &capsule, hp_py_to_dtype, &view->dtype,
+                          hp_py_to_shape, view, &strides))
+        return 0;
+    const hp_memory *memory = PyCapsule_GetPointer(capsule, HP_MEMORY_CAPSULE);
+    if (!memory)
+        return 0;
+    view->buffer = memory->buffer;
+    return read_numbers(strides, view->strides, &view->ndim);
 }
 
 int hp_py_to_view(PyObject *object, void *result) {
     PyArrayObject *array = (PyArrayObject *)object;
     hp_view *view = result;
-    if (!PyArray_Check(object) || !PyArray_ISBEHAVED_RO(array) ||
-        (view->dtype = dtype_of(array)) == HP_DTYPE_COUNT) {
-        PyErr_SetString(PyExc_TypeError, "expected an aligned array of a native real type");
+    if (!PyArray_Check(object) && PyTuple_Check(object))
+        return view_resident(object, view);
+    if (!PyArray_Check(object) || !PyArray_ISBEHAVED_RO(array)) {
+        PyErr_SetString(PyExc_TypeError, "expected an aligned array of a native type");
         return 0;
     }
+    if (!hp_py_to_dtype((PyObject *)PyArray_DESCR(array), &view->dtype))
+        return 0;
     view->buffer = (hp_buffer){.handle = PyArray_DATA(array)};
     view->ndim = PyArray_NDIM(array);
     for (int axis = 0; axis < view->ndim; axis++) {

@@ -1,0 +1,94 @@
+/* The memory of device arrays, and copies into it, out of it and within it. */
+#include "python/memory.h"
+
+#include "linalg/linalg.h"
+
+static void release(const hp_memory *memory) {
+    if (!memory->give_back) {
+        HP_WITHOUT_GIL(hp_device_release(&memory->device, memory->buffer));
+        return;
+    }
+    /* The lender may run Python code, which must not meet an exception on its way up. */
+    PyObject *type = NULL, *value = NULL, *traceback = NULL;
+    PyErr_Fetch(&type, &value, &traceback);
+    memory->give_back(memory->loan);
+    PyErr_Restore(type, value, traceback);
+}
+
+static void destroy_capsule(PyObject *capsule) {
+    hp_memory *memory = PyCapsule_GetPointer(capsule, HP_MEMORY_CAPSULE);
+    release(memory);
+    PyMem_Free(memory);
+}
+
+PyObject *hp_py_wrap_memory(hp_memory memory) {
+    memory.device.journal = NULL;
+    hp_memory *kept = PyMem_Malloc(sizeof *kept);
+    PyObject *capsule =
+        kept ? PyCapsule_New(kept, HP_MEMORY_CAPSULE, destroy_capsule) : PyErr_NoMemory();
+    if (kept && capsule) {
+        *kept = memory;
+        return capsule;
+    }
+    release(&memory);
+    PyMem_Free(kept);
+    return NULL;
+}
+
+static PyObject *allocate(PyObject *module, PyObject *arguments) {
+    (void)module;
+    hp_memory memory = {0};
+    hp_dtype dtype = HP_BOOL;
+    Py_ssize_t bytes = 0;
+    if (!PyArg_ParseTuple(arguments, "nO&O&", &bytes, hp_py_to_dtype, &dtype, hp_py_to_device,
+                          &memory.device))
+        return NULL;
+    hp_error error;
+    hp_status status = hp_device_require_type(&memory.device, dtype, &error);
+    if (status == HP_OK)
+        HP_WITHOUT_GIL(status = hp_device_allocate(&memory.device, bytes, &memory.buffer, &error));
+    return status == HP_OK ? hp_py_wrap_memory(memory) : hp_py_raise(&error);
+}
+
+/* The host's array holds the bytes of the dense device array, in their order there. */
+static PyObject *transfer(PyObject *module, PyObject *arguments) {
+    (void)module;
+    hp_view resident;
+    PyArrayObject *host = NULL;
+    int downloads = 0;
+    hp_device device;
+    if (!PyArg_ParseTuple(arguments, "O&O!pO&", hp_py_to_view, &resident, &PyArray_Type, &host,
+                          &downloads, hp_py_to_device, &device))
+        return NULL;
+    const size_t bytes = hp_view_count(&resident, resident.ndim) * hp_dtype_size(resident.dtype);
+    if (!PyArray_IS_C_CONTIGUOUS(host) || (downloads && !PyArray_ISWRITEABLE(host)) ||
+        (size_t)PyArray_NBYTES(host) != bytes)
+        return PyErr_Format(PyExc_TypeError, "expected a contiguous array of %zu bytes", bytes);
+    void *data = PyArray_DATA(host);
+    hp_error error;
+    hp_status status;
+    HP_ON_DEVICE(status, &device, &error,
+                 downloads ? hp_device_download(&device, data, resident.buffer, bytes, &error)
+                           : hp_device_upload(&device, resident.buffer, data, bytes, &error));
+    return status == HP_OK ? Py_NewRef(Py_None) : hp_py_raise(&error);
+}
+
+static PyObject *assign(PyObject *module, PyObject *arguments) {
+    (void)module;
+    hp_view from, to;
+    hp_device device;
+    if (!PyArg_ParseTuple(arguments, "O&O&O&", hp_py_to_view, &from, hp_py_to_view, &to,
+                          hp_py_to_device, &device))
+        return NULL;
+    hp_error error;
+    hp_status status;
+    HP_ON_DEVICE(status, &device, &error, hp_assign(&device, &from, &to, &error));
+    return status == HP_OK ? Py_NewRef(Py_None) : hp_py_raise(&error);
+}
+
+PyMethodDef hp_py_memory_methods[] = {
+    {"allocate", allocate, METH_VARARGS, NULL},
+    {"transfer", transfer, METH_VARARGS, NULL},
+    {"assign", assign, METH_VARARGS, NULL},
+    {NULL, NULL, 0, NULL},
+};

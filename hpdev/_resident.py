@@ -1,0 +1,105 @@
+"""Strided arrays in a device's memory, and their passage to and from the host."""
+
+import math
+import sys
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _core
+
+Shape: TypeAlias = tuple[int, ...]
+
+
+class Resident(NamedTuple):
+    """As the core takes it in place of a NumPy array. The memory lives while anything holds it."""
+
+    memory: object
+    dtype: np.dtype[Any]
+    shape: Shape
+    strides: Shape  # bytes
+
+    def transposed(self, order: list[int]) -> "Resident":
+        shape, strides = (tuple(each[axis] for axis in order) for each in self[2:])
+        return self._replace(shape=shape, strides=strides)
+
+    def broadcast_to(self, shape: Shape) -> "Resident":
+        if np.broadcast_shapes(self.shape, shape) != shape:
+            raise ValueError(f"cannot broadcast an array of shape {self.shape} to {shape}")
+        own = (s if n > 1 else 0 for n, s in zip(self.shape, self.strides, strict=True))
+        return self._replace(shape=shape, strides=(*[0] * (len(shape) - len(self.shape)), *own))
+
+
+def dense_strides(shape: Shape, itemsize: int) -> Shape:
+    return tuple(itemsize * math.prod(shape[axis + 1 :]) for axis in range(len(shape)))
+
+
+def _memory_order(strides: Shape) -> list[int]:
+    return sorted(range(len(strides)), key=lambda axis: -strides[axis])
+
+
+def _is_dense(array: Resident) -> bool:
+    axes = zip(
+        array.shape, array.strides, dense_strides(array.shape, array.dtype.itemsize), strict=True
+    )
+    return 0 in array.shape or all(n == 1 or step == dense for n, step, dense in axes)
+
+
+def empty(shape: Shape, dtype: np.dtype[Any], place: object) -> Resident:
+    size = math.prod(shape) * dtype.itemsize
+    if size > sys.maxsize:
+        raise MemoryError(f"no device can hold an array of shape {shape}")
+    return Resident(
+        _core.allocate(size, dtype, place), dtype, shape, dense_strides(shape, dtype.itemsize)
+    )
+
+
+def converted(array: Resident, dtype: np.dtype[Any], place: object) -> Resident:
+    """A copy in C order."""
+    copy = empty(array.shape, dtype, place)
+    _core.assign(array, copy, place)
+    return copy
+
+
+def upload_in_c_order(array: NDArray[Any], dtype: np.dtype[Any], place: object) -> Resident:
+    copy = empty(array.shape, dtype, place)
+    _core.transfer(copy, np.asarray(array, dtype, order="C"), False, place)
+    return copy
+
+
+def upload(array: NDArray[Any], dtype: np.dtype[Any], place: object) -> Resident:
+    """A copy whose axes lie in memory in the same order, so that the host seldom has to copy."""
+    order = _memory_order(tuple(map(abs, array.strides)))
+    copy = upload_in_c_order(array.transpose(order), dtype, place)
+    return copy.transposed([order.index(axis) for axis in range(array.ndim)])
+
+
+def write(target: Resident, values: NDArray[Any], place: object) -> None:
+    """The two have the same shape."""
+    order = _memory_order(target.strides)
+    ordered = target.transposed(order)
+    if _is_dense(ordered):
+        dense = np.asarray(values.transpose(order), target.dtype, order="C")
+        _core.transfer(ordered, dense, False, place)
+    else:
+        _core.assign(upload(values, target.dtype, place), target, place)
+
+
+def download(array: Resident, place: object, out: NDArray[Any] | None = None) -> NDArray[Any]:
+    """Into `out`, which has the array's shape and type, or else into a new array."""
+    order = _memory_order(array.strides)
+    ordered = array.transposed(order)
+    if not _is_dense(ordered):
+        return download(converted(array, array.dtype, place), place, out)
+    if out is not None and out.transpose(order).flags.c_contiguous:
+        _core.transfer(ordered, out.transpose(order), True, place)
+        return out
+    result = np.empty(ordered.shape, array.dtype)
+    _core.transfer(ordered, result, True, place)
+    if order != sorted(order):
+        result = result.transpose(np.argsort(order))
+    if out is None:
+        return result
+    np.copyto(out, result)
+    return out
