@@ -35,6 +35,26 @@ static hp_status launch(hp_job *job, const char *kernel, int64_t items, hp_buffe
     return hp_device_launch(&job->device, job->program, &launch, error);
 }
 
+static hp_status require_room(const hp_job *job, int64_t record_bytes, hp_error *error) {
+    const int64_t limit = hp_device_describe(&job->device).private_bytes;
+    if (limit == 0 || record_bytes <= limit)
+        return HP_OK;
+    return hp_fail(error, HP_ERROR_DEVICE,
+                   "this system is too large for %s: a work item needs at least %lld KiB of "
+                   "private memory, and may have %lld. Lower count=, or use 'cpu' or 'cuda'",
+                   job->device.id, (long long)hp_divide_up(record_bytes, 1024),
+                   (long long)limit / 1024);
+}
+
+/* Only the compiler knows a record's size, but its tangent vectors alone may show that it is too
+ * large, and a long compilation is then spared. */
+static hp_status require_room_for_frame(const hp_job *job, hp_error *error) {
+    const hp_analysis *analysis = &job->task.analysis;
+    const int64_t lane_bytes =
+        hp_max(hp_device_describe(&job->device).vector_bytes, hp_dtype_size(job->task.run.real));
+    return require_room(job, lane_bytes * analysis->variables * analysis->vectors, error);
+}
+
 static hp_status load_program(hp_job *job, hp_error *error) {
     hp_program_source source = {.name = job->task.analysis.name, .flushes_subnormals = true};
     hp_status status =
@@ -74,6 +94,7 @@ static int64_t items_in_flight(const hp_device *device, int64_t item_bytes) {
 static hp_status allocate_workspace(hp_job *job, hp_error *error) {
     int64_t record_bytes = 0;
     HP_TRY(ask_sizes(job, &record_bytes, error));
+    HP_TRY(require_room(job, record_bytes, error));
     const hp_wave whole = {.points = job->task.points, .width = job->wave.width};
     const int64_t items =
         hp_min(items_in_flight(&job->device, record_bytes), hp_wave_items(&whole));
@@ -91,6 +112,7 @@ static hp_status allocate_workspace(hp_job *job, hp_error *error) {
 static hp_status set_up(hp_job *job, hp_error *error) {
     job->schedule = hp_schedule_plan(&job->task.run, hp_system_describe(job->task.system).is_map);
     HP_TRY(hp_device_require_type(&job->device, job->task.run.real, error));
+    HP_TRY(require_room_for_frame(job, error));
     HP_TRY(hp_code_create(job->task.system, &job->code, error));
     HP_TRY(load_program(job, error));
     return allocate_workspace(job, error);
