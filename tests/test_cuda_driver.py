@@ -1,7 +1,6 @@
 """The CUDA driver on the stand-in: what it does when things are missing or fail."""
 
 import contextlib
-import ctypes
 import gc
 import itertools
 import multiprocessing
@@ -34,7 +33,21 @@ def chart(device="cuda"):
     return result
 
 
-JOBS = {"chart": chart}
+def matmul(device="cuda"):
+    a = np.arange(64 * 32.0).reshape(64, 32)
+    assert_array_equal(hpdev.matmul(a, a.T, device=device), a @ a.T)
+
+
+def solve(device="cuda"):
+    assert_array_equal(hpdev.solve([[0.0, 2], [4, 0]], [2.0, 8], device=device), [2, 1])
+
+
+def to_device(device="cuda"):
+    a = np.arange(6.0).reshape(2, 3)
+    assert_array_equal(hpdev.to_device(a, device).T.numpy(), a.T)
+
+
+JOBS = {job.__name__: job for job in (chart, matmul, solve, to_device)}
 
 
 def held(controls):
@@ -170,16 +183,16 @@ def test_the_wheel_of_nvrtc_12_is_found_beside_a_newer_one(tmp_path):
 
 @isolated(CUDA_STAND_IN_DEVICES="90:64")
 def test_out_of_memory():
-    chart()
-    with OtherLibrary() as other:
-        other.allocate((64 << 20) - 1000)
-    before = held(other.controls)
-    with pytest.raises(MemoryError, match=r"cuda:0 is out of memory.* 64 of its 64 MiB"):
-        chart()
-    assert held(other.controls) == before
-    with other:
-        other.free()
-    chart()
+    kept, controls = hpdev.to_device(np.zeros(60 << 20, np.int8), "cuda"), Controls()
+    matmul()
+    before = held(controls)
+    with pytest.raises(MemoryError, match=r"cuda:0 .* 8 MiB are needed, and 60 of its 64 MiB"):
+        hpdev.matmul(np.ones((1024, 1)), np.ones((1, 1024)), device="cuda")
+    with pytest.raises(DeviceError, match="cuda:0 is out of memory"):
+        hpdev.lyapunov(systems.henon, {"a": np.linspace(1, 1.4, 20_000)}, device="cuda")
+    assert held(controls) == before
+    kept.free()
+    assert hpdev.matmul(np.ones((1024, 1)), np.ones((1, 1024)), device="cuda").all()
 
 
 @isolated()
@@ -264,17 +277,18 @@ def test_another_librarys_context_stays_current():
         other.free()
 
 
-@isolated()
-def test_work_follows_that_of_the_legacy_stream():
-    sent, received, size = np.arange(4.0), np.zeros(4), ctypes.c_size_t(32)
-    with OtherLibrary() as other:
-        other.allocate(32)
-        legacy = ctypes.c_void_p(1)
-        other.api.cuMemcpyHtoDAsync_v2(other.address, sent.ctypes, size, legacy)
-        other.api.cuMemcpyDtoHAsync_v2(received.ctypes, other.address, size, legacy)
-    assert not received.any()
-    chart()
-    assert_array_equal(received, sent)
+@isolated(CUDA_STAND_IN_DEVICES="90,90")
+def test_another_librarys_array_is_read_after_its_work_and_never_freed():
+    values = np.arange(12.0).reshape(3, 4)
+    with OtherLibrary(1) as other:
+        theirs = other.start_upload(values)
+    product = hpdev.matmul(other.lend(theirs[1:, ::-1]), np.eye(4))
+    assert product.device == "cuda:1"
+    assert_array_equal(product.numpy(), values[1:, ::-1])
+    del product
+    assert held(other.controls)["allocations"] == 1
+    with other:
+        other.free()
 
 
 @isolated(CUDA_STAND_IN_DEVICES="80,90")
@@ -292,23 +306,21 @@ def test_threads_share_two_devices():
     assert (live["pushes"], live["allocations"], live["events"]) == (0, 0, 0)
 
 
+@pytest.mark.parametrize("user", ["hpdev", "another library"])
 @isolated(PYTHONWARNINGS="ignore::DeprecationWarning")
-def test_a_forked_child_is_refused():
-    chart()
-    child = multiprocessing.get_context("fork").Process(target=refusal, args=("fork.*'spawn'",))
+def test_a_forked_child_is_refused(user):
+    kept = hpdev.to_device([1.0], "cuda") if user == "hpdev" else OtherLibrary()
+
+    def in_child():
+        refusal("fork.*'spawn'")
+        if user == "hpdev":
+            kept.free()  # must not reach the driver
+
+    child = multiprocessing.get_context("fork").Process(target=in_child)
     child.start()
     child.join()
     assert child.exitcode == 0
     chart()
-
-
-@isolated()
-def test_a_child_is_refused_if_another_library_has_used_cuda():
-    OtherLibrary()
-    child = multiprocessing.get_context("fork").Process(target=refusal, args=("fork.*'spawn'",))
-    child.start()
-    child.join()
-    assert child.exitcode == 0
 
 
 @isolated()
@@ -363,6 +375,15 @@ def test_auto_takes_the_gpu_for_large_work_only():
     assert not is_loaded("libnvrtc")
     assert device_of_chart(points=10_000, time=10**6) == "cuda:0"
     assert is_loaded(cuda_stand_in.library())
+
+
+@isolated()
+def test_auto_sends_a_large_product_to_the_gpu():
+    """It would take the stand-in minutes, so an injected failure tells where it went."""
+    a = np.broadcast_to(np.float32(1), (4000, 4000))
+    Controls().fail("cuMemAlloc_v2")
+    with pytest.raises(DeviceError, match="cuda:0 could not allocate"):
+        hpdev.matmul(a, a)
 
 
 @isolated(CUDA_STAND_IN_DEVICES="70")

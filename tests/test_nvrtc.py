@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import cuda_toolkit
+import numpy as np
 import pytest
 from availability import missing
 from cuda_stand_in import isolation
@@ -43,6 +44,22 @@ def run_charts():
     warnings.simplefilter("ignore", hpdev.DiscontinuityWarning)
     for system, options in CHARTS.values():
         hpdev.lyapunov(system, time=10, transient=0, max_steps=1, device="cuda", **options)
+
+
+def run_linear_algebra():
+    for dtype in (np.float64, np.float32, np.int64, np.int32):
+        for order in (3, 64, 512):  # no tiles, small ones, and large ones
+            hpdev.matmul(np.ones((order, 32), dtype), np.ones((32, order), dtype), device="cuda")
+    for dtype in (np.float64, np.float32):
+        for shape in ((1100, 8), (300, 8), (20, 20), (5000, 3, 3)):  # each size of team
+            a = np.broadcast_to(np.eye(*shape[-2:], dtype=dtype), shape)
+            hpdev.lu_factor(a, device="cuda")
+        for a in (np.eye(70, dtype=dtype), np.tile(np.eye(3, dtype=dtype), (5000, 1, 1))):
+            hpdev.solve(a, a, device="cuda")
+
+
+def run_matrix_instructions():
+    hpdev.matmul(np.ones((512, 32)), np.ones((32, 512)), device="cuda")
 
 
 def handed_over(work, folder, **variables):
@@ -85,6 +102,35 @@ def charts(tmp_path_factory):
 @pytest.fixture(scope="module")
 def for_hopper(charts):
     return compile_all({name: charts[name] for name in OTHER_CHARTS}, 90)
+
+
+@pytest.fixture(scope="module")
+def linear_algebra(tmp_path_factory):
+    cuda_toolkit.nvrtc()
+    programs = handed_over(run_linear_algebra, tmp_path_factory.mktemp("cu"))
+    programs += handed_over(run_matrix_instructions, tmp_path_factory.mktemp("cu"), HPDEV_MMA=1)
+    return {program[0]: program for program in programs}
+
+
+@pytest.mark.parametrize("architecture", ARCHITECTURES)
+def test_gemm_spills_nothing(linear_algebra, architecture):
+    programs = {name: each for name, each in linear_algebra.items() if name.startswith("tiles")}
+    assert sum("mma" in name for name in programs) == 1
+    assert sum("tiles 128" in name for name in programs) == 3
+    for name, compiled in compile_all(programs, architecture).items():
+        spills = spills_of(compiled)
+        assert "hp_multiply_tiles" in spills
+        assert not any(spills.values()), f"{name} spills: {spills}"
+        assert ("mma.sync" in compiled.ptx) == ("mma" in name and architecture != 75)
+        assert "tf32" not in compiled.ptx
+
+
+def test_the_rest_of_linear_algebra_compiles_and_keeps_subnormals(linear_algebra):
+    programs = {name: each for name, each in linear_algebra.items() if not name.startswith("tiles")}
+    assert {name.split()[0] for name in programs} == {"passes", "direct", "leaf", "rows"}
+    for name, compiled in compile_all(programs, 90).items():
+        assert "float64" in name or not float64_instructions(compiled), name
+    assert all("--ftz=false" in options for _, options, _ in linear_algebra.values())
 
 
 @pytest.mark.parametrize("architecture", ARCHITECTURES)

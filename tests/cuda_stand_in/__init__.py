@@ -22,6 +22,9 @@ import shutil
 import subprocess
 import tempfile
 from pathlib import Path
+from types import SimpleNamespace
+
+import numpy as np
 
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parent.parent
@@ -101,7 +104,7 @@ class OtherLibrary:
 
     def __init__(self, index=0):
         self.controls = Controls()
-        self.api, device = self.controls.api, ctypes.c_int()
+        self.api, self.index, device = self.controls.api, index, ctypes.c_int()
         self.context, self.address = ctypes.c_void_p(), ctypes.c_void_p()
         assert self.api.cuInit(0) == 0
         assert self.api.cuDeviceGet(ctypes.byref(device), index) == 0
@@ -121,3 +124,27 @@ class OtherLibrary:
 
     def free(self):
         assert self.api.cuMemFree_v2(self.address) == 0
+
+    def start_upload(self, values):
+        """On the legacy stream. The result lies at the device's address, so never read it."""
+        self.allocate(values.nbytes)
+        size, legacy = ctypes.c_size_t(values.nbytes), ctypes.c_void_p(1)
+        assert self.api.cuMemcpyHtoDAsync_v2(self.address, values.ctypes, size, legacy) == 0
+        memory = (ctypes.c_char * values.nbytes).from_address(self.address.value)
+        return np.frombuffer(memory, values.dtype).reshape(values.shape)
+
+    def lend(self, array):
+        """A DLPack producer: NumPy's capsule, with this device written into it."""
+        device = (2, self.index)
+        open_capsule = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)(
+            ("PyCapsule_GetPointer", ctypes.pythonapi)
+        )
+
+        def export(stream, **_):
+            assert stream == 1
+            capsule = array.__dlpack__()
+            after_data = open_capsule(capsule, b"dltensor") + ctypes.sizeof(ctypes.c_void_p)
+            (ctypes.c_int32 * 2).from_address(after_data)[:] = device
+            return capsule
+
+        return SimpleNamespace(__dlpack__=export, __dlpack_device__=lambda: device)
