@@ -5,13 +5,36 @@ typedef struct {
     hp_long row, column, first_term, end_term, term_step;
 } hp_share;
 
+enum { HP_TERMS_AT_ONCE = 4 };
+
+/* Past the edge, the last row is repeated. */
+HP_FUNCTION hp_long hp_row_of(const hp_matrix *a, const hp_share *share, int i) {
+    return hp_least(share->row + i, a->rows - 1);
+}
+
+/* Takes terms off the share in batches, whose loads are in flight together. Converts nothing. */
+HP_FUNCTION void hp_add_batches(const hp_matrix *a, const hp_matrix *b, hp_share *share,
+                                element *sums) {
+    const hp_long step = share->term_step;
+    for (; share->first_term + (HP_TERMS_AT_ONCE - 1) * step < share->end_term;
+         share->first_term += HP_TERMS_AT_ONCE * step) {
+        HP_UNROLL
+        for (int term = 0; term < HP_TERMS_AT_ONCE; term++) {
+            const hp_long k = share->first_term + term * step;
+            HP_UNROLL
+            for (int i = 0; i < HP_DIRECT_ROWS; i++)
+                sums[i] += *hp_at(a, hp_row_of(a, share, i), k) * *hp_at(b, k, share->column);
+        }
+    }
+}
+
 HP_FUNCTION void hp_add_terms(const hp_matrix *a, const hp_matrix *b, const hp_share *share,
                               element *sums) {
     for (hp_long k = share->first_term; k < share->end_term; k += share->term_step) {
         const element factor = hp_load(b, k, share->column);
         HP_UNROLL
-        for (int i = 0; i < HP_DIRECT_ROWS; i++) /* past the edge, the last row is repeated */
-            sums[i] += hp_load(a, hp_least(share->row + i, a->rows - 1), k) * factor;
+        for (int i = 0; i < HP_DIRECT_ROWS; i++)
+            sums[i] += hp_load(a, hp_row_of(a, share, i), k) * factor;
     }
 }
 
@@ -22,13 +45,13 @@ HP_FUNCTION hp_long hp_part_index(const hp_direct_arguments *arguments, hp_long 
            column;
 }
 
+/* All are loaded before any is stored, so that the loads are in flight together. */
 HP_FUNCTION void hp_update_rows(const hp_matrix *c, const hp_share *share, element *sums,
                                 const hp_weight_bytes *weights) {
     HP_UNROLL
     for (int i = 0; i < HP_DIRECT_ROWS; i++)
-        if (share->row + i < c->rows)
-            sums[i] = hp_from_bytes(weights->alpha) * sums[i] +
-                      hp_kept(c, share->row + i, share->column, weights);
+        sums[i] = hp_from_bytes(weights->alpha) * sums[i] +
+                  hp_kept(c, hp_row_of(c, share, i), share->column, weights);
     HP_UNROLL
     for (int i = 0; i < HP_DIRECT_ROWS; i++)
         if (share->row + i < c->rows)
@@ -54,14 +77,9 @@ HP_KERNEL(hp_multiply_directly, hp_direct_arguments) {
     HP_UNROLL
     for (int i = 0; i < HP_DIRECT_ROWS; i++)
         sums[i] = 0;
-    if (a.type == HP_AS_ELEMENT && b.type == HP_AS_ELEMENT) { /* a loop without conversions */
-        const hp_matrix plain_a = {a.data, a.rows, depth, a.row_step, a.column_step, HP_AS_ELEMENT};
-        const hp_matrix plain_b = {b.data,     depth,         b.columns,
-                                   b.row_step, b.column_step, HP_AS_ELEMENT};
-        hp_add_terms(&plain_a, &plain_b, &share, sums);
-    } else {
-        hp_add_terms(&a, &b, &share, sums);
-    }
+    if (a.type == HP_AS_ELEMENT && b.type == HP_AS_ELEMENT)
+        hp_add_batches(&a, &b, &share, sums);
+    hp_add_terms(&a, &b, &share, sums);
 
     if (parts == 1) {
         const hp_matrix c =

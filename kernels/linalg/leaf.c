@@ -12,18 +12,22 @@
 #define HP_MEET()
 #endif
 
-enum { HP_RADIX = 8, HP_BATCH = 8 }; /* HP_LEAF is a multiple of HP_BATCH */
+enum {
+    HP_RADIX = 8,
+    HP_BATCH = 8,                     /* HP_LEAF is a multiple of it */
+    HP_STRIDE = HP_MEMBERS * HP_LANES /* rows that the team takes at once */
+};
 
 typedef struct {
     element sizes[HP_MEMBERS];
     int rows[HP_MEMBERS];
     element pivot_row[HP_PANEL];
-    element above[HP_LEAF]; /* the leaf's part of U in the column that is next; then zeros */
+    element above[HP_LEAF]; /* the leaf's part of U in the column that is next */
 } hp_board;
 
 typedef struct {
-    HP_GLOBAL element *data;
-    hp_long stride;
+    HP_GLOBAL char *data;
+    hp_long step; /* from one column to the next */
     int rows, columns, first;
 } hp_leaf;
 
@@ -33,11 +37,7 @@ typedef struct {
 } hp_candidate;
 
 HP_FUNCTION HP_GLOBAL element *hp_entry(const hp_leaf *leaf, hp_long row, int column) {
-    return leaf->data + (column * leaf->stride + row);
-}
-
-HP_FUNCTION HP_GLOBAL hp_vector *hp_entries(const hp_leaf *leaf, hp_long row, int column) {
-    return (HP_GLOBAL hp_vector *)hp_entry(leaf, row, column);
+    return (HP_GLOBAL element *)(leaf->data + column * leaf->step) + row;
 }
 
 /* Dividing, unlike multiplying by the reciprocal, is safe for subnormal pivots, and lets equal rows
@@ -46,64 +46,94 @@ HP_FUNCTION element hp_divisor(HP_SHARED const hp_board *board, int j) {
     return board->pivot_row[j] != 0 ? board->pivot_row[j] : 1;
 }
 
-/* Applies the leaf's columns before j to some rows of column j. The last of them has not been
- * divided by its pivot yet: doing that here saves a pass. Loads come in batches, to be in flight
- * together. */
-HP_FUNCTION hp_vector hp_eliminate(const hp_leaf *leaf, hp_long row, int j,
-                                   HP_SHARED const hp_board *board) {
+/* Applies the leaf's first `before` columns to some rows of the next, from those rows' place in the
+ * first. The last of them has not been divided by its pivot yet: doing that here saves a pass.
+ * Loads come in batches, to be in flight together. */
+HP_FUNCTION hp_vector hp_eliminate(HP_GLOBAL char *place, hp_long step, int before, element pivot,
+                                   element last_above, HP_SHARED const hp_board *board) {
     const hp_vector zero = hp_zeros();
-    const int finished = j - 1 - leaf->first;
-    hp_vector value = *hp_entries(leaf, row, j), last = *hp_entries(leaf, row, j - 1);
-    for (int done = 0; done < HP_LEAF && (done == 0 || done < finished); done += HP_BATCH) {
+    HP_GLOBAL hp_vector *const last = (HP_GLOBAL hp_vector *)(place + (before - 1) * step);
+    HP_GLOBAL hp_vector *const own = (HP_GLOBAL hp_vector *)((HP_GLOBAL char *)last + step);
+    hp_vector value = *own, factor = *last;
+    for (int done = 0; done < before - 1; done += HP_BATCH) {
         hp_vector factors[HP_BATCH];
         HP_UNROLL
-        for (int q = 0; q < HP_BATCH; q++)
-            factors[q] =
-                done + q < finished ? *hp_entries(leaf, row, leaf->first + done + q) : zero;
+        for (int q = 0; q < HP_BATCH; q++, place += step)
+            factors[q] = done + q < before - 1 ? *(HP_GLOBAL hp_vector *)place : zero;
         HP_UNROLL
         for (int q = 0; q < HP_BATCH; q++)
-            value -= factors[q] * board->above[done + q];
+            if (done + q < before - 1)
+                value -= factors[q] * board->above[done + q];
     }
-    last /= hp_divisor(board, j - 1);
-    value -= last * board->pivot_row[j];
-    *hp_entries(leaf, row, j - 1) = last;
-    *hp_entries(leaf, row, j) = value;
+    factor /= pivot;
+    value -= factor * last_above;
+    *last = factor;
+    *own = value;
     return value;
 }
 
-/* Brings this member's rows of column j up to date, and returns the first of the largest. */
-HP_FUNCTION hp_candidate hp_update_column(const hp_leaf *leaf, int j, int member,
-                                          HP_SHARED const hp_board *board) {
+/* Brings this member's rows of a column up to date, and returns the first of the largest. */
+HP_FUNCTION hp_candidate hp_scan_column(const hp_leaf *leaf, int before, int member,
+                                        HP_SHARED const hp_board *board) {
+    const int j = leaf->first + before;
+    const element pivot = before > 0 ? hp_divisor(board, j - 1) : 1;
+    const element last_above = before > 0 ? board->pivot_row[j] : 0;
     hp_candidate best = {-1, j};
-    for (hp_long row = j + member * HP_LANES; row < leaf->rows;
-         row += (hp_long)HP_MEMBERS * HP_LANES) {
+    unsigned row = j + member * HP_LANES;
+    HP_GLOBAL element *place = hp_entry(leaf, row, leaf->first);
+    HP_NO_UNROLL
+    for (; row < (unsigned)leaf->rows; row += HP_STRIDE, place += HP_STRIDE) {
         hp_lanes values;
-        values.all =
-            j > leaf->first ? hp_eliminate(leaf, row, j, board) : *hp_entries(leaf, row, j);
-        for (int lane = 0; lane < HP_LANES && row + lane < leaf->rows; lane++) {
+        values.all = before > 0 ? hp_eliminate((HP_GLOBAL char *)place, leaf->step, before, pivot,
+                                               last_above, board)
+                                : *(HP_GLOBAL hp_vector *)place;
+        for (int lane = 0; lane < HP_LANES && row + lane < (unsigned)leaf->rows; lane++) {
             const element size = hp_magnitude(values.at[lane]);
             if (size > best.size) {
                 best.size = size;
-                best.row = (int)(row + lane);
+                best.row = (int)row + lane;
             }
         }
     }
     return best;
 }
 
-/* The best of `count` candidates on the board. Ties go to the first row. */
+/* One multiprocessor has all the rows, so every instruction counts. A narrow leaf can afford a loop
+ * for each of its columns, in which `before` is a constant. */
+HP_FUNCTION hp_candidate hp_update_column(const hp_leaf *leaf, int j, int member,
+                                          HP_SHARED const hp_board *board) {
+#if HP_LEAF <= 8
+    hp_candidate best = {-1, j};
+    HP_UNROLL
+    for (int before = 0; before < HP_LEAF; before++)
+        if (j - leaf->first == before)
+            best = hp_scan_column(leaf, before, member, board);
+    return best;
+#else
+    return hp_scan_column(leaf, j - leaf->first, member, board);
+#endif
+}
+
+/* Ties go to the first row. */
+HP_FUNCTION hp_candidate hp_better(hp_candidate a, hp_candidate b) {
+    const int b_wins = (b.size > a.size) | ((b.size == a.size) & (b.row < a.row));
+    const hp_candidate best = {b_wins ? b.size : a.size, b_wins ? b.row : a.row};
+    return best;
+}
+
+/* The best of `count` candidates on the board. A tree keeps the wait short. */
 HP_FUNCTION hp_candidate hp_compare(HP_SHARED const hp_board *board, int first, int step,
                                     int count) {
-    hp_candidate best = {board->sizes[first], board->rows[first]};
+    hp_candidate tree[2 * HP_RADIX]; /* node i has the children 2 i and 2 i + 1 */
     HP_UNROLL
-    for (int i = 1; i < count; i++) {
-        const element size = board->sizes[first + i * step];
-        const int row = board->rows[first + i * step];
-        const int wins = (size > best.size) | ((size == best.size) & (row < best.row));
-        best.size = wins ? size : best.size;
-        best.row = wins ? row : best.row;
+    for (int i = 0; i < count; i++) {
+        tree[count + i].size = board->sizes[first + i * step];
+        tree[count + i].row = board->rows[first + i * step];
     }
-    return best;
+    HP_UNROLL
+    for (int i = count - 1; i > 0; i--)
+        tree[i] = hp_better(tree[i + i], tree[i + i + 1]);
+    return tree[1];
 }
 
 HP_FUNCTION void hp_post(HP_SHARED hp_board *board, int member, hp_candidate candidate) {
@@ -128,11 +158,12 @@ HP_FUNCTION int hp_elect_pivot(HP_SHARED hp_board *board, int member, hp_candida
 HP_FUNCTION element hp_finish_upper(const hp_leaf *leaf, int j, int c, HP_SHARED hp_board *board) {
     const int finished = j - leaf->first;
     element value = board->pivot_row[c];
-    for (int done = 0; done < finished; done += HP_BATCH) {
+    HP_GLOBAL const element *place = hp_entry(leaf, leaf->first, c);
+    for (int done = 0; done < finished; done += HP_BATCH, place += HP_BATCH) {
         element above[HP_BATCH];
         HP_UNROLL
         for (int q = 0; q < HP_BATCH; q++)
-            above[q] = done + q < finished ? *hp_entry(leaf, leaf->first + done + q, c) : 0;
+            above[q] = done + q < finished ? place[q] : 0;
         HP_UNROLL
         for (int q = 0; q < HP_BATCH; q++) {
             if (done + q < finished)
@@ -146,12 +177,14 @@ HP_FUNCTION element hp_finish_upper(const hp_leaf *leaf, int j, int c, HP_SHARED
 
 HP_FUNCTION void hp_raise_pivot_row(const hp_leaf *leaf, int j, int pivot, int member,
                                     HP_SHARED hp_board *board) {
+    HP_NO_UNROLL
     for (int c = member; c < leaf->columns; c += HP_MEMBERS) {
         const element displaced = *hp_entry(leaf, j, c);
         board->pivot_row[c] = *hp_entry(leaf, pivot, c);
         *hp_entry(leaf, pivot, c) = displaced;
     }
     HP_MEET();
+    HP_NO_UNROLL
     for (int c = member; c < leaf->columns; c += HP_MEMBERS)
         *hp_entry(leaf, j, c) = c > j ? hp_finish_upper(leaf, j, c, board) : board->pivot_row[c];
     HP_MEET();
@@ -162,11 +195,9 @@ HP_FUNCTION void hp_factor_in_team(hp_long item, int member, const hp_leaf_argum
                                    HP_GLOBAL char *all_pivots) {
     const hp_matrix panel = hp_open(panels, &arguments->panel, &arguments->stack, item);
     const hp_matrix pivots = hp_open(all_pivots, &arguments->pivots, &arguments->stack, item);
-    const hp_leaf leaf = {hp_at(&panel, 0, 0), panel.column_step / (hp_long)sizeof(element),
-                          (int)panel.rows, (int)panel.columns, (int)arguments->first};
+    const hp_leaf leaf = {panel.data, panel.column_step, (int)panel.rows, (int)panel.columns,
+                          (int)arguments->first};
     const int end = (int)arguments->end;
-    for (int q = member; q < HP_LEAF; q += HP_MEMBERS)
-        board->above[q] = 0;
     for (int j = leaf.first; j < end; j++) {
         const int pivot = hp_elect_pivot(board, member, hp_update_column(&leaf, j, member, board));
         if (member == 0)
@@ -174,9 +205,8 @@ HP_FUNCTION void hp_factor_in_team(hp_long item, int member, const hp_leaf_argum
                 (int)arguments->top + pivot;
         hp_raise_pivot_row(&leaf, j, pivot, member, board);
     }
-    for (hp_long row = end + member * HP_LANES; row < leaf.rows;
-         row += (hp_long)HP_MEMBERS * HP_LANES)
-        *hp_entries(&leaf, row, end - 1) /= hp_divisor(board, end - 1);
+    for (hp_long row = (hp_long)member * HP_LANES + end; row < leaf.rows; row += HP_STRIDE)
+        *(HP_GLOBAL hp_vector *)hp_entry(&leaf, row, end - 1) /= hp_divisor(board, end - 1);
 }
 
 #if HP_MEMBERS > 1
