@@ -1,5 +1,6 @@
 """The short cases on stand-ins for a GPU, each in a process of its own."""
 
+import functools
 import json
 import os
 import subprocess
@@ -9,6 +10,7 @@ from pathlib import Path
 import cuda_stand_in
 import pytest
 from availability import missing
+from cuda_stand_in import isolation
 
 import hpdev
 
@@ -51,16 +53,17 @@ def grouped(programs):
 
 @pytest.fixture(scope="module")
 def oclgrind_library(tmp_path_factory):
-    """Oclgrind, but never freeing a buffer.
+    """Oclgrind, but never freeing a buffer, nor a program with the buffers of its constants.
 
     Its record of uninitialised bytes outlives a buffer, and then passes for that of the next one.
     """
     if not OCLGRIND.exists():
         missing("oclgrind", f"{OCLGRIND} does not exist")
     library = tmp_path_factory.mktemp("oclgrind") / "keep_buffers.so"
+    library.with_name("libOpenCL.so").symlink_to(OCLGRIND)  # the name that it gives itself
     command = ["cc", "-shared", "-fPIC", "-o", library, "-xc", "-", "-xnone"]
-    command += ["-Wl,--no-as-needed", OCLGRIND, f"-Wl,-rpath,{OCLGRIND.parent}"]
-    source = b"int clReleaseMemObject(void *buffer) { return 0; }"
+    command += ["-Wl,--no-as-needed", OCLGRIND, f"-Wl,-rpath,{library.parent}"]
+    source = b"int clReleaseMemObject() { return 0; } int clReleaseProgram() { return 0; }"
     subprocess.run(command, input=source, check=True)
     return library
 
@@ -74,6 +77,7 @@ def oclgrind(oclgrind_library, tmp_path):
 
     def run(cases="", **variables):
         used = run_short_cases("opencl", cases, OCLGRIND_MAX_ERRORS="5", **checks, **variables)
+        assert log.exists(), "the cases did not run on Oclgrind"
         assert not log.read_text(), log.read_text()
         return used
 
@@ -85,7 +89,9 @@ def pocl():
     first = next((each for each in hpdev.devices() if each.backend == "opencl"), None)
     if not first or not first.name.startswith(("pthread", "cpu-")):
         missing("pocl", "it is not the first OpenCL device")
-    return lambda cases, **variables: run_short_cases("opencl-scalar", cases, **variables)
+    # Kernels are chosen by how well they fill the device, which must not vary with the machine.
+    one_unit = {"POCL_MAX_PTHREAD_COUNT": "1", "POCL_CPU_MAX_CU_COUNT": "1"}
+    return functools.partial(run_short_cases, "opencl-scalar", **one_unit)
 
 
 def test_oclgrind_finds_no_race_and_no_bad_access(oclgrind):
@@ -107,14 +113,13 @@ def test_small_groups_and_little_memory(pocl, limit, expected):
     assert grouped(used) == expected
 
 
-def test_plain_twin_of_the_matrix_instruction(pocl):
-    used = pocl("large_tiles and float64", HPDEV_MMA="1")
+def test_plain_twin_of_the_matrix_instruction(oclgrind):
+    used = oclgrind("large_tiles and float64", HPDEV_MMA="1", OCLGRIND_LOCAL_MEM_SIZE="49152")
     assert "tiles 128x128 mma float64 in groups of 256" in used
 
 
 def test_cuda_stand_in_has_no_complaint(tmp_path):
-    if not cuda_stand_in.find_compiler():
-        missing("cuda-stand-in", "there is no C++ compiler")
+    isolation.require_compiler()
     log = tmp_path / "complaints"
     log.touch()
     used = run_short_cases("cuda", **cuda_stand_in.environment(), CUDA_STAND_IN_LOG=str(log))
