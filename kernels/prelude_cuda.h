@@ -19,8 +19,13 @@ typedef unsigned long long hp_ulong;
 #define HP_PLACES buffer0, buffer1, buffer2, buffer3
 #define HP_BUFFER(type, index) ((type *)buffer##index)
 /* Without __grid_constant__, each thread would copy arguments that it indexes at run time. */
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 700
+#define HP_IN_PLACE __grid_constant__
+#else
+#define HP_IN_PLACE
+#endif
 #define HP_PARAMETERS(arguments_type)                                                              \
-    const hp_long items, const __grid_constant__ arguments_type arguments, HP_BUFFERS
+    const hp_long items, const HP_IN_PLACE arguments_type arguments, HP_BUFFERS
 
 #define HP_FLAT_BODY(name, arguments_type)                                                         \
     HP_FUNCTION void name##_body(hp_long item, const arguments_type *arguments, HP_BUFFERS)

@@ -8,7 +8,6 @@ static const stand_in_thread *stand_in_now;
 /* NOLINTBEGIN(bugprone-reserved-identifier) */
 #define __device__
 #define __constant__
-#define __grid_constant__
 #define __forceinline__ inline __attribute__((always_inline))
 #define __noinline__ __attribute__((noinline))
 #define __align__(bytes) __attribute__((aligned(bytes)))
