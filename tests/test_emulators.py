@@ -11,6 +11,7 @@ import cuda_stand_in
 import pytest
 from availability import missing
 from cuda_stand_in import isolation
+from linalg_support import assert_is_product, random_array, residual_ratio
 
 import hpdev
 
@@ -125,3 +126,17 @@ def test_cuda_stand_in_has_no_complaint(tmp_path):
     used = run_short_cases("cuda", **cuda_stand_in.environment(), CUDA_STAND_IN_LOG=str(log))
     assert not log.read_text(), log.read_text()
     assert used >= KERNELS | GROUPED_PROGRAMS
+
+
+@isolation.isolated(CUDA_STAND_IN_DEVICES="90:24:2")
+def test_work_is_cut_to_fit_a_small_workspace():
+    for a_shape, b_shape in [
+        ((130, 2100), (2100, 200)),  # in all three directions
+        ((3, 1, 30, 60, 40), (2, 1, 40, 61)),  # within a stack's inner axis
+        ((7, 5, 60, 40), (5, 40, 61)),  # and within its outer one
+    ]:
+        a, b = random_array(a_shape), random_array(b_shape, seed=1)
+        assert_is_product(hpdev.matmul(a, b, device="cuda"), a, b)
+    a, b = random_array((3, 2000, 5, 5)), random_array((5, 2), seed=1)
+    x = hpdev.lu_solve(hpdev.lu_factor(a, device="cuda"), b, device="cuda")
+    assert residual_ratio(a, x, b) < 16
