@@ -157,9 +157,20 @@ static hp_status factor_block(const factorisation *self, int64_t first, int64_t 
     return factor_block(self, first + half, count - half);
 }
 
+/* The products grow until the first block is applied, whose operands are the largest. */
+static void expect_products(hp_gpu_job *job, const hp_gpu_matrix *a) {
+    const int64_t block = job->style->block, line_bytes = job->items * block * job->size;
+    if (hp_min(a->layout.rows, a->layout.columns) < 2 * block)
+        return;
+    job->spaces[HP_SPACE_A].expected_bytes = hp_min(a->layout.rows * line_bytes, job->space_limit);
+    job->spaces[HP_SPACE_B].expected_bytes =
+        hp_min(a->layout.columns * line_bytes, job->space_limit);
+}
+
 hp_status hp_gpu_factor(hp_gpu_job *job, hp_gpu_matrix a, hp_gpu_matrix pivots) {
     const int64_t steps = hp_min(a.layout.rows, a.layout.columns);
     factorisation self = {.job = job, .a = a, .pivots = pivots};
+    expect_products(job, &a);
     HP_TRY(choose_leaf_program(job, a.layout.rows, &self.leaf));
     if (a.layout.columns > hp_min(steps, self.leaf.shape.panel))
         HP_TRY(choose_row_program(job, steps, &self.rows));

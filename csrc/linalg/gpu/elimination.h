@@ -1,4 +1,4 @@
-/* Row swaps, triangular solves and LU. They use all the workspaces, and only queue work. */
+/* Row swaps, triangular solves and LU. They use all the workspaces, and read nothing back. */
 #ifndef HP_LINALG_GPU_ELIMINATION_H
 #define HP_LINALG_GPU_ELIMINATION_H
 

@@ -110,8 +110,8 @@ hp_status hp_gpu_job_run(hp_gpu_job *job, const hp_view *const views[HP_GPU_OPER
 hp_status hp_gpu_borrow(hp_gpu_job *job, hp_gpu_space space, int64_t rows, int64_t columns,
                         int64_t item_bytes, hp_gpu_matrix *matrix) {
     hp_buffer *const buffer = &job->spaces[space].buffer;
-    const int64_t bytes = job->items * item_bytes;
-    if (bytes > job->spaces[space].bytes) {
+    if (job->items * item_bytes > job->spaces[space].bytes) {
+        const int64_t bytes = hp_max(job->items * item_bytes, job->spaces[space].expected_bytes);
         hp_device_release(job->device, *buffer);
         job->spaces[space].bytes = 0;
         HP_TRY(hp_device_allocate(job->device, bytes, buffer, job->error));

@@ -33,6 +33,7 @@ typedef struct {
     struct {
         hp_buffer buffer;
         int64_t bytes;
+        int64_t expected_bytes; /* asked for at once, since growing may wait for the queue */
     } spaces[HP_SPACES];
 } hp_gpu_job;
 
