@@ -5,7 +5,7 @@ BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check --prefer-binary
 CORE := setup.py $(shell find csrc kernels -type f)
 
-.PHONY: demo test bench lint format notebooks clean
+.PHONY: demo test bench gpu-check lint format notebooks clean
 .PRECIOUS: .venv/extra-%
 
 demo: .venv/extra-plot
@@ -17,6 +17,11 @@ test: .venv/extra-test
 bench: .venv/extra-bench
 	$(BIN)/python benchmarks/linalg.py
 	$(BIN)/python benchmarks/charts.py
+	$(BIN)/python benchmarks/opencl.py
+
+# For a machine with an NVIDIA GPU and no network: it uses PYTHON as it is, and installs nothing.
+gpu-check:
+	$(PYTHON) tools/gpu_check.py
 
 notebooks: .venv/extra-notebooks
 	$(BIN)/jupyter-execute notebooks/*.ipynb

@@ -152,4 +152,5 @@ def main():
 
 
 if __name__ == "__main__":
-    main()
+    with hpdev.use_device("cpu"):
+        main()

@@ -8,7 +8,7 @@ from collections.abc import Callable
 
 import numpy as np
 from threadpoolctl import threadpool_info
-from timing import print_table, race
+from timing import print_table, race, verdict
 
 import hpdev
 
@@ -22,7 +22,7 @@ def compare(
     seconds = race({"hpdev": ours, "numpy": peer}, rounds)
     ratio = seconds["numpy"] / seconds["hpdev"]
     rates = [f"{flops / seconds[name] / 1e9:.1f}" for name in ("hpdev", "numpy")]
-    return [*rates, f"{ratio:.2f}", f"{target:.2f}", "met" if ratio >= target else "MISSED"]
+    return [*rates, *verdict(ratio, target)]
 
 
 def time_matmul(n: int, dtype: type[np.floating], rounds: int) -> list[object]:
@@ -67,4 +67,5 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    with hpdev.use_device("cpu"):
+        main()

@@ -42,3 +42,8 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None
         cells = (cell.ljust(width) for cell, width in zip(line, widths, strict=True))
         print("| " + " | ".join(cells) + " |")
     print(flush=True)
+
+
+def verdict(ratio: float, target: float) -> list[str]:
+    """The last three cells of a row."""
+    return [f"{ratio:.2f}", f"{target:.2f}", "met" if ratio >= target else "MISSED"]

@@ -19,6 +19,7 @@ BACKENDS = ("cuda", "opencl")  # in the order of preference
 LEAST_OPERATIONS = 1e11
 LEAST_OPERATIONS_PER_BYTE = 50
 
+_opened: set[str] = set()
 _chosen: ContextVar[str | None] = ContextVar("hpdev device", default=None)
 
 
@@ -59,9 +60,11 @@ def describe(device_id: str) -> Found:
 
 def find(backend: str) -> list[Found]:
     """Opens the backend's libraries. If it has no device, ``DeviceError`` says why."""
-    if backend == "cuda":
+    if backend == "cuda" and backend not in _opened:
         _load_nvrtc()
-    return [describe(f"{backend}:{index}") for index in range(_core.count_devices(backend))]
+    count = _core.count_devices(backend)
+    _opened.add(backend)
+    return [describe(f"{backend}:{index}") for index in range(count)]
 
 
 def _load_nvrtc() -> None:

@@ -35,6 +35,12 @@ def _whole_numbers(shape: tuple[int, ...], dtype: str) -> NDArray[Any]:
     return np.random.default_rng(shape).integers(-9, 10, shape, np.int8).astype(dtype)
 
 
+def _apply(matrix: NDArray[Any], vector: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Without BLAS, whose threads would still be spinning while ours are timed."""
+    product: NDArray[np.float64] = np.einsum("ij,j", matrix, vector)
+    return product
+
+
 def _seconds(call: Callable[[], object]) -> float:
     start = time.perf_counter()
     call()
@@ -56,11 +62,11 @@ def _largest_order(device: str, dtype: str) -> int:
 
 def _check_product(device: str, dtype: str) -> str:
     def run(n: int) -> float:
-        a, probe = _whole_numbers((n, n), dtype), _whole_numbers((n, 2), "f8")
+        a, probe = _whole_numbers((n, n), dtype), _whole_numbers((n,), "f8")
         resident = to_device(a, device)
         c = matmul(resident, resident.T)
         # In float64 both sides are exact, so a wrong element shows, at a cost of only n^2.
-        error = abs(c.numpy() @ probe - a @ (a.T @ probe)).max()
+        error = abs(_apply(c.numpy(), probe) - _apply(a, _apply(a.T, probe))).max()
         _require(error, 0, f"the error of an exact product of order {n}")
         return _seconds(lambda: matmul(resident, resident.T, c))
 
@@ -79,10 +85,14 @@ def _check_solve(device: str, dtype: str) -> str:
         operands = to_device(a, device), to_device(b, device)
         x = solve(*operands, check=False).numpy().astype(float)
         scale = n * (abs(a).sum(1).max() * abs(x).max() + abs(b).max()) * np.finfo(dtype).eps / 2
-        _require(abs(a @ x - b).max() / scale, 16, f"HPL's scaled residual at order {n}")
+        _require(abs(_apply(a, x) - b).max() / scale, 16, f"HPL's scaled residual at order {n}")
         return _seconds(lambda: solve(*operands, check=False))
 
-    x = solve(np.array([[0, 2, 1], [1, 0, 0], [4, 0, 8]], dtype), np.array([7, 1, 28], dtype), device=device)
+    x = solve(
+        np.array([[0, 2, 1], [1, 0, 0], [4, 0, 8]], dtype),
+        np.array([7, 1, 28], dtype),
+        device=device,
+    )
     _require(abs(x - [1, 2, 3]).max(), 1e-5, "the error of a solution that needs pivoting")
     n, seconds = _grow(run, 256, _largest_order(device, dtype))
     return f"{(2 / 3 * n**3 + 2 * n**2) / seconds / 1e9:.1f} GFLOP/s at n = {n}"
@@ -95,7 +105,7 @@ def _check_chart(device: str, dtype: str) -> str:
         starts = {"x": np.linspace(1, 2, points)}
         return _seconds(lambda: lyapunov(systems.lorenz, starts, time=100, transient=10, **options))
 
-    # The means of 64 orbits scatter by about a sixth of these limits.
+    # The means of 64 orbits scatter by about an eighth of these limits.
     starts = {"x": np.linspace(0.1, 0.2, 64)}
     for system, length, known, limit in [
         (systems.lorenz, 1000, LORENZ_SPECTRUM, 0.005),

@@ -1,6 +1,6 @@
 """One suite for every backend: a test that takes `device` runs on each target that is there.
 
---targets picks some, and then a missing one is an error.
+--targets runs those tests alone, on some targets, of which a missing one is then an error.
 """
 
 import functools
@@ -60,6 +60,18 @@ def pytest_generate_tests(metafunc):
     if "device" in metafunc.fixturenames:
         present = [target for target in chosen_targets(metafunc.config) if not why_missing(target)]
         metafunc.parametrize("device", present, indirect=True, scope="module")
+
+
+def is_wanted(item):
+    target = getattr(item, "callspec", None) and item.callspec.params.get("device")
+    if not target:
+        return not item.config.getoption("targets")
+    only = item.get_closest_marker("backends")
+    return not only or TARGETS[target][0] in only.args
+
+
+def pytest_collection_modifyitems(items):
+    items[:] = filter(is_wanted, items)
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -115,6 +115,7 @@ def test_a_failed_compile_shows_its_output_and_leaves_nothing(cache, tmp_path, m
 
 @pytest.mark.skipif(not shutil.which("clang"), reason="clang is not installed")
 @pytest.mark.parametrize("options", [{}, {"dt": 0.01, "dtype": "float32"}], ids=str)
+@pytest.mark.backends("cpu")
 def test_clang_compiles_the_kernels(device, options, monkeypatch):
     monkeypatch.setenv("HPDEV_CC", "clang")
     chart = lyapunov(ODE("x'' = -0.5*x' - x + cos(t)"), device=device, **options)

@@ -201,9 +201,8 @@ def test_free_during_a_call_in_another_thread(device):
             assert all("was freed" in user.result() for user in users)
 
 
+@pytest.mark.backends("opencl", "cuda")
 def test_operands_keep_to_their_device(device):
-    if device == "cpu":
-        pytest.skip("it takes two devices")
     here, there = to_device(np.eye(2), device), to_device(np.eye(2), "cpu")
     with pytest.raises(hpdev.DeviceError, match=f"on cpu and {device}"):
         here @ there
@@ -216,9 +215,8 @@ def test_operands_keep_to_their_device(device):
     assert_array_equal((to_device(here, "cpu") @ there).numpy(), np.eye(2))
 
 
+@pytest.mark.backends("opencl", "cuda")
 def test_more_than_the_memory_is_an_error_and_the_next_call_works(device):
-    if device == "cpu":
-        pytest.skip("the system may promise the host any amount")
     column = np.ones((2**20, 1))
     with pytest.raises(MemoryError, match="out of memory") as caught:
         hpdev.matmul(column, column.T, device=device)
@@ -234,7 +232,7 @@ def test_more_than_the_memory_is_an_error_and_the_next_call_works(device):
         (lambda d: to_device(["1"], "cpu"), "has dtype"),
         (lambda d: DeviceArray(), "to_device"),
         (lambda d: d[0], r"numpy\(\)"),
-        (lambda d: np.ones(2) + d, "DeviceArray"),
+        (lambda d: np.ones(2) * d, "DeviceArray"),
         (pickle.dumps, r"numpy\(\)"),
     ],
 )

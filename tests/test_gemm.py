@@ -2,11 +2,9 @@
 
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
-from linalg_strategies import layouts, seeded
 from linalg_support import FLOATS, laid_out, product_ratio, random_array
 from numpy.testing import assert_array_equal
+from optional import given, layouts, seeded, st
 
 import hpdev
 

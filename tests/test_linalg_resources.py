@@ -43,6 +43,7 @@ def run_python(code, **environment):
         ((5, 150, 150), (5, 150, 150)),
     ],
 )
+@pytest.mark.backends("cpu")
 def test_products_have_the_same_bits_on_any_threads(device, a_shape, b_shape):
     a, b = random_array(a_shape), random_array(b_shape, seed=1)
     expected = hpdev.matmul(a, b, device=device)
@@ -53,6 +54,7 @@ def test_products_have_the_same_bits_on_any_threads(device, a_shape, b_shape):
 
 
 @pytest.mark.parametrize("threads", THREADS)
+@pytest.mark.backends("cpu")
 def test_elimination_on_any_threads(device, threads):
     with threadpool_limits(threads, "openmp"):
         for stack, n, k in [((), 620, 1), ((), 300, 200), ((9,), 110, 2)]:

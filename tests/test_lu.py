@@ -3,9 +3,6 @@
 import numpy as np
 import pytest
 import scipy.linalg
-from hypothesis import given
-from hypothesis import strategies as st
-from linalg_strategies import layouts, seeded
 from linalg_support import (
     FLOATS,
     factor_ratio,
@@ -14,6 +11,7 @@ from linalg_support import (
     residual_ratio,
 )
 from numpy.testing import assert_allclose, assert_array_equal
+from optional import given, layouts, seeded, st
 
 import hpdev
 

@@ -2,10 +2,8 @@
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
-from threadpoolctl import threadpool_limits
+from optional import threadpool_limits
 
 from hpdev import ODE, Map, Regime, Status, _sweep, lyapunov, systems
 
@@ -123,22 +121,21 @@ def test_a_point_ignores_its_neighbours(device, case, dtype):
     reference = lyapunov(system, {"a": VALUES}, **options)
     assert {Status.OK, Status.ESCAPED, Status.INVALID} <= set(reference.status.tolist())
 
-    @settings(derandomize=True, deadline=None, database=None, max_examples=40)
-    @given(st.lists(st.integers(0, len(VALUES) - 1), min_size=1, max_size=40))
-    def check(chosen):
+    random = np.random.default_rng(0)
+    for length in range(1, 41):
+        chosen = random.integers(len(VALUES), size=length)
         assert_same_bits(lyapunov(system, {"a": VALUES[chosen]}, **options), reference, chosen)
-
-    check()
 
 
 @pytest.mark.parametrize("case", MIXED)
 def test_launches_and_threads_change_no_bit(device, case, monkeypatch):
     system, options = MIXED[case]
     reference = lyapunov(system, {"a": VALUES}, device=device, **options)
+    with monkeypatch.context() as patch:
+        patch.setattr(_sweep, "SLICE_SECONDS", 0)
+        assert_same_bits(lyapunov(system, {"a": VALUES}, device=device, **options), reference, ...)
     chosen = np.random.default_rng(0).integers(len(VALUES), size=2500)
     for threads in (1, 3):
         with threadpool_limits(threads, user_api="openmp"):
             chart = lyapunov(system, {"a": VALUES[chosen]}, device=device, **options)
         assert_same_bits(chart, reference, chosen)
-    monkeypatch.setattr(_sweep, "SLICE_SECONDS", 0)
-    assert_same_bits(lyapunov(system, {"a": VALUES}, device=device, **options), reference, ...)

@@ -2,10 +2,6 @@
 
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
-from hypothesis.extra.numpy import mutually_broadcastable_shapes
-from linalg_strategies import layouts, seeded
 from linalg_support import (
     EXACT,
     FLOATS,
@@ -17,6 +13,7 @@ from linalg_support import (
 )
 from numpy.lib.stride_tricks import as_strided
 from numpy.testing import assert_array_equal
+from optional import given, layouts, mutually_broadcastable_shapes, seeded, st
 
 import hpdev
 

@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
-from threadpoolctl import threadpool_limits
+from optional import threadpool_limits
 
 import hpdev
 from hpdev import _core, _sweep, lyapunov, systems
@@ -43,8 +43,10 @@ def test_names_of_the_host(job):
 @pytest.mark.parametrize(
     ("name", "cause"),
     [
-        ("cuda:1", "'cuda:1' is not available"),
-        ("gpu", "'gpu' is not available"),
+        ("cuda:99", "'cuda:99' is not available"),
+        ("opencl:99", "'opencl:99' is not available"),
+        ("omp-target", "'omp-target' is not available"),
+        ("cuda:-1", "'cuda:-1' is unknown"),
         ("omp", "'cpu'.*'omp-target'"),
         ("openmp", "'cpu'.*'omp-target'"),
         ("abacus", "'abacus' is unknown"),
@@ -109,14 +111,14 @@ def test_a_long_chart_needs_no_stderr(monkeypatch):
     assert lyapunov(systems.henon).exponents.sum() == pytest.approx(np.log(0.3))
 
 
-def test_ctrl_c_stops_an_endless_point_and_the_next_call_works():
-    program = """
+def test_ctrl_c_stops_an_endless_point_and_the_next_call_works(device):
+    program = f"""
 import signal, hpdev
 signal.signal(signal.SIGINT, signal.default_int_handler)
 try:
-    hpdev.lyapunov(hpdev.systems.lorenz, time=1e12)
+    hpdev.lyapunov(hpdev.systems.lorenz, time=1e12, device={device!r})
 except KeyboardInterrupt:
-    print(hpdev.lyapunov(hpdev.systems.lorenz).status)
+    print(hpdev.lyapunov(hpdev.systems.lorenz, device={device!r}).status)
 """
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
     with subprocess.Popen([sys.executable, "-c", program], **pipes) as child:

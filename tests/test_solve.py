@@ -6,12 +6,9 @@ import re
 import numpy as np
 import pytest
 import scipy.linalg
-from hypothesis import given
-from hypothesis import strategies as st
-from hypothesis.extra.numpy import mutually_broadcastable_shapes
-from linalg_strategies import layouts, seeded
 from linalg_support import FLOATS, laid_out, random_array, residual_ratio
 from numpy.testing import assert_allclose, assert_array_equal
+from optional import given, layouts, mutually_broadcastable_shapes, seeded, st
 
 import hpdev
 

@@ -1,23 +1,16 @@
-"""A process opens its libraries once, so each test on the stand-in has a process of its own."""
+"""Tests on the stand-in, each in a process of its own."""
 
 import functools
 import os
-import subprocess
 import sys
 
 from availability import missing
+from isolation import run_alone
 
-from . import HERE, environment, find_compiler
+from . import environment, find_compiler
 
 # What would change a test's outcome, on a machine with a GPU or under run.py.
-UNSET = ("CUDA_STAND_IN_", "CUDA_VISIBLE_DEVICES", "HPDEV_DEVICE", "HPDEV_MMA", "HPDEV_NOTIFY")
-PROGRAM = """
-import inspect, sys
-from pathlib import PosixPath
-sys.path.insert(0, {folder!r})
-import {module}
-inspect.unwrap({module}.{name})(**{arguments!r})
-"""
+UNSET = ("CUDA_STAND_IN_", "CUDA_VISIBLE_DEVICES", "HPDEV_MMA")
 
 
 def require_compiler():
@@ -31,22 +24,10 @@ def run(function, arguments=None, **variables):
     Fails if the function does or if the stand-in complains. Returns what was printed.
     """
     require_compiler()
-    inherited = {name: value for name, value in os.environ.items() if not name.startswith(UNSET)}
-    chosen = environment() | {"HPDEV_OPENCL_LIBRARY": os.devnull} | variables
-    program = PROGRAM.format(
-        folder=str(HERE.parent),
-        module=function.__module__,
-        name=function.__name__,
-        arguments=arguments or {},
-    )
-    result = subprocess.run(
-        [sys.executable, "-c", program],
-        env=inherited | {name: str(value) for name, value in chosen.items()},
-        capture_output=True,
-        text=True,
-        timeout=300,
-    )
-    assert (result.returncode, result.stderr) == (0, ""), result.stderr
+    unset = {name: None for name in os.environ if name.startswith(UNSET)}
+    chosen = unset | environment() | {"HPDEV_OPENCL_LIBRARY": os.devnull} | variables
+    result = run_alone(function, arguments, **chosen)
+    assert not result.stderr, result.stderr
     return result.stdout
 
 

@@ -1,0 +1,37 @@
+"""A process opens its libraries once, so a test that needs other ones has a process of its own."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+PROGRAM = """
+import inspect, sys
+from pathlib import PosixPath
+sys.path.insert(0, {folder!r})
+import {module}
+inspect.unwrap({module}.{name})(**{arguments!r})
+"""
+
+
+def run_alone(function, arguments=None, **variables):
+    """Calls a function of a test module in a new process, and returns the finished process.
+
+    A variable given as None is unset there.
+    """
+    variables = os.environ | {"HPDEV_DEVICE": None, "HPDEV_NOTIFY": None} | variables
+    program = PROGRAM.format(
+        folder=str(Path(__file__).parent),
+        module=function.__module__,
+        name=function.__name__,
+        arguments=arguments or {},
+    )
+    result = subprocess.run(
+        [sys.executable, "-c", program],
+        env={name: str(value) for name, value in variables.items() if value is not None},
+        capture_output=True,
+        text=True,
+        timeout=300,
+    )
+    assert result.returncode == 0, result.stderr
+    return result
