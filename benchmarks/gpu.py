@@ -20,7 +20,7 @@ import hpdev
 
 Rows = list[list[object]]
 START, TIME, TRANSIENT, DT = (0.1, 0.1, 0.1), 200, 100, 0.01
-# In the kernel's loop for sm_90: 93 multiply-adds, and 38 sums and products that take the same slot.
+# The kernel's loop for sm_90 has 93 multiply-adds, and 38 sums and products that cost as much.
 OPERATIONS_PER_STEP = 131
 PEAK_KERNEL = """
 extern "C" __global__ void multiply_and_add(double *out, int rounds) {

@@ -1,20 +1,24 @@
-"""An OpenCL device beside CLBlast on the same device and NumPy's OpenBLAS: host arrays in and out.
+"""An OpenCL device beside CLBlast on the same device, NumPy's OpenBLAS and hpdev's CPU path.
 
-python benchmarks/opencl.py [--device opencl:1] [--only matmul|solve] [--size 2000] [--rounds 3]
+python benchmarks/opencl.py [--device opencl:1] [--only matmul|solve|charts] [--size 2000]
 
-The targets are for PoCL, which shares the CPU with OpenBLAS.
+Arrays start and end on the host. The targets are for PoCL, which shares the CPU with the peers.
 """
 
 import argparse
+import functools
+import itertools
 from collections.abc import Callable
 
 import numpy as np
 from peer_clblast import CLBlast
-from timing import print_table, race
+from timing import print_table, race, verdict
 
 import hpdev
 
 MATMUL_TARGETS = {"CLBlast": 2.0, "OpenBLAS": 0.4}
+CHART_TARGET = 0.6
+GRID = {"alpha": np.linspace(0.2, 0.7, 64), "lambda": np.linspace(0.6, 1.2, 64)}
 Rows = list[list[object]]
 
 
@@ -29,11 +33,8 @@ def compare(
     rates = {name: flops / seconds / 1e9 for name, seconds in race(contenders, rounds).items()}
     ours, rows = rates.pop("hpdev"), []
     for peer, theirs in rates.items():
-        ratio, verdict = ours / theirs, ["", ""]
-        if peer in targets:
-            verdict = [f"{targets[peer]:.2f}", "met" if ratio >= targets[peer] else "MISSED"]
-        rates_cells = f"{ours:.1f} GFLOP/s", peer, f"{theirs:.1f} GFLOP/s"
-        rows.append([work, *rates_cells, f"{ratio:.2f}", *verdict])
+        figures = f"{ours:.1f} GFLOP/s", peer, f"{theirs:.1f} GFLOP/s"
+        rows.append([work, *figures, *verdict(ours / theirs, targets.get(peer))])
     return rows
 
 
@@ -65,6 +66,24 @@ def time_solve(device: hpdev.Device, n: int, rounds: int) -> Rows:
     return compare(f"solve float64, n = {n}", contenders, 2 / 3 * n**3 + 2 * n**2, {}, rounds)
 
 
+def time_chart(
+    device: hpdev.Device, dtype: type[np.floating], dt: float | None, rounds: int
+) -> Rows:
+    def chart(where: hpdev.Device | str) -> np.ndarray:
+        options = {"time": 200, "transient": 100, "dt": dt, "dtype": dtype, "progress": False}
+        return hpdev.lyapunov(
+            hpdev.systems.shimizu_morioka, GRID, device=where, **options
+        ).exponents
+
+    # Rounding differs, so chaotic points agree only within their sampling error.
+    np.testing.assert_array_less(np.median(abs(chart(device) - chart("cpu"))), 1e-3)
+    contenders = {where: functools.partial(chart, where) for where in (device.id, "cpu")}
+    ours, theirs = race(contenders, 2 * rounds).values()
+    work = f"chart {dtype.__name__}, {f'dt={dt}' if dt else 'default settings'}"
+    figures = f"{1e3 * ours:.0f} ms", "hpdev on the CPU", f"{1e3 * theirs:.0f} ms"
+    return [[work, *figures, *verdict(theirs / ours, CHART_TARGET)]]
+
+
 def open_clblast(device: hpdev.Device) -> CLBlast | None:
     try:
         return CLBlast(device.name)
@@ -76,22 +95,26 @@ def open_clblast(device: hpdev.Device) -> CLBlast | None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--device", default="opencl:0")
-    parser.add_argument("--only", choices=["matmul", "solve"])
+    parser.add_argument("--only", choices=["matmul", "solve", "charts"])
     parser.add_argument("--size", type=int, default=2000)
     parser.add_argument("--rounds", type=int, default=3)
     options = parser.parse_args()
     device = next((each for each in hpdev.devices() if each.id == options.device), None)
     if not device:
-        parser.error(f"there is no {options.device}; hpdev.show_config() says why")
-    rows = []
+        print(f"Skipped: there is no {options.device}; hpdev.show_config() says why")
+        return
+    rows, dtypes = [], (np.float64, np.float32) if device.fp64 else (np.float32,)
     if options.only in (None, "matmul"):
         clblast = open_clblast(device)
-        for dtype in (np.float64, np.float32) if device.fp64 else (np.float32,):
+        for dtype in dtypes:
             rows += time_matmul(device, clblast, options.size, dtype, options.rounds)
     if options.only in (None, "solve") and device.fp64:
         rows += time_solve(device, options.size, options.rounds)
+    if options.only in (None, "charts"):
+        for dtype, dt in itertools.product(dtypes, (None, 0.01)):
+            rows += time_chart(device, dtype, dt, options.rounds)
     print(f"OpenCL on {device.name}. NumPy {np.__version__}\n")
-    print_table(["Work", "hpdev", "Peer", "Its rate", "Ratio", "Target", ""], rows)
+    print_table(["Work", "hpdev", "Peer", "Its figure", "Ratio", "Target", ""], rows)
 
 
 if __name__ == "__main__":

@@ -44,6 +44,8 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None
     print(flush=True)
 
 
-def verdict(ratio: float, target: float) -> list[str]:
+def verdict(ratio: float, target: float | None) -> list[str]:
     """The last three cells of a row."""
+    if target is None:
+        return [f"{ratio:.2f}", "", ""]
     return [f"{ratio:.2f}", f"{target:.2f}", "met" if ratio >= target else "MISSED"]

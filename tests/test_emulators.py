@@ -9,7 +9,7 @@ from pathlib import Path
 
 import cuda_stand_in
 import pytest
-from availability import missing
+from availability import missing, require_pocl
 from cuda_stand_in import isolation
 from linalg_support import assert_is_product, random_array, residual_ratio
 
@@ -87,9 +87,7 @@ def oclgrind(oclgrind_library, tmp_path):
 
 @pytest.fixture
 def pocl():
-    first = next((each for each in hpdev.devices() if each.backend == "opencl"), None)
-    if not first or not first.name.startswith(("pthread", "cpu-")):
-        missing("pocl", "it is not the first OpenCL device")
+    require_pocl()
     # Kernels are chosen by how well they fill the device, which must not vary with the machine.
     one_unit = {"POCL_MAX_PTHREAD_COUNT": "1", "POCL_CPU_MAX_CU_COUNT": "1"}
     return functools.partial(run_short_cases, "opencl-scalar", **one_unit)
