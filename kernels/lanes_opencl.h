@@ -1,5 +1,11 @@
 /* The lane type in OpenCL: a scalar on a GPU, and a vector of HP_WIDTH points on a CPU. */
 
+/* Generated equations have one operation in each statement, and by default Clang fuses a product
+ * and a sum only within one. */
+#ifdef __clang__
+#pragma clang fp contract(fast)
+#endif
+
 #if HP_REAL_BYTES == 8
 #define HP_REAL_NAME double
 #define HP_SIGNED_NAME long
@@ -41,10 +47,19 @@ HP_FUNCTION lane hp_from_bits(hp_bits bits) {
     return HP_JOIN(as_, HP_WIDE(HP_REAL_NAME))(bits);
 }
 
+/* PoCL's any() branches on each pair of lanes, where this loop becomes one test of a mask. */
 HP_FUNCTION int hp_any(mask chosen) {
 #if HP_WIDTH == 1
     return chosen;
 #else
-    return any(chosen);
+    const union {
+        mask whole;
+        HP_SIGNED_NAME lanes[HP_WIDTH];
+    } each = {chosen};
+    HP_SIGNED_NAME any_set = 0;
+    HP_UNROLL
+    for (int i = 0; i < HP_WIDTH; i++)
+        any_set |= each.lanes[i];
+    return any_set < 0;
 #endif
 }
