@@ -11,8 +11,9 @@ CORE := setup.py $(shell find csrc kernels -type f)
 demo: .venv/extra-plot
 	$(BIN)/python examples/demo.py
 
+# Tests mostly wait for compilers, so they run side by side, and their idle threads must not spin.
 test: .venv/extra-test
-	$(BIN)/python -m pytest $(PYTEST_ARGS)
+	OMP_WAIT_POLICY=passive $(BIN)/python -m pytest --numprocesses auto --maxprocesses 8 $(PYTEST_ARGS)
 
 bench: .venv/extra-bench
 	$(BIN)/python benchmarks/linalg.py
@@ -26,7 +27,7 @@ gpu-check:
 notebooks: .venv/extra-notebooks
 	$(BIN)/jupyter-execute notebooks/*.ipynb
 
-# These two also need clang-format and clang-tidy.
+# These two also need clang-format. `lint` needs clang-tidy, a C++ compiler and an OpenCL device too.
 lint: .venv/extra-lint
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
@@ -35,7 +36,7 @@ lint: .venv/extra-lint
 
 format: .venv/extra-lint
 	$(BIN)/ruff format .
-	clang-format -i $(filter %.c %.h,$(CORE))
+	clang-format -i $(shell find csrc kernels tests -name '*.[ch]')
 
 clean:
 	rm -rf .venv build hpdev.egg-info hpdev/*.so

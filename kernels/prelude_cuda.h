@@ -3,9 +3,10 @@
 typedef long long hp_long;
 typedef unsigned long long hp_ulong;
 
-#define HP_FUNCTION static __device__ __forceinline__
-#define HP_OUT_OF_LINE static __device__ __noinline__
-#define HP_CONSTANT static __device__ const
+#define HP_UNUSED __attribute__((unused))
+#define HP_FUNCTION HP_UNUSED static __device__ __forceinline__
+#define HP_OUT_OF_LINE HP_UNUSED static __device__ __noinline__
+#define HP_CONSTANT HP_UNUSED static __device__ const
 #define HP_GLOBAL
 #define HP_LOCAL
 #define HP_RESTRICT __restrict__
@@ -15,7 +16,11 @@ typedef unsigned long long hp_ulong;
 
 #define HP_BARRIER() __syncthreads()
 
-#define HP_BUFFERS char *buffer0, char *buffer1, char *buffer2, char *buffer3
+/* NOLINTBEGIN(bugprone-macro-parentheses): these macros take types */
+
+#define HP_BUFFERS                                                                                 \
+    HP_UNUSED char *buffer0, HP_UNUSED char *buffer1, HP_UNUSED char *buffer2,                     \
+        HP_UNUSED char *buffer3
 #define HP_PLACES buffer0, buffer1, buffer2, buffer3
 #define HP_BUFFER(type, index) ((type *)buffer##index)
 /* Without __grid_constant__, each thread would copy arguments that it indexes at run time. */
@@ -25,10 +30,11 @@ typedef unsigned long long hp_ulong;
 #define HP_IN_PLACE
 #endif
 #define HP_PARAMETERS(arguments_type)                                                              \
-    const hp_long items, const HP_IN_PLACE arguments_type arguments, HP_BUFFERS
+    HP_UNUSED const hp_long items, const HP_IN_PLACE arguments_type arguments, HP_BUFFERS
 
 #define HP_FLAT_BODY(name, arguments_type)                                                         \
-    HP_FUNCTION void name##_body(hp_long item, const arguments_type *arguments, HP_BUFFERS)
+    HP_FUNCTION void name##_body(HP_UNUSED hp_long item,                                           \
+                                 HP_UNUSED const arguments_type *arguments, HP_BUFFERS)
 #define HP_KERNEL(name, arguments_type)                                                            \
     HP_FLAT_BODY(name, arguments_type);                                                            \
     extern "C" __global__ void name(HP_PARAMETERS(arguments_type)) {                               \
@@ -48,3 +54,5 @@ typedef unsigned long long hp_ulong;
         name##_body(blockIdx.x, threadIdx.x, &arguments, &shared, HP_PLACES);                      \
     }                                                                                              \
     HP_GROUP_BODY(name, arguments_type, shared_type)
+
+/* NOLINTEND(bugprone-macro-parentheses) */

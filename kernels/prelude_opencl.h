@@ -12,9 +12,10 @@
 typedef long hp_long;
 typedef ulong hp_ulong;
 
-#define HP_FUNCTION static inline __attribute__((always_inline))
-#define HP_OUT_OF_LINE static __attribute__((noinline))
-#define HP_CONSTANT __constant
+#define HP_UNUSED __attribute__((unused))
+#define HP_FUNCTION static inline __attribute__((always_inline)) HP_UNUSED
+#define HP_OUT_OF_LINE static __attribute__((noinline)) HP_UNUSED
+#define HP_CONSTANT HP_UNUSED __constant
 #define HP_GLOBAL __global
 #define HP_LOCAL __local
 #define HP_RESTRICT restrict
@@ -25,6 +26,8 @@ typedef ulong hp_ulong;
 /* All members must reach the same barrier. It orders their use of local and of global memory. */
 #define HP_BARRIER() barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): these macros take types */
+
 /* The host cannot add an offset to a buffer, so each is a parameter of its own. */
 #define HP_PARAMETERS(arguments_type)                                                              \
     const hp_long items, const arguments_type arguments, __global char *b0, const hp_long o0,      \
@@ -32,11 +35,13 @@ typedef ulong hp_ulong;
         __global char *b3, const hp_long o3
 #define HP_PLACES b0 + o0, b1 + o1, b2 + o2, b3 + o3
 #define HP_BUFFERS                                                                                 \
-    __global char *buffer0, __global char *buffer1, __global char *buffer2, __global char *buffer3
+    HP_UNUSED __global char *buffer0, HP_UNUSED __global char *buffer1,                            \
+        HP_UNUSED __global char *buffer2, HP_UNUSED __global char *buffer3
 #define HP_BUFFER(type, index) ((__global type *)buffer##index)
 
 #define HP_FLAT_BODY(name, arguments_type)                                                         \
-    HP_FUNCTION void name##_body(hp_long item, const arguments_type *arguments, HP_BUFFERS)
+    HP_FUNCTION void name##_body(HP_UNUSED hp_long item,                                           \
+                                 HP_UNUSED const arguments_type *arguments, HP_BUFFERS)
 #define HP_KERNEL(name, arguments_type)                                                            \
     HP_FLAT_BODY(name, arguments_type);                                                            \
     __kernel void name(HP_PARAMETERS(arguments_type)) {                                            \
@@ -58,3 +63,5 @@ typedef ulong hp_ulong;
         name##_body(get_group_id(0), get_local_id(0) % (size), &arguments, &shared, HP_PLACES);    \
     }                                                                                              \
     HP_GROUP_BODY(name, arguments_type, shared_type)
+
+/* NOLINTEND(bugprone-macro-parentheses) */

@@ -36,9 +36,10 @@ GROUPED_PROGRAMS = {
 }
 
 
-def run_short_cases(target, cases="", **variables):
+def run_short_cases(target, cases="", modules=("short_cases",), **variables):
     """The names of the programs and kernels that they used."""
-    command = [sys.executable, "-c", RUNNER, str(TESTS / "test_short_cases.py"), "-q", "-x"]
+    paths = [TESTS / f"test_{module}.py" for module in modules]
+    command = [sys.executable, "-c", RUNNER, *paths, "-q", "-x"]
     command += ["-p", "no:cacheprovider", "--targets", target, "-k", cases]
     variables |= {"PYTHONPATH": str(Path(hpdev.__file__).parents[1]), "HPDEV_TEST_REQUIRE": ""}
     done = subprocess.run(
@@ -121,7 +122,9 @@ def test_cuda_stand_in_has_no_complaint(tmp_path):
     isolation.require_compiler()
     log = tmp_path / "complaints"
     log.touch()
-    used = run_short_cases("cuda", **cuda_stand_in.environment(), CUDA_STAND_IN_LOG=str(log))
+    modules = ("short_cases", "device_arrays", "dlpack", "profile")
+    variables = cuda_stand_in.environment() | {"CUDA_STAND_IN_LOG": str(log)}
+    used = run_short_cases("cuda", "not other_libraries", modules, **variables)
     assert not log.read_text(), log.read_text()
     assert used >= KERNELS | GROUPED_PROGRAMS
 

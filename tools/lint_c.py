@@ -1,7 +1,7 @@
 """clang-format and clang-tidy on all C, and GCC's and Clang's warnings as errors.
 
 The files of kernels/ are only parts of a program, so they are checked in the programs that real
-charts assemble from them.
+calls assemble from them: for the host, for an OpenCL device, and for the tests' CUDA stand-in.
 """
 
 import os
@@ -17,49 +17,78 @@ import numpy as np
 
 import hpdev
 
-WARNINGS = ["-std=gnu11", "-Wall", "-Wextra", "-Werror"]
-CORE_FLAGS = ["-Icsrc", "-I.", "-fopenmp", "-isystem", sysconfig.get_path("include")]
+sys.path.insert(0, "tests")
+import cuda_stand_in
+
+WARNINGS = ["-Wall", "-Wextra", "-Werror"]
+CORE_FLAGS = ["-std=gnu11", "-Icsrc", "-I.", "-fopenmp", "-isystem", sysconfig.get_path("include")]
 CORE_FLAGS += ["-isystem", np.get_include()]
+KERNEL_FLAGS = {
+    "cpu": ["-std=gnu11"],
+    "opencl": ["-xcl", "-cl-std=CL1.2", "-march=skylake-avx512", "--target=x86_64-linux-gnu"],
+    "cuda": [
+        *("-xc++", "-std=c++17", "-include", "tests/cuda_stand_in/builtins.h"),
+        *(
+            "-D__global__=",
+            "-D__shared__=static",
+            "-D__launch_bounds__(n)=",
+            "-DSTAND_IN_FLUSHES=0",
+        ),
+    ],
+}
 FLOW = hpdev.ODE("x' = y; y' = -sin(x) - a*y + cos(t); z' = y*y - z*z; period(x) = 2*pi; a = 0.1")
 CHARTS = [
-    ("portable", FLOW, {}),
-    ("portable", FLOW, {"dt": 0.1, "dtype": "float32"}),
-    ("scalar", FLOW, {"dtype": "float32", "count": 1}),
-    ("scalar", hpdev.systems.henon, {}),
+    ("cpu", "portable", FLOW, {}),
+    ("cpu", "portable", FLOW, {"dt": 0.1, "dtype": "float32"}),
+    ("cpu", "scalar", FLOW, {"dtype": "float32", "count": 1}),
+    ("cpu", "scalar", hpdev.systems.henon, {}),
+    ("opencl", "", hpdev.systems.henon, {}),
+    ("cuda", "", hpdev.systems.henon, {}),
 ]
 
 
-def assemble_kernels(folder: Path) -> list[Path]:
-    """Keeps what each chart hands to the compiler."""
-    compiler = folder / "cc"
-    compiler.write_text(
-        '#!/bin/sh\nfor word; do case $word in *.c) cp "$word" "$KEEP";; esac; done\nexec cc "$@"\n'
-    )
-    compiler.chmod(0o700)
-    paths = [folder / f"program{index}.c" for index in range(len(CHARTS))]
-    for path, (isa, system, options) in zip(paths, CHARTS, strict=True):
-        os.environ.update(HPDEV_CC=str(compiler), HPDEV_CACHE_DIR=str(folder), HPDEV_ISA=isa)
-        os.environ["KEEP"] = str(path)
-        hpdev.lyapunov(system, time=1, transient=0, **options)
+def compile_kernels(device: str) -> None:
+    for where, isa, system, options in CHARTS:
+        if where == device:
+            os.environ["HPDEV_ISA"] = isa
+            hpdev.lyapunov(system, time=1, transient=0, device=device, **options)
+    if device != "cpu":
+        stack = np.ones((8, 128, 128))
+        for os.environ["HPDEV_MMA"] in "01":
+            hpdev.matmul(stack, stack, device=device)
+        hpdev.matmul(stack[0], stack[0, 0], device=device)
+        hpdev.solve(np.eye(100), np.ones(100), device=device)
+
+
+def assemble_kernels(device: str, folder: Path) -> list[Path]:
+    """An entry of the kernel cache starts with its key, which ends with the source and a NUL."""
+    os.environ["HPDEV_CACHE_DIR"] = str(folder)
+    compile_kernels(device)
+    for entry in folder.glob("*.kernel"):
+        key = entry.read_bytes().partition(b"\0")[0].decode()
+        source = key[key.index("#define") :]
         # clang-tidy takes #line to mean a file that it was not asked about.
-        path.write_text(re.sub(r"(?m)^#line (.*)", r"/* \1 */", path.read_text()))
-    return paths
+        entry.with_suffix(".c").write_text(re.sub(r"(?m)^#line (.*)", r"/* \1 */", source))
+    return list(folder.glob("*.c"))
 
 
-def checks_of(path: Path, flags: list[str]) -> list[list[str]]:
-    tidy = [
-        "clang-tidy",
-        "--quiet",
-        "--config-file=.clang-tidy",
-        str(path),
-        "--",
-        *WARNINGS,
-        *flags,
-    ]
-    return [
-        tidy,
-        *([name, "-fsyntax-only", *WARNINGS, *flags, str(path)] for name in ("cc", "clang")),
-    ]
+def checks_of(path: Path, flags: list[str], compilers: tuple[str, ...]) -> list[list[str]]:
+    tidy = ["clang-tidy", "--quiet", "--config-file=.clang-tidy", str(path), "--"]
+    compiles = ([name, "-fsyntax-only", *WARNINGS, *flags, str(path)] for name in compilers)
+    return [[*tidy, *WARNINGS, *flags], *compiles]
+
+
+def kernel_checks(folder: Path) -> list[list[str]]:
+    os.environ.update(cuda_stand_in.environment())
+    commands, programs = [], []
+    for device, flags in KERNEL_FLAGS.items():
+        for path in assemble_kernels(device, folder / device):
+            commands += checks_of(path, flags, ("cc", "clang") if device == "cpu" else ("clang",))
+            programs.append(path.read_text())
+    for path in Path("kernels").rglob("*.[ch]"):
+        if not any(f'"{path.relative_to("kernels")}"' in each for each in programs):
+            sys.exit(f"{path} is in none of the programs that {__file__} checks")
+    return commands
 
 
 def passes(command: list[str]) -> bool:
@@ -74,10 +103,9 @@ def main() -> int:
     commands = [["clang-format", "--dry-run", "--Werror", *map(str, files)]]
     for path in files:
         if path.suffix == ".c" and path.parts[0] != "kernels":
-            commands += checks_of(path, CORE_FLAGS)
+            commands += checks_of(path, CORE_FLAGS, ("cc", "clang"))
     with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor(os.cpu_count()) as pool:
-        for path in assemble_kernels(Path(folder)):
-            commands += checks_of(path, [])
+        commands += kernel_checks(Path(folder))
         failures = sum(not passed for passed in pool.map(passes, commands))
     print(f"C: {len(commands) - failures} of {len(commands)} checks passed")
     return failures > 0

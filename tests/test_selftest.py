@@ -1,0 +1,81 @@
+"""python -m hpdev selftest, and the plan of make gpu-check."""
+
+import os
+import re
+import runpy
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import hpdev
+from hpdev import _selftest
+
+TESTS = Path(__file__).parent
+
+
+@pytest.fixture(autouse=True)
+def _smallest_sizes(monkeypatch):
+    monkeypatch.setattr(_selftest, "ENOUGH_SECONDS", 0)
+    monkeypatch.setenv("HPDEV_ISA", "")
+
+
+def verdicts(text):
+    return re.findall(r"(?m)^  (\w+) +\w+ +(ok|FAILED)", text)
+
+
+def test_the_host_passes_and_shows_its_speed(capsys):
+    assert _selftest.selftest(["cpu"])
+    text = capsys.readouterr().out
+    assert set(verdicts(text)) == {("matmul", "ok"), ("solve", "ok"), ("lyapunov", "ok")}
+    assert (text.count("GFLOP/s"), text.count("points a second")) == (4, 2)
+
+
+def wrong_product(a, b, *out, **options):
+    product = hpdev.matmul(a, b, *out, **options)
+    if isinstance(product, hpdev.DeviceArray):
+        values = product.numpy()
+        values[-1, 3] += 1
+        product[...] = values
+    return product
+
+
+def wrong_solution(a, b, **options):
+    return hpdev.solve(a.T, b, **options)
+
+
+def wrong_chart(system, *sweep, **options):
+    name, value = next(iter(system.params.items()))
+    return hpdev.lyapunov(system.replace(params={name: 0.98 * value}), *sweep, **options)
+
+
+@pytest.mark.parametrize(
+    ("job", "wrong"),
+    [("matmul", wrong_product), ("solve", wrong_solution), ("lyapunov", wrong_chart)],
+)
+def test_a_wrong_answer_is_found(job, wrong, monkeypatch, capsys):
+    monkeypatch.setattr(_selftest, job, wrong)
+    assert not _selftest.selftest(["cpu"])
+    text = capsys.readouterr().out
+    assert {name for name, verdict in verdicts(text) if verdict == "FAILED"} == {job}
+    assert text.endswith("FAILED on cpu\n")
+
+
+def test_a_missing_device_is_an_error_of_one_line():
+    done = subprocess.run(
+        [sys.executable, "-m", "hpdev", "selftest", "--device", "cuda"],
+        env=os.environ | {"HPDEV_CUDA_LIBRARY": os.devnull},
+        capture_output=True,
+        text=True,
+    )
+    assert (done.returncode, done.stdout) == (1, "")
+    assert re.fullmatch("hpdev: device 'cuda' is not available: .*\n", done.stderr)
+
+
+def test_gpu_check_names_each_module_that_runs_on_devices():
+    groups = runpy.run_path(TESTS.parent / "tools/gpu_check.py")["TEST_GROUPS"]
+    command = [sys.executable, "-m", "pytest", "--collect-only", "-q", "--targets", "scalar", TESTS]
+    collected = subprocess.run(command, capture_output=True, text=True, check=True).stdout
+    modules = set(re.findall(r"test_(\w+)\.py::", collected))
+    assert modules == {module for group in groups.values() for module in group}
