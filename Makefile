@@ -3,6 +3,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check --prefer-binary
+SIDE_BY_SIDE := --numprocesses auto --maxprocesses 8 --dist worksteal
 CORE := setup.py $(shell find csrc kernels -type f)
 
 .PHONY: demo test bench gpu-check lint format notebooks clean
@@ -13,7 +14,7 @@ demo: .venv/extra-plot
 
 # Tests mostly wait for compilers, so they run side by side, and their idle threads must not spin.
 test: .venv/extra-test
-	OMP_WAIT_POLICY=passive $(BIN)/python -m pytest --numprocesses auto --maxprocesses 8 $(PYTEST_ARGS)
+	OMP_WAIT_POLICY=passive $(BIN)/python -m pytest $(SIDE_BY_SIDE) $(PYTEST_ARGS)
 
 bench: .venv/extra-bench
 	$(BIN)/python benchmarks/linalg.py

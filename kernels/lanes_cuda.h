@@ -35,7 +35,7 @@ HP_FUNCTION void hp_copy_record(void *to, const void *from, int bytes) {
 #define HP_IS_SMALL(type) (sizeof(type) <= 8192)
 #define HP_OPEN_RECORD(type, name, address)                                                        \
     hp_piece name##_copy[HP_IS_SMALL(type) ? sizeof(type) / sizeof(hp_piece) : 1];                 \
-    __typeof__(type) *const name = HP_IS_SMALL(type) ? (type *)name##_copy : (address);            \
+    auto *const name = HP_IS_SMALL(type) ? (type *)name##_copy : (address);                        \
     hp_copy_record(name, address, HP_IS_SMALL(type) ? sizeof(type) : 0)
 #define HP_CLOSE_RECORD(name, address)                                                             \
     hp_copy_record(address, name, HP_IS_SMALL(*(name)) ? sizeof *(name) : 0)

@@ -3,7 +3,7 @@
 typedef long long hp_long;
 typedef unsigned long long hp_ulong;
 
-#define HP_UNUSED __attribute__((unused))
+#define HP_UNUSED [[maybe_unused]]
 #define HP_FUNCTION HP_UNUSED static __device__ __forceinline__
 #define HP_OUT_OF_LINE HP_UNUSED static __device__ __noinline__
 #define HP_CONSTANT HP_UNUSED static __device__ const

@@ -72,10 +72,11 @@ def assemble_kernels(device: str, folder: Path) -> list[Path]:
     return list(folder.glob("*.c"))
 
 
-def checks_of(path: Path, flags: list[str], compilers: tuple[str, ...]) -> list[list[str]]:
+def checks_of(path: Path, flags: list[str], is_plain_c: bool = True) -> list[list[str]]:
+    """clang-tidy reports Clang's own warnings too."""
     tidy = ["clang-tidy", "--quiet", "--config-file=.clang-tidy", str(path), "--"]
-    compiles = ([name, "-fsyntax-only", *WARNINGS, *flags, str(path)] for name in compilers)
-    return [[*tidy, *WARNINGS, *flags], *compiles]
+    gcc = [["cc", "-fsyntax-only", *WARNINGS, *flags, str(path)]] if is_plain_c else []
+    return [[*tidy, *WARNINGS, *flags], *gcc]
 
 
 def kernel_checks(folder: Path) -> list[list[str]]:
@@ -83,7 +84,7 @@ def kernel_checks(folder: Path) -> list[list[str]]:
     commands, programs = [], []
     for device, flags in KERNEL_FLAGS.items():
         for path in assemble_kernels(device, folder / device):
-            commands += checks_of(path, flags, ("cc", "clang") if device == "cpu" else ("clang",))
+            commands += checks_of(path, flags, is_plain_c=device == "cpu")
             programs.append(path.read_text())
     for path in Path("kernels").rglob("*.[ch]"):
         if not any(f'"{path.relative_to("kernels")}"' in each for each in programs):
@@ -103,7 +104,7 @@ def main() -> int:
     commands = [["clang-format", "--dry-run", "--Werror", *map(str, files)]]
     for path in files:
         if path.suffix == ".c" and path.parts[0] != "kernels":
-            commands += checks_of(path, CORE_FLAGS, ("cc", "clang"))
+            commands += checks_of(path, CORE_FLAGS)
     with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor(os.cpu_count()) as pool:
         commands += kernel_checks(Path(folder))
         failures = sum(not passed for passed in pool.map(passes, commands))
