@@ -8,6 +8,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from cuda_stand_in import environment, isolation
 
 import hpdev
 from hpdev import _selftest
@@ -75,7 +76,8 @@ def test_a_missing_device_is_an_error_of_one_line():
 
 def test_gpu_check_names_each_module_that_runs_on_devices():
     groups = runpy.run_path(TESTS.parent / "tools/gpu_check.py")["TEST_GROUPS"]
-    command = [sys.executable, "-m", "pytest", "--collect-only", "-q", "--targets", "scalar", TESTS]
-    collected = subprocess.run(command, capture_output=True, text=True, check=True).stdout
+    isolation.require_compiler()
+    command = [sys.executable, "-m", "pytest", "--collect-only", "-q", "--targets", "cuda", TESTS]
+    collected = subprocess.check_output(command, env=os.environ | environment(), text=True)
     modules = set(re.findall(r"test_(\w+)\.py::", collected))
     assert modules == {module for group in groups.values() for module in group}
