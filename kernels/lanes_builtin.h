@@ -30,9 +30,6 @@ HP_FUNCTION lane hp_smaller(lane a, lane b) {
 #define hp_abs fabs
 #define hp_sqrt sqrt
 #define hp_floor floor
-#define hp_sin sin
-#define hp_cos cos
-#define hp_tan tan
 #define hp_asin asin
 #define hp_acos acos
 #define hp_atan atan
@@ -44,4 +41,10 @@ HP_FUNCTION lane hp_smaller(lane a, lane b) {
 #define hp_log log
 #define hp_log10 log10
 #define hp_cbrt cbrt
+
+#ifndef HP_HAS_OWN_TRIGONOMETRY_AND_POW
+#define hp_sin sin
+#define hp_cos cos
+#define hp_tan tan
 #define hp_pow pow
+#endif

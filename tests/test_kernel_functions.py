@@ -3,7 +3,7 @@ right side and, through the sum of the exponents, the determinant of the Jacobia
 
 import numpy as np
 import pytest
-from numpy.testing import assert_allclose
+from numpy.testing import assert_allclose, assert_array_equal
 
 from hpdev import Map, Status, lyapunov
 
@@ -62,3 +62,49 @@ def test_every_function(device, dtype, within):
 def test_no_function_hides_nan(device, text):
     chart = lyapunov(Map("x' = " + text.replace("N", "sqrt(x)")), x0=[-1], device=device)
     assert chart.status == Status.INVALID
+
+
+OF_EXTREMES = {f"{name}(X)": function for name, function in UNARY.items()} | {
+    "X^1.7": lambda x: x ** x.dtype.type(1.7),
+    "X^-0.3": lambda x: x ** x.dtype.type(-0.3),
+    "X^(3*one)": lambda x: x**3,
+    "X^(-3*one)": lambda x: x**-3,
+    "X^(0*one)": lambda x: x**0,
+    "1.25^X": lambda x: 1.25**x,
+    "atan2(X, 0.7)": lambda x: np.arctan2(x, 0.7),
+    "atan2(0.7, X)": lambda x: np.arctan2(0.7, x),
+}
+# Parameters must be finite, so the arguments are quotients. Subnormals may count as zero.
+EXTREMES = [
+    (0, 1),
+    (0, -1),
+    (-1, 1),
+    (1, 0),
+    (-1, 0),
+    (0, 0),
+    (2**24, 1),
+    (2.0**100, 1),
+    (1, 2.0**100),
+]
+SUBNORMALS = [(2.0**-70, 2.0**70), (2.0**-520, 2.0**520)]
+
+
+@pytest.mark.parametrize(("dtype", "within"), [(np.float64, 1e-12), (np.float32, 2e-5)])
+def test_an_extreme_argument_is_right_and_leaves_its_neighbours_alone(device, dtype, within):
+    """Vector libraries take another path as soon as one lane is unusual."""
+    equations = {f"x{i}": text.replace("X", f"(x{i}*p/q)") for i, text in enumerate(OF_EXTREMES)}
+    system = Map(equations, params={"p": 1, "q": 1, "one": 1})
+    options = {"time": 1, "transient": 0, "count": 1, "dtype": dtype, "device": device}
+    p, q = np.ones((2, 17 * len(EXTREMES + SUBNORMALS)))
+    x = np.random.default_rng(3).uniform(0.1, 0.9, len(p)).astype(dtype)
+    x0 = np.repeat(x[:, None], len(equations), axis=1)
+    plain = lyapunov(system, {("p", "q"): np.c_[p, q]}, x0=x0, **options).final
+    p[::17], q[::17] = np.transpose(EXTREMES + SUBNORMALS)
+    mixed = lyapunov(system, {("p", "q"): np.c_[p, q]}, x0=x0, **options).final
+
+    usual, extreme = np.arange(len(p)) % 17 > 0, 17 * np.arange(len(EXTREMES))
+    for i, (text, function) in enumerate(OF_EXTREMES.items()):
+        assert_array_equal(mixed[usual, i], plain[usual, i], err_msg=text)
+        with np.errstate(all="ignore"):
+            expected = function((x * p / q)[extreme].astype(dtype))
+        assert_allclose(mixed[extreme, i], expected, within, err_msg=text)
