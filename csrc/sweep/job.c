@@ -185,10 +185,12 @@ static bool read_progress(hp_job *job) {
     return ended < job->wave.points;
 }
 
-/* A wave only gets cheaper as its points end, so the last launch bounds the cost of the next. */
+/* A wave gets cheaper as its points end, so the last launch bounds the cost of the next. But a few
+ * blocks say little: those at the end of a segment may be nearly empty. */
 static void pace(hp_job *job, double taken, double wanted) {
-    const double blocks = (double)job->schedule.arguments.blocks * fmin(16, wanted / taken);
-    job->schedule.arguments.blocks = (hp_long)fmax(1, fmin(blocks, 0x1p40));
+    const double blocks = (double)job->schedule.arguments.blocks;
+    const double growth = fmin(fmin(16, 2 * blocks), wanted / taken);
+    job->schedule.arguments.blocks = (hp_long)fmax(1, fmin(blocks * growth, 0x1p40));
 }
 
 static hp_status work(hp_job *job, double seconds, hp_error *error) {
