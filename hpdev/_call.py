@@ -2,11 +2,11 @@
 
 import sys
 import traceback
-import warnings
 from types import TracebackType
 
 from . import _core
 from ._devices import describe
+from ._errors import warn_caller
 from ._profile import PHASES, active
 
 
@@ -15,14 +15,20 @@ def is_watched() -> bool:
 
 
 def _notifies() -> bool:
-    return (_core.variable("HPDEV_NOTIFY") or "").lower() not in ("", "0", "false", "no", "off")
+    return (_core.variable("HPDEV_NOTIFY") or "").strip().lower() not in (
+        "",
+        "0",
+        "false",
+        "no",
+        "off",
+    )
 
 
 class Call:
     """One call on one device. ``with`` gives the place of work that the core's functions take."""
 
-    def __init__(self, what: str, device: str, stacklevel: int = 3) -> None:
-        self._what, self._device, self._stacklevel = what, device, stacklevel
+    def __init__(self, what: str, device: str) -> None:
+        self._what, self._device = what, device
 
     def __enter__(self) -> object:
         self._start = _core.seconds()
@@ -40,7 +46,7 @@ class Call:
         if _notifies() and sys.stderr is not None:
             print(self._report(events, failure is not None), file=sys.stderr)
         if not failure and (notice := _core.call_notice(self._place)):
-            warnings.warn(notice, RuntimeWarning, stacklevel=self._stacklevel)
+            warn_caller(notice)
 
     def _report(self, events: list["_core.EventRow"], failed: bool) -> str:
         taken = _core.seconds() - self._start

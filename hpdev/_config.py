@@ -22,7 +22,9 @@ def show_config() -> None:
         "kernel cache": found["cache"] or "none: set HPDEV_CACHE_DIR",
     }
     others, missing = survey()
-    rows |= {f"device {d.id}": summarise(d) for d, *_ in (describe("cpu"), *others)}
+    for device, *_, obstacle in (describe("cpu"), *others):
+        caveat = f", but it cannot be used: {obstacle}" if obstacle else ""
+        rows[f"device {device.id}"] = summarise(device) + caveat
     missing["omp-target"] = "this version of hpdev has no such backend"
     rows |= {backend: f"missing: {reason}" for backend, reason in missing.items()}
     width = max(map(len, rows))

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from . import _core, _dlpack, _resident
 from ._call import Call
-from ._devices import Device, Work, choose_automatically, request, stands_for
+from ._devices import Device, Work, request, run_on, stands_for
 from ._resident import Resident, Shape
 
 REAL_TYPES = frozenset("?bBhHiIlLqQefd")
@@ -116,6 +116,7 @@ class DeviceArray:
             raise TypeError(f"an array of {self.dtype} cannot hold values of {source.dtype}")
         if isinstance(source, DeviceArray) and source.device != self.device:
             source = source.numpy()
+        _resident.require_broadcast(source.shape, self.shape)
         with Call(f"assignment to {describe_arrays(self)}", self.device) as place:
             if isinstance(source, DeviceArray):
                 _core.assign(source._resident().broadcast_to(self.shape), self._resident(), place)
@@ -124,6 +125,17 @@ class DeviceArray:
 
     def __getitem__(self, index: object) -> NoReturn:
         raise TypeError("a DeviceArray cannot be indexed: index d.numpy() instead")
+
+    def __eq__(self, other: object) -> NoReturn:
+        raise TypeError("a DeviceArray cannot be compared: compare d.numpy() instead")
+
+    __hash__ = object.__hash__
+
+    def __bool__(self) -> bool:
+        return bool(self.numpy())
+
+    def __float__(self) -> float:
+        return float(self.numpy())
 
     def __matmul__(self, other: "ArrayLike | DeviceArray") -> Any:
         from ._linalg import matmul
@@ -233,8 +245,10 @@ def to_device(a: "ArrayLike | DeviceArray", device: str | Device | None = None) 
     dtype = array.dtype.newbyteorder("=")
     if dtype.char == "e":
         raise TypeError("a device array cannot be float16: use a.astype('float32')")
-    if chosen == "auto":
-        size = array.nbytes
-        chosen = choose_automatically(Work(math.inf, 0, size, size, dtype.char == "d"))
-    with Call(f"upload of {describe_arrays(array)}", chosen) as place:
-        return DeviceArray._of(_resident.upload_in_c_order(array, dtype, place), chosen)
+
+    def upload(target: str) -> DeviceArray:
+        with Call(f"upload of {describe_arrays(array)}", target) as place:
+            return DeviceArray._of(_resident.upload_in_c_order(array, dtype, place), target)
+
+    size = Work(math.inf, 0, array.nbytes, array.nbytes, dtype.char == "d")
+    return run_on(chosen, lambda: size, upload)

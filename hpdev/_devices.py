@@ -5,13 +5,13 @@ import ctypes
 import os
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextvars import ContextVar
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from . import _core
-from ._errors import DeviceError
+from ._errors import DeviceError, DeviceMemoryError, warn_caller
 
 BACKENDS = ("cuda", "opencl")  # in the order of preference
 # The rule for "auto". The first is about a second of a laptop's time, which pays for opening a GPU
@@ -19,6 +19,7 @@ BACKENDS = ("cuda", "opencl")  # in the order of preference
 LEAST_OPERATIONS = 1e11
 LEAST_OPERATIONS_PER_BYTE = 50
 
+_Result = TypeVar("_Result")
 _opened: set[str] = set()
 _chosen: ContextVar[str | None] = ContextVar("hpdev device", default=None)
 
@@ -41,6 +42,7 @@ class Found(NamedTuple):
     device: Device
     is_integrated: bool
     largest_buffer: int
+    obstacle: str  # what is known to keep it from working, or nothing
 
 
 class Work(NamedTuple):
@@ -96,7 +98,7 @@ def survey() -> tuple[list[Found], dict[str, str]]:
 
 
 def devices() -> list[Device]:
-    """Return the devices that this process can use, the host first."""
+    """Return the devices that this process finds, the host first."""
     return [found.device for found in (describe("cpu"), *survey()[0])]
 
 
@@ -207,7 +209,19 @@ def _best_gpu() -> str:
     raise DeviceError("no GPU was found" + "".join(f"\n  {k}: {v}" for k, v in reasons.items()))
 
 
-def choose_automatically(work: Work) -> str:
+def run_on(requested: str, size: Callable[[], Work], work: Callable[[str], _Result]) -> _Result:
+    """Does the work on the device that `request` gave. Only "auto" may end up on another."""
+    if requested != "auto":
+        return work(requested)
+    if (chosen := _choose_automatically(size())) != "cpu":
+        try:
+            return work(chosen)
+        except DeviceMemoryError as problem:  # other programs may hold most of a GPU
+            warn_caller(f"{problem}. As the device is 'auto', the CPU takes this call")
+    return work("cpu")
+
+
+def _choose_automatically(work: Work) -> str:
     """The best GPU that the work pays for and fits on, else the host."""
     if work.operations < max(LEAST_OPERATIONS, LEAST_OPERATIONS_PER_BYTE * work.moved_bytes):
         return "cpu"

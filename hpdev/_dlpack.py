@@ -45,7 +45,10 @@ def lend(
 
 def is_on_cuda(value: Any) -> bool:
     locate = getattr(value, "__dlpack_device__", None)
-    return locate is not None and locate()[0] in (CUDA, CUDA_MANAGED)
+    try:
+        return locate is not None and locate()[0] in (CUDA, CUDA_MANAGED)
+    except BufferError:  # such as an array that JAX has sharded, which NumPy can still read
+        return False
 
 
 def borrow(value: Any, name: str) -> tuple[Resident, str, bool]:

@@ -167,6 +167,7 @@ def solve(a: _Input, b: _Input, *, check: bool = True, device: Any = None) -> An
     if diagnosis:
         item, zero_column, rcond = diagnosis
         if zero_column >= 0:
+            del x  # or the traceback would keep its memory on the device
             raise _singular_error(a, item, zero_column)
         warnings.warn(
             f"{_name_matrix(_stack_index(a, item))} is ill-conditioned (reciprocal condition "
@@ -247,6 +248,7 @@ def lu_solve(
     dtype, transposed = _elimination_type(lu, b), _is_transposed(trans, "trans")
     x, diagnosis = _staging.lu_solve(lu, piv, b, dtype, transposed, device)
     if diagnosis:
+        del x  # as in solve
         raise _singular_error(lu, *diagnosis[:2])
     return x
 
@@ -299,7 +301,9 @@ def _as_output(value: object, name: str, dtype: _Dtype) -> Operand:
         )
     if type(array) is not np.ndarray:
         refuse_masked(array, name)
-    if array._storage.read_only if isinstance(array, DeviceArray) else not array.flags.writeable:
+    if isinstance(array, DeviceArray) and array._storage.read_only:
+        raise ValueError(f"{name} is read-only, or not aligned")
+    if isinstance(array, np.ndarray) and not array.flags.writeable:
         raise ValueError(f"{name} is read-only")
     if array.dtype != dtype and (
         array.dtype.kind not in "biufc" or not np.can_cast(dtype, array.dtype, "same_kind")

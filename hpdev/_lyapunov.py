@@ -12,10 +12,10 @@ from ._arguments import real_number, whole_number
 from ._call import Call
 from ._cautions import warn_of_jumps, warn_of_pulses
 from ._chart import Chart
-from ._devices import Device
+from ._devices import Device, request, run_on
 from ._grid import Axes, Starts, Sweep, make_grid
 from ._settings import make_run
-from ._sweep import Arrays, Layout, allocate, choose_device, run_job
+from ._sweep import Arrays, Layout, allocate, run_job, size_up
 from ._system import System
 
 if TYPE_CHECKING:
@@ -180,7 +180,7 @@ def lyapunov(
         max_steps=max_steps,
     )
     count = _read_count(system, count)
-    device = choose_device(device, grid, run, count)
+    device = request(device)
     settings = {"count": count, **asdict(run), "device": device, "x0": grid.x0}
     warn_of_jumps(grid.system)
     warn_of_pulses(grid, run)
@@ -188,9 +188,14 @@ def lyapunov(
     points = math.prod(grid.shape)
     common = (run.for_core(), points, grid.inputs(), arrays["status"], arrays["final"])
     own = (count, arrays["exponents"], arrays["error"], arrays["motion"])
-    with Call(f"lyapunov of {points} points, {run.dtype}", device) as place:
-        job = _core.lyapunov_job(grid.system._handle, (place, *common), *own)
-        run_job(job, points, "lyapunov", progress)
+
+    def compute(chosen: str) -> str:
+        with Call(f"lyapunov of {points} point{'s' * (points != 1)}, {run.dtype}", chosen) as place:
+            job = _core.lyapunov_job(grid.system._handle, (place, *common), *own)
+            run_job(job, points, "lyapunov", progress)
+        return chosen
+
+    settings["device"] = run_on(device, lambda: size_up(grid, run, count), compute)
     chart = LyapunovChart(grid.system, grid.axes, settings, arrays)
     chart._interpret(2 / run.time, chart.regime, chart.dimension)
     return chart

@@ -25,10 +25,15 @@ class Resident(NamedTuple):
         return self._replace(shape=shape, strides=strides)
 
     def broadcast_to(self, shape: Shape) -> "Resident":
-        if np.broadcast_shapes(self.shape, shape) != shape:
-            raise ValueError(f"cannot broadcast an array of shape {self.shape} to {shape}")
+        require_broadcast(self.shape, shape)
         own = (s if n > 1 else 0 for n, s in zip(self.shape, self.strides, strict=True))
         return self._replace(shape=shape, strides=(*[0] * (len(shape) - len(self.shape)), *own))
+
+
+def require_broadcast(own: Shape, shape: Shape) -> None:
+    lengths = zip(reversed(own), reversed(shape), strict=False)
+    if len(own) > len(shape) or any(n not in (1, wanted) for n, wanted in lengths):
+        raise ValueError(f"cannot broadcast an array of shape {own} to {shape}")
 
 
 def dense_strides(shape: Shape, itemsize: int) -> Shape:

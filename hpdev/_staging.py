@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from . import _core, _devices, _resident
 from ._call import Call, is_watched
 from ._device_array import DeviceArray, Operand, describe_arrays
-from ._devices import Work, choose_automatically, request, stands_for
+from ._devices import Work, request, run_on, stands_for
 from ._errors import DeviceError
 from ._resident import Resident, Shape
 
@@ -83,6 +83,9 @@ class _Stage:
         return out
 
 
+_ON_HOST = _Stage("cpu", "cpu", stays=False)
+
+
 def _locate(device: object, arrays: tuple[Operand, ...]) -> str | None:
     """The device that holds some of the arrays, if any does."""
     places = sorted({array.device for array in arrays if isinstance(array, DeviceArray)})
@@ -116,11 +119,12 @@ def _run(
     work: Callable[[_Stage], _Result],
 ) -> _Result:
     holder = _locate(device, arrays)
-    chosen = holder or request(device)
-    if chosen == "auto":
-        chosen = choose_automatically(_size_up(size[0], arrays, *size[1:]))
-    with Call(f"{what} of {describe_arrays(*arrays[:2])}", chosen, stacklevel=5) as place:
-        return work(_Stage(place, chosen, holder is not None))
+
+    def call(chosen: str) -> _Result:
+        with Call(f"{what} of {describe_arrays(*arrays[:2])}", chosen) as place:
+            return work(_Stage(place, chosen, holder is not None))
+
+    return run_on(holder or request(device), lambda: _size_up(size[0], arrays, *size[1:]), call)
 
 
 def _is_plain(device: object, a: Operand, b: Operand) -> bool:
@@ -192,6 +196,8 @@ def lu_factor(a: Operand, dtype: _Dtype, device: object) -> tuple[Any, Any, Diag
         _, diagnosis = _core.lu_factor(stage.put(a), lu, piv, stage.place)
         return stage.take(lu), stage.take(piv), diagnosis
 
+    if _is_plain(device, a, a):
+        return factor(_ON_HOST)
     size = (_elimination_operations(a), a.size, dtype)
     return _run("lu_factor", device, (a,), size, factor)
 
@@ -207,5 +213,7 @@ def lu_solve(
         _, diagnosis = _core.lu_solve(*factors, stage.put(b), x, transposed, stage.place)
         return stage.take(x), diagnosis
 
+    if type(piv) is np.ndarray and _is_plain(device, lu, b):
+        return substitute(_ON_HOST)
     size = (2.0 * math.prod(shape) * lu.shape[-1], math.prod(shape), dtype)
     return _run("lu_solve", device, (lu, b, piv), size, substitute)

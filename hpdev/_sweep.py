@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _core
-from ._devices import Work, choose_automatically, describe, request
+from ._devices import Work, describe
 from ._enums import Status
 from ._grid import Grid
 from ._settings import Run
@@ -24,17 +24,14 @@ QUIET_SECONDS = 1.0  # a shorter run shows no bar
 LEAST_POINTS_FOR_GPU, MOST_NUMBERS_FOR_GPU = 10_000, 500
 
 
-def choose_device(device: object, grid: Grid, run: Run, vectors: int) -> str:
-    chosen = request(device)
-    if chosen != "auto":
-        return chosen
+def size_up(grid: Grid, run: Run, vectors: int) -> Work:
+    """A chart that does not suit a GPU counts as no work."""
     points, variables = math.prod(grid.shape), len(grid.system.variables)
     numbers = variables * (1 + vectors)  # that each point integrates
-    if points < LEAST_POINTS_FOR_GPU or numbers > MOST_NUMBERS_FOR_GPU:
-        return "cpu"
+    suits_gpu = points >= LEAST_POINTS_FOR_GPU and numbers <= MOST_NUMBERS_FOR_GPU
     per_unit_of_time = 10 if grid.system._is_map else 30 / run.dt if run.dt else 300
     operations = points * numbers * (run.transient + run.time) * per_unit_of_time
-    return choose_automatically(Work(operations, 0, 0, 0, run.dtype == "float64"))
+    return Work(operations if suits_gpu else 0, 0, 0, 0, run.dtype == "float64")
 
 
 def allocate(grid: Grid, layout: Layout) -> Arrays:

@@ -21,20 +21,20 @@ typedef hp_word hp_bits;
 /* Records are made of these, whose bytes may alias any member. */
 typedef struct {
     alignas(8) unsigned char bytes[8];
-} hp_piece;
+} hp_chunk;
 
 /* An assignment would hold the whole record in registers at once, and so set the kernel's need. */
 HP_FUNCTION void hp_copy_record(void *to, const void *from, int bytes) {
 #pragma unroll 4
-    for (int i = 0; i < bytes / (int)sizeof(hp_piece); i++)
-        ((hp_piece *)to)[i] = ((const hp_piece *)from)[i];
+    for (int i = 0; i < bytes / (int)sizeof(hp_chunk); i++)
+        ((hp_chunk *)to)[i] = ((const hp_chunk *)from)[i];
 }
 
 /* A thread's own copy is interleaved with its neighbours', so their accesses coalesce. But the
  * driver sets such memory aside for every thread that the GPU can hold: large records stay put. */
 #define HP_IS_SMALL(type) (sizeof(type) <= 8192)
 #define HP_OPEN_RECORD(type, name, address)                                                        \
-    hp_piece name##_copy[HP_IS_SMALL(type) ? sizeof(type) / sizeof(hp_piece) : 1];                 \
+    hp_chunk name##_copy[HP_IS_SMALL(type) ? sizeof(type) / sizeof(hp_chunk) : 1];                 \
     auto *const name = HP_IS_SMALL(type) ? (type *)name##_copy : (address);                        \
     hp_copy_record(name, address, HP_IS_SMALL(type) ? sizeof(type) : 0)
 #define HP_CLOSE_RECORD(name, address)                                                             \

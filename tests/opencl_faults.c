@@ -1,12 +1,15 @@
 /* Stands between hpdev and the real OpenCL loader. It makes calls fail, counts live objects, and
- * can disguise the devices: OPENCL_FAULTS_DISGUISE may hold "gpu", "card" and "no-fp64". The loader
- * is linked in, so it serves every function that is not defined here. */
+ * can disguise the devices: OPENCL_FAULTS_DISGUISE may hold "gpu", "card", "no-fp64", "no-binaries"
+ * and "small-groups". The loader is linked in, so it serves every function that is not defined
+ * here. */
 #include <dlfcn.h>
 #include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "device/opencl/api.h"
+
+enum { SMALL_GROUP = 64, INVALID_WORK_GROUP_SIZE = -54 };
 
 static hp_opencl_api real;
 
@@ -34,6 +37,24 @@ int32_t clGetDeviceInfo(cl_device_id id, uint32_t property, size_t size, void *v
         *(uint32_t *)value = 0;
     if (property == HP_CL_DEVICE_DOUBLE_FP_CONFIG && is_disguised_as("no-fp64"))
         *(uint64_t *)value = 0;
+    return code;
+}
+
+int32_t clGetProgramInfo(cl_program program, uint32_t property, size_t size, void *value,
+                         size_t *length) {
+    const int32_t code = real.clGetProgramInfo(program, property, size, value, length);
+    if (property == HP_CL_PROGRAM_BINARY_SIZES && is_disguised_as("no-binaries"))
+        *(size_t *)value = 0;
+    return code;
+}
+
+/* As for kernels that take so many registers that their groups must stay under the device's limit.
+ */
+int32_t clGetKernelWorkGroupInfo(cl_kernel kernel, cl_device_id id, uint32_t property, size_t size,
+                                 void *value, size_t *length) {
+    const int32_t code = real.clGetKernelWorkGroupInfo(kernel, id, property, size, value, length);
+    if (property == HP_CL_KERNEL_WORK_GROUP_SIZE && is_disguised_as("small-groups"))
+        *(size_t *)value = SMALL_GROUP;
     return code;
 }
 
@@ -115,6 +136,8 @@ int32_t clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, uint32_
                                uint32_t count, const cl_event *after, cl_event *event) {
     if (injected())
         return failure_code;
+    if (*group > SMALL_GROUP && is_disguised_as("small-groups"))
+        return INVALID_WORK_GROUP_SIZE;
     return count_event(
         real.clEnqueueNDRangeKernel(queue, kernel, axes, offset, items, group, count, after, event),
         event);

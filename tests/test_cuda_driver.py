@@ -2,6 +2,7 @@
 
 import contextlib
 import gc
+import io
 import itertools
 import multiprocessing
 import os
@@ -114,6 +115,16 @@ def test_devices_are_listed_without_a_context():
         hpdev.Device("cuda:1", "cuda", "Stand-in for sm_90", "gpu", 4096 << 20, True),
     ]
     refusal(r"'cuda:2' is not available: there is only cuda:0 .*, cuda:1 ", "cuda:2")
+    assert not any(Controls().live().values())
+
+
+@isolated(CUDA_STAND_IN_DEVICES="70,90")
+def test_show_config_says_why_a_gpu_cannot_be_used():
+    with contextlib.redirect_stdout(io.StringIO()) as printed:
+        hpdev.show_config()
+    old, new = re.findall("^device cuda.*", printed.getvalue(), re.MULTILINE)
+    assert re.search(r"cannot be used: .*sm_70.*hpdev\[cuda12\]", old)
+    assert new.endswith("GiB")
     assert not any(Controls().live().values())
 
 
@@ -384,6 +395,34 @@ def test_auto_sends_a_large_product_to_the_gpu():
     Controls().fail("cuMemAlloc_v2")
     with pytest.raises(DeviceError, match="cuda:0 could not allocate"):
         hpdev.matmul(a, a)
+
+
+@isolated(CUDA_STAND_IN_DEVICES="90:1024")
+def test_auto_leaves_a_gpu_that_others_have_filled():
+    with OtherLibrary() as other:
+        other.allocate(1023 << 20)
+    a, c = np.broadcast_to(np.float32(1), (4000, 4000)), np.ones((4000, 4000), "f4")
+    for is_done_on_the_host in (
+        lambda: device_of_chart(points=10_000, time=10**6) == "cpu",
+        lambda: hpdev.to_device(c).device == "cpu",
+        lambda: (hpdev.gemm(a, a, c, beta=2) == 4002).all(),
+    ):
+        with pytest.warns(RuntimeWarning, match="cuda:0 is out of memory.*the CPU takes") as seen:
+            assert is_done_on_the_host()
+        assert [warning.filename for warning in seen] == [__file__]
+    with other:
+        other.free()
+
+
+@isolated()
+def test_a_singular_system_keeps_no_memory_in_its_traceback():
+    zeros, controls = hpdev.to_device(np.zeros((2, 2)), "cuda"), Controls()
+    before = held(controls)["allocations"]
+    with pytest.raises(hpdev.SingularMatrixError) as first:
+        hpdev.solve(zeros, [1, 1])
+    with pytest.raises(hpdev.SingularMatrixError) as second:
+        hpdev.lu_solve((zeros, [0, 1]), [1, 1])
+    assert held(controls)["allocations"] == before, (first, second)
 
 
 @isolated(CUDA_STAND_IN_DEVICES="70")

@@ -135,7 +135,7 @@ def test_assignment(device):
     [
         (0, 1, TypeError, "as a whole"),
         (..., np.ones(3, "u1"), ValueError, "broadcast"),
-        (..., np.ones((2, 2), "u1"), ValueError, "dimensions|broadcast"),
+        (..., np.ones((2, 2), "u1"), ValueError, r"broadcast .* \(2, 2\) to \(2,\)"),
         (..., 1.5, TypeError, "cannot hold"),
         (..., 256, OverflowError, "256"),
         (..., 1j, TypeError, "complex"),
@@ -215,6 +215,13 @@ def test_operands_keep_to_their_device(device):
     assert_array_equal((to_device(here, "cpu") @ there).numpy(), np.eye(2))
 
 
+def test_a_product_of_vectors_acts_as_its_number(device):
+    x = to_device([1.0, 2.0], device)
+    assert (float(x @ x), bool(x @ x), bool(x @ [2, -1])) == (5, True, False)
+    with pytest.raises(ValueError, match="ambiguous"):
+        bool(x)
+
+
 @pytest.mark.backends("opencl", "cuda")
 def test_more_than_the_memory_is_an_error_and_the_next_call_works(device):
     column = np.ones((2**20, 1))
@@ -233,6 +240,8 @@ def test_more_than_the_memory_is_an_error_and_the_next_call_works(device):
         (lambda d: DeviceArray(), "to_device"),
         (lambda d: d[0], r"numpy\(\)"),
         (lambda d: np.ones(2) * d, "DeviceArray"),
+        (lambda d: d == d.T, r"numpy\(\)"),
+        (lambda d: np.ones(2) != d, r"numpy\(\)"),
         (pickle.dumps, r"numpy\(\)"),
     ],
 )

@@ -143,7 +143,6 @@ def fail_to_open_and_to_compile():
         (1, "create a context", 0),
         (2, "create a queue", 0),
         (3, "(?s)could not compile.*It printed.*error", 1),
-        (2, "load the compiled kernel", 1),
     ]:
         countdown.value = nth
         with pytest.raises(DeviceError, match=message):
@@ -151,10 +150,24 @@ def fail_to_open_and_to_compile():
         assert live.value == kept
     assert not os.listdir(os.environ["HPDEV_CACHE_DIR"])
     chart()
+    countdown.value = 1  # the driver refuses its own binary
+    with hpdev.profile() as profile:
+        chart()
+    assert (profile.events[0].phase, live.value) == ("compile", 1)
 
 
 def test_a_failed_start_or_compile_is_tried_again(run, tmp_path):
     run(fail_to_open_and_to_compile, variables={"HPDEV_CACHE_DIR": tmp_path})
+
+
+def test_a_driver_that_gives_no_binaries_works_without_the_cache(run, tmp_path):
+    run(chart, variables={"OPENCL_FAULTS_DISGUISE": "no-binaries", "HPDEV_CACHE_DIR": tmp_path})
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("job", [product, solution])
+def test_kernels_that_need_smaller_groups_than_the_device_allows(run, job):
+    run(job, variables={"OPENCL_FAULTS_DISGUISE": "gpu small-groups"})
 
 
 def fill_the_memory():

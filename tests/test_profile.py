@@ -113,7 +113,7 @@ def test_profiles_nest_and_outlast_an_error():
 
 @pytest.mark.parametrize("job", JOBS)
 def test_notify_prints_one_line_for_a_call(device, job, monkeypatch, capsys):
-    for quiet in ("", "0"):
+    for quiet in ("", "0", "Off "):
         monkeypatch.setenv("HPDEV_NOTIFY", quiet)
         JOBS[job](device=device)
     monkeypatch.setenv("HPDEV_NOTIFY", "1")

@@ -29,6 +29,16 @@ bool hp_device_may_overlap(const hp_device *device, const hp_view *a, const hp_v
            hp_views_may_overlap(a, b);
 }
 
+hp_status hp_fail_device_full(const hp_device *device, size_t needed, size_t in_use,
+                              hp_error *error) {
+    const double mebibyte = 1 << 20;
+    return hp_fail(error, HP_ERROR_DEVICE_MEMORY,
+                   "%s is out of memory: %.0f MiB are needed, and %.0f of its %.0f MiB are in use. "
+                   "Free some arrays, split the work, or use another device",
+                   device->id, (double)needed / mebibyte, (double)in_use / mebibyte,
+                   (double)hp_device_describe(device).memory / mebibyte);
+}
+
 static void **timer_of(const hp_device *device, hp_event *event) {
     return hp_journal_is_kept(device) ? &event->timer : NULL;
 }

@@ -13,6 +13,22 @@ typedef struct {
     bool flushes_subnormals; /* where the device can */
 } hp_program_source;
 
+/* A driver may have the program loaded once it has compiled it, and then need not give a binary. */
+typedef struct {
+    hp_text binary;
+    void *program;
+} hp_compiled;
+
+enum {
+    /* Fits however many registers a kernel takes, and a slow item holds up only one other warp. */
+    HP_FLAT_GROUP_ON_GPU = 64,
+    HP_BUSY_ITEMS_PER_GPU_UNIT = 16384,
+};
+
+/* The error of an allocation that does not fit beside the bytes in use. */
+hp_status hp_fail_device_full(const hp_device *device, size_t needed, size_t in_use,
+                              hp_error *error);
+
 /* Each device has one in-order queue, which all threads share. The rules of device.h hold here too,
  * but no size is 0, and no buffer to release or program to unload is null.
  *
@@ -31,6 +47,8 @@ struct hp_driver {
     hp_status (*discover)(int *count, hp_error *error);
     hp_status (*open)(const hp_device *device, hp_error *error);
     void (*info)(const hp_device *device, hp_device_info *info);
+    /* May be NULL. Fails for a device that is known to be unusable even before it is opened. */
+    hp_status (*check)(const hp_device *device, hp_error *error);
 
     hp_status (*allocate)(const hp_device *device, size_t bytes, hp_buffer *buffer,
                           hp_error *error);
@@ -42,13 +60,14 @@ struct hp_driver {
 
     /* All that decides the binary apart from the source: the rest of the cache's key. */
     hp_status (*describe_compiler)(const hp_device *device, hp_text *key, hp_error *error);
-    hp_status (*compile)(const hp_device *device, const hp_program_source *source, hp_text *binary,
-                         hp_error *error);
+    hp_status (*compile)(const hp_device *device, const hp_program_source *source,
+                         hp_compiled *compiled, hp_error *error);
     hp_status (*load)(const hp_device *device, const hp_text *binary, void **program,
                       hp_error *error);
     void (*unload)(const hp_device *device, void *program);
     /* The largest group that this kernel can run in, which may be below the device's limit. */
-    int (*group_limit)(const hp_device *device, void *program, const char *kernel);
+    hp_status (*group_limit)(const hp_device *device, void *program, const char *kernel, int *limit,
+                             hp_error *error);
     hp_status (*launch)(const hp_device *device, void *program, const hp_launch *launch,
                         void **timer, hp_error *error);
     hp_status (*wait)(const hp_device *device, hp_error *error);

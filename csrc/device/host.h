@@ -12,8 +12,8 @@ hp_status hp_host_find_compiler(char path[HP_PATH_SIZE], hp_error *error);
 
 /* The driver's entries that host_compiler.c provides. */
 hp_status hp_host_describe_compiler(const hp_device *device, hp_text *key, hp_error *error);
-hp_status hp_host_compile(const hp_device *device, const hp_program_source *source, hp_text *binary,
-                          hp_error *error);
+hp_status hp_host_compile(const hp_device *device, const hp_program_source *source,
+                          hp_compiled *compiled, hp_error *error);
 hp_status hp_host_load(const hp_device *device, const hp_text *binary, void **program,
                        hp_error *error);
 

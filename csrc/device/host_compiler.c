@@ -101,13 +101,13 @@ static hp_status compile_in(const char *folder, const hp_device *device, const h
     return HP_OK;
 }
 
-hp_status hp_host_compile(const hp_device *device, const hp_program_source *source, hp_text *binary,
-                          hp_error *error) {
+hp_status hp_host_compile(const hp_device *device, const hp_program_source *source,
+                          hp_compiled *compiled, hp_error *error) {
     char folder[HP_PATH_SIZE];
     const int problem = hp_os_make_scratch_folder(folder);
     if (problem)
         return fail_scratch(problem, error);
-    const hp_status status = compile_in(folder, device, &source->text, binary, error);
+    const hp_status status = compile_in(folder, device, &source->text, &compiled->binary, error);
     hp_os_remove_scratch_folder(folder);
     return status;
 }

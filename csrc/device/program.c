@@ -37,22 +37,29 @@ static bool load_from_cache(const hp_device *device, const char *name, hp_cache_
     return loaded;
 }
 
+static void keep(const hp_device *device, hp_cache_entry *entry, const hp_text *binary) {
+    if (binary->failed || binary->length == 0)
+        return;
+    if (!hp_cache_write(entry, binary) && device->journal && !device->journal->notice.length)
+        hp_cache_explain(entry, &device->journal->notice);
+}
+
 static hp_status compile_and_keep(const hp_device *device, const hp_program_source *source,
                                   hp_cache_entry *entry, void **program, hp_error *error) {
     hp_event event = hp_journal_begin(device, HP_EVENT_COMPILE, source->name, 0);
-    hp_text binary = {0};
-    hp_status status = device->driver->compile(device, source, &binary, error);
-    if (status == HP_OK && binary.failed)
-        status = hp_fail_memory(error, "the compiled kernel");
-    if (status == HP_OK)
-        status = device->driver->load(device, &binary, program, error);
+    hp_compiled compiled = {0};
+    hp_status status = device->driver->compile(device, source, &compiled, error);
+    *program = compiled.program;
+    if (status == HP_OK && !*program)
+        status = compiled.binary.failed
+                     ? hp_fail_memory(error, "the compiled kernel")
+                     : device->driver->load(device, &compiled.binary, program, error);
     if (status == HP_OK) {
-        if (!hp_cache_write(entry, &binary) && device->journal && !device->journal->notice.length)
-            hp_cache_explain(entry, &device->journal->notice);
-        event.bytes = (int64_t)binary.length;
+        keep(device, entry, &compiled.binary);
+        event.bytes = (int64_t)compiled.binary.length;
         hp_journal_add(device, &event);
     }
-    hp_text_free(&binary);
+    hp_text_free(&compiled.binary);
     return status;
 }
 
@@ -85,6 +92,11 @@ hp_status hp_program_load(const hp_device *device, const hp_program_source *sour
 void hp_program_unload(const hp_device *device, void *program) {
     if (program && !hp_registry_is_inherited(device->driver))
         device->driver->unload(device, program);
+}
+
+hp_status hp_program_group_limit(const hp_device *device, void *program, const char *kernel,
+                                 int *limit, hp_error *error) {
+    return device->driver->group_limit(device, program, kernel, limit, error);
 }
 
 typedef struct shared_program {

@@ -17,6 +17,10 @@ hp_status hp_program_load(const hp_device *device, const hp_program_source *sour
 /* Accepts NULL. */
 void hp_program_unload(const hp_device *device, void *program);
 
+/* The largest group that this kernel can run in. Not for the host, which has no groups. */
+hp_status hp_program_group_limit(const hp_device *device, void *program, const char *kernel,
+                                 int *limit, hp_error *error);
+
 typedef void (*hp_program_writer)(const hp_device *device, const void *context, hp_text *text);
 
 /* A program that stays loaded, for all threads, as long as the process lives. On one device a name

@@ -84,10 +84,15 @@ hp_status hp_registry_find(const char *id, hp_device *device, hp_error *error) {
     return hp_fail(error, HP_ERROR_DEVICE, "there is no device '%s'", id);
 }
 
+hp_status hp_registry_check(const hp_device *device, hp_error *error) {
+    return device->driver->check ? device->driver->check(device, error) : HP_OK;
+}
+
 hp_status hp_registry_open(const char *id, hp_device *device, hp_error *error) {
     HP_TRY(hp_registry_find(id, device, error));
     if (hp_device_is_host(device))
         return HP_OK;
+    HP_TRY(hp_registry_check(device, error));
     backend *self = backend_of(id);
     pthread_mutex_lock(&self->lock);
     const hp_status status =

@@ -10,7 +10,10 @@ hp_status hp_registry_count(const char *backend, int *count, hp_error *error);
 /* The device "cpu", or one such as "cuda:0". It can be described, but takes no work yet. */
 hp_status hp_registry_find(const char *id, hp_device *device, hp_error *error);
 
-/* The same, ready for work. */
+/* Why a device that was found cannot be used, as far as that shows without opening it. */
+hp_status hp_registry_check(const hp_device *device, hp_error *error);
+
+/* As hp_registry_find, but ready for work. */
 hp_status hp_registry_open(const char *id, hp_device *device, hp_error *error);
 
 /* Whether the driver was opened by a parent process. It must then be left alone: its threads and

@@ -178,8 +178,8 @@ static hp_status explain(const hp_device *device, nvrtcProgram program, uint32_t
     return HP_ERROR_DEVICE;
 }
 
-hp_status hp_cuda_compile(const hp_device *device, const hp_program_source *source, hp_text *binary,
-                          hp_error *error) {
+hp_status hp_cuda_compile(const hp_device *device, const hp_program_source *source,
+                          hp_compiled *compiled, hp_error *error) {
     const hp_cuda_device *gpu = hp_cuda_of(device);
     const hp_nvrtc_api *api = &gpu->nvrtc->api;
     options chosen;
@@ -191,7 +191,7 @@ hp_status hp_cuda_compile(const hp_device *device, const hp_program_source *sour
         return explain(device, NULL, code, error);
     code = api->nvrtcCompileProgram(program, OPTIONS, chosen.list);
     if (code == 0)
-        code = fetch(program, api->nvrtcGetCUBINSize, api->nvrtcGetCUBIN, binary);
+        code = fetch(program, api->nvrtcGetCUBINSize, api->nvrtcGetCUBIN, &compiled->binary);
     const hp_status status = code ? explain(device, program, code, error) : HP_OK;
     api->nvrtcDestroyProgram(&program);
     return status;

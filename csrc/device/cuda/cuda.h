@@ -59,7 +59,7 @@ hp_status hp_cuda_find_compilers(hp_cuda_device *devices, int count, hp_error *e
 /* Says why the device's NVRTC does not serve it. */
 hp_status hp_cuda_check_compiler(const hp_device *device, hp_error *error);
 hp_status hp_cuda_describe_compiler(const hp_device *device, hp_text *key, hp_error *error);
-hp_status hp_cuda_compile(const hp_device *device, const hp_program_source *source, hp_text *binary,
-                          hp_error *error);
+hp_status hp_cuda_compile(const hp_device *device, const hp_program_source *source,
+                          hp_compiled *compiled, hp_error *error);
 
 #endif

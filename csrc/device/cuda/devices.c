@@ -5,8 +5,6 @@
 #include "base/os.h"
 #include "device/cuda/cuda.h"
 
-enum { BUSY_ITEMS_PER_UNIT = 16384 };
-
 hp_cuda_api hp_cu;
 static hp_cuda_device devices[HP_MAX_DEVICES];
 
@@ -52,7 +50,7 @@ static uint32_t read_info(CUdevice id, hp_device_info *info) {
     info->memory = info->largest_buffer = (int64_t)memory;
     info->is_integrated = attribute_of(id, HP_CU_DEVICE_ATTRIBUTE_INTEGRATED, &code);
     info->units = attribute_of(id, HP_CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, &code);
-    info->busy_items = info->units * BUSY_ITEMS_PER_UNIT;
+    info->busy_items = info->units * HP_BUSY_ITEMS_PER_GPU_UNIT;
     info->group_limit = attribute_of(id, HP_CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK, &code);
     info->local_bytes = attribute_of(id, HP_CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK, &code);
     const int major = attribute_of(id, HP_CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, &code);
@@ -90,7 +88,6 @@ hp_status hp_cuda_discover(int *count, hp_error *error) {
  * stream is a blocking one: its work follows what they have queued on the legacy default stream. */
 hp_status hp_cuda_open(const hp_device *device, hp_error *error) {
     hp_cuda_device *self = &devices[device->index];
-    HP_TRY(hp_cuda_check_compiler(device, error));
     HP_TRY(hp_cuda_check(device, hp_cu.cuDevicePrimaryCtxRetain(&self->context, self->id),
                          "create a context", error));
     hp_cuda_visit visit = hp_cuda_enter(device, NULL);

@@ -5,9 +5,6 @@
 #include "base/integer.h"
 #include "device/cuda/cuda.h"
 
-/* Fits however many registers a kernel takes, and a slow item holds up only one other warp. */
-enum { FLAT_GROUP = 64 };
-
 static CUdeviceptr address_of(hp_buffer buffer) {
     return (uintptr_t)buffer.handle + (CUdeviceptr)buffer.offset;
 }
@@ -24,14 +21,8 @@ static hp_status allocate(const hp_device *device, size_t bytes, hp_buffer *buff
     hp_cuda_leave(&visit);
     /* NOLINTNEXTLINE(performance-no-int-to-ptr): the host never follows it */
     *buffer = (hp_buffer){.handle = (void *)(uintptr_t)address};
-    if (!is_full)
-        return hp_cuda_check(device, visit.code, "allocate a buffer", error);
-    const double mebibyte = 1 << 20;
-    return hp_fail(error, HP_ERROR_DEVICE_MEMORY,
-                   "%s is out of memory: %.0f MiB are needed, and %.0f of its %.0f MiB are in use. "
-                   "Free some arrays, split the work, or use another device",
-                   device->id, (double)bytes / mebibyte, (double)(total - left) / mebibyte,
-                   (double)total / mebibyte);
+    return is_full ? hp_fail_device_full(device, bytes, total - left, error)
+                   : hp_cuda_check(device, visit.code, "allocate a buffer", error);
 }
 
 static void release(const hp_device *device, hp_buffer buffer) {
@@ -76,16 +67,16 @@ static void unload(const hp_device *device, void *program) {
     hp_cuda_leave(&visit);
 }
 
-static int group_limit(const hp_device *device, void *program, const char *name) {
+static hp_status group_limit(const hp_device *device, void *program, const char *name, int *limit,
+                             hp_error *error) {
     CUfunction kernel = NULL;
-    int limit = 0;
     hp_cuda_visit visit = hp_cuda_enter(device, NULL);
     if (visit.code == 0)
         visit.code = hp_cu.cuModuleGetFunction(&kernel, program, name);
     if (visit.code == 0)
         visit.code =
-            hp_cu.cuFuncGetAttribute(&limit, HP_CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, kernel);
-    return hp_cuda_leave(&visit) == 0 ? limit : 0;
+            hp_cu.cuFuncGetAttribute(limit, HP_CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, kernel);
+    return hp_cuda_check(device, hp_cuda_leave(&visit), "find a kernel", error);
 }
 
 /* The parameters are as HP_PARAMETERS in kernels/prelude_cuda.h has them. */
@@ -103,7 +94,7 @@ static uint32_t enqueue(CUstream stream, CUfunction kernel, const hp_launch *lau
 
 static hp_status launch_kernel(const hp_device *device, void *program, const hp_launch *launch,
                                void **timer, hp_error *error) {
-    const int group = launch->group_size ? launch->group_size : FLAT_GROUP;
+    const int group = launch->group_size ? launch->group_size : HP_FLAT_GROUP_ON_GPU;
     const int64_t blocks = hp_divide_up(launch->items, group);
     if (blocks > INT32_MAX)
         return hp_fail(error, HP_ERROR_DEVICE,
@@ -133,6 +124,7 @@ const hp_driver hp_cuda_driver = {
     .discover = hp_cuda_discover,
     .open = hp_cuda_open,
     .info = hp_cuda_info,
+    .check = hp_cuda_check_compiler,
     .allocate = allocate,
     .release = release,
     .upload = upload,

@@ -85,7 +85,7 @@ static hp_device_info info_of(cl_device_id id) {
         .local_bytes = number_of(id, HP_CL_DEVICE_LOCAL_MEM_SIZE),
         .private_bytes = is_cpu ? 1 << 20 : 1 << 16,
     };
-    info.busy_items = info.units * (info.is_gpu ? 16384 : 128);
+    info.busy_items = info.units * (info.is_gpu ? HP_BUSY_ITEMS_PER_GPU_UNIT : 128);
     snprintf(info.name, sizeof info.name, "%.127s", label_of(id, HP_CL_DEVICE_NAME).text);
     return info;
 }

@@ -45,11 +45,7 @@ static hp_status reserve(const hp_device *device, size_t bytes, hp_error *error)
     if (before + (int64_t)bytes <= info->memory)
         return HP_OK;
     bytes_in_use[device->index] -= (int64_t)bytes;
-    return hp_fail(error, HP_ERROR_DEVICE_MEMORY,
-                   "%s is out of memory: %.0f MiB are needed, and %.0f of its %.0f MiB are in use. "
-                   "Free some arrays, split the work, or use another device",
-                   device->id, (double)bytes / mebibyte, (double)before / mebibyte,
-                   (double)info->memory / mebibyte);
+    return hp_fail_device_full(device, bytes, (size_t)before, error);
 }
 
 static hp_status allocate(const hp_device *device, size_t bytes, hp_buffer *buffer,

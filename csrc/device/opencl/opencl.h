@@ -33,11 +33,12 @@ void hp_opencl_info(const hp_device *device, hp_device_info *info);
 /* Those of programs.c. */
 hp_status hp_opencl_describe_compiler(const hp_device *device, hp_text *key, hp_error *error);
 hp_status hp_opencl_compile(const hp_device *device, const hp_program_source *source,
-                            hp_text *binary, hp_error *error);
+                            hp_compiled *compiled, hp_error *error);
 hp_status hp_opencl_load(const hp_device *device, const hp_text *binary, void **program,
                          hp_error *error);
 void hp_opencl_unload(const hp_device *device, void *program);
-int hp_opencl_group_limit(const hp_device *device, void *program, const char *kernel);
+hp_status hp_opencl_group_limit(const hp_device *device, void *program, const char *kernel,
+                                int *limit, hp_error *error);
 hp_status hp_opencl_launch(const hp_device *device, void *program, const hp_launch *launch,
                            void **timer, hp_error *error);
 

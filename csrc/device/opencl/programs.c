@@ -6,8 +6,6 @@
 #include "base/integer.h"
 #include "device/opencl/opencl.h"
 
-enum { FLAT_GROUP_ON_GPU = 64 };
-
 typedef struct named_kernel {
     struct named_kernel *next;
     cl_kernel handle;
@@ -57,45 +55,45 @@ static hp_status build(const hp_device *device, cl_program program, bool flushes
     return HP_ERROR_DEVICE;
 }
 
-static hp_status append_binary(const hp_device *device, cl_program program, hp_text *binary,
-                               hp_error *error) {
+/* Some drivers have none to give. A binary must be built again, and some drivers then heed the
+ * options anew. So our first byte says whether it flushes subnormals. */
+static void fetch_binary(cl_program program, bool flushes_subnormals, hp_text *binary) {
     size_t length = 0;
-    int32_t code =
-        hp_cl.clGetProgramInfo(program, HP_CL_PROGRAM_BINARY_SIZES, sizeof length, &length, NULL);
-    unsigned char *bytes = malloc(length + 1);
-    if (!bytes)
-        return hp_fail_memory(error, "the compiled kernel");
-    if (code == 0)
-        code = hp_cl.clGetProgramInfo(program, HP_CL_PROGRAM_BINARIES, sizeof bytes, &bytes, NULL);
-    if (code == 0)
+    hp_cl.clGetProgramInfo(program, HP_CL_PROGRAM_BINARY_SIZES, sizeof length, &length, NULL);
+    unsigned char *bytes = length ? malloc(length) : NULL;
+    if (bytes &&
+        hp_cl.clGetProgramInfo(program, HP_CL_PROGRAM_BINARIES, sizeof bytes, &bytes, NULL) == 0) {
+        hp_text_append(binary, &flushes_subnormals, 1);
         hp_text_append(binary, bytes, length);
+    }
     free(bytes);
-    return hp_opencl_check(device, code, "hand over the compiled kernel", error);
 }
 
-/* A binary must be built again, and some drivers then heed the options anew. So our first byte says
- * whether it flushes subnormals. */
-hp_status hp_opencl_compile(const hp_device *device, const hp_program_source *source,
-                            hp_text *binary, hp_error *error) {
-    const char *text = source->text.data;
-    int32_t code = 0;
-    cl_program program = hp_cl.clCreateProgramWithSource(hp_opencl_of(device)->context, 1, &text,
-                                                         &source->text.length, &code);
-    HP_TRY(hp_opencl_check(device, code, "take the kernel's source", error));
-    hp_text_append(binary, &source->flushes_subnormals, 1);
-    hp_status status = build(device, program, source->flushes_subnormals, error);
-    if (status == HP_OK)
-        status = append_binary(device, program, binary, error);
-    hp_cl.clReleaseProgram(program);
-    return status;
-}
-
-static hp_status wrap(cl_program handle, void **program, hp_error *error) {
+/* Takes over the handle, also if it fails. */
+static hp_status build_and_wrap(const hp_device *device, cl_program handle, bool flushes_subnormals,
+                                void **program, hp_error *error) {
     loaded_program *loaded = malloc(sizeof *loaded);
-    if (!loaded)
-        return hp_fail_memory(error, "a kernel");
+    const hp_status status = loaded ? build(device, handle, flushes_subnormals, error)
+                                    : hp_fail_memory(error, "a kernel");
+    if (status != HP_OK) {
+        free(loaded);
+        hp_cl.clReleaseProgram(handle);
+        return status;
+    }
     *loaded = (loaded_program){.handle = handle, .lock = PTHREAD_MUTEX_INITIALIZER};
     *program = loaded;
+    return HP_OK;
+}
+
+hp_status hp_opencl_compile(const hp_device *device, const hp_program_source *source,
+                            hp_compiled *compiled, hp_error *error) {
+    const char *text = source->text.data;
+    int32_t code = 0;
+    cl_program handle = hp_cl.clCreateProgramWithSource(hp_opencl_of(device)->context, 1, &text,
+                                                        &source->text.length, &code);
+    HP_TRY(hp_opencl_check(device, code, "take the kernel's source", error));
+    HP_TRY(build_and_wrap(device, handle, source->flushes_subnormals, &compiled->program, error));
+    fetch_binary(handle, source->flushes_subnormals, &compiled->binary);
     return HP_OK;
 }
 
@@ -108,12 +106,7 @@ hp_status hp_opencl_load(const hp_device *device, const hp_text *binary, void **
     cl_program handle =
         hp_cl.clCreateProgramWithBinary(self->context, 1, &self->id, &length, &bytes, NULL, &code);
     HP_TRY(hp_opencl_check(device, code, "load the compiled kernel", error));
-    hp_status status = build(device, handle, binary->data[0], error);
-    if (status == HP_OK)
-        status = wrap(handle, program, error);
-    if (status != HP_OK)
-        hp_cl.clReleaseProgram(handle);
-    return status;
+    return build_and_wrap(device, handle, binary->data[0], program, error);
 }
 
 void hp_opencl_unload(const hp_device *device, void *program) {
@@ -153,13 +146,15 @@ static const named_kernel *kernel_of(const hp_device *device, loaded_program *pr
     return program->kernels = kernel;
 }
 
-int hp_opencl_group_limit(const hp_device *device, void *program, const char *name) {
+hp_status hp_opencl_group_limit(const hp_device *device, void *program, const char *name,
+                                int *limit, hp_error *error) {
     loaded_program *self = program;
     int32_t code = 0;
     pthread_mutex_lock(&self->lock);
     const named_kernel *kernel = kernel_of(device, self, name, &code);
     pthread_mutex_unlock(&self->lock);
-    return kernel ? kernel->group_limit : 0;
+    *limit = kernel ? kernel->group_limit : 0;
+    return hp_opencl_check(device, code, "find a kernel", error);
 }
 
 /* As HP_PARAMETERS in kernels/prelude_opencl.h has them. */
@@ -179,7 +174,7 @@ static int32_t set_arguments(cl_kernel kernel, const hp_launch *launch) {
 /* A CPU runs a group on one thread, so groups of one balance best, and need the least stack. */
 static int32_t enqueue(const hp_opencl_device *self, const named_kernel *kernel,
                        const hp_launch *launch, cl_event *event) {
-    const int64_t usual = self->info.is_gpu ? hp_min(FLAT_GROUP_ON_GPU, kernel->group_limit) : 1;
+    const int64_t usual = self->info.is_gpu ? hp_min(HP_FLAT_GROUP_ON_GPU, kernel->group_limit) : 1;
     const size_t group = launch->group_size ? launch->group_size : usual;
     const size_t items = hp_round_up(launch->items, (int64_t)group);
     const int32_t code = set_arguments(kernel->handle, launch);

@@ -93,6 +93,13 @@ static hp_status run_pieces(hp_gpu_job *job, const hp_view *const *views, int64_
     return HP_OK;
 }
 
+/* Some OpenCL drivers count a launch's work items in 32 bits. No kernel spends more than 16 of them
+ * on an element, and one more group on a matrix. */
+static int64_t launchable_matrices(const hp_view *view) {
+    const int64_t elements = view->shape[view->ndim - 2] * view->shape[view->ndim - 1];
+    return UINT32_MAX / 16 / (elements + 64);
+}
+
 hp_status hp_gpu_job_run(hp_gpu_job *job, const hp_view *const views[HP_GPU_OPERANDS],
                          int64_t capacity, hp_gpu_task task, const void *context) {
     for (int i = 0; i == 0 || (i < HP_GPU_OPERANDS && views[i]); i++) {
@@ -100,6 +107,8 @@ hp_status hp_gpu_job_run(hp_gpu_job *job, const hp_view *const views[HP_GPU_OPER
         if (hp_view_count(views[i], views[i]->ndim) == 0)
             return HP_OK;
         job->reads_float64 |= views[i]->dtype == HP_FLOAT64;
+        if (views[i]->ndim == views[0]->ndim)
+            capacity = hp_min(capacity, launchable_matrices(views[i]));
     }
     const hp_status status = run_pieces(job, views, hp_max(capacity, 1), task, context);
     for (int space = 0; space < HP_SPACES; space++)

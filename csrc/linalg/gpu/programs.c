@@ -106,22 +106,25 @@ static hp_status share(const recipe *self, hp_gpu_program *program) {
     return hp_program_share(job->device, name, write_source, self, &program->handle, job->error);
 }
 
-static bool can_run(const hp_device *device, hp_gpu_program_kind kind,
-                    const hp_gpu_program *program) {
+static hp_status check_members(const hp_gpu_job *job, hp_gpu_program_kind kind,
+                               const hp_gpu_program *program, bool *fit) {
     const int members = program->shape.members;
-    for (const char *const *kernel = KINDS[kind].group_kernels; members > 1 && *kernel; kernel++)
-        if (device->driver->group_limit(device, program->handle, *kernel) < members)
-            return false;
-    return true;
+    *fit = true;
+    for (const char *const *kernel = KINDS[kind].group_kernels; members > 1 && *kernel; kernel++) {
+        int limit = 0;
+        HP_TRY(hp_program_group_limit(job->device, program->handle, *kernel, &limit, job->error));
+        *fit &= members <= limit;
+    }
+    return HP_OK;
 }
 
 hp_status hp_gpu_program_choose(const hp_gpu_job *job, hp_gpu_program_kind kind,
                                 const hp_gpu_shapes *shapes, int first, hp_gpu_program *program) {
-    for (int i = first;; i++) {
-        HP_TRY(share(&(recipe){job, kind, &shapes->at[i]}, program));
-        if (can_run(job->device, kind, program))
-            return HP_OK;
+    for (bool fit = false; !fit; first++) {
+        HP_TRY(share(&(recipe){job, kind, &shapes->at[first]}, program));
+        HP_TRY(check_members(job, kind, program, &fit));
     }
+    return HP_OK;
 }
 
 hp_status hp_gpu_program_flat(const hp_gpu_job *job, hp_gpu_program_kind kind,
