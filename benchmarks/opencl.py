@@ -84,12 +84,15 @@ def time_chart(
     return [[work, *figures, *verdict(theirs / ours, CHART_TARGET)]]
 
 
-def open_clblast(device: hpdev.Device) -> CLBlast | None:
+def open_clblast(device: hpdev.Device, is_tuned: bool) -> CLBlast | None:
     try:
-        return CLBlast(device.name)
+        clblast = CLBlast(device.name)
+        if is_tuned and device.kind == "cpu":
+            clblast.tune_for_cpu()
     except OSError as problem:
         print(f"CLBlast is skipped: {problem}")
         return None
+    return clblast
 
 
 def main() -> None:
@@ -98,6 +101,7 @@ def main() -> None:
     parser.add_argument("--only", choices=["matmul", "solve", "charts"])
     parser.add_argument("--size", type=int, default=2000)
     parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--untuned", action="store_true", help="leave CLBlast its defaults")
     options = parser.parse_args()
     device = next((each for each in hpdev.devices() if each.id == options.device), None)
     if not device:
@@ -105,7 +109,7 @@ def main() -> None:
         return
     rows, dtypes = [], (np.float64, np.float32) if device.fp64 else (np.float32,)
     if options.only in (None, "matmul"):
-        clblast = open_clblast(device)
+        clblast = open_clblast(device, not options.untuned)
         for dtype in dtypes:
             rows += time_matmul(device, clblast, options.size, dtype, options.rounds)
     if options.only in (None, "solve") and device.fp64:

@@ -2,7 +2,7 @@
 
 import ctypes
 import ctypes.util
-from ctypes import byref, c_double, c_float, c_int, c_size_t, c_uint, c_uint64, c_void_p
+from ctypes import byref, c_char_p, c_double, c_float, c_int, c_size_t, c_uint, c_uint64, c_void_p
 from typing import Any
 
 import numpy as np
@@ -10,6 +10,17 @@ from numpy.typing import NDArray
 
 ALL_DEVICES, DEVICE_NAME, READ_WRITE = 0xFFFFFFFF, 0x102B, 1
 ROW_MAJOR, AS_STORED = 101, 111
+NATIVE_FLOATS = 0x103A
+
+
+def cpu_parameters(lanes: int, bits: int) -> dict[str, int]:
+    """The best of a search on PoCL with AVX-512: a work item takes 2 vectors by 8 numbers."""
+    members, depth = (4, 16) if bits == 64 else (16, 32)
+    return {
+        "GEMMK": 0, "KREG": 1, "KWG": depth, "KWI": 1, "SA": 0, "SB": 0, "STRM": 0, "STRN": 0,
+        "MDIMA": 1, "MDIMC": 1, "MWG": 2 * lanes, "VWM": lanes,
+        "NDIMB": members, "NDIMC": members, "NWG": 8 * members, "VWN": 8,
+    }  # fmt: skip
 
 
 def open_library(name: str) -> ctypes.CDLL:
@@ -29,7 +40,7 @@ class CLBlast:
 
     def __init__(self, device_name: str) -> None:
         self.cl, self.blast = open_library("OpenCL"), open_library("clblast")
-        device = self.find_device(device_name)
+        self.device = device = self.find_device(device_name)
         self.context = self.create("clCreateContext", None, 1, byref(device), None, None)
         self.queue = self.create("clCreateCommandQueue", self.context, device, c_uint64(0))
 
@@ -53,6 +64,17 @@ class CLBlast:
                 if name.value.decode().startswith(wanted):
                     return device
         raise OSError(f"OpenCL has no device {wanted}")
+
+    def tune_for_cpu(self) -> None:
+        """Its defaults for a CPU that it does not know are several times slower."""
+        floats = c_uint()
+        check(self.cl.clGetDeviceInfo(self.device, NATIVE_FLOATS, c_size_t(4), byref(floats), None))
+        for bits in (32, 64):
+            chosen = cpu_parameters(max(floats.value * 32 // bits, 1), bits)
+            names = (c_char_p * len(chosen))(*map(str.encode, chosen))
+            values = (c_size_t * len(chosen))(*chosen.values())
+            table = c_size_t(len(chosen)), names, values
+            check(self.blast.CLBlastOverrideParameters(self.device, b"Xgemm", bits, *table))
 
     def allocate(self, array: NDArray[Any]) -> c_void_p:
         size = c_size_t(array.nbytes)
