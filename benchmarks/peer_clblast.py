@@ -12,14 +12,22 @@ ALL_DEVICES, DEVICE_NAME, READ_WRITE = 0xFFFFFFFF, 0x102B, 1
 ROW_MAJOR, AS_STORED = 101, 111
 NATIVE_FLOATS = 0x103A
 
+# The best of a search on PoCL, by (has AVX-512, bits of a number): a vector's lanes, a work item's
+# rows and columns, the members of a group, and the depth of a step.
+CPU_SHAPES = {
+    (False, 32): (16, 32, 16, 8, 32),
+    (False, 64): (8, 64, 8, 8, 16),
+    (True, 32): (16, 32, 8, 16, 32),
+    (True, 64): (8, 16, 8, 4, 16),
+}
 
-def cpu_parameters(lanes: int, bits: int) -> dict[str, int]:
-    """The best of a search on PoCL with AVX-512: a work item takes 2 vectors by 8 numbers."""
-    members, depth = (4, 16) if bits == 64 else (16, 32)
+
+def cpu_parameters(has_avx512: bool, bits: int) -> dict[str, int]:
+    lanes, rows, columns, members, depth = CPU_SHAPES[has_avx512, bits]
     return {
         "GEMMK": 0, "KREG": 1, "KWG": depth, "KWI": 1, "SA": 0, "SB": 0, "STRM": 0, "STRN": 0,
-        "MDIMA": 1, "MDIMC": 1, "MWG": 2 * lanes, "VWM": lanes,
-        "NDIMB": members, "NDIMC": members, "NWG": 8 * members, "VWN": 8,
+        "MDIMA": 1, "MDIMC": 1, "MWG": rows, "VWM": lanes,
+        "NDIMB": members, "NDIMC": members, "NWG": columns * members, "VWN": 8,
     }  # fmt: skip
 
 
@@ -70,7 +78,7 @@ class CLBlast:
         floats = c_uint()
         check(self.cl.clGetDeviceInfo(self.device, NATIVE_FLOATS, c_size_t(4), byref(floats), None))
         for bits in (32, 64):
-            chosen = cpu_parameters(max(floats.value * 32 // bits, 1), bits)
+            chosen = cpu_parameters(floats.value >= 16, bits)
             names = (c_char_p * len(chosen))(*map(str.encode, chosen))
             values = (c_size_t * len(chosen))(*chosen.values())
             table = c_size_t(len(chosen)), names, values
