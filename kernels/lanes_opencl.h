@@ -60,11 +60,6 @@ typedef union {
     HP_SIGNED_NAME lanes[HP_WIDTH];
 } hp_each_mask;
 
-typedef union {
-    lane whole;
-    real lanes[HP_WIDTH];
-} hp_each_lane;
-
 /* PoCL's any() branches on each pair of lanes, where this loop becomes one test of a mask. */
 HP_FUNCTION int hp_any(mask chosen) {
     const hp_each_mask each = {chosen};
@@ -74,36 +69,5 @@ HP_FUNCTION int hp_any(mask chosen) {
         any_set |= each.lanes[i];
     return any_set < 0;
 }
-
-/* In PoCL's vector sin, cos, tan and pow, one lane with an extreme argument spoils the others'
- * results. So they never see one. A huge angle gets a scalar call. */
-#define HP_OF_ANGLE(name)                                                                          \
-    HP_OUT_OF_LINE lane hp_mend_##name(lane angle, mask huge, lane others) {                       \
-        const hp_each_lane angles = {angle};                                                       \
-        const hp_each_mask chosen = {huge};                                                        \
-        hp_each_lane results = {others};                                                           \
-        for (int i = 0; i < HP_WIDTH; i++)                                                         \
-            if (chosen.lanes[i])                                                                   \
-                results.lanes[i] = name(angles.lanes[i]);                                          \
-        return results.whole;                                                                      \
-    }                                                                                              \
-    HP_FUNCTION lane hp_##name(lane angle) {                                                       \
-        const mask usual = fabs(angle) < HP_REAL(0x1p23), huge = ~usual & isfinite(angle);         \
-        const lane others = usual ? name(usual ? angle : (lane)0) : (lane)NAN;                     \
-        return hp_any(huge) ? hp_mend_##name(angle, huge, others) : others;                        \
-    }
-HP_OF_ANGLE(sin)
-HP_OF_ANGLE(cos)
-HP_OF_ANGLE(tan)
-
-/* A power of zero, infinity or NaN takes only its sign from pow. A subnormal counts as zero. */
-HP_FUNCTION lane hp_pow(lane base, lane exponent) {
-    const mask usual = isnormal(base) | (exponent == 0);
-    const lane power = pow(isnormal(base) ? base : copysign((lane)1, base), exponent);
-    const lane size = isfinite(base) ? (lane)0 : fabs(base);
-    const lane extreme = exponent > 0 ? size : exponent < 0 ? 1 / size : exponent;
-    return usual ? power : power < 0 ? -extreme : extreme;
-}
-#define HP_HAS_OWN_TRIGONOMETRY_AND_POW
 
 #endif

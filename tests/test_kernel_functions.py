@@ -108,3 +108,17 @@ def test_an_extreme_argument_is_right_and_leaves_its_neighbours_alone(device, dt
         with np.errstate(all="ignore"):
             expected = function((x * p / q)[extreme].astype(dtype))
         assert_allclose(mixed[extreme, i], expected, within, err_msg=text)
+
+
+@pytest.mark.parametrize("dtype", [np.float64, np.float32])
+def test_trigonometry_keeps_its_digits_at_any_angle(device, dtype):
+    """Multiples of pi / 2 are the hard cases: nearly all digits cancel as the angle is reduced."""
+    rng = np.random.default_rng(4)
+    sizes = 2 ** rng.uniform(-20, 45, 2000) * rng.choice([-1, 1], 2000)
+    angles = np.r_[0, rng.uniform(-7, 7, 2000), sizes, np.rint(sizes) * np.pi / 2].astype(dtype)
+    system = Map("s' = sin(s*a); c' = cos(c*a); q' = tan(q*a); a = 1")
+    options = {"time": 1, "transient": 0, "count": 1, "dtype": dtype, "device": device}
+    final = lyapunov(system, {"a": angles}, x0=[1, 1, 1], **options).final
+    expected = [function(angles.astype(np.longdouble)) for function in (np.sin, np.cos, np.tan)]
+    assert_allclose(final, np.transpose(expected), rtol=5 * np.finfo(dtype).eps)
+    assert_array_equal(final[0], [0, 1, 0])
