@@ -19,6 +19,18 @@ import hpdev
 MATMUL_TARGETS = {"CLBlast": 2.0, "OpenBLAS": 0.4}
 CHART_TARGET = 0.6
 GRID = {"alpha": np.linspace(0.2, 0.7, 64), "lambda": np.linspace(0.6, 1.2, 64)}
+LINE = {"b": np.linspace(0.1, 0.4, 4096)}
+CHARTS = {
+    "default settings": (hpdev.systems.shimizu_morioka, GRID, {}),
+    "dt=0.01": (hpdev.systems.shimizu_morioka, GRID, {"dt": 0.01}),
+    "sines": (
+        hpdev.ODE("x' = sin(y) - b*x; y' = sin(z) - b*y; z' = sin(x) - b*z; b = 0"),
+        LINE,
+        {},
+    ),
+    "exponentials": (hpdev.Map("x' = exp(-6.2*x^2) - b; b = 0"), LINE, {"time": 5000}),
+    "powers": (hpdev.Map("x' = 1 - 4*b*abs(x)^1.7; b = 0"), LINE, {"time": 3000}),
+}
 Rows = list[list[object]]
 
 
@@ -66,22 +78,19 @@ def time_solve(device: hpdev.Device, n: int, rounds: int) -> Rows:
     return compare(f"solve float64, n = {n}", contenders, 2 / 3 * n**3 + 2 * n**2, {}, rounds)
 
 
-def time_chart(
-    device: hpdev.Device, dtype: type[np.floating], dt: float | None, rounds: int
-) -> Rows:
+def time_chart(device: hpdev.Device, name: str, dtype: type[np.floating], rounds: int) -> Rows:
+    system, grid, settings = CHARTS[name]
+
     def chart(where: hpdev.Device | str) -> np.ndarray:
-        options = {"time": 200, "transient": 100, "dt": dt, "dtype": dtype, "progress": False}
-        return hpdev.lyapunov(
-            hpdev.systems.shimizu_morioka, GRID, device=where, **options
-        ).exponents
+        options = {"time": 200, "transient": 100, "dtype": dtype, "progress": False} | settings
+        return hpdev.lyapunov(system, grid, device=where, **options).exponents
 
     # Rounding differs, so chaotic points agree only within their sampling error.
     np.testing.assert_array_less(np.median(abs(chart(device) - chart("cpu"))), 1e-3)
     contenders = {where: functools.partial(chart, where) for where in (device.id, "cpu")}
     ours, theirs = race(contenders, 2 * rounds).values()
-    work = f"chart {dtype.__name__}, {f'dt={dt}' if dt else 'default settings'}"
     figures = f"{1e3 * ours:.0f} ms", "hpdev on the CPU", f"{1e3 * theirs:.0f} ms"
-    return [[work, *figures, *verdict(theirs / ours, CHART_TARGET)]]
+    return [[f"chart {dtype.__name__}, {name}", *figures, *verdict(theirs / ours, CHART_TARGET)]]
 
 
 def open_clblast(device: hpdev.Device, is_tuned: bool) -> CLBlast | None:
@@ -115,8 +124,8 @@ def main() -> None:
     if options.only in (None, "solve") and device.fp64:
         rows += time_solve(device, options.size, options.rounds)
     if options.only in (None, "charts"):
-        for dtype, dt in itertools.product(dtypes, (None, 0.01)):
-            rows += time_chart(device, dtype, dt, options.rounds)
+        for name, dtype in itertools.product(CHARTS, dtypes):
+            rows += time_chart(device, name, dtype, options.rounds)
     print(f"OpenCL on {device.name}. NumPy {np.__version__}\n")
     print_table(["Work", "hpdev", "Peer", "Its figure", "Ratio", "Target", ""], rows)
 
