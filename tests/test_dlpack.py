@@ -62,7 +62,6 @@ def test_a_host_array_by_dlpack_gives_numpy_out():
     assert_is_product(hpdev.matmul(Relay(a), a), a, a)
 
 
-@versioned
 def test_an_array_that_names_no_single_device_is_read_by_numpy():
     class Sharded:
         def __array__(self, dtype=None, copy=None):
@@ -74,6 +73,7 @@ def test_an_array_that_names_no_single_device_is_read_by_numpy():
     assert_array_equal(hpdev.matmul(Sharded(), [1, 2]), [1, 2])
 
 
+@versioned
 def test_a_consumer_on_the_cpu_may_ask_for_a_copy(device):
     d = to_device([1.0, 2.0], device)
     copy = np.from_dlpack(d, device="cpu", copy=True)
