@@ -9,19 +9,15 @@ from ._devices import describe
 from ._errors import warn_caller
 from ._profile import PHASES, active
 
+_OFF = ("", "0", "false", "no", "off")
+
 
 def is_watched() -> bool:
     return bool(active.get()) or _notifies()
 
 
 def _notifies() -> bool:
-    return (_core.variable("HPDEV_NOTIFY") or "").strip().lower() not in (
-        "",
-        "0",
-        "false",
-        "no",
-        "off",
-    )
+    return (_core.variable("HPDEV_NOTIFY") or "").strip().lower() not in _OFF
 
 
 class Call:

@@ -1,12 +1,11 @@
 """Warnings about flows whose charts could be wrong with no other sign of it."""
 
 import math
-import warnings
 
 import numpy as np
 
 from . import _core
-from ._errors import DiscontinuityWarning
+from ._errors import DiscontinuityWarning, warn_caller
 from ._grid import Grid
 from ._settings import Run
 from ._system import System
@@ -25,7 +24,7 @@ def warn_of_jumps(system: System) -> None:
         )
     else:
         return
-    warnings.warn(message, DiscontinuityWarning, stacklevel=3)
+    warn_caller(message, DiscontinuityWarning)
 
 
 def warn_of_pulses(grid: Grid, run: Run) -> None:
@@ -37,9 +36,7 @@ def warn_of_pulses(grid: Grid, run: Run) -> None:
     corners = {tuple(view.flat[end] for view in views if view is not None) for end in (0, -1)}
     span = (run.transient, run.transient + run.time)
     if any(_core.system_has_pulses(system._handle, np.array(at, float), *span) for at in corners):
-        warnings.warn(
+        warn_caller(
             "this flow is forced in short pulses, and adaptive steps can pass over them at any "
-            "tol: give a dt that is well under a pulse's length",
-            RuntimeWarning,
-            stacklevel=3,
+            "tol: give a dt that is well under a pulse's length"
         )

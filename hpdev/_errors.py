@@ -53,9 +53,9 @@ class DiscontinuityWarning(RuntimeWarning):
     """A flow's right side jumps, and the exponents ignore the jump."""
 
 
-def warn_caller(message: str) -> None:
-    """A RuntimeWarning that points at the first line outside hpdev."""
+def warn_caller(message: str, category: type[Warning] = RuntimeWarning) -> None:
+    """A warning that points at the first line outside hpdev."""
     frame, level = inspect.currentframe(), 1
     while frame and frame.f_globals.get("__package__") == __package__:
         frame, level = frame.f_back, level + 1
-    warnings.warn(message, RuntimeWarning, stacklevel=level)
+    warnings.warn(message, category, stacklevel=level)

@@ -1,7 +1,6 @@
 """Matrix products and Gaussian elimination: the rules for types, and the errors."""
 
 import numbers
-import warnings
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
@@ -16,7 +15,7 @@ from ._device_array import (
     as_operand,
     refuse_masked,
 )
-from ._errors import IllConditionedWarning, SingularMatrixError
+from ._errors import IllConditionedWarning, SingularMatrixError, warn_caller
 
 _Input: TypeAlias = ArrayLike | DeviceArray
 _Dtype: TypeAlias = np.dtype[Any]
@@ -169,11 +168,10 @@ def solve(a: _Input, b: _Input, *, check: bool = True, device: Any = None) -> An
         if zero_column >= 0:
             del x  # or the traceback would keep its memory on the device
             raise _singular_error(a, item, zero_column)
-        warnings.warn(
+        warn_caller(
             f"{_name_matrix(_stack_index(a, item))} is ill-conditioned (reciprocal condition "
             f"number {rcond:.1e}): the solution may have no correct digit",
             IllConditionedWarning,
-            stacklevel=2,
         )
     return x
 
@@ -210,7 +208,7 @@ def lu_factor(a: _Input, *, device: Any = None) -> tuple[Any, Any]:
         raise ValueError(f"a has {a.shape[-2]} rows, more than 32-bit pivots can number")
     lu, piv, diagnosis = _staging.lu_factor(a, _elimination_type(a, a), device)
     if diagnosis:
-        warnings.warn(str(_singular_error(a, *diagnosis[:2])), IllConditionedWarning, stacklevel=2)
+        warn_caller(str(_singular_error(a, *diagnosis[:2])), IllConditionedWarning)
     return lu, piv
 
 
