@@ -13,6 +13,7 @@ from ._errors import (
     IllConditionedWarning,
     SingularMatrixError,
 )
+from ._explore import explore
 from ._kneadings import kneadings
 from ._linalg import gemm, lu_factor, lu_solve, matmul, solve
 from ._load import load
@@ -40,6 +41,7 @@ __all__ = [
     "__version__",
     "angles",
     "devices",
+    "explore",
     "gemm",
     "kneadings",
     "load",

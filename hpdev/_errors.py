@@ -2,8 +2,13 @@
 
 import inspect
 import warnings
+from collections.abc import Callable
+from contextvars import ContextVar
 
 import numpy as np
+
+# Takes the warnings of one thread. `warnings.catch_warnings` would take those of every thread.
+listener: ContextVar[Callable[[str], None] | None] = ContextVar("hpdev listener", default=None)
 
 
 class DeviceError(RuntimeError):
@@ -55,6 +60,9 @@ class DiscontinuityWarning(RuntimeWarning):
 
 def warn_caller(message: str, category: type[Warning] = RuntimeWarning) -> None:
     """A warning that points at the first line outside hpdev."""
+    if listen := listener.get():
+        listen(message)
+        return
     frame, level = inspect.currentframe(), 1
     while frame and frame.f_globals.get("__package__") == __package__:
         frame, level = frame.f_back, level + 1

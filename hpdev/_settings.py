@@ -84,7 +84,7 @@ def make_run(
     precision = np.dtype(common.dtype).name
     if precision not in SMALLEST_TOLERANCE:
         raise TypeError(f"dtype must be float64 or float32, not {precision}")
-    usual = system._run_length or ((10_000, 1000) if system._is_map else (1000, 100))
+    usual = usual_lengths(system)
     time, transient = _read_lengths(system, common, usual, precision)
     tail = 0 if tail is None else _read_length(system, "tail", tail, precision)
     tol, dt = _read_stepping(system, common.tol, common.dt, tolerances[precision], precision)
@@ -101,6 +101,11 @@ def make_run(
     if bound <= 0:
         raise ValueError(f"bound must be positive, not {common.bound}")
     return Run(limit, transient, tol, dt, precision, bound, max_steps, tail, usual[0])
+
+
+def usual_lengths(system: System) -> tuple[float, float]:
+    """The default time and transient."""
+    return system._run_length or ((10_000, 1000) if system._is_map else (1000, 100))
 
 
 def bounded_count(name: str, value: object, least: int = 1, most: int = MOST_HITS) -> int:

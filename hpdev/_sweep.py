@@ -3,7 +3,8 @@
 import math
 import sys
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from contextvars import ContextVar
 from typing import Any
 
 import numpy as np
@@ -22,6 +23,9 @@ SLICE_SECONDS = 0.1  # Ctrl-C and the progress bar get their turn between slices
 QUIET_SECONDS = 1.0  # a shorter run shows no bar
 # A GPU gives each point one thread: it needs many of them, and each must be small.
 LEAST_POINTS_FOR_GPU, MOST_NUMBERS_FOR_GPU = 10_000, 500
+
+# Takes the bar's place: it gets the share that is done after each slice, and raises to cancel.
+watcher: ContextVar[Callable[[float], None] | None] = ContextVar("hpdev watcher", default=None)
 
 
 def size_up(grid: Grid, run: Run, vectors: int) -> Work:
@@ -51,9 +55,19 @@ def allocate(grid: Grid, layout: Layout) -> Arrays:
 def run_job(job: object, points: int, label: str, progress: bool) -> None:
     """Frees the job at the end: a notebook keeps a traceback, and would keep its memory with it."""
     try:
-        _advance_to_end(job, points, label, progress)
+        if watch := watcher.get():
+            _advance_watched(job, points, watch)
+        else:
+            _advance_to_end(job, points, label, progress)
     finally:
         _core.free_job(job)
+
+
+def _advance_watched(job: object, points: int, watch: Callable[[float], None]) -> None:
+    done, reached = False, 0.0
+    while not done:
+        watch(reached / max(points, 1))
+        done, reached = _core.advance_job(job, SLICE_SECONDS)
 
 
 def _advance_to_end(job: object, points: int, label: str, progress: bool) -> None:

@@ -1,0 +1,72 @@
+"""From the arguments of ``explore`` to its first view."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from .._devices import request
+from .._grid import Sweep, make_grid
+from .._separatrix import Separatrix
+from .._system import System
+from .axis import Axis
+from .equations import catalogue_name
+from .view import FUNCTIONS, Show, View
+
+
+def first_view(system: System, sweep: Sweep | None, kind: str, options: dict[str, Any]) -> View:
+    """A chart of no points checks the arguments, so that a mistake stops its cell."""
+    if kind not in FUNCTIONS:
+        raise ValueError(f"kind must be one of {', '.join(map(repr, FUNCTIONS))}, not {kind!r}")
+    show, x0 = options.pop("show", None), options.get("x0")
+    if x0 is not None and np.ndim(x0) > 1:
+        raise ValueError("x0 must be one start, since the explorer's grid changes")
+    axes = _first_axes(system, sweep, 1 if kind == "orbit" else 2)
+    no_points = {axis.name: np.empty(0) for axis in axes}
+    fixed = {name: value for name, value in (sweep or {}).items() if np.ndim(value) == 0}
+    empty = FUNCTIONS[kind](system, fixed | no_points, **options)
+    view = View(empty.system, axes, kind, {})
+    for name in options.keys() & empty.settings.keys():
+        view = view.with_option(name, None if options[name] is None else empty.settings[name])
+    view = view.with_option("device", request(options.get("device")))
+    view = _with_start(view, x0, empty.settings["x0"]).with_option("show", _read_show(view, show))
+    return view if catalogue_name(view.system) else view.with_lengths_spelt_out()
+
+
+def _first_axes(system: System, sweep: Sweep | None, usual: int) -> tuple[Axis, ...]:
+    grid = make_grid(system, sweep, None, None)
+    if len(grid.axes) > 2 or any(isinstance(name, tuple) for name in grid.axes):
+        raise ValueError(
+            "the explorer takes one or two axes, each with one name, and not "
+            + ", ".join(map(repr, grid.axes))
+        )
+    if grid.axes:
+        return tuple(Axis.of(str(name), values) for name, values in grid.axes.items())
+    fixed = set(map(system._canonical_name, sweep or {}))
+    for candidates in (system.window or (), system.params, system.variables):
+        if names := [name for name in candidates if name not in fixed]:
+            return tuple(Axis.around(grid.system, name) for name in names[:usual])
+    raise ValueError("the sweep fixes every name, and leaves the explorer no axis")
+
+
+def _with_start(view: View, given: object, used: object) -> View:
+    """A state goes into the system, where the equation box can change it."""
+    if isinstance(used, Separatrix):
+        return view.with_option("x0", given)
+    if isinstance(used, np.ndarray):
+        state = np.broadcast_to(used, len(view.system.variables))
+        view = replace(view, system=view.system.replace(x0=state))
+    # To kneadings, None would mean a separatrix.
+    return view.with_option("x0", {} if view.kind == "kneadings" and used is not None else None)
+
+
+def _read_show(view: View, show: Show) -> Show:
+    pictures = view.pictures()
+    if show in (view.option("observe") or {}):
+        return f"{show}.mean"
+    if show in pictures.values():
+        return show
+    if show in pictures or (view.kind, show) == ("lyapunov", 0):
+        return pictures.get(str(show))
+    choices = ", ".join(repr(label if each is None else each) for label, each in pictures.items())
+    raise ValueError(f"show must be one of {choices}, not {show!r}")

@@ -1,0 +1,59 @@
+"""The Python program that computes a view. A user's text enters it only as a literal."""
+
+import textwrap
+from collections.abc import Mapping
+from typing import Any
+
+from .. import systems
+from .._separatrix import Separatrix
+from .._system import System
+from .axis import Axis
+from .equations import catalogue_name
+from .layers import Layer
+
+
+def program_of(layer: Layer) -> str:
+    view, chart = layer
+    keywords = view.keywords() | {"device": chart.settings["device"]}
+    show = "" if view.show is None else f"show={view.show!r}"
+    axes = (f"    {axis.name!r}: {_values(axis)},\n" for axis in view.axes)
+    return (
+        "import numpy as np\nimport hpdev\n\n"
+        f"system = {_system(view.system)}\n"
+        f"sweep = {{\n{''.join(axes)}}}\n"
+        f"chart = hpdev.{view.kind}(system, sweep, {_arguments(keywords)})\n"
+        f"chart.plot({show})\n"
+    )
+
+
+def _arguments(keywords: Mapping[str, Any]) -> str:
+    return ", ".join(
+        f"{name}={'hpdev.' * isinstance(value, Separatrix)}{_literal(value)}"
+        for name, value in keywords.items()
+    )
+
+
+def _literal(value: object) -> str:
+    return "np.inf" if value == float("inf") else repr(value)
+
+
+def _system(system: System) -> str:
+    if name := catalogue_name(system):
+        usual = getattr(systems, name).params
+        params = {key: value for key, value in system.params.items() if value != usual[key]}
+        changes = _changes(params, system)
+        return f"hpdev.systems.{name}{f'.replace({changes})' if changes else ''}"
+    lines = "\n".join(repr(line) for line in system.text.splitlines(keepends=True))
+    arguments = textwrap.indent(f"{lines},\n{_changes(system.params, system)}".strip(), "    ")
+    return f"hpdev.{'Map' if system._is_map else 'ODE'}(\n{arguments}\n)"
+
+
+def _changes(params: Mapping[str, float], system: System) -> str:
+    given = {"params": dict(params), "x0": system._starts}
+    return _arguments({name: values for name, values in given.items() if values})
+
+
+def _values(axis: Axis) -> str:
+    if axis.listed:
+        return repr(list(axis.listed))
+    return f"np.{'geom' if axis.is_log else 'lin'}space({axis.first}, {axis.last}, {axis.points})"

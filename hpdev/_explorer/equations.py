@@ -1,0 +1,46 @@
+"""Systems as the explorer's equation box changes them."""
+
+import math
+
+import numpy as np
+
+from .. import _core, systems
+from .._system import System, _utf8
+
+
+def catalogue_name(system: System) -> str | None:
+    """Its parameters and start may have been replaced."""
+    for name in systems.__all__:
+        entry = getattr(systems, name)
+        if (entry.text, entry._run_length) == (system.text, system._run_length):
+            return name
+    return None
+
+
+def rewritten(old: System, text: str) -> System:
+    """Values that were set outside the text stay, unless the text now gives another."""
+    before, after = _values_in(old, old.text), _values_in(old, text)
+    kept = {
+        name: old.params[name]
+        for name, value in after.items()
+        if name in old.params and (math.isnan(value) or value == before[name])
+    }
+    system = type(old)(text, params=kept)
+    typed_before = _starts_in(type(old)(old.text, params=old.params))
+    starts = {
+        name: old._starts[name]
+        for name, value in _starts_in(system).items()
+        if name in old._starts and value == typed_before[name]
+    }
+    return system.replace(x0=starts)
+
+
+def _values_in(old: System, text: str) -> dict[str, float]:
+    """The parameters that a text defines, and NaN for those of the old system that it only uses."""
+    handle = _core.system_parse(_utf8(text), old._is_map, tuple(map(_utf8, old.params)))
+    _, names, _, _, values, _ = _core.system_describe(handle)
+    return dict(zip(names.split(), np.frombuffer(values).tolist(), strict=True))
+
+
+def _starts_in(system: System) -> dict[str, float]:
+    return dict(zip(system.variables, system.x0, strict=True))

@@ -1,0 +1,62 @@
+"""Where the explorer has been, and the charts that it found there."""
+
+from dataclasses import dataclass
+
+from .layers import Layer
+from .view import View
+
+MOST_KEPT_POINTS = 2_000_000  # in the charts that Back shows without computing
+
+
+@dataclass
+class Visit:
+    """A view, and the finest chart of it so far."""
+
+    view: View
+    layer: Layer | None = None
+    warnings: tuple[str, ...] = ()
+
+    @property
+    def points(self) -> int:
+        return self.layer.view.points if self.layer else 0
+
+
+class History:
+    def __init__(self, view: View) -> None:
+        self._visits = [Visit(view)]
+        self._homes = {axis.name: axis for axis in view.axes}
+
+    @property
+    def now(self) -> Visit:
+        return self._visits[-1]
+
+    @property
+    def has_past(self) -> bool:
+        return len(self._visits) > 1
+
+    def layers(self) -> list[Layer]:
+        return [visit.layer for visit in self._visits[:-1] if visit.layer]
+
+    def go_to(self, view: View) -> None:
+        self._visits.append(self._recall(view))
+        self._homes = {axis.name: axis for axis in view.axes} | self._homes
+        kept = 0
+        for visit in reversed(self._visits[:-1]):
+            kept += visit.points
+            if kept > MOST_KEPT_POINTS:
+                visit.layer = None
+
+    def go_back(self) -> None:
+        if self.has_past:
+            self._visits.pop()
+
+    def at_home(self, view: View) -> View:
+        """Each axis over the window that it first had."""
+        return view.with_axes([self._homes[a.name].with_points(a.points) for a in view.axes])
+
+    def _recall(self, view: View) -> Visit:
+        for visit in reversed(self._visits):
+            if visit.layer and visit.view.computes_like(view):
+                level, chart = visit.layer
+                return Visit(view, Layer(view.with_axes(level.axes), chart), visit.warnings)
+        return Visit(view)

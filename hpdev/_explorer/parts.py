@@ -1,0 +1,43 @@
+"""Small widgets that the explorer uses in several places."""
+
+import html
+from collections.abc import Callable
+from typing import Any
+
+import ipywidgets as widgets
+
+
+class Message:
+    """Lines of plain text, which take no room while there are none."""
+
+    def __init__(self, *classes: str) -> None:
+        self.widget = marked(widgets.HTML(), "message", *classes)
+        self.say("")
+
+    def say(self, text: str) -> None:
+        self.widget.value = f"<pre>{html.escape(text)}</pre>" if text else ""
+        self.widget.layout.display = None if text else "none"
+
+
+def marked(widget: Any, *classes: str) -> Any:
+    for name in classes:
+        widget.add_class(f"hpdev-{name}")
+    return widget
+
+
+def row(*children: Any, **layout: str) -> Any:
+    return widgets.HBox(
+        children, layout={"flex_flow": "row wrap", "align_items": "center", **layout}
+    )
+
+
+def button(label: str, tooltip: str, action: Callable[[], object]) -> Any:
+    made = widgets.Button(description=label, tooltip=tooltip, layout={"width": "auto"})
+    made.on_click(lambda _: action())
+    return made
+
+
+def describe(problem: Exception) -> str:
+    """Our own messages speak for themselves. Any other needs its type to make sense."""
+    is_ours = isinstance(problem, ValueError | TypeError | RuntimeError | MemoryError)
+    return str(problem) if is_ours and str(problem) else repr(problem)

@@ -1,0 +1,59 @@
+"""What a chart says at one point, in words."""
+
+import math
+
+import numpy as np
+
+from .._enums import Regime, Status
+from .._lyapunov import LyapunovChart
+from .._plot import FAILURES
+from .axis import Axis
+from .layers import Point
+from .view import View
+
+MOST_EXPONENTS_READ, MOST_DECIMALS = 4, 6
+
+
+def label_of(view: View, name: str) -> str:
+    return f"{name}(0)" if name in view.system.variables else name
+
+
+def name_point(point: Point) -> str:
+    pairs = zip(point.view.axes, point.values.values(), strict=True)
+    return ", ".join(f"{label_of(point.view, a.name)} = {v:.{_digits(a)}g}" for a, v in pairs)
+
+
+def _digits(axis: Axis) -> int:
+    """Enough to tell neighbours apart."""
+    low, high = axis.ends
+    return 2 + math.ceil(math.log10(axis.points * max(abs(low), abs(high)) / (high - low)))
+
+
+def read_point(point: Point) -> str:
+    whole = point.chart
+    arrays = {name: np.asarray(array[point.place]) for name, array in whole._arrays.items()}
+    chart = type(whole)(whole.system, {}, whole.settings, arrays)
+    if chart.status != Status.OK:
+        return f"{name_point(point)}\n{FAILURES[int(chart.status)][0]}"
+    facts = [_read_spectrum(chart) if isinstance(chart, LyapunovChart) else chart._summary()]
+    facts += [
+        f"{name}: mean {each.mean:.4g}, from {each.min:.4g} to {each.max:.4g}"
+        for name, each in chart.observed.items()
+    ]
+    return f"{name_point(point)}\n{'; '.join(facts)}"
+
+
+def _read_spectrum(chart: LyapunovChart) -> str:
+    pairs = zip(chart.exponents[:MOST_EXPONENTS_READ], chart.error, strict=False)
+    exponents = ", ".join(_with_error(float(value), float(error)) for value, error in pairs)
+    more = ", ..." * (len(chart.exponents) > MOST_EXPONENTS_READ)
+    regime = Regime(int(chart.regime)).name.lower()
+    return f"{regime}, dimension {chart.dimension:.3g}; exponents {exponents}{more}"
+
+
+def _with_error(value: float, error: float) -> str:
+    """To the error's first digit."""
+    if not 10.0**-MOST_DECIMALS < error < math.inf:
+        return f"{value:.{MOST_DECIMALS}g}"
+    decimals = max(0, -math.floor(math.log10(error)))
+    return f"{value:z.{decimals}f} ± {error:.{decimals}f}"

@@ -1,0 +1,219 @@
+"""The explorer: what each gesture, button and finished chart leads to."""
+
+import threading
+import time
+from functools import partial
+from typing import Any
+
+import ipywidgets as widgets
+
+from .._chart import Chart
+from .call import program_of
+from .controls import Controls, Edit
+from .history import History, Visit
+from .layers import Layer, mosaic, point_at, stack
+from .map import Map
+from .panels import PointPanel, Progress
+from .parts import Message, button, describe, marked, row
+from .picture import draw
+from .reading import read_point
+from .view import View
+from .work import Task, Worker, refine
+
+POLL_SECONDS = 0.02
+MOST_LINES_OF_CODE = 20
+
+
+class Explorer(widgets.VBox):  # type: ignore[misc]
+    """The result of ``hpdev.explore``: an ipywidgets box, which a notebook shows as it is."""
+
+    def __init__(self, view: View) -> None:
+        self._lock = threading.RLock()  # between the browser's messages, cells and the worker
+        self._worker, self._history = Worker(), History(view)
+        self._layers: list[Layer] = []  # on the screen. The first is the current chart
+        self._failure: Exception | None = None
+        self._asked = 0  # the browser's mark on its last gesture
+        self._displays = 0
+        super().__init__(self._lay_out())
+        self._start()
+
+    @property
+    def chart(self) -> Chart:
+        """The latest chart, which may still be coarse. Before the first, it waits."""
+        return self._current().chart
+
+    @property
+    def code(self) -> str:
+        """The Python program that computes and plots ``chart``."""
+        return program_of(self._current())
+
+    def wait(self) -> Chart:
+        """Return the chart once it has its full resolution, or raise what it failed with."""
+        with self._lock:
+            if not (self._worker.is_busy or self._failure or self._is_complete):
+                self._start()
+        while self._worker.is_busy:
+            time.sleep(POLL_SECONDS)
+        if self._failure:
+            raise self._failure
+        if not self._is_complete:
+            raise RuntimeError("the explorer was stopped before its chart was complete")
+        return self.chart
+
+    def close(self) -> None:
+        """End its work, and take it off the screen. ``chart`` stays."""
+        self._worker.cancel()
+        super().close()
+
+    @property
+    def _is_complete(self) -> bool:
+        return bool(self._layers) and self._layers[0].view == self._history.now.view
+
+    def _current(self) -> Layer:
+        while not self._layers and self._worker.is_busy:
+            time.sleep(POLL_SECONDS)
+        if not self._layers:
+            raise self._failure or RuntimeError("the explorer was stopped before its first chart")
+        return self._layers[0]
+
+    def _lay_out(self) -> list[Any]:
+        self._controls, self._point = Controls(self._edit), PointPanel()
+        self._progress = Progress(self._stop_or_resume)
+        self._map = Map()
+        self._map.on_msg(self._receive)
+        self._error, self._warning = Message("error", "chart-error"), Message("warning")
+        self._program = widgets.Textarea(layout={"display": "none", "width": "auto"})
+        self._back_button = button("Back", "Undo the last move or change", self._back)
+        buttons = [
+            self._back_button,
+            button(
+                "Reset", "Return to the first window", lambda: self._edit(self._history.at_home)
+            ),
+            button("+", "Zoom in", partial(self._zoom, 2)),
+            button("−", "Zoom out", partial(self._zoom, 1 / 2)),
+            button("Python call", "Show the code that computes this chart", self._toggle_program),
+        ]
+        chart = widgets.VBox([self._map], layout={"flex": "11 1 27em", "max_width": "60em"})
+        return [
+            row(*buttons, *self._progress.widgets),
+            marked(self._program, "code", "program"),
+            row(chart, self._point.widget, align_items="flex-start"),
+            self._error.widget,
+            self._warning.widget,
+            self._controls.widget,
+        ]
+
+    # What the user does.
+
+    def _edit(self, edit: Edit) -> None:
+        with self._lock:
+            view = edit(self._history.now.view)
+            if view != self._history.now.view:
+                self._history.go_to(view)
+                self._start()
+
+    def _back(self) -> None:
+        with self._lock:
+            self._history.go_back()
+            self._start()
+
+    def _zoom(self, factor: float) -> None:
+        self._edit(lambda view: view.with_axes([axis.zoomed(factor) for axis in view.axes]))
+
+    def _stop_or_resume(self) -> None:
+        with self._lock:
+            if self._worker.is_busy:
+                self._stop()
+            else:
+                self._start()
+
+    def _toggle_program(self) -> None:
+        layout = self._program.layout
+        layout.display = None if layout.display else "none"
+
+    def _receive(self, _: object, message: dict[str, Any], __: object) -> None:
+        with self._lock:
+            match message["type"]:
+                case "move":
+                    self._move(message["limits"], message["asked"])
+                case "hover":
+                    point = point_at(self._layers, message["place"])
+                    self._map.reading = read_point(point) if point else ""
+                case "click":
+                    self._click(message["place"])
+                case "enter" | "leave":
+                    self._count_displays(+1 if message["type"] == "enter" else -1)
+
+    def _move(self, limits: list[list[float]], asked: int) -> None:
+        self._asked, view = asked, self._history.now.view
+        is_on_screen = self._layers and self._layers[0].view.plane == view.plane
+        if is_on_screen and len(limits) == len(view.axes):
+            axes = [axis.moved(pair) for axis, pair in zip(view.axes, limits, strict=True)]
+            if view.with_axes(axes) != view:
+                self._history.go_to(view.with_axes(axes))
+        self._start()  # in any case: the browser holds its moved picture until another comes
+
+    def _click(self, place: list[float]) -> None:
+        if point := point_at(self._layers, place):
+            pairs = zip(point.view.axes, point.values.values(), strict=True)
+            self._map.marker = [axis.place_of(value) for axis, value in pairs]
+            self._point.show(point)
+
+    def _count_displays(self, change: int) -> None:
+        """A cell that is run again must not leave its old explorer computing unseen."""
+        self._displays = max(0, self._displays + change)
+        if not self._displays and self._worker.is_busy:
+            self._stop()
+
+    # What the worker does.
+
+    def _start(self) -> None:
+        visit, self._failure = self._history.now, None
+        self._controls.show(visit.view)
+        self._back_button.disabled = not self._history.has_past
+        self._progress.begin(visit.view, visit.view)
+        self._error.say("")
+        self._worker.start(partial(self._compute, visit, self._history.layers(), self._asked))
+
+    def _stop(self) -> None:
+        self._worker.cancel()
+        self._progress.end("Stopped", self._history.now.layer)
+
+    def _compute(self, visit: Visit, others: list[Layer], asked: int, task: Task) -> None:
+        task.on_progress = self._progress.advance
+        task.warnings += visit.warnings
+        failure = None
+        try:
+            for layer in refine(visit.view, visit.layer, partial(self._announce, task)):
+                visit.layer, visit.warnings = layer, tuple(dict.fromkeys(task.warnings))
+                layers = stack(visit.view, layer, others)
+                picture = draw(mosaic(visit.view, layers)) | {"answers": asked}
+                with self._lock:
+                    task.check()
+                    self._publish(layers, picture, visit.warnings)
+        except Exception as problem:
+            failure = problem
+        with self._lock:
+            task.check()
+            self._failure, self._map.is_stale = failure, bool(failure)
+            self._error.say(describe(failure) if failure else "")
+            self._progress.end(*(("Failed", None) if failure else ("Done", visit.layer)))
+
+    def _announce(self, task: Task, level: View) -> None:
+        with self._lock:
+            task.check()
+            self._progress.begin(level, self._history.now.view)
+
+    def _publish(
+        self, layers: list[Layer], picture: dict[str, Any], warnings: tuple[str, ...]
+    ) -> None:
+        view, chart = layers[0]
+        if self._layers and not self._layers[0].view.shares_plane(view):
+            self._map.marker = []
+            self._point.clear()
+        self._layers = layers
+        self._map.picture, self._map.is_stale, self._map.reading = picture, False, ""
+        self._warning.say("\n".join(f"Warning: {text}" for text in warnings))
+        self._controls.show_defaults(chart.settings)
+        self._program.value = program_of(layers[0])
+        self._program.rows = min(self._program.value.count("\n") + 1, MOST_LINES_OF_CODE)
