@@ -3,6 +3,8 @@
 HPDEV_TEST_SCREENSHOTS names a folder for a picture of each step.
 """
 
+import re
+
 import pytest
 from jupyter_lab import PATIENCE_SECONDS, jupyter_lab
 
@@ -51,6 +53,12 @@ class User:
         self.point_at(*end)
         self.page.mouse.up()
 
+    def gets_picture(self, action):
+        pixels = "document.querySelector('.hpdev-map canvas').toDataURL()"
+        before = self.page.evaluate(pixels)
+        action()
+        self.page.wait_for_function(f"(before) => {pixels} != before", arg=before, polling=100)
+
     def gets_window(self, ends, gesture):
         box = self.part("horizontal-from", "input")
         before = box.input_value()
@@ -84,11 +92,9 @@ def hovers_and_clicks(user):
 
 
 def keeps_names_as_text(user):
-    user.part("show", "select").select_option(label=f"{MARKUP}.max")
+    user.gets_picture(lambda: user.part("show", "select").select_option(label=f"{MARKUP}.max"))
     user.press("Python call")
-    user.page.wait_for_function(
-        "document.querySelector('.hpdev-program textarea').value.includes('.max')"
-    )
+    user.expect(user.part("program", "textarea")).to_have_value(re.compile(r"\$\.max"))
     user.lab.screenshot("names")
     user.press("Python call")
     assert user.page.locator(".injected, .jp-OutputArea mjx-container").count() == 0
@@ -98,9 +104,7 @@ def changes_the_kind(user):
     user.part("kind", "select").select_option(label="kneadings")
     user.enter("option-length", "6")
     user.expect(user.part("option-skip", "input")).to_have_attribute("placeholder", "0")
-    user.page.wait_for_function(
-        "document.querySelector('.hpdev-program textarea').value.includes('length=6')"
-    )
+    user.expect(user.part("program", "textarea")).to_have_value(re.compile("length=6"))
     assert user.lab.ask("e.wait().symbols.shape") == [41, 31, 6]
     user.point_at(0.6, 0.6)
     user.sees("reading", "word 1")

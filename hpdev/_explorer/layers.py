@@ -46,7 +46,7 @@ def stack(view: View, newest: Layer, others: list[Layer]) -> list[Layer]:
 
 def _overlaps(one: View, other: View) -> bool:
     """Whether the two have points in common, which would get the same results."""
-    if not (one.shares_plane(other) and one.with_axes(other.axes).computes_like(other)):
+    if not one.is_move_of(other):
         return False
     pairs = zip(one.axes, other.axes, strict=True)
     return all(a.ends[0] < b.ends[1] and b.ends[0] < a.ends[1] for a, b in pairs)

@@ -34,6 +34,7 @@ class Chart {
   wanted = null; // the limits that gestures have led to, until a picture of them comes
   asked = 0; // when they were sent
   drag = null;
+  hovered = null; // the spot under the pointer
   wheelTimer = null;
   hoverTimer = null;
 
@@ -57,6 +58,7 @@ class Chart {
     this.picture = { ...picture, image };
     [this.canvas.width, this.canvas.height] = [image.width, image.height];
     this.draw();
+    if (this.hovered) this.hover(this.hovered);
   }
 
   // The canvas's pixels between two spots. Over one axis, a place has the frame's whole height.
@@ -183,14 +185,15 @@ class Chart {
   }
 
   pointerleave() {
-    this.hover([-1, -1]);
+    this.hover(null);
   }
 
   hover(spot) {
-    this.hovered = isInside(spot) ? placeAt(this.limits, spot) : [];
+    this.hovered = spot && isInside(spot) ? spot : null;
     this.hoverTimer ??= setTimeout(() => {
       this.hoverTimer = null;
-      this.model.send({ type: "hover", place: this.hovered });
+      const place = this.hovered ? placeAt(this.limits, this.hovered) : [];
+      this.model.send({ type: "hover", place });
     }, HOVER_MS);
   }
 }

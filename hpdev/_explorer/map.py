@@ -15,4 +15,4 @@ class Map(anywidget.AnyWidget):
     picture: "traitlets.Dict[str, object]" = traitlets.Dict().tag(sync=True)
     marker: "traitlets.List[float]" = traitlets.List().tag(sync=True)
     reading = traitlets.Unicode().tag(sync=True)
-    is_stale = traitlets.Bool().tag(sync=True)  # the controls ask for a chart that failed
+    is_stale = traitlets.Bool().tag(sync=True)  # it is not of what the controls say

@@ -126,7 +126,8 @@ def _draw_exponents(ax: Axes, exponents: NDArray[Any]) -> None:
         return
     heights = np.where(np.isfinite(exponents), exponents, 0)
     colours = np.where(exponents > 0, UNSTABLE, STABLE)
-    ax.bar(range(len(heights)), heights, color=colours)
+    ax.bar(range(len(heights)), heights, width=0.6, color=colours)
+    ax.set_xlim(-0.6, len(heights) - 0.4)
     ax.axhline(0, color="0.5", linewidth=0.6)
     if len(exponents) <= 4:
         ax.set_xticks(range(len(exponents)), [f"{value:.2g}" for value in exponents])

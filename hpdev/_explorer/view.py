@@ -107,6 +107,10 @@ class View:
         mine, theirs = ((v.system, v.axes, v.kind, v.keywords()) for v in (self, other))
         return mine == theirs
 
+    def is_move_of(self, other: "View") -> bool:
+        """Whether only the window and the resolution differ."""
+        return self.plane == other.plane and self.with_axes(other.axes).computes_like(other)
+
     def pictures(self) -> dict[str, Show]:
         """The values of ``show``, by their labels."""
         variables = self.system.variables

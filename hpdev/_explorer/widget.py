@@ -173,6 +173,7 @@ class Explorer(widgets.VBox):  # type: ignore[misc]
         self._back_button.disabled = not self._history.has_past
         self._progress.begin(visit.view, visit.view)
         self._error.say("")
+        self._map.is_stale = bool(self._layers) and not visit.view.is_move_of(self._layers[0].view)
         self._worker.start(partial(self._compute, visit, self._history.layers(), self._asked))
 
     def _stop(self) -> None:
