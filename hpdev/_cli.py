@@ -1,0 +1,113 @@
+"""The command line: its commands, and how each of them ends."""
+
+import argparse
+import io
+import os
+import sys
+from collections.abc import Sequence
+from typing import NoReturn, TextIO
+
+from ._cli_chart import run_chart
+from ._cli_messages import BadInput, Failure, reason_for, say, warnings_as_lines
+from ._cli_options import CHART_EPILOG, add_chart_options, attach_values
+from ._config import show_config
+from ._selftest import selftest
+from ._version import __version__
+
+INTERRUPTED, CLOSED_PIPE = 130, 141  # as a shell reports SIGINT and SIGPIPE
+
+EPILOG = """\
+examples:
+  hpdev devices
+  hpdev chart henon --sweep a=0:1.4:500 --sweep b=0:0.3:500 -o henon.png
+  hpdev chart --help
+
+exit codes: 0 done, 1 failed, 2 bad input, 130 Ctrl-C, 141 closed pipe"""
+DEVICES_EPILOG = "example:\n  hpdev devices"
+SELFTEST_EPILOG = "examples:\n  hpdev selftest\n  hpdev selftest --device cpu --device cuda"
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise BadInput(f"{message} (see {self.prog} --help)")
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Runs one command, and returns its exit code."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # Greek names, in any locale
+    try:
+        with warnings_as_lines():
+            code = _run(sys.argv[1:] if arguments is None else arguments)
+        print(end="", flush=True)
+        return code
+    except KeyboardInterrupt as interruption:
+        say("; ".join(["hpdev: interrupted", *interruption.args]))
+        return INTERRUPTED
+    except BrokenPipeError:
+        return CLOSED_PIPE
+    except Failure as failure:
+        say(f"{failure.place}: {failure}")
+        return failure.exit_code
+    except Exception as problem:
+        say(f"hpdev: {reason_for(problem)}")
+        return Failure.exit_code
+    finally:
+        _flush_or_drop(sys.stdout)
+        _flush_or_drop(sys.stderr)
+
+
+def _run(arguments: Sequence[str]) -> int:
+    try:
+        options = _make_parser().parse_args(attach_values(arguments))
+    except SystemExit:  # after --help or --version
+        return 0
+    if options.command == "selftest":
+        return 0 if selftest(options.device) else Failure.exit_code
+    if options.command == "devices":
+        show_config()
+    else:
+        run_chart(options)
+    return 0
+
+
+def _make_parser() -> argparse.ArgumentParser:
+    parser = _Parser(
+        prog="hpdev",
+        description="Charts of chaos, and checks of the devices that compute them.",
+        epilog=EPILOG,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+        allow_abbrev=False,
+    )
+    parser.add_argument("--version", action="version", version=f"hpdev {__version__}")
+    commands = parser.add_subparsers(dest="command", required=True)
+
+    def add(name: str, summary: str, epilog: str) -> argparse.ArgumentParser:
+        return commands.add_parser(
+            name,
+            help=summary,
+            description=summary,
+            epilog=epilog,
+            formatter_class=argparse.RawDescriptionHelpFormatter,
+            # A new option would break an abbreviation. Only selftest was released with them.
+            allow_abbrev=name == "selftest",
+        )
+
+    add("devices", "list the devices, and say why a backend is missing", DEVICES_EPILOG)
+    add_chart_options(add("chart", "compute a chart, and draw or save it", CHART_EPILOG))
+    summary = "check each device against known answers, and print its speed"
+    add("selftest", summary, SELFTEST_EPILOG).add_argument(
+        "--device", action="append", default=[], help="check only this one; it may be repeated"
+    )
+    return parser
+
+
+def _flush_or_drop(stream: TextIO | None) -> None:
+    """Python would try again as it exits, print the error, and change the exit code."""
+    if stream is None:
+        return
+    try:
+        stream.flush()
+    except OSError:
+        with open(os.devnull, "wb") as nowhere:
+            os.dup2(nowhere.fileno(), stream.fileno())

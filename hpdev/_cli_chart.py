@@ -1,0 +1,94 @@
+"""The chart command. All that can be checked comes before the long computation."""
+
+import argparse
+import math
+import re
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from ._chart import Chart
+from ._cli_messages import BadInput
+from ._cli_options import KINDS, OPTIONS, chart_keywords, check_kind, flag
+from ._cli_outputs import check_output, deliver, is_picture
+from ._cli_picture import View, check_drawable, check_matplotlib
+from ._cli_report import print_report, print_samples
+from ._cli_system import find_system, is_in_catalogue
+from ._errors import EquationError
+from ._orbit import OrbitChart
+from ._system import System
+
+_KEYWORD = re.compile(rf"(?<![\w'\"-])({'|'.join(OPTIONS)}|params)=(?=(['\"\w])?)")
+
+
+def run_chart(options: argparse.Namespace) -> None:
+    view = View(options.show, options.threshold)
+    try:
+        chart = _check_and_compute(options, view)
+    except EquationError as mistake:
+        raise _locate(mistake, options.system) from None
+    except (ValueError, TypeError) as problem:
+        raise BadInput(_spell_as_options(str(problem))) from None
+    deliver(chart, options.output, view)  # before any printing, which a closed pipe would end
+    if isinstance(chart, OrbitChart) and not options.output:
+        print_samples(chart)
+    else:
+        print_report(chart)
+
+
+def _check_and_compute(options: argparse.Namespace, view: View) -> Chart:
+    kind, sweep = options.kind or "lyapunov", options.sweep or {}
+    shape = tuple(len(values) for values in sweep.values() if np.ndim(values))
+    check_kind(options, kind)
+    system = find_system(options.system, options.map, sweep)
+    keywords = chart_keywords(options, kind, system)
+    _check_outputs(options, view, math.prod(shape))
+    if pictures := list(filter(is_picture, options.output)):
+        check_matplotlib()
+        check_drawable(_rehearse(KINDS[kind], system, sweep, keywords), shape, pictures, view)
+    return KINDS[kind](system, sweep, **keywords)
+
+
+def _check_outputs(options: argparse.Namespace, view: View, points: int) -> None:
+    if points > 1 and not options.output:
+        raise BadInput(
+            f"a chart of {points} points needs a file to go to: add -o chart.png for a picture, "
+            "-o chart.npz for the data, or both"
+        )
+    for path in options.output:
+        check_output(path, None if is_in_catalogue(options.system) else options.system)
+    if view != View() and not any(map(is_picture, options.output)):
+        given = "--show" if view.show is not None else "--threshold"
+        raise BadInput(f"{given} chooses what to draw, and there is no picture: add -o chart.png")
+
+
+def _rehearse(
+    compute: Callable[..., Chart], system: System, sweep: dict[str, Any], keywords: dict[str, Any]
+) -> Chart:
+    """One step at one corner of the grid: enough for plot() itself to say what it can draw."""
+    corner = {name: values[:2] if np.ndim(values) else values for name, values in sweep.items()}
+    return compute(system, corner, **keywords | {"max_steps": 1, "progress": False})
+
+
+def _locate(mistake: EquationError, file: str) -> BadInput:
+    """In the form that editors jump to, and without the lines that show the caret."""
+    headline = str(mistake).splitlines()[0]
+    hint = f". Hint: {_spell_as_options(mistake.hint)}" if mistake.hint else ""
+    if mistake.line is None:
+        return BadInput(headline + hint)
+    if headline.startswith("line "):
+        message = headline.partition(": ")[2]
+        return BadInput(message + hint, f"{file}:{mistake.line}:{mistake.column}")
+    # It begins with the keyword that gave the expression: section, or observe['r'].
+    return BadInput("--" + re.sub(r"^observe\[.(.*?).\]", r"observe \1", headline) + hint)
+
+
+def _spell_as_options(message: str) -> str:
+    """The library's advice names Python's keywords, as in "give a start in x0="."""
+
+    def respell(found: re.Match[str]) -> str:
+        keyword, value = found.groups()
+        return flag("sweep" if keyword == "params" else keyword) + (" " if value else "")
+
+    return _KEYWORD.sub(respell, message)

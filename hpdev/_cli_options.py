@@ -1,0 +1,208 @@
+"""The options of the chart command, and the keywords that they stand for."""
+
+import argparse
+import inspect
+import textwrap
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+from . import _cli_values as values
+from . import angles, kneadings, lyapunov, orbit, periods, systems
+from ._chart import Chart
+from ._cli_messages import BadInput
+from ._separatrix import Separatrix
+from ._system import System
+
+KINDS: dict[str, Callable[..., Chart]] = {
+    "lyapunov": lyapunov,
+    "angles": angles,
+    "kneadings": kneadings,
+    "periods": periods,
+    "orbit": orbit,
+}
+
+CHART_EPILOG = f"""\
+examples:
+  hpdev chart lorenz --sweep r=28
+  hpdev chart henon --sweep a=0:1.4:500 --sweep b=0:0.3:500 -o henon.png -o henon.npz
+  hpdev chart lorenz --kind kneadings --sweep r=10:120:400 --sweep sigma=2:50:400 -o words.png
+  hpdev chart rossler --kind orbit --sweep c=2:6:400 --section "-x'" --samples 100 -o tree.png
+  hpdev chart my_map.txt --map --kind periods --sweep a=-1:1:500 --x0 -0.1,0.2 -o periods.pdf
+
+the catalogue:
+{textwrap.fill(", ".join(systems.__all__), 78, initial_indent="  ", subsequent_indent="  ")}"""
+
+
+class _Once(argparse.Action):
+    """Left to argparse, the last of two values would silently win."""
+
+    def __call__(self, _: object, options: argparse.Namespace, value: Any, __: Any = None) -> None:
+        if getattr(options, self.dest) is not None:
+            raise argparse.ArgumentError(self, "it is given twice")
+        setattr(options, self.dest, value)
+
+
+class _ByName(argparse.Action):
+    """Gathers a repeated NAME=... into a dict."""
+
+    def __call__(self, _: object, options: argparse.Namespace, value: Any, __: Any = None) -> None:
+        earlier = getattr(options, self.dest) or {}
+        try:
+            setattr(options, self.dest, values.by_name([*earlier.items(), value]))
+        except argparse.ArgumentTypeError as problem:
+            raise argparse.ArgumentError(self, str(problem)) from None
+
+
+class Option(NamedTuple):
+    metavar: str
+    help: str
+    read: Callable[[str], object] = values.number
+    action: type[argparse.Action] = _Once
+    choices: Sequence[str] | None = None
+
+    def for_argparse(self) -> dict[str, Any]:
+        keywords = self._asdict()
+        keywords["type"] = keywords.pop("read")
+        return keywords
+
+
+GENERAL = {
+    "kind": Option("KIND", f"{', '.join(KINDS)}; by default the first", str, choices=[*KINDS]),
+    "sweep": Option(
+        "NAME=FIRST:LAST:COUNT",
+        "an axis, with both ends; NAME=VALUE fixes a value. NAME is a parameter, or a variable for "
+        "its start. It may be repeated, and the first axis is horizontal",
+        values.sweep_entry,
+        _ByName,
+    ),
+    "show": Option(
+        "WHAT",
+        "what the picture shows, such as regime, 1 (the second exponent), r.max (of an observable) "
+        "or x,z (of an orbit)",
+        values.picture_choice,
+    ),
+}
+SHARED = {
+    "time": Option("T", "the time, or the iterations, to measure"),
+    "transient": Option("T", "the time, or the iterations, to discard before that"),
+    "tol": Option("TOL", "the error allowed in one adaptive step"),
+    "dt": Option("DT", "use classic RK4 with this step"),
+    "dtype": Option("TYPE", "float64 (the default) or float32", str, _Once, ["float64", "float32"]),
+    "x0": Option("START", "1,2,3, or x=1,z=3, or the word separatrix", values.start),
+    "saddle": Option("STATE", "start on the separatrix of the saddle near here", values.state),
+    "branch": Option("SIGN", "start on this side of the separatrix: 1 or -1"),
+    "bound": Option("SIZE", "a point has escaped past this"),
+    "max_steps": Option("N", "a point has stalled after this many steps"),
+    "observe": Option(
+        "NAME=EXPRESSION",
+        "keep its mean and extremes along each orbit; it may be repeated",
+        values.observable,
+        _ByName,
+    ),
+    "inherit": Option("NAME", "along this axis, start each point where the last one ended", str),
+    "device": Option("DEVICE", "auto, cpu, gpu, or one that hpdev devices lists", str),
+}
+PARTICULAR = {
+    "count": Option("N", "how many of the largest exponents"),
+    "split": Option("N", "the dimension of the expanding subspace"),
+    "tail": Option("T", "the time in which each subspace settles"),
+    "bins": Option("N", "keep a histogram of the angle"),
+    "threshold": Option("ANGLE", "draw where the attractor is pseudohyperbolic at this angle"),
+    "length": Option("N", "how many symbols to keep"),
+    "skip": Option("N", "how many symbols to leave out before those"),
+    "symbol": Option("EXPRESSION", "write 1 where this is positive", str),
+    "section": Option("EXPRESSION", "take a flow where this rises through zero", str),
+    "strobe": Option("PERIOD", "take a flow at multiples of this", values.number_or_expression),
+    "max_period": Option("N", "the longest period to look for"),
+    "match": Option("DISTANCE", "how near each variable must come back"),
+    "samples": Option("N", "how many for each point"),
+}
+OPTIONS = GENERAL | SHARED | PARTICULAR
+OUTPUT_FLAGS = ("-o", "--output")
+
+
+def flag(keyword: str) -> str:
+    return f"--{keyword.replace('_', '-')}"
+
+
+def add_chart_options(parser: argparse.ArgumentParser) -> None:
+    parser.usage = "%(prog)s SYSTEM [--sweep NAME=FIRST:LAST:COUNT ...] [-o FILE ...] [options]"
+    parser.add_argument(
+        "system", metavar="SYSTEM", help="a name from the catalogue, or a UTF-8 file of equations"
+    )
+    parser.add_argument("--map", action="store_true", help="the file holds a map, not a flow")
+    parser.add_argument(
+        *OUTPUT_FLAGS,
+        action="append",
+        default=[],
+        metavar="FILE",
+        help="a picture (.png, .jpg, .pdf, .svg, .eps) or the data (.npz); it may be repeated. "
+        "Only a chart of one point, which is printed, can go without",
+    )
+    for name, option in GENERAL.items():
+        parser.add_argument(flag(name), **option.for_argparse())
+    _add_keywords(parser)
+
+
+def _add_keywords(parser: argparse.ArgumentParser) -> None:
+    shared = parser.add_argument_group("options of every kind")
+    for name, option in SHARED.items():
+        shared.add_argument(flag(name), **option.for_argparse())
+    shared.add_argument(
+        "--progress",
+        action=argparse.BooleanOptionalAction,
+        help="on stderr, for runs of over a second; it is on by default",
+    )
+    particular = parser.add_argument_group("options of some kinds")
+    for name, option in PARTICULAR.items():
+        labelled = option._replace(help=f"{', '.join(_kinds_taking(name))}: {option.help}")
+        particular.add_argument(flag(name), **labelled.for_argparse())
+
+
+def attach_values(arguments: Sequence[str]) -> list[str]:
+    """Joins --x0 and -1,2,3, since argparse takes whatever starts with a minus for an option."""
+    takes_value = {*map(flag, OPTIONS), *OUTPUT_FLAGS}
+    joined: list[str] = []
+    for word in arguments:
+        is_value = word.startswith("-") and not word.startswith("--") and word not in ("-o", "-h")
+        if is_value and joined and joined[-1] in takes_value:
+            joined[-1] += f"={word}"
+        else:
+            joined.append(word)
+    return joined
+
+
+def check_kind(options: argparse.Namespace, kind: str) -> None:
+    for name in PARTICULAR:
+        if getattr(options, name) is not None and kind not in (kinds := _kinds_taking(name)):
+            raise BadInput(f"{flag(name)} is for --kind {' or '.join(kinds)}, and not for {kind}")
+
+
+def chart_keywords(options: argparse.Namespace, kind: str, system: System) -> dict[str, Any]:
+    """Only those that were given, so that the defaults stay the function's own."""
+    given = {name: getattr(options, name) for name in _keywords_of(kind)}
+    given["x0"] = _read_start(options, system)
+    return {name: value for name, value in given.items() if value is not None}
+
+
+def _keywords_of(kind: str) -> list[str]:
+    parameters = inspect.signature(KINDS[kind]).parameters.values()
+    return [each.name for each in parameters if each.kind is each.KEYWORD_ONLY]
+
+
+def _kinds_taking(name: str) -> list[str]:
+    if name == "threshold":  # a keyword of plot()
+        return ["angles"]
+    return [kind for kind in KINDS if name in _keywords_of(kind)]
+
+
+def _read_start(options: argparse.Namespace, system: System) -> values.State | Separatrix | None:
+    x0, saddle, branch = options.x0, options.saddle, options.branch
+    if x0 == values.SEPARATRIX or (x0 is None and (saddle, branch) != (None, None)):
+        return Separatrix(saddle, +1 if branch is None else branch)
+    if (saddle, branch) != (None, None):
+        raise BadInput("--saddle and --branch choose a separatrix, and --x0 gives another start")
+    if isinstance(x0, list) and len(x0) not in (1, len(system.variables)):
+        raise system._wrong_shape("--x0", (len(x0),))
+    start: values.State | None = x0
+    return start

@@ -1,0 +1,119 @@
+"""The chart command's files: checked before the work, and with a rescue if they fail after it."""
+
+import contextlib
+import os
+import shutil
+import stat
+import tempfile
+import uuid
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from ._chart import Chart
+from ._cli_messages import BadInput, Failure, reason_for
+from ._cli_picture import View, render
+from ._files import PICTURE_SUFFIXES
+
+DATA_SUFFIX = ".npz"
+
+
+def is_picture(path: str) -> bool:
+    return Path(path).suffix.lower() in PICTURE_SUFFIXES
+
+
+def check_output(path: str, equation_file: str | None) -> None:
+    try:
+        obstacle = _obstacle_in_file(path, equation_file) or _obstacle_in_folder(path)
+    except OSError as problem:
+        obstacle = reason_for(problem)
+    if obstacle:
+        raise BadInput(f"cannot write {path}: {obstacle}")
+    if not is_picture(path) and Path(path).suffix.lower() != DATA_SUFFIX:
+        raise BadInput(
+            f"cannot write {path}: the name must end in {DATA_SUFFIX} for the data, or in one of "
+            f"{', '.join(sorted(PICTURE_SUFFIXES))} for a picture"
+        )
+
+
+def _obstacle_in_file(path: str, equation_file: str | None) -> str | None:
+    if os.path.isdir(path) or path.endswith(os.sep):
+        return "it names a folder, not a file"
+    try:
+        mode = os.stat(path).st_mode
+    except FileNotFoundError:
+        return None
+    if equation_file is not None and os.path.samefile(path, equation_file):
+        return "it is the file of equations"
+    if not stat.S_ISREG(mode):
+        return "it is not a regular file"
+    return None if os.access(path, os.W_OK) else "it is read-only"
+
+
+def _obstacle_in_folder(path: str) -> str | None:
+    folder = Path(path).resolve().parent
+    if not folder.is_dir():
+        return f"there is no folder {folder}"
+    try:
+        # Permissions do not tell of a full disk, a quota or a server's rules. Only trying does.
+        with tempfile.TemporaryFile(dir=folder, buffering=0) as probe:
+            probe.write(b"\0")
+    except OSError as problem:
+        return f"the folder {folder} is not writable ({reason_for(problem)})"
+    return None
+
+
+def deliver(chart: Chart, paths: Sequence[str], view: View) -> None:
+    """Writes all the files that it can. If one fails, the error says where the results are."""
+    written, problems = [], []
+    try:
+        for path in sorted(paths, key=is_picture):  # the data first: a picture can be made of them
+            try:
+                _write(chart, path, view)
+                written.append(path)
+            except Exception as problem:
+                problems.append(f"cannot write {path}: {reason_for(problem)}")
+    except KeyboardInterrupt:
+        raise KeyboardInterrupt(_keep_results(chart, paths, written)) from None
+    if problems:
+        raise Failure("; ".join([*problems, _keep_results(chart, paths, written)]))
+
+
+def _write(chart: Chart, path: str, view: View) -> None:
+    if is_picture(path):
+        _replace_whole(Path(path).resolve(), render(chart, path, view))
+    else:
+        chart.save(path)
+
+
+def _replace_whole(target: Path, contents: bytes) -> None:
+    draft = target.parent / f".hpdev-{uuid.uuid4().hex}.part"
+    try:
+        with draft.open("xb") as file:
+            if target.exists():
+                shutil.copymode(target, draft)
+            file.write(contents)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(target)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def _keep_results(chart: Chart, paths: Sequence[str], written: Sequence[str]) -> str:
+    """Says where they are."""
+    saved = next((path for path in written if not is_picture(path)), None)
+    if place := saved or _rescue(chart, Path(paths[0]).parent):
+        return f"the results are saved in {place}, which hpdev.load reads"
+    return "the results are lost: the current, home and temporary folders refused them too"
+
+
+def _rescue(chart: Chart, intended_folder: Path) -> str | None:
+    name = f"hpdev-rescued-{uuid.uuid4().hex[:8]}{DATA_SUFFIX}"
+    # Even finding a folder can fail. The temporary one is last, as a cluster clears it after a job.
+    finders: list[Callable[[], Path | str]] = [Path.cwd, Path.home, tempfile.gettempdir]
+    for find_folder in [intended_folder.absolute, *finders]:
+        with contextlib.suppress(OSError, RuntimeError):
+            path = os.path.join(find_folder(), name)
+            chart.save(path)
+            return path
+    return None

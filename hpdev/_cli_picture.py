@@ -1,0 +1,64 @@
+"""The chart command's pictures. They are drawn without pyplot, so they need no display."""
+
+import importlib
+import io
+import warnings
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from ._chart import Chart
+from ._cli_messages import Failure
+
+LEAST_DPI, MOST_DPI = 150, 600
+MAP_INCHES = (4.4, 3.8)  # about what labels and keys leave of matplotlib's usual figure
+
+
+class View(NamedTuple):
+    """Keywords of plot()."""
+
+    show: Any = None
+    threshold: float | None = None
+
+
+def check_matplotlib() -> None:
+    try:
+        importlib.import_module("matplotlib.figure")
+    except ImportError:
+        raise Failure(
+            "a picture needs matplotlib: pip install 'hpdev[plot]', or save the data with "
+            "-o chart.npz"
+        ) from None
+
+
+def check_drawable(
+    rehearsal: Chart, shape: tuple[int, ...], paths: Sequence[str], view: View
+) -> None:
+    """Raises ValueError if a chart like this one, but of this shape, has no such picture."""
+    for path in paths:
+        try:
+            with warnings.catch_warnings(action="ignore"):  # they would be about its empty results
+                render(rehearsal, path, view)
+        except ValueError as problem:
+            reason = str(problem).replace(f"shape {rehearsal.status.shape}", f"shape {shape}")
+            raise ValueError(f"cannot draw {path}: {reason}") from None
+
+
+def render(chart: Chart, path: str, view: View) -> bytes:
+    """In the format that the path's suffix names."""
+    from matplotlib.figure import Figure
+
+    figure = Figure(layout="constrained")
+    is_solid = isinstance(view.show, tuple) and len(view.show) == 3
+    keywords = {name: value for name, value in view._asdict().items() if value is not None}
+    chart.plot(figure.add_subplot(projection="3d" if is_solid else None), **keywords)
+    picture = io.BytesIO()
+    figure.savefig(picture, format=Path(path).suffix[1:].lower(), dpi=_dpi(chart))
+    return picture.getvalue()
+
+
+def _dpi(chart: Chart) -> int:
+    """Enough to give each point a pixel."""
+    sizes = [size for size in chart.status.shape if size > 1]
+    needed = [round(size / inches) for size, inches in zip(sizes, MAP_INCHES, strict=False)]
+    return min(max([LEAST_DPI, *needed]), MOST_DPI)

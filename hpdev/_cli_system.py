@@ -1,0 +1,58 @@
+"""The system that the chart command names: one from the catalogue, or a file of equations."""
+
+import difflib
+import os
+from collections.abc import Mapping
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from . import _core, systems
+from ._cli_messages import BadInput, reason_for, say
+from ._system import ODE, Map, System, _utf8
+
+
+def is_in_catalogue(name: str) -> bool:
+    return name in systems.__all__
+
+
+def find_system(name: str, is_map: bool, sweep: Mapping[str, ArrayLike]) -> System:
+    """The catalogue comes first, so that a command means the same in every folder."""
+    if is_in_catalogue(name):
+        return _from_catalogue(name, is_map)
+    text, kind = _read_equations(name), Map if is_map else ODE
+    return kind(text, params=_swept_parameters(text, is_map, sweep))
+
+
+def _from_catalogue(name: str, is_map: bool) -> System:
+    system: System = getattr(systems, name)
+    for_file = f"for the file of that name, write ./{name}" if os.path.isfile(name) else ""
+    if is_map and not system._is_map:
+        raise BadInput(f"the catalogue's {name} is a flow: {for_file or 'leave out --map'}")
+    if for_file:
+        say(f"hpdev: warning: this is the catalogue's {name}; {for_file}")
+    return system
+
+
+def _read_equations(name: str) -> str:
+    try:
+        return Path(name).read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError:
+        raise BadInput(f"{name} is not UTF-8 text: save it with the encoding UTF-8") from None
+    except FileNotFoundError:
+        raise BadInput(f"{name} is neither a file nor in the catalogue: {_suggest(name)}") from None
+    except OSError as problem:
+        raise BadInput(f"cannot read {name}: {reason_for(problem)}") from None
+
+
+def _suggest(name: str) -> str:
+    nearest = difflib.get_close_matches(name.lower(), systems.__all__, n=1)
+    return f"did you mean {nearest[0]}?" if nearest else "hpdev chart --help lists the catalogue"
+
+
+def _swept_parameters(text: str, is_map: bool, sweep: Mapping[str, ArrayLike]) -> dict[str, float]:
+    """The text may leave these open. Only the parser can tell them from the swept variables."""
+    offered = tuple(_utf8(name) for name in sweep if name.isidentifier())
+    _, parameters, *_ = _core.system_describe(_core.system_parse(_utf8(text), is_map, offered))
+    return {name: float(np.ravel(sweep[name])[0]) for name in parameters.split() if name in sweep}

@@ -1,0 +1,94 @@
+"""The values of the chart command's options, from their text."""
+
+from argparse import ArgumentTypeError
+from collections.abc import Iterable
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ._system import System
+
+SEPARATRIX = "separatrix"
+MOST_VALUES_ON_AN_AXIS = 10**9
+
+State = list[float] | dict[str, float]
+_Value = TypeVar("_Value")
+
+
+def number(text: str) -> float:
+    """A whole one is an int however it is spelt, so that 1e4 counts iterations."""
+    try:
+        value = float(text)
+    except ValueError:
+        raise ArgumentTypeError(f"{text!r} is not a number") from None
+    return int(value) if value.is_integer() and abs(value) <= 2**53 else value
+
+
+def number_or_expression(text: str) -> float | str:
+    try:
+        return number(text)
+    except ArgumentTypeError:
+        return text
+
+
+def sweep_entry(text: str) -> tuple[str, float | NDArray[np.float64]]:
+    name, _, values = text.partition("=")
+    parts = values.split(":")
+    if not name.strip() or not values or len(parts) not in (1, 3):
+        raise ArgumentTypeError(f"{text!r} is neither NAME=FIRST:LAST:COUNT nor NAME=VALUE")
+    return System._canonical_name(name.strip()), _axis(*parts) if parts[1:] else _finite(values)
+
+
+def observable(text: str) -> tuple[str, str]:
+    name, _, expression = map(str.strip, text.partition("="))
+    if not name.rstrip("'").isidentifier() or not expression:
+        raise ArgumentTypeError(f"{text!r} is not NAME=EXPRESSION, such as 'r=x^2 + y^2'")
+    return name, expression
+
+
+def state(text: str) -> State:
+    entries = [entry.partition("=") for entry in text.split(",")]
+    if all(sign for _, sign, _ in entries):
+        return by_name((name.strip(), _finite(value)) for name, _, value in entries)
+    try:
+        return [_finite(entry) for entry in text.split(",")]
+    except ArgumentTypeError as problem:
+        raise ArgumentTypeError(f"{problem}: a state is written 1,2,3 or x=1,z=3") from None
+
+
+def start(text: str) -> State | str:
+    return SEPARATRIX if text.lower() == SEPARATRIX else state(text)
+
+
+def picture_choice(text: str) -> Any:
+    """An exponent's number, a name, or the names along a portrait's axes."""
+    names = tuple(name.strip() for name in text.split(","))
+    if len(names) > 1:
+        return names
+    return int(names[0]) if names[0].removeprefix("-").isdecimal() else names[0]
+
+
+def by_name(entries: Iterable[tuple[str, _Value]]) -> dict[str, _Value]:
+    named = {}
+    for name, value in entries:
+        if name in named:
+            raise ArgumentTypeError(f"{name} is given twice")
+        named[name] = value
+    return named
+
+
+def _finite(text: str) -> float:
+    if not np.isfinite(value := number(text)):
+        raise ArgumentTypeError(f"{text!r} is not a finite number")
+    return float(value)
+
+
+def _axis(first: str, last: str, count: str) -> NDArray[np.float64]:
+    size = number(count)
+    if not isinstance(size, int) or not 1 <= size <= MOST_VALUES_ON_AN_AXIS:
+        raise ArgumentTypeError(
+            f"FIRST:LAST:COUNT ends in the number of points, from 1 to "
+            f"{MOST_VALUES_ON_AN_AXIS:,}, and not in a step: {count!r} cannot be that"
+        )
+    return np.linspace(_finite(first), _finite(last), size)

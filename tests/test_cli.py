@@ -1,0 +1,602 @@
+"""The command line. What it computes is compared with the Python call that it stands for."""
+
+import errno
+import functools
+import inspect
+import io
+import os
+import pkgutil
+import re
+import shlex
+import signal
+import subprocess
+import sys
+import tempfile
+import tomllib
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import pytest
+from matplotlib.figure import Figure
+from matplotlib.image import imread
+
+import hpdev
+from hpdev import _cli, _cli_options, _progress, _sweep, systems
+
+ROOT = Path(__file__).parent.parent
+KINDS = ["lyapunov", "angles", "kneadings", "periods", "orbit"]
+HENON = systems.henon.text
+LINE = "chart henon --sweep a=1:1.4:5"
+
+
+class Outcome(NamedTuple):
+    code: int
+    out: str
+    err: str
+
+
+@pytest.fixture(autouse=True)
+def _in_an_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def run(capsys, monkeypatch):
+    monkeypatch.setattr(_sweep, "QUIET_SECONDS", 1e9)  # however busy the machine is
+    return lambda command: Outcome(_cli.main(shlex.split(command)), *capsys.readouterr())
+
+
+@pytest.fixture
+def around_computing(monkeypatch):
+    """Puts a function around each kind's real run. A rehearsal, of one step, goes past it."""
+
+    def install(around):
+        for kind in KINDS:
+            real = getattr(hpdev, kind)
+
+            @functools.wraps(real)
+            def stand_in(*arguments, real=real, **keywords):
+                call = functools.partial(real, *arguments, **keywords)
+                return call() if keywords.get("max_steps") == 1 else around(call)
+
+            monkeypatch.setitem(_cli_options.KINDS, kind, stand_in)
+
+    return install
+
+
+@pytest.fixture
+def call_of(run, around_computing):
+    """The call that a command makes, which is stopped before it compiles anything."""
+
+    def find(command):
+        calls = []
+
+        def stop(call):
+            calls.append(call)
+            raise KeyboardInterrupt
+
+        around_computing(stop)
+        assert run(command).err == "hpdev: interrupted\n"
+        return calls[0]
+
+    return find
+
+
+@pytest.fixture
+def after_computing(around_computing):
+    def install(mishap):
+        def compute_and_suffer(call):
+            chart = call()
+            mishap()
+            return chart
+
+        around_computing(compute_and_suffer)
+
+    return install
+
+
+@pytest.fixture
+def _no_computing(around_computing):
+    around_computing(lambda _: pytest.fail("the chart was computed before the check"))
+
+
+def error_of(outcome, code=2):
+    assert (outcome.code, outcome.out, outcome.err.count("\n")) == (code, "", 1), outcome
+    return outcome.err
+
+
+def rows_of(outcome):
+    assert (outcome.code, outcome.err) == (0, "")
+    return {name: values for name, *values in map(str.split, outcome.out.splitlines())}
+
+
+def assert_is_the_line(path):
+    expected = hpdev.lyapunov(systems.henon, {"a": np.linspace(1, 1.4, 5)})
+    np.testing.assert_array_equal(hpdev.load(path).exponents, expected.exponents)
+
+
+def start_process(command, **streams):
+    # Whatever started the tests may ignore Ctrl-C, and a child would inherit that.
+    program = (
+        "import runpy, signal; signal.signal(signal.SIGINT, signal.default_int_handler); "
+        "runpy.run_module('hpdev', run_name='__main__')"
+    )
+    environment = os.environ | {"PYTHONPATH": str(Path(hpdev.__file__).parent.parent)}
+    arguments = [sys.executable, "-c", program, *shlex.split(command)]
+    return subprocess.Popen(arguments, env=environment, text=True, **streams)
+
+
+# Commands
+
+
+def test_the_console_script_is_main():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    assert pkgutil.resolve_name(project["scripts"]["hpdev"]) is _cli.main
+
+
+def test_the_library_does_not_import_the_command_line():
+    program = "import sys, hpdev; print([m for m in sys.modules if m.startswith('hpdev._cli')])"
+    assert subprocess.check_output([sys.executable, "-c", program], cwd=ROOT, text=True) == "[]\n"
+
+
+def test_version(run):
+    assert run("--version") == (0, f"hpdev {hpdev.__version__}\n", "")
+
+
+def test_devices_lists_each(run):
+    outcome = run("devices")
+    assert outcome.code == 0
+    for device in hpdev.devices():
+        assert re.search(f"{device.id} +{re.escape(device.name)}", outcome.out)
+
+
+@pytest.mark.parametrize(("passes", "code"), [(True, 0), (False, 1)])
+def test_selftest_keeps_its_exit_codes_and_abbreviations(passes, code, run, monkeypatch):
+    asked = []
+    monkeypatch.setattr(_cli, "selftest", lambda names: asked.extend(names) or passes)
+    assert run("selftest --device cpu --dev opencl").code == code
+    assert asked == ["cpu", "opencl"]
+
+
+@pytest.mark.parametrize("command", ["", "devices", "chart", "selftest"])
+def test_help_has_examples(command, run):
+    outcome = run(f"{command} --help")
+    assert outcome.code == 0
+    assert re.search(f"examples?:\n  hpdev {command}", outcome.out)
+
+
+def test_the_examples_pass_every_check_of_their_options(run, call_of, monkeypatch):
+    monkeypatch.setattr("hpdev._cli_chart.is_picture", lambda _: False)  # spares the compiles
+    Path("my_map.txt").write_text(HENON)
+    text = run("chart --help").out + (ROOT / "docs/command-line.md").read_text()
+    examples = re.findall(r"(?m)^ *hpdev (chart \w[^#\n]*)", text)
+    assert len(examples) > 5
+    for example in examples:
+        call = call_of(re.sub(r"--show \S+", "", example))
+        system, sweep = call.args
+        assert set(sweep) <= {*system.params, *system.variables}
+
+
+# Options
+
+KEYWORDS = {
+    "count": ("2", 2),
+    "split": ("1", 1),
+    "tail": ("50.5", 50.5),
+    "bins": ("8", 8),
+    "length": ("12", 12),
+    "skip": ("0", 0),
+    "section": ('"-x\'"', "-x'"),
+    "symbol": ("-y", "-y"),
+    "strobe": ("2*pi/r", "2*pi/r"),
+    "max_period": ("9", 9),
+    "match": ("1e-3", 1e-3),
+    "samples": ("1e3", 1000),
+    "time": ("1e4", 10_000),
+    "transient": ("0", 0),
+    "tol": ("1e-7", 1e-7),
+    "dt": (".01", 0.01),
+    "dtype": ("float32", "float32"),
+    "x0": ("-1,2,3", [-1, 2, 3]),
+    "bound": ("inf", np.inf),
+    "max_steps": ("1e6", 10**6),
+    "observe": ("'a=where(x==0, 1, y)' --observe b=z", {"a": "where(x==0, 1, y)", "b": "z"}),
+    "inherit": ("r", "r"),
+    "device": ("cuda:1", "cuda:1"),
+}
+
+
+def keywords_of(kind):
+    return list(inspect.signature(getattr(hpdev, kind)).parameters)[2:]
+
+
+def option_for(keyword):
+    return f"--{keyword.replace('_', '-')} {KEYWORDS[keyword][0]}"
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_every_keyword_is_an_option(kind, call_of):
+    names = [name for name in keywords_of(kind) if name != "progress"]
+    call = call_of(f"chart lorenz --kind {kind} --no-progress {' '.join(map(option_for, names))}")
+    assert call.func is getattr(hpdev, kind)
+    assert call.keywords == {name: KEYWORDS[name][1] for name in names} | {"progress": False}
+    assert call_of(f"chart lorenz --kind {kind}").keywords == {}
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_an_option_of_another_kind_names_its_kinds(kind, run):
+    for name in KEYWORDS.keys() - keywords_of(kind):
+        owners = " or ".join(other for other in KINDS if name in keywords_of(other))
+        outcome = run(f"chart lorenz --kind {kind} {option_for(name)}")
+        assert f"is for --kind {owners}, and not for {kind}" in error_of(outcome)
+
+
+@pytest.mark.parametrize(
+    ("options", "start"),
+    [
+        ("--x0 'x=-1, z=3'", {"x": -1, "z": 3}),
+        ("--x0 separatrix", hpdev.Separatrix()),
+        ("--x0 separatrix --saddle -1,0,2 --branch -1", hpdev.Separatrix([-1, 0, 2], -1)),
+        ("--saddle z=27", hpdev.Separatrix({"z": 27})),
+        ("--branch -1", hpdev.Separatrix(branch=-1)),
+    ],
+)
+def test_starts(options, start, call_of):
+    assert call_of(f"chart lorenz {options}").keywords == {"x0": start}
+
+
+@pytest.mark.parametrize(
+    ("command", "cause"),
+    [
+        ("", "required: command"),
+        ("chart henon --tim 5", "unrecognized arguments: --tim"),
+        ("chart henon --kind lyapunof", "invalid choice: 'lyapunof'"),
+        ("chart henon --time soon", "--time: 'soon' is not a number"),
+        ("chart henon --time 1.5", "a map's time must be a whole number"),
+        ("chart henon --time 1 --time 2", "--time: it is given twice"),
+        ("chart henon --sweep a=1 --sweep a=0:1:5", "--sweep: a is given twice"),
+        ("chart henon --sweep a=0:1", "neither NAME=FIRST:LAST:COUNT nor NAME=VALUE"),
+        ("chart henon --sweep a=0:1:0.1", "not in a step"),
+        ("chart henon --sweep a=0:1:0", "from 1 to"),
+        ("chart henon --sweep a=0:inf:5", "'inf' is not a finite number"),
+        ("chart lorenz --sweep sigm=1", "did you mean sigma?"),
+        ("chart henon --x0 1,2,3", "a state has 2 numbers"),
+        ("chart henon --x0 1,y=2", "1,2,3 or x=1,z=3"),
+        ("chart henon --x0 a=1", "its value goes in --sweep"),
+        ("chart henon --x0 1,2 --branch 1", "--x0 gives another start"),
+        ("chart henon --branch 0", "branch must be +1 or -1"),
+        ("chart henon --observe x^2", "not NAME=EXPRESSION"),
+        ("chart henon --observe r=2x", "--observe r, column 2: missing *"),
+        ("chart lorenz --kind orbit --section 2x", "--section, column 2: missing *"),
+        ("chart lorenz --kind orbit --section -o c.npz", "--section: expected one argument"),
+        ("chart lorenz --kind orbit --strobe -1", "strobe must be a positive"),
+        ("chart henon --kind kneadings", "a map needs --symbol,"),
+        ("chart henon --threshold 0.1", "is for --kind angles"),
+        ("chart henon --show regime -o c.npz", "there is no picture"),
+        ("chart lorenz --map", "lorenz is a flow: leave out --map"),
+        ("chart Lorentz", "did you mean lorenz?"),
+        ("chart equations.txt", "neither a file nor in the catalogue"),
+        ("chart .", "cannot read .: Is a directory"),
+    ],
+)
+def test_bad_input_gets_one_line(command, cause, run):
+    assert cause in error_of(run(command))
+
+
+def test_a_machine_that_cannot_do_the_job_is_not_bad_input(run):
+    assert "'cuda:99' is not available" in error_of(run("chart henon --device cuda:99"), code=1)
+    huge = "chart henon --sweep a=0:1:1e6 --sweep b=0:1:1e6 -o c.npz"
+    assert "GiB" in error_of(run(huge), code=1)
+
+
+# Results
+
+
+def test_a_grid_is_that_of_the_python_call(run):
+    sweeps = "--sweep a=-0.1:2:4 --sweep b=0.2 --sweep y=0:-0.1:3"
+    outcome = run(f"chart henon --map {sweeps} --time 1e3 --inherit a -o c.npz")
+    sweep = {"a": np.linspace(-0.1, 2, 4), "b": 0.2, "y": np.linspace(0, -0.1, 3)}
+    expected = hpdev.lyapunov(systems.henon, sweep, time=1000, inherit="a")
+    saved = hpdev.load("c.npz")
+    assert (saved.system, saved.settings) == (expected.system, expected.settings)
+    np.testing.assert_array_equal(saved.exponents, expected.exponents)
+    assert outcome == (0, "lyapunov of 4 a x 3 y on cpu: 9 OK, 3 ESCAPED\n", "")
+
+
+def test_one_point_is_printed(run):
+    rows = rows_of(run("chart henon --time 1e6"))
+    # Sprott, Chaos and Time-Series Analysis (2003)
+    assert np.array(rows["exponents"], float) == pytest.approx([0.41922, -1.62319], abs=0.003)
+    assert (rows["status"], rows["regime"]) == (["OK"], ["CHAOTIC"])
+    assert rows_of(run("chart henon --sweep a=5:5:1"))["status"] == ["ESCAPED"]
+
+
+def test_a_period_and_an_observable_are_printed(run):
+    rows = rows_of(run("chart logistic --kind periods --sweep r=3.2 --observe x=x"))
+    cycle = np.sort(np.roots([3.2**2, -3.2 * 4.2, 4.2]))
+    assert rows["period"] == ["2"]
+    assert np.array(rows["x.min"] + rows["x.max"], float) == pytest.approx(cycle)
+
+
+def test_a_long_word_is_printed_whole(run):
+    word = hpdev.kneadings(systems.lorenz, length=100).symbols
+    rows = rows_of(run("chart lorenz --kind kneadings --length 100"))
+    assert rows["symbols"] == ["".join(map(str, word))]
+
+
+def test_an_angle_is_printed(run):
+    rows = rows_of(run("chart henon --kind angles"))
+    assert float(*rows["angle"]) == pytest.approx(hpdev.angles(systems.henon).angle)
+
+
+def test_one_orbit_is_printed_as_a_table(run):
+    table = np.loadtxt(io.StringIO(run("chart henon --kind orbit --samples 7").out))
+    expected = hpdev.orbit(systems.henon, samples=7)
+    np.testing.assert_array_equal(table, np.c_[expected.t, expected.states])
+
+
+# Files of equations
+
+
+@pytest.mark.parametrize(("encoding", "newline"), [("utf-8", "\n"), ("utf-8-sig", "\r\n")])
+def test_a_file_from_windows_reads_like_any_other(encoding, newline, call_of):
+    text = "x' = -α*x  # Hénon\nα = 2\n"
+    Path("flow.txt").write_text(text, encoding=encoding, newline=newline)
+    assert call_of("chart flow.txt").args[0] == hpdev.ODE(text)
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "cp1252"])
+def test_a_file_that_is_not_utf_8(encoding, run):
+    Path("map.txt").write_text(f"# Hénon\n{HENON}", encoding=encoding)
+    assert "map.txt is not UTF-8" in error_of(run("chart map.txt --map"))
+
+
+def test_the_sweep_gives_the_parameters_that_a_file_leaves_open(run):
+    Path("map.txt").write_text("x' = 1 - a*x^2 + y; y' = b*x")
+    command = "chart map.txt --map --sweep a=1:1.4:5 --sweep y=0.1 --time 1e4 -o c.npz"
+    assert re.match(r"map.txt:1:26: b is not defined.* or in --sweep$", error_of(run(command)))
+    assert run(f"{command} --sweep b=0.3").code == 0
+    assert_is_the_line("c.npz")
+
+
+def test_a_mistake_has_its_file_line_and_column(run):
+    Path("flow.txt").write_text("x' = y\ny' = -2x\n", encoding="utf-8-sig", newline="\r\n")
+    assert error_of(run("chart flow.txt")) == (
+        "flow.txt:2:8: missing * between 2 and x. Hint: a product needs a *: write 2*x\n"
+    )
+
+
+def test_a_name_that_is_both_a_file_and_in_the_catalogue(run, call_of):
+    Path("henon").write_text("x' = x/2")
+    outcome = run("chart henon")
+    assert "CHAOTIC" in outcome.out
+    assert re.fullmatch(r"hpdev: warning: .* write \./henon\n", outcome.err)
+    assert call_of("chart ./henon --map").args[0] == hpdev.Map("x' = x/2")
+
+
+# Pictures
+
+
+def test_a_picture_is_that_of_plot_and_may_come_with_the_data(run, monkeypatch):
+    monkeypatch.setitem(sys.modules, "matplotlib.pyplot", None)  # which would look for a display
+    assert run(f"{LINE} --show 1 -o c.PNG -o c.npz --output c.pdf").code == 0
+    figure = Figure(layout="constrained")
+    hpdev.load("c.npz").plot(figure.add_subplot(), show=1)
+    figure.savefig("expected.png", dpi=150)
+    np.testing.assert_array_equal(imread("c.PNG"), imread("expected.png"))
+    assert Path("c.pdf").read_bytes().startswith(b"%PDF")
+    assert_is_the_line("c.npz")
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        "henon --kind orbit --show t,x,y",
+        "henon --kind angles --sweep a=1:1.4:3 --threshold 0.01",
+        "lorenz --kind kneadings --sweep r=20:30:3 --sweep b=2:3:2",
+        "logistic --kind periods --sweep r=3:4:3 --observe x=x --show x.max",
+    ],
+)
+def test_each_kind_is_drawn(options, run):
+    assert run(f"chart {options} -o c.png").code == 0
+    assert imread("c.png").std() > 0.02
+
+
+def test_a_fine_grid_gets_a_pixel_for_each_point(run):
+    assert run("chart henon --sweep a=0:1:1100 --sweep b=0:0.3:2 --time 10 -o c.png").code == 0
+    assert imread("c.png").shape[1] > 1.3 * 1100  # labels and the bar take their share
+
+
+# A bad -o is found first
+
+
+@pytest.mark.usefixtures("_no_computing")
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ("", "needs a file to go to"),
+        ("-o c.npz -o missing/c.png", "there is no folder"),
+        ("-o dangling.npz", "there is no folder"),
+        ("-o folder.png", "names a folder"),
+        ("-o new.npz/", "names a folder"),
+        ("-o map.txt/c.npz", "Not a directory"),
+        ("-o ./map.txt", "it is the file of equations"),
+        ("-o link.npz", "it is the file of equations"),
+        ("-o pipe.npz", "not a regular file"),
+        (f"-o {'c' * 300}.png", "too long"),
+        ("-o c.csv", "must end in .npz"),
+        ("-o c", "must end in .npz"),
+        ("-o c.png --show regim", "show must be 'regime'"),
+        ("-o c.png --show 2", "an exponent from 0 to 1"),
+        ("-o c.png --sweep b=0:1:3 --sweep x=0:1:4", "not one of shape (5, 3, 4)"),
+        ("-o c.png --sweep b=0:1:3 --kind orbit", "a bifurcation diagram has one axis"),
+        ("-o c.png --kind angles --show histogram", "pass --bins"),
+    ],
+)
+def test_a_bad_output_is_refused_before_computing(options, cause, run):
+    Path("map.txt").write_text(HENON)
+    Path("folder.png").mkdir()
+    Path("link.npz").symlink_to("map.txt")
+    Path("dangling.npz").symlink_to("missing/c.npz")
+    os.mkfifo("pipe.npz")
+    before = sorted(os.listdir())
+    assert cause in error_of(run(f"chart map.txt --map --sweep a=1:1.4:5 --time 1e12 {options}"))
+    assert sorted(os.listdir()) == before
+
+
+def refuse(code):
+    def call(*_, **__):
+        raise OSError(code, os.strerror(code))
+
+    return call
+
+
+@pytest.mark.usefixtures("_no_computing")
+def test_what_may_not_be_written_is_refused_before_computing(run, monkeypatch):
+    # Permissions do not stop root, who runs the tests in a container.
+    Path("old.png").touch()
+    monkeypatch.setattr(os, "access", lambda *_: False)
+    monkeypatch.setattr(tempfile, "TemporaryFile", refuse(errno.EACCES))
+    assert "old.png: it is read-only" in error_of(run(f"{LINE} -o old.png"))
+    assert "is not writable (Permission denied)" in error_of(run(f"{LINE} -o new.png"))
+
+
+@pytest.mark.usefixtures("_no_computing")
+def test_a_picture_without_matplotlib_names_the_extra(run, monkeypatch):
+    monkeypatch.setitem(sys.modules, "matplotlib.figure", None)
+    assert "hpdev[plot]" in error_of(run(f"{LINE} -o c.png"), code=1)
+
+
+# A finished chart is not lost
+
+
+def saved_in(message):
+    return Path(re.search(r"saved in (.*\.npz)", message)[1])
+
+
+@pytest.mark.parametrize("name", ["c.png", "c.npz"])
+def test_a_chart_is_rescued_if_its_folder_goes(name, run, after_computing):
+    os.mkdir("results")
+    after_computing(lambda: os.rmdir("results"))
+    message = error_of(run(f"{LINE} -o results/{name}"), code=1)
+    assert f"cannot write results/{name}: No such file" in message
+    assert_is_the_line(saved_in(message))
+
+
+def test_a_full_disk_keeps_the_old_picture_and_the_chart(run, monkeypatch, tmp_path_factory):
+    home, sync = tmp_path_factory.mktemp("home"), os.fsync
+    monkeypatch.setenv("HOME", str(home))
+    Path("c.png").write_text("the old picture")
+
+    def sync_only_at_home(file):
+        (sync if os.listdir(home) else refuse(errno.ENOSPC))(file)
+
+    monkeypatch.setattr(os, "fsync", sync_only_at_home)
+    message = error_of(run(f"{LINE} -o c.png"), code=1)
+    assert "No space left" in message
+    assert (os.listdir(), Path("c.png").read_text()) == (["c.png"], "the old picture")
+    assert saved_in(message).parent == home
+    assert_is_the_line(saved_in(message))
+    saved_in(message).unlink()
+    monkeypatch.setattr(os, "fsync", refuse(errno.ENOSPC))
+    assert "the results are lost" in error_of(run(f"{LINE} -o c.npz"), code=1)
+
+
+@pytest.mark.parametrize(
+    ("mishap", "code", "outputs", "name"),
+    [
+        (OverflowError, 1, "-o c.png", "hpdev-rescued-*.npz"),
+        (MemoryError, 1, "-o c.png -o c.npz", "c.npz"),
+        (KeyboardInterrupt, 130, "-o c.png", "hpdev-rescued-*.npz"),
+    ],
+)
+def test_a_chart_outlives_its_drawing(
+    mishap, code, outputs, name, run, after_computing, monkeypatch
+):
+    def fail(*_, **__):
+        raise mishap
+
+    after_computing(lambda: monkeypatch.setattr(Figure, "savefig", fail))
+    saved = saved_in(error_of(run(f"{LINE} {outputs}"), code))
+    assert saved.match(name)
+    assert os.listdir() == [saved.name]
+    assert_is_the_line(saved)
+
+
+def test_a_picture_replaces_the_file_behind_a_link_and_keeps_its_mode(run):
+    Path("old.svg").touch(mode=0o600)
+    Path("link.svg").symlink_to("old.svg")
+    assert run(f"{LINE} -o link.svg").code == 0
+    assert "<svg" in Path("old.svg").read_text()
+    assert Path("old.svg").stat().st_mode & 0o777 == 0o600
+
+
+# Streams and signals
+
+
+@pytest.mark.filterwarnings("always")
+def test_a_warning_is_one_line_and_comes_once(run):
+    Path("flow.txt").write_text("x' = -sign(x - a)")
+    outcome = run("chart flow.txt --sweep a=0:1:2 --dt 0.1 --time 1 -o c.png")
+    assert outcome.code == 0
+    assert re.fullmatch("hpdev: warning: sign of a variable .*\n", outcome.err)
+
+
+def test_a_name_that_the_locale_lacks_is_escaped(run, monkeypatch):
+    Path("map.txt").write_text(HENON.replace("a", "α"), encoding="utf-8")
+    with open("out.txt", "w", encoding="ascii") as out, monkeypatch.context() as patch:
+        patch.setattr(sys, "stdout", out)
+        assert run("chart map.txt --map --sweep α=1:1.4:5 -o c.npz").code == 0
+    assert r"5 \u03b1" in Path("out.txt").read_text()
+
+
+def test_progress_in_a_log_is_a_few_whole_lines(run, monkeypatch):
+    monkeypatch.setattr(_sweep, "QUIET_SECONDS", 0)
+    monkeypatch.setattr(_sweep, "SLICE_SECONDS", 0)
+    command = f"{LINE} -o c.npz"
+    assert re.fullmatch(r"lyapunov: 0%[^\r\n]*\nlyapunov: 100%, 5/5[^\r\n]*\n", run(command).err)
+    monkeypatch.setattr(_progress, "LOG_SECONDS", 0)
+    assert run(command).err.count("\n") > 2
+    assert run(f"{command} --no-progress").err == ""
+
+
+def test_progress_on_a_terminal_is_redrawn(run, monkeypatch):
+    monkeypatch.setattr(_sweep, "QUIET_SECONDS", 0)
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
+    assert re.fullmatch(r"(\rlyapunov[^\r\n]*)+\n", run(f"{LINE} -o c.npz").err)
+
+
+@pytest.fixture
+def closed_pipe():
+    reader, writer = os.pipe()
+    os.close(reader)
+    yield writer
+    os.close(writer)
+
+
+def test_a_closed_stderr_does_not_stop_the_chart(run, closed_pipe, monkeypatch):
+    monkeypatch.setattr(_sweep, "QUIET_SECONDS", 0)
+    with open(closed_pipe, "w", closefd=False) as stream, monkeypatch.context() as patch:
+        patch.setattr(sys, "stderr", stream)
+        assert run(f"{LINE} -o c.npz").code == 0
+    assert_is_the_line("c.npz")
+
+
+def test_a_closed_stdout_is_silent_and_keeps_the_chart(closed_pipe):
+    command = f"{LINE} --no-progress -o c.npz"
+    with start_process(command, stdout=closed_pipe, stderr=subprocess.PIPE) as child:
+        assert (child.stderr.read(), child.wait()) == ("", 141)
+    assert_is_the_line("c.npz")
+
+
+def test_ctrl_c():
+    with start_process("chart henon --time 1e13 -o c.npz", stderr=subprocess.PIPE) as child:
+        try:
+            assert child.stderr.readline().startswith("lyapunov: 0%")
+            child.send_signal(signal.SIGINT)
+            assert child.wait(timeout=60) == 130
+        finally:
+            child.kill()
+        others = [line for line in child.stderr if not line.startswith("lyapunov: ")]
+    assert (others, os.listdir()) == (["hpdev: interrupted\n"], [])
