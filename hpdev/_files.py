@@ -7,9 +7,10 @@ import shutil
 import uuid
 import zipfile
 import zlib
+from collections.abc import Callable
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
 
@@ -52,7 +53,7 @@ def write_chart(path: str | os.PathLike[str], chart: Contents) -> None:
     if isinstance(x0, np.ndarray):
         entries["x0"] = x0
     _check_target(Path(path))
-    _write_whole(Path(path), entries)
+    write_whole(Path(path), lambda file: np.savez(file, **entries))
 
 
 def _check_target(path: Path) -> None:
@@ -70,14 +71,14 @@ def _check_target(path: Path) -> None:
         raise PermissionError(errno.EACCES, os.strerror(errno.EACCES), str(path))
 
 
-def _write_whole(path: Path, entries: dict[str, Any]) -> None:
+def write_whole(path: Path, write: Callable[[BinaryIO], object]) -> None:
     target = path.resolve()
     draft = target.parent / f".hpdev-{uuid.uuid4().hex}.part"
     try:
         with draft.open("xb") as file:
             if target.exists():
                 shutil.copymode(target, draft)
-            np.savez(file, **entries)
+            write(file)
             file.flush()
             os.fsync(file.fileno())
         draft.replace(target)

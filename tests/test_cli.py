@@ -22,7 +22,8 @@ from matplotlib.figure import Figure
 from matplotlib.image import imread
 
 import hpdev
-from hpdev import _cli, _cli_options, _progress, _sweep, systems
+from hpdev import _kinds, _progress, _sweep, systems
+from hpdev._cli import main as _cli
 
 ROOT = Path(__file__).parent.parent
 KINDS = ["lyapunov", "angles", "kneadings", "periods", "orbit"]
@@ -60,7 +61,7 @@ def around_computing(monkeypatch):
                 call = functools.partial(real, *arguments, **keywords)
                 return call() if keywords.get("max_steps") == 1 else around(call)
 
-            monkeypatch.setitem(_cli_options.KINDS, kind, stand_in)
+            monkeypatch.setitem(_kinds.FUNCTIONS, kind, stand_in)
 
     return install
 
@@ -167,7 +168,7 @@ def test_help_has_examples(command, run):
 
 
 def test_the_examples_pass_every_check_of_their_options(run, call_of, monkeypatch):
-    monkeypatch.setattr("hpdev._cli_chart.is_picture", lambda _: False)  # spares the compiles
+    monkeypatch.setattr("hpdev._cli.chart.is_picture", lambda _: False)  # spares the compiles
     Path("my_map.txt").write_text(HENON)
     text = run("chart --help").out + (ROOT / "docs/command-line.md").read_text()
     examples = re.findall(r"(?m)^ *hpdev (chart \w[^#\n]*)", text)

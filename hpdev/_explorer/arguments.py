@@ -7,11 +7,12 @@ import numpy as np
 
 from .._devices import request
 from .._grid import Sweep, make_grid
+from .._kinds import FUNCTIONS
 from .._separatrix import Separatrix
 from .._system import System
 from .axis import Axis
 from .equations import catalogue_name
-from .view import FUNCTIONS, Show, View
+from .view import Show, View
 
 
 def first_view(system: System, sweep: Sweep | None, kind: str, options: dict[str, Any]) -> View:

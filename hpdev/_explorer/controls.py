@@ -9,11 +9,12 @@ import ipywidgets as widgets
 
 from .._arguments import finite_number, whole_number
 from .._devices import devices
+from .._kinds import FUNCTIONS, keywords_of
 from .._settings import Common
 from .axis import Axis
 from .parts import Message, button, describe, marked, row
 from .reading import label_of
-from .view import FUNCTIONS, View, keywords_of
+from .view import View
 
 Edit = Callable[[View], View]
 EXPRESSIONS = ("section", "symbol", "strobe")

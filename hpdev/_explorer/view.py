@@ -1,25 +1,17 @@
 """What the explorer is asked to show. A view never changes: each control makes a new one."""
 
-import inspect
 import math
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
-from .._angles import angles
 from .._chart import Chart
-from .._kneadings import kneadings
-from .._lyapunov import lyapunov
-from .._orbit import orbit
-from .._periods import periods
+from .._kinds import FUNCTIONS, keywords_of
 from .._settings import Common
 from .._system import System
 from .axis import Axis
 from .equations import rewritten
 
-FUNCTIONS: dict[str, Callable[..., Chart]] = {
-    function.__name__: function for function in (lyapunov, angles, kneadings, periods, orbit)
-}
 MOST_POINTS = 4_000_000  # more than a screen has pixels
 # A word starts at a saddle, and ends when it is complete. Other charts' values would spoil it.
 OWN_TO_WORDS = ("time", "transient", "tol", "x0", "max_steps", "inherit")
@@ -144,7 +136,3 @@ def _named(*names: str) -> dict[str, Show]:
 def _key(kind: str, name: str) -> tuple[str, str]:
     is_own = name not in Common._fields or (kind == "kneadings" and name in OWN_TO_WORDS)
     return kind if is_own else SHARED, name
-
-
-def keywords_of(kind: str) -> list[str]:
-    return list(inspect.signature(FUNCTIONS[kind]).parameters)[2:]

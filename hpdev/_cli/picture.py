@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ._chart import Chart
-from ._cli_messages import Failure
+from .._chart import Chart
+from .messages import Failure
 
 LEAST_DPI, MOST_DPI = 150, 600
 MAP_INCHES = (4.4, 3.8)  # about what labels and keys leave of matplotlib's usual figure

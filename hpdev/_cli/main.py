@@ -7,12 +7,12 @@ import sys
 from collections.abc import Sequence
 from typing import NoReturn, TextIO
 
-from ._cli_chart import run_chart
-from ._cli_messages import BadInput, Failure, reason_for, say, warnings_as_lines
-from ._cli_options import CHART_EPILOG, add_chart_options, attach_values
-from ._config import show_config
-from ._selftest import selftest
-from ._version import __version__
+from .._config import show_config
+from .._selftest import selftest
+from .._version import __version__
+from .chart import run_chart
+from .messages import BadInput, Failure, reason_for, say, warnings_as_lines
+from .options import CHART_EPILOG, add_chart_options, attach_values
 
 INTERRUPTED, CLOSED_PIPE = 130, 141  # as a shell reports SIGINT and SIGPIPE
 

@@ -8,9 +8,9 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import ArrayLike
 
-from . import _core, systems
-from ._cli_messages import BadInput, reason_for, say
-from ._system import ODE, Map, System, _utf8
+from .. import _core, systems
+from .._system import ODE, Map, System, _utf8
+from .messages import BadInput, reason_for, say
 
 
 def is_in_catalogue(name: str) -> bool:

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from ._chart import Chart
-from ._enums import Regime, Status
-from ._orbit import OrbitChart
+from .._chart import Chart
+from .._enums import Regime, Status
+from .._orbit import OrbitChart
 
 RESULTS = {
     "lyapunov": ("exponents", "error", "regime", "dimension"),

@@ -1,25 +1,16 @@
 """The options of the chart command, and the keywords that they stand for."""
 
 import argparse
-import inspect
 import textwrap
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
-from . import _cli_values as values
-from . import angles, kneadings, lyapunov, orbit, periods, systems
-from ._chart import Chart
-from ._cli_messages import BadInput
-from ._separatrix import Separatrix
-from ._system import System
-
-KINDS: dict[str, Callable[..., Chart]] = {
-    "lyapunov": lyapunov,
-    "angles": angles,
-    "kneadings": kneadings,
-    "periods": periods,
-    "orbit": orbit,
-}
+from .. import systems
+from .._kinds import FUNCTIONS, keywords_of
+from .._separatrix import Separatrix
+from .._system import System
+from . import values
+from .messages import BadInput
 
 CHART_EPILOG = f"""\
 examples:
@@ -67,7 +58,9 @@ class Option(NamedTuple):
 
 
 GENERAL = {
-    "kind": Option("KIND", f"{', '.join(KINDS)}; by default the first", str, choices=[*KINDS]),
+    "kind": Option(
+        "KIND", f"{', '.join(FUNCTIONS)}; by default the first", str, choices=[*FUNCTIONS]
+    ),
     "sweep": Option(
         "NAME=FIRST:LAST:COUNT",
         "an axis, with both ends; NAME=VALUE fixes a value. NAME is a parameter, or a variable for "
@@ -180,20 +173,15 @@ def check_kind(options: argparse.Namespace, kind: str) -> None:
 
 def chart_keywords(options: argparse.Namespace, kind: str, system: System) -> dict[str, Any]:
     """Only those that were given, so that the defaults stay the function's own."""
-    given = {name: getattr(options, name) for name in _keywords_of(kind)}
+    given = {name: getattr(options, name) for name in keywords_of(kind)}
     given["x0"] = _read_start(options, system)
     return {name: value for name, value in given.items() if value is not None}
-
-
-def _keywords_of(kind: str) -> list[str]:
-    parameters = inspect.signature(KINDS[kind]).parameters.values()
-    return [each.name for each in parameters if each.kind is each.KEYWORD_ONLY]
 
 
 def _kinds_taking(name: str) -> list[str]:
     if name == "threshold":  # a keyword of plot()
         return ["angles"]
-    return [kind for kind in KINDS if name in _keywords_of(kind)]
+    return [kind for kind in FUNCTIONS if name in keywords_of(kind)]
 
 
 def _read_start(options: argparse.Namespace, system: System) -> values.State | Separatrix | None:

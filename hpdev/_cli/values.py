@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from ._system import System
+from .._system import System
 
 SEPARATRIX = "separatrix"
 MOST_VALUES_ON_AN_AXIS = 10**9

@@ -2,17 +2,16 @@
 
 import contextlib
 import os
-import shutil
 import stat
 import tempfile
 import uuid
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from ._chart import Chart
-from ._cli_messages import BadInput, Failure, reason_for
-from ._cli_picture import View, render
-from ._files import PICTURE_SUFFIXES
+from .._chart import Chart
+from .._files import PICTURE_SUFFIXES, write_whole
+from .messages import BadInput, Failure, reason_for
+from .picture import View, render
 
 DATA_SUFFIX = ".npz"
 
@@ -80,23 +79,9 @@ def deliver(chart: Chart, paths: Sequence[str], view: View) -> None:
 
 def _write(chart: Chart, path: str, view: View) -> None:
     if is_picture(path):
-        _replace_whole(Path(path).resolve(), render(chart, path, view))
+        write_whole(Path(path), lambda file: file.write(render(chart, path, view)))
     else:
         chart.save(path)
-
-
-def _replace_whole(target: Path, contents: bytes) -> None:
-    draft = target.parent / f".hpdev-{uuid.uuid4().hex}.part"
-    try:
-        with draft.open("xb") as file:
-            if target.exists():
-                shutil.copymode(target, draft)
-            file.write(contents)
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(target)
-    finally:
-        draft.unlink(missing_ok=True)
 
 
 def _keep_results(chart: Chart, paths: Sequence[str], written: Sequence[str]) -> str:

@@ -8,16 +8,17 @@ from typing import Any
 
 import numpy as np
 
-from ._chart import Chart
-from ._cli_messages import BadInput
-from ._cli_options import KINDS, OPTIONS, chart_keywords, check_kind, flag
-from ._cli_outputs import check_output, deliver, is_picture
-from ._cli_picture import View, check_drawable, check_matplotlib
-from ._cli_report import print_report, print_samples
-from ._cli_system import find_system, is_in_catalogue
-from ._errors import EquationError
-from ._orbit import OrbitChart
-from ._system import System
+from .._chart import Chart
+from .._errors import EquationError
+from .._kinds import FUNCTIONS
+from .._orbit import OrbitChart
+from .._system import System
+from .messages import BadInput
+from .options import OPTIONS, chart_keywords, check_kind, flag
+from .outputs import check_output, deliver, is_picture
+from .picture import View, check_drawable, check_matplotlib
+from .report import print_report, print_samples
+from .system import find_system, is_in_catalogue
 
 _KEYWORD = re.compile(rf"(?<![\w'\"-])({'|'.join(OPTIONS)}|params)=(?=(['\"\w])?)")
 
@@ -46,8 +47,8 @@ def _check_and_compute(options: argparse.Namespace, view: View) -> Chart:
     _check_outputs(options, view, math.prod(shape))
     if pictures := list(filter(is_picture, options.output)):
         check_matplotlib()
-        check_drawable(_rehearse(KINDS[kind], system, sweep, keywords), shape, pictures, view)
-    return KINDS[kind](system, sweep, **keywords)
+        check_drawable(_rehearse(FUNCTIONS[kind], system, sweep, keywords), shape, pictures, view)
+    return FUNCTIONS[kind](system, sweep, **keywords)
 
 
 def _check_outputs(options: argparse.Namespace, view: View, points: int) -> None:
