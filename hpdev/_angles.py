@@ -8,8 +8,10 @@ from numpy.typing import DTypeLike, NDArray
 
 from ._arguments import real_number, whole_number
 from ._cautions import warn_of_jumps
-from ._chart import Chart
+from ._chart import Chart, Labelled, numbering
+from ._chart_table import shares, spread
 from ._devices import Device
+from ._display import Row, listing
 from ._grid import Axes, AxisName, Starts, Sweep, make_grid
 from ._probes import Expression
 from ._request import Analysis, compute, with_shared_docs
@@ -127,6 +129,33 @@ class AngleChart(Chart):
 
     def _summary(self) -> str:
         return f"angle {self.angle:.4g}{'' if self.converged else ', not converged'}"
+
+    def _findings(self) -> list[Row]:
+        return [
+            ("angle (rad)", spread(self.angle)),
+            ("angle_early (rad)", spread(self.angle_early)),
+            ("converged", shares({"yes": self.converged, "no": ~self.converged})),
+            ("exponents", listing(map(spread, np.moveaxis(self.exponents, -1, 0)))),
+        ]
+
+    def _labelled_results(self) -> dict[str, Labelled]:
+        early = "minimal angle in the first tenth"
+        results = {
+            "angle": Labelled(self.angle, "minimal angle", units="rad"),
+            "angle_early": Labelled(self.angle_early, early, units="rad"),
+            "exponents": Labelled(self.exponents, "Lyapunov exponent", ("exponent",)),
+            "converged": Labelled(self.converged, "converged"),
+        }
+        if self.histogram is not None:
+            results["histogram"] = Labelled(self.histogram, "share of the time", ("bin",))
+        return results | super()._labelled_results()
+
+    def _labelled_coordinates(self) -> dict[str, Labelled]:
+        coordinates = numbering("exponent", len(self.system.variables), "number of the exponent")
+        if self.bin_edges is not None:
+            centres = (self.bin_edges[:-1] + self.bin_edges[1:]) / 2
+            coordinates["bin"] = Labelled(centres, "angle at the bin's centre", ("bin",), "rad")
+        return coordinates | super()._labelled_coordinates()
 
 
 @with_shared_docs

@@ -3,19 +3,23 @@
 import io
 import os
 from abc import ABC, abstractmethod
-from importlib.util import find_spec
+from enum import IntEnum
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ._chart_table import tabulate
+from ._display import Row
 from ._enums import Status
-from ._grid import Axes
+from ._grid import Axes, names_of
 from ._sweep import Arrays, Layout
 from ._system import System
 
 if TYPE_CHECKING:
     import matplotlib.axes
+    import matplotlib.figure
+    import xarray
 
 
 class Observed(NamedTuple):
@@ -24,6 +28,20 @@ class Observed(NamedTuple):
     mean: NDArray[np.floating[Any]]
     min: NDArray[np.floating[Any]]
     max: NDArray[np.floating[Any]]
+
+
+class Labelled(NamedTuple):
+    """An array of a dataset."""
+
+    values: NDArray[Any]
+    meaning: str
+    dimensions: tuple[str, ...] = ()  # those that are not the grid's
+    units: str | None = None
+    codes: type[IntEnum] | None = None
+
+
+def numbering(dimension: str, count: int, meaning: str, first: int = 1) -> dict[str, Labelled]:
+    return {dimension: Labelled(np.arange(first, first + count), meaning, (dimension,))}
 
 
 class Chart(ABC):
@@ -54,7 +72,7 @@ class Chart(ABC):
         self.settings = settings
         self.status: NDArray[np.int8] = arrays["status"]
         self.final: NDArray[np.floating[Any]] = arrays["final"]
-        self.observed = {
+        self.observed: dict[str, Observed] = {
             name: Observed(*(arrays["observed"][..., index, field] for field in range(3)))
             for index, name in enumerate(settings["observe"] or {})
         }
@@ -74,6 +92,10 @@ class Chart(ABC):
         """The result of a chart of one point, in words."""
 
     @abstractmethod
+    def _findings(self) -> list[Row]:
+        """The rows of its table that are particular to the kind. The grid is not empty."""
+
+    @abstractmethod
     def plot(self, ax: "matplotlib.axes.Axes | None" = None) -> "matplotlib.axes.Axes":
         """Draw the chart."""
 
@@ -86,6 +108,42 @@ class Chart(ABC):
 
         write_chart(path, Contents(self._kind, self.system, self.axes, self.settings, self._arrays))
 
+    def to_xarray(self) -> "xarray.Dataset":
+        """Return the results as an ``xarray.Dataset``. It needs the extra ``hpdev[xarray]``.
+
+        Each axis is a dimension with a coordinate, and a path is the dimension "path", with a
+        coordinate for each of its names. A swept name that the dataset uses itself, such as
+        "status", gets a trailing underscore. The equations and the settings are attributes. The
+        arrays share the chart's memory.
+        """
+        from ._xarray import to_dataset
+
+        return to_dataset(self)
+
+    def _labelled_results(self) -> dict[str, Labelled]:
+        results = {
+            "status": Labelled(self.status, "status", codes=Status),
+            "final": Labelled(self.final, "final state", ("variable",)),
+        }
+        if self.observed:
+            dimensions = ("observable", "statistic")
+            results["observed"] = Labelled(self._arrays["observed"], "observed", dimensions)
+        if isinstance(self.settings["x0"], np.ndarray):
+            starts = np.broadcast_to(self.settings["x0"], self.final.shape)
+            results["x0"] = Labelled(starts, "start given as x0", ("variable",))
+        return results
+
+    def _labelled_coordinates(self) -> dict[str, Labelled]:
+        """One for each dimension of the results that is not the grid's."""
+        names = {"variable": self.system.variables}
+        if self.observed:
+            names |= {"observable": tuple(self.observed), "statistic": Observed._fields}
+        return {key: Labelled(np.array(values), key, (key,)) for key, values in names.items()}
+
+    def _fixed_params(self) -> dict[str, float]:
+        swept = {name for key in self.axes for name in names_of(key)}
+        return {name: value for name, value in self.system.params.items() if name not in swept}
+
     def __repr__(self) -> str:
         sizes = " x ".join(f"{len(values)} {name}" for name, values in self.axes.items())
         counts = {status.name: np.count_nonzero(self.status == status) for status in Status}
@@ -94,17 +152,28 @@ class Chart(ABC):
         return f"<{type(self).__name__} of {sizes or 'one point'}: {outcomes or 'empty'}{summary}>"
 
     def _repr_png_(self) -> bytes | None:
-        if not find_spec("matplotlib"):
-            return None
-        from matplotlib.figure import Figure
-
-        from ._plot import ShapeError
-
-        figure = Figure(layout="constrained")
-        try:
-            self.plot(figure.add_subplot())
-        except ShapeError:
+        figure = self._figure_or_excuse()
+        if isinstance(figure, str):
             return None
         picture = io.BytesIO()
         figure.savefig(picture, format="png")
         return picture.getvalue()
+
+    def _repr_html_(self) -> str | None:
+        # A notebook prefers HTML to a picture, so there must be none beside one.
+        excuse = self._figure_or_excuse()
+        return tabulate(self, excuse) if isinstance(excuse, str) else None
+
+    def _figure_or_excuse(self) -> "matplotlib.figure.Figure | str":
+        try:
+            from ._plot import ShapeError
+        except ImportError as missing:
+            return str(missing)
+        from matplotlib.figure import Figure
+
+        figure = Figure(layout="constrained")
+        try:
+            self.plot(figure.add_subplot())
+        except ShapeError as problem:
+            return str(problem)
+        return figure

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 from . import _core, _dlpack, _resident
 from ._call import Call
 from ._devices import Device, Work, request, run_on, stands_for
+from ._display import amount_of_memory, facts, note, panel
 from ._resident import Resident, Shape
 
 REAL_TYPES = frozenset("?bBhHiIlLqQefd")
@@ -182,6 +183,18 @@ class DeviceArray:
     def __repr__(self) -> str:
         state = ", freed" if self._storage.memory is None else ""
         return f"<DeviceArray of shape {self.shape}, {self.dtype}, on {self.device}{state}>"
+
+    def _repr_html_(self) -> str:
+        """Without the values: a glance must not download them, or show up in a profile."""
+        is_freed = self._storage.memory is None
+        rows = [
+            ("shape", str(self.shape)),
+            ("dtype", str(self.dtype)),
+            ("device", self.device),
+            ("memory", "freed" if is_freed else amount_of_memory(self.nbytes)),
+        ]
+        hint = "" if is_freed else note("numpy() copies its values to the host.")
+        return panel("DeviceArray", facts(rows), hint)
 
 
 Operand: TypeAlias = NDArray[Any] | DeviceArray

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from typing import NamedTuple, TypeVar
 
 from . import _core
+from ._display import amount_of_memory, columns, panel
 from ._errors import DeviceError, DeviceMemoryError, warn_caller
 
 BACKENDS = ("cuda", "opencl")  # in the order of preference
@@ -34,6 +35,26 @@ class Device:
     kind: str  # "cpu" or "gpu"
     memory: int  # bytes
     fp64: bool
+
+    def _repr_html_(self) -> str:
+        return _tabulate("Device", [self])
+
+
+class DeviceList(list[Device]):
+    """A list in all but its look in a notebook."""
+
+    def _repr_html_(self) -> str | None:
+        is_intact = all(isinstance(member, Device) for member in self)
+        return _tabulate("Devices", self) if is_intact else None
+
+
+def _tabulate(title: str, listed: list[Device]) -> str:
+    rows = [
+        (d.id, d.backend, d.name, d.kind, amount_of_memory(d.memory), "yes" if d.fp64 else "no")
+        for d in listed
+    ]
+    headings = ("id", "backend", "name", "kind", "memory", "fp64")
+    return panel(title, columns(headings, rows, "<<<<><"))
 
 
 class Found(NamedTuple):
@@ -99,7 +120,7 @@ def survey() -> tuple[list[Found], dict[str, str]]:
 
 def devices() -> list[Device]:
     """Return the devices that this process finds, the host first."""
-    return [found.device for found in (describe("cpu"), *survey()[0])]
+    return DeviceList(found.device for found in (describe("cpu"), *survey()[0]))
 
 
 @contextlib.contextmanager

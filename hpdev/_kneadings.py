@@ -9,8 +9,10 @@ from numpy.typing import DTypeLike, NDArray
 
 from . import _core
 from ._arguments import finite_number, whole_number
-from ._chart import Chart
+from ._chart import Chart, Labelled, numbering
+from ._chart_table import shares, spread
 from ._devices import Device
+from ._display import Row
 from ._grid import AxisName, Starts, Sweep, make_grid, swept_starts
 from ._probes import Expression, Probes, maxima_of_first_variable, read_expression, read_hits
 from ._request import Analysis, compute, with_shared_docs
@@ -133,8 +135,39 @@ class KneadingChart(Chart):
         return draw(self, ax, show, start, stop, style)
 
     def _summary(self) -> str:
-        word = "".join("01?"[symbol] for symbol in self.symbols[:MOST_SYMBOLS_SHOWN])
-        return f"word {word}{'...' * (len(word) < len(self.symbols))}"
+        return f"word {self._spell_only_word()}"
+
+    def _spell_only_word(self) -> str:
+        symbols = self.symbols.ravel()
+        word = "".join("01?"[symbol] for symbol in symbols[:MOST_SYMBOLS_SHOWN])
+        return word + "..." * (len(word) < len(symbols))
+
+    def _findings(self) -> list[Row]:
+        if self.status.size == 1:
+            return [
+                ("word", self._spell_only_word()),
+                ("period", str(self.period.item() or "none")),
+                ("complexity", spread(self.complexity)),
+            ]
+        # Expanding or measuring the long words of a grid is too much work for a glance.
+        length = self.settings["length"]
+        is_complete = self._arrays["reached"] >= length
+        words = shares({"complete": is_complete, "incomplete": ~is_complete})
+        return [(f"words of length {length}", words)]
+
+    def _labelled_results(self) -> dict[str, Labelled]:
+        return {
+            "symbols": Labelled(self.symbols, "symbol, or -1 where not reached", ("place",)),
+            "invariant": Labelled(self.invariant(), "kneading invariant at q = 0.5"),
+            "period": Labelled(self.period, "period of the word, or 0 for none"),
+            "complexity": Labelled(self.complexity, "Lempel-Ziv complexity"),
+            **super()._labelled_results(),
+        }
+
+    def _labelled_coordinates(self) -> dict[str, Labelled]:
+        length, first = self.settings["length"], self.settings["skip"] + 1
+        places = numbering("place", length, "place in the word", first)
+        return places | super()._labelled_coordinates()
 
 
 @with_shared_docs

@@ -9,8 +9,11 @@ from numpy.typing import DTypeLike, NDArray
 from . import _core
 from ._arguments import real_number, whole_number
 from ._cautions import warn_of_jumps
-from ._chart import Chart
+from ._chart import Chart, Labelled, numbering
+from ._chart_table import spread, tally
 from ._devices import Device
+from ._display import Row, listing
+from ._enums import Regime
 from ._grid import Axes, AxisName, Starts, Sweep, make_grid
 from ._probes import Expression
 from ._request import Analysis, compute, with_shared_docs
@@ -113,6 +116,32 @@ class LyapunovChart(Chart):
 
     def _summary(self) -> str:
         return "exponents " + ", ".join(f"{value:.6g}" for value in self.exponents)
+
+    def _findings(self) -> list[Row]:
+        exponents = [spread(values) for values in np.moveaxis(self.exponents, -1, 0)]
+        if self.status.size == 1:
+            exponents = [
+                f"{exponent} ± {error:.2g}" if np.isfinite(error) else exponent
+                for exponent, error in zip(exponents, self.error.ravel(), strict=True)
+            ]
+        return [
+            ("exponents", listing(exponents)),
+            ("regime", tally(self.regime, Regime)),
+            ("dimension", spread(self.dimension)),
+        ]
+
+    def _labelled_results(self) -> dict[str, Labelled]:
+        return {
+            "exponents": Labelled(self.exponents, "Lyapunov exponent", ("exponent",)),
+            "error": Labelled(self.error, "standard error of the exponent", ("exponent",)),
+            "regime": Labelled(self.regime, "regime", codes=Regime),
+            "dimension": Labelled(self.dimension, "Kaplan-Yorke dimension"),
+            **super()._labelled_results(),
+        }
+
+    def _labelled_coordinates(self) -> dict[str, Labelled]:
+        numbers = numbering("exponent", self.settings["count"], "number of the exponent")
+        return numbers | super()._labelled_coordinates()
 
 
 @with_shared_docs

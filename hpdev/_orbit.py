@@ -6,8 +6,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from ._chart import Chart
+from ._chart import Chart, Labelled, numbering
+from ._chart_table import spread
 from ._devices import Device
+from ._display import Row, listing
 from ._grid import Axes, AxisName, Starts, Sweep, make_grid
 from ._probes import Expression, Probes, read_hits
 from ._request import Analysis, compute, with_shared_docs
@@ -82,6 +84,24 @@ class OrbitChart(Chart):
 
     def _summary(self) -> str:
         return f"{np.count_nonzero(~np.isnan(self.t))} of {self.t.size} samples"
+
+    def _findings(self) -> list[Row]:
+        components = zip(self.system.variables, np.moveaxis(self.states, -1, 0), strict=True)
+        return [
+            ("t", f"{spread(self.t)}, in {self._summary()}"),
+            ("states", listing(f"{name} = {spread(values)}" for name, values in components)),
+        ]
+
+    def _labelled_results(self) -> dict[str, Labelled]:
+        return {
+            "t": Labelled(self.t, "iteration" if self.system._is_map else "time", ("sample",)),
+            "states": Labelled(self.states, "state", ("sample", "variable")),
+            **super()._labelled_results(),
+        }
+
+    def _labelled_coordinates(self) -> dict[str, Labelled]:
+        numbers = numbering("sample", self.settings["samples"], "sample", first=0)
+        return numbers | super()._labelled_coordinates()
 
 
 @with_shared_docs

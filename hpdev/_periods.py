@@ -7,8 +7,11 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from ._arguments import finite_number
-from ._chart import Chart
+from ._chart import Chart, Labelled
+from ._chart_table import shares, spread
 from ._devices import Device
+from ._display import Row
+from ._enums import Status
 from ._grid import Axes, AxisName, Starts, Sweep, make_grid
 from ._probes import Expression, Probes, maxima_of_first_variable, read_hits
 from ._request import Analysis, compute, with_shared_docs
@@ -74,6 +77,17 @@ class PeriodChart(Chart):
 
     def _summary(self) -> str:
         return {-1: "at rest", 0: "no period"}.get(int(self.period), f"period {self.period}")
+
+    def _findings(self) -> list[Row]:
+        period = self.period
+        found = f"of period {spread(period[period > 0])}"
+        has_none = (period == 0) & (self.status == Status.OK)
+        groups = {found: period > 0, "at rest": period < 0, "with no period": has_none}
+        return [("orbit" if period.size == 1 else "orbits", shares(groups))]
+
+    def _labelled_results(self) -> dict[str, Labelled]:
+        period = Labelled(self.period, "period; 0 for none, -1 at rest")
+        return {"period": period, **super()._labelled_results()}
 
 
 @with_shared_docs

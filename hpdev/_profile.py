@@ -10,9 +10,11 @@ from pathlib import Path
 from typing import Any
 
 from . import _core
+from ._display import columns, note, panel
 
 # In the order of hp_event_phase.
 PHASES = ("compile", "cache", "alloc", "upload", "kernel", "download")
+HEADINGS, SIDES = ("device", "phase", "count", "host ms", "device ms", "MB"), "<<>>>>"
 
 
 @dataclass(frozen=True)
@@ -50,17 +52,22 @@ class Profile:
                 Event(device, PHASES[phase], name, start - self._origin, seconds, size, *host)
             )
 
-    def __repr__(self) -> str:
+    def _rows(self) -> list[tuple[str, ...]]:
         groups: dict[tuple[str, int], list[Event]] = {}
         for event in self.events:
             groups.setdefault((event.device, PHASES.index(event.phase)), []).append(event)
-        rows = [("device", "phase", "count", "host ms", "device ms", "MB")]
-        rows += [_summarise(groups[key]) for key in sorted(groups)]
+        return [_summarise(groups[key]) for key in sorted(groups)]
+
+    def __repr__(self) -> str:
+        rows = [HEADINGS, *self._rows()]
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-        line = "  ".join(
-            f"{{:{side}{width}}}" for side, width in zip("<<>>>>", widths, strict=True)
-        )
+        line = "  ".join(f"{{:{side}{width}}}" for side, width in zip(SIDES, widths, strict=True))
         return "\n".join(line.format(*row).rstrip() for row in rows)
+
+    def _repr_html_(self) -> str:
+        if not self.events:
+            return panel("Profile", note("It has recorded no events."))
+        return panel("Profile", columns(HEADINGS, self._rows(), SIDES))
 
     def save_trace(self, path: str | os.PathLike[str]) -> None:
         """Write the events as JSON for ui.perfetto.dev or chrome://tracing.

@@ -1,6 +1,7 @@
 """Flows and maps, from equations that the user types."""
 
 import sys
+import textwrap
 from collections.abc import Iterable, Mapping
 from functools import cached_property
 from types import MappingProxyType
@@ -12,6 +13,7 @@ from numpy.typing import ArrayLike, NDArray
 from . import _core
 from ._arguments import finite_number, real_array
 from ._devices import request
+from ._display import assignments, facts, panel, verbatim
 from ._errors import EquationError
 from ._mistakes import unplaced
 
@@ -184,6 +186,20 @@ class System:
         if self._starts:
             arguments.append(f"x0={self._starts}")
         return f"{type(self).__name__}({', '.join(arguments)})"
+
+    def _repr_html_(self) -> str:
+        window = (self._window or {}).items()
+        rows = {
+            "params": assignments(self._params.items()),
+            "x0": assignments(zip(self._variables, self.x0, strict=True)),
+            "window": ", ".join(f"{name} from {low:g} to {high:g}" for name, (low, high) in window),
+            "reference": self._reference,
+        }
+        return panel(
+            type(self).__name__,
+            verbatim(textwrap.dedent("\n".join(self._text.splitlines())).strip("\n")),
+            facts((label, value) for label, value in rows.items() if value),
+        )
 
     def __eq__(self, other: object) -> bool:
         return self._key() == other._key() if isinstance(other, System) else NotImplemented

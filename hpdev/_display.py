@@ -1,0 +1,70 @@
+"""HTML for notebooks. All text is escaped here, and no colour is set, so that every theme suits."""
+
+from collections.abc import Iterable, Sequence
+from html import escape
+
+# MathJax 3 and 2 leave these alone. They would typeset $...$ in a user's text.
+_NO_MATH = "mathjax_ignore tex2jax_ignore"
+_SIDES = {"<": "left", ">": "right"}
+MOST_ITEMS, MOST_LINES, MOST_LETTERS = 12, 40, 4000
+
+Row = tuple[str, str]  # a label and its value
+
+
+def panel(title: str, *parts: str) -> str:
+    """The parts are HTML from the functions below."""
+    heading = f"<p><strong>{escape(title)}</strong></p>"
+    return f'<div class="{_NO_MATH}">{heading}{"".join(parts)}</div>'
+
+
+def facts(rows: Iterable[Row]) -> str:
+    return _table("", (_cell("th", label, "<") + _cell("td", value, "<") for label, value in rows))
+
+
+def columns(headings: Sequence[str], rows: Iterable[Sequence[str]], sides: str) -> str:
+    """`sides` has a "<" or a ">" for each column, as in a format."""
+
+    def cells(tag: str, row: Sequence[str]) -> str:
+        return "".join(_cell(tag, text, side) for text, side in zip(row, sides, strict=True))
+
+    head = f"<thead><tr>{cells('th', headings)}</tr></thead>"
+    return _table(head, (cells("td", row) for row in rows))
+
+
+def verbatim(text: str) -> str:
+    shown = "\n".join(text[:MOST_LETTERS].split("\n")[:MOST_LINES])
+    rest = "\n..." if shown != text else ""
+    return f'<pre style="margin: 0 0 1em 0">{escape(shown)}{rest}</pre>'
+
+
+def note(text: str) -> str:
+    return f"<p><small>{escape(text)}</small></p>"
+
+
+def listing(items: Iterable[str]) -> str:
+    """Plain text, which stays short for a system of hundreds of variables."""
+    every = list(items)
+    hidden = len(every) - MOST_ITEMS
+    return ", ".join(every[:MOST_ITEMS]) + (f", and {hidden} more" if hidden > 0 else "")
+
+
+def assignments(pairs: Iterable[tuple[str, float]]) -> str:
+    return listing(f"{name} = {value:.10g}" for name, value in pairs)
+
+
+def amount_of_memory(size: int) -> str:
+    for power, unit in [(30, "GiB"), (20, "MiB"), (10, "KiB")]:
+        if size >= 2**power:
+            return f"{size / 2**power:.1f} {unit}"
+    return f"{size} bytes"
+
+
+def _table(head: str, rows: Iterable[str]) -> str:
+    body = "".join(f"<tr>{cells}</tr>" for cells in rows)
+    # JupyterLab would centre the table, and cut a wide cell short.
+    style = "margin-left: 0; table-layout: auto"
+    return f'<table style="{style}">{head}<tbody>{body}</tbody></table>'
+
+
+def _cell(tag: str, text: str, side: str) -> str:
+    return f'<{tag} style="text-align: {_SIDES[side]}">{escape(text)}</{tag}>'
