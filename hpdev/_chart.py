@@ -23,7 +23,13 @@ if TYPE_CHECKING:
 
 
 class Observed(NamedTuple):
-    """One expression along each orbit: arrays of the grid's shape, NaN unless the point is OK."""
+    """One expression of ``observe``, along each orbit.
+
+    Attributes
+    ----------
+    mean, min, max : arrays of the grid's shape
+        Over the run after the transient. NaN unless the point's status is OK.
+    """
 
     mean: NDArray[np.floating[Any]]
     min: NDArray[np.floating[Any]]
@@ -45,7 +51,7 @@ def numbering(dimension: str, count: int, meaning: str, first: int = 1) -> dict[
 
 
 class Chart(ABC):
-    """Results over a grid of points.
+    """Results over a grid of points. A notebook shows its picture, or a table if it has none.
 
     Attributes
     ----------
@@ -54,7 +60,7 @@ class Chart(ABC):
     final : array of shape (*grid, n)
         Each orbit's last state; for one that failed, the state where it stopped.
     observed : dict
-        For each name in ``observe``, the expression's ``mean``, ``min`` and ``max``.
+        For each name in ``observe``, an `Observed`: the expression's ``mean``, ``min`` and ``max``.
     axes : dict
         The values along each of the grid's axes, in their order.
     system : ODE or Map
@@ -97,7 +103,7 @@ class Chart(ABC):
 
     @abstractmethod
     def plot(self, ax: "matplotlib.axes.Axes | None" = None) -> "matplotlib.axes.Axes":
-        """Draw the chart."""
+        """Draw the chart, and return the matplotlib axes. Each kind has its own options."""
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the chart to an ``.npz`` file, which ``hpdev.load`` reads.

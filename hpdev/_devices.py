@@ -27,13 +27,29 @@ _chosen: ContextVar[str | None] = ContextVar("hpdev device", default=None)
 
 @dataclass(frozen=True)
 class Device:
-    """A place to compute. Pass it, or its ``id``, as ``device=``."""
+    """A place to compute. Pass it, or its ``id``, as ``device=``.
+
+    Attributes
+    ----------
+    id : str
+        "cpu", or a backend and a number, such as "cuda:0".
+    backend : str
+        "openmp" for the host, "cuda" or "opencl".
+    name : str
+        The hardware's name.
+    kind : str
+        "cpu" or "gpu".
+    memory : int
+        Its size in bytes.
+    fp64 : bool
+        Whether it computes in float64.
+    """
 
     id: str
     backend: str
     name: str
-    kind: str  # "cpu" or "gpu"
-    memory: int  # bytes
+    kind: str
+    memory: int
     fp64: bool
 
     def _repr_html_(self) -> str:
@@ -119,7 +135,7 @@ def survey() -> tuple[list[Found], dict[str, str]]:
 
 
 def devices() -> list[Device]:
-    """Return the devices that this process finds, the host first."""
+    """Return a list of the devices that this process finds, the host first."""
     return DeviceList(found.device for found in (describe("cpu"), *survey()[0]))
 
 

@@ -4,18 +4,50 @@ from enum import IntEnum
 
 
 class Status(IntEnum):
-    """How the run of one point ended."""
+    """How the run of one point ended. Later versions may add members.
+
+    Attributes
+    ----------
+    OK : 0
+        It ran to its end.
+    ESCAPED : 1
+        A variable passed ``bound``.
+    STALLED : 2
+        It used up ``max_steps``, no step was short enough, or a word's next symbol never came.
+    INVALID : 3
+        The equations or their derivatives gave NaN.
+    NO_SADDLE : 4
+        There is no separatrix to start on.
+    PENDING : 5
+        It is not computed yet.
+    """
 
     OK = 0
-    ESCAPED = 1  # a variable passed `bound`
-    STALLED = 2  # it needed more than `max_steps` steps, or no step was short enough
-    INVALID = 3  # the equations or their derivatives gave NaN
-    NO_SADDLE = 4  # there is no separatrix to start on
-    PENDING = 5  # not computed yet
+    ESCAPED = 1
+    STALLED = 2
+    INVALID = 3
+    NO_SADDLE = 4
+    PENDING = 5
 
 
 class Regime(IntEnum):
-    """The kind of attractor that a Lyapunov spectrum points to."""
+    """The kind of attractor that a Lyapunov spectrum points to. Later versions may add members.
+
+    Attributes
+    ----------
+    UNDEFINED : 0
+        The point failed, or the exponents do not tell.
+    EQUILIBRIUM : 1
+        A flow at rest.
+    PERIODIC : 2
+        A cycle. That includes a map's fixed point, and a flow that is locked to its forcing.
+    QUASIPERIODIC : 3
+        A torus, or a map's closed curve.
+    CHAOTIC : 4
+        One exponent is positive.
+    HYPERCHAOTIC : 5
+        Two or more are.
+    """
 
     UNDEFINED = 0
     EQUILIBRIUM = 1

@@ -84,7 +84,7 @@ def gemm(
     trans_b: _Transpose = "N",
     device: Any = None,
 ) -> Any:
-    """Sets `c` to ``alpha * op(a) @ op(b) + beta * c``, and returns it.
+    """Set `c` to ``alpha * op(a) @ op(b) + beta * c``, and return it.
 
     The work is done in the common type of `a`, `b` and `c`: at least float32, and float64 if all
     are integers or booleans.

@@ -129,7 +129,8 @@ def orbit(
 
     A plain flow is sampled evenly, from the end of the transient to the end of ``time``. A map, a
     section or a strobe gives its first hits after the transient: over one axis, that is a
-    bifurcation diagram.
+    bifurcation diagram. Hits are limited by ``time`` only if it is given. Otherwise they end once a
+    flow is at rest, or has not crossed its section for the default time.
 
     Parameters
     ----------
@@ -138,8 +139,6 @@ def orbit(
         How many for each point.
     {section, strobe}
     {time, transient}
-        Hits are limited by ``time`` only if it is given. Otherwise they end once a flow is at rest,
-        or has not crossed its section for the default time.
     tol : float, optional
         The error allowed in one adaptive step: 1e-9 by default, and 1e-6 in float32.
     {common}

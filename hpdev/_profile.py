@@ -21,9 +21,22 @@ HEADINGS, SIDES = ("device", "phase", "count", "host ms", "device ms", "MB"), "<
 class Event:
     """One step of a call. Times are in seconds, and starts count from that of the profile.
 
-    ``start`` and ``seconds`` are by the device's clock if it timed the step (``on_device``), and
-    otherwise the same as ``host_start`` and ``host_seconds``: the calling thread's time, in which
-    its wait for a run of queued kernels counts towards the last of them.
+    Attributes
+    ----------
+    device : str
+        The id of the device.
+    phase : str
+        "compile", "cache", "alloc", "upload", "kernel" or "download".
+    name : str
+        What was built, moved or run.
+    start, seconds : float
+        By the device's clock if ``on_device``, and otherwise the same as the host's.
+    bytes : int
+        The size of what was loaded, allocated or copied.
+    on_device : bool
+        Whether the device timed the step.
+    host_start, host_seconds : float
+        The calling thread's time. Its wait for queued kernels counts towards the last of them.
     """
 
     device: str
@@ -38,7 +51,13 @@ class Event:
 
 
 class Profile:
-    """The ``events`` of the calls in a ``with hpdev.profile()`` block. It prints as a table."""
+    """What the calls in a ``with hpdev.profile()`` block did. It prints as a table.
+
+    Attributes
+    ----------
+    events : list of Event
+        Each compilation, load from the cache, allocation, copy and kernel.
+    """
 
     def __init__(self) -> None:
         self.events: list[Event] = []

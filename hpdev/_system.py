@@ -325,11 +325,20 @@ class System:
 class ODE(System):
     """A flow: ``x' = ...`` or ``dx/dt = ...`` gives a variable's rate of change.
 
-    ``equations`` is text, or a mapping from each variable to its right side, which goes through
-    ``str()`` and so may come from SymPy. ``params`` adds to or overrides the parameters of the
-    text. ``x0`` overrides its start, as a whole state or by name. A mistake raises
-    ``EquationError``. docs/equations.md describes the language.
+    docs/equations.md describes the language. A mistake raises ``EquationError``.
 
+    Parameters
+    ----------
+    equations : str or dict
+        Text, or a mapping from each variable to its right side, which goes through ``str()`` and
+        so may come from SymPy.
+    params : dict, optional
+        Adds to or overrides the parameters of the text.
+    x0 : array or dict, optional
+        Overrides its start, as a whole state or by name.
+
+    Examples
+    --------
     >>> duffing = ODE("x'' = -0.2*x' + x - x^3 + f*cos(t); f = 0.3", x0=(0.1, 0.25))
     >>> duffing.variables
     ('x', "x'")
