@@ -1,7 +1,6 @@
 """HTML for notebooks. All text is escaped here, and no colour is set, so that every theme suits."""
 
 from collections.abc import Iterable, Sequence
-from html import escape
 
 # MathJax 3 and 2 leave these alone. They would typeset $...$ in a user's text.
 _NO_MATH = "mathjax_ignore tex2jax_ignore"
@@ -13,7 +12,7 @@ Row = tuple[str, str]  # a label and its value
 
 def panel(title: str, *parts: str) -> str:
     """The parts are HTML from the functions below."""
-    heading = f"<p><strong>{escape(title)}</strong></p>"
+    heading = f"<p><strong>{_escape(title)}</strong></p>"
     return f'<div class="{_NO_MATH}">{heading}{"".join(parts)}</div>'
 
 
@@ -34,11 +33,11 @@ def columns(headings: Sequence[str], rows: Iterable[Sequence[str]], sides: str) 
 def verbatim(text: str) -> str:
     shown = "\n".join(text[:MOST_LETTERS].split("\n")[:MOST_LINES])
     rest = "\n..." if shown != text else ""
-    return f'<pre style="margin: 0 0 1em 0">{escape(shown)}{rest}</pre>'
+    return f'<pre style="margin: 0 0 1em 0">{_escape(shown)}{rest}</pre>'
 
 
 def note(text: str) -> str:
-    return f"<p><small>{escape(text)}</small></p>"
+    return f"<p><small>{_escape(text)}</small></p>"
 
 
 def listing(items: Iterable[str]) -> str:
@@ -67,4 +66,10 @@ def _table(head: str, rows: Iterable[str]) -> str:
 
 
 def _cell(tag: str, text: str, side: str) -> str:
-    return f'<{tag} style="text-align: {_SIDES[side]}">{escape(text)}</{tag}>'
+    return f'<{tag} style="text-align: {_SIDES[side]}">{_escape(text)}</{tag}>'
+
+
+def _escape(text: str) -> str:
+    import html  # not at the top: its table of entities is slow to import
+
+    return html.escape(text)
