@@ -180,7 +180,7 @@ def prose(text):
         yield code(paragraph, "pycon") if paragraph.startswith(">>>") else inline(paragraph)
 
 
-def code(text, language="python"):
+def code(text, language):
     return f"```{language}\n{text}\n```"
 
 
@@ -221,7 +221,8 @@ def signature(name, function):
 
 def call(name, words):
     line = f"{name}({', '.join(words)})"
-    return code(textwrap.fill(line, 100, subsequent_indent=" " * (len(name) + 1)))
+    # Not "python": ruff would reformat such a block, and so make the page stale.
+    return code(textwrap.fill(line, 100, subsequent_indent=" " * (len(name) + 1)), "text")
 
 
 def docstring(value):
