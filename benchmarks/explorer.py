@@ -21,14 +21,15 @@ CASES = [
 ]
 REPEATS = 5
 IMPORT = "import numpy, time; t = time.perf_counter(); import hpdev; print(time.perf_counter() - t)"
-# Presses "+" while the last window is still being refined, and waits until the canvas shows the
-# new one. The strip under its frame holds the ticks, which only another window changes.
+# Presses "+" while the last window is still being refined, and waits until the old picture, which
+# is enlarged at once, has given way to a new one.
 ZOOM = """async () => {
-    const pen = document.querySelector(".hpdev-map canvas").getContext("2d");
-    const ticks = () => pen.getImageData(0, 730, 780, 20).data.join();
-    const before = ticks(), start = performance.now();
+    const classes = document.querySelector(".hpdev-map canvas").classList;
+    const start = performance.now();
     [...document.querySelectorAll(".jupyter-button")].find((b) => b.textContent == "+").click();
-    while (ticks() == before) await new Promise((done) => setTimeout(done, 20));
+    for (const isMoved of [true, false])
+        while (classes.contains("hpdev-moved") != isMoved)
+            await new Promise((r) => setTimeout(r, 10));
     return (performance.now() - start) / 1000;
 }"""
 

@@ -173,6 +173,9 @@ def test_moves_back_and_reset(explore):
     assert explorer.wait() is moved
     press(explorer, "Reset")
     assert explorer.wait() is first
+    press(explorer, "Back")
+    press(explorer, "Forward")
+    assert explorer.wait() is first
 
 
 def test_an_axis_keeps_its_direction_and_its_logarithmic_scale(explore):
@@ -190,7 +193,7 @@ def test_zooming_ends_where_numbers_do(explore, limits):
     first = explorer.wait()
     move(explorer, limits, [0.1, 0.3])
     assert explorer.wait() is first
-    assert explorer._map.picture["answers"] == 1
+    assert explorer._map.window["answers"] == 1
 
 
 def test_a_coarse_chart_comes_first_and_a_move_cancels_the_rest(explore):
@@ -213,7 +216,7 @@ def assert_code_is_of_shape(explorer):
 
 def test_work_ends_with_the_last_display(explore):
     explorer = explore(systems.henon, PLANE, time=ENDLESS)
-    for kind in ("enter", "enter", "leave"):
+    for kind in ("leave", "enter"):  # one of two displays leaves, and the other answers
         send(explorer, kind)
     assert "Computing" in part(explorer, "status").value
     send(explorer, "leave")
@@ -230,10 +233,12 @@ def test_python_exits_in_the_middle_of_a_chart(explore):
     assert (done.returncode, done.stderr) == (0, b"")
 
 
-def test_the_sharp_part_of_the_old_window_stays_after_a_move(explore):
+def test_the_sharp_part_of_the_old_window_stays_after_a_move(explore, monkeypatch):
     from hpdev._explorer.layers import Layer, mosaic, point_at, stack
 
-    old = explore(systems.henon, PLANE)._history.now.view
+    explorer = explore(systems.henon, PLANE)
+    explorer.wait()
+    old = explorer._history.now.view
     new = old.with_axes([old.axes[0].between(1.2, 1.6), old.axes[1]])
     fine, coarse = (Layer(view, view.compute()) for view in (old, new.thinned(6)))
     other = Layer(old.with_option("time", 5), fine.chart)
@@ -244,6 +249,11 @@ def test_the_sharp_part_of_the_old_window_stays_after_a_move(explore):
     assert_array_equal(drawn[-1, [0, -1]], coarse.chart.exponents[-1, [0, -1]])
     assert point_at(layers, [1.3, 0.2]).chart is fine.chart
     assert point_at(layers, [1.5, 0.2]).chart is coarse.chart
+
+    monkeypatch.setattr("hpdev._explorer.widget.refine", lambda *_: [coarse])
+    move(explorer, [1.2, 1.6], [0.1, 0.3])
+    until(lambda: not workers())
+    assert reading_at(explorer, 1.26, 0.22).startswith("a = 1.26, b = 0.22\n")
 
 
 def test_hovering_reads_the_nearest_point(explore):
@@ -258,32 +268,106 @@ def test_hovering_reads_the_nearest_point(explore):
     assert reading_at(explorer, 3, 0.1) == reading_at(explorer) == ""
 
 
-@pytest.mark.parametrize(
-    ("system", "sweep", "kind", "title"),
-    [
-        (systems.henon, PLANE, "lyapunov", "attractor"),
-        (systems.henon, {"a": (3, 4)}, "lyapunov", "escaped"),
-        (systems.lorenz, LORENZ_PLANE, "kneadings", "separatrix"),
-    ],
-)
-def test_a_click_draws_that_points_orbit(explore, monkeypatch, system, sweep, kind, title):
-    from hpdev._explorer import portrait
+@pytest.fixture
+def click(monkeypatch):
+    """Gives the axes of the orbit, the series, the power and the exponents."""
 
-    figures = []
-    monkeypatch.setattr(portrait, "png_of", lambda figure: figures.append(figure) or b"picture")
-    explorer = explore(system, sweep, kind=kind)
-    values = {name: float(axis[-1]) for name, axis in explorer.wait().axes.items()}
-    send(explorer, "click", place=list(values.values()))
-    until(lambda: part(explorer, "portrait").value)
-    orbit, series, _, exponents = figures[0].axes
-    assert orbit.get_title("right") == title
-    if title == "attractor":
-        x, y = orbit.lines[0].get_data()
-        assert_allclose(x[1:], 1 - 1.4 * x[:-1] ** 2 + y[:-1], atol=1e-12)
-        assert_array_equal(series.lines[0].get_ydata(), x[:100])
-        assert sum(bar.get_height() for bar in exponents.patches) == pytest.approx(np.log(0.3))
-    if title == "separatrix":
-        assert_allclose(orbit.lines[0].get_xydata()[0], 0, atol=1e-3)
+    def click(explorer, *place):
+        from hpdev._explorer import portrait
+
+        figures = []
+        monkeypatch.setattr(portrait, "png_of", lambda figure: figures.append(figure) or b"png")
+        explorer.wait()
+        send(explorer, "click", place=list(place))
+        until(lambda: "Computing" not in part(explorer, "caption").value)
+        assert figures, part(explorer, "caption").value
+        return figures[0].axes
+
+    return click
+
+
+def test_a_click_goes_on_with_that_points_orbit(explore, click):
+    explorer = explore(systems.henon, PLANE)
+    orbit, series, _, exponents = click(explorer, 1.4, 0.3)
+    x, y = orbit.lines[0].get_data()
+    assert orbit.get_title("right") == "attractor"
+    assert y[0] == pytest.approx(0.3 * explorer.chart.final[-1, -1, 0])
+    assert_allclose(x[1:], 1 - 1.4 * x[:-1] ** 2 + y[:-1], atol=1e-12)
+    assert_array_equal(series.lines[0].get_ydata(), x[:100])
+    assert sum(bar.get_height() for bar in exponents.patches) == pytest.approx(np.log(0.3))
+
+
+def test_a_click_on_a_point_that_escaped(explore, click):
+    assert click(explore(systems.henon, {"a": (3, 4)}), 4)[0].get_title("right") == "escaped"
+
+
+def test_a_click_on_a_word_draws_the_separatrix(explore, click):
+    orbit = click(explore(systems.lorenz, LORENZ_PLANE, kind="kneadings"), 30, 10)[0]
+    assert orbit.get_title("right") == "separatrix"
+    assert_allclose(orbit.lines[0].get_xydata()[0], 0, atol=1e-3)
+
+
+@pytest.mark.parametrize(("omega", "time"), [(400, 50), (1e-3, 1e6)])
+def test_a_clicked_orbit_is_sampled_at_its_own_pace(explore, click, omega, time):
+    cycle = hpdev.ODE("x' = w*(x*(1 - x^2 - y^2) - y); y' = w*(y*(1 - x^2 - y^2) + x); w = 1")
+    explorer = explore(cycle, {"w": omega * np.array([1, 1.5, 2])}, time=time, transient=time / 10)
+    frequencies, power = click(explorer, omega)[2].lines[0].get_data()
+    assert frequencies[power.argmax()] == pytest.approx(omega / (2 * np.pi), rel=0.02)
+
+
+def test_a_forced_orbit_that_inherits_keeps_its_attractor(explore, click):
+    # x keeps its size, and has the sign of its start at even times. The run ends at an odd one.
+    flip = hpdev.Map("x' = -x + 0*a*t; y' = x*cos(pi*t); a = 0; x(0) = 1")
+    options = {"time": 11, "transient": 2, "inherit": "a", "observe": {"y": "y"}}
+    explorer = explore(flip, {"a": [0, 1, 2]}, **options)
+    for place, side in enumerate([1, -1, 1]):
+        assert_allclose(click(explorer, place)[0].lines[0].get_ydata(), side, atol=1e-4)
+        assert explorer.chart.observed["y"].mean[place] == pytest.approx(side, abs=1e-4)
+
+
+def test_pictures_are_drawn_without_mathtext(explore, monkeypatch):
+    """Its parser is not safe beside a plot in a cell."""
+    from matplotlib.mathtext import MathTextParser
+
+    monkeypatch.setattr(MathTextParser, "parse", lambda *_, **__: 1 / 0)
+    logarithmic = {"a": PLANE["a"], "b": np.geomspace(0.1, 0.3, 5)}
+    for sweep, kind in [
+        (logarithmic, "lyapunov"),
+        ({"a": (1, 1.4)}, "lyapunov"),
+        (PLANE, "angles"),
+    ]:
+        explorer = explore(systems.henon, sweep, kind=kind, time=100)
+        explorer.wait()
+        assert explorer._map.picture["png"].startswith(b"\x89PNG")
+
+
+def test_closing_frees_every_widget(explore):
+    from ipywidgets.widgets.widget import _instances
+
+    before = set(_instances)
+    explorer = explore(systems.henon, PLANE)
+    chart = explorer.wait()
+    part(explorer, "kind").value = "periods"
+    press(explorer, "Back")
+    explorer.close()
+    assert set(_instances) == before
+    assert explorer.chart is chart
+
+
+def test_an_edit_leaves_a_diagram_all_its_hits(explore):
+    hits = systems.henon._run_length[0] + 1
+    explorer = explore(systems.henon, {"a": [1, 1.2, 1.4]}, kind="orbit", samples=hits)
+    part(explorer, "equations").value += "\n# a remark"
+    assert np.isfinite(explorer.wait().t).all()
+
+
+def test_an_edit_keeps_a_start_and_drops_only_the_observables_that_it_breaks(explore):
+    text = "x' = 1 - a*q + y; y' = b*x; q = x^2; a = 1; b = 0.3; x(0) = b/3"
+    explorer = explore(
+        hpdev.Map(text), {"a": PLANE["a"]}, x0=(0.5, 0), observe={"q": "q", "x": "x"}
+    )
+    part(explorer, "equations").value = text.replace("0.3", "0.2").replace("q", "r")
+    assert (explorer.wait().system.x0, list(explorer.chart.observed)) == ((0.5, 0), ["x"])
 
 
 def test_each_control_reaches_the_chart(explore):
@@ -294,11 +378,17 @@ def test_each_control_reaches_the_chart(explore):
         "vertical-to": " .1",
         "vertical-points": "5",
     }
-    changes |= {"parameter-b": "0.25", "option-time": "1e2", "option-transient": "0"}
+    changes |= {
+        "start-x": "0.5",
+        "parameter-b": "0.25",
+        "option-time": "1e2",
+        "option-transient": "0",
+    }
     for name, value in (changes | {"device": "cpu", "show": "regime"}).items():
         part(explorer, name).value = value
-    sweep = {"a": PLANE["a"], "y": np.linspace(-0.1, 0.1, 5), "b": 0.25}
+    sweep = {"a": PLANE["a"], "y": np.linspace(-0.1, 0.1, 5), "b": 0.25, "x": 0.5}
     assert_same(explorer.wait(), hpdev.lyapunov(systems.henon, sweep, time=100, transient=0))
+    assert explorer._history.now.view.keywords()["device"] == "cpu"
     assert explorer.code.endswith("plot(show='regime')\n")
     assert_code_reproduces(explorer)
     part(explorer, "horizontal").value = "y"

@@ -66,6 +66,7 @@ class User:
         self.expect(box).not_to_have_value(before)
         found = self.lab.ask("[end for v in e.wait().axes.values() for end in (v[0], v[-1])]")
         assert found == pytest.approx(ends, abs=0.003)  # a pixel
+        self.expect(self.part("moved")).to_have_count(0)
 
 
 def moves(user):
@@ -127,11 +128,14 @@ def types_a_wrong_equation(user):
 
 def works_beside_an_endless_chart(user):
     user.part("kind", "select").select_option(label="lyapunov")
-    user.enter("option-time", "1e9")
+    user.part("option-time", "input").fill("1e9")
+    user.drag((0.5, 0.5), (0.25, 0.5))  # which leaves the box, and so applies it
     user.sees("status", "Computing 4 × 4")
     user.expect(user.lab.run(1).locator(".jp-OutputArea")).to_contain_text("42")
     assert user.lab.ask(f"len({WORKERS})") >= 1
-    user.page.evaluate("jupyterapp.commands.execute('notebook:clear-all-cell-outputs')")
+    user.lab.screenshot("endless")
+    user.lab.run(0)
+    user.sees("status", "Done")
     user.lab.ask(f"[thread.join({PATIENCE_SECONDS}) for thread in {WORKERS}]")
     assert user.lab.ask(f"len({WORKERS})") == 0
 

@@ -63,11 +63,14 @@ def _with_start(view: View, given: object, used: object) -> View:
 
 def _read_show(view: View, show: Show) -> Show:
     pictures = view.pictures()
-    if show in (view.option("observe") or {}):
+    indices = [each for each in pictures.values() if isinstance(each, int)]
+    if isinstance(show, int) and -len(indices) <= show < len(indices):
+        return indices[show]
+    if isinstance(show, str) and show in (view.option("observe") or {}):
         return f"{show}.mean"
-    if show in pictures.values():
+    if show is None or show in pictures.values():
         return show
-    if show in pictures or (view.kind, show) == ("lyapunov", 0):
-        return pictures.get(str(show))
+    if isinstance(show, str) and show in pictures:
+        return pictures[show]
     choices = ", ".join(repr(label if each is None else each) for label, each in pictures.items())
     raise ValueError(f"show must be one of {choices}, not {show!r}")

@@ -1,25 +1,24 @@
 """The form under the chart. It shows a view, and turns each change into an edit of that view."""
 
+import inspect
 from collections.abc import Callable, Mapping
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import ipywidgets as widgets
 
-from .._arguments import finite_number, whole_number
 from .._devices import devices
 from .._kinds import FUNCTIONS, keywords_of
 from .._settings import Common
-from .axis import Axis
+from . import edits
 from .parts import Message, button, describe, marked, row
 from .reading import label_of
 from .view import View
 
 Edit = Callable[[View], View]
-EXPRESSIONS = ("section", "symbol", "strobe")
+Entry = Callable[[View, str], View]  # what a field's value does
 LOOK = {"layout": {"width": "17em"}, "style": {"description_width": "5.5em"}}
-NO_CONTROL = ("bins",)  # it changes no picture here
+ONLY_FOR_FLOWS = ("tol", "dt", "section", "strobe")
 
 
 class Controls:
@@ -54,7 +53,7 @@ class Controls:
             self._axis(view, 0),
             self._axis(view, 1),
             self._options(view),
-            self._parameters(view),
+            self._parameters(view) + self._starts(view),
         ]
         for line, children in zip(self._rows, contents, strict=True):
             line.children = children
@@ -65,19 +64,20 @@ class Controls:
             self._text.rows = min(view.system.text.count("\n") + 2, 16)
             self._mistake_in_text.say("")
 
-    def show_defaults(self, settings: Mapping[str, Any]) -> None:
-        for name, value in settings.items():
-            if field := self._fields.get(f"option-{name}"):
-                field.placeholder = _spelt(value) or "none"
+    def fields(self) -> list[Any]:
+        """Also those that are not on the screen."""
+        return list(self._fields.values())
 
     def _choices(self, view: View) -> list[Any]:
         kinds = {kind: kind for kind in FUNCTIONS if kind != "orbit" or len(view.axes) == 1}
         pictures = view.pictures()
         shown = next(label for label, show in pictures.items() if show == view.show)
         return [
-            self._menu("kind", "chart", kinds, view.kind, lambda v, kind: replace(v, kind=kind)),
-            self._menu("show", "show", {label: label for label in pictures}, shown, _with_picture),
-            self._menu("device", "device", self._devices, view.option("device"), _with_device),
+            self._menu("kind", "chart", kinds, view.kind, edits.with_kind),
+            self._menu(
+                "show", "show", {label: label for label in pictures}, shown, edits.with_picture
+            ),
+            self._menu("device", "device", self._devices, view.option("device"), edits.with_device),
         ]
 
     def _axis(self, view: View, position: int) -> list[Any]:
@@ -85,31 +85,53 @@ class Controls:
         system, axis = view.system, view.axes[position] if position < len(view.axes) else None
         names = {label_of(view, name): name for name in (*system.params, *system.variables)}
         names = {"(none)": "", **names} if position else names
-        menu = self._menu(key, key, names, axis.name if axis else "", partial(_with_name, position))
+        menu = self._menu(
+            key, key, names, axis.name if axis else "", partial(edits.with_name, position)
+        )
         if not axis:
             return [menu]
         values = {"from": axis.first, "to": axis.last, "points": axis.points}
         return [menu] + [
-            self._box(f"{key}-{part}", part, value, partial(_with_extent, position, part))
+            self._box(f"{key}-{part}", part, value, partial(edits.with_extent, position, part))
             for part, value in values.items()
         ]
 
     def _options(self, view: View) -> list[Any]:
-        own = [
-            name for name in keywords_of(view.kind) if name not in (*Common._fields, *NO_CONTROL)
-        ]
-        if view.system._is_map:
-            own = [name for name in own if name not in ("section", "strobe")]
+        own = [name for name in keywords_of(view.kind) if name not in (*Common._fields, "bins")]
+        names = ["time", "transient", "tol", "dt", *own]
+        signature = inspect.signature(FUNCTIONS[view.kind]).parameters
+        usual = {name: signature[name].default for name in names} | view.usual_lengths()
         return [
-            self._box(f"option-{name}", name, view.option(name), partial(_with_option, name))
-            for name in ("time", "transient", *own)
+            self._box(
+                f"option-{name}",
+                name,
+                view.option(name),
+                partial(edits.with_option, name),
+                usual[name],
+            )
+            for name in names
+            if not (view.system._is_map and name in ONLY_FOR_FLOWS)
         ]
 
     def _parameters(self, view: View) -> list[Any]:
         return [
-            self._box(f"parameter-{name}", name, value, partial(_with_parameter, name))
+            self._box(f"parameter-{name}", name, value, partial(edits.with_parameter, name))
             for name, value in view.system.params.items()
             if name not in view.names
+        ]
+
+    def _starts(self, view: View) -> list[Any]:
+        given = view.system._starts
+        return [
+            self._box(
+                f"start-{name}",
+                f"{name}(0)",
+                given.get(name),
+                partial(edits.with_start, name),
+                "as typed",
+            )
+            for name in view.system.variables
+            if name not in view.names and not view.leaves_a_saddle
         ]
 
     def _menu(
@@ -118,7 +140,7 @@ class Controls:
         label: str,
         options: Mapping[str, str],
         value: str,
-        edit: Callable[[View, str], View],
+        edit: Entry,
     ) -> Any:
         if key not in self._fields:
             self._keep(key, widgets.Dropdown(description=label, **LOOK), edit)
@@ -129,13 +151,14 @@ class Controls:
             menu.observe(menu.on_value, "value")
         return self._fill(key, value)
 
-    def _box(self, key: str, label: str, value: object, edit: Callable[[View, str], View]) -> Any:
+    def _box(self, key: str, label: str, value: object, edit: Entry, usual: object = None) -> Any:
         if key not in self._fields:
             box = widgets.Text(description=label, continuous_update=False, **LOOK)
             self._keep(key, box, edit)
+        self._fields[key].placeholder = _spelt(usual) or "default"
         return self._fill(key, _spelt(value))
 
-    def _keep(self, key: str, field: Any, edit: Callable[[View, str], View]) -> None:
+    def _keep(self, key: str, field: Any, edit: Entry) -> None:
         field.on_value = lambda _: self._changed(key, edit)
         field.observe(field.on_value, "value")
         self._fields[key] = marked(field, key)
@@ -147,7 +170,7 @@ class Controls:
         field.observe(field.on_value, "value")
         return field
 
-    def _changed(self, key: str, edit: Callable[[View, str], View]) -> None:
+    def _changed(self, key: str, edit: Entry) -> None:
         message = self._mistake_in_text if key == "equations" else self._mistake
         value = self._fields[key].value
         try:
@@ -161,55 +184,3 @@ class Controls:
 def _spelt(value: object) -> str:
     text = "" if value is None else str(value)
     return text.removesuffix(".0") if isinstance(value, float) else text
-
-
-def _number(name: str, text: str) -> float:
-    try:
-        number = float(text.replace("−", "-"))
-    except ValueError:
-        raise ValueError(f"{name} must be a number such as 0.5 or 1e4, not {text!r}") from None
-    finite_number(name, number)
-    return int(number) if number.is_integer() and abs(number) < 1e15 else number
-
-
-def _with_picture(view: View, label: str) -> View:
-    return view.with_option("show", view.pictures()[label])
-
-
-def _with_device(view: View, device: str) -> View:
-    return view.with_option("device", device)
-
-
-def _with_option(name: str, view: View, text: str) -> View:
-    if not text.strip():
-        return view.with_option(name, None)
-    return view.with_option(name, text if name in EXPRESSIONS else _number(name, text))
-
-
-def _with_parameter(name: str, view: View, text: str) -> View:
-    return replace(view, system=view.system.replace(params={name: _number(name, text)}))
-
-
-def _with_name(position: int, view: View, name: str) -> View:
-    axes = list(view.axes)
-    if not name:
-        return view.with_axes(axes[:position])
-    if name in view.names:
-        if len(axes) == 1:
-            raise ValueError(f"{name} is the horizontal axis already")
-        return view.with_axes(axes[::-1])
-    points = axes[position].points if position < len(axes) else min(axes[0].points, 1000)
-    axes[position : position + 1] = [Axis.around(view.system, name).with_points(points)]
-    kind = "periods" if view.kind == "orbit" and position else view.kind
-    return replace(view, axes=tuple(axes), kind=kind)
-
-
-def _with_extent(position: int, part: str, view: View, text: str) -> View:
-    axes, number = list(view.axes), _number(part, text)
-    axis = axes[position]
-    if part == "points":
-        axes[position] = axis.with_points(whole_number("points", number, least=2))
-    else:
-        ends = {"from": axis.first, "to": axis.last, part: float(number)}
-        axes[position] = axis.between(*ends.values())
-    return view.with_axes(axes)

@@ -1,10 +1,14 @@
 """Systems as the explorer's equation box changes them."""
 
+import contextlib
 import math
+from collections.abc import Mapping
 
 import numpy as np
 
 from .. import _core, systems
+from .._errors import EquationError
+from .._probes import Probes
 from .._system import System, _utf8
 
 
@@ -26,13 +30,24 @@ def rewritten(old: System, text: str) -> System:
         if name in old.params and (math.isnan(value) or value == before[name])
     }
     system = type(old)(text, params=kept)
-    typed_before = _starts_in(type(old)(old.text, params=old.params))
+    # A start may be an expression in parameters, so both texts are read with the same values.
+    alike = {name: system.params.get(name, value) for name, value in old.params.items()}
+    typed_before = _starts_in(type(old)(old.text, params=alike))
     starts = {
         name: old._starts[name]
         for name, value in _starts_in(system).items()
         if name in old._starts and value == typed_before[name]
     }
     return system.replace(x0=starts)
+
+
+def still_defined(system: System, observe: Mapping[str, str]) -> dict[str, str]:
+    kept = {}
+    for name, expression in observe.items():
+        with contextlib.suppress(EquationError):
+            Probes().compile(system, {name: expression})
+            kept[name] = expression
+    return kept
 
 
 def _values_in(old: System, text: str) -> dict[str, float]:

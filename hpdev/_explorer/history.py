@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from .layers import Layer
 from .view import View
 
-MOST_KEPT_POINTS = 2_000_000  # in the charts that Back shows without computing
+MOST_KEPT_BYTES = 2**28  # in the charts that Back shows without computing
 
 
 @dataclass
@@ -17,13 +17,14 @@ class Visit:
     warnings: tuple[str, ...] = ()
 
     @property
-    def points(self) -> int:
-        return self.layer.view.points if self.layer else 0
+    def size(self) -> int:
+        return sum(array.nbytes for array in self.layer.chart._arrays.values()) if self.layer else 0
 
 
 class History:
     def __init__(self, view: View) -> None:
         self._visits = [Visit(view)]
+        self._undone: list[View] = []
         self._homes = {axis.name: axis for axis in view.axes}
 
     @property
@@ -34,25 +35,40 @@ class History:
     def has_past(self) -> bool:
         return len(self._visits) > 1
 
+    @property
+    def has_future(self) -> bool:
+        return bool(self._undone)
+
     def layers(self) -> list[Layer]:
         return [visit.layer for visit in self._visits[:-1] if visit.layer]
 
     def go_to(self, view: View) -> None:
-        self._visits.append(self._recall(view))
-        self._homes = {axis.name: axis for axis in view.axes} | self._homes
-        kept = 0
-        for visit in reversed(self._visits[:-1]):
-            kept += visit.points
-            if kept > MOST_KEPT_POINTS:
-                visit.layer = None
+        self._undone.clear()
+        self._visit(view)
 
     def go_back(self) -> None:
         if self.has_past:
-            self._visits.pop()
+            self._undone.append(self._visits.pop().view)
+
+    def go_forward(self) -> None:
+        if self.has_future:
+            self._visit(self._undone.pop())
+
+    def forget_charts(self, kept_bytes: int = 0) -> None:
+        """The oldest go first, and the present one stays."""
+        for visit in reversed(self._visits[:-1]):
+            kept_bytes -= visit.size
+            if kept_bytes < 0:
+                visit.layer = None
 
     def at_home(self, view: View) -> View:
         """Each axis over the window that it first had."""
         return view.with_axes([self._homes[a.name].with_points(a.points) for a in view.axes])
+
+    def _visit(self, view: View) -> None:
+        self._visits.append(self._recall(view))
+        self._homes = {axis.name: axis for axis in view.axes} | self._homes
+        self.forget_charts(MOST_KEPT_BYTES)
 
     def _recall(self, view: View) -> Visit:
         for visit in reversed(self._visits):

@@ -38,7 +38,8 @@ class Point(NamedTuple):
 
 def stack(view: View, newest: Layer, others: list[Layer]) -> list[Layer]:
     """The layers that make up a view's picture, coarse to fine."""
-    if newest.view == view or "inherit" in view.keywords():  # a chain depends on its window
+    # A chain depends on its window, and a curve would show repeated points as steps.
+    if newest.view == view or "inherit" in view.keywords() or len(view.axes) == 1:
         return [newest]
     sharper = [each for each in others if each.cell < newest.cell and _overlaps(each.view, view)]
     return [newest, *sorted(sharper, key=lambda layer: -layer.cell)]

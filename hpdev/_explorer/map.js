@@ -31,7 +31,7 @@ function limitsBetween(limits, corner, opposite) {
 
 class Chart {
   picture = null; // Python's last, with its decoded image
-  wanted = null; // the limits that gestures have led to, until a picture of them comes
+  wanted = null; // the limits that gestures have led to, until Python has taken them
   asked = 0; // when they were sent
   drag = null;
   hovered = null; // the spot under the pointer
@@ -44,7 +44,14 @@ class Chart {
   }
 
   get limits() {
-    return this.wanted ?? this.picture.limits;
+    const { plane, limits } = this.model.get("window");
+    return plane === this.picture.plane ? (this.wanted ?? limits) : this.picture.limits;
+  }
+
+  follow() {
+    const isMoving = this.drag?.hasMoved || this.wheelTimer;
+    if (!isMoving && this.model.get("window").answers >= this.asked) this.wanted = null;
+    this.draw();
   }
 
   async load() {
@@ -52,9 +59,6 @@ class Chart {
     if (!picture.png) return;
     const image = await createImageBitmap(new Blob([picture.png], { type: "image/png" }));
     if (picture !== this.model.get("picture")) return;
-    const isMoving = this.drag?.hasMoved || this.wheelTimer;
-    const hasOtherAxes = picture.limits.length !== this.wanted?.length;
-    if (hasOtherAxes || (!isMoving && picture.answers >= this.asked)) this.wanted = null;
     this.picture = { ...picture, image };
     [this.canvas.width, this.canvas.height] = [image.width, image.height];
     this.draw();
@@ -73,12 +77,15 @@ class Chart {
   draw() {
     if (!this.picture) return;
     const pen = this.canvas.getContext("2d");
+    const isMoved = String(this.limits) !== String(this.picture.limits);
+    this.canvas.classList.toggle("hpdev-moved", isMoved);
     pen.drawImage(this.picture.image, 0, 0);
+    if (isMoved) this.hideTicks(pen);
     pen.save();
     pen.beginPath();
     pen.rect(...this.rectangle([0, 0], [1, 1]));
     pen.clip();
-    if (this.wanted) this.drawMoved(pen);
+    if (isMoved) this.drawMoved(pen);
     const marker = this.model.get("marker");
     if (marker.length === this.limits.length) {
       const spot = spotOf(this.limits, marker);
@@ -93,10 +100,18 @@ class Chart {
     pen.restore();
   }
 
+  // They belong to the old window.
+  hideTicks(pen) {
+    const [left, top, , height] = this.rectangle([0, 0], [1, 1]);
+    pen.fillStyle = "#ffffffdd";
+    pen.fillRect(0, top + height + 1, this.canvas.width, this.canvas.height);
+    if (this.limits.length === 2) pen.fillRect(0, 0, left - 1, top + height + 1);
+  }
+
   drawMoved(pen) {
     const frame = this.rectangle([0, 0], [1, 1]);
     const ends = [0, 1].map((end) => this.picture.limits.map((pair) => pair[end]));
-    const target = this.rectangle(...ends.map((place) => spotOf(this.wanted, place)));
+    const target = this.rectangle(...ends.map((place) => spotOf(this.limits, place)));
     pen.fillStyle = OUTSIDE;
     pen.fillRect(...frame);
     pen.drawImage(this.picture.image, ...frame, ...target);
@@ -144,7 +159,9 @@ class Chart {
   pointerdown(event) {
     const from = this.spotAt(event);
     if (event.button !== 0 || !isInside(from)) return;
-    event.preventDefault(); // or a shift-drag would select the notebook's cells
+    // A shift-drag would select the notebook's cells. A box must still lose the focus, to apply.
+    event.preventDefault();
+    if (document.activeElement.matches("input, textarea")) document.activeElement.blur();
     this.canvas.setPointerCapture(event.pointerId);
     this.drag = { from, start: event, limits: this.limits, isBox: event.shiftKey };
   }
@@ -212,6 +229,7 @@ function render({ model, el }) {
   }
   const followers = {
     picture: () => chart.load(),
+    window: () => chart.follow(),
     marker: () => chart.draw(),
     reading: () => (reading.textContent = model.get("reading") || HINT),
     is_stale: () => canvas.classList.toggle("hpdev-stale", model.get("is_stale")),
@@ -220,7 +238,9 @@ function render({ model, el }) {
     model.on(`change:${trait}`, follow);
     follow();
   }
-  model.send({ type: "enter" });
+  const enter = () => model.send({ type: "enter" });
+  model.on("msg:custom", enter);
+  enter();
   return () => model.send({ type: "leave" });
 }
 

@@ -13,6 +13,8 @@ class Map(anywidget.AnyWidget):
     _css = Path(__file__).with_name("map.css").read_text()
 
     picture: "traitlets.Dict[str, object]" = traitlets.Dict().tag(sync=True)
+    # What the picture is to become, and the gesture that this answers.
+    window: "traitlets.Dict[str, object]" = traitlets.Dict().tag(sync=True)
     marker: "traitlets.List[float]" = traitlets.List().tag(sync=True)
     reading = traitlets.Unicode().tag(sync=True)
     is_stale = traitlets.Bool().tag(sync=True)  # it is not of what the controls say

@@ -30,8 +30,8 @@ class Progress:
         self._bar.value = share
 
     def end(self, state: str, shown: Layer | None) -> None:
-        self._button.description = "Resume" if state == "Stopped" else "Stop"
-        self._button.disabled = state != "Stopped"
+        self._button.description = "Stop" if state == "Done" else "Resume"
+        self._button.disabled = state == "Done"
         self._bar.layout.display = "none"
         where = f": {_size(shown.view)} on {shown.chart.settings['device']}" if shown else ""
         self._status.say(state + where)

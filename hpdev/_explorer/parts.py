@@ -37,6 +37,17 @@ def button(label: str, tooltip: str, action: Callable[[], object]) -> Any:
     return made
 
 
+def close_all(widget: Any) -> None:
+    """ipywidgets keeps every widget alive until it is closed."""
+    for part in (
+        *getattr(widget, "children", ()),
+        *(getattr(widget, key, None) for key in ("layout", "style")),
+    ):
+        if part is not None:
+            close_all(part)
+    widgets.Widget.close(widget)
+
+
 def describe(problem: Exception) -> str:
     """Our own messages speak for themselves. Any other needs its type to make sense."""
     is_ours = isinstance(problem, ValueError | TypeError | RuntimeError | MemoryError)

@@ -1,23 +1,47 @@
 """The picture of a chart, as the map in the browser takes it."""
 
 import io
+import re
 from typing import Any
 
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
+from matplotlib.text import Text
+from matplotlib.ticker import LogFormatter, ScalarFormatter
 
 from .layers import Layer
+from .view import View
 
 INCHES, DOTS_PER_INCH = (6.6, 5.4), 150
 # Left, bottom, width and height. A layout engine would move the frame from one picture to the next.
 FRAME, COLOUR_BAR = (0.13, 0.11, 0.65, 0.77), (0.80, 0.11, 0.03, 0.77)
+_EXPONENT = re.compile(r"\$\\Lambda_\{(\d+)\}\$")
+_SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
 
 
 def png_of(figure: Figure) -> bytes:
     """Without pyplot or savefig, whose state the notebook's own thread is using."""
+    _avoid_mathtext(figure)
     file = io.BytesIO()
     FigureCanvasAgg(figure).print_png(file, pil_kwargs={"compress_level": 1})  # type: ignore[no-untyped-call]
     return file.getvalue()
+
+
+def _avoid_mathtext(figure: Figure) -> None:
+    """Matplotlib has one parser of it, and a plot in a cell at the same time would break both."""
+    for axis in (axis for ax in figure.axes for axis in (ax.xaxis, ax.yaxis)):
+        if isinstance(formatter := axis.get_major_formatter(), ScalarFormatter):
+            formatter.set_useMathText(False)
+        elif isinstance(formatter, LogFormatter):
+            axis.set_major_formatter(LogFormatter())
+        if isinstance(axis.get_minor_formatter(), LogFormatter):
+            axis.set_minor_formatter(LogFormatter())
+    for text in figure.findobj(Text):
+        if text.get_parse_math():
+            plain = _EXPONENT.sub(
+                lambda found: "Λ" + found[1].translate(_SUBSCRIPTS), text.get_text()
+            )
+            text.set(text=plain, parse_math=False, usetex=False)
 
 
 def draw(layer: Layer) -> dict[str, Any]:
@@ -33,4 +57,8 @@ def draw(layer: Layer) -> dict[str, Any]:
     ax.set_position(FRAME)
     for bar in figure.axes[1:]:
         bar.set_position(COLOUR_BAR)
-    return {"png": png_of(figure), "frame": FRAME, "limits": [axis.limits for axis in view.axes]}
+    return {"png": png_of(figure), "frame": FRAME, **window_of(view)}
+
+
+def window_of(view: View) -> dict[str, Any]:
+    return {"plane": repr(view.plane), "limits": [axis.limits for axis in view.axes]}

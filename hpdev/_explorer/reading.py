@@ -4,9 +4,12 @@ import math
 
 import numpy as np
 
+from .._chart import Chart
 from .._enums import Regime, Status
 from .._lyapunov import LyapunovChart
+from .._orbit import OrbitChart
 from .._plot import FAILURES
+from .._plot_portrait import samples_of
 from .axis import Axis
 from .layers import Point
 from .view import View
@@ -35,7 +38,7 @@ def read_point(point: Point) -> str:
     chart = type(whole)(whole.system, {}, whole.settings, arrays)
     if chart.status != Status.OK:
         return f"{name_point(point)}\n{FAILURES[int(chart.status)][0]}"
-    facts = [_read_spectrum(chart) if isinstance(chart, LyapunovChart) else chart._summary()]
+    facts = [_read_result(point.view, chart)]
     facts += [
         f"{name}: mean {each.mean:.4g}, from {each.min:.4g} to {each.max:.4g}"
         for name, each in chart.observed.items()
@@ -43,12 +46,23 @@ def read_point(point: Point) -> str:
     return f"{name_point(point)}\n{'; '.join(facts)}"
 
 
+def _read_result(view: View, chart: Chart) -> str:
+    if isinstance(chart, LyapunovChart):
+        return _read_spectrum(chart)
+    if isinstance(chart, OrbitChart) and view.show in chart.system.variables:
+        values = samples_of(chart, str(view.show))
+        extent = f"from {np.fmin.reduce(values):.6g} to {np.fmax.reduce(values):.6g}"
+        return f"{chart._summary()}; {view.show} {extent}"
+    return chart._summary()
+
+
 def _read_spectrum(chart: LyapunovChart) -> str:
     pairs = zip(chart.exponents[:MOST_EXPONENTS_READ], chart.error, strict=False)
     exponents = ", ".join(_with_error(float(value), float(error)) for value, error in pairs)
     more = ", ..." * (len(chart.exponents) > MOST_EXPONENTS_READ)
     regime = Regime(int(chart.regime)).name.lower()
-    return f"{regime}, dimension {chart.dimension:.3g}; exponents {exponents}{more}"
+    dimension = "" if np.isnan(chart.dimension) else f", dimension {chart.dimension:.3g}"
+    return f"{regime}{dimension}; exponents {exponents}{more}"
 
 
 def _with_error(value: float, error: float) -> str:

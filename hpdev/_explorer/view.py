@@ -7,14 +7,15 @@ from typing import Any, Self
 
 from .._chart import Chart
 from .._kinds import FUNCTIONS, keywords_of
-from .._settings import Common
+from .._separatrix import Separatrix
+from .._settings import Common, usual_lengths
 from .._system import System
 from .axis import Axis
-from .equations import rewritten
+from .equations import rewritten, still_defined
 
 MOST_POINTS = 4_000_000  # more than a screen has pixels
 # A word starts at a saddle, and ends when it is complete. Other charts' values would spoil it.
-OWN_TO_WORDS = ("time", "transient", "tol", "x0", "max_steps", "inherit")
+OWN_TO_WORDS = ("time", "transient", "tol", "x0", "max_steps", "inherit", "section")
 SHARED = ""
 
 Options = Mapping[tuple[str, str], Any]  # by the kind that they belong to, or SHARED, and by name
@@ -27,6 +28,7 @@ class View:
     axes: tuple[Axis, ...]
     kind: str
     options: Options
+    lengths: tuple[float, float] | None = None  # of the catalogue system that this one was
 
     def __post_init__(self) -> None:
         if self.kind == "orbit" and len(self.axes) > 1:
@@ -46,6 +48,13 @@ class View:
     def plane(self) -> list[tuple[str, bool]]:
         return [(axis.name, axis.is_log) for axis in self.axes]
 
+    @property
+    def leaves_a_saddle(self) -> bool:
+        if self.option("x0") is not None:
+            return isinstance(self.option("x0"), Separatrix)
+        is_flow_of_words = self.kind == "kneadings" and not self.system._is_map
+        return is_flow_of_words and not set(self.names) & set(self.system.variables)
+
     def shares_plane(self, other: "View") -> bool:
         """Whether a place means the same system in both."""
         return (self.system, self.plane) == (other.system, other.plane)
@@ -57,7 +66,18 @@ class View:
         given = {name: self.option(name) for name in keywords_of(self.kind)}
         if given["inherit"] not in self.names:
             given["inherit"] = None
-        return {name: value for name, value in given.items() if value is not None}
+        spelt_out = self.usual_lengths() if self.lengths else {}
+        return spelt_out | {name: value for name, value in given.items() if value is not None}
+
+    def usual_lengths(self) -> dict[str, float]:
+        """Words and hits go on until they are complete."""
+        time, transient = self.lengths or usual_lengths(self.system)
+        takes_hits = self.system._is_map or self.option("section") or self.option("strobe")
+        if self.kind == "kneadings":
+            return {"transient": 0}
+        return {"transient": transient} | (
+            {} if self.kind == "orbit" and takes_hits else {"time": time}
+        )
 
     def compute(self) -> Chart:
         sweep = {axis.name: axis.values() for axis in self.axes}
@@ -79,17 +99,14 @@ class View:
         names = [*system.params, *system.variables]
         spare = (Axis.around(system, name) for name in names if name not in self.names)
         axes = [axis if axis.name in names else next(spare, None) for axis in self.axes]
-        view = self.with_lengths_spelt_out()
-        if not {*self.system.params, *self.system.variables} <= set(names):
-            view = view.with_option("observe", None)  # it may use a lost name, and has no control
+        observe = still_defined(system, self.option("observe") or {})  # no control could mend one
+        view = self.with_lengths_spelt_out().with_option("observe", observe or None)
         return replace(view, system=system, axes=tuple(filter(None, axes)))
 
     def with_lengths_spelt_out(self) -> Self:
         """A call cannot give typed equations the run lengths that a catalogue system brings."""
-        keys = [(SHARED, "time"), (SHARED, "transient")]
-        lengths = dict(zip(keys, self.system._run_length or (), strict=False))
-        system = self.system._with(_run_length=None)
-        return replace(self, system=system, options={**lengths, **self.options})
+        lengths = self.system._run_length or self.lengths
+        return replace(self, system=self.system._with(_run_length=None), lengths=lengths)
 
     def thinned(self, factor: int) -> Self:
         """With about 1 / factor² of the points."""
@@ -104,19 +121,19 @@ class View:
         return self.plane == other.plane and self.with_axes(other.axes).computes_like(other)
 
     def pictures(self) -> dict[str, Show]:
-        """The values of ``show``, by their labels."""
+        """The values of ``show``, by their labels. The first is the default."""
         variables = self.system.variables
         count = min(self.option("count") or math.inf, len(variables))
         own: dict[str, dict[str, Show]] = {
             "lyapunov": {
-                "exponents" if len(self.axes) == 1 else "exponent 1": None,
-                **{f"exponent {index + 1}": index for index in range(1, int(count))},
+                **({"exponents": None} if len(self.axes) == 1 else {}),
+                **{f"exponent {index + 1}": index for index in range(max(1, int(count)))},
                 **_named("regime", "dimension"),
             },
             "angles": {"angle": None, "early angle": "angle_early"},
             "kneadings": {"word": None, **_named("invariant", "period", "complexity")},
             "periods": {"period": None},
-            "orbit": {variables[0]: None, **_named(*variables[1:])},
+            "orbit": _named(*variables),
         }
         observed = self.option("observe") or {}
         fields = (f"{name}.{field}" for name in observed for field in ("mean", "min", "max"))
@@ -126,7 +143,8 @@ class View:
     def show(self) -> Show:
         """An edit may have taken the chosen picture away."""
         wanted: Show = self.option("show")
-        return wanted if wanted in self.pictures().values() else None
+        choices = list(self.pictures().values())
+        return wanted if wanted in choices else choices[0]
 
 
 def _named(*names: str) -> dict[str, Show]:
@@ -134,5 +152,7 @@ def _named(*names: str) -> dict[str, Show]:
 
 
 def _key(kind: str, name: str) -> tuple[str, str]:
-    is_own = name not in Common._fields or (kind == "kneadings" and name in OWN_TO_WORDS)
-    return kind if is_own else SHARED, name
+    is_common = name in (*Common._fields, "section", "strobe")
+    return SHARED if is_common and not (
+        kind == "kneadings" and name in OWN_TO_WORDS
+    ) else kind, name

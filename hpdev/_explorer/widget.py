@@ -2,6 +2,7 @@
 
 import threading
 import time
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -14,8 +15,8 @@ from .history import History, Visit
 from .layers import Layer, mosaic, point_at, stack
 from .map import Map
 from .panels import PointPanel, Progress
-from .parts import Message, button, describe, marked, row
-from .picture import draw
+from .parts import Message, button, close_all, describe, marked, row
+from .picture import draw, window_of
 from .reading import read_point
 from .view import View
 from .work import Task, Worker, refine
@@ -33,7 +34,7 @@ class Explorer(widgets.VBox):  # type: ignore[misc]
         self._layers: list[Layer] = []  # on the screen. The first is the current chart
         self._failure: Exception | None = None
         self._asked = 0  # the browser's mark on its last gesture
-        self._displays = 0
+        self._is_unseen = self._is_closed = False
         super().__init__(self._lay_out())
         self._start()
 
@@ -50,7 +51,7 @@ class Explorer(widgets.VBox):  # type: ignore[misc]
     def wait(self) -> Chart:
         """Return the chart once it has its full resolution, or raise what it failed with."""
         with self._lock:
-            if not (self._worker.is_busy or self._failure or self._is_complete):
+            if not (self._worker.is_busy or self._failure or self._is_complete or self._is_closed):
                 self._start()
         while self._worker.is_busy:
             time.sleep(POLL_SECONDS)
@@ -62,8 +63,15 @@ class Explorer(widgets.VBox):  # type: ignore[misc]
 
     def close(self) -> None:
         """End its work, and take it off the screen. ``chart`` stays."""
-        self._worker.cancel()
-        super().close()
+        with self._lock:
+            if self._is_closed:
+                return
+            self._is_closed = True
+            self._worker.cancel()
+            self._point.clear()
+            self._history.forget_charts()
+            for part in (self, *self._controls.fields()):
+                close_all(part)
 
     @property
     def _is_complete(self) -> bool:
@@ -83,9 +91,13 @@ class Explorer(widgets.VBox):  # type: ignore[misc]
         self._map.on_msg(self._receive)
         self._error, self._warning = Message("error", "chart-error"), Message("warning")
         self._program = widgets.Textarea(layout={"display": "none", "width": "auto"})
-        self._back_button = button("Back", "Undo the last move or change", self._back)
+        self._back = button(
+            "Back", "Undo the last move or change", partial(self._go, History.go_back)
+        )
+        self._forward = button("Forward", "Redo it", partial(self._go, History.go_forward))
         buttons = [
-            self._back_button,
+            self._back,
+            self._forward,
             button(
                 "Reset", "Return to the first window", lambda: self._edit(self._history.at_home)
             ),
@@ -112,9 +124,9 @@ class Explorer(widgets.VBox):  # type: ignore[misc]
                 self._history.go_to(view)
                 self._start()
 
-    def _back(self) -> None:
+    def _go(self, step: Callable[[History], None]) -> None:
         with self._lock:
-            self._history.go_back()
+            step(self._history)
             self._start()
 
     def _zoom(self, factor: float) -> None:
@@ -141,17 +153,24 @@ class Explorer(widgets.VBox):  # type: ignore[misc]
                     self._map.reading = read_point(point) if point else ""
                 case "click":
                     self._click(message["place"])
-                case "enter" | "leave":
-                    self._count_displays(+1 if message["type"] == "enter" else -1)
+                case "leave":
+                    self._pause()
+                case "enter" if self._is_unseen:
+                    self._start()
 
     def _move(self, limits: list[list[float]], asked: int) -> None:
         self._asked, view = asked, self._history.now.view
-        is_on_screen = self._layers and self._layers[0].view.plane == view.plane
-        if is_on_screen and len(limits) == len(view.axes):
+        if (
+            self._layers
+            and self._layers[0].view.plane == view.plane
+            and len(limits) == len(view.axes)
+        ):
             axes = [axis.moved(pair) for axis, pair in zip(view.axes, limits, strict=True)]
-            if view.with_axes(axes) != view:
-                self._history.go_to(view.with_axes(axes))
-        self._start()  # in any case: the browser holds its moved picture until another comes
+            self._edit(lambda view: view.with_axes(axes))
+        self._send_window()  # also if it stays: the browser has moved, and must come back
+
+    def _send_window(self) -> None:
+        self._map.window = window_of(self._history.now.view) | {"answers": self._asked}
 
     def _click(self, place: list[float]) -> None:
         if point := point_at(self._layers, place):
@@ -159,28 +178,31 @@ class Explorer(widgets.VBox):  # type: ignore[misc]
             self._map.marker = [axis.place_of(value) for axis, value in pairs]
             self._point.show(point)
 
-    def _count_displays(self, change: int) -> None:
+    def _pause(self) -> None:
         """A cell that is run again must not leave its old explorer computing unseen."""
-        self._displays = max(0, self._displays + change)
-        if not self._displays and self._worker.is_busy:
+        if self._worker.is_busy:
             self._stop()
+            self._is_unseen = True
+            self._map.send({"type": "roll call"})  # any other display answers with "enter"
 
     # What the worker does.
 
     def _start(self) -> None:
-        visit, self._failure = self._history.now, None
+        visit, self._failure, self._is_unseen = self._history.now, None, False
         self._controls.show(visit.view)
-        self._back_button.disabled = not self._history.has_past
+        self._back.disabled = not self._history.has_past
+        self._forward.disabled = not self._history.has_future
+        self._send_window()
         self._progress.begin(visit.view, visit.view)
         self._error.say("")
         self._map.is_stale = bool(self._layers) and not visit.view.is_move_of(self._layers[0].view)
-        self._worker.start(partial(self._compute, visit, self._history.layers(), self._asked))
+        self._worker.start(partial(self._compute, visit, self._history.layers()))
 
     def _stop(self) -> None:
         self._worker.cancel()
         self._progress.end("Stopped", self._history.now.layer)
 
-    def _compute(self, visit: Visit, others: list[Layer], asked: int, task: Task) -> None:
+    def _compute(self, visit: Visit, others: list[Layer], task: Task) -> None:
         task.on_progress = self._progress.advance
         task.warnings += visit.warnings
         failure = None
@@ -188,7 +210,7 @@ class Explorer(widgets.VBox):  # type: ignore[misc]
             for layer in refine(visit.view, visit.layer, partial(self._announce, task)):
                 visit.layer, visit.warnings = layer, tuple(dict.fromkeys(task.warnings))
                 layers = stack(visit.view, layer, others)
-                picture = draw(mosaic(visit.view, layers)) | {"answers": asked}
+                picture = draw(mosaic(visit.view, layers))
                 with self._lock:
                     task.check()
                     self._publish(layers, picture, visit.warnings)
@@ -208,13 +230,11 @@ class Explorer(widgets.VBox):  # type: ignore[misc]
     def _publish(
         self, layers: list[Layer], picture: dict[str, Any], warnings: tuple[str, ...]
     ) -> None:
-        view, chart = layers[0]
-        if self._layers and not self._layers[0].view.shares_plane(view):
+        if self._layers and not self._layers[0].view.shares_plane(layers[0].view):
             self._map.marker = []
             self._point.clear()
         self._layers = layers
         self._map.picture, self._map.is_stale, self._map.reading = picture, False, ""
         self._warning.say("\n".join(f"Warning: {text}" for text in warnings))
-        self._controls.show_defaults(chart.settings)
         self._program.value = program_of(layers[0])
         self._program.rows = min(self._program.value.count("\n") + 1, MOST_LINES_OF_CODE)

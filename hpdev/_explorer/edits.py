@@ -1,0 +1,71 @@
+"""What each entry in the form does to a view. A wrong one raises ``ValueError``."""
+
+from dataclasses import replace
+
+from .._arguments import finite_number, whole_number
+from .axis import Axis
+from .view import View
+
+EXPRESSIONS = ("section", "symbol", "strobe")
+
+
+def _number(name: str, text: str) -> float:
+    try:
+        number = float(text.replace("−", "-"))
+    except ValueError:
+        raise ValueError(f"{name} must be a number such as 0.5 or 1e4, not {text!r}") from None
+    finite_number(name, number)
+    return int(number) if number.is_integer() and abs(number) < 1e15 else number
+
+
+def with_kind(view: View, kind: str) -> View:
+    return replace(view, kind=kind)
+
+
+def with_picture(view: View, label: str) -> View:
+    return view.with_option("show", view.pictures()[label])
+
+
+def with_device(view: View, device: str) -> View:
+    return view.with_option("device", device)
+
+
+def with_option(name: str, view: View, text: str) -> View:
+    if not text.strip():
+        return view.with_option(name, None)
+    return view.with_option(name, text if name in EXPRESSIONS else _number(name, text))
+
+
+def with_parameter(name: str, view: View, text: str) -> View:
+    return replace(view, system=view.system.replace(params={name: _number(name, text)}))
+
+
+def with_start(name: str, view: View, text: str) -> View:
+    others = {key: value for key, value in view.system._starts.items() if key != name}
+    start = {name: _number(f"{name}(0)", text)} if text.strip() else {}
+    return replace(view, system=view.system._with(_starts=others).replace(x0=start))
+
+
+def with_name(position: int, view: View, name: str) -> View:
+    axes = list(view.axes)
+    if not name:
+        return view.with_axes(axes[:position])
+    if name in view.names:
+        if len(axes) == 1:
+            raise ValueError(f"{name} is the horizontal axis already")
+        return view.with_axes(axes[::-1])
+    points = axes[position].points if position < len(axes) else min(axes[0].points, 1000)
+    axes[position : position + 1] = [Axis.around(view.system, name).with_points(points)]
+    kind = "periods" if view.kind == "orbit" and position else view.kind
+    return replace(view, axes=tuple(axes), kind=kind)
+
+
+def with_extent(position: int, part: str, view: View, text: str) -> View:
+    axes, number = list(view.axes), _number(part, text)
+    axis = axes[position]
+    if part == "points":
+        axes[position] = axis.with_points(whole_number("points", number, least=2))
+    else:
+        ends = {"from": axis.first, "to": axis.last, part: float(number)}
+        axes[position] = axis.between(*ends.values())
+    return view.with_axes(axes)

@@ -1,0 +1,90 @@
+"""One point of a chart, run again to be looked at."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._enums import Status
+from .._lyapunov import lyapunov
+from .._orbit import OrbitChart, orbit
+from .._separatrix import Separatrix
+from .._settings import usual_lengths
+from .._system import System
+from .layers import Point
+
+SAMPLES = 16384
+MOST_TURNS, LEAST_TURNS = 128, 8  # more would be a blur, and leave each turn too few samples
+
+
+class Replay(NamedTuple):
+    path: OrbitChart
+    exponents: NDArray[Any]
+    status: int  # in the chart, whose run is longer
+    is_separatrix: bool
+
+
+def replay(point: Point) -> Replay:
+    view, chart, place = point
+    system, settings = _system_at(point), chart.settings
+    keywords = {name: settings[name] for name in ("tol", "dt", "dtype", "bound", "max_steps")}
+    keywords |= {"device": view.option("device"), **_start_at(point)}
+    usual_time, usual_transient = view.lengths or usual_lengths(system)
+    time = settings["time"] or usual_time
+    is_word = view.kind == "kneadings"
+    turns = (
+        np.clip(settings["length"] + settings["skip"], LEAST_TURNS, MOST_TURNS)
+        if is_word
+        else MOST_TURNS
+    )
+    span = None if system._is_map else _time_of_turns(system, int(turns), time, keywords)
+    path = orbit(system, samples=SAMPLES, time=span, **keywords)
+    exponents = getattr(chart, "exponents", np.empty((*chart.status.shape, 0)))[place]
+    if len(exponents) < len(system.variables):
+        keywords["transient"] = usual_transient if is_word else settings["transient"]
+        exponents = lyapunov(system, time=time, **keywords).exponents
+    return Replay(path, exponents, int(chart.status[place]), isinstance(keywords["x0"], Separatrix))
+
+
+def oscillating_variable(system: System) -> str:
+    """An angle may only ever grow, and its wraps would drown a spectrum."""
+    others = (name for name in system.variables if name not in system._angles)
+    return next(others, system.variables[0])
+
+
+def _time_of_turns(system: System, turns: int, time: float, keywords: dict[str, Any]) -> float:
+    """Each system has a pace of its own, which the maxima of a variable tell."""
+    section = f"-{oscillating_variable(system)}'"
+    maxima = orbit(system, samples=turns, section=section, time=time, **keywords)
+    reached = maxima.t[np.isfinite(maxima.t)]
+    has_ended = len(reached) == turns or (len(reached) and maxima.status != Status.OK)
+    return float(reached[-1] - keywords["transient"]) if has_ended else time
+
+
+def _system_at(point: Point) -> System:
+    system, values = point.view.system, point.values
+    params = {name: value for name, value in values.items() if name in system.params}
+    starts = {name: value for name, value in values.items() if name not in params}
+    return system.replace(params=params, x0=starts)
+
+
+def _start_at(point: Point) -> dict[str, Any]:
+    """Where attractors coexist, only the end of the chart's own orbit is sure to be on its one."""
+    view, chart, place = point
+    if chart.status[place] != Status.OK:
+        return {"x0": _own_start(point), "transient": 0}
+    # A forced orbit ended at another phase of the forcing than that of t = 0.
+    if view.kind == "kneadings" or view.system._is_forced:
+        return {"x0": _own_start(point), "transient": chart.settings["transient"]}
+    return {"x0": chart.final[place], "transient": 0}
+
+
+def _own_start(point: Point) -> Any:
+    view, chart, place = point
+    before = tuple(
+        index - (name == chart.settings["inherit"])
+        for name, index in zip(view.names, place, strict=True)
+    )
+    if before != place and min(before) >= 0 and chart.status[before] == Status.OK:
+        return chart.final[before]
+    return chart.settings["x0"] or None
