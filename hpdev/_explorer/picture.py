@@ -19,6 +19,13 @@ _EXPONENT = re.compile(r"\$\\Lambda_\{(\d+)\}\$")
 _SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
 
 
+class _PlainLogFormatter(LogFormatter):
+    """Its base gives small numbers one digit, which cannot tell a zoomed axis's ticks apart."""
+
+    def __call__(self, x: float, pos: int | None = None) -> str:
+        return super().__call__(x, pos) and f"{x:.12g}"
+
+
 def png_of(figure: Figure) -> bytes:
     """Without pyplot or savefig, whose state the notebook's own thread is using."""
     _avoid_mathtext(figure)
@@ -33,9 +40,9 @@ def _avoid_mathtext(figure: Figure) -> None:
         if isinstance(formatter := axis.get_major_formatter(), ScalarFormatter):
             formatter.set_useMathText(False)
         elif isinstance(formatter, LogFormatter):
-            axis.set_major_formatter(LogFormatter())
+            axis.set_major_formatter(_PlainLogFormatter())
         if isinstance(axis.get_minor_formatter(), LogFormatter):
-            axis.set_minor_formatter(LogFormatter())
+            axis.set_minor_formatter(_PlainLogFormatter())
     for text in figure.findobj(Text):
         if text.get_parse_math():
             plain = _EXPONENT.sub(

@@ -80,7 +80,7 @@ def _draw_power(ax: Axes, path: OrbitChart) -> None:
     decibels = 10 * np.log10(np.maximum(power / np.max(power), 10.0**-DECADES_OF_POWER))
     ax.plot(frequencies, decibels, color=INK, linewidth=0.6)
     highest = np.asarray(frequencies)[decibels > decibels.min() * 0.75].max(initial=0)
-    ax.set_xlim(0, rate / 2 if system._is_map else 1.2 * highest or None)
+    ax.set_xlim(0, rate / 2 if system._is_map else min(1.2 * highest, rate / 2) or None)
 
 
 def _draw_exponents(ax: Axes, exponents: NDArray[Any]) -> None:
