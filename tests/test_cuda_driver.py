@@ -29,7 +29,8 @@ CONTRACTIONS = np.linspace(0.1, 0.3, 70)  # more than one block, and not a whole
 
 def chart(device="cuda"):
     """The Henon map's exponents add up to log b."""
-    result = hpdev.lyapunov(systems.henon, {"b": CONTRACTIONS}, time=10, transient=0, device=device)
+    options = {"time": 10, "transient": 0, "progress": False}  # a bar would pass for a complaint
+    result = hpdev.lyapunov(systems.henon, {"b": CONTRACTIONS}, device=device, **options)
     assert_allclose(result.exponents.sum(axis=-1), np.log(CONTRACTIONS), rtol=1e-12)
     return result
 
