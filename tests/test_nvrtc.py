@@ -47,14 +47,16 @@ OTHER_KINDS = {
 CHARTS = LORENZ_CHARTS | OTHER_CHARTS | OTHER_KINDS
 
 
-def run_chart(system, kind=hpdev.lyapunov, **options):
-    kind(system, time=10, transient=0, max_steps=1, device="cuda", **options)
+def hand_over_chart(system, kind=hpdev.lyapunov, **options):
+    """Only its source is wanted, which the stand-in keeps before it starts a compiler."""
+    with pytest.raises(hpdev.DeviceError, match="could not compile"):
+        kind(system, time=10, transient=0, device="cuda", **options)
 
 
-def run_charts():
+def hand_over_charts():
     warnings.simplefilter("ignore", hpdev.DiscontinuityWarning)
     for system, options in CHARTS.values():
-        run_chart(system, **options)
+        hand_over_chart(system, **options)
 
 
 def run_linear_algebra():
@@ -107,7 +109,9 @@ def float64_instructions(compiled):
 @pytest.fixture(scope="module")
 def charts(tmp_path_factory):
     cuda_toolkit.nvrtc()
-    return dict(zip(CHARTS, handed_over(run_charts, tmp_path_factory.mktemp("cu")), strict=True))
+    folder = tmp_path_factory.mktemp("cu")
+    programs = handed_over(hand_over_charts, folder, CUDA_STAND_IN_CXX="false")
+    return dict(zip(CHARTS, programs, strict=True))
 
 
 @pytest.fixture(scope="module")
