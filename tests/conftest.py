@@ -1,10 +1,13 @@
 """One suite for every backend: a test that takes `device` runs on each target that is there.
 
---targets runs those tests alone, on some targets, of which a missing one is then an error.
+The markers once_per_backend and without_lanes leave out targets that would only repeat another.
+--full-matrix overrides them. So does --targets, which runs the tests that take `device` alone, on
+some targets, of which a missing one is then an error.
 """
 
 import functools
 import os
+import tempfile
 
 import pytest
 from availability import is_required
@@ -21,10 +24,15 @@ TARGETS = {isa: ("cpu", isa) for isa in ("avx512", "avx2", "portable", "scalar")
 # A test marked once_per_backend takes the first of these that each backend has. With vectors on the
 # host and scalars on OpenCL, it still meets both kinds of lane.
 PREFERRED = ["opencl-scalar", *TARGETS]
+MARKERS = [
+    "once_per_backend(also=None): one target of each backend will do, and the one that is named",
+    "without_lanes: linear algebra, in which the host's `scalar` runs the code of `portable`",
+]
 
 
 def pytest_addoption(parser):
     parser.addoption("--targets", help=f"some of {','.join(TARGETS)}")
+    parser.addoption("--full-matrix", action="store_true", help="every test on every target")
 
 
 @functools.cache
@@ -50,10 +58,18 @@ def present_targets(config):
     return [target for target in chosen_targets(config) if not why_missing(target)]
 
 
+def share_a_kernel_cache(config):
+    """The workers of xdist start later and inherit it, so that none compiles what another has."""
+    if "HPDEV_CACHE_DIR" not in os.environ:
+        folder = tempfile.TemporaryDirectory(prefix="hpdev-kernels-")
+        config.add_cleanup(folder.cleanup)
+        os.environ["HPDEV_CACHE_DIR"] = folder.name
+
+
 def pytest_configure(config):
-    config.addinivalue_line(
-        "markers", "once_per_backend: what it checks is the same code at every SIMD level"
-    )
+    share_a_kernel_cache(config)
+    for marker in MARKERS:
+        config.addinivalue_line("markers", marker)
     for target in chosen_targets(config):
         if target not in TARGETS:
             raise pytest.UsageError(f"{target} is not one of {', '.join(TARGETS)}")
@@ -72,33 +88,42 @@ def pytest_generate_tests(metafunc):
         metafunc.parametrize("device", present, indirect=True, scope="module")
 
 
+def repeats_another(item, target):
+    if item.config.getoption("full_matrix") or item.config.getoption("targets"):
+        return False
+    if once := item.get_closest_marker("once_per_backend"):
+        backend = TARGETS[target][0]
+        siblings = [each for each in present_targets(item.config) if TARGETS[each][0] == backend]
+        return target not in (min(siblings, key=PREFERRED.index), once.kwargs.get("also"))
+    return target == "scalar" and bool(item.get_closest_marker("without_lanes"))
+
+
+def target_of(item):
+    return getattr(item, "callspec", None) and item.callspec.params.get("device")
+
+
 def is_wanted(item):
-    target = getattr(item, "callspec", None) and item.callspec.params.get("device")
+    target = target_of(item)
     if not target:
         return not item.config.getoption("targets")
-    backend = TARGETS[target][0]
-    if item.get_closest_marker("once_per_backend"):
-        siblings = [each for each in present_targets(item.config) if TARGETS[each][0] == backend]
-        if target != min(siblings, key=PREFERRED.index):
-            return False
     only = item.get_closest_marker("backends")
-    return not only or backend in only.args
+    return (not only or TARGETS[target][0] in only.args) and not repeats_another(item, target)
 
 
 def pytest_collection_modifyitems(items):
     items[:] = filter(is_wanted, items)
 
 
-@pytest.fixture(scope="session", autouse=True)
-def _shared_kernel_cache(tmp_path_factory):
-    if "HPDEV_CACHE_DIR" not in os.environ:
-        os.environ["HPDEV_CACHE_DIR"] = str(tmp_path_factory.mktemp("kernels"))
+@pytest.hookimpl(hookwrapper=True)
+def pytest_runtest_protocol(item):
+    """In `device`, the level would last for the module, and reach tests that do not take it."""
+    with pytest.MonkeyPatch.context() as patch:
+        if target := target_of(item):
+            patch.setenv("HPDEV_ISA", TARGETS[target][1])
+        yield
 
 
 @pytest.fixture(scope="module")
 def device(request):
     """The value for `device=`."""
-    name, isa = TARGETS[request.param]
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("HPDEV_ISA", isa)
-        yield _devices.resolve(name)
+    return _devices.resolve(TARGETS[request.param][0])
