@@ -51,6 +51,7 @@ def test_shimizu_morioka(device):
     assert_allclose(chart.exponents[1].mean(axis=0), [0.042, 0, -1.342], atol=0.002)
 
 
+@pytest.mark.once_per_backend
 def test_lorenz(device):
     options = {"device": device, "progress": False}
     classic = angles(systems.lorenz, {"x": [1, 2, 3]}, time=5000, **options)

@@ -22,6 +22,8 @@ from numpy.testing import assert_array_equal
 import hpdev
 from hpdev import DeviceArray, to_device
 
+pytestmark = pytest.mark.without_lanes
+
 
 def transfers(profile):
     return [(e.phase, e.bytes) for e in profile.events if e.phase in ("upload", "download")]

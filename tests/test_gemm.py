@@ -8,6 +8,8 @@ from optional import given, layouts, seeded, st
 
 import hpdev
 
+pytestmark = pytest.mark.without_lanes
+
 lengths = st.integers(0, 50)
 weights = st.sampled_from([0, 1, -1, 0.75, -2.5])
 transposes = st.sampled_from("NTC")

@@ -15,6 +15,8 @@ from threadpoolctl import threadpool_limits
 
 import hpdev
 
+pytestmark = pytest.mark.without_lanes
+
 THREADS = [1, 2, 3, 7, 64]
 MEGABYTE = 2**20
 

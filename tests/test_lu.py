@@ -15,6 +15,8 @@ from optional import given, layouts, seeded, st
 
 import hpdev
 
+pytestmark = pytest.mark.without_lanes
+
 
 def assert_factors(a, device):
     lu, piv = hpdev.lu_factor(a, device=device)

@@ -20,6 +20,8 @@ LINEAR = ODE("x' = a*x; a = 0.01")
 OSCILLATOR = ODE("x'' = -d*x' - x + f*cos(t); d = 0.5; f = 1")
 BOTH_TYPES = pytest.mark.parametrize("dtype", [np.float64, np.float32])
 BOTH_STEPPERS = pytest.mark.parametrize("stepping", [{}, {"dt": 0.005}], ids=["adaptive", "rk4"])
+# The phase of a float32 run needs an exact product, which without FMA comes from the C library.
+ALSO_WITHOUT_FMA = pytest.mark.once_per_backend(also="portable")
 
 
 def mean_over_starts(system, starts=16, **options):
@@ -48,11 +50,12 @@ METHODS = {"adaptive": {}, "float32": {"dtype": np.float32}, "rk4": {"dt": 0.005
 
 
 def published_cases():
-    """Every SIMD level gets Lorenz by each method, and Chua's abs in adaptive steps, which is hard
-    on compilers. The other systems take only the same sums and products as Lorenz."""
+    """Every SIMD level gets Lorenz in adaptive steps. The other cases take the same sums and
+    products, but at width 1, Chua's abs in adaptive steps is hard on compilers."""
     for method, name in itertools.product(METHODS, PUBLISHED):
-        everywhere = name == "lorenz" or (name == "chua" and method != "rk4")
-        yield pytest.param(method, name, marks=() if everywhere else pytest.mark.once_per_backend)
+        is_adaptive = method != "rk4"
+        once = pytest.mark.once_per_backend(also="scalar" if is_adaptive and name == "chua" else "")
+        yield pytest.param(method, name, marks=() if is_adaptive and name == "lorenz" else once)
 
 
 @pytest.mark.parametrize(("method", "name"), list(published_cases()))
@@ -84,6 +87,7 @@ def test_logistic_at_four(device):
         "x' = 2*x + y; y' = x + y; period(x) = 1; period(y) = 1",
     ],
 )
+@pytest.mark.once_per_backend
 def test_cat_map(device, text):
     chart = lyapunov(Map(text), device=device)
     exact = math.log((3 + math.sqrt(5)) / 2)
@@ -108,6 +112,7 @@ def test_the_largest_exponent_is_found_off_the_first_axis(device, stepping):
 
 
 @pytest.mark.parametrize("stepping", [{}, {"dt": 0.01}, {"dt": 0.3}, {"dt": 1 / 3}, {"dt": 2}])
+@pytest.mark.once_per_backend
 def test_the_last_partial_interval_counts(device, stepping):
     chart = lyapunov(LINEAR, time=1, transient=0.7, x0=[1], device=device, **stepping)
     assert_allclose(chart.exponents, [0.01], rtol=1e-8)
@@ -115,6 +120,7 @@ def test_the_last_partial_interval_counts(device, stepping):
 
 
 @BOTH_TYPES
+@pytest.mark.once_per_backend
 def test_singular_maps_give_minus_infinity(device, dtype):
     options = {"dtype": dtype, "device": device}
     superstable = lyapunov(systems.logistic, {"r": 2}, x0=[0.5], **options)
@@ -135,6 +141,7 @@ def test_a_collapse_in_the_transient_is_forgotten(device):
     assert_allclose(chart.exponents, [math.log(4)], rtol=1e-12)
 
 
+@pytest.mark.once_per_backend
 def test_float32_rounding_onto_the_critical_point_is_no_collapse(device):
     r = np.linspace(3.95, 3.96, 4000)
     chart = lyapunov(systems.logistic, {"r": r}, x0=[0.5], transient=0, dtype="f", device=device)
@@ -142,6 +149,7 @@ def test_float32_rounding_onto_the_critical_point_is_no_collapse(device):
 
 
 @pytest.mark.parametrize(("dtype", "rate"), [("float64", 1e200), ("float32", 1e25)])
+@pytest.mark.once_per_backend
 def test_extreme_rates_of_a_map(device, dtype, rate):
     system = Map("x' = a*x; a = 1", x0=[0])
     chart = lyapunov(system, {"a": [1 / rate, 2, rate]}, dtype=dtype, device=device)
@@ -150,6 +158,7 @@ def test_extreme_rates_of_a_map(device, dtype, rate):
 
 @BOTH_TYPES
 @BOTH_STEPPERS
+@pytest.mark.once_per_backend
 def test_forced_oscillator(device, dtype, stepping):
     chart = lyapunov(OSCILLATOR, dtype=dtype, device=device, **stepping)
     assert_allclose(chart.exponents, [-0.25, -0.25], atol=1 / 1000)
@@ -158,6 +167,7 @@ def test_forced_oscillator(device, dtype, stepping):
     assert_allclose(chart.final, [2 * math.sin(1100), 2 * math.cos(1100)], atol=2e-4)
 
 
+@ALSO_WITHOUT_FMA
 def test_float32_keeps_the_phase_of_a_long_forced_run(device):
     system = ODE("x' = -x + cos(w*t + 1); w = 1.25")
     chart = lyapunov(system, time=2_000_000, transient=0, dtype=np.float32, device=device)
@@ -165,6 +175,7 @@ def test_float32_keeps_the_phase_of_a_long_forced_run(device):
     assert_allclose(chart.final, [exact], atol=1e-4)
 
 
+@ALSO_WITHOUT_FMA
 def test_float32_counts_iterations_past_its_mantissa(device):
     chart = lyapunov(
         Map("x' = cos(t) + x/2"), time=2**24 + 1001, transient=0, dtype="f", device=device
@@ -191,6 +202,7 @@ def van_der_pol_spectrum():
 
 
 @BOTH_STEPPERS
+@pytest.mark.once_per_backend
 def test_limit_cycle_with_a_varying_trace(device, stepping, van_der_pol_spectrum):
     system = ODE("x'' = mu*(1 - x^2)*x' - x; mu = 1")  # the test of stiff points compiles it too
     chart = lyapunov(system, time=500, x0=[2, 0], device=device, **stepping)
@@ -200,6 +212,7 @@ def test_limit_cycle_with_a_varying_trace(device, stepping, van_der_pol_spectrum
 
 
 @BOTH_STEPPERS
+@pytest.mark.once_per_backend
 def test_a_large_linear_system_gives_its_eigenvalues(device, stepping):
     """Large systems loop where small ones unroll, and integrate every tangent vector."""
     rates = -0.3 * np.arange(1, 11)
@@ -214,6 +227,7 @@ def test_a_large_linear_system_gives_its_eigenvalues(device, stepping):
 
 
 @pytest.mark.parametrize("count", [1, 2])
+@pytest.mark.once_per_backend
 def test_count_gives_the_largest(device, count):
     options = {"time": 10, "transient": 5, "dt": 0.005, "device": device}
     full = lyapunov(systems.lorenz, {"r": 0.5}, **options)
@@ -224,12 +238,14 @@ def test_count_gives_the_largest(device, count):
 
 
 @pytest.mark.parametrize(("tol", "within"), [(1e-5, 1e-4), (1e-9, 1e-8), (1e-13, 1e-12)])
+@pytest.mark.once_per_backend
 def test_the_error_follows_tol(device, tol, within):
     free = OSCILLATOR.replace(params={"d": 0, "f": 0})
     chart = lyapunov(free, time=10, transient=0, x0=[0, 1], tol=tol, device=device)
     assert_allclose(chart.final, [math.sin(10), math.cos(10)], rtol=0, atol=within)
 
 
+@pytest.mark.once_per_backend
 def test_dt_is_classic_rk4(device):
     h, steps = 0.5, 200
     factor = sum((-h) ** k / math.factorial(k) for k in range(5))

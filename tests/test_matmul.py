@@ -17,6 +17,8 @@ from optional import given, layouts, mutually_broadcastable_shapes, seeded, st
 
 import hpdev
 
+pytestmark = pytest.mark.without_lanes
+
 dtypes = st.sampled_from([*FLOATS, np.float16, *EXACT])
 shapes = mutually_broadcastable_shapes(
     signature=np.matmul.signature, max_dims=2, min_side=0, max_side=9

@@ -12,7 +12,10 @@ from linalg_support import assert_is_product, factor_ratio, random_array, residu
 import hpdev
 
 FOLDER = os.environ.get("HPDEV_TEST_MATRICES")
-pytestmark = pytest.mark.skipif(not FOLDER, reason="HPDEV_TEST_MATRICES is not set")
+pytestmark = [
+    pytest.mark.without_lanes,
+    pytest.mark.skipif(not FOLDER, reason="HPDEV_TEST_MATRICES is not set"),
+]
 
 # The sign and the logarithm of each determinant, by LAPACK.
 REGULAR = {

@@ -32,7 +32,11 @@ def test_codes_are_the_documented_integers():
     ]  # fmt: skip
 
 
-@pytest.mark.parametrize("options", [{}, {"dtype": "float32"}, {"dt": 0.005}], ids=str)
+@pytest.mark.parametrize(
+    "options",
+    [{}, {"dtype": "float32"}, pytest.param({"dt": 0.005}, marks=ONCE_PER_BACKEND)],
+    ids=str,
+)
 def test_the_lorenz_system_along_r(device, options):
     chart = lyapunov(systems.lorenz, {"r": [0.5, 10, 28, 160, 350]}, device=device, **options)
     rest, cycle = Regime.EQUILIBRIUM, Regime.PERIODIC
@@ -57,6 +61,7 @@ def test_known_attractors(device, system, regime):
     assert lyapunov(system, device=device).regime == regime
 
 
+@ONCE_PER_BACKEND
 def test_the_largest_flow_that_unrolls_is_hyperchaotic(device):
     assert lyapunov(TWO_LORENZ, device=device).regime == Regime.HYPERCHAOTIC
 
@@ -80,7 +85,8 @@ def test_a_stiff_equilibrium_is_at_rest_although_the_state_hovers(device, count)
     "options",
     [
         pytest.param({}, marks=ONCE_PER_BACKEND),
-        {"dtype": "float32"},  # what is left of the motion is rounding, which differs without FMA
+        # What is left of the motion is rounding, which differs without FMA.
+        pytest.param({"dtype": "float32"}, marks=ONCE_PER_BACKEND(also="portable")),
         pytest.param({"dt": 0.01}, marks=ONCE_PER_BACKEND),
     ],
     ids=str,

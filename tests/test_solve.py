@@ -12,6 +12,8 @@ from optional import given, layouts, mutually_broadcastable_shapes, seeded, st
 
 import hpdev
 
+pytestmark = pytest.mark.without_lanes
+
 stacks = mutually_broadcastable_shapes(num_shapes=2, max_dims=2, min_side=0, max_side=3)
 dtypes = st.sampled_from([*FLOATS, np.int16, np.int64])
 
@@ -57,6 +59,7 @@ def test_blocked_sizes_leave_their_input_alone(device, dtype, n, k):
         ((3, 1, 150, 50, 50), (2, 1, 50, 3)),
     ],
 )
+@pytest.mark.once_per_backend(also="opencl")
 def test_long_stacks_and_many_right_sides(device, a_shape, b_shape):
     a, b = random_array(a_shape), random_array(b_shape, seed=1)
     assert residual_ratio(a, hpdev.solve(a, b, device=device), b) < 16
