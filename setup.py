@@ -1,9 +1,9 @@
 """Builds the extension: objects in parallel, each redone only when its sources or flags change."""
 
 import os
-import platform
 import re
 import shutil
+import subprocess
 import sys
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
@@ -36,12 +36,19 @@ TYPED = Path("csrc/linalg/cpu/typed")
 FLOATS = {"float32": "float", "float64": "double"}
 INTEGERS = {"bool": "uint8_t"} | {f"uint{bits}": f"uint{bits}_t" for bits in (8, 16, 32, 64)}
 ELEMENTS = {"product": FLOATS | INTEGERS, "elimination": FLOATS}
+Levels = dict[str, tuple[str, ...]]
 
 
-def simd_levels() -> dict[str, tuple[str, ...]]:
-    """The flags of each SIMD level that this platform's CPUs may have."""
-    levels: dict[str, tuple[str, ...]] = {"portable": ("-DHP_VECTOR_BYTES=16",)}
-    if platform.machine() == "x86_64":
+def targets_x86_64(compiler: list[str]) -> bool:
+    """The compiler has to be asked: it may build for another machine than this one."""
+    command = [*compiler, "-E", "-dM", "-x", "c", os.devnull]
+    return b"#define __x86_64__ " in subprocess.run(command, stdout=subprocess.PIPE).stdout
+
+
+def simd_levels(compiler: list[str]) -> Levels:
+    """The flags of each SIMD level that the target's CPUs may have."""
+    levels: Levels = {"portable": ("-DHP_VECTOR_BYTES=16",)}
+    if targets_x86_64(compiler):
         avx2 = ("-mavx2", "-mfma")
         avx512 = (*avx2, "-mavx512f", "-mavx512dq", "-mavx512bw", "-mavx512vl")
         levels["avx512"] = (*avx512, "-DHP_VECTOR_BYTES=64")
@@ -49,7 +56,7 @@ def simd_levels() -> dict[str, tuple[str, ...]]:
     return levels
 
 
-def units_of(source: Path) -> list[Unit]:
+def units_of(source: Path, levels: Levels) -> list[Unit]:
     if source.parent != TYPED:
         return [Unit(source)]
     return [
@@ -65,7 +72,7 @@ def units_of(source: Path) -> list[Unit]:
             ),
         )
         for dtype, element in ELEMENTS[source.stem].items()
-        for level, flags in simd_levels().items()
+        for level, flags in levels.items()
     ]
 
 
@@ -108,7 +115,8 @@ class BuildCore(build_ext):
         self.objects = Path("build", "objects")
         self.objects.mkdir(parents=True, exist_ok=True)
         self.openmp, libraries = self.probe_openmp()
-        units = [unit for source in extension.sources for unit in units_of(Path(source))]
+        levels = simd_levels(self.compiler.compiler_so)
+        units = [unit for source in extension.sources for unit in units_of(Path(source), levels)]
         units.append(Unit(embed_kernels(self.objects)))
         with ThreadPoolExecutor(os.cpu_count()) as pool:
             objects = list(pool.map(self.compile_unit, units))
