@@ -1,7 +1,8 @@
 #include "base/isa.h"
 
 #include <stdlib.h>
-#include <strings.h>
+
+#include "base/text.h"
 
 static const char *const names[HP_ISA_COUNT] = {"scalar", "portable", "avx2", "avx512"};
 
@@ -24,7 +25,7 @@ hp_status hp_isa_select(hp_isa *isa, hp_error *error) {
     if (!cap || !*cap)
         return HP_OK;
     for (hp_isa level = 0; level < HP_ISA_COUNT; level++) {
-        if (strcasecmp(cap, names[level]) == 0) {
+        if (hp_is_spelt(cap, names[level])) {
             *isa = level < *isa ? level : *isa;
             return HP_OK;
         }

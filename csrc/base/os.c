@@ -8,6 +8,7 @@
 #include <pthread.h>
 #include <sched.h>
 #include <spawn.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -79,6 +80,34 @@ bool hp_os_is_forked_child(void) {
 
 void hp_os_yield(void) {
     sched_yield();
+}
+
+enum { LOCK_UNUSED, LOCK_STARTING, LOCK_READY };
+
+/* Its first user sets it up: zeros are not a mutex on every system. */
+static pthread_mutex_t *mutex_of(hp_os_lock *lock) {
+    _Static_assert(sizeof(pthread_mutex_t) <= sizeof lock->native, "hp_os_lock is too small");
+    pthread_mutex_t *mutex = (pthread_mutex_t *)lock->native;
+    int unused = LOCK_UNUSED;
+    if (atomic_compare_exchange_strong(&lock->stage, &unused, LOCK_STARTING)) {
+        pthread_mutex_init(mutex, NULL);
+        lock->stage = LOCK_READY;
+    }
+    while (lock->stage != LOCK_READY)
+        sched_yield();
+    return mutex;
+}
+
+void hp_os_lock_take(hp_os_lock *lock) {
+    pthread_mutex_lock(mutex_of(lock));
+}
+
+void hp_os_lock_release(hp_os_lock *lock) {
+    pthread_mutex_unlock(mutex_of(lock));
+}
+
+void hp_os_lock_free(hp_os_lock *lock) {
+    pthread_mutex_destroy(mutex_of(lock));
 }
 
 void *hp_os_allocate(size_t bytes) {

@@ -19,6 +19,16 @@ int64_t hp_os_process(void);                 /* this one's number */
 bool hp_os_is_forked_child(void);
 void hp_os_yield(void);
 
+/* A mutex. Start from {0}. */
+typedef struct {
+    _Atomic int stage;
+    int64_t native[8];
+} hp_os_lock;
+
+void hp_os_lock_take(hp_os_lock *lock);
+void hp_os_lock_release(hp_os_lock *lock);
+void hp_os_lock_free(hp_os_lock *lock);
+
 /* Memory aligned for any vector, on huge pages when it is large. Release it with free(). */
 void *hp_os_allocate(size_t bytes);
 

@@ -44,3 +44,10 @@ void hp_text_free(hp_text *text) {
     free(text->data);
     *text = (hp_text){0};
 }
+
+bool hp_is_spelt(const char *typed, const char *lower_case) {
+    for (; *typed && *lower_case; typed++, lower_case++)
+        if (*typed + (*typed >= 'A' && *typed <= 'Z' ? 'a' - 'A' : 0) != *lower_case)
+            return false;
+    return *typed == *lower_case;
+}

@@ -1,10 +1,10 @@
 #include "device/program.h"
 
-#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/integer.h"
+#include "base/os.h"
 #include "device/cache.h"
 #include "device/embedded.h"
 #include "device/journal.h"
@@ -109,7 +109,7 @@ typedef struct shared_program {
 
 /* The list only grows, at its head, so it is read without the lock. */
 static shared_program *_Atomic shared_programs;
-static pthread_mutex_t adding = PTHREAD_MUTEX_INITIALIZER;
+static hp_os_lock adding;
 
 static void *find_shared(const hp_device *device, const char *name) {
     for (const shared_program *each = shared_programs; each; each = each->next)
@@ -141,10 +141,10 @@ hp_status hp_program_share(const hp_device *device, const char *name, hp_program
         return HP_OK;
     hp_program_source source = {.name = name};
     write(device, context, &source.text);
-    pthread_mutex_lock(&adding);
+    hp_os_lock_take(&adding);
     *program = find_shared(device, name);
     const hp_status status = *program ? HP_OK : add_shared(device, &source, program, error);
-    pthread_mutex_unlock(&adding);
+    hp_os_lock_release(&adding);
     hp_text_free(&source.text);
     return status;
 }

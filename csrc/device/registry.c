@@ -1,6 +1,5 @@
 #include "device/registry.h"
 
-#include <pthread.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -14,15 +13,15 @@
 /* The host has no entry: it needs no lock, so nothing that a GPU's driver does can hold it up. */
 typedef struct {
     const hp_driver *driver;
-    pthread_mutex_t lock;
+    hp_os_lock lock;
     _Atomic int64_t process; /* the one that opened the libraries, or 0 */
     int count;               /* 0 until they are found */
     bool is_open[HP_MAX_DEVICES];
 } backend;
 
 static backend backends[] = {
-    {.driver = &hp_opencl_driver, .lock = PTHREAD_MUTEX_INITIALIZER},
-    {.driver = &hp_cuda_driver, .lock = PTHREAD_MUTEX_INITIALIZER},
+    {.driver = &hp_opencl_driver},
+    {.driver = &hp_cuda_driver},
 };
 enum { BACKENDS = sizeof backends / sizeof *backends };
 
@@ -48,12 +47,12 @@ static hp_status count_devices(backend *self, int *count, hp_error *error) {
                        "workers with multiprocessing's 'spawn' or 'forkserver'",
                        self->driver->prefix);
     self->process = hp_os_process();
-    pthread_mutex_lock(&self->lock);
+    hp_os_lock_take(&self->lock);
     *count = self->count;
     const hp_status status = *count ? HP_OK : self->driver->discover(count, error);
     self->count = status == HP_OK ? *count : 0;
     self->process = status == HP_OK ? hp_os_process() : 0;
-    pthread_mutex_unlock(&self->lock);
+    hp_os_lock_release(&self->lock);
     return status;
 }
 
@@ -94,10 +93,10 @@ hp_status hp_registry_open(const char *id, hp_device *device, hp_error *error) {
         return HP_OK;
     HP_TRY(hp_registry_check(device, error));
     backend *self = backend_of(id);
-    pthread_mutex_lock(&self->lock);
+    hp_os_lock_take(&self->lock);
     const hp_status status =
         self->is_open[device->index] ? HP_OK : self->driver->open(device, error);
     self->is_open[device->index] = status == HP_OK;
-    pthread_mutex_unlock(&self->lock);
+    hp_os_lock_release(&self->lock);
     return status;
 }

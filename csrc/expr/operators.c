@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stddef.h>
 
+#include "base/text.h"
 #include "expr/graph.h"
 
 /* Values. They match the lane functions in kernels/, also for NaN. */
@@ -207,14 +208,6 @@ double hp_op_evaluate(hp_op op, const double arguments[HP_MAX_ARITY]) {
     return hp_op_holds(op, arguments[0], arguments[1]) ? arguments[2] : arguments[3];
 }
 
-/* strcasecmp follows the locale, and in a Turkish one SIN is not sin. */
-static bool is_spelt(const char *typed, const char *lower_case) {
-    for (; *typed && *lower_case; typed++, lower_case++)
-        if (*typed + (*typed >= 'A' && *typed <= 'Z' ? 'a' - 'A' : 0) != *lower_case)
-            return false;
-    return *typed == *lower_case;
-}
-
 bool hp_op_find_function(const char *name, hp_op *op) {
     static const struct {
         const char *name;
@@ -222,11 +215,11 @@ bool hp_op_find_function(const char *name, hp_op *op) {
     } others[] = {{"where", HP_OP_IF_LT}, {"ln", HP_OP_LOG},      {"arcsin", HP_OP_ASIN},
                   {"arccos", HP_OP_ACOS}, {"arctan", HP_OP_ATAN}, {"arctan2", HP_OP_ATAN2}};
     for (*op = HP_OP_FIRST_FUNCTION; *op < HP_OP_COUNT; ++*op)
-        if (is_spelt(name, hp_operators[*op].name))
+        if (hp_is_spelt(name, hp_operators[*op].name))
             return true;
     for (size_t i = 0; i < sizeof others / sizeof *others; i++) {
         *op = others[i].op;
-        if (is_spelt(name, others[i].name))
+        if (hp_is_spelt(name, others[i].name))
             return true;
     }
     return false;

@@ -1,7 +1,6 @@
 /* Advice on a name that has no meaning where it stands. */
 
-#include <strings.h>
-
+#include "base/text.h"
 #include "expr/nearest.h"
 #include "expr/scope.h"
 
@@ -109,7 +108,7 @@ static bool suggest_equivalent(const hp_scope *scope, const hp_token *token) {
         {"piecewise", "where(x < 0, a, b)"},
     };
     for (size_t i = 0; i < sizeof equivalents / sizeof *equivalents; i++)
-        if (strcasecmp(spelling_of(scope, token->name), equivalents[i][0]) == 0) {
+        if (hp_is_spelt(spelling_of(scope, token->name), equivalents[i][0])) {
             hp_mistake_hint(scope->mistake, "write it as %s", equivalents[i][1]);
             return true;
         }

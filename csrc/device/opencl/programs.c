@@ -1,9 +1,9 @@
 /* From source to a binary, from a binary to kernels, and their launches. */
-#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/integer.h"
+#include "base/os.h"
 #include "device/opencl/opencl.h"
 
 typedef struct named_kernel {
@@ -15,7 +15,7 @@ typedef struct named_kernel {
 
 typedef struct {
     cl_program handle;
-    pthread_mutex_t lock; /* over the list, and a kernel's arguments until it is queued */
+    hp_os_lock lock; /* over the list, and a kernel's arguments until it is queued */
     named_kernel *kernels;
 } loaded_program;
 
@@ -80,7 +80,7 @@ static hp_status build_and_wrap(const hp_device *device, cl_program handle, bool
         hp_cl.clReleaseProgram(handle);
         return status;
     }
-    *loaded = (loaded_program){.handle = handle, .lock = PTHREAD_MUTEX_INITIALIZER};
+    *loaded = (loaded_program){.handle = handle};
     *program = loaded;
     return HP_OK;
 }
@@ -118,7 +118,7 @@ void hp_opencl_unload(const hp_device *device, void *program) {
         free(kernel);
     }
     hp_cl.clReleaseProgram(self->handle);
-    pthread_mutex_destroy(&self->lock);
+    hp_os_lock_free(&self->lock);
     free(self);
 }
 
@@ -150,9 +150,9 @@ hp_status hp_opencl_group_limit(const hp_device *device, void *program, const ch
                                 int *limit, hp_error *error) {
     loaded_program *self = program;
     int32_t code = 0;
-    pthread_mutex_lock(&self->lock);
+    hp_os_lock_take(&self->lock);
     const named_kernel *kernel = kernel_of(device, self, name, &code);
-    pthread_mutex_unlock(&self->lock);
+    hp_os_lock_release(&self->lock);
     *limit = kernel ? kernel->group_limit : 0;
     return hp_opencl_check(device, code, "find a kernel", error);
 }
@@ -187,10 +187,10 @@ hp_status hp_opencl_launch(const hp_device *device, void *program, const hp_laun
                            void **timer, hp_error *error) {
     loaded_program *self = program;
     int32_t code = 0;
-    pthread_mutex_lock(&self->lock);
+    hp_os_lock_take(&self->lock);
     const named_kernel *kernel = kernel_of(device, self, launch->kernel, &code);
     if (kernel)
         code = enqueue(hp_opencl_of(device), kernel, launch, (cl_event *)timer);
-    pthread_mutex_unlock(&self->lock);
+    hp_os_lock_release(&self->lock);
     return hp_opencl_check(device, code, "launch a kernel", error);
 }
