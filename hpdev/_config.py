@@ -7,10 +7,12 @@ import numpy as np
 from . import _core
 from ._devices import Device, describe, survey
 from ._version import __version__
+from ._zig import offer_zig
 
 
 def show_config() -> None:
     """Print the build, the threads, the kernel cache, each device, and why a backend is missing."""
+    offer_zig()
     found = _core.configuration()
     openmp = "with OpenMP" if found["openmp"] else "without OpenMP, so it runs on one thread"
     rows = {

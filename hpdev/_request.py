@@ -14,6 +14,7 @@ from ._grid import Grid
 from ._probes import Probes, read_observe
 from ._settings import Common, Run
 from ._sweep import allocate, run_job, size_up
+from ._zig import offer_zig
 
 _Chart = TypeVar("_Chart", bound=Chart)
 _Function = TypeVar("_Function", bound=Callable[..., Any])
@@ -93,6 +94,7 @@ def compute(kind: type[_Chart], grid: Grid, run: Run, common: Common, own: Analy
     points, name = math.prod(grid.shape), kind._kind
     analysis = (name, tuple(own.options), tuple(arrays[result] for result in own.results))
     shared = (arrays["status"], arrays["final"], arrays["observed"])
+    offer_zig()
 
     def work(chosen: str) -> str:
         with Call(f"{name} of {points} point{'s' * (points != 1)}, {run.dtype}", chosen) as place:

@@ -14,13 +14,17 @@
         return a;                                                                                  \
     }
 
-#if HP_WIDTH > 1 && defined(__x86_64__) && __has_include(<features.h>)
+/* A compiler that runs without the C library's headers is told the version: see device/zig.c. */
+#if HP_WIDTH == 1 || !defined(__x86_64__)
+#undef HP_GLIBC_VERSION
+#elif !defined(HP_GLIBC_VERSION) && __has_include(<features.h>)
 #include <features.h>
-#endif
-
 #ifdef __GLIBC__
 #define HP_GLIBC_VERSION (100 * __GLIBC__ + __GLIBC_MINOR__)
+#endif
+#endif
 
+#ifdef HP_GLIBC_VERSION
 /* The x86 vector ABI names a function _ZGV<isa>N<width><a v for each argument>_<name>. */
 #define HP_QUOTE(text) #text
 #define HP_QUOTE_VALUE(macro) HP_QUOTE(macro)

@@ -1,5 +1,6 @@
 """The run-time compiler and the kernel cache."""
 
+import re
 import shlex
 import shutil
 import subprocess
@@ -85,14 +86,54 @@ def test_an_unusable_cache_only_costs_time(cache):
         assert_works()
 
 
-def test_a_missing_compiler_says_what_to_install(cache, tmp_path, monkeypatch, capsys):
+@pytest.fixture
+def empty_path(cache, tmp_path, monkeypatch):
     monkeypatch.delenv("HPDEV_CC", raising=False)
-    monkeypatch.setenv("PATH", str(tmp_path))
-    with pytest.raises(hpdev.DeviceError, match=r"C compiler.*apt install gcc"):
+    monkeypatch.setenv("PATH", str(tmp_path / "nothing"))
+
+
+def test_a_missing_compiler_says_what_to_install(empty_path, monkeypatch, capsys):
+    monkeypatch.setitem(sys.modules, "ziglang", None)
+    advice = r"C compiler.*hpdev\[cc\].*apt install gcc"
+    with pytest.raises(hpdev.DeviceError, match=advice):
         lyapunov(HALVING)
     hpdev.show_config()
-    assert "apt install gcc" in capsys.readouterr().out
+    assert re.search(advice, capsys.readouterr().out)
     assert HALVING.rhs([4]) == [2]
+
+
+@pytest.fixture
+def install_zig(tmp_path, monkeypatch):
+    """Installs a ziglang whose program only prints its arguments, and returns that program."""
+
+    def install():
+        package = tmp_path / "packages" / "ziglang"
+        package.mkdir(parents=True)
+        (package / "__init__.py").write_text("raise AssertionError('it must not be imported')")
+        monkeypatch.syspath_prepend(package.parent)
+        return write_program(package / "zig", 'echo "$@"; exit 1')
+
+    return install
+
+
+def test_zig_is_found_as_soon_as_it_is_installed(empty_path, install_zig, capsys):
+    hpdev.show_config()
+    zig = install_zig()
+    hpdev.show_config()
+    assert capsys.readouterr().out.count(zig) == 1
+    with pytest.raises(hpdev.DeviceError, match="cc -mcpu=baseline"):
+        lyapunov(HALVING)
+
+
+def test_zig_comes_last_unless_it_is_named(cache, install_zig, tmp_path, monkeypatch):
+    zig = install_zig()
+    monkeypatch.delenv("HPDEV_CC", raising=False)
+    assert_works()
+    monkeypatch.setenv("PATH", str(tmp_path))
+    write_program(tmp_path / "cc", "exit 1")
+    monkeypatch.setenv("HPDEV_CC", "zig")
+    with pytest.raises(hpdev.DeviceError, match=re.escape(f"{zig} could not compile")):
+        lyapunov(HALVING)
 
 
 def test_a_named_compiler_is_never_swapped(cache, monkeypatch):
@@ -105,8 +146,10 @@ def test_a_failed_compile_shows_its_output_and_leaves_nothing(cache, tmp_path, m
     scratch = tmp_path / "scratch space"
     scratch.mkdir()
     monkeypatch.setenv("TMPDIR", str(scratch))
+    mess = 'for folder in "$TMPDIR"/hpdev-*; do mkdir -p "$folder/a/b"; done'
+    mess += "; echo out of order >&2; exit 1"
     with monkeypatch.context() as patch:
-        patch.setenv("HPDEV_CC", write_program(tmp_path / "cc", "echo out of order >&2; exit 1"))
+        patch.setenv("HPDEV_CC", write_program(tmp_path / "cc", mess))
         with pytest.raises(hpdev.DeviceError, match="out of order"):
             lyapunov(HALVING)
     assert_works()

@@ -1,10 +1,10 @@
 #define _GNU_SOURCE /* NOLINT(bugprone-reserved-identifier): the C library's own switch */
 #include "base/os.h"
 
-#include <dirent.h>
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <ftw.h>
 #include <pthread.h>
 #include <sched.h>
 #include <spawn.h>
@@ -21,6 +21,7 @@
 
 #ifdef __GLIBC__
 #include <gnu/libc-version.h>
+#include <link.h>
 #endif
 
 extern char **environ;
@@ -57,6 +58,16 @@ void hp_os_describe_platform(hp_text *text) {
         hp_text_printf(text, "%s %s\n", system.sysname, system.machine);
 #ifdef __GLIBC__
     hp_text_printf(text, "glibc %s\n", gnu_get_libc_version());
+#endif
+}
+
+int hp_os_glibc_version(void) {
+#ifdef __GLIBC__
+    char *dot = NULL;
+    const long major = strtol(gnu_get_libc_version(), &dot, 10);
+    return (int)(100 * major + strtol(dot + 1, NULL, 10));
+#else
+    return 0;
 #endif
 }
 
@@ -196,14 +207,15 @@ int hp_os_make_scratch_folder(char path[HP_PATH_SIZE]) {
     return mkdtemp(path) ? 0 : errno;
 }
 
+static int remove_entry(const char *path, const struct stat *file, int type, struct FTW *place) {
+    (void)file, (void)type, (void)place;
+    remove(path);
+    return 0;
+}
+
 void hp_os_remove_scratch_folder(const char *path) {
-    DIR *folder = opendir(path);
-    if (!folder)
-        return;
-    for (const struct dirent *entry; (entry = readdir(folder));)
-        unlinkat(dirfd(folder), entry->d_name, 0);
-    closedir(folder);
-    rmdir(path);
+    const int open_folders = 4;
+    nftw(path, remove_entry, open_folders, FTW_DEPTH | FTW_PHYS);
 }
 
 int hp_os_describe_file(const char *path, hp_text *text) {
@@ -234,7 +246,7 @@ bool hp_os_find_program(const char *name, char path[HP_PATH_SIZE]) {
     return false;
 }
 
-static int spawn(const char *const arguments[], const char *log, pid_t *child) {
+static int spawn(char *const arguments[], char *const variables[], const char *log, pid_t *child) {
     posix_spawn_file_actions_t files;
     int problem = posix_spawn_file_actions_init(&files);
     if (problem)
@@ -245,14 +257,16 @@ static int spawn(const char *const arguments[], const char *log, pid_t *child) {
     if (!problem)
         problem = posix_spawn_file_actions_adddup2(&files, 1, 2);
     if (!problem)
-        problem = posix_spawn(child, arguments[0], &files, NULL, (char *const *)arguments, environ);
+        problem = posix_spawn(child, arguments[0], &files, NULL, arguments, variables);
     posix_spawn_file_actions_destroy(&files);
     return problem;
 }
 
-int hp_os_run(const char *const arguments[], const char *log, bool *succeeded) {
+int hp_os_run(const char *const arguments[], const char *const variables[], const char *log,
+              bool *succeeded) {
     pid_t child = 0;
-    const int problem = spawn(arguments, log, &child);
+    const int problem = spawn((char *const *)arguments,
+                              variables ? (char *const *)variables : environ, log, &child);
     if (problem)
         return problem;
     /* A process that ignores SIGCHLD gets no status: the child's output has to speak for it. */
@@ -261,6 +275,20 @@ int hp_os_run(const char *const arguments[], const char *log, bool *succeeded) {
         continue;
     *succeeded = WIFEXITED(status) && WEXITSTATUS(status) == 0;
     return 0;
+}
+
+bool hp_os_find_library(const char *name, char path[HP_PATH_SIZE]) {
+#ifdef __GLIBC__
+    void *library = dlopen(name, RTLD_LAZY | RTLD_LOCAL);
+    const struct link_map *loaded = NULL;
+    const bool found = library && dlinfo(library, RTLD_DI_LINKMAP, (void *)&loaded) == 0 &&
+                       snprintf(path, HP_PATH_SIZE, "%s", loaded->l_name) < HP_PATH_SIZE;
+    hp_os_library_close(library);
+    return found;
+#else
+    (void)name, (void)path;
+    return false;
+#endif
 }
 
 void *hp_os_library_open(const char *path, const char **reason) {

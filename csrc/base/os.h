@@ -15,6 +15,7 @@ double hp_os_seconds(void); /* monotonic */
 int64_t hp_os_memory(void); /* physical, in bytes */
 void hp_os_cpu_name(char *name, size_t size);
 void hp_os_describe_platform(hp_text *text); /* what a compiled library depends on */
+int hp_os_glibc_version(void);               /* 236 for 2.36; 0 for another C library */
 int64_t hp_os_process(void);                 /* this one's number */
 bool hp_os_is_forked_child(void);
 void hp_os_yield(void);
@@ -40,13 +41,17 @@ int hp_os_write_file(const char *path, const void *bytes, size_t length);
 /* Makes the folder and its parents. Gives EPERM if someone else owns it or may write to it. */
 int hp_os_make_private_folder(const char *path);
 int hp_os_make_scratch_folder(char path[HP_PATH_SIZE]);
-void hp_os_remove_scratch_folder(const char *path);
+void hp_os_remove_scratch_folder(const char *path);       /* with all that is below it */
 int hp_os_describe_file(const char *path, hp_text *text); /* changes when the file is replaced */
 
 /* Programs and libraries */
 bool hp_os_find_program(const char *name, char path[HP_PATH_SIZE]);
-/* Runs arguments[0] with no shell, and sends what it prints to the file `log`. */
-int hp_os_run(const char *const arguments[], const char *log, bool *succeeded);
+/* Runs arguments[0] with no shell, and sends what it prints to the file `log`. `variables`
+ * is its whole environment, or NULL for this process's. Both lists end with NULL. */
+int hp_os_run(const char *const arguments[], const char *const variables[], const char *log,
+              bool *succeeded);
+/* The file that the loader takes for this name. Only glibc tells. */
+bool hp_os_find_library(const char *name, char path[HP_PATH_SIZE]);
 void *hp_os_library_open(const char *path, const char **reason);
 void *hp_os_library_symbol(void *library, const char *name);
 void hp_os_library_close(void *library);

@@ -7,7 +7,7 @@
 
 extern const hp_driver hp_host_driver;
 
-/* HPDEV_CC, else the first of cc, gcc and clang on PATH. */
+/* HPDEV_CC, else the first of cc, gcc and clang on PATH, else the offered Zig. */
 hp_status hp_host_find_compiler(char path[HP_PATH_SIZE], hp_error *error);
 
 /* The driver's entries that host_compiler.c provides. */

@@ -1,10 +1,11 @@
-/* From source to a loaded library, with the system's C compiler. */
+/* From source to a loaded library, with the system's C compiler or with Zig's. */
 #include <stdlib.h>
 #include <string.h>
 
 #include "device/host.h"
+#include "device/zig.h"
 
-enum { MAX_ARGUMENTS = 32 };
+enum { MAX_ARGUMENTS = 48 };
 
 /* Flags name an ISA level, not this CPU, so a binary in a shared home folder suits every node that
  * would ask for it, and gives the same bits there. */
@@ -18,13 +19,14 @@ static const char *const isa_flags[HP_ISA_COUNT][8] = {
 };
 
 static const char install_advice[] =
-    "Install one (Debian, Ubuntu: apt install gcc; Fedora: dnf install gcc; macOS: xcode-select "
-    "--install; conda: conda install c-compiler), or set HPDEV_CC to its path";
+    "pip install 'hpdev[cc]' brings one, and needs no administrator. Or install the system's "
+    "(Debian, Ubuntu: apt install gcc; Fedora: dnf install gcc; macOS: xcode-select --install; "
+    "conda: conda install c-compiler), or set HPDEV_CC to its path";
 
 hp_status hp_host_find_compiler(char path[HP_PATH_SIZE], hp_error *error) {
     const char *named = getenv("HPDEV_CC");
     if (named && *named) {
-        if (hp_os_find_program(named, path))
+        if (hp_os_find_program(named, path) || (strcmp(named, "zig") == 0 && hp_zig_find(path)))
             return HP_OK;
         return hp_fail(error, HP_ERROR_DEVICE,
                        "charts need a C compiler, but HPDEV_CC is '%s', which is not a program (it "
@@ -32,7 +34,7 @@ hp_status hp_host_find_compiler(char path[HP_PATH_SIZE], hp_error *error) {
                        named, install_advice);
     }
     if (hp_os_find_program("cc", path) || hp_os_find_program("gcc", path) ||
-        hp_os_find_program("clang", path))
+        hp_os_find_program("clang", path) || hp_zig_find(path))
         return HP_OK;
     return hp_fail(error, HP_ERROR_DEVICE,
                    "charts need a C compiler, and PATH has no cc, gcc or clang. %s",
@@ -45,8 +47,12 @@ static int append_all(const char *arguments[], int count, const char *const more
     return count;
 }
 
-static int list_flags(const hp_device *device, const char *arguments[]) {
-    return append_all(arguments, append_all(arguments, 0, common_flags), isa_flags[device->isa]);
+/* The compiler and its flags. Returns their number. */
+static int begin_command(const char *compiler, const hp_device *device, const char *arguments[]) {
+    arguments[0] = compiler;
+    const int count = hp_is_zig(compiler) ? append_all(arguments, 1, hp_zig_flags) : 1;
+    return append_all(arguments, append_all(arguments, count, common_flags),
+                      isa_flags[device->isa]);
 }
 
 static hp_status fail_scratch(int problem, hp_error *error) {
@@ -62,10 +68,10 @@ hp_status hp_host_describe_compiler(const hp_device *device, hp_text *key, hp_er
     if (problem)
         return hp_fail(error, HP_ERROR_DEVICE, "cannot read %s: %s", compiler, strerror(problem));
     hp_os_describe_platform(key);
-    const char *flags[MAX_ARGUMENTS];
-    const int count = list_flags(device, flags);
-    for (int i = 0; i < count; i++)
-        hp_text_printf(key, "%s\n", flags[i]);
+    const char *arguments[MAX_ARGUMENTS];
+    const int count = begin_command(compiler, device, arguments);
+    for (int i = 1; i < count; i++)
+        hp_text_printf(key, "%s\n", arguments[i]);
     return HP_OK;
 }
 
@@ -73,8 +79,8 @@ static hp_status fail_compile(const char *compiler, const char *log, hp_error *e
     hp_text output = {0};
     hp_os_read_file(log, &output);
     hp_error_set(error, HP_ERROR_DEVICE,
-                 "%s could not compile the kernel. HPDEV_CC chooses another compiler (GCC or "
-                 "Clang). It printed:\n%s",
+                 "%s could not compile the kernel. HPDEV_CC chooses another compiler (GCC, "
+                 "Clang, or 'zig' from hpdev[cc]). It printed:\n%s",
                  compiler, output.length ? output.data : "nothing");
     hp_text_free(&output);
     return HP_ERROR_DEVICE;
@@ -90,11 +96,16 @@ static hp_status compile_in(const char *folder, const hp_device *device, const h
     if (problem || (problem = hp_os_write_file(input, source->data, source->length)))
         return fail_scratch(problem, error);
 
-    const char *arguments[MAX_ARGUMENTS] = {compiler};
-    append_all(arguments, 1 + list_flags(device, arguments + 1),
-               (const char *[]){input, "-o", output, "-lm", NULL});
+    const char *arguments[MAX_ARGUMENTS] = {0};
+    int count = begin_command(compiler, device, arguments);
+    count = append_all(arguments, count, (const char *[]){input, "-o", output, NULL});
+    hp_zig_run zig;
+    const bool is_zig = hp_is_zig(compiler);
+    if (is_zig)
+        hp_zig_prepare(folder, &zig);
+    append_all(arguments, count, is_zig ? zig.arguments : (const char *[]){"-lm", NULL});
     bool succeeded = false;
-    if ((problem = hp_os_run(arguments, log, &succeeded)))
+    if ((problem = hp_os_run(arguments, is_zig ? zig.variables : NULL, log, &succeeded)))
         return hp_fail(error, HP_ERROR_DEVICE, "cannot run %s: %s", compiler, strerror(problem));
     if (!succeeded || hp_os_read_file(output, binary) != 0)
         return fail_compile(compiler, log, error);

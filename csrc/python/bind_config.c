@@ -7,6 +7,7 @@
 #include "device/cache.h"
 #include "device/host.h"
 #include "device/registry.h"
+#include "device/zig.h"
 
 static PyObject *count_devices(PyObject *module, PyObject *argument) {
     (void)module;
@@ -50,6 +51,15 @@ static PyObject *variable(PyObject *module, PyObject *argument) {
     return value ? PyUnicode_DecodeFSDefault(value) : Py_NewRef(Py_None);
 }
 
+static PyObject *offer_zig(PyObject *module, PyObject *argument) {
+    (void)module;
+    const char *path = NULL;
+    hp_error error;
+    if (!PyArg_Parse(argument, "y", &path))
+        return NULL;
+    return hp_zig_offer(path, &error) == HP_OK ? Py_NewRef(Py_None) : hp_py_raise(&error);
+}
+
 static PyObject *configuration(PyObject *module, PyObject *unused) {
     (void)module, (void)unused;
     hp_isa isa;
@@ -74,6 +84,7 @@ PyMethodDef hp_py_config_methods[] = {
     {"count_devices", count_devices, METH_O, NULL},
     {"describe_device", describe_device, METH_O, NULL},
     {"variable", variable, METH_O, NULL},
+    {"offer_zig", offer_zig, METH_O, NULL},
     {"configuration", configuration, METH_NOARGS, NULL},
     {NULL, NULL, 0, NULL},
 };
