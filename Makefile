@@ -7,14 +7,15 @@ SIDE_BY_SIDE := --numprocesses auto --maxprocesses 8 --dist worksteal
 CORE := setup.py $(shell find csrc kernels -type f)
 
 .PHONY: setup demo test bench gpu-check lint format notebooks clean
+.PHONY: dist check-wheel check-sdist check-git check-aarch64
 .PRECIOUS: .venv/extra-%
 
 demo: .venv/extra-plot
 	$(BIN)/python examples/demo.py $(DEMO_ARGS)
 
-# One run of pip, after which `demo`, `lint` and `notebooks` can run side by side. It leaves out the
-# tests' libraries, so that those three show that they do without.
-setup: .venv/extra-lint,notebooks
+# After this, `demo`, `lint`, `notebooks` and the checks of installs can run side by side. It leaves
+# out the tests' libraries, so that those show that they do without.
+setup: .venv/extra-lint,notebooks .venv/dist-tools
 	@touch .venv/extra-plot .venv/extra-lint .venv/extra-notebooks
 
 # Tests mostly wait for compilers, so they run side by side, and their idle threads must not spin.
@@ -46,8 +47,24 @@ format: .venv/extra-lint
 	$(BIN)/ruff format .
 	clang-format -i $(shell find csrc kernels tests -name '*.[ch]')
 
+# An sdist, and from it a wheel for Linux. auditwheel adds the OpenMP library to the wheel.
+dist: .venv/dist-tools
+	rm -rf dist build/dist
+	$(BIN)/python -m build --quiet --no-isolation --outdir build/dist
+	PATH="$(abspath $(BIN)):$$PATH" auditwheel repair --wheel-dir dist build/dist/*.whl
+	mv build/dist/*.tar.gz dist
+	$(BIN)/python tools/check_dist.py
+
+# Each installs into an empty environment, and runs a product, a solve and a chart there.
+check-wheel check-sdist: dist
+check-wheel check-sdist check-git: .venv/build-tools
+	PYTHON=$(BIN)/python tools/check_install.sh $(@:check-%=%)
+
+check-aarch64: .venv/build-tools
+	PYTHON=$(BIN)/python tools/check_aarch64.sh $(PYTEST_ARGS)
+
 clean:
-	rm -rf .venv build hpdev.egg-info hpdev/*.so
+	rm -rf .venv build dist hpdev.egg-info hpdev/*.so
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "hpdev needs Python 3.11 or later: try make PYTHON=python3.12")'
@@ -56,6 +73,10 @@ $(BIN)/python:
 # Without isolation, NumPy's headers stay in one place, and only what changed is compiled again.
 .venv/build-tools: pyproject.toml | $(BIN)/python
 	$(PIP) "setuptools>=70.1" "numpy>=2.0"
+	@touch $@
+
+.venv/dist-tools: .venv/build-tools
+	$(PIP) "build>=1.4" "auditwheel>=6.4" patchelf
 	@touch $@
 
 .venv/extra-%: .venv/build-tools $(CORE)
