@@ -116,11 +116,12 @@ def install_zig(tmp_path, monkeypatch):
     return install
 
 
-def test_zig_is_found_as_soon_as_it_is_installed(empty_path, install_zig, capsys):
+def test_zig_is_found_as_soon_as_it_is_installed(empty_path, install_zig, monkeypatch, capsys):
     hpdev.show_config()
     zig = install_zig()
     hpdev.show_config()
     assert capsys.readouterr().out.count(zig) == 1
+    monkeypatch.setenv("HPDEV_ISA", "portable")
     with pytest.raises(hpdev.DeviceError, match="cc -mcpu=baseline"):
         lyapunov(HALVING)
 

@@ -50,7 +50,7 @@ static int append_all(const char *arguments[], int count, const char *const more
 /* The compiler and its flags. Returns their number. */
 static int begin_command(const char *compiler, const hp_device *device, const char *arguments[]) {
     arguments[0] = compiler;
-    const int count = hp_is_zig(compiler) ? append_all(arguments, 1, hp_zig_flags) : 1;
+    const int count = hp_is_zig(compiler) ? append_all(arguments, 1, hp_zig_flags(device->isa)) : 1;
     return append_all(arguments, append_all(arguments, count, common_flags),
                       isa_flags[device->isa]);
 }

@@ -7,8 +7,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-const char *const hp_zig_flags[] = {"cc", "-mcpu=baseline", "-nostdlib", "-rtlib=none", "-s", NULL};
-
 /* An old path is never freed, as another thread may be reading it. Paths seldom change. */
 static const char *_Atomic offered = "";
 
@@ -31,6 +29,15 @@ bool hp_zig_find(char path[HP_PATH_SIZE]) {
 bool hp_is_zig(const char *compiler) {
     const char *slash = strrchr(compiler, '/');
     return strcmp(slash ? slash + 1 : compiler, "zig") == 0;
+}
+
+/* Some versions keep 512-bit vectors off, whatever the other flags, unless the CPU named has them.
+ */
+const char *const *hp_zig_flags(hp_isa isa) {
+#define BARE "-nostdlib", "-rtlib=none", "-s", NULL
+    static const char *const baseline[] = {"cc", "-mcpu=baseline", BARE};
+    static const char *const avx512[] = {"cc", "-mcpu=x86_64_v4", BARE};
+    return isa == HP_ISA_AVX512 ? avx512 : baseline;
 }
 
 static void list_libraries(hp_zig_run *run) {

@@ -3,6 +3,7 @@
 #define HP_DEVICE_ZIG_H
 
 #include "base/error.h"
+#include "base/isa.h"
 #include "base/os.h"
 
 /* Only Python knows where its packages are, so it offers the path: "" for none. */
@@ -12,7 +13,7 @@ bool hp_zig_find(char path[HP_PATH_SIZE]);
 bool hp_is_zig(const char *compiler);
 
 /* What follows the program's name. It ends with NULL. */
-extern const char *const hp_zig_flags[];
+const char *const *hp_zig_flags(hp_isa isa);
 
 enum { HP_ZIG_LIBRARIES = 3, HP_ZIG_CACHES = 2 };
 
