@@ -24,6 +24,7 @@ install() {
 # All that a user does with an install. The arguments are patterns for what show_config() prints.
 use() {
     venv/bin/python "$checkout/tools/three_jobs.py" "$@"
+    venv/bin/hpdev chart henon --sweep a=1.4
 }
 
 from_wheel() {
