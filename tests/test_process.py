@@ -124,7 +124,7 @@ except KeyboardInterrupt:
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
     with subprocess.Popen([sys.executable, "-c", program], **pipes) as child:
         try:
-            assert child.stderr.read(9).strip() == b"lyapunov"  # the bar: the job is under way
+            assert b"lyapunov" in child.stderr.read(9)  # its progress: the job is under way
             child.send_signal(signal.SIGINT)
             assert child.communicate(timeout=60)[0] == b"0\n"
         finally:
