@@ -137,6 +137,16 @@ def test_zig_comes_last_unless_it_is_named(cache, install_zig, tmp_path, monkeyp
         lyapunov(HALVING)
 
 
+def test_zig_gets_the_environment_but_not_the_users_caches(cache, tmp_path, monkeypatch):
+    """It may be a cluster's wrapper."""
+    script = 'echo "<$ZIG_ROOT, $ZIG_LOCAL_CACHE_DIR>"; exit 1'
+    monkeypatch.setenv("HPDEV_CC", write_program(tmp_path / "zig", script))
+    monkeypatch.setenv("ZIG_ROOT", "kept")
+    monkeypatch.setenv("ZIG_LOCAL_CACHE_DIR", "theirs")
+    with pytest.raises(hpdev.DeviceError, match=r"<kept, /.*hpdev"):
+        lyapunov(HALVING)
+
+
 def test_a_named_compiler_is_never_swapped(cache, monkeypatch):
     monkeypatch.setenv("HPDEV_CC", "no-such-cc")
     with pytest.raises(hpdev.DeviceError, match="HPDEV_CC is 'no-such-cc'"):

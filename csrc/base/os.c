@@ -262,11 +262,43 @@ static int spawn(char *const arguments[], char *const variables[], const char *l
     return problem;
 }
 
+static size_t count_of(const char *const list[]) {
+    size_t count = 0;
+    while (list && list[count])
+        count++;
+    return count;
+}
+
+static bool is_set_by(const char *const variables[], size_t count, const char *entry) {
+    for (size_t i = 0; i < count; i++)
+        if (strncmp(variables[i], entry, strcspn(variables[i], "=") + 1) == 0)
+            return true;
+    return false;
+}
+
+/* The caller frees the list, but not its entries. */
+static const char **environment_with(const char *const variables[]) {
+    const size_t own = count_of(variables), inherited = count_of((const char *const *)environ);
+    const char **merged = calloc(own + inherited + 1, sizeof *merged);
+    if (!merged)
+        return NULL;
+    size_t count = 0;
+    for (size_t i = 0; i < inherited; i++)
+        if (!is_set_by(variables, own, environ[i]))
+            merged[count++] = environ[i];
+    for (size_t i = 0; i < own; i++)
+        merged[count++] = variables[i];
+    return merged;
+}
+
 int hp_os_run(const char *const arguments[], const char *const variables[], const char *log,
               bool *succeeded) {
+    const char **environment = environment_with(variables);
+    if (!environment)
+        return ENOMEM;
     pid_t child = 0;
-    const int problem = spawn((char *const *)arguments,
-                              variables ? (char *const *)variables : environ, log, &child);
+    const int problem = spawn((char *const *)arguments, (char *const *)environment, log, &child);
+    free(environment);
     if (problem)
         return problem;
     /* A process that ignores SIGCHLD gets no status: the child's output has to speak for it. */

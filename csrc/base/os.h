@@ -47,7 +47,7 @@ int hp_os_describe_file(const char *path, hp_text *text); /* changes when the fi
 /* Programs and libraries */
 bool hp_os_find_program(const char *name, char path[HP_PATH_SIZE]);
 /* Runs arguments[0] with no shell, and sends what it prints to the file `log`. `variables`
- * is its whole environment, or NULL for this process's. Both lists end with NULL. */
+ * may be NULL, and goes over this process's environment. Both lists end with NULL. */
 int hp_os_run(const char *const arguments[], const char *const variables[], const char *log,
               bool *succeeded);
 /* The file that the loader takes for this name. Only glibc tells. */

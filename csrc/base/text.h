@@ -15,8 +15,7 @@ void hp_text_append(hp_text *text, const void *bytes, size_t length);
 void hp_text_printf(hp_text *text, const char *format, ...) __attribute__((format(printf, 2, 3)));
 void hp_text_free(hp_text *text);
 
-/* Equality in any letter case. strcasecmp follows the locale, and in a Turkish one SIN is not sin.
- */
+/* In any letter case. strcasecmp follows the locale, and in a Turkish one SIN is not sin. */
 bool hp_is_spelt(const char *typed, const char *lower_case);
 
 #endif

@@ -31,8 +31,7 @@ bool hp_is_zig(const char *compiler) {
     return strcmp(slash ? slash + 1 : compiler, "zig") == 0;
 }
 
-/* Some versions keep 512-bit vectors off, whatever the other flags, unless the CPU named has them.
- */
+/* Whatever the other flags, some versions use 512-bit vectors only if the CPU named has them. */
 const char *const *hp_zig_flags(hp_isa isa) {
 #define BARE "-nostdlib", "-rtlib=none", "-s", NULL
     static const char *const baseline[] = {"cc", "-mcpu=baseline", BARE};
