@@ -1,8 +1,6 @@
 """python -m hpdev."""
 
-import sys
-
-from ._cli.main import main
+from ._cli.main import start
 
 if __name__ == "__main__":
-    sys.exit(main())
+    start()

@@ -131,9 +131,9 @@ def start_process(command, **streams):
 # Commands
 
 
-def test_the_console_script_is_main():
+def test_the_console_script_is_the_modules_start():
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
-    assert pkgutil.resolve_name(project["scripts"]["hpdev"]) is _cli.main
+    assert pkgutil.resolve_name(project["scripts"]["hpdev"]) is _cli.start
 
 
 def test_the_library_does_not_import_the_command_line():
@@ -283,6 +283,22 @@ def test_starts(options, start, call_of):
 )
 def test_bad_input_gets_one_line(command, cause, run):
     assert cause in error_of(run(command))
+
+
+def test_a_files_name_is_not_respelt_as_options(run):
+    assert "dt=1,time=2.png" in error_of(run(f"{LINE} --show 7 -o dt=1,time=2.png"))
+
+
+def test_a_picture_from_a_gpu_needs_no_compiler_for_the_cpu(run, monkeypatch):
+    def on_a_node_with_only_a_gpu(system, sweep, **keywords):
+        if len(sweep["a"]) < 5:  # "auto" leaves so few points to the CPU
+            raise hpdev.DeviceError("charts need a C compiler")
+        return hpdev.lyapunov(system, sweep, **keywords)
+
+    stand_in = functools.wraps(hpdev.lyapunov)(on_a_node_with_only_a_gpu)
+    monkeypatch.setitem(_kinds.FUNCTIONS, "lyapunov", stand_in)
+    assert run(f"{LINE} -o c.png").code == 0
+    assert imread("c.png").size
 
 
 def test_a_machine_that_cannot_do_the_job_is_not_bad_input(run):
@@ -596,7 +612,7 @@ def test_ctrl_c():
         try:
             assert child.stderr.readline().startswith("lyapunov: 0%")
             child.send_signal(signal.SIGINT)
-            assert child.wait(timeout=60) == 130
+            assert child.wait(timeout=60) == -signal.SIGINT  # which stops a shell's loop too
         finally:
             child.kill()
         others = [line for line in child.stderr if not line.startswith("lyapunov: ")]

@@ -1,6 +1,7 @@
 """The chart command. All that can be checked comes before the long computation."""
 
 import argparse
+import contextlib
 import math
 import re
 from collections.abc import Callable
@@ -9,18 +10,16 @@ from typing import Any
 import numpy as np
 
 from .._chart import Chart
-from .._errors import EquationError
+from .._errors import DeviceError, EquationError
 from .._kinds import FUNCTIONS
 from .._orbit import OrbitChart
 from .._system import System
 from .messages import BadInput
-from .options import OPTIONS, chart_keywords, check_kind, flag
+from .options import chart_keywords, check_kind, spell_as_options
 from .outputs import check_output, deliver, is_picture
 from .picture import View, check_drawable, check_matplotlib
 from .report import print_report, print_samples
 from .system import find_system, is_in_catalogue
-
-_KEYWORD = re.compile(rf"(?<![\w'\"-])({'|'.join(OPTIONS)}|params)=(?=(['\"\w])?)")
 
 
 def run_chart(options: argparse.Namespace) -> None:
@@ -30,7 +29,7 @@ def run_chart(options: argparse.Namespace) -> None:
     except EquationError as mistake:
         raise _locate(mistake, options.system) from None
     except (ValueError, TypeError) as problem:
-        raise BadInput(_spell_as_options(str(problem))) from None
+        raise BadInput(spell_as_options(str(problem))) from None
     deliver(chart, options.output, view)  # before any printing, which a closed pipe would end
     if isinstance(chart, OrbitChart) and not options.output:
         print_samples(chart)
@@ -47,7 +46,10 @@ def _check_and_compute(options: argparse.Namespace, view: View) -> Chart:
     _check_outputs(options, view, math.prod(shape))
     if pictures := list(filter(is_picture, options.output)):
         check_matplotlib()
-        check_drawable(_rehearse(FUNCTIONS[kind], system, sweep, keywords), shape, pictures, view)
+        # "auto" rehearses on the CPU, whose compiler a chart on a GPU does without.
+        with contextlib.suppress(DeviceError):
+            rehearsal = _rehearse(FUNCTIONS[kind], system, sweep, keywords)
+            check_drawable(rehearsal, shape, pictures, view)
     return FUNCTIONS[kind](system, sweep, **keywords)
 
 
@@ -75,7 +77,7 @@ def _rehearse(
 def _locate(mistake: EquationError, file: str) -> BadInput:
     """In the form that editors jump to, and without the lines that show the caret."""
     headline = str(mistake).splitlines()[0]
-    hint = f". Hint: {_spell_as_options(mistake.hint)}" if mistake.hint else ""
+    hint = f". Hint: {spell_as_options(mistake.hint)}" if mistake.hint else ""
     if mistake.line is None:
         return BadInput(headline + hint)
     if headline.startswith("line "):
@@ -83,13 +85,3 @@ def _locate(mistake: EquationError, file: str) -> BadInput:
         return BadInput(message + hint, f"{file}:{mistake.line}:{mistake.column}")
     # It begins with the keyword that gave the expression: section, or observe['r'].
     return BadInput("--" + re.sub(r"^observe\[.(.*?).\]", r"observe \1", headline) + hint)
-
-
-def _spell_as_options(message: str) -> str:
-    """The library's advice names Python's keywords, as in "give a start in x0="."""
-
-    def respell(found: re.Match[str]) -> str:
-        keyword, value = found.groups()
-        return flag("sweep" if keyword == "params" else keyword) + (" " if value else "")
-
-    return _KEYWORD.sub(respell, message)

@@ -3,6 +3,7 @@
 import argparse
 import io
 import os
+import signal
 import sys
 from collections.abc import Sequence
 from typing import NoReturn, TextIO
@@ -30,6 +31,15 @@ SELFTEST_EPILOG = "examples:\n  hpdev selftest\n  hpdev selftest --device cpu --
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
         raise BadInput(f"{message} (see {self.prog} --help)")
+
+
+def start() -> NoReturn:
+    """The program itself."""
+    code = main()
+    if code == INTERRUPTED:  # a shell goes on with its script unless the signal ends us
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+        signal.raise_signal(signal.SIGINT)
+    sys.exit(code)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -77,7 +87,6 @@ def _make_parser() -> argparse.ArgumentParser:
         description="Charts of chaos, and checks of the devices that compute them.",
         epilog=EPILOG,
         formatter_class=argparse.RawDescriptionHelpFormatter,
-        allow_abbrev=False,
     )
     parser.add_argument("--version", action="version", version=f"hpdev {__version__}")
     commands = parser.add_subparsers(dest="command", required=True)
@@ -89,7 +98,7 @@ def _make_parser() -> argparse.ArgumentParser:
             description=summary,
             epilog=epilog,
             formatter_class=argparse.RawDescriptionHelpFormatter,
-            # A new option would break an abbreviation. Only selftest was released with them.
+            # A new option would break an abbreviation. Those of selftest must keep working.
             allow_abbrev=name == "selftest",
         )
 

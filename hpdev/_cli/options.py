@@ -1,6 +1,7 @@
 """The options of the chart command, and the keywords that they stand for."""
 
 import argparse
+import re
 import textwrap
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
@@ -194,3 +195,14 @@ def _read_start(options: argparse.Namespace, system: System) -> values.State | S
         raise system._wrong_shape("--x0", (len(x0),))
     start: values.State | None = x0
     return start
+
+
+def spell_as_options(message: str) -> str:
+    """The library's advice names Python's keywords, as in "give a start in x0="."""
+
+    def respell(found: re.Match[str]) -> str:
+        keyword, value = found.groups()
+        return flag("sweep" if keyword == "params" else keyword) + (" " if value else "")
+
+    keywords = rf"(?<![\w'\"-])({'|'.join(OPTIONS)}|params)=(?=(['\"\w])?)"
+    return re.sub(keywords, respell, message)

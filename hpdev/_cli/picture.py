@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from .._chart import Chart
-from .messages import Failure
+from .messages import BadInput, Failure
+from .options import spell_as_options
 
 LEAST_DPI, MOST_DPI = 150, 600
 MAP_INCHES = (4.4, 3.8)  # about what labels and keys leave of matplotlib's usual figure
@@ -34,14 +35,14 @@ def check_matplotlib() -> None:
 def check_drawable(
     rehearsal: Chart, shape: tuple[int, ...], paths: Sequence[str], view: View
 ) -> None:
-    """Raises ValueError if a chart like this one, but of this shape, has no such picture."""
+    """Raises BadInput if a chart like this one, but of this shape, has no such picture."""
     for path in paths:
         try:
             with warnings.catch_warnings(action="ignore"):  # they would be about its empty results
                 render(rehearsal, path, view)
         except ValueError as problem:
             reason = str(problem).replace(f"shape {rehearsal.status.shape}", f"shape {shape}")
-            raise ValueError(f"cannot draw {path}: {reason}") from None
+            raise BadInput(f"cannot draw {path}: {spell_as_options(reason)}") from None
 
 
 def render(chart: Chart, path: str, view: View) -> bytes:
