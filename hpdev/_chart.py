@@ -3,6 +3,7 @@
 import io
 import os
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from enum import IntEnum
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
@@ -146,9 +147,9 @@ class Chart(ABC):
             names |= {"observable": tuple(self.observed), "statistic": Observed._fields}
         return {key: Labelled(np.array(values), key, (key,)) for key, values in names.items()}
 
-    def _fixed_params(self) -> dict[str, float]:
+    def _unswept(self, values: Mapping[str, float]) -> dict[str, float]:
         swept = {name for key in self.axes for name in names_of(key)}
-        return {name: value for name, value in self.system.params.items() if name not in swept}
+        return {name: value for name, value in values.items() if name not in swept}
 
     def __repr__(self) -> str:
         sizes = " x ".join(f"{len(values)} {name}" for name, values in self.axes.items())

@@ -25,7 +25,7 @@ def tabulate(chart: "Chart", why_no_picture: str) -> str:
     if is_point:
         state = zip(chart.system.variables, chart.final.ravel(), strict=True)
         rows.append(("final", listing(f"{name} = {value:.6g}" for name, value in state)))
-    if fixed := chart._fixed_params():
+    if fixed := chart._unswept(chart.system.params):
         rows.append(("params", assignments(fixed.items())))
     rows.append(("settings", _describe_run(chart.settings)))
     extent = "one point" if is_point else " x ".join(map(str, chart.status.shape)) + " points"

@@ -72,7 +72,7 @@ def _attributes(chart: Chart) -> dict[str, Any]:
         "kind": chart._kind,
         "system": type(system).__name__,
         "equations": system.text,
-        "params": chart._fixed_params(),
+        "params": chart._unswept(system.params),
         **chart.settings,
         "x0": _describe_start(chart),
     }
@@ -83,7 +83,7 @@ def _describe_start(chart: Chart) -> str | dict[str, float] | None:
     x0 = chart.settings["x0"]
     if isinstance(x0, np.ndarray):
         return None  # it is a variable of the dataset
-    return repr(x0) if isinstance(x0, Separatrix) else chart.system._starts or None
+    return repr(x0) if isinstance(x0, Separatrix) else chart._unswept(chart.system._starts) or None
 
 
 def _storable(value: object) -> object:

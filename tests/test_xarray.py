@@ -113,6 +113,8 @@ def test_codes_and_settings_are_attributes(through_netcdf):
 def test_starts_are_kept(through_netcdf):
     given = through_netcdf(compute("periods", PLANE, x0=[0.1, 0.2]).to_xarray())
     assert given["x0"].sel(a=3, b=0.2).values.tolist() == [0.1, 0.2]
+    swept = hpdev.lyapunov(systems.henon.replace(x0=[0.1, 0.2]), {"x": [0, 0.3]}, time=10)
+    assert json.loads(swept.to_xarray().attrs["x0"]) == {"y": 0.2}
     found = through_netcdf(compute("periods", PLANE, x0=Separatrix(branch=-1)).to_xarray())
     assert found.attrs["x0"] == "Separatrix(saddle=None, branch=-1)"
 
