@@ -27,7 +27,8 @@ def explore(
     kind : str
         "lyapunov", "angles", "kneadings" or "periods"; over one axis, also "orbit".
     **options
-        The keywords of that function, and ``show`` as its ``plot`` takes it.
+        The keywords of that function, and ``show`` for the first picture: an entry of the
+        explorer's list, or an exponent's index.
     """
     try:
         from ._explorer.arguments import first_view

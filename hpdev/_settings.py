@@ -96,11 +96,15 @@ def make_run(
     if max_steps is not None:
         max_steps = whole_number("max_steps", max_steps, least=1)
     elif tol is not None and limit is not None:
-        max_steps = FREE_STEPS + math.ceil(STEPS_PER_UNIT_OF_TIME * min(duration, MOST_STEPS))
+        max_steps = usual_max_steps(duration)
     bound = real_number("bound", common.bound)
     if bound <= 0:
         raise ValueError(f"bound must be positive, not {common.bound}")
     return Run(limit, transient, tol, dt, precision, bound, max_steps, tail, usual[0])
+
+
+def usual_max_steps(duration: float) -> int:
+    return FREE_STEPS + math.ceil(STEPS_PER_UNIT_OF_TIME * min(duration, MOST_STEPS))
 
 
 def usual_lengths(system: System) -> tuple[float, float]:

@@ -301,6 +301,15 @@ def test_a_click_on_a_point_that_escaped(explore, click):
     assert click(explore(systems.henon, {"a": (3, 4)}), 4)[0].get_title("right") == "escaped"
 
 
+def test_a_clicked_point_stalls_only_if_it_did_in_the_chart(explore, click):
+    for max_steps, title in [(1200, "attractor"), (50, "stalled")]:
+        explorer = explore(systems.henon, PLANE, time=100, max_steps=max_steps, transient=100)
+        assert click(explorer, 1.4, 0.3)[0].get_title("right") == title
+    words = explore(systems.lorenz, LORENZ_PLANE, kind="kneadings", max_steps=5000)
+    total = sum(bar.get_height() for bar in click(words, 30, 10)[3].patches)
+    assert total == pytest.approx(-(10 + 1 + 8 / 3), rel=1e-3)
+
+
 def test_a_click_on_a_word_draws_the_separatrix(explore, click):
     orbit = click(explore(systems.lorenz, LORENZ_PLANE, kind="kneadings"), 30, 10)[0]
     assert orbit.get_title("right") == "separatrix"

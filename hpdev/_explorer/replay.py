@@ -9,7 +9,7 @@ from .._enums import Status
 from .._lyapunov import lyapunov
 from .._orbit import OrbitChart, orbit
 from .._separatrix import Separatrix
-from .._settings import usual_lengths
+from .._settings import usual_lengths, usual_max_steps
 from .._system import System
 from .layers import Point
 
@@ -27,10 +27,11 @@ class Replay(NamedTuple):
 def replay(point: Point) -> Replay:
     view, chart, place = point
     system, settings = _system_at(point), chart.settings
-    keywords = {name: settings[name] for name in ("tol", "dt", "dtype", "bound", "max_steps")}
+    keywords = {name: settings[name] for name in ("tol", "dt", "dtype", "bound")}
     keywords |= {"device": view.option("device"), **_start_at(point)}
     usual_time, usual_transient = view.lengths or usual_lengths(system)
     time = settings["time"] or usual_time
+    keywords["max_steps"] = _max_steps(point, time + usual_transient)
     is_word = view.kind == "kneadings"
     turns = (
         np.clip(settings["length"] + settings["skip"], LEAST_TURNS, MOST_TURNS)
@@ -50,6 +51,15 @@ def oscillating_variable(system: System) -> str:
     """An angle may only ever grow, and its wraps would drown a spectrum."""
     others = (name for name in system.variables if name not in system._angles)
     return next(others, system.variables[0])
+
+
+def _max_steps(point: Point, duration: float) -> int | None:
+    """A limit that was enough for the chart's run may be too little for these longer ones."""
+    _, chart, place = point
+    limit: int | None = chart.settings["max_steps"]
+    if limit is None or chart.status[place] != Status.OK:
+        return limit
+    return None if chart.settings["tol"] is None else max(limit, usual_max_steps(duration))
 
 
 def _time_of_turns(system: System, turns: int, time: float, keywords: dict[str, Any]) -> float:
