@@ -5,6 +5,7 @@
 
 typedef struct {
     hp_sum log_volume; /* of a flow, in this segment */
+    lane seed_speed;   /* squared: past it the frame starts again. 0 until the orbit has moved */
 } hp_spectrum;
 
 /* A collapse makes a map's exponent minus infinity. In float32 an orbit also lands on a critical
@@ -44,9 +45,34 @@ HP_OUT_OF_LINE void hp_spectrum_close_segment(hp_spectrum *spectrum, hp_orbit *o
     hp_orbit_next_segment(orbit, arrived, arguments);
 }
 
+HP_OUT_OF_LINE void hp_spectrum_seed_again(hp_spectrum *spectrum, hp_orbit *orbit, mask faster) {
+    const mask chosen = hp_and(faster, hp_lt(HP_ZERO, spectrum->seed_speed));
+    const lane gain = hp_select(chosen, HP_LITERAL(2.0), HP_LITERAL(32.0));
+    spectrum->seed_speed = hp_select(faster, gain * gain * orbit->top_speed, spectrum->seed_speed);
+    for (int k = 0; k < HP_VECTORS; k++) {
+        hp_vector seed;
+        hp_frame_seed(k, seed);
+        hp_copy_where(chosen, orbit->frame[k], seed);
+    }
+}
+
+/* On the way out of a saddle, the first vector turns into the flow's own direction so exactly that
+ * weak chaos needs hundreds of time units to turn it away, and meanwhile the second vector takes
+ * its growth. So early in the transient, the frame starts again when the speed is 32 times that of
+ * the start, and at each doubling after that. */
+HP_FUNCTION void hp_spectrum_forget_departure(hp_spectrum *spectrum, hp_orbit *orbit) {
+    if (HP_METHOD == HP_METHOD_MAP)
+        return;
+    const mask is_early = hp_lt(orbit->t.high, orbit->input.settings[HP_IN_DEPARTURE]);
+    const mask faster = hp_and(is_early, hp_lt(spectrum->seed_speed, orbit->top_speed));
+    if (HP_RARELY(hp_any(faster)))
+        hp_spectrum_seed_again(spectrum, orbit, faster);
+}
+
 HP_FUNCTION void hp_spectrum_start(hp_spectrum *spectrum, hp_orbit *orbit, lane *fields) {
     hp_frame_start(orbit);
     spectrum->log_volume = hp_sum_of(HP_ZERO);
+    spectrum->seed_speed = HP_ZERO;
     for (int field = 0; field < HP_SPECTRUM_FIELDS; field++)
         fields[field] = HP_ZERO;
 }
@@ -55,6 +81,7 @@ HP_FUNCTION void hp_spectrum_start(hp_spectrum *spectrum, hp_orbit *orbit, lane 
 HP_FUNCTION void hp_spectrum_advance(hp_spectrum *spectrum, hp_orbit *orbit, lane *fields,
                                      lane *factor, const hp_sweep_arguments *arguments) {
     const mask at_end = hp_orbit_run_block(orbit, arguments);
+    hp_spectrum_forget_departure(spectrum, orbit);
     hp_frame_orthonormalise(orbit, factor);
     if (HP_INTEGRATES_TRACE) {
         spectrum->log_volume = hp_add(spectrum->log_volume, orbit->log_volume);

@@ -41,6 +41,7 @@ enum {
     HP_IN_TOLERANCE,
     HP_IN_BOUND,
     HP_IN_DURATION,  /* of all segments */
+    HP_IN_DEPARTURE, /* until this time in the transient, the frame may start again */
     HP_IN_STEP_RATE, /* max_steps grows by this with each unit of time */
     HP_IN_PATIENCE,  /* the longest wait for a crossing */
     HP_IN_REST,      /* a state that stays this near, relative to its orbit's size, stands still */

@@ -66,6 +66,15 @@ def test_published_flows(device, method, name):
     assert (np.abs(mean - expected) < 4 * error + precision + 2 / time).all(), (mean, error)
 
 
+@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.once_per_backend
+def test_a_start_beside_a_saddle_does_not_mix_the_exponents(device, method):
+    system, expected, _ = PUBLISHED["shimizu-morioka"]
+    options = {"time": 1000, "transient": 100, "device": device, **METHODS[method]}
+    chart = lyapunov(system, {"x": np.geomspace(1e-8, 1e-3, 32), "y": 0, "z": 0}, **options)
+    assert_allclose(chart.exponents.mean(axis=0), expected, atol=3 / 1000)
+
+
 @BOTH_TYPES
 def test_henon(device, dtype):
     mean, error = mean_over_starts(systems.henon, time=100_000, dtype=dtype, device=device)

@@ -69,6 +69,7 @@ hp_schedule hp_schedule_plan(const hp_run *run, bool is_map, bool follows_hits) 
     plan_accuracy(schedule.settings, run);
     schedule.settings[HP_IN_BOUND] = run->bound;
     schedule.settings[HP_IN_DURATION] = run->transient + finite.time + run->tail;
+    schedule.settings[HP_IN_DEPARTURE] = run->transient / 2;
     schedule.settings[HP_IN_STEP_RATE] = run->step_rate;
     schedule.settings[HP_IN_PATIENCE] = run->patience;
     schedule.settings[HP_IN_STATUS] = HP_POINT_PENDING;
