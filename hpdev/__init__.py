@@ -1,6 +1,6 @@
 """Matrix products, Gaussian elimination and charts of chaos, on NumPy arrays."""
 
-from . import systems
+from . import _built, systems  # noqa: F401
 from ._angles import angles
 from ._config import show_config
 from ._device_array import DeviceArray, to_device

@@ -1,10 +1,12 @@
 """Living in the user's process: devices, threads, Ctrl-C, forks and memory."""
 
+import shutil
 import signal
 import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -84,6 +86,14 @@ def test_thread_control(monkeypatch):
 
 def test_import_is_light():
     assert output_of("import sys; print({'matplotlib', 'tqdm'} & set(sys.modules))") == "set()\n"
+
+
+def test_an_unbuilt_source_folder_says_so(tmp_path):
+    source = Path(hpdev.__file__).parent
+    shutil.copytree(source, tmp_path / "hpdev", ignore=shutil.ignore_patterns("*.so"))
+    command = [sys.executable, "-S", "-c", "import hpdev"]  # -S hides an editable install
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert "has not been built. Run pip install -e ." in done.stderr
 
 
 @pytest.mark.parametrize("progress", [True, False])
