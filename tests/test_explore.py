@@ -286,6 +286,23 @@ def click(monkeypatch):
     return click
 
 
+@pytest.mark.parametrize("comment", ["", ' """', " \\", "\r"])
+def test_the_code_keeps_the_equations_as_typed(explore, comment):
+    text = f"x' = 1 - a*x^2 + y  # α{comment}\ny' = b*x\nb = 0.3\n"
+    explorer = explore(hpdev.Map(text, params={"a": 1.4}), {"a": PLANE["a"]})
+    assert_code_reproduces(explorer)
+    assert (text in explorer.code) == (comment == "")
+    assert "params={'a': 1.4})" in explorer.code
+
+
+def test_an_emptied_parameter_takes_the_value_in_the_text(explore):
+    explorer = explore(systems.henon, {"a": PLANE["a"], "b": 0.2})
+    box = part(explorer, "parameter-b")
+    assert box.placeholder == "0.3"
+    box.value = ""
+    assert explorer.wait().system.params["b"] == 0.3
+
+
 def test_a_click_goes_on_with_that_points_orbit(explore, click):
     explorer = explore(systems.henon, PLANE)
     orbit, series, _, exponents = click(explorer, 1.4, 0.3)

@@ -81,6 +81,17 @@ def moves(user):
     user.gets_window(HOME, lambda: user.press("Reset"))
 
 
+def scrolls_past(user):
+    """The events are made in the page, as a busy machine could delay a mouse's too long."""
+    keeps_scrolling = """(canvas) => {
+        const { x, y, width, height } = canvas.getBoundingClientRect();
+        const place = { clientX: x + width / 2, clientY: y + height / 2, cancelable: true };
+        const turn = () => new WheelEvent("wheel", { deltaY: 100, ...place });
+        return document.body.dispatchEvent(turn()) && canvas.dispatchEvent(turn());
+    }"""
+    assert user.part("map", "canvas").evaluate(keeps_scrolling)
+
+
 def hovers_and_clicks(user):
     user.point_at(0.5, 0.5)
     user.sees("reading", "alpha = 0.4, lambda = 0.9\nchaotic")
@@ -128,6 +139,7 @@ def types_a_wrong_equation(user):
 
 def works_beside_an_endless_chart(user):
     user.part("kind", "select").select_option(label="lyapunov")
+    user.expect(user.part("option-time", "input")).to_have_value("300")  # which the kind restores
     user.part("option-time", "input").fill("1e9")
     user.drag((0.5, 0.5), (0.25, 0.5))  # which leaves the box, and so applies it
     user.sees("status", "Computing 4 × 4")
@@ -149,6 +161,7 @@ def test_a_tour(tmp_path):
         lab.run(0)
         user.sees("status", "Done: 41 × 31 on cpu")
         moves(user)
+        scrolls_past(user)
         hovers_and_clicks(user)
         keeps_names_as_text(user)
         changes_the_kind(user)

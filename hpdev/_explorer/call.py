@@ -1,6 +1,5 @@
 """The Python program that computes a view. A user's text enters it only as a literal."""
 
-import textwrap
 from collections.abc import Mapping
 from typing import Any
 
@@ -8,7 +7,7 @@ from .. import systems
 from .._separatrix import Separatrix
 from .._system import System
 from .axis import Axis
-from .equations import catalogue_name
+from .equations import catalogue_name, typed_params
 from .layers import Layer
 
 
@@ -39,17 +38,21 @@ def _literal(value: object) -> str:
 
 def _system(system: System) -> str:
     if name := catalogue_name(system):
-        usual = getattr(systems, name).params
-        params = {key: value for key, value in system.params.items() if value != usual[key]}
-        changes = _changes(params, system)
+        changes = _changes(getattr(systems, name).params, system)
         return f"hpdev.systems.{name}{f'.replace({changes})' if changes else ''}"
-    lines = "\n".join(repr(line) for line in system.text.splitlines(keepends=True))
-    arguments = textwrap.indent(f"{lines},\n{_changes(system.params, system)}".strip(), "    ")
-    return f"hpdev.{'Map' if system._is_map else 'ODE'}(\n{arguments}\n)"
+    arguments = filter(None, [_text(system.text), _changes(typed_params(system), system)])
+    return f"hpdev.{'Map' if system._is_map else 'ODE'}({', '.join(arguments)})"
 
 
-def _changes(params: Mapping[str, float], system: System) -> str:
-    given = {"params": dict(params), "x0": system._starts}
+def _text(text: str) -> str:
+    """As typed, if nothing in it could end the literal or be read as something else."""
+    is_plain = text.replace("\n", "").isprintable() and not {'"', "\\"} & set(text)
+    return f'"""{text}"""' if is_plain else repr(text)
+
+
+def _changes(usual: Mapping[str, float], system: System) -> str:
+    params = {name: value for name, value in system.params.items() if value != usual.get(name)}
+    given = {"params": params, "x0": system._starts}
     return _arguments({name: values for name, values in given.items() if values})
 
 

@@ -11,6 +11,7 @@ from .._devices import devices
 from .._kinds import FUNCTIONS, keywords_of
 from .._settings import Common
 from . import edits
+from .equations import typed_params
 from .parts import Message, button, describe, marked, row
 from .reading import label_of
 from .view import View
@@ -114,8 +115,15 @@ class Controls:
         ]
 
     def _parameters(self, view: View) -> list[Any]:
+        typed = typed_params(view.system)
         return [
-            self._box(f"parameter-{name}", name, value, partial(edits.with_parameter, name))
+            self._box(
+                f"parameter-{name}",
+                name,
+                value,
+                partial(edits.with_parameter, name),
+                typed.get(name, "a number"),
+            )
             for name, value in view.system.params.items()
             if name not in view.names
         ]

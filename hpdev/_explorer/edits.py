@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from .._arguments import finite_number, whole_number
 from .axis import Axis
+from .equations import typed_params
 from .view import View
 
 EXPRESSIONS = ("section", "symbol", "strobe")
@@ -37,7 +38,9 @@ def with_option(name: str, view: View, text: str) -> View:
 
 
 def with_parameter(name: str, view: View, text: str) -> View:
-    return replace(view, system=view.system.replace(params={name: _number(name, text)}))
+    typed = typed_params(view.system)
+    value = typed[name] if name in typed and not text.strip() else _number(name, text)
+    return replace(view, system=view.system.replace(params={name: value}))
 
 
 def with_start(name: str, view: View, text: str) -> View:

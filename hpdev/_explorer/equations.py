@@ -50,6 +50,12 @@ def still_defined(system: System, observe: Mapping[str, str]) -> dict[str, str]:
     return kept
 
 
+def typed_params(system: System) -> dict[str, float]:
+    """Those that have a value in its text."""
+    values = _values_in(system, system.text)
+    return {name: value for name, value in values.items() if not math.isnan(value)}
+
+
 def _values_in(old: System, text: str) -> dict[str, float]:
     """The parameters that a text defines, and NaN for those of the old system that it only uses."""
     handle = _core.system_parse(_utf8(text), old._is_map, tuple(map(_utf8, old.params)))

@@ -12,6 +12,7 @@ const EVENTS = [
   "pointerleave",
 ];
 const WHEEL_REST_MS = 200;
+const SCROLL_REST_MS = 500;
 const HOVER_MS = 60;
 const CLICK_PIXELS = 4;
 const OUTSIDE = "#e4e4e4";
@@ -35,6 +36,7 @@ class Chart {
   asked = 0; // when they were sent
   drag = null;
   hovered = null; // the spot under the pointer
+  scrolled = -Infinity; // when the wheel last moved the page
   wheelTimer = null;
   hoverTimer = null;
 
@@ -142,7 +144,12 @@ class Chart {
 
   wheel(event) {
     const spot = this.spotAt(event);
-    if (!isInside(spot) || this.drag) return;
+    // A scroll of the page goes on when it brings the chart under the pointer.
+    if (!isInside(spot) || event.timeStamp - this.scrolled < SCROLL_REST_MS) {
+      this.scrolled = event.timeStamp;
+      return;
+    }
+    if (this.drag) return;
     event.preventDefault();
     const pixels = event.deltaY * (event.deltaMode ? 30 : 1);
     const scale = 2 ** (Math.max(-300, Math.min(300, pixels)) / 300);
@@ -227,6 +234,8 @@ function render({ model, el }) {
     const handle = (event) => chart.picture && chart[name](event);
     canvas.addEventListener(name, handle, { passive: false });
   }
+  const noteScroll = (event) => event.target !== canvas && (chart.scrolled = event.timeStamp);
+  window.addEventListener("wheel", noteScroll, { capture: true, passive: true });
   const followers = {
     picture: () => chart.load(),
     window: () => chart.follow(),
@@ -241,7 +250,10 @@ function render({ model, el }) {
   const enter = () => model.send({ type: "enter" });
   model.on("msg:custom", enter);
   enter();
-  return () => model.send({ type: "leave" });
+  return () => {
+    window.removeEventListener("wheel", noteScroll, { capture: true });
+    model.send({ type: "leave" });
+  };
 }
 
 export default { render };
