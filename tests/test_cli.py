@@ -285,6 +285,10 @@ def test_bad_input_gets_one_line(command, cause, run):
     assert cause in error_of(run(command))
 
 
+def test_a_picture_of_one_point_asks_for_a_sweep(run):
+    assert "add an axis, as in --sweep" in error_of(run("chart henon -o c.png"))
+
+
 def test_a_files_name_is_not_respelt_as_options(run):
     assert "dt=1,time=2.png" in error_of(run(f"{LINE} --show 7 -o dt=1,time=2.png"))
 
@@ -367,6 +371,11 @@ def test_a_file_from_windows_reads_like_any_other(encoding, newline, call_of):
 def test_a_file_that_is_not_utf_8(encoding, run):
     Path("map.txt").write_text(f"# Hénon\n{HENON}", encoding=encoding)
     assert "map.txt is not UTF-8" in error_of(run("chart map.txt --map"))
+
+
+def test_utf_16_without_a_mark(run):
+    Path("map.txt").write_text(HENON, encoding="utf-16-le")
+    assert "not UTF-8" in error_of(run("chart map.txt --map"))
 
 
 def test_the_sweep_gives_the_parameters_that_a_file_leaves_open(run):

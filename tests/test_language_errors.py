@@ -96,7 +96,7 @@ MISTAKES = [
     ("x ‸' = 1", "unexpected character '", "straight after"),
     ("x' = x‸⁻ⁿ", "raised sign", "^"),
     ("x' = ‸\u00adx", "U+00AD", "names, numbers"),
-    ("x' = x‸\0 + 1", "U+0000", "names, numbers"),
+    ("x' = x‸\0 + 1", "U+0000", "not UTF-8"),
     ("x' = ‸\ud800", "unexpected character", "where"),
     # Structure
     ("‸", "no equation", "x' ="),

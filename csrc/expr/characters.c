@@ -92,6 +92,8 @@ hp_sign hp_sign_at(const char *text) {
 const char *hp_sign_advice(const char *text) {
     if (hp_sign_at(text).kind == HP_SIGN_PRIME)
         return "a prime goes straight after a variable's name, as in x'";
+    if (!*text)
+        return "this is not UTF-8 text, but perhaps UTF-16: save it with the encoding UTF-8";
     for (size_t i = 0; i < sizeof habits / sizeof *habits; i++)
         if (is_among(text, habits[i].characters))
             return habits[i].advice;
