@@ -59,7 +59,7 @@ HP_OUT_OF_LINE void hp_spectrum_seed_again(hp_spectrum *spectrum, hp_orbit *orbi
 /* On the way out of a saddle, the first vector turns into the flow's own direction so exactly that
  * weak chaos needs hundreds of time units to turn it away, and meanwhile the second vector takes
  * its growth. So early in the transient, the frame starts again when the speed is 32 times that of
- * the start, and at each doubling after that. */
+ * the first block, and at each doubling after that. */
 HP_FUNCTION void hp_spectrum_forget_departure(hp_spectrum *spectrum, hp_orbit *orbit) {
     if (HP_METHOD == HP_METHOD_MAP)
         return;

@@ -7,7 +7,8 @@
 enum { SPLIT, BINS };                                         /* options */
 enum { ANGLE, ANGLE_EARLY, EXPONENTS, CONVERGED, HISTOGRAM }; /* results; CONVERGED is a bool */
 
-/* A subspace's error falls as exp(-gap * tail), which is then at the level of rounding. */
+/* A subspace's error falls as exp(-gap * tail), which is then at the level of rounding. A frame
+ * that starts again (spectrum.h) has at least half a tail, which leaves about 1e-8. */
 static const double enough_gap_times_tail = 36;
 
 /* The angle is taken after each block, so blocks are shorter than a spectrum alone would need. */
