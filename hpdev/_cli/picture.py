@@ -42,7 +42,8 @@ def check_drawable(
                 render(rehearsal, path, view)
         except ValueError as problem:
             reason = str(problem).replace(f"shape {rehearsal.status.shape}", f"shape {shape}")
-            reason += ": add an axis, as in --sweep a=0:1:500" * reason.endswith("shape ()")
+            if reason.endswith("shape ()"):
+                reason += ": add an axis, as in --sweep a=0:1:500"
             raise BadInput(f"cannot draw {path}: {spell_as_options(reason)}") from None
 
 
