@@ -15,6 +15,8 @@ from availability import is_required
 import hpdev
 from hpdev import _core, _devices
 
+pytest_plugins = ["cli_support"]
+
 # The value for `device=`, and that of HPDEV_ISA. "scalar" gives kernels their shape for a GPU.
 TARGETS = {isa: ("cpu", isa) for isa in ("avx512", "avx2", "portable", "scalar")} | {
     "opencl": ("opencl", ""),
