@@ -33,7 +33,8 @@ class Unit(NamedTuple):
 
 # The files of this folder are compiled once for each of their element types and each SIMD level.
 TYPED = Path("csrc/linalg/cpu/typed")
-FLOATS = {"float32": "float", "float64": "double"}
+# Each has the C type of its parts.
+FLOATS = {"float32": "float", "float64": "double", "complex64": "float", "complex128": "double"}
 INTEGERS = {"bool": "uint8_t"} | {f"uint{bits}": f"uint{bits}_t" for bits in (8, 16, 32, 64)}
 ELEMENTS = {"product": FLOATS | INTEGERS, "elimination": FLOATS}
 Levels = dict[str, tuple[str, ...]]
@@ -67,11 +68,13 @@ def units_of(source: Path, levels: Levels) -> list[Unit]:
                 *flags,
                 f"-DHP_TABLE=hp_{source.stem}_{dtype}_{level}",
                 f"-DHP_DTYPE=HP_{dtype.upper()}",
-                f"-DHP_ELEMENT={element}",
+                f"-DHP_PART={part}",
+                f"-DHP_IS_FLOAT={int(dtype in FLOATS)}",
+                f"-DHP_IS_COMPLEX={int(dtype.startswith('complex'))}",
                 f"-DHP_IS_BOOLEAN={int(dtype == 'bool')}",
             ),
         )
-        for dtype, element in ELEMENTS[source.stem].items()
+        for dtype, part in ELEMENTS[source.stem].items()
         for level, flags in levels.items()
     ]
 

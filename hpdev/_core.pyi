@@ -41,13 +41,23 @@ def borrow(
 # bind_linalg.c. An array is NumPy's or a Resident. A dtype as the result asks for a new one.
 def product_shape(a: _Shape, b: _Shape, /) -> _Shape: ...
 def solution_shape(a: _Shape, b: _Shape, /) -> _Shape: ...
-def gemm(a: object, b: object, c: object, alpha: float, beta: float, place: object, /) -> Any: ...
+def gemm(
+    a: object,
+    b: object,
+    c: object,
+    alpha: complex,
+    beta: complex,
+    conjugates_a: bool,
+    conjugates_b: bool,
+    place: object,
+    /,
+) -> Any: ...
 def solve(
     a: object, b: object, x: object, check: bool, place: object, /
 ) -> tuple[Any, _Diagnosis]: ...
 def lu_factor(a: object, lu: object, piv: object, place: object, /) -> tuple[Any, _Diagnosis]: ...
 def lu_solve(
-    lu: object, piv: object, b: object, x: object, transposed: bool, place: object, /
+    lu: object, piv: object, b: object, x: object, transposition: int, place: object, /
 ) -> tuple[Any, _Diagnosis]: ...
 
 # bind_system.c

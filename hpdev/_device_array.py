@@ -13,7 +13,7 @@ from ._devices import Device, Work, request, run_on, stands_for
 from ._display import amount_of_memory, facts, note, panel
 from ._resident import Resident, Shape
 
-REAL_TYPES = frozenset("?bBhHiIlLqQefd")
+NUMBER_TYPES = frozenset("?bBhHiIlLqQefdFD")
 
 
 @dataclass
@@ -143,6 +143,9 @@ class DeviceArray:
     def __float__(self) -> float:
         return float(self.numpy())
 
+    def __complex__(self) -> complex:
+        return complex(self.numpy())
+
     def __matmul__(self, other: "ArrayLike | DeviceArray") -> Any:
         from ._linalg import matmul
 
@@ -222,7 +225,7 @@ def as_device_array(value: object, name: str) -> DeviceArray | None:
 
 
 def as_operand(value: Any, name: str) -> Operand:
-    """A real array, where it lies."""
+    """An array of numbers, where it lies."""
     if type(value) is not np.ndarray:
         if (on_device := as_device_array(value, name)) is not None:
             return on_device
@@ -230,13 +233,11 @@ def as_operand(value: Any, name: str) -> Operand:
         only_by_dlpack = hasattr(value, "__dlpack__") and not hasattr(value, "__array__")
         value = np.from_dlpack(value) if only_by_dlpack else np.asarray(value)
     array: NDArray[Any] = value
-    if array.dtype.char in REAL_TYPES:
+    if array.dtype.char in NUMBER_TYPES:
         return array
-    if array.dtype.kind == "c":
-        raise TypeError(f"{name} is complex, and this version of hpdev takes only real arrays")
     raise TypeError(
         f"{name} has dtype {array.dtype}: use a dense array of booleans, integers, "
-        "or floats up to float64"
+        "or floats up to float64 and complex128"
     )
 
 
@@ -246,8 +247,9 @@ def to_device(a: "ArrayLike | DeviceArray", device: str | Device | None = None) 
     Parameters
     ----------
     a : array_like
-        Booleans, integers, float32 or float64. A host array is copied. A `DeviceArray`, or a CUDA
-        array of CuPy, PyTorch or JAX, is shared if it is on that device already, and else copied.
+        Booleans, integers, float32, float64, complex64 or complex128. A host array is copied. A
+        `DeviceArray`, or a CUDA array of CuPy, PyTorch or JAX, is shared if it is on that device
+        already, and else copied.
     device : str or Device, optional
         The default is that of an array that is on a device, else that of `use_device`, else
         ``HPDEV_DEVICE``, else "auto": here the best GPU that suits the array, or else the CPU.
@@ -268,5 +270,5 @@ def to_device(a: "ArrayLike | DeviceArray", device: str | Device | None = None) 
         with Call(f"upload of {describe_arrays(array)}", target) as place:
             return DeviceArray._of(_resident.upload_in_c_order(array, dtype, place), target)
 
-    size = Work(math.inf, 0, array.nbytes, array.nbytes, dtype.char == "d")
+    size = Work(math.inf, 0, array.nbytes, array.nbytes, dtype.char in "dD")
     return run_on(chosen, lambda: size, upload)

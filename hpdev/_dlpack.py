@@ -10,10 +10,12 @@ from ._resident import Resident, converted, dense_strides
 
 CPU, CUDA, OPENCL, CUDA_MANAGED = 1, 2, 4, 13
 _DEVICE_TYPES = {"cpu": CPU, "cuda": CUDA, "opencl": OPENCL}
-_TYPE_CODES = {"i": 0, "u": 1, "f": 2, "b": 6}
+_TYPE_CODES = {"i": 0, "u": 1, "f": 2, "c": 5, "b": 6}
 _DTYPES = {
     (_TYPE_CODES[dtype.kind], 8 * dtype.itemsize, 1): dtype
-    for dtype in map(np.dtype, ["?", "i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8", "f4", "f8"])
+    for dtype in map(
+        np.dtype, ["?", *(f"{kind}{size}" for kind in "iu" for size in (1, 2, 4, 8)), *"fdFD"]
+    )
 }
 _READ_ONLY, _IS_COPIED = 1, 2
 _LEGACY_STREAM = 1  # hpdev's own stream waits for all that was queued there
@@ -62,7 +64,7 @@ def borrow(value: Any, name: str) -> tuple[Resident, str, bool]:
     if kind not in _DTYPES:
         raise TypeError(
             f"{name} has dtype {getattr(value, 'dtype', kind)}: on a device, use booleans, "
-            "integers, float32 or float64"
+            "integers, float32, float64, complex64 or complex128"
         )
     dtype = _DTYPES[kind]
     size = dtype.itemsize

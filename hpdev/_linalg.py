@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from . import _staging
 from ._device_array import (
-    REAL_TYPES,
+    NUMBER_TYPES,
     DeviceArray,
     Operand,
     as_device_array,
@@ -22,7 +22,9 @@ _Dtype: TypeAlias = np.dtype[Any]
 _Transpose: TypeAlias = Literal["N", "T", "C", 0, 1, 2]
 
 _FLOAT32, _FLOAT64 = np.dtype(np.float32), np.dtype(np.float64)
-_TRANSPOSES = {"N": False, "T": True, "C": True, 0: False, 1: True, 2: True}
+_COMPLEX64, _COMPLEX128 = np.dtype(np.complex64), np.dtype(np.complex128)
+_TRANSPOSES = {"N": 0, "T": 1, "C": 2, 0: 0, 1: 1, 2: 2}
+_PLAIN_PRODUCT = _staging.Weights()
 
 
 def matmul(a: _Input, b: _Input, out: Any = None, *, device: Any = None) -> Any:
@@ -34,8 +36,8 @@ def matmul(a: _Input, b: _Input, out: Any = None, *, device: Any = None) -> Any:
     Parameters
     ----------
     a, b : array_like or DeviceArray
-        Real arrays of at least one dimension, with any strides. A CUDA array of CuPy, PyTorch or
-        JAX counts as a `DeviceArray`, here and in the other functions of linear algebra.
+        Arrays of at least one dimension, with any strides. A CUDA array of CuPy, PyTorch or JAX
+        counts as a `DeviceArray`, here and in the other functions of linear algebra.
     out : ndarray or DeviceArray, optional
         Receives the result, under NumPy's "same_kind" casting. It may overlap `a` or `b`.
     device : str or Device, optional
@@ -58,17 +60,17 @@ def matmul(a: _Input, b: _Input, out: Any = None, *, device: Any = None) -> Any:
     if isinstance(out, tuple) and len(out) == 1:
         (out,) = out
     if out is None:
-        result = _staging.gemm("matmul", a, b, None, working, (1, 0), device)
+        result = _staging.gemm("matmul", a, b, None, working, _PLAIN_PRODUCT, device)
         if isinstance(result, DeviceArray):
             return result
         result = result if working is dtype else result.astype(dtype)
         return result if result.ndim else result[()]
     target = _as_output(out, "out", dtype)
     if _is_usable_output(target, dtype):
-        _staging.gemm("matmul", a, b, target, working, (1, 0), device)
+        _staging.gemm("matmul", a, b, target, working, _PLAIN_PRODUCT, device)
     else:
         copy = np.empty(out.shape, working)
-        _staging.gemm("matmul", a, b, copy, working, (1, 0), device)
+        _staging.gemm("matmul", a, b, copy, working, _PLAIN_PRODUCT, device)
         np.copyto(out, copy.astype(dtype, copy=False))
     return out
 
@@ -78,8 +80,8 @@ def gemm(
     b: _Input,
     c: Any = None,
     *,
-    alpha: float = 1,
-    beta: float = 0,
+    alpha: complex = 1,
+    beta: complex = 0,
     trans_a: _Transpose = "N",
     trans_b: _Transpose = "N",
     device: Any = None,
@@ -87,7 +89,7 @@ def gemm(
     """Set `c` to ``alpha * op(a) @ op(b) + beta * c``, and return it.
 
     The work is done in the common type of `a`, `b` and `c`: at least float32, and float64 if all
-    are integers or booleans.
+    are integers or booleans. It is complex if `alpha` or `beta` is.
 
     Parameters
     ----------
@@ -96,7 +98,7 @@ def gemm(
     c : ndarray or DeviceArray, optional
         A floating-point array, updated in place. It may overlap `a` or `b`. Without it the result
         is a new array, and `beta` must be 0.
-    alpha, beta : float
+    alpha, beta : float or complex
         As in BLAS, `c` is not read if ``beta == 0``, nor are `a` and `b` if ``alpha == 0``.
     trans_a, trans_b : {"N", "T", "C"}
         ``op``: the matrix itself, its transpose, or its conjugate transpose.
@@ -104,22 +106,25 @@ def gemm(
         Where to compute, as in `matmul`.
     """
     a, b = _as_matrices(a, "a"), _as_matrices(b, "b")
-    a = a.mT if _is_transposed(trans_a, "trans_a") else a
-    b = b.mT if _is_transposed(trans_b, "trans_b") else b
+    op_a, op_b = _as_transposition(trans_a, "trans_a"), _as_transposition(trans_b, "trans_b")
+    a, b = a.mT if op_a else a, b.mT if op_b else b
     alpha, beta = _as_weight(alpha, "alpha"), _as_weight(beta, "beta")
+    weights = _staging.Weights(alpha, beta, op_a == 2, op_b == 2)
+    least = _COMPLEX64 if isinstance(alpha, complex) or isinstance(beta, complex) else _FLOAT32
     dtype = np.promote_types(a.dtype, b.dtype)
     if c is None:
         if beta != 0:
             raise ValueError("beta is not 0, but there is no c for it to scale")
-        dtype = np.promote_types(dtype, _FLOAT32 if dtype.kind == "f" else _FLOAT64)
-        return _staging.gemm("gemm", a, b, None, dtype, (alpha, 0), device)
-    target = _as_output(c, "c", _FLOAT64)
-    dtype = np.result_type(dtype, _as_matrices(target, "c").dtype, _FLOAT32)
+        dtype = np.promote_types(dtype if dtype.kind in "fc" else _FLOAT64, least)
+        return _staging.gemm("gemm", a, b, None, dtype, weights, device)
+    is_complex = dtype.kind == "c" or least.kind == "c"
+    target = _as_output(c, "c", _COMPLEX128 if is_complex else _FLOAT64)
+    dtype = np.result_type(dtype, _as_matrices(target, "c").dtype, least)
     if _is_usable_output(target, dtype):
-        _staging.gemm("gemm", a, b, target, dtype, (alpha, beta), device)
+        _staging.gemm("gemm", a, b, target, dtype, weights, device)
     else:
         copy = np.array(c, dtype) if beta != 0 else np.empty(c.shape, dtype)
-        np.copyto(c, _staging.gemm("gemm", a, b, copy, dtype, (alpha, beta), device))
+        np.copyto(c, _staging.gemm("gemm", a, b, copy, dtype, weights, device))
     return c
 
 
@@ -141,8 +146,8 @@ def solve(a: _Input, b: _Input, *, check: bool = True, device: Any = None) -> An
     Returns
     -------
     ndarray or DeviceArray
-        float32 if both inputs are float32 or float16, and otherwise float64. The work is done in
-        that type, as in SciPy; NumPy would work in float64 and round.
+        In single precision if both inputs are in single or half, and otherwise in double; complex
+        if either is. The work is done in that type, as in SciPy; NumPy would work in double.
 
     Raises
     ------
@@ -243,8 +248,8 @@ def lu_solve(
         raise TypeError("the first argument must be the pair (lu, piv) that lu_factor returns")
     lu, b = _as_square(lu_and_piv[0], "lu"), as_operand(b, "b")
     piv = _as_pivots(lu_and_piv[1], lu)
-    dtype, transposed = _elimination_type(lu, b), _is_transposed(trans, "trans")
-    x, diagnosis = _staging.lu_solve(lu, piv, b, dtype, transposed, device)
+    dtype, transposition = _elimination_type(lu, b), _as_transposition(trans, "trans")
+    x, diagnosis = _staging.lu_solve(lu, piv, b, dtype, transposition, device)
     if diagnosis:
         del x  # as in solve
         raise _singular_error(lu, *diagnosis[:2])
@@ -276,15 +281,17 @@ def _as_pivots(value: _Input, lu: Operand) -> Operand:
     return piv
 
 
-def _as_weight(value: float, name: str) -> float:
+def _as_weight(value: complex, name: str) -> complex:
     if type(value) not in (int, float):
         array = np.asarray(value)
-        if array.ndim or array.dtype.char not in REAL_TYPES:
-            raise TypeError(f"{name} must be a real number, not {value!r}")
-    return float(value)
+        if array.ndim or array.dtype.char not in NUMBER_TYPES:
+            raise TypeError(f"{name} must be a number, not {value!r}")
+        if array.dtype.kind == "c":
+            return complex(value)
+    return float(value.real)
 
 
-def _is_transposed(value: object, name: str) -> bool:
+def _as_transposition(value: object, name: str) -> int:
     key = value.upper() if isinstance(value, str) else value
     if not isinstance(key, str | numbers.Integral) or key not in _TRANSPOSES:
         raise ValueError(f"{name} must be 'N', 'T' or 'C' (or 0, 1 or 2), not {value!r}")
@@ -318,7 +325,10 @@ def _is_usable_output(array: Operand, dtype: _Dtype) -> bool:
 
 
 def _elimination_type(a: Operand, b: Operand) -> _Dtype:
-    return _FLOAT32 if a.dtype.char in "ef" and b.dtype.char in "ef" else _FLOAT64
+    is_single = a.dtype.char in "efF" and b.dtype.char in "efF"
+    if a.dtype.kind == "c" or b.dtype.kind == "c":
+        return _COMPLEX64 if is_single else _COMPLEX128
+    return _FLOAT32 if is_single else _FLOAT64
 
 
 def _stack_index(matrices: Operand, item: int) -> int | tuple[int, ...] | None:

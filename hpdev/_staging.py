@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from typing import Any, TypeAlias, TypeVar
+from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,6 +18,15 @@ _Dtype: TypeAlias = np.dtype[Any]
 _Staged: TypeAlias = NDArray[Any] | Resident
 _Result = TypeVar("_Result")
 Diagnosis: TypeAlias = tuple[int, int, float] | None
+
+
+class Weights(NamedTuple):
+    """What a product does besides multiplying."""
+
+    alpha: complex = 1
+    beta: complex = 0
+    conjugates_a: bool = False
+    conjugates_b: bool = False
 
 
 class _Stage:
@@ -108,7 +117,8 @@ def _size_up(operations: float, arrays: tuple[Operand, ...], made: int, dtype: _
         assert isinstance(array, np.ndarray)
         lengths = (n for n, step in zip(array.shape, array.strides, strict=True) if step)
         sizes.append(math.prod(lengths) * max(array.itemsize, dtype.itemsize))
-    return Work(operations, sum(sizes), sum(sizes), max(sizes), dtype.char == "d")
+    operations *= 4 if dtype.kind == "c" else 1
+    return Work(operations, sum(sizes), sum(sizes), max(sizes), dtype.char in "dD")
 
 
 def _run(
@@ -134,7 +144,7 @@ def _is_plain(device: object, a: Operand, b: Operand) -> bool:
     chosen = request(device)
     # No product or solve takes more operations than this.
     return chosen == "cpu" or (
-        chosen == "auto" and 2 * a.size * (a.size + b.size) < _devices.LEAST_OPERATIONS
+        chosen == "auto" and 8 * a.size * (a.size + b.size) < _devices.LEAST_OPERATIONS
     )
 
 
@@ -144,7 +154,7 @@ def gemm(
     b: Operand,
     c: Operand | None,
     dtype: _Dtype,
-    weights: tuple[float, float],
+    weights: Weights,
     device: object,
 ) -> Any:
     """Works in `dtype`. A `c` on the host has that type, and is aligned."""
@@ -156,7 +166,7 @@ def gemm(
         if c is None:
             result = stage.new(shape, dtype)
         else:
-            result = stage.open_output(c, dtype, is_read=weights[1] != 0)
+            result = stage.open_output(c, dtype, is_read=weights.beta != 0)
         left = stage.put(a)
         _core.gemm(left, left if b is a else stage.put(b), result, *weights, stage.place)
         return stage.take(result) if c is None else stage.close_output(result, c)
@@ -203,14 +213,14 @@ def lu_factor(a: Operand, dtype: _Dtype, device: object) -> tuple[Any, Any, Diag
 
 
 def lu_solve(
-    lu: Operand, piv: Operand, b: Operand, dtype: _Dtype, transposed: bool, device: object
+    lu: Operand, piv: Operand, b: Operand, dtype: _Dtype, transposition: int, device: object
 ) -> tuple[Any, Diagnosis]:
     shape = _core.solution_shape(lu.shape, b.shape)
 
     def substitute(stage: _Stage) -> tuple[Operand, Diagnosis]:
         factors = stage.put_as(lu, dtype), stage.put_pivots(piv, lu.shape[-1])
         x = stage.new(shape, dtype)
-        _, diagnosis = _core.lu_solve(*factors, stage.put(b), x, transposed, stage.place)
+        _, diagnosis = _core.lu_solve(*factors, stage.put(b), x, transposition, stage.place)
         return stage.take(x), diagnosis
 
     if type(piv) is np.ndarray and _is_plain(device, lu, b):

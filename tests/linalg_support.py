@@ -3,6 +3,7 @@
 import numpy as np
 
 FLOATS = [np.float32, np.float64]
+COMPLEX = [np.complex64, np.complex128]
 EXACT = [np.bool_, np.int8, np.int16, np.int32, np.int64, np.uint8, np.uint16, np.uint32, np.uint64]
 
 
@@ -11,9 +12,16 @@ def random_array(shape, dtype=np.float64, seed=0):
     random = np.random.default_rng([seed, *shape])
     if np.dtype(dtype).kind == "f":
         return random.uniform(-1, 1, shape).astype(dtype)
+    if np.dtype(dtype).kind == "c":
+        return (random.uniform(-1, 1, (*shape, 2)) @ [1, 1j]).astype(dtype)
     if np.dtype(dtype).kind == "b":
         return random.random(shape) < 0.1
     return random.integers(np.iinfo(dtype).min, np.iinfo(dtype).max, shape, dtype, endpoint=True)
+
+
+def widened(array, real=np.float64):
+    array = np.asarray(array)
+    return array.astype(np.promote_types(real, array.dtype))
 
 
 def _spaced(array):
@@ -47,9 +55,9 @@ def laid_out(array, layout, writeable=False):
 def product_ratio(result, a, b, alpha=1, beta=0, c=0):
     """The BLAS test ratio, which passes under 16. The reference is NumPy's product, in extended
     precision where that is quick."""
-    a, b, c = (np.asarray(x, np.float64) for x in (a, b, c))
+    a, b, c = (widened(x) for x in (a, b, c))
     wide = np.longdouble if a.size * b.shape[-1] < 2e6 else np.float64
-    exact = alpha * (a.astype(wide) @ b.astype(wide)) + beta * c.astype(wide)
+    exact = alpha * (widened(a, wide) @ widened(b, wide)) + beta * widened(c, wide)
     scale = abs(alpha) * (abs(a) @ abs(b)) + abs(beta) * abs(c)
     limits = np.finfo(result.dtype)
     bound = float(limits.eps) * scale + float(limits.smallest_subnormal)
@@ -61,7 +69,7 @@ def assert_is_product(result, a, b):
     expected = np.matmul(a, b)
     assert type(result) is type(expected)
     assert (result.dtype, result.shape) == (expected.dtype, expected.shape)
-    if expected.dtype.kind == "f":
+    if expected.dtype.kind in "fc":
         assert product_ratio(result, a, b) < 16
     else:
         np.testing.assert_array_equal(result, expected)
@@ -70,7 +78,7 @@ def assert_is_product(result, a, b):
 def residual_ratio(a, x, b):
     """HPL's scaled residual, which passes under 16: the worst of all items and right sides."""
     unit = np.finfo(x.dtype).eps / 2
-    a, x, b = (np.asarray(array, np.float64) for array in (a, x, b))
+    a, x, b = (widened(array) for array in (a, x, b))
     if b.ndim == 1:
         x, b = x[..., None], b[:, None]
     norm = abs(a).sum(-1).max(-1)[..., None]
@@ -81,7 +89,7 @@ def residual_ratio(a, x, b):
 def factor_ratio(a, lu, piv):
     """LAPACK's ratio for the LU factors of one matrix, which passes under 30."""
     (m, n), k = a.shape, min(a.shape)
-    permuted, factors = np.array(a, np.float64), lu.astype(np.float64)
+    permuted, factors = widened(a), widened(lu)
     for i, row in enumerate(piv):
         permuted[[i, row]] = permuted[[row, i]]
     product = (np.tril(factors[:, :k], -1) + np.eye(m, k)) @ np.triu(factors[:k])

@@ -237,7 +237,6 @@ def test_more_than_the_memory_is_an_error_and_the_next_call_works(device):
     ("use", "cause"),
     [
         (lambda d: to_device(np.ones(2, "f2"), "cpu"), "float16"),
-        (lambda d: to_device([1j], "cpu"), "complex"),
         (lambda d: to_device(["1"], "cpu"), "has dtype"),
         (lambda d: DeviceArray(), "to_device"),
         (lambda d: d[0], r"numpy\(\)"),

@@ -210,7 +210,7 @@ def test_array_likes():
         (2.0, [1.0], ValueError, "scalar"),
         (np.ones((2, 3)), np.ones((4, 2)), ValueError, r"\(2, 3\) and \(4, 2\).*inner"),
         (np.ones((2, 3, 3)), np.ones((4, 3, 3)), ValueError, "broadcast"),
-        ([1j], [1.0], TypeError, "a is complex"),
+        (np.ones(1, np.clongdouble), [1.0], TypeError, "a has dtype"),
         ([1.0], ["1"], TypeError, "b has dtype"),
         (np.ones(1, object), [1.0], TypeError, "object"),
         (np.ones(1, np.longdouble), [1.0], TypeError, "up to float64"),

@@ -64,9 +64,3 @@ def test_other_matrices_are_factored_and_multiplied(device, name):
     with warnings.catch_warnings(action="ignore", category=hpdev.IllConditionedWarning):
         assert factor_ratio(a, *hpdev.lu_factor(a, device=device)) < 30
     assert_is_product(hpdev.matmul(a.T, a, device=device), a.T, a)
-
-
-def test_complex_matrix_is_refused():
-    a = read("young1c")
-    with pytest.raises(TypeError, match="complex"):
-        hpdev.solve(a, np.ones(len(a)))

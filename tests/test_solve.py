@@ -215,7 +215,6 @@ def test_warning_names_the_worst_matrix_of_a_stack(device):
         (np.eye(1), 1.0, ValueError, "b must be"),
         (np.ones((5, 3, 3)), np.ones((5, 3)), ValueError, "b must be"),
         (np.ones((5, 3, 3)), np.ones((4, 3, 1)), ValueError, "broadcast"),
-        (np.eye(1), [1j], TypeError, "b is complex"),
         (np.eye(1, dtype=np.longdouble), [1], TypeError, "a has dtype"),
         (np.ma.masked_equal(np.eye(2), 0), [1, 1], ValueError, "masked"),
     ],

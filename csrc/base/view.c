@@ -8,11 +8,18 @@
 
 int hp_dtype_size(hp_dtype dtype) {
     static const int sizes[HP_DTYPE_COUNT] = {
-        [HP_BOOL] = 1,   [HP_INT8] = 1,    [HP_INT16] = 2,   [HP_INT32] = 4,
-        [HP_INT64] = 8,  [HP_UINT8] = 1,   [HP_UINT16] = 2,  [HP_UINT32] = 4,
-        [HP_UINT64] = 8, [HP_FLOAT32] = 4, [HP_FLOAT64] = 8,
+        [HP_BOOL] = 1,        [HP_INT8] = 1,        [HP_INT16] = 2,         [HP_INT32] = 4,
+        [HP_INT64] = 8,       [HP_UINT8] = 1,       [HP_UINT16] = 2,        [HP_UINT32] = 4,
+        [HP_UINT64] = 8,      [HP_FLOAT32] = 4,     [HP_FLOAT64] = 8,       [HP_COMPLEX64] = 8,
+        [HP_COMPLEX128] = 16, [HP_CONJUGATE64] = 8, [HP_CONJUGATE128] = 16,
     };
     return sizes[dtype];
+}
+
+hp_dtype hp_dtype_real(hp_dtype dtype) {
+    if (!hp_dtype_is_complex(dtype))
+        return dtype;
+    return hp_dtype_size(dtype) == 8 ? HP_FLOAT32 : HP_FLOAT64;
 }
 
 int64_t hp_view_count(const hp_view *view, int ndim) {
@@ -81,6 +88,13 @@ static void swap_pair(int64_t pair[2]) {
 void hp_view_transpose(hp_view *view) {
     swap_pair(view->shape + view->ndim - 2);
     swap_pair(view->strides + view->ndim - 2);
+}
+
+void hp_view_conjugate(hp_view *view) {
+    if (view->dtype == HP_COMPLEX64)
+        view->dtype = HP_CONJUGATE64;
+    else if (view->dtype == HP_COMPLEX128)
+        view->dtype = HP_CONJUGATE128;
 }
 
 void hp_view_take_diagonal(hp_view *view) {

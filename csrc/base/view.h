@@ -19,6 +19,11 @@ typedef enum {
     HP_UINT64,
     HP_FLOAT32,
     HP_FLOAT64,
+    HP_COMPLEX64,
+    HP_COMPLEX128,
+    /* Complex numbers that are read as their conjugates, and never written. */
+    HP_CONJUGATE64,
+    HP_CONJUGATE128,
     HP_DTYPE_COUNT,
 } hp_dtype;
 
@@ -42,6 +47,21 @@ static inline void *hp_host_address(hp_buffer buffer) {
 
 int hp_dtype_size(hp_dtype dtype);
 
+static inline bool hp_dtype_is_float(hp_dtype dtype) {
+    return dtype >= HP_FLOAT32;
+}
+
+static inline bool hp_dtype_is_complex(hp_dtype dtype) {
+    return dtype >= HP_COMPLEX64;
+}
+
+/* How many reals an element has, and their type. */
+static inline int hp_dtype_parts(hp_dtype dtype) {
+    return hp_dtype_is_complex(dtype) ? 2 : 1;
+}
+
+hp_dtype hp_dtype_real(hp_dtype dtype);
+
 /* The number of elements along the first `ndim` axes. */
 int64_t hp_view_count(const hp_view *view, int ndim);
 
@@ -59,6 +79,7 @@ void hp_view_insert_axis(hp_view *view, int axis);                         /* of
 void hp_view_remove_axis(hp_view *view, int axis);                         /* keeps index 0 */
 void hp_view_slice(hp_view *view, int axis, int64_t first, int64_t count); /* cut at the end */
 void hp_view_transpose(hp_view *view);
+void hp_view_conjugate(hp_view *view);     /* for reading only */
 void hp_view_take_diagonal(hp_view *view); /* as a matrix of one row */
 
 /* A stack is all the axes before the last two. Sets the shape of `result` to the stacks of a and b,

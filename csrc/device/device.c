@@ -16,10 +16,12 @@ bool hp_device_is_host(const hp_device *device) {
 }
 
 hp_status hp_device_require_type(const hp_device *device, hp_dtype dtype, hp_error *error) {
-    if (dtype != HP_FLOAT64 || hp_device_is_host(device) || hp_device_describe(device).has_fp64)
+    if (hp_dtype_real(dtype) != HP_FLOAT64 || hp_device_is_host(device) ||
+        hp_device_describe(device).has_fp64)
         return HP_OK;
     return hp_fail(error, HP_ERROR_DEVICE,
-                   "%s (%s) has no float64: use float32 arrays, or dtype='float32' for a chart, or "
+                   "%s (%s) has no float64: use float32 or complex64 arrays, or dtype='float32' "
+                   "for a chart, or "
                    "another device",
                    device->id, hp_device_describe(device).name);
 }

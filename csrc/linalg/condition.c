@@ -27,8 +27,8 @@ typedef struct {
     const hp_device *device;
     const hp_view *lu;
     int64_t items, order;
-    hp_view probes; /* on the device */
-    double *values; /* the same on the host */
+    hp_view probes;    /* on the device */
+    hp_scalar *values; /* the same on the host */
     estimate *estimates;
 } estimator;
 
@@ -39,25 +39,27 @@ static hp_status apply_inverse(estimator *self, bool transposed, hp_error *error
 }
 
 /* Each function below takes one item's answer in x, or leaves its next probe there, or both. */
-typedef void (*item_step)(estimate *item, double *x, int64_t order);
+typedef void (*item_step)(estimate *item, hp_scalar *x, int64_t order);
 
-static void start_uniform(estimate *item, double *x, int64_t order) {
+static void start_uniform(estimate *item, hp_scalar *x, int64_t order) {
     for (int64_t i = 0; i < order; i++)
         x[i] = item->scale / (double)order;
 }
 
 /* Catches the matrices that are known to mislead the ascent. */
-static void start_alternating(estimate *item, double *x, int64_t order) {
+static void start_alternating(estimate *item, hp_scalar *x, int64_t order) {
     const double unit = item->scale / (1.5 * (double)order);
     for (int64_t i = 0; i < order; i++)
         x[i] = (i % 2 ? -unit : unit) * (1 + (double)i / (double)(order - 1));
 }
 
-static void measure_and_take_signs(estimate *item, double *x, int64_t order) {
+/* The method applies the conjugate transpose next. The plain one gives the same moduli from
+ * conjugated signs. */
+static void measure_and_take_signs(estimate *item, hp_scalar *x, int64_t order) {
     double norm = 0;
     for (int64_t i = 0; i < order; i++) {
-        norm += fabs(x[i]);
-        x[i] = copysign(item->scale, x[i]);
+        norm += hp_scalar_modulus(x[i]);
+        x[i] = item->scale * conj(hp_scalar_sign(x[i]));
     }
     if (item->settled)
         return;
@@ -65,10 +67,10 @@ static void measure_and_take_signs(estimate *item, double *x, int64_t order) {
     item->stretch = isnan(norm) ? INFINITY : fmax(norm, item->stretch);
 }
 
-static void take_steepest_column(estimate *item, double *x, int64_t order) {
+static void take_steepest_column(estimate *item, hp_scalar *x, int64_t order) {
     int64_t steepest = item->column < 0 ? 0 : item->column;
     for (int64_t i = 0; i < order; i++)
-        steepest = fabs(x[i]) > fabs(x[steepest]) ? i : steepest;
+        steepest = hp_scalar_modulus(x[i]) > hp_scalar_modulus(x[steepest]) ? i : steepest;
     item->settled |= steepest == item->column;
     item->column = steepest;
     memset(x, 0, order * sizeof *x);
@@ -102,7 +104,7 @@ static hp_status probe_by_ascent(estimator *self, hp_error *error) {
     return HP_OK;
 }
 
-static hp_status probe_with_identity(estimator *self, hp_error *error) {
+static hp_status probe_with_identity(estimator *self, double *stretches, hp_error *error) {
     const hp_device *device = self->device;
     const hp_primitives *primitives = hp_primitives_of(device);
     for (int64_t item = 0; item < self->items; item++)
@@ -114,9 +116,9 @@ static hp_status probe_with_identity(estimator *self, hp_error *error) {
     HP_TRY(primitives->scale(device, 0, &self->probes, error));
     HP_TRY(hp_scratch_write(device, self->values, &diagonal, error));
     HP_TRY(hp_factors_substitute(device, self->lu, false, &self->probes, error));
-    HP_TRY(primitives->norm(device, &self->probes, 1, self->values, error));
+    HP_TRY(primitives->norm(device, &self->probes, 1, stretches, error));
     for (int64_t item = 0; item < self->items; item++)
-        self->estimates[item].stretch = self->values[item];
+        self->estimates[item].stretch = stretches[item];
     return HP_OK;
 }
 
@@ -129,7 +131,7 @@ static hp_status estimate_all(estimator *self, const double *norms, double *rcon
     self->probes.shape[self->probes.ndim - 1] = exact ? self->order : 1;
     HP_TRY(hp_scratch_allocate(self->device, &self->probes, error));
     const hp_status status =
-        exact ? probe_with_identity(self, error) : probe_by_ascent(self, error);
+        exact ? probe_with_identity(self, rconds, error) : probe_by_ascent(self, error);
     hp_device_release(self->device, self->probes.buffer);
     for (int64_t item = 0; item < self->items; item++) {
         const double product = self->estimates[item].scale * self->estimates[item].stretch;

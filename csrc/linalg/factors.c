@@ -1,6 +1,5 @@
 #include "linalg/factors.h"
 
-#include <math.h>
 #include <stdlib.h>
 
 #include "linalg/primitives.h"
@@ -33,11 +32,11 @@ hp_status hp_factors_solve(const hp_device *device, const hp_view *lu, const hp_
     return transposed ? primitives->swap_rows(device, &all_pivots, true, x, error) : HP_OK;
 }
 
-static hp_pivot_report report_on(const double *pivots, int64_t count) {
+static hp_pivot_report report_on(const hp_scalar *pivots, int64_t count) {
     hp_pivot_report report = {-1, true};
     for (int64_t j = count - 1; j >= 0; j--) {
         report.zero_column = pivots[j] == 0 ? j : report.zero_column;
-        report.finite &= isfinite(pivots[j]) != 0;
+        report.finite &= hp_scalar_is_finite(pivots[j]);
     }
     return report;
 }
@@ -48,7 +47,7 @@ hp_status hp_factors_inspect(const hp_device *device, const hp_view *lu, hp_pivo
     hp_view_copy(&diagonal, lu);
     hp_view_take_diagonal(&diagonal);
     const int64_t items = hp_view_count(lu, lu->ndim - 2), count = diagonal.shape[lu->ndim - 1];
-    double *pivots = malloc(items * count * sizeof *pivots);
+    hp_scalar *pivots = malloc(items * count * sizeof *pivots);
     if (!pivots)
         return hp_fail_memory(error, "the pivots");
     const hp_status status = hp_scratch_read(device, &diagonal, pivots, error);

@@ -6,8 +6,9 @@
 #define HP_LINALG_LINALG_H
 
 #include "device/device.h"
+#include "linalg/scalar.h"
 
-typedef double hp_scalar;
+typedef enum { HP_PLAIN, HP_TRANSPOSED, HP_CONJUGATE_TRANSPOSED } hp_transposition;
 
 /* to = from, converted. They have one shape, and may overlap. */
 hp_status hp_assign(const hp_device *device, const hp_view *from, const hp_view *to,
@@ -47,7 +48,7 @@ hp_status hp_lu_factor(const hp_device *device, const hp_view *a, const hp_view 
 /* `lu` has the type of x, and each pivot is the number of one of its rows. Fails as a checked
  * hp_solve does, but of `lu` it looks only at the diagonal. */
 hp_status hp_lu_solve(const hp_device *device, const hp_view *lu, const hp_view *pivots,
-                      bool transposed, const hp_view *b, const hp_view *x, hp_diagnosis *diagnosis,
-                      hp_error *error);
+                      hp_transposition transposition, const hp_view *b, const hp_view *x,
+                      hp_diagnosis *diagnosis, hp_error *error);
 
 #endif

@@ -4,53 +4,75 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/real.h"
 #include "linalg/primitives.h"
 
 hp_status hp_scratch_allocate(const hp_device *device, hp_view *view, hp_error *error) {
     return hp_device_allocate(device, hp_view_make_dense(view), &view->buffer, error);
 }
 
-hp_status hp_scratch_download(const hp_device *device, hp_buffer from, hp_dtype real, int64_t count,
-                              double *to, hp_error *error) {
-    HP_TRY(hp_device_download(device, to, from, count * hp_dtype_size(real), error));
-    /* From the end, each is widened before its bytes are overwritten. */
-    for (int64_t i = count - 1; real == HP_FLOAT32 && i >= 0; i--) {
-        float narrow = 0;
-        memcpy(&narrow, (const char *)to + i * sizeof narrow, sizeof narrow);
-        to[i] = narrow;
-    }
-    return HP_OK;
+static hp_scalar scalar_at(const void *values, hp_dtype dtype, int64_t index) {
+    const hp_dtype real = dtype == HP_FLOAT32 || dtype == HP_COMPLEX64 ? HP_FLOAT32 : HP_FLOAT64;
+    if (!hp_dtype_is_complex(dtype))
+        return hp_real_get(values, real, index);
+    return hp_scalar_of(hp_real_get(values, real, 2 * index),
+                        hp_real_get(values, real, 2 * index + 1));
 }
 
-static hp_status upload(const hp_device *device, const double *from, int64_t count, hp_dtype real,
-                        hp_buffer to, hp_error *error) {
-    if (real == HP_FLOAT64 || count == 0)
-        return hp_device_upload(device, to, from, count * sizeof *from, error);
-    float *narrow = malloc(count * sizeof *narrow);
-    if (!narrow)
-        return hp_fail_memory(error, "values on their way to the device");
-    for (int64_t i = 0; i < count; i++)
-        narrow[i] = (float)from[i];
-    const hp_status status = hp_device_upload(device, to, narrow, count * sizeof *narrow, error);
-    free(narrow);
+/* Into `scalars` or `reals`, whichever is not NULL. */
+static hp_status download(const hp_device *device, hp_buffer from, hp_dtype dtype, int64_t count,
+                          hp_scalar *scalars, double *reals, hp_error *error) {
+    const size_t bytes = count * hp_dtype_size(dtype);
+    void *values = malloc(bytes + 1);
+    if (!values)
+        return hp_fail_memory(error, "values on their way from the device");
+    const hp_status status = hp_device_download(device, values, from, bytes, error);
+    for (int64_t i = 0; status == HP_OK && scalars && i < count; i++)
+        scalars[i] = scalar_at(values, dtype, i);
+    for (int64_t i = 0; status == HP_OK && reals && i < count; i++)
+        reals[i] = creal(scalar_at(values, dtype, i));
+    free(values);
     return status;
 }
 
-hp_status hp_scratch_read(const hp_device *device, const hp_view *from, double *to,
+hp_status hp_scratch_download(const hp_device *device, hp_buffer from, hp_dtype dtype,
+                              int64_t count, double *to, hp_error *error) {
+    return download(device, from, dtype, count, NULL, to, error);
+}
+
+static hp_status upload(const hp_device *device, const hp_scalar *from, int64_t count,
+                        hp_dtype dtype, hp_buffer to, hp_error *error) {
+    const hp_dtype real = hp_dtype_real(dtype);
+    const int64_t parts = hp_dtype_parts(dtype);
+    const size_t bytes = count * hp_dtype_size(dtype);
+    void *values = malloc(bytes + 1);
+    if (!values)
+        return hp_fail_memory(error, "values on their way to the device");
+    for (int64_t i = 0; i < count; i++) {
+        hp_real_set(values, real, i * parts, creal(from[i]));
+        if (parts == 2)
+            hp_real_set(values, real, i * parts + 1, cimag(from[i]));
+    }
+    const hp_status status = hp_device_upload(device, to, values, bytes, error);
+    free(values);
+    return status;
+}
+
+hp_status hp_scratch_read(const hp_device *device, const hp_view *from, hp_scalar *to,
                           hp_error *error) {
     hp_view staging;
     hp_view_copy(&staging, from);
     HP_TRY(hp_scratch_allocate(device, &staging, error));
     hp_status status = hp_primitives_of(device)->copy(device, from, &staging, error);
     if (status == HP_OK)
-        status = hp_scratch_download(device, staging.buffer, from->dtype,
-                                     hp_view_count(from, from->ndim), to, error);
+        status = download(device, staging.buffer, from->dtype, hp_view_count(from, from->ndim), to,
+                          NULL, error);
     hp_device_release(device, staging.buffer);
     return status;
 }
 
 /* `staging` lacks only its buffer, which gets `count` values. */
-static hp_status write_through(const hp_device *device, const double *from, int64_t count,
+static hp_status write_through(const hp_device *device, const hp_scalar *from, int64_t count,
                                hp_view *staging, const hp_view *to, hp_error *error) {
     HP_TRY(hp_device_allocate(device, count * hp_dtype_size(to->dtype), &staging->buffer, error));
     hp_status status = upload(device, from, count, to->dtype, staging->buffer, error);
@@ -60,7 +82,7 @@ static hp_status write_through(const hp_device *device, const double *from, int6
     return status;
 }
 
-hp_status hp_scratch_write(const hp_device *device, const double *from, const hp_view *to,
+hp_status hp_scratch_write(const hp_device *device, const hp_scalar *from, const hp_view *to,
                            hp_error *error) {
     hp_view staging;
     hp_view_copy(&staging, to);
@@ -68,7 +90,7 @@ hp_status hp_scratch_write(const hp_device *device, const double *from, const hp
     return write_through(device, from, hp_view_count(to, to->ndim), &staging, to, error);
 }
 
-hp_status hp_scratch_fill(const hp_device *device, double value, const hp_view *to,
+hp_status hp_scratch_fill(const hp_device *device, hp_scalar value, const hp_view *to,
                           hp_error *error) {
     hp_view everywhere = {.dtype = to->dtype, .ndim = to->ndim};
     memcpy(everywhere.shape, to->shape, to->ndim * sizeof *to->shape);

@@ -2,23 +2,24 @@
 #ifndef HP_LINALG_SCRATCH_H
 #define HP_LINALG_SCRATCH_H
 
-#include "device/device.h"
+#include "linalg/linalg.h"
 
 /* Gives a view that has its type and shape a new buffer, in C order. After a failure the buffer is
  * null. */
 hp_status hp_scratch_allocate(const hp_device *device, hp_view *view, hp_error *error);
 
-/* `count` adjacent floating-point values, into doubles on the host. */
-hp_status hp_scratch_download(const hp_device *device, hp_buffer from, hp_dtype real, int64_t count,
-                              double *to, hp_error *error);
+/* The real parts of `count` adjacent floating-point values, into doubles on the host. */
+hp_status hp_scratch_download(const hp_device *device, hp_buffer from, hp_dtype dtype,
+                              int64_t count, double *to, hp_error *error);
 
-/* Between a stack of floating-point matrices and the same values in C order on the host. */
-hp_status hp_scratch_read(const hp_device *device, const hp_view *from, double *to,
+/* Between a stack of floating-point matrices and the same values in C order on the host. A real
+ * matrix is given the real parts. */
+hp_status hp_scratch_read(const hp_device *device, const hp_view *from, hp_scalar *to,
                           hp_error *error);
-hp_status hp_scratch_write(const hp_device *device, const double *from, const hp_view *to,
+hp_status hp_scratch_write(const hp_device *device, const hp_scalar *from, const hp_view *to,
                            hp_error *error);
 
-hp_status hp_scratch_fill(const hp_device *device, double value, const hp_view *to,
+hp_status hp_scratch_fill(const hp_device *device, hp_scalar value, const hp_view *to,
                           hp_error *error);
 
 #endif

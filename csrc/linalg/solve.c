@@ -1,9 +1,9 @@
 /* Linear systems: shapes, checks, and a stack's way through a bounded workspace. */
-#include <float.h>
 #include <math.h>
 #include <stdlib.h>
 
 #include "base/integer.h"
+#include "base/real.h"
 #include "linalg/factors.h"
 #include "linalg/primitives.h"
 #include "linalg/scratch.h"
@@ -122,16 +122,31 @@ hp_status hp_lu_factor(const hp_device *device, const hp_view *a, const hp_view 
     return status == HP_ERROR_SINGULAR ? HP_OK : status;
 }
 
+static hp_status conjugate(const hp_device *device, const hp_view *x, hp_error *error) {
+    hp_view conjugated;
+    hp_view_copy(&conjugated, x);
+    hp_view_conjugate(&conjugated);
+    return hp_assign(device, &conjugated, x, error);
+}
+
+/* The conjugate transpose is applied as the plain one, between two conjugations. */
 hp_status hp_lu_solve(const hp_device *device, const hp_view *lu, const hp_view *pivots,
-                      bool transposed, const hp_view *b, const hp_view *x, hp_diagnosis *diagnosis,
-                      hp_error *error) {
-    hp_view columns;
+                      hp_transposition transposition, const hp_view *b, const hp_view *x,
+                      hp_diagnosis *diagnosis, hp_error *error) {
+    const bool conjugates =
+        transposition == HP_CONJUGATE_TRANSPOSED && hp_dtype_is_complex(lu->dtype);
+    hp_view right_sides, columns;
     *diagnosis = HEALTHY;
     if (is_empty(lu))
         return HP_OK;
-    HP_TRY(load_right_sides(device, b, true, x, &columns, error));
+    hp_view_copy(&right_sides, b);
+    if (conjugates)
+        hp_view_conjugate(&right_sides);
+    HP_TRY(load_right_sides(device, &right_sides, true, x, &columns, error));
     HP_TRY(require_good_pivots(device, lu, "lu contains NaN or infinity", diagnosis, error));
-    HP_TRY(hp_factors_solve(device, lu, pivots, transposed, &columns, error));
+    HP_TRY(hp_factors_solve(device, lu, pivots, transposition != HP_PLAIN, &columns, error));
+    if (conjugates)
+        HP_TRY(conjugate(device, &columns, error));
     return require_finite(
         device, &columns,
         "the solution is not finite: it overflowed, or lu contains NaN or infinity", error);
@@ -151,7 +166,7 @@ typedef struct {
 } solver;
 
 static hp_status diagnose_condition(solver *self, const hp_view *lu, hp_error *error) {
-    const double epsilon = lu->dtype == HP_FLOAT32 ? FLT_EPSILON : DBL_EPSILON;
+    const double epsilon = hp_real_epsilon(hp_dtype_real(lu->dtype));
     HP_TRY(hp_factors_estimate_rcond(self->device, lu, self->norms, self->rconds, error));
     for (int64_t item = 0, items = count_items(lu); item < items; item++)
         if (self->rconds[item] < epsilon && self->rconds[item] < self->diagnosis->rcond)
@@ -167,7 +182,7 @@ static hp_status spoil_solutions(const solver *self, const hp_view *lu, int64_t 
     for (int axis = lu->ndim - 3; axis >= 0; item /= lu->shape[axis--])
         if (lu->shape[axis] > 1)
             hp_view_slice(&spoilt, axis, item % lu->shape[axis], 1);
-    return hp_scratch_fill(self->device, NAN, &spoilt, error);
+    return hp_scratch_fill(self->device, hp_scalar_of(NAN, NAN), &spoilt, error);
 }
 
 static void lay_out_factors(const solver *self, const hp_view *a, hp_dtype dtype, hp_view *lu,

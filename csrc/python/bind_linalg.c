@@ -42,6 +42,12 @@ static PyObject *result_in(PyObject *target, hp_view *view) {
     return array;
 }
 
+static int to_scalar(PyObject *number, void *result) {
+    *(hp_scalar *)result =
+        hp_scalar_of(PyComplex_RealAsDouble(number), PyComplex_ImagAsDouble(number));
+    return !PyErr_Occurred();
+}
+
 typedef struct {
     operand a, b;
     hp_scalar alpha, beta;
@@ -70,9 +76,15 @@ static PyObject *gemm(PyObject *module, PyObject *arguments) {
     (void)module;
     product call;
     PyObject *target = NULL;
-    if (!PyArg_ParseTuple(arguments, "O&O&OddO&", to_operand, &call.a, to_operand, &call.b, &target,
-                          &call.alpha, &call.beta, hp_py_to_device, &call.device))
+    int conjugates_a = 0, conjugates_b = 0;
+    if (!PyArg_ParseTuple(arguments, "O&O&OO&O&ppO&", to_operand, &call.a, to_operand, &call.b,
+                          &target, to_scalar, &call.alpha, to_scalar, &call.beta, &conjugates_a,
+                          &conjugates_b, hp_py_to_device, &call.device))
         return NULL;
+    if (conjugates_a)
+        hp_view_conjugate(&call.a.view);
+    if (conjugates_b)
+        hp_view_conjugate(&call.b.view);
     PyObject *result = multiply(&call, target);
     Py_DECREF(call.a.array);
     Py_DECREF(call.b.array);
@@ -97,7 +109,7 @@ typedef struct {
     operand a, b;
     hp_view pivots;
     bool is_factored;
-    int check, transposed;
+    int check, transposition;
     PyObject *target;
     hp_device device;
 } linear_system;
@@ -115,7 +127,7 @@ static PyObject *solve_system(const linear_system *call) {
         return NULL;
     if (call->is_factored)
         HP_ON_DEVICE(status, &call->device, &error,
-                     hp_lu_solve(&call->device, a, &call->pivots, call->transposed, b, &x,
+                     hp_lu_solve(&call->device, a, &call->pivots, call->transposition, b, &x,
                                  &diagnosis, &error));
     else
         HP_ON_DEVICE(status, &call->device, &error,
@@ -144,8 +156,8 @@ static PyObject *lu_solve(PyObject *module, PyObject *arguments) {
     (void)module;
     linear_system call;
     call.is_factored = true;
-    if (!PyArg_ParseTuple(arguments, "O&O&O&OpO&", to_operand, &call.a, hp_py_to_view, &call.pivots,
-                          to_operand, &call.b, &call.target, &call.transposed, hp_py_to_device,
+    if (!PyArg_ParseTuple(arguments, "O&O&O&OiO&", to_operand, &call.a, hp_py_to_view, &call.pivots,
+                          to_operand, &call.b, &call.target, &call.transposition, hp_py_to_device,
                           &call.device))
         return NULL;
     return solve_and_release(&call);

@@ -27,7 +27,7 @@ PyObject *hp_py_raise(const hp_error *error) {
 }
 
 int hp_py_to_dtype(PyObject *object, void *result) {
-    static const char kinds[HP_DTYPE_COUNT + 1] = "biiiiuuuuff";
+    static const char kinds[HP_DTYPE_COUNT + 1] = "biiiiuuuuffcc--";
     const PyArray_Descr *descr = (PyArray_Descr *)object;
     const bool is_dtype = PyArray_DescrCheck(object);
     for (hp_dtype dtype = 0; is_dtype && dtype < HP_DTYPE_COUNT; dtype++) {

@@ -23,7 +23,8 @@ HP_FUNCTION void hp_add_batches(const hp_matrix *a, const hp_matrix *b, hp_share
             const hp_long k = share->first_term + term * step;
             HP_UNROLL
             for (int i = 0; i < HP_DIRECT_ROWS; i++)
-                sums[i] += *hp_at(a, hp_row_of(a, share, i), k) * *hp_at(b, k, share->column);
+                sums[i] = hp_add_product(sums[i], *hp_at(a, hp_row_of(a, share, i), k),
+                                         *hp_at(b, k, share->column));
         }
     }
 }
@@ -34,7 +35,7 @@ HP_FUNCTION void hp_add_terms(const hp_matrix *a, const hp_matrix *b, const hp_s
         const element factor = hp_load(b, k, share->column);
         HP_UNROLL
         for (int i = 0; i < HP_DIRECT_ROWS; i++)
-            sums[i] += hp_load(a, hp_row_of(a, share, i), k) * factor;
+            sums[i] = hp_add_product(sums[i], hp_load(a, hp_row_of(a, share, i), k), factor);
     }
 }
 
@@ -50,8 +51,7 @@ HP_FUNCTION void hp_update_rows(const hp_matrix *c, const hp_share *share, eleme
                                 const hp_weight_bytes *weights) {
     HP_UNROLL
     for (int i = 0; i < HP_DIRECT_ROWS; i++)
-        sums[i] = hp_from_bytes(weights->alpha) * sums[i] +
-                  hp_kept(c, hp_row_of(c, share, i), share->column, weights);
+        sums[i] = hp_updated(c, hp_row_of(c, share, i), share->column, sums[i], weights);
     HP_UNROLL
     for (int i = 0; i < HP_DIRECT_ROWS; i++)
         if (share->row + i < c->rows)
@@ -76,7 +76,7 @@ HP_KERNEL(hp_multiply_directly, hp_direct_arguments) {
     element sums[HP_DIRECT_ROWS];
     HP_UNROLL
     for (int i = 0; i < HP_DIRECT_ROWS; i++)
-        sums[i] = 0;
+        sums[i] = hp_zero();
     if (a.type == HP_AS_ELEMENT && b.type == HP_AS_ELEMENT)
         hp_add_batches(&a, &b, &share, sums);
     hp_add_terms(&a, &b, &share, sums);
@@ -98,8 +98,9 @@ HP_KERNEL(hp_add_parts, hp_direct_arguments) {
     const hp_long column = hp_take(&item, arguments->c.columns);
     const hp_long row = hp_take(&item, arguments->c.rows);
     const hp_matrix c = hp_open_result(HP_BUFFER(char, 2), &arguments->c, &arguments->stack, item);
-    element sum = 0;
+    element sum = hp_zero();
     for (hp_long part = 0; part < arguments->parts; part++)
-        sum += HP_BUFFER(const element, 3)[hp_part_index(arguments, item, part, row, column)];
+        sum = hp_plus(
+            sum, HP_BUFFER(const element, 3)[hp_part_index(arguments, item, part, row, column)]);
     hp_update(&c, row, column, sum, &arguments->weights);
 }

@@ -1,15 +1,4 @@
-/* The type that a program works in, and matrices of any type. The host defines HP_ELEMENT,
- * HP_IS_FLOAT, and HP_LANES: how many elements a work item's SIMD vector holds. */
-
-typedef HP_ELEMENT element;
-
-/* Only a CPU has lanes, and its compilers all know this attribute. Vectors need no alignment. */
-#if HP_LANES > 1
-typedef element hp_vector
-    __attribute__((vector_size(HP_LANES * sizeof(element)), aligned(sizeof(element))));
-#else
-typedef element hp_vector;
-#endif
+/* Matrices of any type, as the elements that a program works in. */
 
 typedef union {
     hp_vector all;
@@ -21,7 +10,7 @@ HP_FUNCTION hp_vector hp_zeros(void) {
     hp_lanes zeros;
     HP_UNROLL
     for (int lane = 0; lane < HP_LANES; lane++)
-        zeros.at[lane] = 0;
+        zeros.at[lane] = hp_zero();
     return zeros.all;
 }
 
@@ -73,38 +62,51 @@ HP_FUNCTION HP_GLOBAL element *hp_at(const hp_matrix *m, hp_long row, hp_long co
 }
 
 #if HP_IS_FLOAT
-typedef element hp_cast_step;
+typedef real hp_cast_step;
 #else
 typedef hp_long hp_cast_step; /* a negative number has no defined cast to an unsigned type */
 #endif
 
-HP_OUT_OF_LINE element hp_convert(HP_GLOBAL const char *place, int type) {
+HP_FUNCTION real hp_read_real(HP_GLOBAL const char *place, int type) {
     switch (type) {
     case HP_AS_BOOL:
-        return (element)(*place != 0);
+        return (real)(*place != 0);
     case HP_AS_INT8:
-        return (element)(hp_long)(*(HP_GLOBAL const signed char *)place);
+        return (real)(hp_long)(*(HP_GLOBAL const signed char *)place);
     case HP_AS_INT16:
-        return (element)(*(HP_GLOBAL const short *)place);
+        return (real)(*(HP_GLOBAL const short *)place);
     case HP_AS_INT32:
-        return (element)(*(HP_GLOBAL const int *)place);
+        return (real)(*(HP_GLOBAL const int *)place);
     case HP_AS_INT64:
-        return (element)(*(HP_GLOBAL const hp_long *)place);
+        return (real)(*(HP_GLOBAL const hp_long *)place);
     case HP_AS_UINT8:
-        return (element)(*(HP_GLOBAL const unsigned char *)place);
+        return (real)(*(HP_GLOBAL const unsigned char *)place);
     case HP_AS_UINT16:
-        return (element)(*(HP_GLOBAL const unsigned short *)place);
+        return (real)(*(HP_GLOBAL const unsigned short *)place);
     case HP_AS_UINT32:
-        return (element)(*(HP_GLOBAL const unsigned *)place);
+        return (real)(*(HP_GLOBAL const unsigned *)place);
     case HP_AS_UINT64:
-        return (element)(*(HP_GLOBAL const hp_ulong *)place);
+        return (real)(*(HP_GLOBAL const hp_ulong *)place);
 #if HP_HAS_FLOAT64
     case HP_AS_FLOAT64:
-        return (element)(hp_cast_step)(*(HP_GLOBAL const double *)place);
+        return (real)(hp_cast_step)(*(HP_GLOBAL const double *)place);
 #endif
     default:
-        return (element)(hp_cast_step)(*(HP_GLOBAL const float *)place);
+        return (real)(hp_cast_step)(*(HP_GLOBAL const float *)place);
     }
+}
+
+/* Complex numbers are never converted to real ones. */
+HP_OUT_OF_LINE element hp_convert(HP_GLOBAL const char *place, int type) {
+#if HP_IS_COMPLEX
+    if (type >= HP_AS_COMPLEX64) {
+        const int is_narrow = type == HP_AS_COMPLEX64 || type == HP_AS_CONJUGATE64;
+        const int part = is_narrow ? HP_AS_FLOAT32 : HP_AS_FLOAT64;
+        const real im = hp_read_real(place + (is_narrow ? 4 : 8), part);
+        return hp_number(hp_read_real(place, part), type >= HP_AS_CONJUGATE64 ? -im : im);
+    }
+#endif
+    return hp_from_real(hp_read_real(place, type));
 }
 
 HP_FUNCTION element hp_load(const hp_matrix *m, hp_long row, hp_long column) {
@@ -118,11 +120,11 @@ HP_FUNCTION void hp_store(const hp_matrix *m, hp_long row, hp_long column, eleme
     if (m->type == HP_AS_ELEMENT)
         *(HP_GLOBAL element *)place = value;
     else if (HP_IS_FLOAT || m->type == HP_AS_BOOL)
-        *place = (char)(value != 0);
+        *place = (char)!hp_is_zero(value);
     else if (m->type == HP_AS_INT8 || m->type == HP_AS_UINT8)
-        *(HP_GLOBAL unsigned char *)place = (unsigned char)value;
+        *(HP_GLOBAL unsigned char *)place = (unsigned char)hp_re(value);
     else
-        *(HP_GLOBAL unsigned short *)place = (unsigned short)value;
+        *(HP_GLOBAL unsigned short *)place = (unsigned short)hp_re(value);
 }
 
 /* The result of arithmetic. Saying that a floating-point one holds elements spares the branches. */
@@ -134,32 +136,37 @@ HP_FUNCTION hp_matrix hp_open_result(HP_GLOBAL char *buffer, const hp_layout *la
     return matrix;
 }
 
-HP_FUNCTION element hp_from_bytes(hp_long bytes) {
+HP_FUNCTION real hp_real_from_bytes(hp_long bytes) {
     union {
         hp_long bytes;
-        element value;
-    } weight;
-    weight.bytes = bytes;
-    return weight.value;
+        real value;
+    } number;
+    number.bytes = bytes;
+    return number.value;
 }
 
-/* beta c, without reading c if beta is 0. */
-HP_FUNCTION element hp_kept(const hp_matrix *c, hp_long row, hp_long column,
-                            const hp_weight_bytes *weights) {
+HP_FUNCTION element hp_from_bytes(hp_number_bytes bytes) {
+    return hp_number(hp_real_from_bytes(bytes.re), hp_real_from_bytes(bytes.im));
+}
+
+/* alpha sum + beta c, without reading c if beta is 0. */
+HP_FUNCTION element hp_updated(const hp_matrix *c, hp_long row, hp_long column, element sum,
+                               const hp_weight_bytes *weights) {
     const element beta = hp_from_bytes(weights->beta);
-    return beta != 0 ? beta * hp_load(c, row, column) : 0;
+    const element kept = hp_is_zero(beta) ? hp_zero() : hp_times(beta, hp_load(c, row, column));
+    return hp_add_product(kept, hp_from_bytes(weights->alpha), sum);
 }
 
 HP_FUNCTION void hp_update(const hp_matrix *c, hp_long row, hp_long column, element sum,
                            const hp_weight_bytes *weights) {
-    hp_store(c, row, column,
-             hp_from_bytes(weights->alpha) * sum + hp_kept(c, row, column, weights));
+    hp_store(c, row, column, hp_updated(c, row, column, sum, weights));
 }
 
 #if HP_IS_FLOAT
-/* NaN counts as infinity, so that it wins comparisons. */
-HP_FUNCTION element hp_magnitude(element value) {
-    const element infinity = hp_from_bytes(sizeof(element) == 8 ? 0x7ff0000000000000 : 0x7f800000);
-    return value < 0 ? -value : value >= 0 ? value : infinity;
+#define HP_INFINITY hp_real_from_bytes(sizeof(real) == 8 ? 0x7ff0000000000000 : 0x7f800000)
+
+/* A size for which NaN counts as infinity, so that it wins comparisons. */
+HP_FUNCTION real hp_comparable(real size) {
+    return size >= 0 ? size : HP_INFINITY;
 }
 #endif

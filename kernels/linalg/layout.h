@@ -16,6 +16,10 @@ enum {
     HP_AS_UINT64,
     HP_AS_FLOAT32,
     HP_AS_FLOAT64,
+    HP_AS_COMPLEX64,
+    HP_AS_COMPLEX128,
+    HP_AS_CONJUGATE64,
+    HP_AS_CONJUGATE128,
     HP_AS_ELEMENT
 };
 
@@ -37,9 +41,14 @@ typedef struct {
     hp_long item_steps[HP_STACK_AXES];
 } hp_layout;
 
-/* c = alpha x + beta c. Each holds the bytes of an element, so one struct serves all types. */
+/* The bytes of an element's parts, so that one struct serves all types. */
 typedef struct {
-    hp_long alpha, beta;
+    hp_long re, im;
+} hp_number_bytes;
+
+/* c = alpha x + beta c. */
+typedef struct {
+    hp_number_bytes alpha, beta;
 } hp_weight_bytes;
 
 /* `to` is the first of `panels` matrices, which take the columns of `from` in turn. */

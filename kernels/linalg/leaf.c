@@ -19,7 +19,7 @@ enum {
 };
 
 typedef struct {
-    element sizes[HP_MEMBERS];
+    real sizes[HP_MEMBERS];
     int rows[HP_MEMBERS];
     element pivot_row[HP_PANEL];
     element above[HP_LEAF]; /* the leaf's part of U in the column that is next */
@@ -32,7 +32,7 @@ typedef struct {
 } hp_leaf;
 
 typedef struct {
-    element size;
+    real size;
     int row;
 } hp_candidate;
 
@@ -40,17 +40,12 @@ HP_FUNCTION HP_GLOBAL element *hp_entry(const hp_leaf *leaf, hp_long row, int co
     return (HP_GLOBAL element *)(leaf->data + column * leaf->step) + row;
 }
 
-/* Dividing, unlike multiplying by the reciprocal, is safe for subnormal pivots, and lets equal rows
- * cancel exactly. Under a zero pivot there are only zeros. */
-HP_FUNCTION element hp_divisor(HP_SHARED const hp_board *board, int j) {
-    return board->pivot_row[j] != 0 ? board->pivot_row[j] : 1;
-}
-
 /* Applies the leaf's first `before` columns to some rows of the next, from those rows' place in the
  * first. The last of them has not been divided by its pivot yet: doing that here saves a pass.
  * Loads come in batches, to be in flight together. */
-HP_FUNCTION hp_vector hp_eliminate(HP_GLOBAL char *place, hp_long step, int before, element pivot,
-                                   element last_above, HP_SHARED const hp_board *board) {
+HP_FUNCTION hp_vector hp_eliminate(HP_GLOBAL char *place, hp_long step, int before,
+                                   hp_divisor pivot, element last_above,
+                                   HP_SHARED const hp_board *board) {
     const hp_vector zero = hp_zeros();
     HP_GLOBAL hp_vector *const last = (HP_GLOBAL hp_vector *)(place + (before - 1) * step);
     HP_GLOBAL hp_vector *const own = (HP_GLOBAL hp_vector *)((HP_GLOBAL char *)last + step);
@@ -63,21 +58,28 @@ HP_FUNCTION hp_vector hp_eliminate(HP_GLOBAL char *place, hp_long step, int befo
         HP_UNROLL
         for (int q = 0; q < HP_BATCH; q++)
             if (done + q < before - 1)
-                value -= factors[q] * board->above[done + q];
+                value = hp_vector_less_product(value, factors[q], board->above[done + q]);
     }
-    factor /= pivot;
-    value -= factor * last_above;
+    factor = hp_vector_over(factor, pivot);
+    value = hp_vector_less_product(value, factor, last_above);
     *last = factor;
     *own = value;
     return value;
+}
+
+/* An element of the last pivot's row. Before a leaf's first column there is none. */
+HP_FUNCTION element hp_announced(HP_SHARED const hp_board *board, int column, int before) {
+    if (before == 0)
+        return hp_zero();
+    return board->pivot_row[column];
 }
 
 /* Brings this member's rows of a column up to date, and returns the first of the largest. */
 HP_FUNCTION hp_candidate hp_scan_column(const hp_leaf *leaf, int before, int member,
                                         HP_SHARED const hp_board *board) {
     const int j = leaf->first + before;
-    const element pivot = before > 0 ? hp_divisor(board, j - 1) : 1;
-    const element last_above = before > 0 ? board->pivot_row[j] : 0;
+    const hp_divisor pivot = hp_pivot_divisor(hp_announced(board, j - 1, before));
+    const element last_above = hp_announced(board, j, before);
     hp_candidate best = {-1, j};
     unsigned row = j + member * HP_LANES;
     HP_GLOBAL element *place = hp_entry(leaf, row, leaf->first);
@@ -88,7 +90,7 @@ HP_FUNCTION hp_candidate hp_scan_column(const hp_leaf *leaf, int before, int mem
                                                last_above, board)
                                 : *(HP_GLOBAL hp_vector *)place;
         for (int lane = 0; lane < HP_LANES && row + lane < (unsigned)leaf->rows; lane++) {
-            const element size = hp_magnitude(values.at[lane]);
+            const real size = hp_comparable(hp_size(values.at[lane]));
             if (size > best.size) {
                 best.size = size;
                 best.row = (int)row + lane;
@@ -163,16 +165,17 @@ HP_FUNCTION element hp_finish_upper(const hp_leaf *leaf, int j, int c, HP_SHARED
         element above[HP_BATCH];
         HP_UNROLL
         for (int q = 0; q < HP_BATCH; q++)
-            above[q] = done + q < finished ? place[q] : 0;
+            above[q] = done + q < finished ? place[q] : hp_zero();
         HP_UNROLL
         for (int q = 0; q < HP_BATCH; q++) {
             if (done + q < finished)
-                value -= board->pivot_row[leaf->first + done + q] * above[q];
+                value = hp_less_product(value, board->pivot_row[leaf->first + done + q], above[q]);
             if (c == j + 1)
                 board->above[done + q] = above[q];
         }
     }
-    return board->pivot_row[c] = value;
+    board->pivot_row[c] = value;
+    return value;
 }
 
 HP_FUNCTION void hp_raise_pivot_row(const hp_leaf *leaf, int j, int pivot, int member,
@@ -205,8 +208,11 @@ HP_FUNCTION void hp_factor_in_team(hp_long item, int member, const hp_leaf_argum
                 (int)arguments->top + pivot;
         hp_raise_pivot_row(&leaf, j, pivot, member, board);
     }
-    for (hp_long row = (hp_long)member * HP_LANES + end; row < leaf.rows; row += HP_STRIDE)
-        *(HP_GLOBAL hp_vector *)hp_entry(&leaf, row, end - 1) /= hp_divisor(board, end - 1);
+    const hp_divisor last_pivot = hp_pivot_divisor(board->pivot_row[end - 1]);
+    for (hp_long row = (hp_long)member * HP_LANES + end; row < leaf.rows; row += HP_STRIDE) {
+        HP_GLOBAL hp_vector *const factors = (HP_GLOBAL hp_vector *)hp_entry(&leaf, row, end - 1);
+        *factors = hp_vector_over(*factors, last_pivot);
+    }
 }
 
 #if HP_MEMBERS > 1

@@ -9,7 +9,7 @@ HP_FUNCTION void hp_copy_strip(const hp_matrix *from, const hp_matrix *to, hp_lo
     for (int i = 0; i < HP_STRIP; i++)
         values[i] = row + i < from->rows && shift + column < from->columns
                         ? hp_load(from, row + i, shift + column)
-                        : 0;
+                        : hp_zero();
     HP_UNROLL
     for (int i = 0; i < HP_STRIP; i++)
         if (row + i < to->rows)
@@ -51,29 +51,30 @@ HP_KERNEL(hp_scale, hp_scale_arguments) {
     const hp_long row = hp_take(&item, arguments->c.rows);
     const hp_matrix c = hp_open_result(HP_BUFFER(char, 0), &arguments->c, &arguments->stack, item);
     for (hp_long column = first; column < hp_least(first + HP_RUN, c.columns); column++)
-        hp_store(&c, row, column, hp_kept(&c, row, column, &arguments->weights));
+        hp_update(&c, row, column, hp_zero(), &arguments->weights);
 }
 
 #if HP_IS_FLOAT
-/* A row of `to` is the sum, or the largest, of the weighted magnitudes in HP_FOLD_ROWS rows. */
+/* A row of `to` is the sum, or the largest, of the weighted moduli in HP_FOLD_ROWS rows. */
 HP_KERNEL(hp_fold, hp_fold_arguments) {
     const hp_long first = hp_take(&item, hp_pieces(arguments->to.columns, HP_RUN)) * HP_RUN;
     const hp_long band = hp_take(&item, arguments->to.rows);
     const hp_matrix from = hp_open(HP_BUFFER(char, 0), &arguments->from, &arguments->stack, item);
     const hp_matrix to = hp_open(HP_BUFFER(char, 1), &arguments->to, &arguments->stack, item);
-    const element weight = hp_from_bytes(arguments->weights.alpha);
+    const real weight = hp_real_from_bytes(arguments->weights.alpha.re);
     const int count = HP_RUN == 1 ? 1 : (int)hp_least(HP_RUN, to.columns - first);
     const hp_long end = hp_least((band + 1) * HP_FOLD_ROWS, from.rows);
-    element folded[HP_RUN];
+    real folded[HP_RUN];
     for (int j = 0; j < count; j++)
         folded[j] = 0;
     for (hp_long row = band * HP_FOLD_ROWS; row < end; row++)
         for (int j = 0; j < count; j++) {
-            const element size = weight * hp_magnitude(*hp_at(&from, row, first + j));
-            const element largest = size > folded[j] ? size : folded[j];
+            const real size =
+                hp_comparable(hp_modulus(hp_weighted(*hp_at(&from, row, first + j), weight)));
+            const real largest = size > folded[j] ? size : folded[j];
             folded[j] = arguments->takes_largest ? largest : folded[j] + size;
         }
     for (int j = 0; j < count; j++)
-        *hp_at(&to, band, first + j) = folded[j];
+        *hp_at(&to, band, first + j) = hp_from_real(folded[j]);
 }
 #endif

@@ -39,11 +39,13 @@ HP_FUNCTION void hp_substitute_vectors(const hp_matrix *lower, hp_long unit, con
         for (hp_long p = 0; p < i; p++) {
             HP_UNROLL
             for (int v = 0; v < count; v++)
-                sums[v] -= *hp_at(lower, i, p) * ((HP_GLOBAL hp_vector *)hp_place(x, p, column))[v];
+                sums[v] = hp_vector_less_product(sums[v],
+                                                 ((HP_GLOBAL hp_vector *)hp_place(x, p, column))[v],
+                                                 *hp_at(lower, i, p));
         }
         HP_UNROLL
         for (int v = 0; v < count; v++)
-            row[v] = unit ? sums[v] : sums[v] / *hp_at(lower, i, i);
+            row[v] = unit ? sums[v] : hp_vector_over(sums[v], hp_divisor_of(*hp_at(lower, i, i)));
     }
 }
 
@@ -52,8 +54,8 @@ HP_FUNCTION void hp_substitute_column(const hp_matrix *lower, hp_long unit, cons
     for (hp_long i = 0; i < x->rows; i++) {
         element sum = *hp_at(x, i, column);
         for (hp_long p = 0; p < i; p++)
-            sum -= *hp_at(lower, i, p) * *hp_at(x, p, column);
-        *hp_at(x, i, column) = unit ? sum : sum / *hp_at(lower, i, i);
+            sum = hp_less_product(sum, *hp_at(lower, i, p), *hp_at(x, p, column));
+        *hp_at(x, i, column) = unit ? sum : hp_over(sum, hp_divisor_of(*hp_at(lower, i, i)));
     }
 }
 

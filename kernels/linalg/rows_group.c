@@ -43,7 +43,7 @@ HP_FUNCTION void hp_make_moves(HP_LOCAL const hp_moves *moves, const hp_matrix *
     for (int i = 0; i < HP_MOVES / HP_ROWS_AT_ONCE; i++) {
         const int move = i * HP_ROWS_AT_ONCE + member / HP_GROUP_COLUMNS;
         const int needed = column < x->columns && moves->from[move] != moves->to[move];
-        values[i] = needed ? *hp_at(x, moves->from[move], column) : 0;
+        values[i] = needed ? *hp_at(x, moves->from[move], column) : hp_zero();
     }
     HP_BARRIER();
     HP_UNROLL
@@ -90,7 +90,7 @@ HP_FUNCTION void hp_fetch_lower(HP_LOCAL hp_system *system, const hp_matrix *low
     element values[LOADS];
     HP_UNROLL
     for (int i = 0, row = top; i < LOADS; i++, row += ROWS)
-        values[i] = column <= row && row < lower->rows ? *hp_at(lower, row, column) : 0;
+        values[i] = column <= row && row < lower->rows ? *hp_at(lower, row, column) : hp_zero();
     HP_UNROLL
     for (int i = 0, row = top; i < LOADS; i++, row += ROWS)
         if (column <= row)
@@ -109,23 +109,26 @@ HP_GROUP_KERNEL(hp_substitute, hp_substitute_arguments, hp_system, HP_MEMBERS) {
     element values[HP_ORDER / HP_ROWS_AT_ONCE];
     HP_UNROLL
     for (int i = 0, row = top; i < HP_ORDER / HP_ROWS_AT_ONCE; i++, row += HP_ROWS_AT_ONCE)
-        values[i] = row < rows ? *hp_at(&x, row, column) : 0;
+        values[i] = row < rows ? *hp_at(&x, row, column) : hp_zero();
     hp_fetch_lower(shared, &lower, member);
     for (int p = 0; p < (int)x.rows; p++) {
         HP_BARRIER();
         if (p >= rows)
             continue;
-        const element solved = p > 0 ? shared->x[p - 1][j] : 0;
-        element finished = 0;
+        const element solved = p > 0 ? shared->x[p - 1][j] : hp_zero();
+        element finished = hp_zero();
         HP_UNROLL
         for (int i = 0, row = top; i < HP_ORDER / HP_ROWS_AT_ONCE; i++, row += HP_ROWS_AT_ONCE) {
             if (p > 0 && row >= p)
-                values[i] -= shared->lower[hp_lower_index(row, p - 1)] * solved;
+                values[i] =
+                    hp_less_product(values[i], shared->lower[hp_lower_index(row, p - 1)], solved);
             finished = row == p ? values[i] : finished;
         }
         if (p % HP_ROWS_AT_ONCE == top)
             shared->x[p][j] =
-                arguments->unit ? finished : finished / shared->lower[hp_lower_index(p, p)];
+                arguments->unit
+                    ? finished
+                    : hp_over(finished, hp_divisor_of(shared->lower[hp_lower_index(p, p)]));
     }
     for (int row = top; row < rows; row += HP_ROWS_AT_ONCE)
         *hp_at(&x, row, column) = shared->x[row][j];

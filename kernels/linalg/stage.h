@@ -1,18 +1,18 @@
 /* A stage is HP_TILE_DEPTH terms of a tile's two panels, in local memory. It is moved and read in
- * pieces of 16 bytes. Each member of the group sums HP_MEMBER_ROWS by HP_MEMBER_COLUMNS elements.
+ * pieces of 16 bytes. Each member of the group sums HP_MEMBER_ROWS by HP_MEMBER_COLUMNS reals.
  */
 
 enum {
-    HP_PIECE = 16 / sizeof(element),
-    HP_A_PIECES = HP_TILE_ROWS / HP_PIECE, /* of one term */
-    HP_B_PIECES = HP_TILE_COLUMNS / HP_PIECE,
+    HP_PIECE = 16 / sizeof(real),
+    HP_A_PIECES = HP_SUM_ROWS / HP_PIECE, /* of one term */
+    HP_B_PIECES = HP_SUM_COLUMNS / HP_PIECE,
     HP_A_LOADS = HP_TILE_DEPTH * HP_A_PIECES / HP_MEMBERS, /* of one member; both divide evenly */
     HP_B_LOADS = HP_TILE_DEPTH * HP_B_PIECES / HP_MEMBERS
 };
 
 typedef union {
     uint4 whole; /* OpenCL and CUDA both have this type, and move it in one instruction */
-    element at[HP_PIECE];
+    real at[HP_PIECE];
 } hp_piece;
 
 typedef struct {
@@ -20,7 +20,7 @@ typedef struct {
 } hp_stage;
 
 typedef struct {
-    element at[HP_MEMBER_ROWS][HP_MEMBER_COLUMNS];
+    real at[HP_MEMBER_ROWS][HP_MEMBER_COLUMNS];
 } hp_sums;
 
 /* A copy into local memory has two halves, between which the group computes. From sm_80 on the

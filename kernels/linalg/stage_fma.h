@@ -4,8 +4,8 @@
  * members read 4 adjacent pieces of a and 8 of b, so no two of them want the same bank. */
 
 enum {
-    HP_MEMBERS_DOWN = HP_TILE_ROWS / HP_MEMBER_ROWS,
-    HP_MEMBERS_ACROSS = HP_TILE_COLUMNS / HP_MEMBER_COLUMNS,
+    HP_MEMBERS_DOWN = HP_SUM_ROWS / HP_MEMBER_ROWS,
+    HP_MEMBERS_ACROSS = HP_SUM_COLUMNS / HP_MEMBER_COLUMNS,
     HP_WARPS_ACROSS = HP_MEMBERS_ACROSS / 8
 };
 

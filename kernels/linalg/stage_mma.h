@@ -9,7 +9,7 @@
 enum {
     HP_BLOCKS_DOWN = HP_MEMBER_ROWS / 2, /* of a warp */
     HP_BLOCKS_ACROSS = HP_MEMBER_COLUMNS / 4,
-    HP_WARPS_ACROSS = HP_TILE_COLUMNS / (16 * HP_BLOCKS_ACROSS)
+    HP_WARPS_ACROSS = HP_SUM_COLUMNS / (16 * HP_BLOCKS_ACROSS)
 };
 
 /* Lanes read the same pieces of four terms at once, so each term's are moved to other banks. */
@@ -40,10 +40,10 @@ HP_FUNCTION hp_piece hp_fragment(HP_LOCAL const hp_piece *block, int pieces, int
 
 /* One instruction. Without it, a lane fetches what the others would have supplied. */
 HP_FUNCTION void hp_mma(HP_LOCAL const hp_piece *a, HP_LOCAL const hp_piece *b, int lane, int side,
-                        element *upper, element *lower) {
+                        real *upper, real *lower) {
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
     const hp_piece left = hp_fragment(a, HP_A_PIECES, lane);
-    const element right = hp_fragment(b, HP_B_PIECES, lane).at[side];
+    const real right = hp_fragment(b, HP_B_PIECES, lane).at[side];
 #if __CUDA_ARCH__ >= 900
     asm("mma.sync.aligned.m16n8k4.row.col.f64.f64.f64.f64 {%0,%1,%2,%3}, {%4,%5}, {%6}, "
         "{%0,%1,%2,%3};"
@@ -61,8 +61,8 @@ HP_FUNCTION void hp_mma(HP_LOCAL const hp_piece *a, HP_LOCAL const hp_piece *b, 
     HP_NO_UNROLL
     for (int t = 0; t < 4; t++) {
         const hp_piece left = hp_fragment(a, HP_A_PIECES, lane / 4 * 4 + t);
-        const element even = hp_fragment(b, HP_B_PIECES, lane % 4 * 8 + t).at[side];
-        const element odd = hp_fragment(b, HP_B_PIECES, lane % 4 * 8 + 4 + t).at[side];
+        const real even = hp_fragment(b, HP_B_PIECES, lane % 4 * 8 + t).at[side];
+        const real odd = hp_fragment(b, HP_B_PIECES, lane % 4 * 8 + 4 + t).at[side];
         upper[0] += left.at[0] * even;
         upper[2] += left.at[0] * odd;
         lower[0] += left.at[1] * even;

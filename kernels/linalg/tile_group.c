@@ -32,25 +32,27 @@ HP_FUNCTION void hp_end_fetch(int member, HP_LOCAL hp_stage *stage, const hp_wai
     hp_await_copies();
 }
 
-/* All of a row is loaded before any is stored, so that the loads are in flight together. */
-HP_FUNCTION void hp_update_row(const hp_matrix *c, int row, int member, element *sums,
+/* The member's row of c that starts at its sum (i, 0). All of it is loaded before any is stored, so
+ * that the loads are in flight together. */
+HP_FUNCTION void hp_update_row(const hp_matrix *c, int i, int member, const hp_sums *sums,
                                const hp_weight_bytes *weights) {
-    const int columns = row < c->rows ? (int)c->columns : 0;
+    const int row = hp_row_of(member, i) / HP_PARTS, columns = row < c->rows ? (int)c->columns : 0;
+    element values[HP_MEMBER_COLUMNS / HP_PARTS];
     HP_UNROLL
-    for (int j = 0; j < HP_MEMBER_COLUMNS; j++) {
-        const int column = hp_column_of(member, j);
-        const element kept = column < columns ? hp_kept(c, row, column, weights) : 0;
-        sums[j] = hp_from_bytes(weights->alpha) * sums[j] + kept;
+    for (int j = 0; j < HP_MEMBER_COLUMNS; j += HP_PARTS) {
+        const int column = hp_column_of(member, j) / HP_PARTS;
+        const element sum = hp_join_sums(&sums->at[i][j], &sums->at[i + HP_PARTS - 1][j]);
+        values[j / HP_PARTS] = column < columns ? hp_updated(c, row, column, sum, weights) : sum;
     }
     HP_UNROLL
-    for (int j = 0; j < HP_MEMBER_COLUMNS; j++)
-        if (hp_column_of(member, j) < columns)
-            hp_store(c, row, hp_column_of(member, j), sums[j]);
+    for (int j = 0; j < HP_MEMBER_COLUMNS; j += HP_PARTS)
+        if (hp_column_of(member, j) / HP_PARTS < columns)
+            hp_store(c, row, hp_column_of(member, j) / HP_PARTS, values[j / HP_PARTS]);
 }
 
 HP_GROUP_KERNEL(hp_multiply_tiles, hp_tile_arguments, hp_stages, HP_MEMBERS) {
-    const hp_tile tile = hp_open_tile(group, arguments, HP_BUFFER(const element, 0),
-                                      HP_BUFFER(const element, 1), HP_BUFFER(char, 2));
+    const hp_tile tile = hp_open_tile(group, arguments, HP_BUFFER(const real, 0),
+                                      HP_BUFFER(const real, 1), HP_BUFFER(char, 2));
     const int stages = (int)arguments->depth / HP_TILE_DEPTH;
     hp_sums sums;
     HP_UNROLL
@@ -70,6 +72,6 @@ HP_GROUP_KERNEL(hp_multiply_tiles, hp_tile_arguments, hp_stages, HP_MEMBERS) {
         hp_end_fetch(member, next, &waiting);
     }
     HP_UNROLL
-    for (int i = 0; i < HP_MEMBER_ROWS; i++)
-        hp_update_row(&tile.c, hp_row_of(member, i), member, sums.at[i], &arguments->weights);
+    for (int i = 0; i < HP_MEMBER_ROWS; i += HP_PARTS)
+        hp_update_row(&tile.c, i, member, &sums, &arguments->weights);
 }

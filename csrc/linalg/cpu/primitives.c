@@ -24,7 +24,7 @@ typedef struct {
     hp_weights weights;
     hp_triangle triangle;
     bool undo;
-    double *norms;
+    double weight, *norms;
 } call;
 
 static stack stack_of(const hp_view *view, const hp_view *target, hp_kernels kernels) {
@@ -143,7 +143,7 @@ static hp_status scale(const hp_device *device, hp_scalar factor, const hp_view 
 static void norm_share(void *context, hp_member member) {
     pass *job = context;
     const hp_matrix a = share_of_columns(item_of(job->call->target, job->item), member);
-    const double mine = job->call->kernels.elimination->norm(&a, job->call->weights.alpha);
+    const double mine = job->call->kernels.elimination->norm(&a, job->call->weight);
     double largest = 0;
     while (mine > largest && !atomic_compare_exchange_weak(&job->norm, &largest, mine))
         continue;
@@ -158,7 +158,7 @@ static void norm_item(const void *context, int64_t item, hp_crew crew) {
 static hp_status norm(const hp_device *device, const hp_view *a, double weight, double *norms,
                       hp_error *error) {
     call self = call_on(device, a, NULL, NULL);
-    self.weights.alpha = weight;
+    self.weight = weight;
     self.norms = norms;
     const hp_batch batch = batch_of(&self, norm_item);
     return run(device, "norm", &batch, error);
@@ -170,8 +170,9 @@ static void swap_share(void *context, hp_member member) {
     const pass *job = context;
     const call *self = job->call;
     const hp_matrix x = share_of_columns(item_of(self->target, job->item), member);
-    self->kernels.elimination->swap_rows(&x, pivots_of(self, job->item),
-                                         self->undo ? x.rows - 1 : 0, self->undo ? -1 : x.rows);
+    const int64_t count = self->pivots->shape[self->pivots->ndim - 1];
+    self->kernels.elimination->swap_rows(&x, pivots_of(self, job->item), self->undo ? count - 1 : 0,
+                                         self->undo ? -1 : count);
 }
 
 static void swap_item(const void *context, int64_t item, hp_crew crew) {

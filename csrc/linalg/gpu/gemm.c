@@ -36,7 +36,7 @@ static void cut_sums(const hp_gpu_job *job, const hp_gpu_product *p, int64_t sha
                      int64_t most_parts, hp_direct_arguments *arguments) {
     const int64_t depth = p->a.layout.columns;
     /* On a GPU, neighbouring work items should read neighbouring elements. */
-    const bool interleaves = job->lanes == 1 && !hp_gpu_runs_down(&p->a);
+    const bool interleaves = !job->info.vector_bytes && !hp_gpu_runs_down(&p->a);
     int64_t parts = job->info.units * job->style->busy_items / shares;
     parts = hp_min(parts, (int64_t)sqrt((double)depth));
     parts =

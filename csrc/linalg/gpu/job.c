@@ -4,7 +4,7 @@
 
 /* Integers wrap, so the low bits of a wider unsigned type give the result of any of them. */
 static hp_dtype working_type_of(hp_dtype dtype) {
-    if (dtype == HP_FLOAT32 || dtype == HP_FLOAT64)
+    if (hp_dtype_is_float(dtype))
         return dtype;
     return hp_dtype_size(dtype) == 8 ? HP_UINT64 : HP_UINT32;
 }
@@ -106,7 +106,7 @@ hp_status hp_gpu_job_run(hp_gpu_job *job, const hp_view *const views[HP_GPU_OPER
         HP_TRY(hp_device_require_type(job->device, views[i]->dtype, job->error));
         if (hp_view_count(views[i], views[i]->ndim) == 0)
             return HP_OK;
-        job->reads_float64 |= views[i]->dtype == HP_FLOAT64;
+        job->reads_float64 |= hp_dtype_real(views[i]->dtype) == HP_FLOAT64;
         if (views[i]->ndim == views[0]->ndim)
             capacity = hp_min(capacity, launchable_matrices(views[i]));
     }
@@ -135,18 +135,23 @@ hp_status hp_gpu_borrow(hp_gpu_job *job, hp_gpu_space space, int64_t rows, int64
     return HP_OK;
 }
 
-static hp_long bytes_of(hp_dtype working, hp_scalar value) {
+static hp_long bytes_of(hp_dtype working, double value) {
     const float narrow = (float)value;
     hp_long bytes = 0;
-    if (working == HP_FLOAT64)
+    if (hp_dtype_real(working) == HP_FLOAT64)
         memcpy(&bytes, &value, sizeof value);
-    else if (working == HP_FLOAT32)
+    else if (hp_dtype_real(working) == HP_FLOAT32)
         memcpy(&bytes, &narrow, sizeof narrow);
     else
         bytes = (hp_long)value;
     return bytes;
 }
 
+hp_number_bytes hp_gpu_number(const hp_gpu_job *job, hp_scalar value) {
+    return (hp_number_bytes){bytes_of(job->working, creal(value)),
+                             bytes_of(job->working, cimag(value))};
+}
+
 hp_weight_bytes hp_gpu_weights(const hp_gpu_job *job, hp_scalar alpha, hp_scalar beta) {
-    return (hp_weight_bytes){bytes_of(job->working, alpha), bytes_of(job->working, beta)};
+    return (hp_weight_bytes){hp_gpu_number(job, alpha), hp_gpu_number(job, beta)};
 }

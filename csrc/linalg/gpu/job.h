@@ -22,7 +22,7 @@ typedef struct {
     hp_error *error;
     hp_device_info info;
     const hp_gpu_style *style;
-    hp_dtype working;    /* float32, float64, uint32 or uint64 */
+    hp_dtype working;    /* a floating-point type, uint32 or uint64 */
     bool reads_float64;  /* even if it works in another type */
     int size, lanes;     /* of the working type */
     int64_t space_limit; /* bytes that a workspace should keep within */
@@ -61,6 +61,7 @@ hp_gpu_matrix hp_gpu_first_matrix(const hp_gpu_job *job, const hp_view *view, in
 hp_status hp_gpu_borrow(hp_gpu_job *job, hp_gpu_space space, int64_t rows, int64_t columns,
                         int64_t item_bytes, hp_gpu_matrix *matrix);
 
+hp_number_bytes hp_gpu_number(const hp_gpu_job *job, hp_scalar value);
 hp_weight_bytes hp_gpu_weights(const hp_gpu_job *job, hp_scalar alpha, hp_scalar beta);
 
 /* A part of a matrix, cut at its edges. */

@@ -17,12 +17,11 @@ static const struct {
 };
 
 static const struct {
-    const char *name, *in_kernels;
+    const char *name, *real;
 } TYPES[HP_DTYPE_COUNT] = {
-    [HP_UINT32] = {"uint32", "unsigned"},
-    [HP_UINT64] = {"uint64", "hp_ulong"},
-    [HP_FLOAT32] = {"float32", "float"},
-    [HP_FLOAT64] = {"float64", "double"},
+    [HP_UINT32] = {"uint32", "unsigned"},    [HP_UINT64] = {"uint64", "hp_ulong"},
+    [HP_FLOAT32] = {"float32", "float"},     [HP_FLOAT64] = {"float64", "double"},
+    [HP_COMPLEX64] = {"complex64", "float"}, [HP_COMPLEX128] = {"complex128", "double"},
 };
 
 typedef struct {
@@ -56,12 +55,16 @@ static void write_source(const hp_device *device, const void *context, hp_text *
     const recipe *self = context;
     const hp_gpu_job *job = self->job;
     hp_program_begin(device, job->reads_float64, text);
-    hp_text_printf(text, "#define HP_ELEMENT %s\n", TYPES[job->working].in_kernels);
-    define(text, "IS_FLOAT", job->working == HP_FLOAT32 || job->working == HP_FLOAT64);
-    define(text, "LANES", job->lanes);
+    hp_text_printf(text, "#define HP_PART %s\n", TYPES[job->working].real);
+    define(text, "IS_FLOAT", hp_dtype_is_float(job->working));
+    define(text, "IS_COMPLEX", hp_dtype_is_complex(job->working));
+    define(text, "VECTOR_BYTES", job->info.vector_bytes);
     define(text, "RUN", hp_gpu_run(job));
     define(text, "MEMBERS", self->shape->members);
     hp_embedded_append(text, "linalg/layout.h");
+    hp_embedded_append(text, "linalg/real.h");
+    hp_embedded_append(text, "linalg/arithmetic.h");
+    hp_embedded_append(text, "linalg/vector.h");
     hp_embedded_append(text, "linalg/element.h");
     switch (self->kind) {
     case HP_PROGRAM_PASSES:
@@ -97,10 +100,10 @@ static hp_status share(const recipe *self, hp_gpu_program *program) {
                  shape->uses_mma ? " mma" : "");
     if (shape->members > 1)
         snprintf(width, sizeof width, " in groups of %d", shape->members);
-    else if (job->lanes > 1)
+    else if (job->info.vector_bytes)
         snprintf(width, sizeof width, " in %d lanes", job->lanes);
     snprintf(name, sizeof name, "%s%s %s%s%s", KINDS[self->kind].name, tile,
-             job->reads_float64 && job->working != HP_FLOAT64 ? "float64 to " : "",
+             job->reads_float64 && hp_dtype_real(job->working) != HP_FLOAT64 ? "float64 to " : "",
              TYPES[job->working].name, width);
     program->shape = *shape;
     return hp_program_share(job->device, name, write_source, self, &program->handle, job->error);

@@ -29,7 +29,8 @@ static const hp_gpu_shape
     FLAT_LEAVES[] = {{1,      .leaf = 16, .panel = 16},  /* GPU */
                      {1,      .leaf = 32, .panel = 32}}, /* CPU */
 
-    GROUP_ROWS =     {256,    .order = 64},
+    GROUP_ROWS[] =  {{256,    .order = 64},
+                     {256,    .order = 32}}, /* 16 bytes */
     FLAT_ROWS[] =   {{1,      .order = 16},  /* GPU */
                      {1,      .order = 32}}; /* CPU */
 /* clang-format on */
@@ -56,13 +57,13 @@ static bool wants_mma(void) {
     return setting && strcmp(setting, "1") == 0;
 }
 
-hp_gpu_shapes hp_gpu_tile_shapes(const hp_device_info *info, hp_dtype working) {
-    const int size = hp_dtype_size(working);
+static hp_gpu_shapes real_tile_shapes(const hp_device_info *info, hp_dtype real) {
+    const int size = hp_dtype_size(real);
     hp_gpu_shapes shapes = {0};
-    if (working == HP_FLOAT64 && wants_mma())
+    if (real == HP_FLOAT64 && wants_mma())
         offer_tile(&shapes, info, MMA_TILE, size);
     /* Integers are not worth a second compilation. */
-    if (!shapes.count && (working == HP_FLOAT32 || working == HP_FLOAT64))
+    if (!shapes.count && hp_dtype_is_float(real))
         offer_tile(&shapes, info, LARGE_TILES[size == 8], size);
     offer_tile(&shapes, info, SMALL_TILES[size == 8], size);
     hp_gpu_shape flat = FLAT_TILES[(info->vector_bytes > 0) + (info->vector_bytes >= 64)];
@@ -71,20 +72,32 @@ hp_gpu_shapes hp_gpu_tile_shapes(const hp_device_info *info, hp_dtype working) {
     return shapes;
 }
 
+/* A complex tile is multiplied as a real one of twice the height and width. */
+hp_gpu_shapes hp_gpu_tile_shapes(const hp_device_info *info, hp_dtype working) {
+    hp_gpu_shapes shapes = real_tile_shapes(info, hp_dtype_real(working));
+    for (int i = 0; i < shapes.count; i++) {
+        shapes.at[i].rows /= hp_dtype_parts(working);
+        shapes.at[i].columns /= hp_dtype_parts(working);
+    }
+    return shapes;
+}
+
 hp_gpu_shapes hp_gpu_leaf_shapes(const hp_device_info *info, hp_dtype working) {
     const int size = hp_dtype_size(working);
     hp_gpu_shapes shapes = {0};
     for (const hp_gpu_shape *team = TEAMS; team < TEAMS + sizeof TEAMS / sizeof *TEAMS; team++)
         offer_group(&shapes, info, *team,
-                    team->members * (size + 4) + (team->panel + team->leaf) * size);
+                    team->members * (hp_dtype_size(hp_dtype_real(working)) + 4) +
+                        (team->panel + team->leaf) * size);
     shapes.at[shapes.count++] = FLAT_LEAVES[info->vector_bytes > 0];
     return shapes;
 }
 
 hp_gpu_shapes hp_gpu_row_shapes(const hp_device_info *info, hp_dtype working) {
-    const int order = GROUP_ROWS.order;
+    const hp_gpu_shape group = GROUP_ROWS[hp_dtype_size(working) == 16];
+    const int order = group.order;
     hp_gpu_shapes shapes = {0};
-    offer_group(&shapes, info, GROUP_ROWS,
+    offer_group(&shapes, info, group,
                 (order * (order + 1) / 2 + order * HP_GROUP_COLUMNS) * hp_dtype_size(working));
     shapes.at[shapes.count++] = FLAT_ROWS[info->vector_bytes > 0];
     return shapes;

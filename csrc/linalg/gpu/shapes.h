@@ -21,7 +21,7 @@ typedef struct {
     int members;
     /* Tiles of a product */
     int rows, columns, depth;
-    int member_rows, member_columns;
+    int member_rows, member_columns; /* of reals, in a complex tile too */
     int band;
     bool uses_mma;
     /* Elimination: columns of a leaf and of a panel, and rows that are substituted at once */

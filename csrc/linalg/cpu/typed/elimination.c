@@ -1,14 +1,8 @@
 /* The kernels of Gaussian elimination, for one element type and SIMD level. kernels.h has their
  * contract. */
-#include <math.h>
-
 #include "linalg/cpu/typed/element.h"
 
 #define LEAF_COLUMNS (TILE_COLUMNS > 16 ? TILE_COLUMNS : 16)
-
-SPECIALISED element magnitude(element value) {
-    return _Generic(value, float : fabsf, default : fabs)(value);
-}
 
 SPECIALISED void swap_elements(element *a, element *b) {
     const element kept = *a;
@@ -30,7 +24,8 @@ SPECIALISED void subtract_vectors(leaf a, int64_t j, int64_t row, int64_t count)
         sums[v] = load_vector(column + row + v * LANES);
     for (int64_t p = 0; p < j; p++)
         for (int64_t v = 0; v < count; v++)
-            sums[v] -= load_vector(a.data + p * a.stride + row + v * LANES) * column[p];
+            sums[v] = hp_vector_less_product(
+                sums[v], load_vector(a.data + p * a.stride + row + v * LANES), column[p]);
     for (int64_t v = 0; v < count; v++)
         store_vector(column + row + v * LANES, sums[v]);
 }
@@ -42,7 +37,7 @@ static void update_column(leaf a, int64_t j) {
     for (int64_t i = 1; i < aligned; i++) {
         element sum = column[i];
         for (int64_t p = 0; p < hp_min(i, j); p++)
-            sum -= a.data[p * a.stride + i] * column[p];
+            sum = hp_less_product(sum, a.data[p * a.stride + i], column[p]);
         column[i] = sum;
     }
     int64_t row = aligned;
@@ -53,10 +48,10 @@ static void update_column(leaf a, int64_t j) {
 }
 
 /* A NaN exceeds everything. */
-SPECIALISED bool any_exceeds(const element *values, int64_t count, element bound) {
+SPECIALISED bool any_exceeds(const element *values, int64_t count, real bound) {
     int64_t within = 0;
     for (int64_t i = 0; i < count; i++)
-        within += magnitude(values[i]) <= bound;
+        within += hp_size(values[i]) <= bound;
     return within < count;
 }
 
@@ -65,12 +60,12 @@ SPECIALISED bool any_exceeds(const element *values, int64_t count, element bound
 static int64_t find_pivot(const element *values, int64_t count) {
     const int64_t stretch = 32;
     int64_t best = 0;
-    element largest = 0;
+    real largest = 0;
     for (int64_t first = 0; first < count; first += stretch) {
         if (first + stretch <= count && !any_exceeds(values + first, stretch, largest))
             continue;
         for (int64_t i = first; i < hp_min(first + stretch, count); i++) {
-            const element size = magnitude(values[i]);
+            const real size = hp_size(values[i]);
             if (isnan(size))
                 return i;
             best = size > largest ? i : best;
@@ -80,17 +75,14 @@ static int64_t find_pivot(const element *values, int64_t count) {
     return best;
 }
 
-/* Dividing, unlike multiplying by the reciprocal, is safe for subnormal pivots, and lets equal rows
- * cancel exactly. */
 static int64_t eliminate_column(leaf a, int64_t j) {
     element *column = a.data + j * a.stride;
     const int64_t pivot_row = j + find_pivot(column + j, a.rows - j);
     for (int64_t p = 0; p < a.columns; p++)
         swap_elements(a.data + p * a.stride + j, a.data + p * a.stride + pivot_row);
-    const element pivot = column[j];
-    if (pivot != 0)
-        for (int64_t i = j + 1; i < a.rows; i++)
-            column[i] /= pivot;
+    const hp_divisor pivot = hp_pivot_divisor(column[j]);
+    for (int64_t i = j + 1; i < a.rows; i++)
+        column[i] = hp_over(column[i], pivot);
     return pivot_row;
 }
 
@@ -150,9 +142,9 @@ static void substitute_tile(int64_t rows, const void *lower, bool unit, void *ri
             row[v] = x[i][v];
         for (int64_t p = 0; p < i; p++)
             for (int64_t v = 0; v < TILE_VECTORS; v++)
-                row[v] -= l[p * TILE_ROWS + i] * x[p][v];
+                row[v] = hp_vector_less_product(row[v], x[p][v], l[p * TILE_ROWS + i]);
         for (int64_t v = 0; v < TILE_VECTORS; v++)
-            x[i][v] = unit ? row[v] : row[v] / l[i * TILE_ROWS + i];
+            x[i][v] = unit ? row[v] : hp_vector_over(row[v], hp_divisor_of(l[i * TILE_ROWS + i]));
     }
 }
 
@@ -161,8 +153,8 @@ static void substitute_column(const hp_matrix *lower, bool unit, const hp_matrix
     for (int64_t i = 0; i < x.rows; i++) {
         element sum = *element_at(&x, i, 0);
         for (int64_t p = 0; p < i; p++)
-            sum -= *element_at(&l, i, p) * *element_at(&x, p, 0);
-        *element_at(&x, i, 0) = unit ? sum : sum / *element_at(&l, i, i);
+            sum = hp_less_product(sum, *element_at(&l, i, p), *element_at(&x, p, 0));
+        *element_at(&x, i, 0) = unit ? sum : hp_over(sum, hp_divisor_of(*element_at(&l, i, i)));
     }
 }
 
@@ -179,6 +171,12 @@ static void unpack_right(const void *packed, const hp_matrix *target) {
     }
 }
 
+/* The modulus of a finite complex number may overflow, so it is weighted first. */
+SPECIALISED double weighted_modulus(element value, double weight) {
+    return HP_IS_COMPLEX ? hp_modulus(hp_weighted(value, (real)weight))
+                         : weight * hp_modulus(value);
+}
+
 static double norm(const hp_matrix *a, double weight) {
     enum { STRIP = 1024 };
     double sums[STRIP], largest = 0;
@@ -187,7 +185,7 @@ static double norm(const hp_matrix *a, double weight) {
         memset(sums, 0, strip.columns * sizeof *sums);
         for (int64_t i = 0; i < strip.rows; i++)
             for (int64_t j = 0; j < strip.columns; j++)
-                sums[j] += weight * magnitude(element_at(&strip, i, 0)[j]);
+                sums[j] += weighted_modulus(element_at(&strip, i, 0)[j], weight);
         for (int64_t j = 0; j < strip.columns; j++) {
             if (!isfinite(sums[j]))
                 return INFINITY;

@@ -11,31 +11,43 @@ SPECIALISED bool is_native(const hp_matrix *m) {
     return m->dtype == HP_DTYPE && m->dtype != HP_BOOL;
 }
 
-SPECIALISED element read_as_element(const void *from, hp_dtype dtype) {
+SPECIALISED real read_as_real(const void *from, hp_dtype dtype) {
     switch (dtype) {
     case HP_BOOL:
-        return (element)(*(const uint8_t *)from != 0);
+        return (real)(*(const uint8_t *)from != 0);
     case HP_INT8:
-        return (element)(*(const int8_t *)from);
+        return (real)(*(const int8_t *)from);
     case HP_INT16:
-        return (element)(*(const int16_t *)from);
+        return (real)(*(const int16_t *)from);
     case HP_INT32:
-        return (element)(*(const int32_t *)from);
+        return (real)(*(const int32_t *)from);
     case HP_INT64:
-        return (element)(*(const int64_t *)from);
+        return (real)(*(const int64_t *)from);
     case HP_UINT8:
-        return (element)(*(const uint8_t *)from);
+        return (real)(*(const uint8_t *)from);
     case HP_UINT16:
-        return (element)(*(const uint16_t *)from);
+        return (real)(*(const uint16_t *)from);
     case HP_UINT32:
-        return (element)(*(const uint32_t *)from);
+        return (real)(*(const uint32_t *)from);
     case HP_UINT64:
-        return (element)(*(const uint64_t *)from);
+        return (real)(*(const uint64_t *)from);
     case HP_FLOAT32:
-        return (element)(*(const float *)from);
+        return (real)(*(const float *)from);
     default:
-        return (element)(*(const double *)from);
+        return (real)(*(const double *)from);
     }
+}
+
+/* Complex numbers are never converted to real ones. */
+SPECIALISED element read_as_element(const void *from, hp_dtype dtype) {
+    if (!HP_IS_COMPLEX || !hp_dtype_is_complex(dtype))
+        return hp_from_real(read_as_real(from, dtype));
+    const float *narrow = from;
+    const double *wide = from;
+    const real sign = dtype >= HP_CONJUGATE64 ? -1 : 1;
+    return dtype == HP_COMPLEX64 || dtype == HP_CONJUGATE64
+               ? hp_number((real)narrow[0], sign * (real)narrow[1])
+               : hp_number((real)wide[0], sign * (real)wide[1]);
 }
 
 static void convert_by_rows(hp_matrix from, hp_matrix to) {

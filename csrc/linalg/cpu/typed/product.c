@@ -2,9 +2,10 @@
 #include "linalg/cpu/typed/element.h"
 #include "linalg/cpu/typed/packing.h"
 
+/* multiply_add_reals works lane by lane, and multiply_add_vectors element by element. */
 #if HP_IS_BOOLEAN
 
-SPECIALISED vector multiply_add_vectors(vector a, vector b, vector sum) {
+SPECIALISED vector multiply_add_reals(vector a, vector b, vector sum) {
     return (a & b) | sum;
 }
 
@@ -14,40 +15,99 @@ SPECIALISED element multiply_add(element a, element b, element sum) {
 
 #else
 
-SPECIALISED vector multiply_add_vectors(vector a, vector b, vector sum) {
+SPECIALISED vector multiply_add_reals(vector a, vector b, vector sum) {
     return a * b + sum;
 }
 
-/* Without the 1U, 16-bit integers would be promoted to a signed int, and overflow it. */
 SPECIALISED element multiply_add(element a, element b, element sum) {
+#if HP_IS_FLOAT
+    return hp_add_product(sum, a, b);
+#else
+    /* Without the 1U, 16-bit integers would be promoted to a signed int, and overflow it. */
     return (element)(1U * a * b + sum);
+#endif
 }
 
 #endif
 
-SPECIALISED void store_element(element result, hp_weights weights, element *c) {
-    const element scaled = (element)(1U * (element)weights.alpha * result);
-    *c = weights.beta == 0 ? scaled : multiply_add((element)weights.beta, *c, scaled);
+/* Subtracting zero, unlike adding it, keeps the sign of a zero, and so compiles to nothing. */
+SPECIALISED vector broadcast(real value) {
+    return value - (vector){0};
+}
+
+#if HP_IS_COMPLEX
+
+SPECIALISED vector multiply_add_vectors(vector a, vector b, vector sum) {
+    return sum + a * hp_shuffled(b, ~1, 0) + hp_turned(a) * hp_shuffled(b, ~1, 1);
+}
+
+SPECIALISED vector add_multiple(element factor, vector v, vector sum) {
+    return sum + v * factor.re + hp_turned(v) * factor.im;
+}
+
+/* The products of the real and of the imaginary parts of a's row have been summed apart. */
+SPECIALISED vector finished_sum(vector sums[SUM_ROWS][TILE_VECTORS], int64_t i, int64_t v) {
+    return sums[2 * i][v] + hp_turned(sums[2 * i + 1][v]);
+}
+
+#else
+
+SPECIALISED vector multiply_add_vectors(vector a, vector b, vector sum) {
+    return multiply_add_reals(a, b, sum);
+}
+
+SPECIALISED vector add_multiple(element factor, vector v, vector sum) {
+    return multiply_add_reals(broadcast(factor), v, sum);
+}
+
+SPECIALISED vector finished_sum(vector sums[SUM_ROWS][TILE_VECTORS], int64_t i, int64_t v) {
+    return sums[i][v];
+}
+
+#endif
+
+SPECIALISED element add(element a, element b) {
+#if HP_IS_BOOLEAN
+    return a || b;
+#else
+    return hp_plus(a, b);
+#endif
+}
+
+/* hp_weights in the kernels' own type. */
+typedef struct {
+    element alpha, beta;
+    bool reads_c;
+} scaling;
+
+SPECIALISED scaling scaling_of(hp_weights weights) {
+    return (scaling){from_scalar(weights.alpha), from_scalar(weights.beta), weights.beta != 0};
+}
+
+SPECIALISED void store_element(element result, scaling weights, element *c) {
+    const element scaled = HP_IS_FLOAT ? hp_times(weights.alpha, result) : result;
+    *c = weights.reads_c ? multiply_add(weights.beta, *c, scaled) : scaled;
 }
 
 static void store(const hp_matrix *result, hp_weights weights, const hp_matrix *c) {
     const hp_matrix from = *result, to = *c;
+    const scaling own = scaling_of(weights);
     for (int64_t i = 0; i < to.rows; i++)
         for (int64_t j = 0; j < to.columns; j++)
-            store_element(*element_at(&from, i, j), weights, element_at(&to, i, j));
+            store_element(*element_at(&from, i, j), own, element_at(&to, i, j));
 }
 
-SPECIALISED void store_tile(vector sums[TILE_ROWS][TILE_VECTORS], hp_weights weights, bool reads_c,
+SPECIALISED void store_tile(vector sums[SUM_ROWS][TILE_VECTORS], scaling weights, bool reads_c,
                             char *c, int64_t row_stride) {
-    const vector alpha = broadcast((element)weights.alpha), beta = broadcast((element)weights.beta);
 #pragma GCC unroll 12
     for (int64_t i = 0; i < TILE_ROWS; i++, c += row_stride) {
 #pragma GCC unroll 2
         for (int64_t v = 0; v < TILE_VECTORS; v++) {
             element *place = (element *)c + v * LANES;
-            const vector scaled = IS_FLOATING ? alpha * sums[i][v] : sums[i][v];
+            const vector sum = finished_sum(sums, i, v);
+            const vector scaled = HP_IS_FLOAT ? hp_vector_times(sum, weights.alpha) : sum;
             store_vector(place,
-                         reads_c ? multiply_add_vectors(beta, load_vector(place), scaled) : scaled);
+                         reads_c ? add_multiple(weights.beta, load_vector(place), scaled) : scaled);
         }
     }
 }
@@ -62,21 +122,21 @@ SPECIALISED void prefetch_tile(const char *c, int64_t row_stride) {
 
 static void multiply_tile(int64_t depth, const void *left, const void *right, hp_weights weights,
                           char *c, int64_t row_stride) {
-    const element *a = left;
+    const real *a = left;
     const vector *b = right;
-    vector sums[TILE_ROWS][TILE_VECTORS] = {0};
+    vector sums[SUM_ROWS][TILE_VECTORS] = {0};
     prefetch_tile(c, row_stride);
 #pragma GCC unroll 4
-    for (int64_t p = 0; p < depth; p++, a += TILE_ROWS, b += TILE_VECTORS) {
+    for (int64_t p = 0; p < depth; p++, a += SUM_ROWS, b += TILE_VECTORS) {
 #pragma GCC unroll 12
-        for (int64_t i = 0; i < TILE_ROWS; i++)
+        for (int64_t i = 0; i < SUM_ROWS; i++)
             for (int64_t v = 0; v < TILE_VECTORS; v++)
-                sums[i][v] = multiply_add_vectors(broadcast(a[i]), b[v], sums[i][v]);
+                sums[i][v] = multiply_add_reals(broadcast(a[i]), b[v], sums[i][v]);
     }
     if (weights.beta == 0)
-        store_tile(sums, weights, false, c, row_stride);
+        store_tile(sums, scaling_of(weights), false, c, row_stride);
     else
-        store_tile(sums, weights, true, c, row_stride);
+        store_tile(sums, scaling_of(weights), true, c, row_stride);
 }
 
 /* The kernels below take this many rows or columns of a in one pass. */
@@ -90,7 +150,8 @@ SPECIALISED void multiply_row_group(hp_product product, int64_t first, int64_t r
                 sums[i] = multiply_add(*element_at(&product.a, first + i, p),
                                        *element_at(&product.b, p, j), sums[i]);
         for (int64_t i = 0; i < rows; i++)
-            store_element(sums[i], product.weights, element_at(&product.c, first + i, j));
+            store_element(sums[i], scaling_of(product.weights),
+                          element_at(&product.c, first + i, j));
     }
 }
 
@@ -113,13 +174,16 @@ SPECIALISED void add_row_group(hp_matrix a, int64_t rows, const element *x, elem
                     multiply_add_vectors(load_vector(element_at(&a, i, 0) + p + v * LANES),
                                          load_vector(x + p + v * LANES), partial[i][v]);
     for (int64_t i = 0; i < rows; i++) {
-        const vector lanes = multiply_add_vectors(broadcast(1), partial[i][0], partial[i][1]);
-        element sum = 0;
+        const union {
+            vector all;
+            element at[LANES];
+        } lanes = {multiply_add_reals(broadcast(1), partial[i][0], partial[i][1])};
+        element sum = hp_zero();
         for (int64_t lane = 0; p > 0 && lane < LANES; lane++)
-            sum = multiply_add(1, lanes[lane], sum);
+            sum = add(lanes.at[lane], sum);
         for (int64_t q = p; q < a.columns; q++)
             sum = multiply_add(element_at(&a, i, 0)[q], x[q], sum);
-        sums[i] = multiply_add(1, sum, sums[i]);
+        sums[i] = add(sum, sums[i]);
     }
 }
 
@@ -137,7 +201,7 @@ SPECIALISED void add_column_group(hp_matrix a, int64_t columns, const element *r
     for (; i + LANES <= a.rows; i += LANES) {
         vector sum = load_vector(sums + i);
         for (int64_t p = 0; p < columns; p++)
-            sum = multiply_add_vectors(load_vector(element_at(&a, 0, p) + i), broadcast(x[p]), sum);
+            sum = add_multiple(x[p], load_vector(element_at(&a, 0, p) + i), sum);
         store_vector(sums + i, sum);
     }
     for (; i < a.rows; i++)
@@ -155,7 +219,7 @@ static void add_column_products(const hp_matrix *a, const void *x, void *sums) {
 
 /* The right block takes half of the smallest L2 that is usual for the level. */
 #define RIGHT_BLOCK_BYTES ((int64_t)(HP_VECTOR_BYTES == 64 ? 512 : 256) << 10)
-#define BLOCK_DEPTH ((int64_t)(SIZE == 8 ? 256 : 512))
+#define BLOCK_DEPTH ((int64_t)(sizeof(real) == 8 ? 256 : 512))
 
 const hp_product_kernels HP_TABLE = {
     .dtype = HP_DTYPE,
