@@ -16,6 +16,7 @@ from ._errors import (
 from ._explore import explore
 from ._kneadings import kneadings
 from ._linalg import gemm, lu_factor, lu_solve, matmul, solve
+from ._linpack import linpack
 from ._load import load
 from ._lyapunov import lyapunov
 from ._orbit import orbit
@@ -44,6 +45,7 @@ __all__ = [
     "explore",
     "gemm",
     "kneadings",
+    "linpack",
     "load",
     "lu_factor",
     "lu_solve",
