@@ -16,7 +16,7 @@ from .._orbit import OrbitChart
 from .._system import System
 from .messages import BadInput
 from .options import chart_keywords, check_kind, spell_as_options
-from .outputs import check_output, deliver, is_picture
+from .outputs import DATA_SUFFIX, check_output, deliver, is_picture
 from .picture import View, check_drawable, check_matplotlib
 from .report import print_report, print_samples
 from .system import find_system, is_in_catalogue
@@ -45,7 +45,7 @@ def _check_and_compute(options: argparse.Namespace, view: View) -> Chart:
     keywords = chart_keywords(options, kind, system)
     _check_outputs(options, view, math.prod(shape))
     if pictures := list(filter(is_picture, options.output)):
-        check_matplotlib()
+        check_matplotlib(DATA_SUFFIX)
         # "auto" rehearses on the CPU, whose compiler a chart on a GPU does without.
         with contextlib.suppress(DeviceError):
             rehearsal = _rehearse(FUNCTIONS[kind], system, sweep, keywords)
@@ -60,7 +60,7 @@ def _check_outputs(options: argparse.Namespace, view: View, points: int) -> None
             "-o chart.npz for the data, or both"
         )
     for path in options.output:
-        check_output(path, None if is_in_catalogue(options.system) else options.system)
+        check_output(path, DATA_SUFFIX, None if is_in_catalogue(options.system) else options.system)
     if view != View() and not any(map(is_picture, options.output)):
         given = "--show" if view.show is not None else "--threshold"
         raise BadInput(f"{given} chooses what to draw, and there is no picture: add -o chart.png")

@@ -12,6 +12,7 @@ from .._config import show_config
 from .._selftest import selftest
 from .._version import __version__
 from .chart import run_chart
+from .linpack import LINPACK_EPILOG, add_linpack_options, run_linpack
 from .messages import BadInput, Failure, reason_for, say, warnings_as_lines
 from .options import CHART_EPILOG, add_chart_options, attach_values
 
@@ -22,6 +23,7 @@ examples:
   hpdev devices
   hpdev chart henon --sweep a=0:1.4:500 --sweep b=0:0.3:500 -o henon.png
   hpdev chart --help
+  hpdev linpack 1000 2000
 
 exit codes: 0 done, 1 failed, 2 bad input, 130 Ctrl-C, 141 closed pipe"""
 DEVICES_EPILOG = "example:\n  hpdev devices"
@@ -76,6 +78,8 @@ def _run(arguments: Sequence[str]) -> int:
         return 0 if selftest(options.device) else Failure.exit_code
     if options.command == "devices":
         show_config()
+    elif options.command == "linpack":
+        run_linpack(options)
     else:
         run_chart(options)
     return 0
@@ -84,7 +88,7 @@ def _run(arguments: Sequence[str]) -> int:
 def _make_parser() -> argparse.ArgumentParser:
     parser = _Parser(
         prog="hpdev",
-        description="Charts of chaos, and checks of the devices that compute them.",
+        description="Charts of chaos, the LINPACK benchmark, and checks of the devices.",
         epilog=EPILOG,
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
@@ -104,6 +108,8 @@ def _make_parser() -> argparse.ArgumentParser:
 
     add("devices", "list the devices, and say why a backend is missing", DEVICES_EPILOG)
     add_chart_options(add("chart", "compute a chart, and draw or save it", CHART_EPILOG))
+    summary = "time the solution of random dense systems, and test the residuals"
+    add_linpack_options(add("linpack", summary, LINPACK_EPILOG))
     summary = "check each device against known answers, and print its speed"
     add("selftest", summary, SELFTEST_EPILOG).add_argument(
         "--device", action="append", default=[], help="check only this one; it may be repeated"

@@ -19,7 +19,7 @@ class Failure(Exception):
 
 
 class BadInput(Failure):
-    """The command is wrong, and no chart was computed."""
+    """The command is wrong, and nothing was computed."""
 
     exit_code = 2
 

@@ -1,4 +1,4 @@
-"""The chart command's files: checked before the work, and with a rescue if they fail after it."""
+"""The files of -o: checked before the work, and with a rescue for a chart if they fail after it."""
 
 import contextlib
 import os
@@ -20,16 +20,16 @@ def is_picture(path: str) -> bool:
     return Path(path).suffix.lower() in PICTURE_SUFFIXES
 
 
-def check_output(path: str, equation_file: str | None) -> None:
+def check_output(path: str, data_suffix: str, equation_file: str | None = None) -> None:
     try:
         obstacle = _obstacle_in_file(path, equation_file) or _obstacle_in_folder(path)
     except OSError as problem:
         obstacle = reason_for(problem)
     if obstacle:
         raise BadInput(f"cannot write {path}: {obstacle}")
-    if not is_picture(path) and Path(path).suffix.lower() != DATA_SUFFIX:
+    if not is_picture(path) and Path(path).suffix.lower() != data_suffix:
         raise BadInput(
-            f"cannot write {path}: the name must end in {DATA_SUFFIX} for the data, or in one of "
+            f"cannot write {path}: the name must end in {data_suffix} for the data, or in one of "
             f"{', '.join(sorted(PICTURE_SUFFIXES))} for a picture"
         )
 

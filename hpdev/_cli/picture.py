@@ -1,15 +1,19 @@
-"""The chart command's pictures. They are drawn without pyplot, so they need no display."""
+"""The command line's pictures. They are drawn without pyplot, so they need no display."""
 
 import importlib
 import io
 import warnings
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 from .._chart import Chart
 from .messages import BadInput, Failure
 from .options import spell_as_options
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
 
 LEAST_DPI, MOST_DPI = 150, 600
 MAP_INCHES = (4.4, 3.8)  # about what labels and keys leave of matplotlib's usual figure
@@ -22,13 +26,13 @@ class View(NamedTuple):
     threshold: float | None = None
 
 
-def check_matplotlib() -> None:
+def check_matplotlib(data_suffix: str) -> None:
     try:
         importlib.import_module("matplotlib.figure")
     except ImportError:
         raise Failure(
             "a picture needs matplotlib: pip install 'hpdev[plot]', or save the data with "
-            "-o chart.npz"
+            f"-o chart{data_suffix}"
         ) from None
 
 
@@ -48,15 +52,24 @@ def check_drawable(
 
 
 def render(chart: Chart, path: str, view: View) -> bytes:
-    """In the format that the path's suffix names."""
-    from matplotlib.figure import Figure
-
-    figure = Figure(layout="constrained")
     is_solid = isinstance(view.show, tuple) and len(view.show) == 3
     keywords = {name: value for name, value in view._asdict().items() if value is not None}
-    chart.plot(figure.add_subplot(projection="3d" if is_solid else None), **keywords)
+    ax = new_axes("3d" if is_solid else None)
+    chart.plot(ax, **keywords)
+    return encode(ax, path, _dpi(chart))
+
+
+def new_axes(projection: str | None = None) -> "Axes":
+    from matplotlib.figure import Figure
+
+    return Figure(layout="constrained").add_subplot(projection=projection)
+
+
+def encode(ax: "Axes", path: str, dpi: int) -> bytes:
+    """The whole figure, in the format that the path's suffix names."""
     picture = io.BytesIO()
-    figure.savefig(picture, format=Path(path).suffix[1:].lower(), dpi=_dpi(chart))
+    figure = cast("Figure", ax.figure)
+    figure.savefig(picture, format=Path(path).suffix[1:].lower(), dpi=dpi)
     return picture.getvalue()
 
 
