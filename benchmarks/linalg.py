@@ -1,52 +1,68 @@
-"""Products and solves beside NumPy's OpenBLAS, on the same threads.
+"""Products and solves beside NumPy's OpenBLAS, and solves beside MKL too, on the same threads.
 
 python benchmarks/linalg.py [--only matmul|solve] [--sizes 1000 2000] [--rounds 5]
 """
 
 import argparse
-from collections.abc import Callable
+import ctypes
 
 import numpy as np
+from numpy.typing import NDArray
+from peer_mkl import Dgesv, describe_mkl, open_mkl
 from threadpoolctl import threadpool_info
 from timing import print_table, race, verdict
 
 import hpdev
+from hpdev import _core
 
 SIZES = [1000, 1501, 2000, 3001, 4000]
 MATMUL_TARGET, SOLVE_TARGET = 0.85, 1.0
 
 
-def compare(
-    ours: Callable[[], object], peer: Callable[[], object], flops: float, target: float, rounds: int
-) -> list[str]:
-    seconds = race({"hpdev": ours, "numpy": peer}, rounds)
-    ratio = seconds["numpy"] / seconds["hpdev"]
-    rates = [f"{flops / seconds[name] / 1e9:.1f}" for name in ("hpdev", "numpy")]
-    return [*rates, *verdict(ratio, target)]
+def compare(seconds: dict[str, float], peer: str, flops: float, target: float | None) -> list[str]:
+    rates = [f"{flops / seconds[name] / 1e9:.1f}" for name in ("hpdev", peer)]
+    return [peer, *rates, *verdict(seconds[peer] / seconds["hpdev"], target)]
 
 
 def time_matmul(n: int, dtype: type[np.floating], rounds: int) -> list[object]:
     a, b = np.random.default_rng(n).uniform(-1, 1, (2, n, n)).astype(dtype)
     tolerance = 4 * n * np.finfo(dtype).eps
     np.testing.assert_allclose(hpdev.matmul(a, b), a @ b, rtol=0, atol=tolerance)
-    cells = compare(lambda: hpdev.matmul(a, b), lambda: a @ b, 2 * n**3, MATMUL_TARGET, rounds)
-    return [f"matmul {dtype.__name__}", n, *cells]
+    seconds = race({"hpdev": lambda: hpdev.matmul(a, b), "NumPy": lambda: a @ b}, rounds)
+    return [f"matmul {dtype.__name__}", n, *compare(seconds, "NumPy", 2 * n**3, MATMUL_TARGET)]
 
 
-def time_solve(n: int, rounds: int) -> list[object]:
+def check_solution(a: NDArray[np.float64], x: NDArray[np.float64], b: NDArray[np.float64]) -> None:
+    scale = 2.0**-53 * len(b) * (np.linalg.norm(a, np.inf) * abs(x).max() + abs(b).max())
+    np.testing.assert_array_less(abs(a @ x - b).max() / scale, 16, "HPL's residual test")
+
+
+def time_solve(n: int, mkl: ctypes.CDLL | None, rounds: int) -> list[list[object]]:
     random = np.random.default_rng(n)
     a, b = random.uniform(-1, 1, (n, n)), random.uniform(-1, 1, n)
-    x = hpdev.solve(a, b, check=False)
-    scale = 2.0**-53 * n * (np.linalg.norm(a, np.inf) * abs(x).max() + abs(b).max())
-    np.testing.assert_array_less(abs(a @ x - b).max() / scale, 16, "HPL's residual test")
-    cells = compare(
-        lambda: hpdev.solve(a, b, check=False),
-        lambda: np.linalg.solve(a, b),
-        2 / 3 * n**3 + 2 * n**2,
-        SOLVE_TARGET,
-        rounds,
-    )
-    return ["solve float64", n, *cells]
+    solvers = {
+        "hpdev": lambda: hpdev.solve(a, b, check=False),
+        "NumPy": lambda: np.linalg.solve(a, b),
+    }
+    if mkl:
+        solvers["MKL"] = dgesv = Dgesv(mkl, a, b)
+    for solver in solvers.values():
+        check_solution(a, solver(), b)
+    seconds, flops = race(solvers, rounds), 2 / 3 * n**3 + 2 * n**2
+    rows = [compare(seconds, "NumPy", flops, SOLVE_TARGET)]
+    if mkl:
+        rows.append(compare(seconds | {"MKL": dgesv.best_seconds}, "MKL", flops, None))
+    return [["solve float64", n, *cells] for cells in rows]
+
+
+def find_mkl() -> ctypes.CDLL | None:
+    try:
+        mkl = open_mkl(_core.configuration()["threads"])
+    except OSError as problem:
+        print(f"MKL is skipped: {problem}")
+        return None
+    print(f"{describe_mkl(mkl)}: dgesv in place, while the others' times include a copy")
+    return mkl
 
 
 def main() -> None:
@@ -60,10 +76,11 @@ def main() -> None:
         for dtype in (np.float64, np.float32):
             rows += [time_matmul(n, dtype, options.rounds) for n in options.sizes]
     if options.only != "matmul":
-        rows += [time_solve(n, options.rounds) for n in options.sizes]
+        mkl = find_mkl()
+        rows += [row for n in options.sizes for row in time_solve(n, mkl, options.rounds)]
     pools = (f"{pool['internal_api']} {pool['num_threads']}" for pool in threadpool_info())
     print(f"Linear algebra. NumPy {np.__version__}; threads: {', '.join(pools)}\n")
-    print_table(["Work", "n", "hpdev GFLOP/s", "NumPy GFLOP/s", "Ratio", "Target", ""], rows)
+    print_table(["Work", "n", "Peer", "hpdev GFLOP/s", "Peer GFLOP/s", "Ratio", "Target", ""], rows)
 
 
 if __name__ == "__main__":
