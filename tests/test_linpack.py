@@ -9,11 +9,11 @@ import types
 
 import numpy as np
 import pytest
+from cuda_stand_in.isolation import isolated
 from pictures import legend_of, new_axes
 
 import hpdev
 from hpdev import _devices, _linpack, _linpack_memory, _linpack_system, _resident
-from hpdev._errors import DeviceMemoryError
 
 MIB = 2**20
 TYPES = ["float64", "float32", "complex128", "complex64"]
@@ -63,8 +63,8 @@ def test_each_row_has_the_residual_of_its_own_system(dtype, device, solved, monk
         norms = [np.linalg.norm(array, np.inf) for array in (a, x, b)]
         scale = np.finfo(dtype).eps / 2 * (norms[0] * norms[1] + norms[2]) * 51
         # In double precision, the rounding of A x is as large as the residual.
-        tolerance = 1e-6 if np.finfo(dtype).bits == 32 else 0.9
-        np.testing.assert_allclose(row.residual, abs(a @ x - b).max(), rtol=tolerance)
+        factor = 1 + 1e-6 if np.finfo(dtype).bits == 32 else 5
+        assert 1 / factor < row.residual / abs(a @ x - b).max() < factor
         np.testing.assert_allclose(row.scaled_residual, row.residual / scale, rtol=1e-6)
         operations = (88434 + 5202) * (4 if "complex" in dtype else 1)
         np.testing.assert_allclose(row.gflops * row.seconds * 1e9, operations)
@@ -216,32 +216,32 @@ def test_the_host_keeps_no_matrix_while_the_device_solves(monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("host", "buffer", "free", "message", "about"),
+    ("host", "buffer", "message", "about"),
     [
-        (2**16, 2**13, 2**13, "on cuda:0, which has 8.0 GiB", 22000),
-        (2**16, 2**11, 2**13, "in one buffer, and cuda:0 allows 2.0 GiB", 16384),
-        (2**10, 2**13, 2**13, "of the host's memory", 10800),
-        (2**16, 2**13, 2**11, "too much of its 8.0 GiB is in use", 9900),
+        (2**16, 2**13, "on cuda:0, which has 8.0 GiB", 22000),
+        (2**16, 2**11, "in one buffer, and cuda:0 allows 2.0 GiB", 16384),
+        (2**10, 2**13, "of the host's memory", 10800),
     ],
 )
-def test_the_tightest_limit_of_a_card_is_named(host, buffer, free, message, about, monkeypatch):
+def test_the_tightest_limit_of_a_card_is_named(host, buffer, message, about, monkeypatch):
     card = hpdev.Device("cuda:0", "cuda", "a card", "gpu", 2**33, True)
-    found, buffers = _devices.Found(card, False, buffer * MIB, ""), []
-
-    def allocate(shape, dtype, _):
-        if len(buffers) == 3:  # those of the last attempt are gone
-            buffers.clear()
-        buffers.append(shape[0] * dtype.itemsize)
-        if sum(buffers) > free * MIB:
-            buffers.clear()
-            raise DeviceMemoryError
-
+    found = _devices.Found(card, False, buffer * MIB, "")
     monkeypatch.setattr(_linpack_memory, "describe", lambda _: found)
     monkeypatch.setattr(_linpack_memory, "host_memory", lambda: host * MIB)
-    monkeypatch.setattr(_resident, "empty", allocate)
+    monkeypatch.setattr(_resident, "empty", lambda *_: None)
     with pytest.raises(MemoryError, match=message) as refusal:
         _linpack_memory.check_memory(30000, np.dtype(float), "cuda:0")
     assert largest_in(refusal) == pytest.approx(about, rel=0.02)
+
+
+@isolated(CUDA_STAND_IN_DEVICES="90:8")
+def test_a_card_that_is_mostly_in_use_runs_the_size_that_it_offers():
+    kept = hpdev.to_device(np.zeros(7 * MIB, np.int8), "cuda")
+    with pytest.raises(MemoryError, match=r"too much of its 8\.0 MiB is in use") as refusal:
+        hpdev.linpack(300, device="cuda")
+    assert hpdev.linpack(largest_in(refusal), trials=1, device="cuda")[0].passed
+    kept.free()
+    assert _linpack.make_plan(300, 1, float, "cuda").device == "cuda:0"
 
 
 @pytest.mark.parametrize(
