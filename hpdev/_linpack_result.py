@@ -48,6 +48,8 @@ class LinpackTrial:
 class LinpackResult(Sequence[LinpackTrial]):
     """The result of ``hpdev.linpack``: a sequence of its trials, which prints as a table.
 
+    Each trial has ``n``, ``seconds``, ``gflops``, ``residual``, ``scaled_residual`` and ``passed``.
+
     Attributes
     ----------
     dtype : numpy.dtype
