@@ -36,7 +36,7 @@ TYPED = Path("csrc/linalg/cpu/typed")
 # Each has the C type of its parts.
 FLOATS = {"float32": "float", "float64": "double", "complex64": "float", "complex128": "double"}
 INTEGERS = {"bool": "uint8_t"} | {f"uint{bits}": f"uint{bits}_t" for bits in (8, 16, 32, 64)}
-ELEMENTS = {"product": FLOATS | INTEGERS, "elimination": FLOATS}
+ELEMENTS = {"product": FLOATS | INTEGERS, "elimination": FLOATS, "small": FLOATS}
 Levels = dict[str, tuple[str, ...]]
 
 

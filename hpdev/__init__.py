@@ -3,8 +3,10 @@
 from . import _built, systems  # noqa: F401
 from ._angles import angles
 from ._config import show_config
+from ._determinants import det, slogdet
 from ._device_array import DeviceArray, to_device
 from ._devices import Device, devices, use_device
+from ._eliminate import eliminate
 from ._enums import Regime, Status
 from ._errors import (
     DeviceError,
@@ -15,7 +17,7 @@ from ._errors import (
 )
 from ._explore import explore
 from ._kneadings import kneadings
-from ._linalg import gemm, lu_factor, lu_solve, matmul, solve
+from ._linalg import gemm, inv, lu_factor, lu_solve, matmul, solve
 from ._linpack import linpack
 from ._load import load
 from ._lyapunov import lyapunov
@@ -41,9 +43,12 @@ __all__ = [
     "Status",
     "__version__",
     "angles",
+    "det",
     "devices",
+    "eliminate",
     "explore",
     "gemm",
+    "inv",
     "kneadings",
     "linpack",
     "load",
@@ -55,6 +60,7 @@ __all__ = [
     "periods",
     "profile",
     "show_config",
+    "slogdet",
     "solve",
     "systems",
     "to_device",

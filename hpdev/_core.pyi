@@ -53,12 +53,25 @@ def gemm(
     /,
 ) -> Any: ...
 def solve(
-    a: object, b: object, x: object, check: bool, place: object, /
+    a: object, b: object, x: object, check: bool, mixed: bool, place: object, /
 ) -> tuple[Any, _Diagnosis]: ...
 def lu_factor(a: object, lu: object, piv: object, place: object, /) -> tuple[Any, _Diagnosis]: ...
 def lu_solve(
     lu: object, piv: object, b: object, x: object, transposition: int, place: object, /
 ) -> tuple[Any, _Diagnosis]: ...
+def inv(a: object, x: object, check: bool, place: object, /) -> tuple[None, _Diagnosis]: ...
+def det(a: object, place: object, results: object, logarithms: object = ..., /) -> None: ...
+def eliminate(
+    a: object,
+    b: object,
+    tol: float,
+    rref: object,
+    solution: object,
+    pivots: object,
+    place: object,
+    /,
+) -> tuple[int, bool]: ...
+def null_space(rref: object, pivots: object, basis: object, place: object, /) -> None: ...
 
 # bind_system.c
 def system_parse(

@@ -36,6 +36,10 @@ def verbatim(text: str) -> str:
     return f'<pre style="margin: 0 0 1em 0">{_escape(shown)}{rest}</pre>'
 
 
+def paragraph(text: str) -> str:
+    return f"<p>{_escape(text)}</p>"
+
+
 def note(text: str) -> str:
     return f"<p><small>{_escape(text)}</small></p>"
 

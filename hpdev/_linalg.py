@@ -4,7 +4,6 @@ import numbers
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from . import _staging
 from ._device_array import (
@@ -16,18 +15,26 @@ from ._device_array import (
     refuse_masked,
 )
 from ._errors import IllConditionedWarning, SingularMatrixError, warn_caller
+from ._matrices import (
+    COMPLEX64,
+    COMPLEX128,
+    FLOAT32,
+    FLOAT64,
+    Input,
+    as_matrices,
+    as_square,
+    elimination_type,
+    refuse_too_many_rows,
+)
 
-_Input: TypeAlias = ArrayLike | DeviceArray
 _Dtype: TypeAlias = np.dtype[Any]
 _Transpose: TypeAlias = Literal["N", "T", "C", 0, 1, 2]
 
-_FLOAT32, _FLOAT64 = np.dtype(np.float32), np.dtype(np.float64)
-_COMPLEX64, _COMPLEX128 = np.dtype(np.complex64), np.dtype(np.complex128)
 _TRANSPOSES = {"N": 0, "T": 1, "C": 2, 0: 0, 1: 1, 2: 2}
 _PLAIN_PRODUCT = _staging.Weights()
 
 
-def matmul(a: _Input, b: _Input, out: Any = None, *, device: Any = None) -> Any:
+def matmul(a: Input, b: Input, out: Any = None, *, device: Any = None) -> Any:
     """The matrix product of `a` and `b`, as ``numpy.matmul`` gives it.
 
     Vectors, stacks, broadcasting and the result's type follow NumPy. Integers are exact and wrap
@@ -56,7 +63,7 @@ def matmul(a: _Input, b: _Input, out: Any = None, *, device: Any = None) -> Any:
     """
     a, b = as_operand(a, "a"), as_operand(b, "b")
     dtype = np.promote_types(a.dtype, b.dtype)
-    working = _FLOAT32 if dtype.char == "e" else dtype
+    working = FLOAT32 if dtype.char == "e" else dtype
     if isinstance(out, tuple) and len(out) == 1:
         (out,) = out
     if out is None:
@@ -76,8 +83,8 @@ def matmul(a: _Input, b: _Input, out: Any = None, *, device: Any = None) -> Any:
 
 
 def gemm(
-    a: _Input,
-    b: _Input,
+    a: Input,
+    b: Input,
     c: Any = None,
     *,
     alpha: complex = 1,
@@ -105,21 +112,21 @@ def gemm(
     device : str or Device, optional
         Where to compute, as in `matmul`.
     """
-    a, b = _as_matrices(a, "a"), _as_matrices(b, "b")
+    a, b = as_matrices(a, "a"), as_matrices(b, "b")
     op_a, op_b = _as_transposition(trans_a, "trans_a"), _as_transposition(trans_b, "trans_b")
     a, b = a.mT if op_a else a, b.mT if op_b else b
     alpha, beta = _as_weight(alpha, "alpha"), _as_weight(beta, "beta")
     weights = _staging.Weights(alpha, beta, op_a == 2, op_b == 2)
-    least = _COMPLEX64 if isinstance(alpha, complex) or isinstance(beta, complex) else _FLOAT32
+    least = COMPLEX64 if isinstance(alpha, complex) or isinstance(beta, complex) else FLOAT32
     dtype = np.promote_types(a.dtype, b.dtype)
     if c is None:
         if beta != 0:
             raise ValueError("beta is not 0, but there is no c for it to scale")
-        dtype = np.promote_types(dtype if dtype.kind in "fc" else _FLOAT64, least)
+        dtype = np.promote_types(dtype if dtype.kind in "fc" else FLOAT64, least)
         return _staging.gemm("gemm", a, b, None, dtype, weights, device)
     is_complex = dtype.kind == "c" or least.kind == "c"
-    target = _as_output(c, "c", _COMPLEX128 if is_complex else _FLOAT64)
-    dtype = np.result_type(dtype, _as_matrices(target, "c").dtype, least)
+    target = _as_output(c, "c", COMPLEX128 if is_complex else FLOAT64)
+    dtype = np.result_type(dtype, as_matrices(target, "c").dtype, least)
     if _is_usable_output(target, dtype):
         _staging.gemm("gemm", a, b, target, dtype, weights, device)
     else:
@@ -128,7 +135,9 @@ def gemm(
     return c
 
 
-def solve(a: _Input, b: _Input, *, check: bool = True, device: Any = None) -> Any:
+def solve(
+    a: Input, b: Input, *, check: bool = True, mixed: bool = False, device: Any = None
+) -> Any:
     """The solution x of ``a @ x = b``, as ``numpy.linalg.solve`` gives it.
 
     Parameters
@@ -140,6 +149,10 @@ def solve(a: _Input, b: _Input, *, check: bool = True, device: Any = None) -> An
     check : bool
         If false, nothing below is raised or warned of, and the solutions of a matrix that is
         singular or not finite are NaN.
+    mixed : bool
+        Factor in single precision, and refine the solution to the accuracy of double. A matrix for
+        which that does not converge is factored again in double. It pays for large systems with
+        few right sides. Input in single precision gets such a solution too, rounded.
     device : str or Device, optional
         Where to compute, as in `matmul`.
 
@@ -166,22 +179,41 @@ def solve(a: _Input, b: _Input, *, check: bool = True, device: Any = None) -> An
     Blocked Gaussian elimination with partial pivoting. The estimate is Hager's and Higham's
     (ACM TOMS 14, 1988).
     """
-    a, b = _as_square(a, "a"), as_operand(b, "b")
-    x, diagnosis = _staging.solve(a, b, _elimination_type(a, b), check, device)
-    if diagnosis:
-        item, zero_column, rcond = diagnosis
-        if zero_column >= 0:
-            del x  # or the traceback would keep its memory on the device
-            raise _singular_error(a, item, zero_column)
-        warn_caller(
-            f"{_name_matrix(_stack_index(a, item))} is ill-conditioned (reciprocal condition "
-            f"number {rcond:.1e}): the solution may have no correct digit",
-            IllConditionedWarning,
-        )
+    a, b = as_square(a, "a"), as_operand(b, "b")
+    x, diagnosis = _staging.solve(a, b, elimination_type(a, b), (check, mixed), device)
+    if diagnosis and diagnosis[1] >= 0:
+        del x  # or the traceback would keep its memory on the device
+        raise _singular_error(a, *diagnosis[:2])
+    _warn_of_condition(a, diagnosis, "solution")
     return x
 
 
-def lu_factor(a: _Input, *, device: Any = None) -> tuple[Any, Any]:
+def inv(a: Input, *, check: bool = True, device: Any = None) -> Any:
+    """The inverse of `a`, as ``numpy.linalg.inv`` gives it.
+
+    It is `solve` for the identity, with the same types, errors and warning. To apply an inverse,
+    `solve` is quicker and more accurate.
+
+    Parameters
+    ----------
+    a : (..., n, n) array_like
+        A matrix, or a stack of them.
+    check : bool
+        If false, nothing is raised or warned of, and the inverse of a matrix that is singular or
+        not finite is NaN.
+    device : str or Device, optional
+        Where to compute, as in `matmul`.
+    """
+    a = as_square(a, "a")
+    x, diagnosis = _staging.inv(a, elimination_type(a, a), check, device)
+    if diagnosis and diagnosis[1] >= 0:
+        del x  # as in solve
+        raise _singular_error(a, *diagnosis[:2])
+    _warn_of_condition(a, diagnosis, "inverse")
+    return x
+
+
+def lu_factor(a: Input, *, device: Any = None) -> tuple[Any, Any]:
     """The LU factors of `a` with partial pivoting, as ``scipy.linalg.lu_factor`` lays them out.
 
     Parameters
@@ -208,18 +240,17 @@ def lu_factor(a: _Input, *, device: Any = None) -> tuple[Any, Any]:
     IllConditionedWarning
         If a pivot is exactly zero. The factors are still right, but `lu_solve` refuses them.
     """
-    a = _as_matrices(a, "a")
-    if a.shape[-2] > np.iinfo(np.int32).max:
-        raise ValueError(f"a has {a.shape[-2]} rows, more than 32-bit pivots can number")
-    lu, piv, diagnosis = _staging.lu_factor(a, _elimination_type(a, a), device)
+    a = as_matrices(a, "a")
+    refuse_too_many_rows(a)
+    lu, piv, diagnosis = _staging.lu_factor(a, elimination_type(a, a), device)
     if diagnosis:
         warn_caller(str(_singular_error(a, *diagnosis[:2])), IllConditionedWarning)
     return lu, piv
 
 
 def lu_solve(
-    lu_and_piv: tuple[_Input, _Input],
-    b: _Input,
+    lu_and_piv: tuple[Input, Input],
+    b: Input,
     *,
     trans: _Transpose = "N",
     device: Any = None,
@@ -246,9 +277,9 @@ def lu_solve(
     """
     if not isinstance(lu_and_piv, tuple | list) or len(lu_and_piv) != 2:
         raise TypeError("the first argument must be the pair (lu, piv) that lu_factor returns")
-    lu, b = _as_square(lu_and_piv[0], "lu"), as_operand(b, "b")
+    lu, b = as_square(lu_and_piv[0], "lu"), as_operand(b, "b")
     piv = _as_pivots(lu_and_piv[1], lu)
-    dtype, transposition = _elimination_type(lu, b), _as_transposition(trans, "trans")
+    dtype, transposition = elimination_type(lu, b), _as_transposition(trans, "trans")
     x, diagnosis = _staging.lu_solve(lu, piv, b, dtype, transposition, device)
     if diagnosis:
         del x  # as in solve
@@ -256,23 +287,7 @@ def lu_solve(
     return x
 
 
-def _as_matrices(value: _Input, name: str) -> Operand:
-    array = as_operand(value, name)
-    if array.ndim < 2:
-        raise np.linalg.LinAlgError(
-            f"{name} must be a matrix or a stack of matrices, but has shape {array.shape}"
-        )
-    return array
-
-
-def _as_square(value: _Input, name: str) -> Operand:
-    array = _as_matrices(value, name)
-    if array.shape[-1] != array.shape[-2]:
-        raise np.linalg.LinAlgError(f"{name} must be square, but has shape {array.shape}")
-    return array
-
-
-def _as_pivots(value: _Input, lu: Operand) -> Operand:
+def _as_pivots(value: Input, lu: Operand) -> Operand:
     piv = as_operand(value, "piv")
     if piv.shape != lu.shape[:-1]:
         raise ValueError(f"piv has shape {piv.shape}, but lu needs {lu.shape[:-1]}")
@@ -324,13 +339,6 @@ def _is_usable_output(array: Operand, dtype: _Dtype) -> bool:
     return array.dtype == dtype and dtype.char != "e" and array.flags.aligned
 
 
-def _elimination_type(a: Operand, b: Operand) -> _Dtype:
-    is_single = a.dtype.char in "efF" and b.dtype.char in "efF"
-    if a.dtype.kind == "c" or b.dtype.kind == "c":
-        return _COMPLEX64 if is_single else _COMPLEX128
-    return _FLOAT32 if is_single else _FLOAT64
-
-
 def _stack_index(matrices: Operand, item: int) -> int | tuple[int, ...] | None:
     if matrices.ndim <= 3:
         return item if matrices.ndim == 3 else None
@@ -339,6 +347,16 @@ def _stack_index(matrices: Operand, item: int) -> int | tuple[int, ...] | None:
 
 def _name_matrix(index: int | tuple[int, ...] | None) -> str:
     return "the matrix" if index is None else f"matrix {index} of the stack"
+
+
+def _warn_of_condition(matrices: Operand, diagnosis: _staging.Diagnosis, result: str) -> None:
+    if diagnosis:
+        item, _, rcond = diagnosis
+        warn_caller(
+            f"{_name_matrix(_stack_index(matrices, item))} is ill-conditioned (reciprocal "
+            f"condition number {rcond:.1e}): the {result} may have no correct digit",
+            IllConditionedWarning,
+        )
 
 
 def _singular_error(matrices: Operand, item: int, column: int) -> SingularMatrixError:

@@ -29,6 +29,13 @@ class Weights(NamedTuple):
     conjugates_b: bool = False
 
 
+class Echelon(NamedTuple):
+    rref: Operand
+    solution: Operand
+    pivots: NDArray[np.int64]
+    consistent: bool
+
+
 class _Stage:
     """The arrays of one call, where the core can reach them."""
 
@@ -183,20 +190,77 @@ def _elimination_operations(a: Operand) -> float:
 
 
 def solve(
-    a: Operand, b: Operand, dtype: _Dtype, check: bool, device: object
+    a: Operand, b: Operand, dtype: _Dtype, options: tuple[bool, bool], device: object
 ) -> tuple[Any, Diagnosis]:
+    """The options are `check` and `mixed`."""
     if _is_plain(device, a, b):
-        return _core.solve(a, b, dtype, check, "cpu")
+        return _core.solve(a, b, dtype, *options, "cpu")
     shape = _core.solution_shape(a.shape, b.shape)
 
     def eliminate(stage: _Stage) -> tuple[Operand, Diagnosis]:
         x = stage.new(shape, dtype)
-        _, diagnosis = _core.solve(stage.put(a), stage.put(b), x, check, stage.place)
+        _, diagnosis = _core.solve(stage.put(a), stage.put(b), x, *options, stage.place)
         return stage.take(x), diagnosis
 
     operations = _elimination_operations(a) + 2 * math.prod(shape) * a.shape[-1]
-    size = (operations, math.prod(shape) + a.size, dtype)
+    working = np.promote_types(dtype, np.float64) if options[1] else dtype
+    size = (operations, math.prod(shape) + a.size, working)
     return _run("solve", device, (a, b), size, eliminate)
+
+
+def inv(a: Operand, dtype: _Dtype, check: bool, device: object) -> tuple[Any, Diagnosis]:
+    def invert(stage: _Stage) -> tuple[Operand, Diagnosis]:
+        x = stage.new(a.shape, dtype)
+        _, diagnosis = _core.inv(stage.put(a), x, check, stage.place)
+        return stage.take(x), diagnosis
+
+    if _is_plain(device, a, a):
+        return invert(_ON_HOST)
+    return _run("inv", device, (a,), (4 * _elimination_operations(a), 2 * a.size, dtype), invert)
+
+
+def determinant(a: Operand, dtype: _Dtype, in_logarithms: bool, device: object) -> list[Operand]:
+    """The determinants, or else their signs and logarithms."""
+
+    def multiply_pivots(stage: _Stage) -> list[Operand]:
+        dtypes = [dtype, np.dtype(dtype.char.lower())] if in_logarithms else [dtype]
+        results = [stage.new(a.shape[:-2], each) for each in dtypes]
+        _core.det(stage.put(a), stage.place, *results)
+        return [stage.take(result) for result in results]
+
+    if _is_plain(device, a, a):
+        return multiply_pivots(_ON_HOST)
+    size = (_elimination_operations(a), a.size, dtype)
+    return _run("slogdet" if in_logarithms else "det", device, (a,), size, multiply_pivots)
+
+
+def eliminate(a: Operand, b: Operand, dtype: _Dtype, tol: float, device: object) -> Echelon:
+    shape = (a.shape[1], *b.shape[1:])
+
+    def reduce(stage: _Stage) -> Echelon:
+        rref, solution = stage.new(a.shape, dtype), stage.new(shape, dtype)
+        pivots = np.empty(min(a.shape), np.int64)
+        system = stage.put(a), stage.put(b)
+        rank, consistent = _core.eliminate(*system, tol, rref, solution, pivots, stage.place)
+        results = stage.take(rref), stage.take(solution)
+        return Echelon(*results, pivots[:rank], consistent)
+
+    operations = _elimination_operations(a) + 2 * b.size * min(a.shape)
+    size = (operations, 2 * a.size + b.size + math.prod(shape), dtype)
+    return _run("eliminate", device, (a, b), size, reduce)
+
+
+def null_space(rref: Operand, pivots: NDArray[np.int64]) -> Operand:
+    """It only moves numbers, so a form that has come to the host is not sent back."""
+    shape = (rref.shape[1], rref.shape[1] - len(pivots))
+
+    def arrange(stage: _Stage) -> Operand:
+        basis = stage.new(shape, rref.dtype)
+        _core.null_space(stage.put(rref), pivots, basis, stage.place)
+        return stage.take(basis)
+
+    place = rref.device if isinstance(rref, DeviceArray) else "cpu"
+    return _run("nullspace", place, (rref,), (0, 0, rref.dtype), arrange)
 
 
 def lu_factor(a: Operand, dtype: _Dtype, device: object) -> tuple[Any, Any, Diagnosis]:

@@ -40,6 +40,43 @@ hp_buffer hp_view_locate(const hp_view *view, int ndim, int64_t index) {
     return place;
 }
 
+void hp_view_addresses(const hp_view *view, int ndim, int64_t first, int64_t count,
+                       char **addresses) {
+    const int64_t length = ndim > 0 ? view->shape[ndim - 1] : 1;
+    for (int64_t done = 0; done < count;) {
+        const int64_t index = first + done,
+                      left = length - (index < length ? index : index % length);
+        addresses[done++] = hp_host_address(hp_view_locate(view, ndim, index));
+        for (const int64_t end = hp_min(count, done + left - 1); done < end; done++)
+            addresses[done] = addresses[done - 1] + view->strides[ndim - 1];
+    }
+}
+
+static bool continues_into_next(const hp_view *view, int axis) {
+    return view->strides[axis] == view->shape[axis + 1] * view->strides[axis + 1];
+}
+
+void hp_view_merge_into_next(hp_view *view, int axis) {
+    if (view->shape[axis + 1] == 1)
+        view->strides[axis + 1] = view->strides[axis];
+    view->shape[axis + 1] *= view->shape[axis];
+    hp_view_remove_axis(view, axis);
+}
+
+void hp_views_merge_axes(hp_view *a, hp_view *b) {
+    for (int axis = a->ndim - 2; axis >= 0; axis--) {
+        if (a->shape[axis] == 1 || a->shape[axis + 1] == 1 ||
+            (continues_into_next(a, axis) && continues_into_next(b, axis))) {
+            hp_view_merge_into_next(a, axis);
+            hp_view_merge_into_next(b, axis);
+        }
+    }
+    if (a->ndim == 1) {
+        hp_view_insert_axis(a, 0);
+        hp_view_insert_axis(b, 0);
+    }
+}
+
 void hp_view_copy(hp_view *to, const hp_view *from) {
     to->buffer = from->buffer;
     to->dtype = from->dtype;

@@ -62,11 +62,32 @@ static inline int hp_dtype_parts(hp_dtype dtype) {
 
 hp_dtype hp_dtype_real(hp_dtype dtype);
 
+/* A floating-point type in another precision. */
+static inline hp_dtype hp_dtype_with_parts(hp_dtype dtype, hp_dtype real) {
+    return !hp_dtype_is_complex(dtype) ? real : real == HP_FLOAT32 ? HP_COMPLEX64 : HP_COMPLEX128;
+}
+
 /* The number of elements along the first `ndim` axes. */
 int64_t hp_view_count(const hp_view *view, int ndim);
 
+static inline bool hp_view_is_empty(const hp_view *view) {
+    return hp_view_count(view, view->ndim) == 0;
+}
+
+/* The number of matrices in a stack. */
+static inline int64_t hp_view_items(const hp_view *view) {
+    return hp_view_count(view, view->ndim - 2);
+}
+
 /* The place of item `index`, counted in C order over the first `ndim` axes. */
 hp_buffer hp_view_locate(const hp_view *view, int ndim, int64_t index);
+
+/* The same for `count` items from `first` on, as addresses on the host. */
+void hp_view_addresses(const hp_view *view, int ndim, int64_t first, int64_t count,
+                       char **addresses);
+
+/* Gives two views of one shape as few axes as they can both do with, but at least two. */
+void hp_views_merge_axes(hp_view *a, hp_view *b);
 
 /* As `*to = *from`, without the cost of the unused axes. */
 void hp_view_copy(hp_view *to, const hp_view *from);
@@ -78,6 +99,7 @@ int64_t hp_view_make_dense(hp_view *view);
 void hp_view_insert_axis(hp_view *view, int axis);                         /* of length 1 */
 void hp_view_remove_axis(hp_view *view, int axis);                         /* keeps index 0 */
 void hp_view_slice(hp_view *view, int axis, int64_t first, int64_t count); /* cut at the end */
+void hp_view_merge_into_next(hp_view *view, int axis); /* whose steps it must continue */
 void hp_view_transpose(hp_view *view);
 void hp_view_conjugate(hp_view *view);     /* for reading only */
 void hp_view_take_diagonal(hp_view *view); /* as a matrix of one row */

@@ -36,10 +36,26 @@ hp_status hp_solution_shape(const hp_view *a, const hp_view *b, hp_view *x, hp_e
 
 /* The results below are new floating-point arrays in C order; pivots are int32. */
 
-/* With `check`, a zero pivot gives HP_ERROR_SINGULAR, and input, pivots or solutions that are not
- * finite give HP_ERROR_VALUE. Without it, the solutions of such a matrix are NaN. */
-hp_status hp_solve(const hp_device *device, const hp_view *a, const hp_view *b, bool check,
-                   const hp_view *x, hp_diagnosis *diagnosis, hp_error *error);
+typedef struct {
+    /* A zero pivot gives HP_ERROR_SINGULAR, and input, pivots or solutions that are not finite give
+     * HP_ERROR_VALUE. Without it, the solutions of such a matrix are NaN. */
+    bool check;
+    /* The work is done in double precision, from factors in single where those will do. */
+    bool mixed;
+} hp_solve_options;
+
+hp_status hp_solve(const hp_device *device, const hp_view *a, const hp_view *b,
+                   hp_solve_options options, const hp_view *x, hp_diagnosis *diagnosis,
+                   hp_error *error);
+
+/* hp_solve for the identity. */
+hp_status hp_invert(const hp_device *device, const hp_view *a, bool check, const hp_view *x,
+                    hp_diagnosis *diagnosis, hp_error *error);
+
+/* One result for each square matrix: its determinant, or, with `logarithms`, that number's sign
+ * beside the logarithm of its modulus. They are NaN where a pivot is not finite. */
+hp_status hp_determinant(const hp_device *device, const hp_view *a, const hp_view *results,
+                         const hp_view *logarithms, hp_error *error);
 
 /* A zero pivot is diagnosed, but is no error. Input or factors that are not finite are. */
 hp_status hp_lu_factor(const hp_device *device, const hp_view *a, const hp_view *lu,
@@ -50,5 +66,25 @@ hp_status hp_lu_factor(const hp_device *device, const hp_view *a, const hp_view 
 hp_status hp_lu_solve(const hp_device *device, const hp_view *lu, const hp_view *pivots,
                       hp_transposition transposition, const hp_view *b, const hp_view *x,
                       hp_diagnosis *diagnosis, hp_error *error);
+
+/* One system, and the places for its results. All are matrices. */
+typedef struct {
+    hp_view a, b, rref, solution;
+} hp_system_views;
+
+typedef struct {
+    int64_t rank;
+    int64_t *pivots; /* their columns, ascending, in the caller's memory on the host */
+    bool consistent; /* for every column of b. If not, the solution is zero */
+} hp_echelon;
+
+/* A negative `tol` stands for the default. The rows and HP_PROBES more must number under 2^31.
+ * Input or results that are not finite are an error. */
+hp_status hp_eliminate(const hp_device *device, const hp_system_views *system, double tol,
+                       hp_echelon *form, hp_error *error);
+
+/* A column for each free unknown, in which that is 1 and the other free ones are 0. */
+hp_status hp_null_space(const hp_device *device, const hp_view *rref, const hp_echelon *form,
+                        const hp_view *basis, hp_error *error);
 
 #endif

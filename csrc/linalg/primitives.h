@@ -7,6 +7,7 @@
 #ifndef HP_LINALG_PRIMITIVES_H
 #define HP_LINALG_PRIMITIVES_H
 
+#include "kernels/linalg/findings.h"
 #include "linalg/linalg.h"
 
 typedef struct {
@@ -14,14 +15,24 @@ typedef struct {
     bool unit;  /* the diagonal counts as ones */
 } hp_triangle;
 
+/* A column has a pivot if that exceeds all of: `floor`; `relative_floor` times the column's largest
+ * entry; and its rounding error, as kernels/linalg/echelon.h estimates it with `noise` for eps, but
+ * no more than `most_noise` times its 1-norm. */
+typedef struct {
+    double floor, relative_floor, noise, most_noise;
+    bool may_pivot; /* else the columns are only judged, each on its own */
+} hp_pivot_rule;
+
 typedef struct {
     /* How much of a stack to copy and factor at once. */
     int64_t (*batch_bytes)(const hp_device *device);
+    /* The fewest systems for which solve_small pays. */
+    int64_t (*least_small_stack)(const hp_device *device);
 
     /* to = from, converted. */
     hp_status (*copy)(const hp_device *device, const hp_view *from, const hp_view *to,
                       hp_error *error);
-    /* c *= factor. With 0, c is not read. */
+    /* c *= factor. With 0, c is not read. Zeros come out positive. */
     hp_status (*scale)(const hp_device *device, hp_scalar factor, const hp_view *c,
                        hp_error *error);
     /* c = alpha a b + beta c, computed in c's type; a has columns. With beta = 0, c is not read. */
@@ -42,6 +53,15 @@ typedef struct {
      * element that is not finite leads to a pivot that is not. */
     hp_status (*factor)(const hp_device *device, const hp_view *a, const hp_view *pivots,
                         hp_error *error);
+
+    /* x = a^-1 x in one step, or NaN where a pivot is zero or not finite. a has any type and
+     * strides, and no size exceeds HP_SMALL. `findings` is NULL, or gets a row for each item. */
+    hp_status (*solve_small)(const hp_device *device, const hp_view *a, const hp_view *x,
+                             const hp_view *findings, hp_error *error);
+    /* Eliminates in one leaf, whose columns are contiguous and end in probes, from row `top` down.
+     * Free columns become zero from their turn's row on. Writes an int32 choice for each column. */
+    hp_status (*reduce)(const hp_device *device, const hp_view *leaf, int64_t top,
+                        const hp_pivot_rule *rule, hp_buffer choices, hp_error *error);
 } hp_primitives;
 
 extern const hp_primitives hp_cpu_primitives, hp_gpu_primitives;

@@ -50,21 +50,14 @@ static bool rows_continue(const hp_view *view, int axis) {
     return rows == 1 || view->strides[axis] == rows * view->strides[axis + 1];
 }
 
-static void fold_into_rows(hp_view *view, int axis) {
-    if (view->shape[axis + 1] == 1)
-        view->strides[axis + 1] = view->strides[axis];
-    view->shape[axis + 1] *= view->shape[axis];
-    hp_view_remove_axis(view, axis);
-}
-
 /* A stack times one matrix is one tall product, if the rows of its items are evenly spaced. */
 static void fold_stack(operands *views) {
     for (int axis = views->c.ndim - 3; axis >= 0; axis--) {
         if (views->b.strides[axis] != 0 || !rows_continue(&views->a, axis) ||
             !rows_continue(&views->c, axis))
             return;
-        fold_into_rows(&views->a, axis);
-        fold_into_rows(&views->c, axis);
+        hp_view_merge_into_next(&views->a, axis);
+        hp_view_merge_into_next(&views->c, axis);
         hp_view_remove_axis(&views->b, axis);
     }
 }

@@ -4,8 +4,15 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/integer.h"
 #include "base/real.h"
 #include "linalg/primitives.h"
+
+/* Long rows take an odd number of cache lines: they then start on one, and spread over all sets. */
+int64_t hp_padded_columns(int64_t columns, hp_dtype dtype) {
+    const int64_t line = 64 / hp_dtype_size(dtype);
+    return columns <= 4 * line ? columns : (hp_divide_up(columns, line) | 1) * line;
+}
 
 hp_status hp_scratch_allocate(const hp_device *device, hp_view *view, hp_error *error) {
     return hp_device_allocate(device, hp_view_make_dense(view), &view->buffer, error);

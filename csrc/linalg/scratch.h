@@ -4,6 +4,9 @@
 
 #include "linalg/linalg.h"
 
+/* How many elements to give a row of a workspace. */
+int64_t hp_padded_columns(int64_t columns, hp_dtype dtype);
+
 /* Gives a view that has its type and shape a new buffer, in C order. After a failure the buffer is
  * null. */
 hp_status hp_scratch_allocate(const hp_device *device, hp_view *view, hp_error *error);

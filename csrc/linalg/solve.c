@@ -1,14 +1,14 @@
-/* Linear systems: shapes, checks, and a stack's way through a bounded workspace. */
-#include <math.h>
+/* Square systems. A stack goes in batches, and each matrix is factored once, however many right
+ * sides it is broadcast to. */
+#include <float.h>
 #include <stdlib.h>
 
-#include "base/integer.h"
 #include "base/real.h"
-#include "linalg/factors.h"
+#include "linalg/batches.h"
+#include "linalg/checks.h"
 #include "linalg/primitives.h"
+#include "linalg/refine.h"
 #include "linalg/scratch.h"
-
-static const hp_diagnosis HEALTHY = {.item = -1, .zero_column = -1, .rcond = 1};
 
 static hp_status refuse_shapes(const hp_view *a, const hp_view *b, const char *reason,
                                hp_error *error) {
@@ -28,150 +28,25 @@ hp_status hp_solution_shape(const hp_view *a, const hp_view *b, hp_view *x, hp_e
     return HP_OK;
 }
 
-static int64_t count_items(const hp_view *matrices) {
-    return hp_view_count(matrices, matrices->ndim - 2);
-}
-
-static bool is_empty(const hp_view *view) {
-    return hp_view_count(view, view->ndim) == 0;
-}
-
-/* Leaves the weighted norms in `norms`. */
-static hp_status measure_finite(const hp_device *device, const hp_view *matrices, double *norms,
-                                const char *complaint, hp_error *error) {
-    HP_TRY(
-        hp_primitives_of(device)->norm(device, matrices, hp_norm_weight(matrices), norms, error));
-    for (int64_t item = 0, items = count_items(matrices); item < items; item++)
-        if (!isfinite(norms[item]))
-            return hp_fail(error, HP_ERROR_VALUE, "%s", complaint);
-    return HP_OK;
-}
-
-static hp_status require_finite(const hp_device *device, const hp_view *matrices,
-                                const char *complaint, hp_error *error) {
-    if (is_empty(matrices))
-        return HP_OK;
-    double *norms = malloc(count_items(matrices) * sizeof *norms);
-    if (!norms)
-        return hp_fail_memory(error, "the check for NaN and infinity");
-    const hp_status status = measure_finite(device, matrices, norms, complaint, error);
-    free(norms);
-    return status;
-}
-
-static const char BAD_A[] = "a contains NaN or infinity";
-static const char OVERFLOWED[] =
-    "the factorisation overflowed: the entries of a, or their growth in elimination, are too large "
-    "for their type. Scale the system down";
-static const char OVERFLOWED_X[] =
-    "the solution overflowed: it, or a step towards it, is too large for its type. Scale b down";
-
-/* Copies b into x, and makes `columns` the view of x as a stack of matrices. */
-static hp_status load_right_sides(const hp_device *device, const hp_view *b, bool check,
-                                  const hp_view *x, hp_view *columns, hp_error *error) {
-    hp_view all_b;
-    hp_view_copy(&all_b, b);
-    hp_view_copy(columns, x);
-    if (b->ndim == 1) {
-        hp_view_insert_axis(&all_b, 1);
-        hp_view_insert_axis(columns, x->ndim);
-    }
-    hp_view_broadcast_to(&all_b, 2, columns);
-    HP_TRY(hp_primitives_of(device)->copy(device, &all_b, columns, error));
-    return check ? require_finite(device, columns, "b contains NaN or infinity", error) : HP_OK;
-}
-
-/* Fails on the first item with a bad pivot. `first` is the number of the first item. */
-static hp_status judge_pivots(const hp_pivot_report *reports, int64_t items, int64_t first,
-                              const char *complaint, hp_diagnosis *diagnosis, hp_error *error) {
-    for (int64_t item = 0; item < items; item++) {
-        if (!reports[item].finite)
-            return hp_fail(error, HP_ERROR_VALUE, "%s", complaint);
-        if (reports[item].zero_column >= 0) {
-            *diagnosis = (hp_diagnosis){first + item, reports[item].zero_column, 0};
-            return hp_fail(error, HP_ERROR_SINGULAR, "the matrix is singular");
-        }
-    }
-    return HP_OK;
-}
-
-static hp_status require_good_pivots(const hp_device *device, const hp_view *lu,
-                                     const char *complaint, hp_diagnosis *diagnosis,
-                                     hp_error *error) {
-    hp_pivot_report *reports = malloc(count_items(lu) * sizeof *reports);
-    if (!reports)
-        return hp_fail_memory(error, "the pivots");
-    hp_status status = hp_factors_inspect(device, lu, reports, error);
-    if (status == HP_OK)
-        status = judge_pivots(reports, count_items(lu), 0, complaint, diagnosis, error);
-    free(reports);
-    return status;
-}
-
-hp_status hp_lu_factor(const hp_device *device, const hp_view *a, const hp_view *lu,
-                       const hp_view *pivots, hp_diagnosis *diagnosis, hp_error *error) {
-    const hp_primitives *primitives = hp_primitives_of(device);
-    *diagnosis = HEALTHY;
-    if (is_empty(a))
-        return HP_OK;
-    HP_TRY(primitives->copy(device, a, lu, error));
-    HP_TRY(require_finite(device, lu, BAD_A, error));
-    HP_TRY(primitives->factor(device, lu, pivots, error));
-    HP_TRY(require_finite(device, lu, OVERFLOWED, error));
-    const hp_status status = require_good_pivots(device, lu, OVERFLOWED, diagnosis, error);
-    return status == HP_ERROR_SINGULAR ? HP_OK : status;
-}
-
-static hp_status conjugate(const hp_device *device, const hp_view *x, hp_error *error) {
-    hp_view conjugated;
-    hp_view_copy(&conjugated, x);
-    hp_view_conjugate(&conjugated);
-    return hp_assign(device, &conjugated, x, error);
-}
-
-/* The conjugate transpose is applied as the plain one, between two conjugations. */
-hp_status hp_lu_solve(const hp_device *device, const hp_view *lu, const hp_view *pivots,
-                      hp_transposition transposition, const hp_view *b, const hp_view *x,
-                      hp_diagnosis *diagnosis, hp_error *error) {
-    const bool conjugates =
-        transposition == HP_CONJUGATE_TRANSPOSED && hp_dtype_is_complex(lu->dtype);
-    hp_view right_sides, columns;
-    *diagnosis = HEALTHY;
-    if (is_empty(lu))
-        return HP_OK;
-    hp_view_copy(&right_sides, b);
-    if (conjugates)
-        hp_view_conjugate(&right_sides);
-    HP_TRY(load_right_sides(device, &right_sides, true, x, &columns, error));
-    HP_TRY(require_good_pivots(device, lu, "lu contains NaN or infinity", diagnosis, error));
-    HP_TRY(hp_factors_solve(device, lu, pivots, transposition != HP_PLAIN, &columns, error));
-    if (conjugates)
-        HP_TRY(conjugate(device, &columns, error));
-    return require_finite(
-        device, &columns,
-        "the solution is not finite: it overflowed, or lu contains NaN or infinity", error);
-}
-
-/* A solve takes its stack in batches. Each matrix is factored once, however many right sides it is
- * broadcast to. */
 typedef struct {
     const hp_device *device;
-    bool check;
+    hp_solve_options options;
     hp_diagnosis *diagnosis;
-    int64_t capacity, done; /* matrices: in a batch at most, and so far */
-    int64_t row_bytes;      /* of the factors */
-    hp_buffer lu, pivots;
+    hp_factor_room room, single_room;
+    /* For each matrix of a batch. */
     hp_pivot_report *reports;
     double *norms, *rconds;
 } solver;
 
-static hp_status diagnose_condition(solver *self, const hp_view *lu, hp_error *error) {
-    const double epsilon = hp_real_epsilon(hp_dtype_real(lu->dtype));
-    HP_TRY(hp_factors_estimate_rcond(self->device, lu, self->norms, self->rconds, error));
-    for (int64_t item = 0, items = count_items(lu); item < items; item++)
+static void diagnose_condition(solver *self, int64_t items, int64_t first) {
+    const double epsilon = hp_real_epsilon(hp_dtype_real(self->room.dtype));
+    for (int64_t item = 0; item < items; item++)
         if (self->rconds[item] < epsilon && self->rconds[item] < self->diagnosis->rcond)
-            *self->diagnosis = (hp_diagnosis){self->done + item, -1, self->rconds[item]};
-    return HP_OK;
+            *self->diagnosis = (hp_diagnosis){first + item, -1, self->rconds[item]};
+}
+
+static bool is_good(hp_pivot_report report) {
+    return report.finite && report.zero_column < 0;
 }
 
 /* Fills with NaN all the solutions that come from one matrix of the batch. */
@@ -185,113 +60,194 @@ static hp_status spoil_solutions(const solver *self, const hp_view *lu, int64_t 
     return hp_scratch_fill(self->device, hp_scalar_of(NAN, NAN), &spoilt, error);
 }
 
-static void lay_out_factors(const solver *self, const hp_view *a, hp_dtype dtype, hp_view *lu,
-                            hp_view *pivots) {
-    const int last = a->ndim - 1;
-    hp_view_copy(lu, a);
-    lu->buffer = self->lu;
-    lu->dtype = dtype;
-    lu->shape[last] = self->row_bytes / hp_dtype_size(dtype);
-    hp_view_make_dense(lu);
-    lu->shape[last] = a->shape[last];
-    hp_view_copy(pivots, a);
-    pivots->buffer = self->pivots;
-    pivots->dtype = HP_INT32;
-    pivots->ndim--;
-    hp_view_make_dense(pivots);
-}
-
-static hp_status solve_batch(solver *self, const hp_view *a, const hp_view *x, hp_error *error) {
+static hp_status solve_plainly(solver *self, const hp_view *a, const hp_view *x, int64_t first,
+                               hp_error *error) {
     const hp_device *device = self->device;
     const hp_primitives *primitives = hp_primitives_of(device);
-    const int64_t items = count_items(a);
+    const int64_t items = hp_view_items(a);
     hp_view lu, pivots;
-    lay_out_factors(self, a, x->dtype, &lu, &pivots);
-    HP_TRY(primitives->copy(device, a, &lu, error));
-    if (self->check)
-        HP_TRY(measure_finite(device, &lu, self->norms, BAD_A, error));
+    HP_TRY(hp_room_load(&self->room, a, &lu, &pivots, error));
+    if (self->options.check) {
+        HP_TRY(primitives->norm(device, &lu, hp_norm_weight(&lu), self->norms, error));
+        HP_TRY(hp_require_finite_norms(self->norms, items, HP_BAD_A, error));
+    }
     HP_TRY(primitives->factor(device, &lu, &pivots, error));
     HP_TRY(hp_factors_inspect(device, &lu, self->reports, error));
-    if (self->check) {
-        HP_TRY(judge_pivots(self->reports, items, self->done, OVERFLOWED, self->diagnosis, error));
-        HP_TRY(diagnose_condition(self, &lu, error));
+    if (self->options.check) {
+        HP_TRY(hp_judge_pivots(self->reports, items, first, HP_OVERFLOWED, self->diagnosis, error));
+        HP_TRY(hp_factors_estimate_rcond(device, &lu, self->norms, self->rconds, error));
+        diagnose_condition(self, items, first);
     }
     HP_TRY(hp_factors_solve(device, &lu, &pivots, false, x, error));
     for (int64_t item = 0; item < items; item++)
-        if (!self->reports[item].finite || self->reports[item].zero_column >= 0)
+        if (!is_good(self->reports[item]))
             HP_TRY(spoil_solutions(self, &lu, item, x, error));
-    self->done += items;
     return HP_OK;
 }
 
-/* Cuts the stack along its first axis that is longer than 1, until the pieces fit. */
-static hp_status solve_stack(solver *self, const hp_view *a, const hp_view *x, hp_error *error) {
-    if (count_items(a) <= self->capacity)
-        return solve_batch(self, a, x, error);
-    int axis = 0;
-    while (a->shape[axis] == 1)
-        axis++;
-    const int64_t length = a->shape[axis], fitting = self->capacity / (count_items(a) / length);
-    const int64_t step = hp_max(fitting, 1);
-    for (int64_t first = 0; first < length; first += step) {
-        hp_view a_piece = *a, x_piece = *x;
-        hp_view_slice(&a_piece, axis, first, step);
-        hp_view_slice(&x_piece, axis, first, step);
-        HP_TRY(solve_stack(self, &a_piece, &x_piece, error));
-    }
-    return HP_OK;
+/* Whether factors in single precision show that no matrix would get a warning. Their estimate holds
+ * if refinement works, and a probe can vouch for that only down to a limit. */
+static hp_status vouch_for_condition(solver *self, const hp_rough_factors *factors, bool *is_safe,
+                                     hp_error *error) {
+    HP_TRY(hp_factors_estimate_rcond(self->device, factors->lu, self->norms, self->rconds, error));
+    for (int64_t item = 0, items = hp_view_items(factors->lu); item < items; item++)
+        *is_safe &= self->rconds[item] > FLT_EPSILON / 1024;
+    return *is_safe ? hp_refine_probe(factors, is_safe, error) : HP_OK;
 }
 
-/* Long rows take an odd number of cache lines: they then start on one, and spread over all sets. */
-static int64_t padded_row_bytes(int64_t bytes) {
-    const int64_t line = 64;
-    return bytes < 4 * line ? bytes : (hp_divide_up(bytes, line) | 1) * line;
-}
-
-static hp_status allocate_solver(solver *self, const hp_view *a, hp_dtype dtype, hp_error *error) {
+/* It judges no matrix: whatever is wrong or doubtful is left unsolved, for double precision. */
+static hp_status solve_by_refinement(solver *self, const hp_view *a, const hp_view *x, bool *solved,
+                                     hp_error *error) {
     const hp_device *device = self->device;
-    const int64_t order = a->shape[a->ndim - 1];
-    int64_t item_bytes = 0;
-    self->row_bytes = padded_row_bytes(order * hp_dtype_size(dtype));
-    if (__builtin_mul_overflow(order, self->row_bytes, &item_bytes))
-        return hp_fail_memory(error, "the factors");
-    const int64_t fitting = hp_primitives_of(device)->batch_bytes(device) / (item_bytes + 64);
-    self->capacity = hp_min(hp_max(fitting, 1), count_items(a));
-    const size_t capacity = self->capacity;
-    HP_TRY(hp_device_allocate(device, capacity * item_bytes, &self->lu, error));
-    HP_TRY(hp_device_allocate(device, capacity * order * sizeof(int32_t), &self->pivots, error));
+    const hp_primitives *primitives = hp_primitives_of(device);
+    hp_view lu, pivots;
+    const hp_rough_factors factors = {device, a, &lu, &pivots, self->norms};
+    HP_TRY(hp_room_load(&self->single_room, a, &lu, &pivots, error));
+    HP_TRY(primitives->norm(device, &lu, hp_norm_weight(&lu), self->norms, error));
+    HP_TRY(primitives->factor(device, &lu, &pivots, error));
+    HP_TRY(hp_factors_inspect(device, &lu, self->reports, error));
+    bool is_safe = true;
+    for (int64_t item = 0, items = hp_view_items(a); item < items; item++)
+        is_safe &= is_good(self->reports[item]);
+    if (is_safe && self->options.check)
+        HP_TRY(vouch_for_condition(self, &factors, &is_safe, error));
+    return is_safe ? hp_refine(&factors, x, solved, error) : HP_OK;
+}
+
+static hp_status solve_batch(void *context, const hp_view *a, const hp_view *x, int64_t first,
+                             hp_error *error) {
+    solver *self = context;
+    if (self->options.mixed && x->ndim < HP_MAX_DIMS && !hp_view_is_empty(x)) {
+        bool solved = false;
+        HP_TRY(solve_by_refinement(self, a, x, &solved, error));
+        if (solved)
+            return HP_OK;
+        hp_room_free(&self->single_room);
+    }
+    return solve_plainly(self, a, x, first, error);
+}
+
+static hp_status read_findings(solver *self, const hp_view *findings, hp_error *error) {
+    const int64_t items = hp_view_items(findings);
+    double(*found)[HP_FINDINGS] = malloc(items * sizeof *found);
+    if (!found)
+        return hp_fail_memory(error, "the pivots");
+    const hp_status status = hp_scratch_download(self->device, findings->buffer, findings->dtype,
+                                                 items * HP_FINDINGS, found[0], error);
+    for (int64_t item = 0; status == HP_OK && item < items; item++) {
+        const int64_t verdict = (int64_t)found[item][HP_FOUND_VERDICT];
+        self->norms[item] = found[item][HP_FOUND_NORM];
+        self->reports[item] =
+            (hp_pivot_report){verdict < 0 ? -1 : verdict, verdict != HP_PIVOT_NOT_FINITE};
+        self->rconds[item] = found[item][HP_FOUND_RCOND];
+    }
+    free(found);
+    return status;
+}
+
+static hp_status solve_small_batch(void *context, const hp_view *a, const hp_view *x, int64_t first,
+                                   hp_error *error) {
+    solver *self = context;
+    const hp_primitives *primitives = hp_primitives_of(self->device);
+    if (!self->options.check)
+        return primitives->solve_small(self->device, a, x, NULL, error);
+    const int64_t items = hp_view_items(a);
+    hp_view findings;
+    hp_view_copy(&findings, x);
+    findings.shape[x->ndim - 2] = 1;
+    findings.shape[x->ndim - 1] = HP_FINDINGS;
+    HP_TRY(hp_scratch_allocate(self->device, &findings, error));
+    hp_status status = primitives->solve_small(self->device, a, x, &findings, error);
+    if (status == HP_OK)
+        status = read_findings(self, &findings, error);
+    hp_device_release(self->device, findings.buffer);
+    HP_TRY(status);
+    HP_TRY(hp_require_finite_norms(self->norms, items, HP_BAD_A, error));
+    HP_TRY(hp_judge_pivots(self->reports, items, first, HP_OVERFLOWED, self->diagnosis, error));
+    diagnose_condition(self, items, first);
+    return HP_OK;
+}
+
+/* Small matrices gain nothing from single precision. */
+static bool is_small_stack(const hp_device *device, const hp_view *a, const hp_view *x) {
+    return x->shape[x->ndim - 2] <= HP_SMALL && x->shape[x->ndim - 1] <= HP_SMALL &&
+           !hp_view_is_empty(x) && hp_view_items(a) == hp_view_items(x) &&
+           hp_view_items(a) >= hp_primitives_of(device)->least_small_stack(device);
+}
+
+static hp_status solve_stack(solver *self, const hp_view *a, const hp_view *x, hp_error *error) {
+    const int64_t capacity = hp_batch_capacity(self->device, a, x->dtype);
+    self->room = self->single_room =
+        (hp_factor_room){.device = self->device, .dtype = x->dtype, .capacity = capacity};
+    self->single_room.dtype = hp_dtype_with_parts(x->dtype, HP_FLOAT32);
     self->reports = malloc(capacity * sizeof *self->reports);
     self->norms = malloc(capacity * sizeof *self->norms);
     self->rconds = malloc(capacity * sizeof *self->rconds);
-    return self->reports && self->norms && self->rconds ? HP_OK
-                                                        : hp_fail_memory(error, "the pivots");
-}
-
-static void free_solver(solver *self) {
-    hp_device_release(self->device, self->lu);
-    hp_device_release(self->device, self->pivots);
+    const hp_batch_task task = is_small_stack(self->device, a, x) ? solve_small_batch : solve_batch;
+    const hp_status status = self->reports && self->norms && self->rconds
+                                 ? hp_for_each_batch(a, x, capacity, task, self, error)
+                                 : hp_fail_memory(error, "the pivots");
+    hp_room_free(&self->room);
+    hp_room_free(&self->single_room);
     free(self->reports);
     free(self->norms);
     free(self->rconds);
+    return status;
 }
 
-hp_status hp_solve(const hp_device *device, const hp_view *a, const hp_view *b, bool check,
-                   const hp_view *x, hp_diagnosis *diagnosis, hp_error *error) {
+/* Works in the type of x, and does not check the solution. */
+static hp_status solve_into(solver *self, const hp_view *a, const hp_view *b, const hp_view *x,
+                            hp_error *error) {
     hp_view matrices, columns;
-    *diagnosis = HEALTHY;
-    if (is_empty(a))
-        return HP_OK;
-    HP_TRY(load_right_sides(device, b, check, x, &columns, error));
+    HP_TRY(hp_load_right_sides(self->device, b, self->options.check, x, &columns, error));
     hp_view_copy(&matrices, a);
     while (matrices.ndim < columns.ndim)
         hp_view_insert_axis(&matrices, 0);
-    solver self = {.device = device, .check = check, .diagnosis = diagnosis};
-    hp_status status = allocate_solver(&self, &matrices, x->dtype, error);
+    return solve_stack(self, &matrices, &columns, error);
+}
+
+static hp_status solve_and_round(solver *self, const hp_view *a, const hp_view *b, const hp_view *x,
+                                 hp_error *error) {
+    hp_view wide = *x;
+    wide.dtype = hp_dtype_with_parts(x->dtype, HP_FLOAT64);
+    HP_TRY(hp_scratch_allocate(self->device, &wide, error));
+    hp_status status = solve_into(self, a, b, &wide, error);
     if (status == HP_OK)
-        status = solve_stack(&self, &matrices, &columns, error);
-    free_solver(&self);
+        status = hp_assign(self->device, &wide, x, error);
+    hp_device_release(self->device, wide.buffer);
+    return status;
+}
+
+hp_status hp_solve(const hp_device *device, const hp_view *a, const hp_view *b,
+                   hp_solve_options options, const hp_view *x, hp_diagnosis *diagnosis,
+                   hp_error *error) {
+    solver self = {.device = device, .options = options, .diagnosis = diagnosis};
+    const bool rounds = options.mixed && hp_dtype_real(x->dtype) == HP_FLOAT32;
+    *diagnosis = HP_HEALTHY;
+    if (hp_view_is_empty(a))
+        return HP_OK;
+    HP_TRY((rounds ? solve_and_round : solve_into)(&self, a, b, x, error));
     /* An ill-conditioned matrix gets its own warning. */
-    if (status == HP_OK && check && diagnosis->item < 0)
-        status = require_finite(device, &columns, OVERFLOWED_X, error);
+    return options.check && diagnosis->item < 0
+               ? hp_require_finite(device, x, HP_OVERFLOWED_X, error)
+               : HP_OK;
+}
+
+/* Each row of the identity is a window on one row of zeros with a one in its middle. */
+hp_status hp_invert(const hp_device *device, const hp_view *a, bool check, const hp_view *x,
+                    hp_diagnosis *diagnosis, hp_error *error) {
+    const int64_t order = a->shape[a->ndim - 1], size = hp_dtype_size(x->dtype);
+    hp_view row = {.dtype = x->dtype, .ndim = 2, .shape = {1, 2 * order + 1}};
+    HP_TRY(hp_scratch_allocate(device, &row, error));
+    hp_view middle = row;
+    hp_view_slice(&middle, 1, order, 1);
+    const hp_view identity = {middle.buffer, x->dtype, 2, {order, order}, {-size, size}};
+    hp_status status = hp_primitives_of(device)->scale(device, 0, &row, error);
+    if (status == HP_OK)
+        status = hp_scratch_fill(device, 1, &middle, error);
+    if (status == HP_OK)
+        status =
+            hp_solve(device, a, &identity, (hp_solve_options){.check = check}, x, diagnosis, error);
+    hp_device_release(device, row.buffer);
     return status;
 }

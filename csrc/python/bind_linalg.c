@@ -109,7 +109,7 @@ typedef struct {
     operand a, b;
     hp_view pivots;
     bool is_factored;
-    int check, transposition;
+    int check, mixed, transposition;
     PyObject *target;
     hp_device device;
 } linear_system;
@@ -131,7 +131,8 @@ static PyObject *solve_system(const linear_system *call) {
                                  &diagnosis, &error));
     else
         HP_ON_DEVICE(status, &call->device, &error,
-                     hp_solve(&call->device, a, b, call->check, &x, &diagnosis, &error));
+                     hp_solve(&call->device, a, b, (hp_solve_options){call->check, call->mixed}, &x,
+                              &diagnosis, &error));
     return with_diagnosis(result, status, &diagnosis, &error);
 }
 
@@ -146,8 +147,8 @@ static PyObject *solve(PyObject *module, PyObject *arguments) {
     (void)module;
     linear_system call;
     call.is_factored = false;
-    if (!PyArg_ParseTuple(arguments, "O&O&OpO&", to_operand, &call.a, to_operand, &call.b,
-                          &call.target, &call.check, hp_py_to_device, &call.device))
+    if (!PyArg_ParseTuple(arguments, "O&O&OppO&", to_operand, &call.a, to_operand, &call.b,
+                          &call.target, &call.check, &call.mixed, hp_py_to_device, &call.device))
         return NULL;
     return solve_and_release(&call);
 }
@@ -180,6 +181,86 @@ static PyObject *lu_factor(PyObject *module, PyObject *arguments) {
     return with_diagnosis(Py_NewRef(Py_None), status, &diagnosis, &error);
 }
 
+static PyObject *inv(PyObject *module, PyObject *arguments) {
+    (void)module;
+    operand a;
+    hp_view x;
+    int check = 0;
+    hp_device device;
+    if (!PyArg_ParseTuple(arguments, "O&O&pO&", to_operand, &a, hp_py_to_view, &x, &check,
+                          hp_py_to_device, &device))
+        return NULL;
+    hp_diagnosis diagnosis;
+    hp_error error;
+    hp_status status = HP_OK;
+    HP_ON_DEVICE(status, &device, &error,
+                 hp_invert(&device, &a.view, check, &x, &diagnosis, &error));
+    Py_DECREF(a.array);
+    return with_diagnosis(Py_NewRef(Py_None), status, &diagnosis, &error);
+}
+
+/* The last argument, the array for logarithms, may be left out. */
+static PyObject *det(PyObject *module, PyObject *arguments) {
+    (void)module;
+    operand a;
+    hp_view results, logarithms = {.ndim = -1};
+    hp_device device;
+    if (!PyArg_ParseTuple(arguments, "O&O&O&|O&", to_operand, &a, hp_py_to_device, &device,
+                          hp_py_to_view, &results, hp_py_to_view, &logarithms))
+        return NULL;
+    hp_error error;
+    hp_status status = HP_OK;
+    HP_ON_DEVICE(status, &device, &error,
+                 hp_determinant(&device, &a.view, &results,
+                                logarithms.ndim < 0 ? NULL : &logarithms, &error));
+    Py_DECREF(a.array);
+    return status == HP_OK ? Py_NewRef(Py_None) : hp_py_raise(&error);
+}
+
+/* A vector becomes a column. */
+static hp_view as_matrix(hp_view view) {
+    if (view.ndim == 1)
+        hp_view_insert_axis(&view, 1);
+    return view;
+}
+
+/* `pivots` is an int64 array on the host, with room for all. Returns the rank, and the verdict. */
+static PyObject *eliminate(PyObject *module, PyObject *arguments) {
+    (void)module;
+    operand a, b;
+    hp_view rref, solution, pivots;
+    double tol = 0;
+    hp_device device;
+    if (!PyArg_ParseTuple(arguments, "O&O&dO&O&O&O&", to_operand, &a, to_operand, &b, &tol,
+                          hp_py_to_view, &rref, hp_py_to_view, &solution, hp_py_to_view, &pivots,
+                          hp_py_to_device, &device))
+        return NULL;
+    const hp_system_views system = {a.view, as_matrix(b.view), rref, as_matrix(solution)};
+    hp_echelon form = {.pivots = hp_host_address(pivots.buffer)};
+    hp_error error;
+    hp_status status = HP_OK;
+    HP_ON_DEVICE(status, &device, &error, hp_eliminate(&device, &system, tol, &form, &error));
+    Py_DECREF(a.array);
+    Py_DECREF(b.array);
+    return status == HP_OK
+               ? Py_BuildValue("LN", (long long)form.rank, PyBool_FromLong(form.consistent))
+               : hp_py_raise(&error);
+}
+
+static PyObject *null_space(PyObject *module, PyObject *arguments) {
+    (void)module;
+    hp_view rref, pivots, basis;
+    hp_device device;
+    if (!PyArg_ParseTuple(arguments, "O&O&O&O&", hp_py_to_view, &rref, hp_py_to_view, &pivots,
+                          hp_py_to_view, &basis, hp_py_to_device, &device))
+        return NULL;
+    const hp_echelon form = {.rank = pivots.shape[0], .pivots = hp_host_address(pivots.buffer)};
+    hp_error error;
+    hp_status status = HP_OK;
+    HP_ON_DEVICE(status, &device, &error, hp_null_space(&device, &rref, &form, &basis, &error));
+    return status == HP_OK ? Py_NewRef(Py_None) : hp_py_raise(&error);
+}
+
 typedef hp_status (*shape_rule)(const hp_view *a, const hp_view *b, hp_view *result,
                                 hp_error *error);
 
@@ -209,5 +290,9 @@ PyMethodDef hp_py_linalg_methods[] = {
     {"solve", solve, METH_VARARGS, NULL},
     {"lu_factor", lu_factor, METH_VARARGS, NULL},
     {"lu_solve", lu_solve, METH_VARARGS, NULL},
+    {"inv", inv, METH_VARARGS, NULL},
+    {"det", det, METH_VARARGS, NULL},
+    {"eliminate", eliminate, METH_VARARGS, NULL},
+    {"null_space", null_space, METH_VARARGS, NULL},
     {NULL, NULL, 0, NULL},
 };

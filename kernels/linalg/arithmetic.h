@@ -9,7 +9,6 @@
 typedef int hp_mask; /* what a comparison gives */
 #define HP_REAL(value) ((real)(value))
 #define HP_CHOOSE(mask, a, b) ((mask) ? (a) : (b))
-#define HP_ANY(mask) (mask)
 #endif
 
 #if HP_IS_COMPLEX

@@ -107,4 +107,16 @@ typedef struct {
     hp_long unit;
 } hp_substitute_arguments;
 
+/* The findings have no columns if they are not wanted. */
+typedef struct {
+    hp_stack stack;
+    hp_layout a, x, findings;
+} hp_small_arguments;
+
+/* As hp_echelon_leaf, with the bytes of its reals. */
+typedef struct {
+    hp_long step, top, rows, columns, may_pivot;
+    hp_long floor, relative_floor, noise, most_noise;
+} hp_echelon_arguments;
+
 #endif

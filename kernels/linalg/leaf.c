@@ -4,14 +4,6 @@
  *
  * Columns are contiguous, and have room for a last vector that reaches past their end. */
 
-#if HP_MEMBERS > 1
-#define HP_SHARED HP_LOCAL
-#define HP_MEET() HP_BARRIER()
-#else
-#define HP_SHARED
-#define HP_MEET()
-#endif
-
 enum {
     HP_RADIX = 8,
     HP_BATCH = 8,                     /* HP_LEAF is a multiple of it */

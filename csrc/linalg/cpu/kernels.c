@@ -3,7 +3,8 @@
 
 #define DECLARE_FLOAT(type, isa)                                                                   \
     extern const hp_product_kernels hp_product_##type##_##isa;                                     \
-    extern const hp_elimination_kernels hp_elimination_##type##_##isa
+    extern const hp_elimination_kernels hp_elimination_##type##_##isa;                             \
+    extern const hp_small_kernels hp_small_##type##_##isa
 
 #define DECLARE_TABLES(isa)                                                                        \
     extern const hp_product_kernels hp_product_bool_##isa, hp_product_uint8_##isa,                 \
@@ -16,7 +17,7 @@
 #define EXACT(type, isa)                                                                           \
     { .product = &hp_product_##type##_##isa }
 #define FLOAT(type, isa)                                                                           \
-    { &hp_product_##type##_##isa, &hp_elimination_##type##_##isa }
+    { &hp_product_##type##_##isa, &hp_elimination_##type##_##isa, &hp_small_##type##_##isa }
 
 #define TABLES_BY_DTYPE(isa)                                                                       \
     {                                                                                              \

@@ -16,11 +16,12 @@
 
 #include "base/isa.h"
 #include "linalg/cpu/matrix.h"
-#include "linalg/linalg.h"
+#include "linalg/primitives.h"
 
 enum {
     HP_PACK_ALIGNMENT = 64,
     HP_MAX_TILE_BYTES = 12 * 128,
+    HP_MAX_LANES = 16,
 };
 
 /* A result is stored as alpha * result + beta * old. With beta = 0 the old value is never read.
@@ -81,11 +82,32 @@ typedef struct {
 
     /* The 1-norm of weight * a; infinity if an element is not finite. */
     double (*norm)(const hp_matrix *a, double weight);
+
+    /* The primitive of that name. */
+    void (*reduce)(const hp_matrix *leaf, int64_t top, const hp_pivot_rule *rule, int32_t *choices);
 } hp_elimination_kernels;
+
+/* A native matrix in C order for each SIMD lane, with no size above HP_SMALL. Lanes may share one.
+ */
+typedef struct {
+    char *items[HP_MAX_LANES];
+    int rows, columns;
+} hp_bundle;
+
+/* Floating-point types only. Each does to a bundle what the primitive does to a stack. */
+typedef struct {
+    int64_t lanes;
+    void (*multiply)(const hp_bundle *a, const hp_bundle *b, hp_weights weights,
+                     const hp_bundle *c);
+    void (*factor)(const hp_bundle *a, int32_t *const *pivots); /* square */
+    void (*solve)(const hp_bundle *a, const hp_bundle *x, const hp_bundle *findings);
+} hp_small_kernels;
 
 typedef struct {
     const hp_product_kernels *product;
-    const hp_elimination_kernels *elimination; /* NULL for integers and booleans */
+    /* NULL for integers and booleans */
+    const hp_elimination_kernels *elimination;
+    const hp_small_kernels *small;
 } hp_kernels;
 
 /* Signed integers get the kernels of the unsigned type, whose wrapped results have the same bits.

@@ -7,25 +7,11 @@
 #include "device/journal.h"
 #include "linalg/cpu/gemm.h"
 #include "linalg/cpu/lu.h"
+#include "linalg/cpu/small.h"
 #include "linalg/cpu/triangular.h"
 
-/* A stack of matrices, as the kernels of one type see it. */
-typedef struct {
-    const hp_view *view;
-    hp_matrix first;
-} stack;
-
-/* The arguments of any primitive. `target` is the stack that it writes, or else the one it reads.
- */
-typedef struct {
-    hp_kernels kernels;
-    stack a, b, target;
-    const hp_view *pivots;
-    hp_weights weights;
-    hp_triangle triangle;
-    bool undo;
-    double weight, *norms;
-} call;
+typedef hp_cpu_stack stack;
+typedef hp_cpu_call call;
 
 static stack stack_of(const hp_view *view, const hp_view *target, hp_kernels kernels) {
     const int64_t *shape = view->shape + view->ndim - 2, *strides = view->strides + view->ndim - 2;
@@ -48,21 +34,10 @@ static call call_on(const hp_device *device, const hp_view *target, const hp_vie
     return result;
 }
 
-static hp_matrix item_of(stack matrices, int64_t item) {
-    hp_matrix matrix = matrices.first;
-    matrix.data = hp_host_address(hp_view_locate(matrices.view, matrices.view->ndim - 2, item));
-    return matrix;
-}
-
-static int32_t *pivots_of(const call *self, int64_t item) {
-    return hp_host_address(hp_view_locate(self->pivots, self->pivots->ndim - 1, item));
-}
-
 /* The batch of a call, priced as one pass over the target. Empty matrices make it empty. */
 static hp_batch batch_of(const call *self, void (*run_item)(const void *, int64_t, hp_crew)) {
     const double elements = (double)self->target.first.rows * (double)self->target.first.columns;
-    const hp_view *target = self->target.view;
-    return (hp_batch){.items = elements > 0 ? hp_view_count(target, target->ndim - 2) : 0,
+    return (hp_batch){.items = elements > 0 ? hp_cpu_count_items(self) : 0,
                       .item_work = HP_WORK_PER_ELEMENT * elements,
                       .context = self,
                       .run_item = run_item};
@@ -97,10 +72,10 @@ static hp_matrix share_of_columns(hp_matrix m, hp_member member) {
 
 static void copy_share(void *context, hp_member member) {
     const pass *job = context;
-    const hp_matrix whole = item_of(job->call->target, job->item);
+    const hp_matrix whole = hp_cpu_item(job->call->target, job->item);
     hp_matrix (*const share)(hp_matrix, hp_member) =
         whole.rows >= 4 * (int64_t)member.team_size ? share_of_rows : share_of_columns;
-    const hp_matrix from = share(item_of(job->call->a, job->item), member);
+    const hp_matrix from = share(hp_cpu_item(job->call->a, job->item), member);
     const hp_matrix to = share(whole, member);
     job->call->kernels.product->convert(&from, &to);
 }
@@ -111,7 +86,11 @@ static void copy_item(const void *context, int64_t item, hp_crew crew) {
 
 static hp_status copy(const hp_device *device, const hp_view *from, const hp_view *to,
                       hp_error *error) {
-    const call self = call_on(device, to, from, NULL);
+    hp_view source, target;
+    hp_view_copy(&source, from);
+    hp_view_copy(&target, to);
+    hp_views_merge_axes(&source, &target);
+    const call self = call_on(device, &target, &source, NULL);
     const hp_batch batch = batch_of(&self, copy_item);
     return run(device, "copy", &batch, error);
 }
@@ -121,7 +100,7 @@ static hp_status copy(const hp_device *device, const hp_view *from, const hp_vie
 static void scale_share(void *context, hp_member member) {
     static const int64_t zero[2]; /* in any type */
     const pass *job = context;
-    const hp_matrix c = share_of_rows(item_of(job->call->target, job->item), member);
+    const hp_matrix c = share_of_rows(hp_cpu_item(job->call->target, job->item), member);
     const hp_matrix zeros = {(char *)zero, c.rows, c.columns, 0, 0, c.dtype};
     job->call->kernels.product->store(&zeros, job->call->weights, &c);
 }
@@ -142,7 +121,7 @@ static hp_status scale(const hp_device *device, hp_scalar factor, const hp_view 
 
 static void norm_share(void *context, hp_member member) {
     pass *job = context;
-    const hp_matrix a = share_of_columns(item_of(job->call->target, job->item), member);
+    const hp_matrix a = share_of_columns(hp_cpu_item(job->call->target, job->item), member);
     const double mine = job->call->kernels.elimination->norm(&a, job->call->weight);
     double largest = 0;
     while (mine > largest && !atomic_compare_exchange_weak(&job->norm, &largest, mine))
@@ -169,10 +148,10 @@ static hp_status norm(const hp_device *device, const hp_view *a, double weight, 
 static void swap_share(void *context, hp_member member) {
     const pass *job = context;
     const call *self = job->call;
-    const hp_matrix x = share_of_columns(item_of(self->target, job->item), member);
+    const hp_matrix x = share_of_columns(hp_cpu_item(self->target, job->item), member);
     const int64_t count = self->pivots->shape[self->pivots->ndim - 1];
-    self->kernels.elimination->swap_rows(&x, pivots_of(self, job->item), self->undo ? count - 1 : 0,
-                                         self->undo ? -1 : count);
+    self->kernels.elimination->swap_rows(&x, hp_cpu_pivots(self, job->item),
+                                         self->undo ? count - 1 : 0, self->undo ? -1 : count);
 }
 
 static void swap_item(const void *context, int64_t item, hp_crew crew) {
@@ -191,8 +170,8 @@ static hp_status swap_rows(const hp_device *device, const hp_view *pivots, bool 
 /* gemm */
 
 static hp_product product_of(const call *self, int64_t item) {
-    return (hp_product){item_of(self->a, item), item_of(self->b, item), item_of(self->target, item),
-                        self->weights};
+    return (hp_product){hp_cpu_item(self->a, item), hp_cpu_item(self->b, item),
+                        hp_cpu_item(self->target, item), self->weights};
 }
 
 static int64_t gemm_workspace(const void *context, int threads) {
@@ -215,14 +194,16 @@ static hp_status gemm(const hp_device *device, hp_scalar alpha, const hp_view *a
     hp_batch batch = batch_of(&self, gemm_item);
     batch.item_work = hp_cpu_gemm_work(&first);
     batch.workspace_bytes = gemm_workspace;
+    if (hp_cpu_suits_lanes(&self))
+        batch = hp_cpu_small_products(&self);
     return run(device, "gemm", &batch, error);
 }
 
 /* substitute */
 
 static hp_triangular_system system_of(const call *self, int64_t item) {
-    return (hp_triangular_system){self->kernels, item_of(self->a, item), self->triangle,
-                                  item_of(self->target, item)};
+    return (hp_triangular_system){self->kernels, hp_cpu_item(self->a, item), self->triangle,
+                                  hp_cpu_item(self->target, item)};
 }
 
 static int64_t substitute_workspace(const void *context, int threads) {
@@ -255,7 +236,7 @@ static int64_t factor_workspace(const void *context, int threads) {
 
 static void factor_item(const void *context, int64_t item, hp_crew crew) {
     const call *self = context;
-    hp_cpu_factor(self->kernels, item_of(self->target, item), pivots_of(self, item), crew);
+    hp_cpu_factor(self->kernels, hp_cpu_item(self->target, item), hp_cpu_pivots(self, item), crew);
 }
 
 static hp_status factor(const hp_device *device, const hp_view *a, const hp_view *pivots,
@@ -265,7 +246,32 @@ static hp_status factor(const hp_device *device, const hp_view *a, const hp_view
     hp_batch batch = batch_of(&self, factor_item);
     batch.item_work = hp_cpu_factor_work(self.target.first);
     batch.workspace_bytes = factor_workspace;
+    if (self.target.first.rows == self.target.first.columns && hp_cpu_suits_lanes(&self))
+        batch = hp_cpu_small_factors(&self);
     return run(device, "factor", &batch, error);
+}
+
+static hp_status solve_small(const hp_device *device, const hp_view *a, const hp_view *x,
+                             const hp_view *findings, hp_error *error) {
+    const call self = call_on(device, x, a, findings);
+    const hp_batch batch = hp_cpu_small_solves(&self);
+    return run(device, "solve_small", &batch, error);
+}
+
+static hp_status reduce(const hp_device *device, const hp_view *leaf, int64_t top,
+                        const hp_pivot_rule *rule, hp_buffer choices, hp_error *error) {
+    (void)error;
+    const call self = call_on(device, leaf, NULL, NULL);
+    hp_event event = hp_journal_begin(device, HP_EVENT_KERNEL, "reduce", 0);
+    self.kernels.elimination->reduce(&self.target.first, top, rule, hp_host_address(choices));
+    hp_journal_add(device, &event);
+    return HP_OK;
+}
+
+/* Even with one lane in use, it is quicker than the separate steps. */
+static int64_t least_small_stack(const hp_device *device) {
+    (void)device;
+    return 1;
 }
 
 /* About a thread's share of the caches, so that one primitive leaves the batch there for the next.
@@ -277,6 +283,7 @@ static int64_t batch_bytes(const hp_device *device) {
 
 const hp_primitives hp_cpu_primitives = {
     .batch_bytes = batch_bytes,
+    .least_small_stack = least_small_stack,
     .copy = copy,
     .scale = scale,
     .norm = norm,
@@ -284,4 +291,6 @@ const hp_primitives hp_cpu_primitives = {
     .gemm = gemm,
     .substitute = substitute,
     .factor = factor,
+    .solve_small = solve_small,
+    .reduce = reduce,
 };

@@ -97,7 +97,7 @@ static hp_status choose_leaf_program(const hp_gpu_job *job, int64_t rows, hp_gpu
     int chosen = 0;
     while (chosen + 1 < flat && rows <= 4 * (int64_t)shapes.at[chosen + 1].members)
         chosen++;
-    if (rows <= shapes.at[flat].panel && job->items > 32 * job->info.units)
+    if (rows <= shapes.at[flat].panel && job->items >= hp_gpu_long_stack(&job->info))
         chosen = flat;
     return hp_gpu_program_choose(job, HP_PROGRAM_LEAF, &shapes, chosen, program);
 }

@@ -5,6 +5,7 @@
 #include "linalg/gpu/elimination.h"
 #include "linalg/gpu/gemm.h"
 #include "linalg/gpu/passes.h"
+#include "linalg/gpu/programs.h"
 
 #define VIEWS(...) ((const hp_view *const[HP_GPU_OPERANDS]){__VA_ARGS__})
 
@@ -110,6 +111,52 @@ static hp_status factor(const hp_device *device, const hp_view *a, const hp_view
     return hp_gpu_job_run(&job, VIEWS(a, pivots), capacity, factor_piece, NULL);
 }
 
+static hp_status solve_small_piece(hp_gpu_job *job, const hp_gpu_matrix *operands,
+                                   const void *context) {
+    (void)context;
+    const hp_gpu_matrix a = operands[0], x = operands[1], findings = operands[2];
+    const hp_gpu_shapes shapes = hp_gpu_small_shapes(&job->info, job->working, a.layout.rows);
+    const hp_small_arguments arguments = {job->stack, a.layout, x.layout, findings.layout};
+    hp_gpu_program program;
+    HP_TRY(hp_gpu_program_choose(job, HP_PROGRAM_SMALL, &shapes, 0, &program));
+    return hp_gpu_launch(job, &program,
+                         (hp_launch){"hp_solve_small", job->items,
+                                     .buffers = {a.buffer, x.buffer, findings.buffer}, &arguments,
+                                     sizeof arguments});
+}
+
+static hp_status solve_small(const hp_device *device, const hp_view *a, const hp_view *x,
+                             const hp_view *findings, hp_error *error) {
+    hp_gpu_job job = hp_gpu_job_of(device, x->dtype, error);
+    return hp_gpu_job_run(&job, VIEWS(a, x, findings), INT64_MAX, solve_small_piece, NULL);
+}
+
+static hp_status reduce(const hp_device *device, const hp_view *leaf, int64_t top,
+                        const hp_pivot_rule *rule, hp_buffer choices, hp_error *error) {
+    hp_gpu_job job = hp_gpu_job_of(device, leaf->dtype, error);
+    job.reads_float64 = hp_dtype_real(leaf->dtype) == HP_FLOAT64;
+    const hp_gpu_shapes shapes = hp_gpu_echelon_shapes(&job.info, job.working);
+    const hp_echelon_arguments arguments = {leaf->strides[1] / job.size,
+                                            top,
+                                            rows_of(leaf) - HP_PROBES,
+                                            columns_of(leaf),
+                                            rule->may_pivot,
+                                            hp_gpu_number(&job, rule->floor).re,
+                                            hp_gpu_number(&job, rule->relative_floor).re,
+                                            hp_gpu_number(&job, rule->noise).re,
+                                            hp_gpu_number(&job, rule->most_noise).re};
+    hp_gpu_program program;
+    HP_TRY(hp_gpu_program_choose(&job, HP_PROGRAM_ECHELON, &shapes, 0, &program));
+    return hp_gpu_launch(&job, &program,
+                         (hp_launch){"hp_reduce", 1, .buffers = {leaf->buffer, choices}, &arguments,
+                                     sizeof arguments});
+}
+
+static int64_t least_small_stack(const hp_device *device) {
+    const hp_device_info info = hp_device_describe(device);
+    return hp_gpu_long_stack(&info);
+}
+
 static int64_t batch_bytes(const hp_device *device) {
     const hp_device_info info = hp_device_describe(device);
     return hp_gpu_space_limit(&info);
@@ -117,6 +164,7 @@ static int64_t batch_bytes(const hp_device *device) {
 
 const hp_primitives hp_gpu_primitives = {
     .batch_bytes = batch_bytes,
+    .least_small_stack = least_small_stack,
     .copy = copy,
     .scale = scale,
     .norm = norm,
@@ -124,4 +172,6 @@ const hp_primitives hp_gpu_primitives = {
     .gemm = gemm,
     .substitute = substitute,
     .factor = factor,
+    .solve_small = solve_small,
+    .reduce = reduce,
 };

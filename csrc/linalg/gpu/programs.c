@@ -14,6 +14,8 @@ static const struct {
     [HP_PROGRAM_TILES] = {"tiles", {"hp_multiply_tiles"}},
     [HP_PROGRAM_LEAF] = {"leaf", {"hp_factor_leaf"}},
     [HP_PROGRAM_ROWS] = {"rows", {"hp_swap_rows", "hp_substitute"}},
+    [HP_PROGRAM_SMALL] = {"small", {NULL}},
+    [HP_PROGRAM_ECHELON] = {"echelon", {"hp_reduce"}},
 };
 
 static const struct {
@@ -51,6 +53,15 @@ static void write_tiles(const hp_gpu_shape *shape, hp_text *text) {
     hp_embedded_append(text, "linalg/tile_group.c");
 }
 
+static void write_small(const hp_gpu_shape *shape, hp_text *text) {
+    define(text, "ORDER", shape->order);
+    hp_text_printf(text, "#define HP_SMALL_UNROLL %s\n",
+                   shape->order ? "HP_UNROLL" : "HP_NO_UNROLL");
+    hp_embedded_append(text, "linalg/findings.h");
+    hp_embedded_append(text, "linalg/small.h");
+    hp_embedded_append(text, "linalg/small_flat.c");
+}
+
 static void write_source(const hp_device *device, const void *context, hp_text *text) {
     const recipe *self = context;
     const hp_gpu_job *job = self->job;
@@ -81,12 +92,22 @@ static void write_source(const hp_device *device, const void *context, hp_text *
     case HP_PROGRAM_LEAF:
         define(text, "LEAF", self->shape->leaf);
         define(text, "PANEL", self->shape->panel);
+        hp_embedded_append(text, "linalg/team.h");
         hp_embedded_append(text, "linalg/leaf.c");
         break;
     case HP_PROGRAM_ROWS:
         define(text, "ORDER", self->shape->order);
         hp_embedded_append(text,
                            self->shape->members > 1 ? "linalg/rows_group.c" : "linalg/rows_flat.c");
+        break;
+    case HP_PROGRAM_SMALL:
+        write_small(self->shape, text);
+        break;
+    case HP_PROGRAM_ECHELON:
+        hp_embedded_append(text, "linalg/findings.h");
+        hp_embedded_append(text, "linalg/team.h");
+        hp_embedded_append(text, "linalg/echelon.h");
+        hp_embedded_append(text, "linalg/echelon.c");
     }
 }
 
@@ -98,6 +119,8 @@ static hp_status share(const recipe *self, hp_gpu_program *program) {
     if (self->kind == HP_PROGRAM_TILES)
         snprintf(tile, sizeof tile, " %dx%d%s", shape->rows, shape->columns,
                  shape->uses_mma ? " mma" : "");
+    if (self->kind == HP_PROGRAM_SMALL && shape->order)
+        snprintf(tile, sizeof tile, " %dx%d", shape->order, shape->order);
     if (shape->members > 1)
         snprintf(width, sizeof width, " in groups of %d", shape->members);
     else if (job->info.vector_bytes)

@@ -11,6 +11,8 @@ typedef enum {
     HP_PROGRAM_TILES,
     HP_PROGRAM_LEAF,
     HP_PROGRAM_ROWS,
+    HP_PROGRAM_SMALL,
+    HP_PROGRAM_ECHELON,
 } hp_gpu_program_kind;
 
 typedef struct {

@@ -102,3 +102,17 @@ hp_gpu_shapes hp_gpu_row_shapes(const hp_device_info *info, hp_dtype working) {
     shapes.at[shapes.count++] = FLAT_ROWS[info->vector_bytes > 0];
     return shapes;
 }
+
+hp_gpu_shapes hp_gpu_echelon_shapes(const hp_device_info *info, hp_dtype working) {
+    const hp_gpu_shape team = {.members = 256};
+    hp_gpu_shapes shapes = {0};
+    offer_group(&shapes, info, team, team.members * 4 * hp_dtype_size(hp_dtype_real(working)));
+    shapes.at[shapes.count++] = (hp_gpu_shape){.members = 1};
+    return shapes;
+}
+
+/* A GPU gives a work item about 1 KB of registers. */
+hp_gpu_shapes hp_gpu_small_shapes(const hp_device_info *info, hp_dtype working, int64_t order) {
+    const bool fits = info->is_gpu && order <= 8 && order * order * hp_dtype_size(working) <= 512;
+    return (hp_gpu_shapes){1, {{.members = 1, .order = fits ? (int)order : 0}}};
+}

@@ -36,9 +36,17 @@ typedef struct {
 
 const hp_gpu_style *hp_gpu_style_of(const hp_device_info *info);
 
+/* A stack from this length on keeps the device busy with a work item for each tiny matrix. */
+static inline int64_t hp_gpu_long_stack(const hp_device_info *info) {
+    return 32 * info->units + 1;
+}
+
 /* These leave out what exceeds the device's limits. */
 hp_gpu_shapes hp_gpu_tile_shapes(const hp_device_info *info, hp_dtype working);
 hp_gpu_shapes hp_gpu_leaf_shapes(const hp_device_info *info, hp_dtype working);
 hp_gpu_shapes hp_gpu_row_shapes(const hp_device_info *info, hp_dtype working);
+hp_gpu_shapes hp_gpu_echelon_shapes(const hp_device_info *info, hp_dtype working);
+/* Its order is 0 unless the matrix fits a work item's registers. */
+hp_gpu_shapes hp_gpu_small_shapes(const hp_device_info *info, hp_dtype working, int64_t order);
 
 #endif

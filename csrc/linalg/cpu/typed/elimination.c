@@ -2,6 +2,14 @@
  * contract. */
 #include "linalg/cpu/typed/element.h"
 
+typedef int64_t hp_long;
+#define HP_GLOBAL
+#define HP_MEMBERS 1
+#define HP_INFINITY ((real)INFINITY)
+#include "kernels/linalg/team.h"
+
+#include "kernels/linalg/echelon.h"
+
 #define LEAF_COLUMNS (TILE_COLUMNS > 16 ? TILE_COLUMNS : 16)
 
 SPECIALISED void swap_elements(element *a, element *b) {
@@ -195,6 +203,22 @@ static double norm(const hp_matrix *a, double weight) {
     return largest;
 }
 
+static void reduce(const hp_matrix *columns, int64_t top, const hp_pivot_rule *rule,
+                   int32_t *choices) {
+    const hp_echelon_leaf whole = {element_at(columns, 0, 0),
+                                   columns->column_stride / SIZE,
+                                   (int)top,
+                                   (int)columns->rows - HP_PROBES,
+                                   (int)columns->columns,
+                                   rule->may_pivot,
+                                   (real)rule->floor,
+                                   (real)rule->relative_floor,
+                                   (real)rule->noise,
+                                   (real)rule->most_noise};
+    hp_surveys surveys;
+    hp_reduce_leaf(&whole, 0, &surveys, choices);
+}
+
 const hp_elimination_kernels HP_TABLE = {
     .leaf_columns = LEAF_COLUMNS,
     .factor_leaf = factor_leaf,
@@ -203,4 +227,5 @@ const hp_elimination_kernels HP_TABLE = {
     .substitute_column = substitute_column,
     .unpack_right = unpack_right,
     .norm = norm,
+    .reduce = reduce,
 };

@@ -1,0 +1,34 @@
+/* A stack's way through a bounded workspace. The matrices are square and not empty. */
+#ifndef HP_LINALG_BATCHES_H
+#define HP_LINALG_BATCHES_H
+
+#include "linalg/linalg.h"
+
+/* How many of a's matrices to factor at once, in this type. */
+int64_t hp_batch_capacity(const hp_device *device, const hp_view *a, hp_dtype dtype);
+
+/* `first` is the number of the batch's first matrix. */
+typedef hp_status (*hp_batch_task)(void *context, const hp_view *a, const hp_view *x, int64_t first,
+                                   hp_error *error);
+
+/* Runs the task on pieces of a's stack, in C order. x has as many axes, a's stack broadcasts to its
+ * own, and it is cut along with a. */
+hp_status hp_for_each_batch(const hp_view *a, const hp_view *x, int64_t capacity,
+                            hp_batch_task task, void *context, hp_error *error);
+
+/* Room for the factors of a batch. The caller sets the first three fields and zeroes the rest.
+ * Memory is taken when it is first needed. */
+typedef struct {
+    const hp_device *device;
+    hp_dtype dtype;
+    int64_t capacity;
+    hp_buffer lu, pivots;
+} hp_factor_room;
+
+/* Copies a batch into the room, and describes the copy and the place for its pivots. */
+hp_status hp_room_load(hp_factor_room *room, const hp_view *a, hp_view *lu, hp_view *pivots,
+                       hp_error *error);
+/* The room can be used again afterwards. */
+void hp_room_free(hp_factor_room *room);
+
+#endif

@@ -1,0 +1,184 @@
+/* The columns are halved as in a recursive LU, which leaves most of the work to products. A leaf
+ * decides which of its columns have pivots. Those are moved to the left, next to the earlier ones,
+ * so that L and U stay plain triangles. */
+#include "linalg/echelon.h"
+
+#include <stdlib.h>
+
+#include "base/integer.h"
+#include "linalg/checks.h"
+#include "linalg/scratch.h"
+
+bool hp_run_next(hp_run *run, const hp_echelon *form, int64_t end) {
+    const int64_t column = run->column + run->count, before = run->pivots_passed;
+    const int64_t next_pivot = before < form->rank ? form->pivots[before] : end;
+    int64_t pivots = 0;
+    while (before + pivots < form->rank && form->pivots[before + pivots] == column + pivots)
+        pivots++;
+    *run = pivots ? (hp_run){column, pivots, before, true, before + pivots}
+                  : (hp_run){column, next_pivot - column, column - before, false, before};
+    return column < end;
+}
+
+hp_view hp_block(const hp_view *matrix, int64_t row, int64_t rows, int64_t column,
+                 int64_t columns) {
+    hp_view block = *matrix;
+    hp_view_slice(&block, 0, row, rows);
+    hp_view_slice(&block, 1, column, columns);
+    return block;
+}
+
+typedef struct {
+    const hp_device *device;
+    const hp_primitives *primitives;
+    hp_error *error;
+    const hp_view *work, *free_columns;
+    int64_t rows; /* without the probes */
+    hp_pivot_rule rule;
+    hp_echelon *form;
+    int32_t *swaps, *relative_swaps; /* on the host: the row that each pivot came from */
+    hp_view leaf;                    /* with contiguous columns */
+    hp_view numbers;                 /* for swaps on their way up, and choices on their way down */
+} reduction;
+
+/* Swaps the rows of some columns as the pivots from `first` on did. */
+static hp_status swap_rows(reduction *self, int64_t first, int64_t column, int64_t columns) {
+    const hp_view block = hp_block(self->work, first, self->rows - first, column, columns);
+    hp_view swaps = self->numbers;
+    swaps.shape[0] = self->form->rank - first;
+    if (swaps.shape[0] == 0 || columns == 0)
+        return HP_OK;
+    for (int64_t i = 0; i < swaps.shape[0]; i++)
+        self->relative_swaps[i] = (int32_t)(self->swaps[first + i] - first);
+    HP_TRY(hp_device_upload(self->device, swaps.buffer, self->relative_swaps,
+                            swaps.shape[0] * sizeof(int32_t), self->error));
+    return self->primitives->swap_rows(self->device, &swaps, false, &block, self->error);
+}
+
+/* Does to some columns all that the pivots from `first` on did. */
+static hp_status apply_pivots(reduction *self, int64_t first, int64_t column, int64_t columns) {
+    const int64_t end = self->form->rank, count = end - first;
+    if (count == 0 || columns == 0)
+        return HP_OK;
+    const hp_view triangle = hp_block(self->work, first, count, first, count);
+    const hp_view factors = hp_block(self->work, end, INT64_MAX, first, count);
+    const hp_view upper = hp_block(self->work, first, count, column, columns);
+    const hp_view lower = hp_block(self->work, end, INT64_MAX, column, columns);
+    HP_TRY(swap_rows(self, first, column, columns));
+    HP_TRY(self->primitives->substitute(self->device, &triangle, (hp_triangle){.unit = true},
+                                        &upper, self->error));
+    return self->primitives->gemm(self->device, -1, &factors, &upper, 1, &lower, self->error);
+}
+
+/* Leaves the eliminated columns in self->leaf. */
+static hp_status choose_pivots(reduction *self, int64_t column, int64_t count, int32_t *choices) {
+    const hp_view place = hp_block(self->work, 0, INT64_MAX, column, count);
+    const hp_view leaf = hp_block(&self->leaf, 0, INT64_MAX, 0, count);
+    HP_TRY(self->primitives->copy(self->device, &place, &leaf, self->error));
+    HP_TRY(self->primitives->reduce(self->device, &leaf, self->form->rank, &self->rule,
+                                    self->numbers.buffer, self->error));
+    HP_TRY(hp_device_download(self->device, choices, self->numbers.buffer, count * sizeof *choices,
+                              self->error));
+    for (int64_t j = 0; j < count; j++)
+        if (choices[j] == HP_COLUMN_NOT_FINITE)
+            return hp_fail(self->error, HP_ERROR_VALUE,
+                           "elimination overflowed: the entries grew too large for their type");
+    return HP_OK;
+}
+
+/* Moves a run from `source`, whose first column is number `origin`, to those of its kind. */
+static hp_status file_run(reduction *self, const hp_view *source, int64_t origin, hp_run run) {
+    const int64_t rows = run.has_pivots ? INT64_MAX : self->form->rank;
+    const hp_view from = hp_block(source, 0, rows, run.column - origin, run.count);
+    const hp_view to =
+        hp_block(run.has_pivots ? self->work : self->free_columns, 0, rows, run.place, run.count);
+    return self->primitives->copy(self->device, &from, &to, self->error);
+}
+
+static hp_status reduce_leaf(reduction *self, int64_t column, int64_t count) {
+    hp_echelon *form = self->form;
+    hp_run run = hp_run_before(column, form->rank);
+    int32_t choices[HP_ECHELON_COLUMNS];
+    HP_TRY(choose_pivots(self, column, count, choices));
+    for (int64_t j = 0; j < count; j++) {
+        if (choices[j] != HP_FREE_COLUMN) {
+            self->swaps[form->rank] = choices[j];
+            form->pivots[form->rank++] = column + j;
+        }
+    }
+    while (hp_run_next(&run, form, column + count))
+        HP_TRY(file_run(self, &self->leaf, column, run));
+    return HP_OK;
+}
+
+static hp_status reduce(reduction *self, int64_t column, int64_t count) {
+    const int64_t first = self->form->rank;
+    if (first == self->rows)
+        return file_run(self, self->work, 0, (hp_run){column, count, .place = column - first});
+    if (count <= HP_ECHELON_COLUMNS)
+        return reduce_leaf(self, column, count);
+    const int64_t half = hp_round_up(count / 2, HP_ECHELON_COLUMNS);
+    HP_TRY(reduce(self, column, half));
+    const int64_t middle = self->form->rank;
+    HP_TRY(apply_pivots(self, first, column + half, count - half));
+    HP_TRY(reduce(self, column + half, count - half));
+    return swap_rows(self, middle, first, middle - first);
+}
+
+/* A right side is consistent if, as one more column of a, it would have no pivot. */
+static hp_status judge_right_sides(reduction *self, int64_t column) {
+    hp_echelon *form = self->form;
+    const int64_t end = self->work->shape[1];
+    HP_TRY(apply_pivots(self, 0, column, end - column));
+    for (; form->consistent && form->rank < self->rows && column < end;
+         column += HP_ECHELON_COLUMNS) {
+        const int64_t count = hp_min(HP_ECHELON_COLUMNS, end - column);
+        int32_t choices[HP_ECHELON_COLUMNS];
+        HP_TRY(choose_pivots(self, column, count, choices));
+        for (int64_t j = 0; j < count; j++)
+            form->consistent &= choices[j] == HP_FREE_COLUMN;
+    }
+    return HP_OK;
+}
+
+static hp_status reduce_all(reduction *self, hp_pivot_rule for_b) {
+    HP_TRY(hp_scratch_allocate(self->device, &self->numbers, self->error));
+    HP_TRY(hp_scratch_allocate(self->device, &self->leaf, self->error));
+    hp_view_transpose(&self->leaf);
+    if (self->free_columns->shape[1] > 0)
+        HP_TRY(reduce(self, 0, self->free_columns->shape[1]));
+    self->rule = for_b;
+    return judge_right_sides(self, self->free_columns->shape[1]);
+}
+
+hp_status hp_echelon_forward(const hp_device *device, const hp_view *work,
+                             const hp_view *free_columns, hp_pivot_rule for_a, hp_pivot_rule for_b,
+                             hp_echelon *form, hp_error *error) {
+    const int64_t rows = free_columns->shape[0];
+    const int64_t most = hp_max(hp_min(rows, free_columns->shape[1]), HP_ECHELON_COLUMNS);
+    int32_t *swaps = calloc(2 * most, sizeof *swaps);
+    if (!swaps)
+        return hp_fail_memory(error, "the pivots");
+    reduction self = {
+        device,
+        hp_primitives_of(device),
+        error,
+        work,
+        free_columns,
+        rows,
+        for_a,
+        form,
+        swaps,
+        swaps + most,
+        .leaf = {.dtype = work->dtype,
+                 .ndim = 2,
+                 .shape = {hp_min(HP_ECHELON_COLUMNS, work->shape[1]), work->shape[0]}},
+        .numbers = {.dtype = HP_INT32, .ndim = 1, .shape = {most}}};
+    form->rank = 0;
+    form->consistent = true;
+    const hp_status status = reduce_all(&self, for_b);
+    hp_device_release(device, self.leaf.buffer);
+    hp_device_release(device, self.numbers.buffer);
+    free(swaps);
+    return status;
+}

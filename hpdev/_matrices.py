@@ -1,0 +1,41 @@
+"""What the functions of elimination ask of their matrices, and the type that they work in."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ._device_array import DeviceArray, Operand, as_operand
+
+Input: TypeAlias = ArrayLike | DeviceArray
+
+FLOAT32, FLOAT64 = np.dtype(np.float32), np.dtype(np.float64)
+COMPLEX64, COMPLEX128 = np.dtype(np.complex64), np.dtype(np.complex128)
+
+
+def as_matrices(value: Input, name: str) -> Operand:
+    array = as_operand(value, name)
+    if array.ndim < 2:
+        raise np.linalg.LinAlgError(
+            f"{name} must be a matrix or a stack of matrices, but has shape {array.shape}"
+        )
+    return array
+
+
+def as_square(value: Input, name: str) -> Operand:
+    array = as_matrices(value, name)
+    if array.shape[-1] != array.shape[-2]:
+        raise np.linalg.LinAlgError(f"{name} must be square, but has shape {array.shape}")
+    return array
+
+
+def refuse_too_many_rows(a: Operand, spare: int = 0) -> None:
+    if a.shape[-2] > np.iinfo(np.int32).max - spare:
+        raise ValueError(f"a has {a.shape[-2]} rows, more than 32-bit pivots can number")
+
+
+def elimination_type(a: Operand, b: Operand) -> np.dtype[Any]:
+    is_single = a.dtype.char in "efF" and b.dtype.char in "efF"
+    if a.dtype.kind == "c" or b.dtype.kind == "c":
+        return COMPLEX64 if is_single else COMPLEX128
+    return FLOAT32 if is_single else FLOAT64

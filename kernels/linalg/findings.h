@@ -1,0 +1,22 @@
+/* What the kernels of small systems and of echelon forms tell the host. */
+#ifndef HP_KERNELS_LINALG_FINDINGS_H
+#define HP_KERNELS_LINALG_FINDINGS_H
+
+/* The largest order of a small matrix, and the most right sides that it may have. */
+enum { HP_SMALL = 16 };
+
+/* The findings on a small system are a row of elements, with these real parts. */
+enum { HP_FOUND_NORM, HP_FOUND_VERDICT, HP_FOUND_RCOND, HP_FINDINGS };
+
+/* The verdicts other than the column of a zero pivot. */
+enum { HP_GOOD_PIVOTS = -1, HP_PIVOT_NOT_FINITE = -2 };
+
+enum {
+    HP_ECHELON_COLUMNS = 16, /* of a leaf */
+    HP_PROBES = 8,           /* rows under the matrix */
+    /* What is chosen for a column, other than a pivot's row. */
+    HP_FREE_COLUMN = -1,
+    HP_COLUMN_NOT_FINITE = -2
+};
+
+#endif

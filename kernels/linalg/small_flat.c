@@ -1,0 +1,35 @@
+/* A whole small system for each work item. With HP_ORDER the order is a constant, and the matrix
+ * stays in registers. With 0, one program serves all orders. */
+
+enum { HP_ROOM = HP_ORDER ? HP_ORDER : HP_SMALL };
+
+HP_KERNEL(hp_solve_small, hp_small_arguments) {
+    const hp_matrix a = hp_open(HP_BUFFER(char, 0), &arguments->a, &arguments->stack, item);
+    const hp_matrix x = hp_open(HP_BUFFER(char, 1), &arguments->x, &arguments->stack, item);
+    const int n = HP_ORDER ? HP_ORDER : (int)a.rows;
+    element lu[HP_ROOM * HP_ROOM], column[HP_ROOM];
+    real pivots[HP_ROOM];
+    HP_SMALL_UNROLL
+    for (int i = 0; i < n * n; i++)
+        lu[i] = hp_load(&a, i / n, i % n);
+    const real norm = arguments->findings.columns ? hp_small_norm(lu, n) : 0;
+    hp_small_factor(lu, n, pivots);
+    const real verdict = hp_small_verdict(lu, n);
+    HP_NO_UNROLL
+    for (hp_long c = 0; c < x.columns; c++) {
+        HP_SMALL_UNROLL
+        for (int i = 0; i < n; i++)
+            column[i] = *hp_at(&x, i, c);
+        hp_small_solve(lu, n, pivots, verdict, column, 1);
+        HP_SMALL_UNROLL
+        for (int i = 0; i < n; i++)
+            *hp_at(&x, i, c) = column[i];
+    }
+    if (arguments->findings.columns) {
+        const hp_matrix findings =
+            hp_open(HP_BUFFER(char, 2), &arguments->findings, &arguments->stack, item);
+        *hp_at(&findings, 0, HP_FOUND_NORM) = hp_from_real(norm);
+        *hp_at(&findings, 0, HP_FOUND_VERDICT) = hp_from_real(verdict);
+        *hp_at(&findings, 0, HP_FOUND_RCOND) = hp_from_real(hp_small_rcond(lu, n, norm, column));
+    }
+}

@@ -1,0 +1,13 @@
+/* The words of code that a team of HP_MEMBERS runs. A team of one needs no group. */
+#ifndef HP_KERNELS_LINALG_TEAM_H
+#define HP_KERNELS_LINALG_TEAM_H
+
+#if HP_MEMBERS > 1
+#define HP_SHARED HP_LOCAL
+#define HP_MEET() HP_BARRIER()
+#else
+#define HP_SHARED
+#define HP_MEET()
+#endif
+
+#endif
