@@ -1,5 +1,6 @@
 """What an elimination means, in a student's words."""
 
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -17,14 +18,14 @@ def as_text(result: "Elimination") -> str:
     lines = [_heading(result), _verdict(result)]
     for title, block in _blocks(result):
         lines += ["", title, *(f"  {line}" for line in block)]
-    return "\n".join([*lines, *_hint(result)])
+    return "\n".join([*lines, *_hints(result)])
 
 
 def as_html(result: "Elimination") -> str:
     parts = [_display.paragraph(_verdict(result))]
     for title, block in _blocks(result):
         parts += [_display.paragraph(title), _display.verbatim("\n".join(block))]
-    return _display.panel(_heading(result), *parts, *map(_display.note, _hint(result)))
+    return _display.panel(_heading(result), *parts, *map(_display.note, _hints(result)))
 
 
 def _counted(count: int, noun: str) -> str:
@@ -57,12 +58,14 @@ def _is_written_out(result: "Elimination") -> bool:
     return isinstance(rref, np.ndarray) and rref.size > 0 and max(rref.shape) <= _MOST_WRITTEN
 
 
-def _hint(result: "Elimination") -> list[str]:
-    if not result.consistent or (_is_written_out(result) and not result._has_many):
-        return []
-    if result.free.size:
-        return ["The solutions are .solution + .nullspace @ t, for any t."]
-    return ["The numbers are in .solution."]
+def _hints(result: "Elimination") -> Iterator[str]:
+    writes_solution = _is_written_out(result) and result.consistent and not result._has_many
+    shown = [result.rref] * _is_written_out(result) + [result.solution] * writes_solution
+    if any((_without_noise(each) != each).any() for each in shown):
+        yield "Numbers as small as rounding errors are shown as 0."
+    if result.consistent and not writes_solution:
+        family = "The solutions are .solution + .nullspace @ t, for any t."
+        yield family if result.free.size else "The numbers are in .solution."
 
 
 def _blocks(result: "Elimination") -> list[tuple[str, list[str]]]:
@@ -76,8 +79,8 @@ def _blocks(result: "Elimination") -> list[tuple[str, list[str]]]:
 
 
 def _without_noise(matrix: NDArray[Any]) -> NDArray[Any]:
-    """With 0 for each part that is no more than rounding beside the largest of its column."""
-    limit = 64 * np.finfo(matrix.dtype).eps * abs(matrix).max(axis=0)
+    """With 0 for each part that is mere rounding, both in its column and beside ordinary numbers."""
+    limit = 32 * np.finfo(matrix.dtype).eps * np.minimum(abs(matrix).max(axis=0), 32)
     re, im = (np.where(abs(part) > limit, part, 0) for part in (matrix.real, matrix.imag))
     return re + 1j * im
 

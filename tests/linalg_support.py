@@ -19,6 +19,13 @@ def random_array(shape, dtype=np.float64, seed=0):
     return random.integers(np.iinfo(dtype).min, np.iinfo(dtype).max, shape, dtype, endpoint=True)
 
 
+def with_condition(n, condition, dtype=np.float64):
+    """A dense matrix whose singular values fall geometrically from 1 to 1 / condition."""
+    wide = np.promote_types(dtype, np.float64)
+    u, v = (np.linalg.qr(random_array((n, n), wide, seed)).Q for seed in (1, 2))
+    return (u * np.geomspace(1, 1 / condition, n) @ v).astype(dtype)
+
+
 def widened(array, real=np.float64):
     array = np.asarray(array)
     return array.astype(np.promote_types(real, array.dtype))

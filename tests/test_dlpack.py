@@ -7,7 +7,7 @@ import sys
 
 import numpy as np
 import pytest
-from linalg_support import EXACT, FLOATS, assert_is_product, random_array, residual_ratio
+from linalg_support import COMPLEX, EXACT, FLOATS, assert_is_product, random_array, residual_ratio
 from numpy.testing import assert_array_equal
 
 import hpdev
@@ -34,7 +34,7 @@ class Relay:
 
 
 @pytest.mark.parametrize("is_old", [False, True])
-@pytest.mark.parametrize("dtype", FLOATS + EXACT)
+@pytest.mark.parametrize("dtype", FLOATS + COMPLEX + EXACT)
 def test_numpy_shares_an_array_on_the_cpu(dtype, is_old):
     a = random_array((3, 4), dtype)
     d = to_device(np.zeros_like(a), "cpu")
@@ -211,7 +211,7 @@ def test_unaligned_and_read_only_tensors_are_read_but_not_written(device):
     ("fields", "error", "cause"),
     [
         ({"bits": 16}, TypeError, "a has dtype"),
-        ({"code": 5}, TypeError, "a has dtype"),
+        ({"code": 4}, TypeError, "a has dtype"),
         ({"lanes": 2}, TypeError, "a has dtype"),
         ({"version": (2, 0)}, BufferError, "DLPack 2"),
     ],

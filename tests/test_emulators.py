@@ -27,12 +27,14 @@ sys.exit(status)
 """
 KERNELS = {"hp_copy", "hp_scale", "hp_fold", "hp_multiply_directly", "hp_add_parts"}
 KERNELS |= {"hp_multiply_tiles", "hp_factor_leaf", "hp_swap_rows", "hp_substitute", "hp_advance"}
+KERNELS |= {"hp_solve_small", "hp_reduce"}
 GROUPED_PROGRAMS = {
     "tiles 128x128 float32 in groups of 256",
     "tiles 128x64 float64 in groups of 128",
     *(f"tiles 64x64 {t} in groups of 256" for t in ("float32", "float64", "uint32", "uint64")),
     *(f"leaf float64 in groups of {members}" for members in (64, 256, 1024)),
-    "rows float64 in groups of 256",
+    *(f"rows {dtype} in groups of 256" for dtype in ("float64", "complex128")),
+    "echelon float64 in groups of 256",
 }
 
 

@@ -69,6 +69,10 @@ def run_linear_algebra():
             hpdev.lu_factor(a, device="cuda")
         for a in (np.eye(70, dtype=dtype), np.tile(np.eye(3, dtype=dtype), (5000, 1, 1))):
             hpdev.solve(a, a, device="cuda")
+    hpdev.matmul(np.ones((512, 32), complex), np.ones((32, 512)), device="cuda")
+    hpdev.eliminate(np.eye(20, dtype=np.complex64), np.ones(20, np.float32), device="cuda")
+    hpdev.inv(np.tile(np.eye(9, dtype=np.complex64), (5000, 1, 1)), device="cuda")
+    hpdev.det(np.eye(20, dtype=np.complex64), device="cuda")
 
 
 def run_matrix_instructions():
@@ -142,9 +146,12 @@ def test_gemm_spills_nothing(linear_algebra, architecture):
 
 def test_the_rest_of_linear_algebra_compiles_and_keeps_subnormals(linear_algebra):
     programs = {name: each for name, each in linear_algebra.items() if not name.startswith("tiles")}
-    assert {name.split()[0] for name in programs} == {"passes", "direct", "leaf", "rows"}
+    kinds = {"passes", "direct", "leaf", "rows", "small", "echelon"}
+    assert {name.split()[0] for name in programs} == kinds
     for name, compiled in compile_all(programs, 90).items():
-        assert "float64" in name or not float64_instructions(compiled), name
+        assert re.search("float64|complex128", name) or not float64_instructions(compiled), name
+        if name.startswith("small 3x3"):
+            assert ".local" not in compiled.ptx, f"{name} is not in registers"
     assert all("--ftz=false" in options for _, options, _ in linear_algebra.values())
 
 

@@ -23,10 +23,12 @@ REGULAR = {
     "impcol_a": (1, 38.15008113),
     "west0479": (1, 307.61759629),
     "494_bus": (1, 1628.40603261),
+    "young1c": (-0.124304 + 0.992244j, 4062.62975363),
     "olm1000": (1, 4728.91474180),
 }
 SINGULAR = ["GD06_theory", "gent113"]
 RECTANGULAR = ["ash219", "lp_afiro"]
+RANKS = {"GD06_theory": 20, "gent113": 107, "ash219": 85, "lp_afiro": 27}
 
 
 def read(name):
@@ -41,14 +43,20 @@ def test_regular_systems_are_solved_without_a_warning(device, name):
 
 
 @pytest.mark.parametrize("name", REGULAR)
-def test_factors_give_the_determinant(device, name):
+def test_factors_and_determinant(device, name):
     a = read(name)
-    lu, piv = hpdev.lu_factor(a, device=device)
-    assert factor_ratio(a, lu, piv) < 30
-    swaps = np.count_nonzero(piv != np.arange(len(a)))
-    sign, logarithm = REGULAR[name]
-    assert (-1) ** swaps * np.sign(lu.diagonal()).prod() == sign
-    assert np.log(abs(lu.diagonal())).sum() == pytest.approx(logarithm, rel=0, abs=1e-7)
+    assert factor_ratio(a, *hpdev.lu_factor(a, device=device)) < 30
+    sign, logarithm = hpdev.slogdet(a, device=device)
+    assert sign == pytest.approx(REGULAR[name][0], rel=0, abs=1e-6)
+    assert logarithm == pytest.approx(REGULAR[name][1], rel=0, abs=1e-7)
+
+
+@pytest.mark.parametrize("name", [*REGULAR, *RANKS])
+def test_rank_at_any_scale_and_transposed(device, name):
+    a = read(name)
+    for matrix in (a, 1e-150 * a.T):
+        e = hpdev.eliminate(matrix, matrix @ random_array(matrix.shape[1:]), device=device)
+        assert (e.rank, e.consistent) == (RANKS.get(name, len(a)), True)
 
 
 @pytest.mark.parametrize("name", SINGULAR)

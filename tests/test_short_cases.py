@@ -94,6 +94,27 @@ def test_rectangular_factors(device, shape):
     assert factor_ratio(a, lu, piv) < 30
 
 
+@pytest.mark.parametrize(("m", "k", "n"), [(61, 13, 59), (5, 150, 1)], ids=["tiles", "direct"])
+def test_complex_products(device, enough, m, k, n):
+    a, b, before = (random_array(s, "c16") for s in [(enough, k, m), (k, n), (enough, m, n)])
+    c = hpdev.gemm(a, b, before.copy(), alpha=1 - 2j, beta=0.5j, trans_a="C", device=device)
+    assert product_ratio(c, a.mT.conj(), b, 1 - 2j, 0.5j, before) < 16
+
+
+def test_complex_solve(device):
+    a, b = random_array((35, 35), "c16"), random_array((35, 2), "c16", 1)
+    assert residual_ratio(a, hpdev.solve(a, b, check=False, device=device), b) < 16
+
+
+def test_echelon_form(device):
+    a = random_array((19, 17)) @ random_array((17, 20))
+    a[:, 2] = a[:, 0] - a[:, 1]
+    e = hpdev.eliminate(a, a[:, 3], device=device)
+    assert e.free.tolist() == [2, 18, 19]
+    assert_allclose(e.solution, np.eye(20)[3], atol=1e-11)
+    assert_allclose(a @ e.nullspace, 0, atol=1e-11)
+
+
 def test_singular_system_of_a_stack(device):
     a = np.array([[[0, 2], [4, 0]], [[1, 2], [2, 4]]], np.float32)
     x = hpdev.solve(a, np.array([2, 8], np.float32), check=False, device=device)

@@ -6,7 +6,7 @@ import re
 import numpy as np
 import pytest
 import scipy.linalg
-from linalg_support import FLOATS, laid_out, random_array, residual_ratio
+from linalg_support import FLOATS, laid_out, random_array, residual_ratio, with_condition
 from numpy.testing import assert_allclose, assert_array_equal
 from optional import given, layouts, mutually_broadcastable_shapes, seeded, st
 
@@ -16,12 +16,6 @@ pytestmark = pytest.mark.without_lanes
 
 stacks = mutually_broadcastable_shapes(num_shapes=2, max_dims=2, min_side=0, max_side=3)
 dtypes = st.sampled_from([*FLOATS, np.int16, np.int64])
-
-
-def with_condition(n, condition, dtype=np.float64):
-    """A dense matrix whose singular values fall geometrically from 1 to 1 / condition."""
-    u, v = (np.linalg.qr(random_array((n, n), seed=seed)).Q for seed in (1, 2))
-    return (u * np.geomspace(1, 1 / condition, n) @ v).astype(dtype)
 
 
 def reported_rcond(a, device):

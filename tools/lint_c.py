@@ -65,6 +65,8 @@ def compile_kernels(device: str) -> None:
             hpdev.matmul(stack, stack, device=device)
         hpdev.matmul(stack[0], stack[0, 0], device=device)
         hpdev.solve(np.eye(100), np.ones(100), device=device)
+        hpdev.inv(np.tile(np.eye(2, dtype=complex), (5000, 1, 1)), device=device)
+        hpdev.eliminate([[1j]], device=device)
 
 
 def assemble_kernels(device: str, folder: Path) -> list[Path]:

@@ -86,7 +86,7 @@ def results_of(value):
     """Our classes that a function returns, or that a class's attributes and methods give."""
     definition = definition_of(value)
     if inspect.isclass(value):
-        members = members_of(value)
+        members = [*members_of(value), "__getitem__"]
         annotations = [n.returns for n in definition.body if getattr(n, "name", None) in members]
         annotations += attributes_of(value).values()
     else:

@@ -7,10 +7,11 @@
 #include "linalg/echelon.h"
 #include "linalg/scratch.h"
 
-/* How many times its estimated rounding error a pivot must be. In rounded products of low rank, the
- * error reaches about 13 times the estimate. Only double precision can afford a wide margin. */
+/* How many times its estimated rounding error a pivot must be. In rounded products of positive
+ * factors, whose errors do not cancel, the error reaches about 20 times the estimate. Only double
+ * precision can afford a wide margin. */
 static double margin_of(hp_dtype real) {
-    return real == HP_FLOAT32 ? 16 : 64;
+    return real == HP_FLOAT32 ? 32 : 128;
 }
 
 /* The rules for a, whose largest entry is given, and for b. Each right side has its own scale. */
@@ -22,7 +23,9 @@ static void make_rules(const hp_view *rref, double tol, double largest, hp_pivot
         const double size = fmax((double)rref->shape[0], (double)rref->shape[1]);
         rule.relative_floor = fmin(size * epsilon, sqrt(epsilon));
         rule.noise = margin_of(real) * epsilon;
-        rule.most_noise = sqrt(epsilon);
+        /* A pivot that stands out in its own column counts, however ill-conditioned those before.
+         */
+        rule.most_noise = 16 * sqrt(epsilon);
     }
     rules[0] = rules[1] = rule;
     rules[0].may_pivot = true;
