@@ -60,9 +60,9 @@ HP_FUNCTION hp_survey hp_survey_column(HP_GLOBAL const element *column, int top,
     surveys->at[member] = hp_survey_share(column, top, rows, member);
     HP_MEET();
     HP_UNROLL
-    for (int half = HP_MEMBERS / 2; half > 0; half /= 2) {
-        if (member < half)
-            surveys->at[member] = hp_join_surveys(surveys->at[member], surveys->at[member + half]);
+    for (int span = HP_MEMBERS / 2; span > 0; span /= 2) {
+        if (member < span)
+            surveys->at[member] = hp_join_surveys(surveys->at[member], surveys->at[member + span]);
         HP_MEET();
     }
     return surveys->at[0];
