@@ -26,6 +26,7 @@ from ._periods import periods
 from ._profile import profile
 from ._separatrix import Separatrix
 from ._system import ODE, Map
+from ._tune import tune
 from ._version import __version__
 
 __all__ = [
@@ -64,5 +65,6 @@ __all__ = [
     "solve",
     "systems",
     "to_device",
+    "tune",
     "use_device",
 ]

@@ -6,6 +6,7 @@ import numpy as np
 
 from . import _core
 from ._devices import Device, describe, survey
+from ._tune import kept_tilings
 from ._version import __version__
 from ._zig import offer_zig
 
@@ -25,13 +26,18 @@ def show_config() -> None:
     }
     others, missing = survey()
     for device, *_, obstacle in (describe("cpu"), *others):
-        caveat = f", but it cannot be used: {obstacle}" if obstacle else ""
+        caveat = f", but it cannot be used: {obstacle}" if obstacle else _tuning_of(device)
         rows[f"device {device.id}"] = summarise(device) + caveat
     missing["omp-target"] = "this version of hpdev has no such backend"
     rows |= {backend: f"missing: {reason}" for backend, reason in missing.items()}
     width = max(map(len, rows))
     for label, value in rows.items():
         print(f"{label:<{width}}  {value}")
+
+
+def _tuning_of(device: Device) -> str:
+    tuned = [name for name, tiling in kept_tilings(device.id).items() if tiling.rows]
+    return f", tuned for {' and '.join(tuned)}" if tuned else ""
 
 
 def summarise(device: Device) -> str:

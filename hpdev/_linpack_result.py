@@ -1,7 +1,5 @@
 """The results of the LINPACK benchmark."""
 
-import csv
-import io
 import os
 from collections.abc import Iterable, Sequence
 from dataclasses import astuple, dataclass, fields
@@ -87,9 +85,7 @@ class LinpackResult(Sequence[LinpackTrial]):
     def _csv(self) -> str:
         headings = [*(field.name for field in fields(LinpackTrial)), "dtype", "device"]
         rows = ([*astuple(trial), self.dtype, self.device] for trial in self)
-        text = io.StringIO()
-        csv.writer(text, lineterminator="\n").writerows([headings, *rows])
-        return text.getvalue()
+        return table.as_csv([headings, *rows])
 
     def plot(
         self, ax: "matplotlib.axes.Axes | None" = None, **style: Any

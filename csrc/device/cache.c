@@ -31,9 +31,17 @@ bool hp_cache_folder(char path[HP_PATH_SIZE]) {
     return false;
 }
 
-void hp_cache_locate(const hp_text *key, hp_cache_entry *entry) {
+bool hp_cache_exists(void) {
+    char folder[HP_PATH_SIZE];
+    hp_text description = {0};
+    const bool exists = hp_cache_folder(folder) && hp_os_describe_file(folder, &description) == 0;
+    hp_text_free(&description);
+    return exists;
+}
+
+void hp_cache_locate(const hp_text *key, const char *suffix, hp_cache_entry *entry) {
     char name[32];
-    snprintf(name, sizeof name, "%016" PRIx64 ".kernel", hash(key->data, key->length));
+    snprintf(name, sizeof name, "%016" PRIx64 ".%s", hash(key->data, key->length), suffix);
     *entry = (hp_cache_entry){.key = key, .problem = ENOENT};
     if (hp_cache_folder(entry->folder))
         entry->problem = hp_os_make_private_folder(entry->folder);
@@ -71,10 +79,11 @@ bool hp_cache_write(hp_cache_entry *entry, const hp_text *binary) {
     return !entry->problem;
 }
 
-void hp_cache_explain(const hp_cache_entry *entry, hp_text *notice) {
+void hp_cache_explain(const hp_cache_entry *entry, const char *consequence, hp_text *notice) {
     hp_text_printf(notice,
-                   "cannot use '%s' as the kernel cache (%s), so kernels are compiled again and "
-                   "again. Set HPDEV_CACHE_DIR to a folder that only you can write to",
+                   "cannot use '%s' as the kernel cache (%s), so %s. Set HPDEV_CACHE_DIR to a "
+                   "folder that only you can write to",
                    entry->folder,
-                   entry->problem == EPERM ? "others can write to it" : strerror(entry->problem));
+                   entry->problem == EPERM ? "others can write to it" : strerror(entry->problem),
+                   consequence);
 }

@@ -1,5 +1,6 @@
 #include "device/device.h"
 
+#include "base/integer.h"
 #include "base/os.h"
 #include "device/host.h"
 #include "device/journal.h"
@@ -9,6 +10,11 @@ hp_device_info hp_device_describe(const hp_device *device) {
     hp_device_info info;
     device->driver->info(device, &info);
     return info;
+}
+
+/* A CPU runs a group on one thread, so groups of one balance best, and need the least stack. */
+int hp_device_flat_group(const hp_device_info *info) {
+    return info->is_gpu ? (int)hp_min(HP_FLAT_GROUP_ON_GPU, info->group_limit) : 1;
 }
 
 bool hp_device_is_host(const hp_device *device) {

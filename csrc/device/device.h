@@ -12,14 +12,16 @@
 
 typedef struct hp_driver hp_driver;
 typedef struct hp_journal hp_journal;
+typedef struct hp_tuning hp_tuning;
 
 /* A device as one call uses it. Small, and passed around by value or by const pointer. */
 typedef struct {
     const hp_driver *driver;
     int index; /* among its driver's devices */
     char id[24];
-    hp_isa isa;          /* the host's SIMD level, fixed for the call */
-    hp_journal *journal; /* may be NULL */
+    hp_isa isa;             /* the host's SIMD level, fixed for the call */
+    hp_journal *journal;    /* may be NULL */
+    const hp_tuning *trial; /* what this call alone uses instead of the device's tuning, or NULL */
 } hp_device;
 
 typedef struct {
@@ -36,6 +38,7 @@ typedef struct {
     int64_t local_bytes;   /* of a group */
     int64_t private_bytes; /* of a work item; 0 if a sweep works on its records in place */
     int architecture;      /* of a CUDA device, such as 90; otherwise 0 */
+    int driver_version;    /* likewise, such as 12040 */
 } hp_device_info;
 
 enum { HP_LAUNCH_BUFFERS = 4 };
@@ -53,6 +56,8 @@ typedef struct {
 } hp_launch;
 
 hp_device_info hp_device_describe(const hp_device *device);
+/* The group that a driver gives a flat kernel, where that kernel can take it. */
+int hp_device_flat_group(const hp_device_info *info);
 bool hp_device_is_host(const hp_device *device);
 /* Fails for float64 on a device that lacks it. */
 hp_status hp_device_require_type(const hp_device *device, hp_dtype dtype, hp_error *error);

@@ -41,7 +41,7 @@ static void keep(const hp_device *device, hp_cache_entry *entry, const hp_text *
     if (binary->failed || binary->length == 0)
         return;
     if (!hp_cache_write(entry, binary) && device->journal && !device->journal->notice.length)
-        hp_cache_explain(entry, &device->journal->notice);
+        hp_cache_explain(entry, "kernels are compiled again and again", &device->journal->notice);
 }
 
 static hp_status compile_and_keep(const hp_device *device, const hp_program_source *source,
@@ -81,7 +81,7 @@ hp_status hp_program_load(const hp_device *device, const hp_program_source *sour
     hp_status status = write_key(device, source, &key, error);
     if (status == HP_OK) {
         hp_cache_entry entry;
-        hp_cache_locate(&key, &entry);
+        hp_cache_locate(&key, "kernel", &entry);
         if (!load_from_cache(device, source->name, &entry, program))
             status = compile_and_keep(device, source, &entry, program, error);
     }

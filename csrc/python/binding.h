@@ -46,6 +46,6 @@ PyObject *hp_py_tuple_of(const int64_t *numbers, int count);
 
 extern PyMethodDef hp_py_linalg_methods[], hp_py_system_methods[], hp_py_sweep_methods[],
     hp_py_chart_methods[], hp_py_config_methods[], hp_py_call_methods[], hp_py_memory_methods[],
-    hp_py_dlpack_methods[];
+    hp_py_dlpack_methods[], hp_py_tune_methods[];
 
 #endif

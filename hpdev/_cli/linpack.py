@@ -2,20 +2,15 @@
 
 import argparse
 import contextlib
-from collections.abc import Sequence
-from pathlib import Path
 
 from .. import _linpack_table as table
-from .._files import write_whole
 from .._linpack import TYPES, Plan, linpack, make_plan, run_trials
 from .._linpack_result import LinpackResult
 from . import values
-from .messages import BadInput, Failure, reason_for
-from .options import OUTPUT_FLAGS, SHARED, Option, flag
-from .outputs import check_output, is_picture
-from .picture import LEAST_DPI, check_matplotlib, encode, new_axes
+from .messages import BadInput, Failure
+from .options import SHARED, Option, flag
+from .tables import add_outputs, check_outputs, write_files
 
-DATA_SUFFIX = ".csv"
 SIZES = [1000, 2000, 4000]
 DEFAULTS = dict(linpack.__kwdefaults__ or {})
 OPTIONS = {
@@ -45,23 +40,13 @@ def add_linpack_options(parser: argparse.ArgumentParser) -> None:
     )
     for name, option in OPTIONS.items():
         parser.add_argument(flag(name), **option.for_argparse())
-    parser.add_argument(
-        *OUTPUT_FLAGS,
-        action="append",
-        default=[],
-        metavar="FILE",
-        help="the trials (.csv), or a picture of the speed over the sizes (.png, .jpg, .pdf, .svg, "
-        ".eps); it may be repeated",
-    )
+    add_outputs(parser, "the trials", "the speed over the sizes")
 
 
 def run_linpack(options: argparse.Namespace) -> None:
-    for path in options.output:
-        check_output(path, DATA_SUFFIX)
-    if any(map(is_picture, options.output)):
-        check_matplotlib(DATA_SUFFIX)
+    check_outputs(options.output)
     result = _run_aloud(_plan(options), has_files=bool(options.output))
-    problems = _write_files(result, options.output)  # before printing what a closed pipe would end
+    problems = write_files(result, options.output)  # before printing what a closed pipe would end
     print(table.closing(result))
     if not all(trial.passed for trial in result):
         problems.append(table.verdict(result))
@@ -91,22 +76,3 @@ def _run_aloud(plan: Plan, has_files: bool) -> LinpackResult:
         trials.append(trial)
         show(table.trial_line(trial))
     return LinpackResult(trials, plan.dtype, plan.device)
-
-
-def _write_files(result: LinpackResult, paths: Sequence[str]) -> list[str]:
-    """Writes all that it can, and returns what went wrong. The printed table is the rescue."""
-    problems = []
-    for path in sorted(paths, key=is_picture):
-        try:
-            _write(result, path)
-        except Exception as problem:
-            problems.append(f"cannot write {path}: {reason_for(problem)}")
-    return problems
-
-
-def _write(result: LinpackResult, path: str) -> None:
-    if is_picture(path):
-        contents = encode(result.plot(new_axes()), path, LEAST_DPI)
-    else:
-        contents = result._csv().encode()
-    write_whole(Path(path), lambda file: file.write(contents))

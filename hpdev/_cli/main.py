@@ -15,6 +15,7 @@ from .chart import run_chart
 from .linpack import LINPACK_EPILOG, add_linpack_options, run_linpack
 from .messages import BadInput, Failure, reason_for, say, warnings_as_lines
 from .options import CHART_EPILOG, add_chart_options, attach_values
+from .tune import TUNE_EPILOG, add_tune_options, run_tune
 
 INTERRUPTED, CLOSED_PIPE = 130, 141  # as a shell reports SIGINT and SIGPIPE
 
@@ -24,6 +25,7 @@ examples:
   hpdev chart henon --sweep a=0:1.4:500 --sweep b=0:0.3:500 -o henon.png
   hpdev chart --help
   hpdev linpack 1000 2000
+  hpdev tune --device gpu
 
 exit codes: 0 done, 1 failed, 2 bad input, 130 Ctrl-C, 141 closed pipe"""
 DEVICES_EPILOG = "example:\n  hpdev devices"
@@ -80,6 +82,8 @@ def _run(arguments: Sequence[str]) -> int:
         show_config()
     elif options.command == "linpack":
         run_linpack(options)
+    elif options.command == "tune":
+        run_tune(options)
     else:
         run_chart(options)
     return 0
@@ -88,7 +92,7 @@ def _run(arguments: Sequence[str]) -> int:
 def _make_parser() -> argparse.ArgumentParser:
     parser = _Parser(
         prog="hpdev",
-        description="Charts of chaos, the LINPACK benchmark, and checks of the devices.",
+        description="Charts of chaos, the LINPACK benchmark, and tuning and checks of the devices.",
         epilog=EPILOG,
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
@@ -110,6 +114,8 @@ def _make_parser() -> argparse.ArgumentParser:
     add_chart_options(add("chart", "compute a chart, and draw or save it", CHART_EPILOG))
     summary = "time the solution of random dense systems, and test the residuals"
     add_linpack_options(add("linpack", summary, LINPACK_EPILOG))
+    summary = "time tile and work-group sizes on a device, and keep the winners"
+    add_tune_options(add("tune", summary, TUNE_EPILOG))
     summary = "check each device against known answers, and print its speed"
     add("selftest", summary, SELFTEST_EPILOG).add_argument(
         "--device", action="append", default=[], help="check only this one; it may be repeated"

@@ -100,4 +100,5 @@ hp_status hp_cuda_open(const hp_device *device, hp_error *error) {
 
 void hp_cuda_info(const hp_device *device, hp_device_info *info) {
     *info = devices[device->index].info;
+    info->driver_version = devices[device->index].driver_version;
 }

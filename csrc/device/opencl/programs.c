@@ -171,10 +171,9 @@ static int32_t set_arguments(cl_kernel kernel, const hp_launch *launch) {
     return code;
 }
 
-/* A CPU runs a group on one thread, so groups of one balance best, and need the least stack. */
 static int32_t enqueue(const hp_opencl_device *self, const named_kernel *kernel,
                        const hp_launch *launch, cl_event *event) {
-    const int64_t usual = self->info.is_gpu ? hp_min(HP_FLAT_GROUP_ON_GPU, kernel->group_limit) : 1;
+    const int64_t usual = hp_min(hp_device_flat_group(&self->info), kernel->group_limit);
     const size_t group = launch->group_size ? launch->group_size : usual;
     const size_t items = hp_round_up(launch->items, (int64_t)group);
     const int32_t code = set_arguments(kernel->handle, launch);

@@ -9,6 +9,7 @@
 #include "linalg/cpu/lu.h"
 #include "linalg/cpu/small.h"
 #include "linalg/cpu/triangular.h"
+#include "linalg/tuning.h"
 
 typedef hp_cpu_stack stack;
 typedef hp_cpu_call call;
@@ -25,7 +26,7 @@ static stack stack_of(const hp_view *view, const hp_view *target, hp_kernels ker
 
 static call call_on(const hp_device *device, const hp_view *target, const hp_view *a,
                     const hp_view *b) {
-    call result = {.kernels = hp_kernels_select(target->dtype, device->isa)};
+    call result = {.kernels = hp_tuning_kernels(device, target->dtype)};
     result.target = stack_of(target, target, result.kernels);
     if (a)
         result.a = stack_of(a, target, result.kernels);

@@ -147,13 +147,15 @@ static hp_status multiply_by_tiles(hp_gpu_job *job, const hp_gpu_program *progra
 
 /* The choice between them */
 
-/* Padding and units without a tile count too. A member with few sums loads more for each. */
+/* Padding and units without a tile count too. A member with few sums loads more for each,
+ * but a tuned tile is known to be the quickest all the same. */
 static double tiled_cost(const hp_gpu_job *job, const hp_gpu_product *p, int64_t items,
                          const hp_gpu_shape *tile) {
     const double units = (double)job->info.units;
     const double tiles = fmax((double)items * (double)count_tiles(&p->c, tile), units);
-    const double loads =
-        tile->members > 1 ? 2.0 / tile->member_rows + 2.0 / tile->member_columns : 0.5;
+    const double loads = tile->members > 1 && !tile->is_tuned
+                             ? 2.0 / tile->member_rows + 2.0 / tile->member_columns
+                             : 0.5;
     const double lines = (double)(hp_round_up(p->c.layout.rows, tile->rows) +
                                   hp_round_up(p->c.layout.columns, tile->columns));
     const double term =
@@ -163,9 +165,15 @@ static double tiled_cost(const hp_gpu_job *job, const hp_gpu_product *p, int64_t
 
 enum { NO_TILE = -1 };
 
-/* The flat shape is a candidate only if there is no other. */
+static hp_gpu_shapes tiles_of(const hp_gpu_job *job) {
+    return hp_gpu_tile_shapes(&job->info, job->working, job->tiling, job->device->trial != NULL);
+}
+
+/* The last shape is a candidate only if there is no other. A trial must run its tile. */
 static int choose_tile(const hp_gpu_job *job, const hp_gpu_product *p, int64_t items,
                        const hp_gpu_shapes *tiles) {
+    if (job->device->trial)
+        return 0;
     int best = NO_TILE;
     double least = DIRECT_COST * (double)items * (double)p->c.layout.rows *
                    (double)p->c.layout.columns * (double)p->a.layout.columns;
@@ -183,7 +191,7 @@ static hp_gpu_product with_rows_along_memory(hp_gpu_product p) {
 
 int64_t hp_gpu_gemm_capacity(const hp_gpu_job *job, hp_gpu_product product, int64_t items) {
     const hp_gpu_product p = with_rows_along_memory(product);
-    const hp_gpu_shapes tiles = hp_gpu_tile_shapes(&job->info, job->working);
+    const hp_gpu_shapes tiles = tiles_of(job);
     const int chosen = choose_tile(job, &p, items, &tiles);
     if (chosen == NO_TILE)
         return items;
@@ -199,7 +207,7 @@ hp_status hp_gpu_gemm(hp_gpu_job *job, hp_gpu_product product) {
     if (product.c.layout.rows == 0 || product.c.layout.columns == 0)
         return HP_OK;
     const hp_gpu_product p = with_rows_along_memory(product);
-    const hp_gpu_shapes tiles = hp_gpu_tile_shapes(&job->info, job->working);
+    const hp_gpu_shapes tiles = tiles_of(job);
     const int chosen = choose_tile(job, &p, job->items, &tiles);
     if (chosen == NO_TILE)
         return multiply_directly(job, p);

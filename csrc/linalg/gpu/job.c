@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "linalg/tuning.h"
+
 /* Integers wrap, so the low bits of a wider unsigned type give the result of any of them. */
 static hp_dtype working_type_of(hp_dtype dtype) {
     if (hp_dtype_is_float(dtype))
@@ -22,6 +24,7 @@ hp_gpu_job hp_gpu_job_of(const hp_device *device, hp_dtype dtype, hp_error *erro
     job.style = hp_gpu_style_of(&job.info);
     job.size = hp_dtype_size(job.working);
     job.lanes = (int)hp_max(job.info.vector_bytes / job.size, 1);
+    job.tiling = hp_tuning_tiling(device, job.working);
     job.space_limit = hp_gpu_space_limit(&job.info);
     return job;
 }

@@ -25,6 +25,7 @@ typedef struct {
     hp_dtype working;    /* a floating-point type, uint32 or uint64 */
     bool reads_float64;  /* even if it works in another type */
     int size, lanes;     /* of the working type */
+    hp_tiling tiling;    /* the same throughout, even if another thread tunes the device */
     int64_t space_limit; /* bytes that a workspace should keep within */
 
     hp_stack stack;

@@ -111,12 +111,23 @@ static void write_source(const hp_device *device, const void *context, hp_text *
     }
 }
 
-/* The lanes decide the style, and with the members and the tile they single out a shape. */
+void hp_gpu_describe_tile_kernels(const hp_device *device, hp_text *key) {
+    hp_program_begin(device, true, key);
+    write_tiles(&(hp_gpu_shape){.members = 1}, key);
+    write_tiles(&(hp_gpu_shape){.members = 2}, key);
+}
+
+/* The lanes decide the style, and with the members and the tile they single out a built-in shape.
+ * A tuned one has more that varies, if it is grouped. A flat kernel's group is not in its source.
+ */
 static hp_status share(const recipe *self, hp_gpu_program *program) {
     const hp_gpu_job *job = self->job;
     const hp_gpu_shape *shape = self->shape;
-    char name[96], tile[32] = "", width[32] = "";
-    if (self->kind == HP_PROGRAM_TILES)
+    char name[128], tile[64] = "", width[32] = "";
+    if (shape->is_tuned && shape->members > 1)
+        snprintf(tile, sizeof tile, " %dx%dx%d by %dx%d", shape->rows, shape->columns, shape->depth,
+                 shape->member_rows, shape->member_columns);
+    else if (self->kind == HP_PROGRAM_TILES)
         snprintf(tile, sizeof tile, " %dx%d%s", shape->rows, shape->columns,
                  shape->uses_mma ? " mma" : "");
     if (self->kind == HP_PROGRAM_SMALL && shape->order)
@@ -132,25 +143,35 @@ static hp_status share(const recipe *self, hp_gpu_program *program) {
     return hp_program_share(job->device, name, write_source, self, &program->handle, job->error);
 }
 
-static hp_status check_members(const hp_gpu_job *job, hp_gpu_program_kind kind,
-                               const hp_gpu_program *program, bool *fit) {
-    const int members = program->shape.members;
-    *fit = true;
-    for (const char *const *kernel = KINDS[kind].group_kernels; members > 1 && *kernel; kernel++) {
+/* 0 if the driver chooses. */
+static int group_of(const hp_gpu_shape *shape) {
+    return shape->members > 1 ? shape->members : shape->flat_group;
+}
+
+static hp_status find_group_limit(const hp_gpu_job *job, hp_gpu_program_kind kind,
+                                  const hp_gpu_program *program, int *least) {
+    *least = job->info.group_limit;
+    for (const char *const *kernel = KINDS[kind].group_kernels; *kernel; kernel++) {
         int limit = 0;
         HP_TRY(hp_program_group_limit(job->device, program->handle, *kernel, &limit, job->error));
-        *fit &= members <= limit;
+        *least = (int)hp_min(*least, limit);
     }
     return HP_OK;
 }
 
 hp_status hp_gpu_program_choose(const hp_gpu_job *job, hp_gpu_program_kind kind,
                                 const hp_gpu_shapes *shapes, int first, hp_gpu_program *program) {
-    for (bool fit = false; !fit; first++) {
+    int limit = 1;
+    for (; first < shapes->count; first++) {
+        const int group = group_of(&shapes->at[first]);
         HP_TRY(share(&(recipe){job, kind, &shapes->at[first]}, program));
-        HP_TRY(check_members(job, kind, program, &fit));
+        if (group > 1)
+            HP_TRY(find_group_limit(job, kind, program, &limit));
+        if (group <= 1 || group <= limit)
+            return HP_OK;
     }
-    return HP_OK;
+    return hp_fail(job->error, HP_ERROR_DEVICE, "the compiled kernel takes groups of at most %d",
+                   limit);
 }
 
 hp_status hp_gpu_program_flat(const hp_gpu_job *job, hp_gpu_program_kind kind,
@@ -159,9 +180,7 @@ hp_status hp_gpu_program_flat(const hp_gpu_job *job, hp_gpu_program_kind kind,
 }
 
 hp_status hp_gpu_launch(const hp_gpu_job *job, const hp_gpu_program *program, hp_launch launch) {
-    if (program->shape.members > 1) {
-        launch.group_size = program->shape.members;
-        launch.items *= launch.group_size;
-    }
+    launch.group_size = group_of(&program->shape);
+    launch.items *= program->shape.members;
     return hp_device_launch(job->device, program->handle, &launch, job->error);
 }

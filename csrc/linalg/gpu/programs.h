@@ -20,9 +20,13 @@ typedef struct {
     hp_gpu_shape shape;
 } hp_gpu_program;
 
-/* In the first shape from `first` on whose compiled kernels can have that many members. */
+/* In the first shape from `first` on whose compiled kernels can have groups that large. Only a
+ * trial can be left with none. */
 hp_status hp_gpu_program_choose(const hp_gpu_job *job, hp_gpu_program_kind kind,
                                 const hp_gpu_shapes *shapes, int first, hp_gpu_program *program);
+
+/* The source that a tile's speed depends on, for the key of a tuning. */
+void hp_gpu_describe_tile_kernels(const hp_device *device, hp_text *key);
 
 /* For the kinds that are always flat. */
 hp_status hp_gpu_program_flat(const hp_gpu_job *job, hp_gpu_program_kind kind,

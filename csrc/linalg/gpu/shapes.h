@@ -4,6 +4,7 @@
 #define HP_LINALG_GPU_SHAPES_H
 
 #include "device/device.h"
+#include "linalg/tiling.h"
 
 /* What all kernels of a kind of device share. */
 typedef struct {
@@ -23,7 +24,8 @@ typedef struct {
     int rows, columns, depth;
     int member_rows, member_columns; /* of reals, in a complex tile too */
     int band;
-    bool uses_mma;
+    bool uses_mma, is_tuned;
+    int flat_group; /* work items; 0 leaves it to the driver */
     /* Elimination: columns of a leaf and of a panel, and rows that are substituted at once */
     int leaf, panel, order;
 } hp_gpu_shape;
@@ -41,8 +43,15 @@ static inline int64_t hp_gpu_long_stack(const hp_device_info *info) {
     return 32 * info->units + 1;
 }
 
-/* These leave out what exceeds the device's limits. */
-hp_gpu_shapes hp_gpu_tile_shapes(const hp_device_info *info, hp_dtype working);
+/* The tiles that `tune` may try, and why the device cannot take one of them. */
+hp_tilings hp_gpu_tilings(const hp_device_info *info, hp_dtype real);
+hp_status hp_gpu_check_tiling(const hp_device_info *info, hp_dtype real, hp_tiling tiling,
+                              hp_error *error);
+
+/* These leave out what exceeds the device's limits. A tuned tile takes the place of the large one,
+ * and on trial it is the only shape, flat or not. */
+hp_gpu_shapes hp_gpu_tile_shapes(const hp_device_info *info, hp_dtype working, hp_tiling tuned,
+                                 bool is_trial);
 hp_gpu_shapes hp_gpu_leaf_shapes(const hp_device_info *info, hp_dtype working);
 hp_gpu_shapes hp_gpu_row_shapes(const hp_device_info *info, hp_dtype working);
 hp_gpu_shapes hp_gpu_echelon_shapes(const hp_device_info *info, hp_dtype working);

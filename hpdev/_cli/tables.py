@@ -1,0 +1,52 @@
+"""The -o of the commands whose result is a table: CSV, or a picture."""
+
+import argparse
+from collections.abc import Sequence
+from pathlib import Path
+
+from .._files import write_whole
+from .._linpack_result import LinpackResult
+from .._tune_result import TuneResult
+from .messages import reason_for
+from .options import OUTPUT_FLAGS
+from .outputs import check_output, is_picture
+from .picture import LEAST_DPI, check_matplotlib, encode, new_axes
+
+DATA_SUFFIX = ".csv"
+
+
+def add_outputs(parser: argparse.ArgumentParser, data: str, picture: str) -> None:
+    parser.add_argument(
+        *OUTPUT_FLAGS,
+        action="append",
+        default=[],
+        metavar="FILE",
+        help=f"{data} (.csv), or a picture of {picture} (.png, .jpg, .pdf, .svg, .eps); it may be "
+        "repeated",
+    )
+
+
+def check_outputs(paths: Sequence[str]) -> None:
+    for path in paths:
+        check_output(path, DATA_SUFFIX)
+    if any(map(is_picture, paths)):
+        check_matplotlib(DATA_SUFFIX)
+
+
+def write_files(result: LinpackResult | TuneResult, paths: Sequence[str]) -> list[str]:
+    """Writes all that it can, and returns what went wrong. The printed table is the rescue."""
+    problems = []
+    for path in sorted(paths, key=is_picture):
+        try:
+            _write(result, path)
+        except Exception as problem:
+            problems.append(f"cannot write {path}: {reason_for(problem)}")
+    return problems
+
+
+def _write(result: LinpackResult | TuneResult, path: str) -> None:
+    if is_picture(path):
+        contents = encode(result.plot(new_axes()), path, LEAST_DPI)
+    else:
+        contents = result._csv().encode()
+    write_whole(Path(path), lambda file: file.write(contents))
