@@ -104,9 +104,11 @@ def kept_tilings(device: str, refreshes: bool = False) -> dict[str, Tiling]:
 
 def _prepare(dtype: np.dtype[Any], kept: Tiling, sizes: list[int] | None, place: object) -> Search:
     offers = [Tiling(*each) for each in _core.offered_tilings(dtype, place)]
-    first = [offers[0], kept] if kept.rows else offers[:1]
     rest = offers if sizes is None else _in_groups_of(sizes, offers)
+    first = [offers[0], kept] if kept.rows else offers[:1]
     candidates = [_candidate(each, offers) for each in dict.fromkeys([*first, *rest])]
+    if kept.rows:
+        candidates[1].is_extra = kept not in rest
     return Search(candidates, kept, dtype, is_full=sizes is None)
 
 

@@ -21,17 +21,26 @@ def draw(result: TuneResult, ax: "Axes | None") -> "Axes":
     if not times:
         raise ValueError("no candidate was timed, so there is nothing to draw")
     sheet = Sheet(ax)
-    places = (_draw_over_groups if result._compares_groups else _draw_each)(sheet, times)
+    if result._compares_groups:
+        places = _draw_over_groups(sheet, times, result._extras)
+    else:
+        places = _draw_each(sheet, times)
     _mark(sheet, "chosen", [place for row, place in places.items() if row.chosen])
     _mark(sheet, "built-in", [place for row, place in places.items() if row.built_in])
     sheet.add_note(f"A matrix product on {result.device}")
     return sheet.finish()
 
 
-def _draw_over_groups(sheet: Sheet, times: dict[TuneRow, float]) -> Places:
+def _draw_over_groups(sheet: Sheet, times: dict[TuneRow, float], extras: list[TuneRow]) -> Places:
+    """An earlier winner may have another tile, and then it belongs on no line."""
     places = {row: (float(row.group_size or 0), time) for row, time in times.items()}
-    for dtype, kernel, n in dict.fromkeys((row.dtype, row.kernel, row.n) for row in times):
-        points = [at for row, at in places.items() if (row.dtype, row.kernel) == (dtype, kernel)]
+    lines: dict[tuple[str, str, int | None], list[tuple[float, float]]] = {}
+    for row, place in places.items():
+        if row in extras:
+            sheet.ax.plot(*place, ".", color=COLOURS[row.dtype])
+        else:
+            lines.setdefault((row.dtype, row.kernel, row.n), []).append(place)
+    for (dtype, kernel, n), points in lines.items():
         sheet.keys += sheet.ax.plot(
             *zip(*points, strict=True),
             ".--" if kernel == "flat" else ".-",
@@ -46,7 +55,6 @@ def _draw_over_groups(sheet: Sheet, times: dict[TuneRow, float]) -> Places:
 
 
 def _draw_each(sheet: Sheet, times: dict[TuneRow, float]) -> Places:
-    """The types have different tiles, and so each a half of the height."""
     places = {row: (time, float(rank)) for rank, (row, time) in enumerate(times.items())}
     for dtype, n in dict.fromkeys((row.dtype, row.n) for row in times):
         widths, ranks = zip(*(at for row, at in places.items() if row.dtype == dtype), strict=True)
@@ -56,7 +64,7 @@ def _draw_each(sheet: Sheet, times: dict[TuneRow, float]) -> Places:
         row.tile + (f" in groups of {row.group_size}" if row.group_size else "") for row in times
     ]
     sheet.ax.set_yticks(range(len(labels)), labels, fontsize=min(9, 230 / len(labels)))
-    sheet.ax.set(xlabel="time (ms)", ylim=(len(labels), -1))
+    sheet.ax.set(xlabel="time (ms)", ylabel="tile", ylim=(len(labels), -1))
     return places
 
 

@@ -78,7 +78,8 @@ class TuneResult(Sequence[TuneRow]):
     def __init__(self, searches: Sequence[Search], device: str, compares_groups: bool) -> None:
         self.device: str = device
         self._compares_groups = compares_groups
-        self._rows = [row for search in searches for row in _rows_of(search)]
+        self._rows = [_row_of(search, each) for search in searches for each in _in_order(search)]
+        self._extras = [_row_of(each, each.present) for each in searches if each.present.is_extra]
         self._title = title(device)  # now, as a pickle may be read on another machine
         self._verdicts = {search.dtype.name: _verdict(search) for search in searches}
 
@@ -137,26 +138,25 @@ def title(device: str) -> str:
     return f"Tuning the matrix product on {name_device(device)}"
 
 
-def _rows_of(search: Search) -> Iterator[TuneRow]:
-    for each in sorted(search.candidates, key=_place_in_table):
-        seconds = each.seconds if each.times else None
-        yield TuneRow(
-            dtype=search.dtype.name,
-            kernel=each.tiling.kernel,
-            group_size=each.tiling.group or None,
-            tile=each.tiling.tile,
-            n=search.n if seconds else None,
-            seconds=seconds,
-            gflops=2e-9 * search.n**3 / seconds if seconds else None,
-            status=each.status,
-            cause=each.cause,
-            built_in=each is search.built_in,
-            chosen=each is search.chosen,
-        )
+def _in_order(search: Search) -> list[Candidate]:
+    return sorted(search.candidates, key=lambda each: (each.tiling.kernel == "flat", each.tiling))
 
 
-def _place_in_table(candidate: Candidate) -> tuple[bool, tuple[int, ...]]:
-    return candidate.tiling.kernel == "flat", candidate.tiling
+def _row_of(search: Search, candidate: Candidate) -> TuneRow:
+    seconds = candidate.seconds if candidate.times else None
+    return TuneRow(
+        dtype=search.dtype.name,
+        kernel=candidate.tiling.kernel,
+        group_size=candidate.tiling.group or None,
+        tile=candidate.tiling.tile,
+        n=search.n if seconds else None,
+        seconds=seconds,
+        gflops=2e-9 * search.n**3 / seconds if seconds else None,
+        status=candidate.status,
+        cause=candidate.cause,
+        built_in=candidate is search.built_in,
+        chosen=candidate is search.chosen,
+    )
 
 
 def _verdict(search: Search) -> str:

@@ -26,6 +26,7 @@ class Candidate:
     status: str = LEFT_OUT
     cause: str = "the budget ran out"
     times: list[float] = field(default_factory=list)
+    is_extra: bool = False  # an earlier winner that was not asked for
 
     @property
     def seconds(self) -> float:
