@@ -25,6 +25,7 @@ test: .venv/extra-test
 
 bench: .venv/extra-bench
 	$(BIN)/python benchmarks/linalg.py
+	$(BIN)/python benchmarks/elimination.py
 	$(BIN)/python benchmarks/charts.py
 	$(BIN)/python benchmarks/toolkit.py
 	$(BIN)/python benchmarks/opencl.py

@@ -79,7 +79,7 @@ def _blocks(result: "Elimination") -> list[tuple[str, list[str]]]:
 
 
 def _without_noise(matrix: NDArray[Any]) -> NDArray[Any]:
-    """With 0 for each part that is mere rounding, both in its column and beside ordinary numbers."""
+    """With 0 for each part that is mere rounding, in its column and beside ordinary numbers."""
     limit = 32 * np.finfo(matrix.dtype).eps * np.minimum(abs(matrix).max(axis=0), 32)
     re, im = (np.where(abs(part) > limit, part, 0) for part in (matrix.real, matrix.imag))
     return re + 1j * im
