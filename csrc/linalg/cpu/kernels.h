@@ -35,6 +35,13 @@ typedef struct {
     hp_weights weights;
 } hp_product;
 
+/* A native matrix in C order for each SIMD lane, with no size above HP_SMALL. Lanes may share one.
+ */
+typedef struct {
+    char *items[HP_MAX_LANES];
+    int rows, columns;
+} hp_bundle;
+
 typedef struct {
     hp_dtype dtype;
     int64_t size;                    /* of an element, in bytes */
@@ -57,6 +64,10 @@ typedef struct {
 
     /* A whole product straight from its strides, for sizes at which packing does not pay. */
     void (*multiply_unpacked)(const hp_product *product);
+    /* The first `count` products of bundles, each alone, where a row of c is at least a vector
+     * long. NULL for integers and booleans. */
+    void (*multiply_each)(const hp_bundle *a, const hp_bundle *b, hp_weights weights,
+                          const hp_bundle *c, int64_t count);
     /* sums += a * x for contiguous vectors, and a with contiguous rows or contiguous columns. */
     void (*add_row_products)(const hp_matrix *a, const void *x, void *sums);
     void (*add_column_products)(const hp_matrix *a, const void *x, void *sums);
@@ -86,13 +97,6 @@ typedef struct {
     /* The primitive of that name. */
     void (*reduce)(const hp_matrix *leaf, int64_t top, const hp_pivot_rule *rule, int32_t *choices);
 } hp_elimination_kernels;
-
-/* A native matrix in C order for each SIMD lane, with no size above HP_SMALL. Lanes may share one.
- */
-typedef struct {
-    char *items[HP_MAX_LANES];
-    int rows, columns;
-} hp_bundle;
 
 /* Floating-point types only. Each does to a bundle what the primitive does to a stack. */
 typedef struct {

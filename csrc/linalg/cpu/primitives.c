@@ -187,6 +187,12 @@ static void gemm_item(const void *context, int64_t item, hp_crew crew) {
     hp_cpu_gemm(self->kernels.product, &product, crew);
 }
 
+/* A row that fills only a narrower vector is still better off in that than spread over lanes. */
+static hp_kernels kernels_for_rows_of(hp_matrix c, hp_isa isa) {
+    const bool fills_half = c.columns * hp_dtype_size(c.dtype) / 32 == 1;
+    return hp_kernels_select(c.dtype, isa == HP_ISA_AVX512 && fills_half ? HP_ISA_AVX2 : isa);
+}
+
 static hp_status gemm(const hp_device *device, hp_scalar alpha, const hp_view *a, const hp_view *b,
                       hp_scalar beta, const hp_view *c, hp_error *error) {
     call self = call_on(device, c, a, b);
@@ -195,8 +201,10 @@ static hp_status gemm(const hp_device *device, hp_scalar alpha, const hp_view *a
     hp_batch batch = batch_of(&self, gemm_item);
     batch.item_work = hp_cpu_gemm_work(&first);
     batch.workspace_bytes = gemm_workspace;
-    if (hp_cpu_suits_lanes(&self))
+    if (hp_cpu_suits_lanes(&self)) {
+        self.kernels = kernels_for_rows_of(self.target.first, device->isa);
         batch = hp_cpu_small_products(&self);
+    }
     return run(device, "gemm", &batch, error);
 }
 

@@ -62,13 +62,23 @@ static void write_back(const hp_cpu_call *call, const holder *self) {
     }
 }
 
+/* Then a product needs no lanes, and is spared the transpositions into them. */
+static bool fills_a_vector(const hp_cpu_call *call) {
+    const hp_matrix c = call->target.first;
+    return c.columns * hp_dtype_parts(c.dtype) >= call->kernels.small->lanes;
+}
+
 static void multiply_bundle(const void *context, int64_t number, hp_crew crew) {
     const hp_cpu_call *call = context;
     holder a, b, c;
     hold(call, &call->a, number, true, &crew, &a);
     hold(call, &call->b, number, true, &crew, &b);
     hold(call, &call->target, number, call->weights.beta != 0, &crew, &c);
-    call->kernels.small->multiply(&a.bundle, &b.bundle, call->weights, &c.bundle);
+    if (fills_a_vector(call))
+        call->kernels.product->multiply_each(&a.bundle, &b.bundle, call->weights, &c.bundle,
+                                             c.count);
+    else
+        call->kernels.small->multiply(&a.bundle, &b.bundle, call->weights, &c.bundle);
     write_back(call, &c);
 }
 

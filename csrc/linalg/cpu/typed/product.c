@@ -1,88 +1,7 @@
 /* The kernels of a product, for one element type and SIMD level. kernels.h has their contract. */
-#include "linalg/cpu/typed/element.h"
 #include "linalg/cpu/typed/packing.h"
-
-/* multiply_add_reals works lane by lane, and multiply_add_vectors element by element. */
-#if HP_IS_BOOLEAN
-
-SPECIALISED vector multiply_add_reals(vector a, vector b, vector sum) {
-    return (a & b) | sum;
-}
-
-SPECIALISED element multiply_add(element a, element b, element sum) {
-    return (a && b) || sum;
-}
-
-#else
-
-SPECIALISED vector multiply_add_reals(vector a, vector b, vector sum) {
-    return a * b + sum;
-}
-
-SPECIALISED element multiply_add(element a, element b, element sum) {
-#if HP_IS_FLOAT
-    return hp_add_product(sum, a, b);
-#else
-    /* Without the 1U, 16-bit integers would be promoted to a signed int, and overflow it. */
-    return (element)(1U * a * b + sum);
-#endif
-}
-
-#endif
-
-/* Subtracting zero, unlike adding it, keeps the sign of a zero, and so compiles to nothing. */
-SPECIALISED vector broadcast(real value) {
-    return value - (vector){0};
-}
-
-#if HP_IS_COMPLEX
-
-SPECIALISED vector multiply_add_vectors(vector a, vector b, vector sum) {
-    return sum + a * hp_shuffled(b, ~1, 0) + hp_turned(a) * hp_shuffled(b, ~1, 1);
-}
-
-SPECIALISED vector add_multiple(element factor, vector v, vector sum) {
-    return sum + v * factor.re + hp_turned(v) * factor.im;
-}
-
-/* The products of the real and of the imaginary parts of a's row have been summed apart. */
-SPECIALISED vector finished_sum(vector sums[SUM_ROWS][TILE_VECTORS], int64_t i, int64_t v) {
-    return sums[2 * i][v] + hp_turned(sums[2 * i + 1][v]);
-}
-
-#else
-
-SPECIALISED vector multiply_add_vectors(vector a, vector b, vector sum) {
-    return multiply_add_reals(a, b, sum);
-}
-
-SPECIALISED vector add_multiple(element factor, vector v, vector sum) {
-    return multiply_add_reals(broadcast(factor), v, sum);
-}
-
-SPECIALISED vector finished_sum(vector sums[SUM_ROWS][TILE_VECTORS], int64_t i, int64_t v) {
-    return sums[i][v];
-}
-
-#endif
-
-SPECIALISED element add(element a, element b) {
-#if HP_IS_BOOLEAN
-    return a || b;
-#else
-    return hp_plus(a, b);
-#endif
-}
-
-/* hp_weights in the kernels' own type. */
-typedef struct {
-    element alpha, beta;
-    bool reads_c;
-} scaling;
-
-SPECIALISED scaling scaling_of(hp_weights weights) {
-    return (scaling){from_scalar(weights.alpha), from_scalar(weights.beta), weights.beta != 0};
-}
+#include "linalg/cpu/typed/small_product.h"
+#include "linalg/cpu/typed/sums.h"
 
 SPECIALISED void store_element(element result, scaling weights, element *c) {
     const element scaled = HP_IS_FLOAT ? hp_times(weights.alpha, result) : result;
@@ -104,7 +23,7 @@ SPECIALISED void store_tile(vector sums[SUM_ROWS][TILE_VECTORS], scaling weights
 #pragma GCC unroll 2
         for (int64_t v = 0; v < TILE_VECTORS; v++) {
             element *place = (element *)c + v * LANES;
-            const vector sum = finished_sum(sums, i, v);
+            const vector sum = FINISHED_SUM(sums, i, v);
             const vector scaled = HP_IS_FLOAT ? hp_vector_times(sum, weights.alpha) : sum;
             store_vector(place,
                          reads_c ? add_multiple(weights.beta, load_vector(place), scaled) : scaled);
@@ -235,6 +154,7 @@ const hp_product_kernels HP_TABLE = {
     .multiply_tile = multiply_tile,
     .store = store,
     .multiply_unpacked = multiply_unpacked,
+    .multiply_each = HP_IS_FLOAT ? multiply_each : NULL,
     .add_row_products = add_row_products,
     .add_column_products = add_column_products,
 };
