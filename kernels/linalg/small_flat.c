@@ -10,8 +10,11 @@ HP_KERNEL(hp_solve_small, hp_small_arguments) {
     element lu[HP_ROOM * HP_ROOM], column[HP_ROOM];
     real pivots[HP_ROOM];
     HP_SMALL_UNROLL
-    for (int i = 0; i < n * n; i++)
-        lu[i] = hp_load(&a, i / n, i % n);
+    for (int i = 0; i < n; i++) {
+        HP_SMALL_UNROLL
+        for (int j = 0; j < n; j++)
+            lu[i * n + j] = hp_load(&a, i, j);
+    }
     const real norm = arguments->findings.columns ? hp_small_norm(lu, n) : 0;
     hp_small_factor(lu, n, pivots);
     const real verdict = hp_small_verdict(lu, n);
