@@ -12,7 +12,7 @@ import hpdev
 CORE = Path(__file__).parents[1] / "csrc"
 # Not <time.h>, <signal.h> or <threads.h>: standard as they are, they reach the operating system.
 PLAIN_HEADERS = {"errno", "fenv", "float", "inttypes", "limits", "math", "stdarg", "stdatomic"}
-PLAIN_HEADERS |= {"stdbool", "stddef", "stdint", "stdio", "stdlib", "string"}
+PLAIN_HEADERS |= {"stdbool", "stddef", "stdint", "stdio", "stdlib", "string", "complex"}
 OWN_HEADERS = {"base/threads.c": {"omp"}, "python/binding.h": {"Python", "numpy/arrayobject"}}
 # These need no header of their own, as <stdio.h>, <stdlib.h> or <Python.h> declares them.
 SYSTEM_CALLS = re.compile(

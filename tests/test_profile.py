@@ -107,7 +107,7 @@ def test_profiles_nest_and_outlast_an_error():
         with pytest.raises(hpdev.SingularMatrixError), hpdev.profile() as inner:
             hpdev.solve(np.zeros((2, 2)), [1, 1])
     JOBS["matmul"]()
-    assert "factor" in [event.name for event in inner.events]
+    assert "solve_small" in [event.name for event in inner.events]
     assert [event.name for event in outer.events] == ["gemm", *(e.name for e in inner.events)]
 
 

@@ -23,6 +23,9 @@ SHORT_CASES = "tests/test_short_cases.py"
 TEST_GROUPS = {
     "products": ["matmul", "gemm", "short_cases"],
     "elimination": ["solve", "lu", "public_matrices"],
+    "complex": ["complex", "hard_matrices", "inverse_and_determinant", "mixed"],
+    "echelon": ["eliminate", "small_stacks"],
+    "timed": ["linpack", "cli_linpack", "tune", "cli_tune"],
     "arrays": ["device_arrays", "dlpack", "profile", "process"],
     "spectra": ["lyapunov_spectra", "large_systems"],
     "points": ["lyapunov_points", "kernel_functions"],

@@ -6,6 +6,7 @@
  *
  * A probe is scaled by the square root of its matrix's norm. Neither it nor its image can then
  * leave the floating-point range unless the matrix is ill-conditioned. */
+#include <float.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -15,6 +16,7 @@
 #include "linalg/scratch.h"
 
 enum { EXACT_ORDER = 24, MAX_ASCENTS = 4 };
+static const double SCREEN_RISK = 0x1p-20;
 
 typedef struct {
     double scale;
@@ -42,8 +44,18 @@ static hp_status apply_inverse(estimator *self, bool transposed, hp_error *error
 typedef void (*item_step)(estimate *item, hp_scalar *x, int64_t order);
 
 static void start_uniform(estimate *item, hp_scalar *x, int64_t order) {
+    *item = (estimate){.scale = item->scale, .column = -1};
     for (int64_t i = 0; i < order; i++)
         x[i] = item->scale / (double)order;
+}
+
+/* Uniform in -1 to 1, times scale / order, from Knuth's linear congruential generator. */
+static void start_random(estimate *item, hp_scalar *x, int64_t order) {
+    uint64_t state = 0;
+    for (int64_t i = 0; i < order; i++) {
+        state = state * 6364136223846793005U + 1442695040888963407U;
+        x[i] = ((double)(state >> 11) * 0x1p-52 - 1) * item->scale / (double)order;
+    }
 }
 
 /* Catches the matrices that are known to mislead the ascent. */
@@ -87,7 +99,32 @@ static bool step_all(estimator *self, item_step step) {
     return unsettled;
 }
 
+static double rcond_of(const estimator *self, estimate item) {
+    const double product = item.scale * item.stretch;
+    return product > 0 ? hp_norm_weight(self->lu) / product : 0;
+}
+
+/* One random probe bounds the inverse: for entries uniform in -1 to 1, the chance that the image is
+ * under r times the norm is at most r. Double precision usually has room for that margin, which
+ * spares four of five substitutions. */
+static hp_status screen(estimator *self, bool *is_clear, hp_error *error) {
+    step_all(self, start_random);
+    HP_TRY(apply_inverse(self, false, error));
+    step_all(self, measure_and_take_signs);
+    *is_clear = true;
+    for (int64_t item = 0; item < self->items; item++) {
+        const double margin = (double)self->order / SCREEN_RISK;
+        *is_clear &= rcond_of(self, self->estimates[item]) > margin * DBL_EPSILON;
+    }
+    return HP_OK;
+}
+
 static hp_status probe_by_ascent(estimator *self, hp_error *error) {
+    bool is_clear = false;
+    if (hp_dtype_real(self->lu->dtype) == HP_FLOAT64)
+        HP_TRY(screen(self, &is_clear, error));
+    if (is_clear)
+        return HP_OK;
     step_all(self, start_uniform);
     HP_TRY(apply_inverse(self, false, error));
     for (int ascent = 0; step_all(self, measure_and_take_signs) && ascent < MAX_ASCENTS; ascent++) {
@@ -133,10 +170,8 @@ static hp_status estimate_all(estimator *self, const double *norms, double *rcon
     const hp_status status =
         exact ? probe_with_identity(self, rconds, error) : probe_by_ascent(self, error);
     hp_device_release(self->device, self->probes.buffer);
-    for (int64_t item = 0; item < self->items; item++) {
-        const double product = self->estimates[item].scale * self->estimates[item].stretch;
-        rconds[item] = product > 0 ? hp_norm_weight(self->lu) / product : 0;
-    }
+    for (int64_t item = 0; item < self->items; item++)
+        rconds[item] = rcond_of(self, self->estimates[item]);
     return status;
 }
 

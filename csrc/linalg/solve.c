@@ -149,8 +149,6 @@ static hp_status solve_small_batch(void *context, const hp_view *a, const hp_vie
                                    hp_error *error) {
     solver *self = context;
     const hp_primitives *primitives = hp_primitives_of(self->device);
-    if (!self->options.check)
-        return primitives->solve_small(self->device, a, x, NULL, error);
     const int64_t items = hp_view_items(a);
     hp_view findings;
     hp_view_copy(&findings, x);
@@ -176,6 +174,9 @@ static bool is_small_stack(const hp_device *device, const hp_view *a, const hp_v
 }
 
 static hp_status solve_stack(solver *self, const hp_view *a, const hp_view *x, hp_error *error) {
+    const bool is_small = is_small_stack(self->device, a, x);
+    if (is_small && !self->options.check) /* needs no room, and so no batches */
+        return hp_primitives_of(self->device)->solve_small(self->device, a, x, NULL, error);
     const int64_t capacity = hp_batch_capacity(self->device, a, x->dtype);
     self->room = self->single_room =
         (hp_factor_room){.device = self->device, .dtype = x->dtype, .capacity = capacity};
@@ -183,7 +184,7 @@ static hp_status solve_stack(solver *self, const hp_view *a, const hp_view *x, h
     self->reports = malloc(capacity * sizeof *self->reports);
     self->norms = malloc(capacity * sizeof *self->norms);
     self->rconds = malloc(capacity * sizeof *self->rconds);
-    const hp_batch_task task = is_small_stack(self->device, a, x) ? solve_small_batch : solve_batch;
+    const hp_batch_task task = is_small ? solve_small_batch : solve_batch;
     const hp_status status = self->reports && self->norms && self->rconds
                                  ? hp_for_each_batch(a, x, capacity, task, self, error)
                                  : hp_fail_memory(error, "the pivots");

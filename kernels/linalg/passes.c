@@ -23,9 +23,10 @@ HP_FUNCTION void hp_move_strip(const hp_matrix *from, const hp_matrix *to, hp_lo
     HP_UNROLL
     for (int i = 0; i < HP_STRIP; i++)
         values[i] = *hp_at(from, row + i, shift + column);
+    /* By parts, since Oclgrind cannot check the memmove that a whole struct would become. */
     HP_UNROLL
     for (int i = 0; i < HP_STRIP; i++)
-        *hp_at(to, row + i, column) = values[i];
+        *hp_at(to, row + i, column) = hp_number(hp_re(values[i]), hp_im(values[i]));
 }
 
 /* Converts, transposes and packs. Where `to` reaches past `from`, it gets zeros. */

@@ -10,6 +10,10 @@
 
 /* Swaps element j of a column, whose elements are `step` apart, with element `pivot`. */
 HP_FUNCTION void hp_small_swap(element *column, int step, int n, int j, real pivot) {
+#ifdef HP_SMALL_SWAP_BY_LANE
+    if (HP_SMALL_SWAP_BY_LANE(column, step, n, j, pivot))
+        return;
+#endif
     const element displaced = column[j * step];
     element raised = displaced;
     real row = HP_REAL(j);
@@ -45,9 +49,11 @@ HP_FUNCTION void hp_small_factor(element *a, int n, real *pivots) {
             hp_small_swap(a + c, n, n, j, pivots[j]);
         const hp_divisor pivot = hp_pivot_divisor(a[j * n + j]);
         HP_SMALL_UNROLL
+        for (int i = j + 1; i < n; i++)
+            a[i * n + j] = hp_over(a[i * n + j], pivot);
+        HP_SMALL_UNROLL
         for (int i = j + 1; i < n; i++) {
-            const element factor = hp_over(a[i * n + j], pivot);
-            a[i * n + j] = factor;
+            const element factor = a[i * n + j];
             HP_SMALL_UNROLL
             for (int c = j + 1; c < n; c++)
                 a[i * n + c] = hp_less_product(a[i * n + c], factor, a[j * n + c]);

@@ -29,24 +29,57 @@ SPECIALISED real choose(hp_mask mask, real a, real b) {
 #define HP_INFINITY HP_REAL(INFINITY)
 #define HP_SMALL_UNROLL
 #include "kernels/linalg/arithmetic.h"
-#include "kernels/linalg/small.h"
 
-/* Lane i comes from a, or from b where it has the bit `span`, and from the lane that has that bit
- * as `side` has. Clang finds the instruction by itself. */
-SPECIALISED real interleave(real a, real b, int span, int side) {
+/* Lane i is lane sources[i] of a and b laid end to end. Clang finds the instruction by itself. */
+SPECIALISED real shuffle(real a, real b, hp_mask sources) {
 #ifdef __clang__
     real result = a;
     HP_UNROLL
     for (int i = 0; i < LANES; i++)
-        result[i] = (i & span ? b : a)[(i & ~span) | side];
+        result[i] = (sources[i] < LANES ? a : b)[sources[i] % LANES];
     return result;
 #else
+    return __builtin_shuffle(a, b, sources);
+#endif
+}
+
+/* a, but for one lane of b. */
+SPECIALISED element with_lane(element a, element b, int lane) {
+    hp_mask sources = {0};
+    HP_UNROLL
+    for (int i = 0; i < LANES; i++)
+        sources[i] = i == lane ? LANES + i : i;
+    return hp_number(shuffle(hp_re(a), hp_re(b), sources), shuffle(hp_im(a), hp_im(b), sources));
+}
+
+/* With fewer lanes than rows to choose from, it is quicker to visit only the row that each lane has
+ * chosen. False if that is not so. */
+SPECIALISED bool swap_by_lane(element *column, int64_t step, int n, int j, real pivot) {
+    if (n - j <= LANES)
+        return false;
+    const element displaced = column[j * step];
+    element raised = displaced;
+    HP_UNROLL
+    for (int lane = 0; lane < LANES; lane++) {
+        element *const chosen = column + (int64_t)pivot[lane] * step;
+        raised = with_lane(raised, *chosen, lane);
+        *chosen = with_lane(*chosen, displaced, lane);
+    }
+    column[j * step] = raised;
+    return true;
+}
+
+#define HP_SMALL_SWAP_BY_LANE swap_by_lane
+#include "kernels/linalg/small.h"
+
+/* Lane i comes from a, or from b where it has the bit `span`, and from the lane that has that bit
+ * as `side` has. */
+SPECIALISED real interleave(real a, real b, int span, int side) {
     hp_mask sources = {0};
     HP_UNROLL
     for (int i = 0; i < LANES; i++)
         sources[i] = (i & span ? LANES : 0) + ((i & ~span) | side);
-    return __builtin_shuffle(a, b, sources);
-#endif
+    return shuffle(a, b, sources);
 }
 
 SPECIALISED void exchange_blocks(real square[LANES], int span) {
