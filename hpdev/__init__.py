@@ -2,10 +2,11 @@
 
 from . import _built, systems  # noqa: F401
 from ._angles import angles
+from ._choice import use_device
 from ._config import show_config
 from ._determinants import det, slogdet
 from ._device_array import DeviceArray, to_device
-from ._devices import Device, devices, use_device
+from ._devices import Device, devices
 from ._eliminate import eliminate
 from ._enums import Regime, Status
 from ._errors import (

@@ -9,7 +9,8 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from . import _core, _dlpack, _resident
 from ._call import Call
-from ._devices import Device, Work, request, run_on, stands_for
+from ._choice import request, stands_for
+from ._devices import Device, Work, run_on
 from ._display import amount_of_memory, facts, note, panel
 from ._resident import Resident, Shape
 

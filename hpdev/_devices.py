@@ -1,12 +1,11 @@
-"""The devices of this process, and the choice of one for a call."""
+"""The devices of this process, their names, and the rule for "auto"."""
 
 import contextlib
 import ctypes
 import os
 import re
 import sys
-from collections.abc import Callable, Iterator
-from contextvars import ContextVar
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, TypeVar
 
@@ -22,7 +21,6 @@ LEAST_OPERATIONS_PER_BYTE = 50
 
 _Result = TypeVar("_Result")
 _opened: set[str] = set()
-_chosen: ContextVar[str | None] = ContextVar("hpdev device", default=None)
 
 
 @dataclass(frozen=True)
@@ -79,6 +77,7 @@ class Found(NamedTuple):
     device: Device
     is_integrated: bool
     largest_buffer: int
+    units: int  # threads, compute units or multiprocessors
     obstacle: str  # what is known to keep it from working, or nothing
 
 
@@ -139,44 +138,19 @@ def devices() -> list[Device]:
     return DeviceList(found.device for found in (describe("cpu"), *survey()[0]))
 
 
-@contextlib.contextmanager
-def use_device(device: str | Device) -> Iterator[None]:
-    """Make `device` the default of the calls in a ``with`` block.
-
-    It takes what ``device=`` takes, and raises ``DeviceError`` at once if that is not available.
-    The choice holds for this thread or asyncio task. Operands that are on a device keep to theirs.
-    """
-    name = _name_of(device)
-    token = _chosen.set(name if name == "auto" else resolve(name))
-    try:
-        yield
-    finally:
-        _chosen.reset(token)
+def physical_devices() -> list[str]:
+    """What "all" means. Of several backends that reach a GPU, the preferred one counts."""
+    backends: dict[str, str] = {}  # by the hardware's name
+    gpus = [each.device for each in _gpus(survey()[0]) if not each.obstacle]
+    for gpu in gpus:
+        backends.setdefault(gpu.name, gpu.backend)
+    return ["cpu", *(gpu.id for gpu in gpus if backends[gpu.name] == gpu.backend)]
 
 
-def request(device: object) -> str:
-    """The id of the device that ``device=`` stands for, or "auto"."""
-    if device is not None:
-        return resolve(_name_of(device))
-    if chosen := _chosen.get():
-        return chosen
-    name = _core.variable("HPDEV_DEVICE")
-    return resolve(name, "HPDEV_DEVICE") if name else "auto"
-
-
-def stands_for(device: object, device_id: str) -> bool:
-    """Whether ``device=`` lets a call run where its operands are. "cuda" suits "cuda:1" too."""
-    name = "auto" if device is None else _name_of(device)
-    if name in ("auto", device_id, device_id.partition(":")[0]):
-        return True
-    return describe(device_id).device.kind == "gpu" if name == "gpu" else resolve(name) == device_id
-
-
-def _name_of(device: object) -> str:
-    name = device if isinstance(device, str) else getattr(device, "id", None)
-    if not isinstance(name, str):
-        raise TypeError(f"device must be one name, such as 'cpu', not {device!r}")
-    return name
+def ranked(device_ids: Sequence[str]) -> list[str]:
+    """By likely speed: GPUs as "gpu" prefers them, then the host, then the rest."""
+    gpus = [each.device.id for each in _gpus([describe(each) for each in device_ids])]
+    return gpus + sorted((each for each in device_ids if each not in gpus), key="cpu".__ne__)
 
 
 def resolve(name: str, origin: str = "device") -> str:
@@ -188,10 +162,10 @@ def resolve(name: str, origin: str = "device") -> str:
             f"{origin} {name!r} is ambiguous: OpenMP threads on the host are 'cpu', and OpenMP "
             "offload is 'omp-target'"
         )
-    if not re.fullmatch(r"gpu|all|(cuda|opencl|omp-target)(:[0-9]{1,9})?", name):
+    if not re.fullmatch(r"gpu|(cuda|opencl|omp-target)(:[0-9]{1,9})?", name):
         raise DeviceError(
-            f"{origin} {name!r} is unknown: use 'cpu', 'auto', 'gpu', or 'cuda' or 'opencl' with "
-            "or without a number, as in 'cuda:0'"
+            f"{origin} {name!r} is unknown: use 'cpu', 'auto', 'gpu', 'all', or 'cuda' or "
+            "'opencl' with or without a number, as in 'cuda:0'"
         )
     try:
         return _locate(name)
@@ -202,8 +176,6 @@ def resolve(name: str, origin: str = "device") -> str:
 def _locate(name: str) -> str:
     if name == "gpu":
         return _best_gpu()
-    if name == "all":
-        raise DeviceError("this version of hpdev uses one device at a time")
     backend, _, number = name.partition(":")
     found = find(backend)
     if not number:

@@ -8,8 +8,9 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from ._arguments import whole_number
+from ._choice import request
 from ._device_array import to_device
-from ._devices import Device, Work, request, run_on
+from ._devices import Device, Work, run_on
 from ._linalg import solve
 from ._linpack_memory import check_memory
 from ._linpack_result import LinpackResult, LinpackTrial

@@ -9,7 +9,8 @@ from . import _core
 from ._call import Call
 from ._cautions import warn_of_pulses
 from ._chart import Chart
-from ._devices import request, run_on
+from ._choice import request
+from ._devices import run_on
 from ._grid import Grid
 from ._probes import Probes, read_observe
 from ._settings import Common, Run

@@ -9,8 +9,9 @@ from numpy.typing import NDArray
 
 from . import _core, _devices, _resident
 from ._call import Call, is_watched
+from ._choice import request, stands_for
 from ._device_array import DeviceArray, Operand, describe_arrays
-from ._devices import Work, request, run_on, stands_for
+from ._devices import Work, run_on
 from ._errors import DeviceError
 from ._resident import Resident, Shape
 

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from . import _core
 from ._arguments import finite_number, real_array
-from ._devices import request
+from ._choice import request
 from ._display import assignments, facts, panel, verbatim
 from ._errors import EquationError
 from ._mistakes import unplaced

@@ -10,7 +10,8 @@ import numpy as np
 from . import _core
 from ._arguments import real_number, whole_number
 from ._call import Call
-from ._devices import Device, Work, describe, request, run_on
+from ._choice import request
+from ._devices import Device, Work, describe, run_on
 from ._errors import warn_caller
 from ._tune_product import Tiling
 from ._tune_result import TuneResult

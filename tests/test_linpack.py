@@ -225,7 +225,7 @@ def test_the_host_keeps_no_matrix_while_the_device_solves(monkeypatch):
 )
 def test_the_tightest_limit_of_a_card_is_named(host, buffer, message, about, monkeypatch):
     card = hpdev.Device("cuda:0", "cuda", "a card", "gpu", 2**33, True)
-    found = _devices.Found(card, False, buffer * MIB, "")
+    found = _devices.Found(card, False, buffer * MIB, 1, "")
     monkeypatch.setattr(_linpack_memory, "describe", lambda _: found)
     monkeypatch.setattr(_linpack_memory, "host_memory", lambda: host * MIB)
     monkeypatch.setattr(_resident, "empty", lambda *_: None)

@@ -34,11 +34,11 @@ static PyObject *describe_device(PyObject *module, PyObject *argument) {
         return hp_py_raise(&error);
     const hp_device_info info = hp_device_describe(&device);
     const bool is_usable = hp_registry_check(&device, &error) == HP_OK;
-    return Py_BuildValue("(ssNsLN)(NLN)", device.id, device.driver->name,
-                         PyUnicode_DecodeFSDefault(info.name), info.is_gpu ? "gpu" : "cpu",
-                         (long long)info.memory, PyBool_FromLong(info.has_fp64),
-                         PyBool_FromLong(info.is_integrated), (long long)info.largest_buffer,
-                         PyUnicode_DecodeFSDefault(is_usable ? "" : error.message));
+    return Py_BuildValue(
+        "(ssNsLN)(NLLN)", device.id, device.driver->name, PyUnicode_DecodeFSDefault(info.name),
+        info.is_gpu ? "gpu" : "cpu", (long long)info.memory, PyBool_FromLong(info.has_fp64),
+        PyBool_FromLong(info.is_integrated), (long long)info.largest_buffer, (long long)info.units,
+        PyUnicode_DecodeFSDefault(is_usable ? "" : error.message));
 }
 
 /* Several times quicker than os.environ, which counts in a call that takes a microsecond. */

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from .._devices import request
+from .._choice import request
 from .._grid import Sweep, make_grid
 from .._kinds import FUNCTIONS
 from .._separatrix import Separatrix
