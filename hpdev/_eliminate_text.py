@@ -63,8 +63,11 @@ def _hints(result: "Elimination") -> Iterator[str]:
     shown = [result.rref] * _is_written_out(result) + [result.solution] * writes_solution
     if any((_without_noise(each) != each).any() for each in shown):
         yield "Numbers as small as rounding errors are shown as 0."
-    if result.consistent and not writes_solution:
-        family = "The solutions are .solution + .nullspace @ t, for any t."
+    if not result.consistent:
+        yield "If the numbers are measured or rounded, tol= says how much of them is noise."
+    elif not writes_solution:
+        shape = (result.free.size, *result.solution.shape[1:])
+        family = f"The solutions are .solution + .nullspace @ t, for any t of shape {shape}."
         yield family if result.free.size else "The numbers are in .solution."
 
 
@@ -80,7 +83,7 @@ def _blocks(result: "Elimination") -> list[tuple[str, list[str]]]:
 
 def _without_noise(matrix: NDArray[Any]) -> NDArray[Any]:
     """With 0 for each part that is mere rounding, in its column and beside ordinary numbers."""
-    limit = 32 * np.finfo(matrix.dtype).eps * np.minimum(abs(matrix).max(axis=0), 32)
+    limit = 128 * np.finfo(matrix.dtype).eps * np.minimum(abs(matrix).max(axis=0), 32)
     re, im = (np.where(abs(part) > limit, part, 0) for part in (matrix.real, matrix.imag))
     return re + 1j * im
 

@@ -81,3 +81,10 @@ def test_single_precision_input_gets_the_rounded_solution(device):
     x = hpdev.solve(a, b, mixed=True, device=device)
     assert x.dtype == np.float32
     assert_allclose(x, scipy.linalg.solve(a.astype(float), b), rtol=1e-7)
+
+
+@pytest.mark.backends("cpu")
+def test_entries_below_single_precisions_range_are_kept(device):
+    a = 10 * np.eye(60) - np.eye(60, k=1) - np.eye(60, k=-1)
+    x = hpdev.solve(a, np.eye(60)[0], mixed=True, device=device)
+    np.testing.assert_allclose(x, np.linalg.solve(a, np.eye(60)[0]), rtol=1e-12)

@@ -89,6 +89,25 @@ static progress judge(refinement *self) {
     return worst;
 }
 
+/* A part of the residual that underflows in single precision, or whose correction does, is never
+ * corrected. However small beside the rest, it may be all of a small entry of the solution. */
+static hp_status stall_on_underflow(refinement *self, progress *state, hp_error *error) {
+    const int64_t count = hp_view_count(self->b, self->b->ndim), items = hp_view_items(self->b);
+    hp_scalar *residual = malloc(count * sizeof *residual);
+    if (!residual)
+        return hp_fail_memory(error, "the refinement");
+    const hp_status status =
+        hp_scratch_read(self->factors->device, &self->residual, residual, error);
+    for (int64_t item = 0; status == HP_OK && item < items; item++) {
+        const double least = FLT_MIN * fmax(norm_for(self, item), 1);
+        for (int64_t i = item * (count / items); i < (item + 1) * (count / items); i++)
+            if (residual[i] != 0 && hp_scalar_modulus(residual[i]) < least)
+                *state = STALLED;
+    }
+    free(residual);
+    return status;
+}
+
 static hp_status iterate(refinement *self, int steps, progress *state, hp_error *error) {
     const hp_device *device = self->factors->device;
     HP_TRY(hp_scratch_allocate(device, &self->x, error));
@@ -103,6 +122,8 @@ static hp_status iterate(refinement *self, int steps, progress *state, hp_error 
         HP_TRY(correct(self, step == 0, error));
         *state = judge(self);
     }
+    if (*state == CONVERGED)
+        HP_TRY(stall_on_underflow(self, state, error));
     return *state == CONVERGED ? hp_primitives_of(device)->copy(device, &self->x, self->b, error)
                                : HP_OK;
 }
