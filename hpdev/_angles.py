@@ -10,7 +10,7 @@ from ._arguments import real_number, whole_number
 from ._cautions import warn_of_jumps
 from ._chart import Chart, Labelled, numbering
 from ._chart_table import shares, spread
-from ._devices import Device
+from ._choice import Devices
 from ._display import Row, listing
 from ._grid import Axes, AxisName, Starts, Sweep, make_grid
 from ._probes import Expression
@@ -18,6 +18,7 @@ from ._request import Analysis, compute, with_shared_docs
 from ._settings import (
     TOLERANCE_FOR_MEANS,
     Common,
+    Folder,
     bounded_count,
     make_run,
 )
@@ -176,8 +177,11 @@ def angles(
     max_steps: int | None = None,
     observe: Mapping[str, Expression] | None = None,
     inherit: AxisName | None = None,
-    device: str | Device | None = None,
+    device: Devices | None = None,
     progress: bool = True,
+    checkpoint: Folder | None = None,
+    shard: tuple[int, int] | None = None,
+    executor: Any = None,
 ) -> AngleChart:
     """Return the minimal angle between the volume-expanding and the contracting subspace.
 
@@ -207,9 +211,7 @@ def angles(
     its triangular factors, taken backward: Ginelli and others, Physical Review Letters 99 (2007),
     130601; Kuptsov, Physical Review E 85 (2012), 015203. Memory does not grow with ``time``.
     """
-    common = Common(
-        time, transient, tol, dt, dtype, x0, bound, max_steps, observe, inherit, device, progress
-    )
+    common = Common.among(locals())
     grid = make_grid(system, sweep, x0, inherit)
     usual_tail = MAP_TAIL if system._is_map else FLOW_TAIL
     run = make_run(system, common, TOLERANCE_FOR_MEANS, tail=usual_tail if tail is None else tail)

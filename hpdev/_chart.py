@@ -5,7 +5,7 @@ import os
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from enum import IntEnum
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -68,7 +68,7 @@ class Chart(ABC):
         With the values that the sweep fixed.
     settings : dict
         The keywords that, with ``system`` and ``axes``, compute this chart again. ``"device"`` is
-        the one that ran it.
+        the one that ran it, or a list if several did.
     """
 
     _kind: ClassVar[str]  # the name of the function that computes it
@@ -93,6 +93,10 @@ class Chart(ABC):
             "final": ((len(system.variables),), settings["dtype"]),
             "observed": ((len(settings["observe"] or {}), 3), settings["dtype"]),
         }
+
+    def _completed(self) -> Self:
+        """With the arrays that follow from those that the core has filled."""
+        return self
 
     @abstractmethod
     def _summary(self) -> str:

@@ -71,7 +71,7 @@ def _check_target(path: Path) -> None:
         raise PermissionError(errno.EACCES, os.strerror(errno.EACCES), str(path))
 
 
-def write_whole(path: Path, write: Callable[[BinaryIO], object]) -> None:
+def write_whole(path: Path, write: Callable[[BinaryIO], object], is_durable: bool = True) -> None:
     target = path.resolve()
     draft = target.parent / f".hpdev-{uuid.uuid4().hex}.part"
     try:
@@ -79,8 +79,9 @@ def write_whole(path: Path, write: Callable[[BinaryIO], object]) -> None:
             if target.exists():
                 shutil.copymode(target, draft)
             write(file)
-            file.flush()
-            os.fsync(file.fileno())
+            if is_durable:
+                file.flush()
+                os.fsync(file.fileno())
         draft.replace(target)
     except OSError as problem:
         raise OSError(problem.errno, problem.strerror, str(path)) from None

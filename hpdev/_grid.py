@@ -44,10 +44,10 @@ class Grid:
         position = list(self.axes).index(self.inherit)
         return self.shape[position], math.prod(self.shape[position + 1 :])
 
-    def for_core(self) -> tuple[object, ...]:
+    def separatrix(self) -> tuple[object, int] | None:
+        """As the core takes it."""
         x0 = self.x0
-        separatrix = (x0._guess(self.system), x0.branch) if isinstance(x0, Separatrix) else None
-        return math.prod(self.shape), *self.chain, self.inputs(), separatrix
+        return (x0._guess(self.system), x0.branch) if isinstance(x0, Separatrix) else None
 
     def inputs(self) -> tuple[NDArray[np.float64] | None, ...]:
         """A view for each parameter, then for each start; None where the text gives the start."""

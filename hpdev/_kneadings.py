@@ -11,7 +11,7 @@ from . import _core
 from ._arguments import finite_number, whole_number
 from ._chart import Chart, Labelled, numbering
 from ._chart_table import shares, spread
-from ._devices import Device
+from ._choice import Devices
 from ._display import Row
 from ._grid import AxisName, Starts, Sweep, make_grid, swept_starts
 from ._probes import Expression, Probes, maxima_of_first_variable, read_expression, read_hits
@@ -20,6 +20,7 @@ from ._separatrix import Separatrix
 from ._settings import (
     TOLERANCE_FOR_STATES,
     Common,
+    Folder,
     bounded_count,
     make_run,
 )
@@ -189,8 +190,11 @@ def kneadings(
     max_steps: int | None = None,
     observe: Mapping[str, Expression] | None = None,
     inherit: AxisName | None = None,
-    device: str | Device | None = None,
+    device: Devices | None = None,
     progress: bool = True,
+    checkpoint: Folder | None = None,
+    shard: tuple[int, int] | None = None,
+    executor: Any = None,
 ) -> KneadingChart:
     """Return the word of zeros and ones that an orbit writes, at every point of a sweep.
 
@@ -224,9 +228,7 @@ def kneadings(
     1230016. On a chaotic orbit each symbol takes more digits than the last, so the end of a long
     word belongs to a nearby orbit.
     """
-    common = Common(
-        time, transient, tol, dt, dtype, x0, bound, max_steps, observe, inherit, device, progress
-    )
+    common = Common.among(locals())
     grid = make_grid(system, sweep, x0, inherit)
     keeps_own_start = not system._is_map and grid.x0 is None
     if keeps_own_start and x0 is None and not swept_starts(system, sweep):
@@ -242,10 +244,9 @@ def kneadings(
         ["packed", "reached"],
         probes=Probes(section=maxima_of_first_variable(system)) if by_extremes else rule,
     )
-    chart = compute(KneadingChart, grid, run, common, own)
     if keeps_own_start:
-        chart.settings["x0"] = {}  # as None would ask for a separatrix
-    return chart
+        own.settings["x0"] = {}  # as None would ask for a separatrix
+    return compute(KneadingChart, grid, run, common, own)
 
 
 def _read_rule(system: System, section: Expression, symbol: Expression) -> Probes:

@@ -1,7 +1,7 @@
 """Charts of Lyapunov exponents."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
@@ -11,7 +11,7 @@ from ._arguments import real_number, whole_number
 from ._cautions import warn_of_jumps
 from ._chart import Chart, Labelled, numbering
 from ._chart_table import spread, tally
-from ._devices import Device
+from ._choice import Devices
 from ._display import Row, listing
 from ._enums import Regime
 from ._grid import Axes, AxisName, Starts, Sweep, make_grid
@@ -20,6 +20,7 @@ from ._request import Analysis, compute, with_shared_docs
 from ._settings import (
     TOLERANCE_FOR_MEANS,
     Common,
+    Folder,
     make_run,
 )
 from ._sweep import Arrays, Layout
@@ -75,6 +76,10 @@ class LyapunovChart(Chart):
         regime = np.empty(self.status.shape, np.int8)
         self._interpret(float(zero), regime, None)
         return regime
+
+    def _completed(self) -> Self:
+        self._interpret(2 / self.settings["time"], self.regime, self.dimension)
+        return self
 
     def _interpret(self, zero: float, regime: NDArray[Any], dimension: NDArray[Any] | None) -> None:
         system = self.system
@@ -160,8 +165,11 @@ def lyapunov(
     max_steps: int | None = None,
     observe: Mapping[str, Expression] | None = None,
     inherit: AxisName | None = None,
-    device: str | Device | None = None,
+    device: Devices | None = None,
     progress: bool = True,
+    checkpoint: Folder | None = None,
+    shard: tuple[int, int] | None = None,
+    executor: Any = None,
 ) -> LyapunovChart:
     """Return the Lyapunov exponents of a flow or a map at every point of a sweep.
 
@@ -181,17 +189,13 @@ def lyapunov(
     Galgani, Giorgilli and Strelcyn, Meccanica 15 (1980), 9. A point's result does not depend on
     the other points or on the number of threads.
     """
-    common = Common(
-        time, transient, tol, dt, dtype, x0, bound, max_steps, observe, inherit, device, progress
-    )
+    common = Common.among(locals())
     grid = make_grid(system, sweep, x0, inherit)
     run = make_run(system, common, TOLERANCE_FOR_MEANS)
     count = _read_count(system, count)
     warn_of_jumps(grid.system)
     own = Analysis({"count": count}, [count], ["exponents", "error", "motion"], vectors=count)
-    chart = compute(LyapunovChart, grid, run, common, own)
-    chart._interpret(2 / chart.settings["time"], chart.regime, chart.dimension)
-    return chart
+    return compute(LyapunovChart, grid, run, common, own)
 
 
 def _read_count(system: System, count: int | None) -> int:

@@ -8,7 +8,7 @@ from numpy.typing import DTypeLike, NDArray
 
 from ._chart import Chart, Labelled, numbering
 from ._chart_table import spread
-from ._devices import Device
+from ._choice import Devices
 from ._display import Row, listing
 from ._grid import Axes, AxisName, Starts, Sweep, make_grid
 from ._probes import Expression, Probes, read_hits
@@ -16,6 +16,7 @@ from ._request import Analysis, compute, with_shared_docs
 from ._settings import (
     TOLERANCE_FOR_STATES,
     Common,
+    Folder,
     bounded_count,
     make_run,
 )
@@ -122,8 +123,11 @@ def orbit(
     max_steps: int | None = None,
     observe: Mapping[str, Expression] | None = None,
     inherit: AxisName | None = None,
-    device: str | Device | None = None,
+    device: Devices | None = None,
     progress: bool = True,
+    checkpoint: Folder | None = None,
+    shard: tuple[int, int] | None = None,
+    executor: Any = None,
 ) -> OrbitChart:
     """Return samples of the orbit at every point of a sweep.
 
@@ -143,9 +147,7 @@ def orbit(
         The error allowed in one adaptive step: 1e-9 by default, and 1e-6 in float32.
     {common}
     """
-    common = Common(
-        time, transient, tol, dt, dtype, x0, bound, max_steps, observe, inherit, device, progress
-    )
+    common = Common.among(locals())
     grid = make_grid(system, sweep, x0, inherit)
     hits = read_hits(system, section, strobe)
     run = make_run(system, common, TOLERANCE_FOR_STATES, is_open=system._is_map or hits != Probes())

@@ -9,7 +9,7 @@ from numpy.typing import DTypeLike, NDArray
 from ._arguments import finite_number
 from ._chart import Chart, Labelled
 from ._chart_table import shares, spread
-from ._devices import Device
+from ._choice import Devices
 from ._display import Row
 from ._enums import Status
 from ._grid import Axes, AxisName, Starts, Sweep, make_grid
@@ -18,6 +18,7 @@ from ._request import Analysis, compute, with_shared_docs
 from ._settings import (
     TOLERANCE_FOR_STATES,
     Common,
+    Folder,
     Run,
     bounded_count,
     make_run,
@@ -109,8 +110,11 @@ def periods(
     max_steps: int | None = None,
     observe: Mapping[str, Expression] | None = None,
     inherit: AxisName | None = None,
-    device: str | Device | None = None,
+    device: Devices | None = None,
     progress: bool = True,
+    checkpoint: Folder | None = None,
+    shard: tuple[int, int] | None = None,
+    executor: Any = None,
 ) -> PeriodChart:
     """Return the period of the attractor at every point of a sweep.
 
@@ -132,9 +136,7 @@ def periods(
         The error allowed in one adaptive step: 1e-9 by default, and 1e-6 in float32.
     {common}
     """
-    common = Common(
-        time, transient, tol, dt, dtype, x0, bound, max_steps, observe, inherit, device, progress
-    )
+    common = Common.among(locals())
     grid = make_grid(system, sweep, x0, inherit)
     run = make_run(system, common, TOLERANCE_FOR_STATES)
     max_period = bounded_count("max_period", max_period, most=LONGEST_PERIOD)

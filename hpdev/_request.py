@@ -1,21 +1,23 @@
 """From the keywords that all charts share to a finished chart."""
 
-import math
 import textwrap
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
-from . import _core
-from ._call import Call
 from ._cautions import warn_of_pulses
 from ._chart import Chart
-from ._choice import request
-from ._devices import run_on
+from ._choice import request_team, unresolved
+from ._collector import Collector, as_setting
 from ._grid import Grid
 from ._probes import Probes, read_observe
+from ._problem import SHARED_RESULTS, Equations, Problem
 from ._settings import Common, Run
-from ._sweep import allocate, run_job, size_up
-from ._zig import offer_zig
+from ._sweep import Steps, allocate, follow, operations_each, size_up
+from ._team_run import run_here
+from ._tiles import Tiles, blank_pending, read_shard
+
+if TYPE_CHECKING:
+    from ._checkpoint import Checkpoint
 
 _Chart = TypeVar("_Chart", bound=Chart)
 _Function = TypeVar("_Function", bound=Callable[..., Any])
@@ -55,11 +57,20 @@ SHARED_DOCS = {
         inherit : str, optional
             An axis along which each point starts where the one before it ended, nudged by 1e-6 and
             at t = 0. After a point that failed, the next takes its own start.
-        device : str or Device, optional
-            Where to compute: "cpu", "cuda", "opencl", "gpu" or "auto". The default is that of
-            `use_device`, else ``HPDEV_DEVICE``, else "auto".
+        device : str, Device, list or dict, optional
+            Where to compute: "cpu", "cuda", "opencl", "omp-target", "gpu" or "auto". "all" or a
+            list shares the chart by measured speed, and a dict in the shares that it gives. The
+            default is that of `use_device`, else ``HPDEV_DEVICE``, else "auto".
         progress : bool
-            Whether a run of more than a second shows a bar.""",
+            Whether a run of more than a second shows a bar.
+        checkpoint : str or path, optional
+            A folder that keeps the finished tiles. The same call again computes only what is
+            missing, on any device. Another run's folder raises ``ValueError``.
+        shard : (int, int), optional
+            ``(i, n)`` computes only every n-th tile from number i, which counts from 0. The other
+            points are PENDING.
+        executor : Dask Client or concurrent.futures.Executor, optional
+            The tiles run there, and each worker finds `device` for itself.""",
 }
 
 
@@ -86,24 +97,66 @@ class Analysis(NamedTuple):
 
 def compute(kind: type[_Chart], grid: Grid, run: Run, common: Common, own: Analysis) -> _Chart:
     observe = read_observe(common.observe)
-    system = own.probes.compile(grid.system, observe)
-    device = request(common.device)
-    settings = {**own.settings, **run.keywords(), "device": device, "x0": grid.x0}
-    settings |= {"observe": observe, "inherit": grid.inherit}
+    equations = Equations(grid.system, own.probes, observe)
+    shard = read_shard(common.shard)
+    settings = {**own.settings, **run.keywords(), "device": "auto", "x0": grid.x0}
+    settings |= {"observe": observe, "inherit": grid.inherit, **own.settings}
+    layout = kind._layout(grid.system, settings)
+    problem = Problem(
+        kind._kind,
+        equations,
+        run,
+        own.options,
+        {name: layout[name] for name in (*SHARED_RESULTS, *own.results)},
+        grid.shape,
+        grid.chain,
+        grid.inputs(),
+        grid.separatrix(),
+        operations_each(grid.system, run, own.vectors),
+        size_up(grid, run, own.vectors),
+    )
+    fill = _choose_workers(problem, common)
     warn_of_pulses(grid, run)
-    arrays = allocate(grid, kind._layout(grid.system, settings))
-    points, name = math.prod(grid.shape), kind._kind
-    analysis = (name, tuple(own.options), tuple(arrays[result] for result in own.results))
-    shared = (arrays["status"], arrays["final"], arrays["observed"])
-    offer_zig()
+    arrays, tiles = allocate(grid.shape, layout), Tiles.of(problem.points, grid.chain)
+    checkpoint = _open_checkpoint(common.checkpoint, problem, grid, settings, tiles)
+    collector = Collector(arrays, tiles, shard, checkpoint)
+    asked = fill(collector)
+    settings["device"] = as_setting(collector.devices(), asked)
+    if collector.wanted_points < problem.points:
+        blank_pending(arrays)
+    return kind(grid.system, grid.axes, settings, arrays)._completed()
 
-    def work(chosen: str) -> str:
-        with Call(f"{name} of {points} point{'s' * (points != 1)}, {run.dtype}", chosen) as place:
-            job = _core.create_job(
-                place, system, run.for_core(), grid.for_core(), analysis, *shared
-            )
-            run_job(job, points, name, common.progress)
-        return chosen
 
-    settings["device"] = run_on(device, lambda: size_up(grid, run, own.vectors), work)
-    return kind(grid.system, grid.axes, settings, arrays)
+def _choose_workers(problem: Problem, common: Common) -> Callable[[Collector], object]:
+    """Checks them. The function that it gives has them do the work, and returns who was asked."""
+
+    def show(collector: Collector) -> Callable[[Steps], None]:
+        return lambda steps: follow(steps, collector.wanted_points, problem.kind, common.progress)
+
+    def fill_here(collector: Collector) -> object:
+        asked = run_here(problem, collector, chosen, show(collector))
+        return asked if isinstance(asked, str) else asked.as_argument()
+
+    def fill_there(collector: Collector) -> object:
+        show(collector)(run_there(executor, problem, collector, unresolved(common.device)))
+        return "auto"
+
+    if common.executor is None:
+        chosen = request_team(common.device)
+        return fill_here
+    from ._executor import as_executor, run_there  # not at the top: it is slow to import
+
+    executor = as_executor(common.executor)
+    return fill_there
+
+
+def _open_checkpoint(
+    folder: object, problem: Problem, grid: Grid, settings: dict[str, Any], tiles: Tiles
+) -> "Checkpoint | None":
+    if folder is None:
+        return None
+    from ._checkpoint import open_checkpoint  # not at the top: zipfile is slow to import
+    from ._files import Contents
+
+    run = Contents(problem.kind, grid.system, grid.axes, settings, {})
+    return open_checkpoint(folder, run, tiles, problem.layout)

@@ -1,6 +1,7 @@
 """The keywords that all charts share: their defaults and their limits."""
 
 import math
+import os
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -9,7 +10,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from ._arguments import real_number, whole_number
-from ._devices import Device
+from ._choice import Devices
 from ._grid import AxisName, Starts
 from ._probes import Expression
 from ._system import System
@@ -21,6 +22,8 @@ SMALLEST_TOLERANCE = {"float64": 1e-15, "float32": 1e-7}
 MOST_STEPS = 2**46  # a pair of float32 numbers still counts this far exactly
 MOST_HITS = 10**7  # and a single one this far
 FREE_STEPS, STEPS_PER_UNIT_OF_TIME = 100_000, 1000
+
+Folder = str | os.PathLike[str]
 
 
 class Common(NamedTuple):
@@ -36,8 +39,15 @@ class Common(NamedTuple):
     max_steps: int | None
     observe: Mapping[str, Expression] | None
     inherit: AxisName | None
-    device: str | Device | None
+    device: Devices | None
     progress: bool
+    checkpoint: Folder | None
+    shard: tuple[int, int] | None
+    executor: Any
+
+    @classmethod
+    def among(cls, arguments: Mapping[str, Any]) -> "Common":
+        return cls(*(arguments[name] for name in cls._fields))
 
 
 @dataclass(frozen=True)

@@ -87,7 +87,7 @@ def _describe_start(chart: Chart) -> str | dict[str, float] | None:
 
 
 def _storable(value: object) -> object:
-    if isinstance(value, dict | tuple):
+    if isinstance(value, dict | tuple | list):
         return json.dumps(value, ensure_ascii=False)
     if isinstance(value, int) and value > LARGEST_NETCDF3_INTEGER:
         return float(value)

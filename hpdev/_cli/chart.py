@@ -54,7 +54,7 @@ def _check_and_compute(options: argparse.Namespace, view: View) -> Chart:
 
 
 def _check_outputs(options: argparse.Namespace, view: View, points: int) -> None:
-    if points > 1 and not options.output:
+    if points > 1 and not options.output and options.checkpoint is None:
         raise BadInput(
             f"a chart of {points} points needs a file to go to: add -o chart.png for a picture, "
             "-o chart.npz for the data, or both"
@@ -71,7 +71,8 @@ def _rehearse(
 ) -> Chart:
     """One step at one corner of the grid: enough for plot() itself to say what it can draw."""
     corner = {name: values[:2] if np.ndim(values) else values for name, values in sweep.items()}
-    return compute(system, corner, **keywords | {"max_steps": 1, "progress": False})
+    brief = {"max_steps": 1, "progress": False, "checkpoint": None, "shard": None}
+    return compute(system, corner, **keywords | brief)
 
 
 def _locate(mistake: EquationError, file: str) -> BadInput:

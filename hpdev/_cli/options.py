@@ -94,7 +94,14 @@ SHARED = {
         _ByName,
     ),
     "inherit": Option("NAME", "along this axis, start each point where the last one ended", str),
-    "device": Option("DEVICE", "auto, cpu, gpu, or one that hpdev devices lists", str),
+    "device": Option(
+        "DEVICE",
+        "auto, cpu, gpu, or one that hpdev devices lists. For several: all, or cpu,cuda:0, or in "
+        "shares cpu=1,cuda:0=9",
+        str,
+    ),
+    "checkpoint": Option("FOLDER", "keep finished tiles here, and go on from them", str),
+    "shard": Option("I/N", "compute only job I of N, from 0/N on", values.shard),
 }
 PARTICULAR = {
     "count": Option("N", "how many of the largest exponents"),
@@ -174,7 +181,7 @@ def check_kind(options: argparse.Namespace, kind: str) -> None:
 
 def chart_keywords(options: argparse.Namespace, kind: str, system: System) -> dict[str, Any]:
     """Only those that were given, so that the defaults stay the function's own."""
-    given = {name: getattr(options, name) for name in keywords_of(kind)}
+    given = {name: getattr(options, name) for name in keywords_of(kind) if name != "executor"}
     given["x0"] = _read_start(options, system)
     return {name: value for name, value in given.items() if value is not None}
 

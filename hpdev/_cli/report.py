@@ -38,7 +38,9 @@ def _outcomes(chart: Chart) -> str:
     sizes = " x ".join(f"{len(values)} {name}" for name, values in chart.axes.items())
     counts = {status.name: np.count_nonzero(chart.status == status) for status in Status}
     outcomes = ", ".join(f"{count} {name}" for name, count in counts.items() if count)
-    return f"{chart._kind} of {sizes} on {chart.settings['device']}: {outcomes}"
+    device = chart.settings["device"]
+    where = device if isinstance(device, str) else ", ".join(device)
+    return f"{chart._kind} of {sizes} on {where}: {outcomes}"
 
 
 def _lines_of_point(chart: Chart) -> list[str]:

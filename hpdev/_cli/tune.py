@@ -8,7 +8,7 @@ from .._tune_result import title
 from .._tune_search import OK, WRONG
 from . import values
 from .messages import BadInput, Failure
-from .options import SHARED, Option, flag
+from .options import Option, flag
 from .tables import add_outputs, check_outputs, write_files
 
 
@@ -18,7 +18,7 @@ def _numbers(text: str) -> list[float]:
 
 DEFAULTS = dict(tune.__kwdefaults__ or {})
 OPTIONS = {
-    "device": SHARED["device"],
+    "device": Option("DEVICE", "auto, cpu, gpu, or one that hpdev devices lists", str),
     "candidates": Option(
         "SIZES", "compare these work-group sizes, as in 32,64,128, on OpenCL or CUDA", _numbers
     ),

@@ -61,6 +61,13 @@ def start(text: str) -> State | str:
     return SEPARATRIX if text.lower() == SEPARATRIX else state(text)
 
 
+def shard(text: str) -> tuple[int, int]:
+    index, _, count = (part.strip() for part in text.replace(",", "/").partition("/"))
+    if not (index.isdecimal() and count.isdecimal()):
+        raise ArgumentTypeError(f"{text!r} is not I/N, such as 0/8 for the first job of eight")
+    return int(index), int(count)
+
+
 def picture_choice(text: str) -> Any:
     """An exponent's number, a name, or the names along a portrait's axes."""
     names = tuple(name.strip() for name in text.split(","))

@@ -19,6 +19,9 @@ def first_view(system: System, sweep: Sweep | None, kind: str, options: dict[str
     """A chart of no points checks the arguments, so that a mistake stops its cell."""
     if kind not in FUNCTIONS:
         raise ValueError(f"kind must be one of {', '.join(map(repr, FUNCTIONS))}, not {kind!r}")
+    for name in ("checkpoint", "shard", "executor"):
+        if options.pop(name, None) is not None:
+            raise TypeError(f"the explorer takes no {name}=, which is for one long chart")
     show, x0 = options.pop("show", None), options.get("x0")
     if x0 is not None and np.ndim(x0) > 1:
         raise ValueError("x0 must be one start, since the explorer's grid changes")

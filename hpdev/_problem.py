@@ -1,0 +1,79 @@
+"""All that the core needs to compute a chart's points, or some of them."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _core
+from ._call import Call
+from ._devices import Work
+from ._probes import Probes
+from ._settings import Run
+from ._sweep import Arrays, Layout, Steps, advance
+from ._system import System
+from ._zig import offer_zig
+
+SHARED_RESULTS = ("status", "final", "observed")
+
+
+class Equations:
+    """A system with its probes, parsed. It pickles as text."""
+
+    def __init__(self, system: System, probes: Probes, observe: Mapping[str, str] | None) -> None:
+        self._parts = system, probes, observe
+        self.handle = probes.compile(system, observe)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Equations, self._parts
+
+
+@dataclass(frozen=True)
+class Problem:
+    kind: str
+    equations: Equations
+    run: Run
+    options: Sequence[float]
+    layout: Layout  # of the arrays that the core fills: the shared ones, then the kind's own
+    shape: tuple[int, ...]
+    chain: tuple[int, int]  # as in Grid
+    inputs: tuple[NDArray[np.float64] | None, ...]  # they broadcast to the shape
+    separatrix: object
+    operations_each: float
+    work: Work  # of the whole chart, also in a part of it
+
+    @property
+    def points(self) -> int:
+        return math.prod(self.shape)
+
+    def part(self, points: NDArray[np.int64]) -> "Problem":
+        """The problem of these points of the grid, which has a row for each chain."""
+        inputs = tuple(None if each is None else _gather(each, points) for each in self.inputs)
+        return replace(self, shape=points.shape, chain=(points.shape[1], 1), inputs=inputs)
+
+    def call(self, device: str) -> Call:
+        what = f"{self.kind} of {self.points} point{'s' * (self.points != 1)}, {self.run.dtype}"
+        return Call(what, device)
+
+    def start(self, place: object, arrays: Arrays) -> Steps:
+        """Compiles, and gives the steps that fill the arrays."""
+        inputs = tuple(
+            None if each is None else np.broadcast_to(each, self.shape) for each in self.inputs
+        )
+        grid = (self.points, *self.chain, inputs, self.separatrix)
+        own = tuple(arrays[name] for name in self.layout if name not in SHARED_RESULTS)
+        analysis = (self.kind, tuple(self.options), own)
+        shared = (arrays[name] for name in SHARED_RESULTS)
+        offer_zig()
+        return advance(
+            _core.create_job(
+                place, self.equations.handle, self.run.for_core(), grid, analysis, *shared
+            )
+        )
+
+
+def _gather(values: NDArray[np.float64], points: NDArray[np.int64]) -> NDArray[np.float64]:
+    return np.asarray(values.flat[points] if any(values.strides) else values.flat[0])

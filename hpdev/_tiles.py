@@ -1,0 +1,98 @@
+"""A chart in tiles: the units of checkpoints, shards, executors and teams of devices."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ._arguments import whole_number
+from ._devices import describe
+from ._enums import Status
+from ._sweep import Arrays
+
+# Enough tiles to share out, and few enough for a file each. None is too much to lose.
+USUAL_TILES, MOST_POINTS = 256, 16384
+WIDEST_VECTOR = 16
+# The chains that keep one of a device's units busy.
+BUSY_CHAINS = {"cpu": 32, "gpu": 1024}
+
+
+@dataclass(frozen=True)
+class Tiles:
+    """Each is a run of whole chains. Without inheritance, those are points in the grid's order."""
+
+    points: int
+    chain: tuple[int, int]  # as in Grid
+    size: int  # in chains
+
+    @staticmethod
+    def of(points: int, chain: tuple[int, int]) -> "Tiles":
+        """They depend on the call alone."""
+        wanted = min(points / chain[0] / USUAL_TILES, MOST_POINTS / chain[0])
+        return Tiles(points, chain, max(math.ceil(wanted / WIDEST_VECTOR), 1) * WIDEST_VECTOR)
+
+    def __len__(self) -> int:
+        return -(-self.points // self.points_each)
+
+    @property
+    def points_each(self) -> int:
+        return self.size * self.chain[0]
+
+    def chains(self, number: int) -> range:
+        return range(self.points // self.chain[0])[number * self.size : (number + 1) * self.size]
+
+    def count_points(self, numbers: Sequence[int]) -> int:
+        return sum(len(self.chains(number)) for number in numbers) * self.chain[0]
+
+    def places(self, numbers: Sequence[int]) -> NDArray[np.int64]:
+        """Where their points lie in the flattened grid, with a row for each chain."""
+        length, stride = self.chain
+        runs = map(self.chains, numbers)
+        chains = np.concatenate([np.arange(run.start, run.stop) for run in runs])[:, None]
+        firsts = chains // stride * length * stride + chains % stride
+        return np.asarray(firsts + np.arange(length) * stride)
+
+    def scatter(self, numbers: Sequence[int], results: Arrays, arrays: Arrays) -> None:
+        """Copies the results of these tiles, which have a row for each chain, into the chart's."""
+        places = self.places(numbers)
+        for name, values in results.items():
+            arrays[name].reshape(self.points, *values.shape[2:])[places] = values
+
+    def split(self, numbers: Sequence[int], results: Arrays) -> dict[int, Arrays]:
+        apart, first = {}, 0
+        for number in numbers:
+            end = first + len(self.chains(number))
+            apart[number] = {name: values[first:end] for name, values in results.items()}
+            first = end
+        return apart
+
+
+def busy_chains(device: str) -> int:
+    """With fewer at once, much of the device would be idle."""
+    found = describe(device)
+    return found.units * BUSY_CHAINS[found.device.kind]
+
+
+def blank_pending(arrays: Arrays) -> None:
+    """What is not computed has the values of a point that failed."""
+    pending = arrays["status"] == Status.PENDING
+    for name, values in arrays.items():
+        if name != "status":
+            blank = np.array(np.nan if values.dtype.kind == "f" else 0, values.dtype)
+            where = np.expand_dims(pending, tuple(range(pending.ndim, values.ndim)))
+            np.copyto(values, blank, where=where)
+
+
+def read_shard(shard: object) -> slice:
+    """The numbers of its tiles."""
+    if shard is None:
+        return slice(None)
+    if not isinstance(shard, tuple | list) or len(shard) != 2:
+        raise TypeError(f"shard must be a pair (i, n), for job i of n, not {shard!r}")
+    count = whole_number("the number of shards", shard[1], least=1)
+    index = whole_number("a shard's number", shard[0], least=0)
+    if index >= count:
+        raise ValueError(f"{count} shards are numbered from 0 to {count - 1}, so {index} is none")
+    return slice(index, None, count)
