@@ -9,9 +9,16 @@ or foreign handle, a range outside its allocation, a free of what queued work us
 the limits, a misaligned vector, or a barrier that some threads miss.
 
 CUDA_STAND_IN_DEVICES  architecture[:MiB[:multiprocessors]] of each device, as in "90,75:512:4"
+CUDA_STAND_IN_SLOWDOWN how many times as long each device's kernels take, as in "1,1,20". The extra
+                       time is slept while other devices work. Kernels themselves run one at a
+                       time, so among n busy devices only a factor well over n tells
+CUDA_STAND_IN_BREAK    each device's first launch to fail, as in "0,5": from 1, and 0 for none. All
+                       its later launches fail too, with error 999. Its memory can still be freed
 CUDA_STAND_IN_DRIVER   the driver's version of CUDA, as in "12040"
 CUDA_STAND_IN_LOG      a file that takes the complaints instead of stderr
 CUDA_STAND_IN_KEEP     a folder that gets the name, options and source of each compiled program
+
+Once the devices are found, `Controls.slow_down` and `Controls.break_device` change those two lists.
 """
 
 import ctypes
@@ -81,6 +88,8 @@ class Controls:
     def __init__(self):
         self.api = ctypes.CDLL(os.environ["HPDEV_CUDA_LIBRARY"])
         self.api.stand_in_fail.argtypes = [ctypes.c_char_p, ctypes.c_long, ctypes.c_uint32]
+        self.api.stand_in_slow_down.argtypes = [ctypes.c_int, ctypes.c_double]
+        self.api.stand_in_break.argtypes = [ctypes.c_int, ctypes.c_long]
         self.api.stand_in_failed.restype = ctypes.c_char_p
         self.api.stand_in_live.restype = ctypes.c_long
 
@@ -90,6 +99,14 @@ class Controls:
         Waits and frees do their work all the same. Codes such as 700 stick to the context.
         """
         self.api.stand_in_fail(function.encode(), nth, code)
+
+    def slow_down(self, device, factor):
+        """Makes the kernels of the device with this number take `factor` times as long."""
+        self.api.stand_in_slow_down(device, factor)
+
+    def break_device(self, device, nth=1):
+        """Makes the device's launches fail, from the nth from now on. 0 mends it."""
+        self.api.stand_in_break(device, nth)
 
     def failed(self):
         """The function that has failed since `fail`, if one has."""

@@ -3,6 +3,7 @@
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "stand_in.h"
@@ -15,6 +16,7 @@ long live[KINDS];
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static const char *entry = "";
 static bool is_inherited;
+static double lingering;
 
 static struct {
     char function[64]; /* empty for any */
@@ -96,9 +98,17 @@ uint32_t enter(const char *function, int needs) {
     return needs & FAILS_LATE ? 0 : late_failure;
 }
 
+void linger(double seconds) {
+    lingering += seconds;
+}
+
 void leave(const uint32_t *entered) {
     (void)entered;
+    const long nanoseconds = (long)(1e9 * lingering), second = 1000000000;
+    lingering = 0;
     pthread_mutex_unlock(&lock);
+    if (nanoseconds > 0)
+        nanosleep(&(struct timespec){nanoseconds / second, nanoseconds % second}, NULL);
 }
 
 void *create_object(kind kind, size_t bytes) {

@@ -22,9 +22,28 @@ static const char *setting(const char *name, const char *usual) {
     return value ? value : usual;
 }
 
+/* The entry for this device in a list of numbers, or 0. */
+static double listed(const char *name, int device) {
+    const char *text = setting(name, "");
+    for (; text && device > 0; device--)
+        text = strchr(text, ',') ? strchr(text, ',') + 1 : NULL;
+    return text ? strtod(text, NULL) : 0;
+}
+
+void stand_in_slow_down(int device, double factor) {
+    devices[device].slowdown = factor;
+}
+
+void stand_in_break(int device, long nth) {
+    devices[device].launches = 0;
+    devices[device].first_failing = nth;
+}
+
 static void read_devices(void) {
     char *text = (char *)setting("CUDA_STAND_IN_DEVICES", "90");
     for (device_count = 0; *text && device_count < MAX_DEVICES; text += *text == ',') {
+        stand_in_slow_down(device_count, listed("CUDA_STAND_IN_SLOWDOWN", device_count));
+        stand_in_break(device_count, (long)listed("CUDA_STAND_IN_BREAK", device_count));
         CUcontext self = &devices[device_count++];
         self->architecture = (int)strtol(text, &text, 10);
         self->memory = (*text == ':' ? strtoul(text + 1, &text, 10) : 2048) << 20;

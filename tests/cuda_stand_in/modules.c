@@ -4,6 +4,7 @@
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "stand_in.h"
@@ -126,13 +127,23 @@ static void locate_values(const launch *self, void *places[MAX_PARAMETERS]) {
     }
 }
 
+/* Of this thread alone, so that a busy machine does not lengthen a slow device's sleep. */
+static double seconds_worked(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+}
+
 static uint32_t run_launch(const work *queued) {
     const launch *self = (const launch *)queued;
     const char *name = self->function->name;
     void *places[MAX_PARAMETERS];
     locate_values(self, places);
+    const double start = seconds_worked();
     const uint32_t fault =
         run_grid(self->function->kernel, name, places, self->blocks, self->threads);
+    if (queued->context->slowdown > 1)
+        linger((queued->context->slowdown - 1) * (seconds_worked() - start));
     for (int i = 0; !fault && i < MAX_PARAMETERS; i++)
         if (queued->uses[i] && !has_clean_margins(queued->uses[i]))
             return REFUSE(HP_CUDA_ERROR_ILLEGAL_ADDRESS,
@@ -171,6 +182,9 @@ uint32_t cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned grid_y, u
     if (grid_x < 1 || grid_x > INT_MAX || block_x < 1 || block_x > limit || block_x > MAX_THREADS)
         return REFUSE(INVALID_VALUE, "%s cannot run in %u blocks of %u threads", function->name,
                       grid_x, block_x);
+    CUcontext context = current_context();
+    if (context->first_failing > 0 && ++context->launches >= context->first_failing)
+        return UNKNOWN_ERROR;
     launch taken = {.function = function, .blocks = grid_x, .threads = block_x};
     if (!take_parameters(&taken, parameters))
         return INVALID_VALUE;

@@ -14,6 +14,8 @@ HP_CUDA_FUNCTIONS(DECLARE)
 HP_NVRTC_FUNCTIONS(DECLARE)
 /* For tests: see Controls in __init__.py. */
 DECLARE(void, stand_in_fail, const char *function, long nth, uint32_t code)
+DECLARE(void, stand_in_slow_down, int device, double factor)
+DECLARE(void, stand_in_break, int device, long nth)
 DECLARE(const char *, stand_in_failed, void)
 DECLARE(long, stand_in_live, int kind)
 
@@ -26,6 +28,7 @@ enum {
     NOT_FOUND = 500,
     NOT_READY = 600,
     NOT_SUPPORTED = 801,
+    UNKNOWN_ERROR = 999,
 };
 
 enum { POISON = 0xff }; /* NaN in both precisions */
@@ -36,6 +39,8 @@ struct CUctx_st {
     size_t memory, used;
     int retained;
     uint32_t sticky;
+    double slowdown;
+    long launches, first_failing; /* counted from 1; 0 for none */
 };
 
 /* calls.c. Each entry point starts with ENTER, which holds the one lock until it returns. */
@@ -50,6 +55,8 @@ extern bool is_initialised;
 extern uint32_t late_failure;
 uint32_t enter(const char *function, int needs);
 void leave(const uint32_t *entered);
+/* Makes this call last longer. It sleeps without the lock, so other devices go on meanwhile. */
+void linger(double seconds);
 #define ENTER(needs)                                                                               \
     __attribute__((cleanup(leave))) const uint32_t entered = enter(__func__, needs);               \
     if (entered)                                                                                   \
