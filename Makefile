@@ -28,6 +28,7 @@ bench: .venv/extra-bench
 	$(BIN)/python benchmarks/elimination.py
 	$(BIN)/python benchmarks/charts.py
 	$(BIN)/python benchmarks/toolkit.py
+	$(BIN)/python benchmarks/long_runs.py
 	$(BIN)/python benchmarks/opencl.py
 
 # For a machine with an NVIDIA GPU and no network: it uses PYTHON as it is, and installs nothing.

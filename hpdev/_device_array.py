@@ -238,7 +238,7 @@ def as_operand(value: Any, name: str) -> Operand:
         return array
     raise TypeError(
         f"{name} has dtype {array.dtype}: use a dense array of booleans, integers, "
-        "or floats up to float64 and complex128"
+        "or floats up to float64 and complex128, as np.array(..., dtype=float) makes"
     )
 
 

@@ -44,7 +44,7 @@ class Grid:
         position = list(self.axes).index(self.inherit)
         return self.shape[position], math.prod(self.shape[position + 1 :])
 
-    def separatrix(self) -> tuple[object, int] | None:
+    def separatrix(self) -> tuple[NDArray[np.float64], int] | None:
         """As the core takes it."""
         x0 = self.x0
         return (x0._guess(self.system), x0.branch) if isinstance(x0, Separatrix) else None

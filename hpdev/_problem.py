@@ -41,7 +41,7 @@ class Problem:
     shape: tuple[int, ...]
     chain: tuple[int, int]  # as in Grid
     inputs: tuple[NDArray[np.float64] | None, ...]  # they broadcast to the shape
-    separatrix: object
+    separatrix: tuple[NDArray[np.float64], int] | None
     operations_each: float
     work: Work  # of the whole chart, also in a part of it
 
@@ -60,10 +60,13 @@ class Problem:
 
     def start(self, place: object, arrays: Arrays) -> Steps:
         """Compiles, and gives the steps that fill the arrays."""
+        # Dask may deliver arrays unaligned and read-only.
+        aligned = (None if each is None else np.require(each, None, "A") for each in self.inputs)
         inputs = tuple(
-            None if each is None else np.broadcast_to(each, self.shape) for each in self.inputs
+            None if each is None else np.broadcast_to(each, self.shape) for each in aligned
         )
-        grid = (self.points, *self.chain, inputs, self.separatrix)
+        separatrix = self.separatrix and (self.separatrix[0].copy(), self.separatrix[1])
+        grid = (self.points, *self.chain, inputs, separatrix)
         own = tuple(arrays[name] for name in self.layout if name not in SHARED_RESULTS)
         analysis = (self.kind, tuple(self.options), own)
         shared = (arrays[name] for name in SHARED_RESULTS)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, overload
 
 from ._display import columns, note, panel, paragraph
 from ._linpack_table import as_csv, name_device
-from ._tune_search import FINAL_TURNS, MARGIN, OK, TURNS_TO_WIN, Candidate, Search
+from ._tune_search import FINAL_TURNS, LEFT_OUT, MARGIN, OK, TURNS_TO_WIN, Candidate, Search
 
 if TYPE_CHECKING:
     import matplotlib.axes
@@ -165,7 +165,7 @@ def _verdict(search: Search) -> str:
         outcome = f"the {'built-in choice' if chosen is built_in else 'earlier winner'} stays"
     else:
         outcome = "the built-in choice returns" if chosen is built_in else "there is a new winner"
-    if search.is_cut_short:
+    if search.is_cut_short or any(each.status == LEFT_OUT for each in search.candidates):
         outcome = f"the budget ran out, and {outcome}"
     size = f", n = {search.n}" if any(each.status == OK for each in search.candidates) else ""
     return f"{search.dtype}{size}: {outcome}"

@@ -136,6 +136,8 @@ KEYWORDS = {
     "max_steps": ("1e6", 10**6),
     "observe": ("'a=where(x==0, 1, y)' --observe b=z", {"a": "where(x==0, 1, y)", "b": "z"}),
     "inherit": ("r", "r"),
+    "checkpoint": ("run", "run"),
+    "shard": ("1/8", (1, 8)),
     "device": ("cuda:1", "cuda:1"),
 }
 
@@ -150,7 +152,7 @@ def option_for(keyword):
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_every_keyword_is_an_option(kind, call_of):
-    names = [name for name in keywords_of(kind) if name != "progress"]
+    names = [name for name in keywords_of(kind) if name not in ("progress", "executor")]
     call = call_of(f"chart lorenz --kind {kind} --no-progress {' '.join(map(option_for, names))}")
     assert call.func is getattr(hpdev, kind)
     assert call.keywords == {name: KEYWORDS[name][1] for name in names} | {"progress": False}

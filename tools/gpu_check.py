@@ -32,7 +32,7 @@ TEST_GROUPS = {
     "regimes": ["regimes"],
     "angles": ["angles"],
     "hits": ["kneadings", "orbits", "periods"],
-    "all charts": ["all_charts"],
+    "all charts": ["all_charts", "checkpoints"],
 }
 SANITIZERS = ["memcheck", "racecheck", "initcheck", "synccheck"]
 # Seconds from the start by which each stage must have ended.
