@@ -6,11 +6,13 @@ python benchmarks/long_runs.py [--only checkpoint|dask|memory|scaling] [--second
 import argparse
 import math
 import multiprocessing
+import os
 import resource
 import tempfile
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
+from typing import Any
 
 import numpy as np
 from distributed import Client, LocalCluster
@@ -22,7 +24,7 @@ import hpdev
 Row = list[str]
 
 
-def chart(side: int, **options: object) -> hpdev.LyapunovChart:
+def chart(side: int, **options: object) -> Any:
     grid = {"alpha": np.linspace(0.2, 0.7, side), "lambda": np.linspace(0.6, 1.2, side)}
     options = {"time": 1000, "transient": 100, "device": "cpu", "progress": False} | options
     return hpdev.lyapunov(hpdev.systems.shimizu_morioka, grid, **options)
@@ -69,9 +71,14 @@ def time_checkpoint(options: argparse.Namespace) -> Iterator[Row]:
 
 def time_dask(options: argparse.Namespace) -> Iterator[Row]:
     side = side_for(options.seconds / 3)
-    local = {"n_workers": 2, "threads_per_worker": 1, "dashboard_address": None}
+    os.environ["OMP_NUM_THREADS"] = "1"  # for the workers
+    local = {
+        "host": "127.0.0.1",
+        "n_workers": 2,
+        "threads_per_worker": 1,
+        "dashboard_address": None,
+    }
     with LocalCluster(**local) as cluster, Client(cluster) as client, threadpool_limits(2):
-        client.run(threadpool_limits, 1)
         np.testing.assert_array_equal(chart(40, executor=client).exponents, chart(40).exponents)
         own, dask = take_turns(
             lambda: chart(side), lambda: chart(side, executor=client), options.rounds

@@ -19,7 +19,7 @@ class Status(IntEnum):
     NO_SADDLE : 4
         There is no separatrix to start on.
     PENDING : 5
-        It is not computed yet.
+        It is not computed yet: it belongs to another shard, or is missing from a checkpoint.
     """
 
     OK = 0
