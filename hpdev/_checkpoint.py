@@ -13,7 +13,9 @@ from typing import Any
 import numpy as np
 
 from ._files import Contents, read_chart, write_chart, write_whole
+from ._grid import names_of
 from ._separatrix import Separatrix
+from ._settings import usual_lengths
 from ._sweep import Arrays, Layout
 from ._tiles import Tiles
 
@@ -61,15 +63,22 @@ class Checkpoint:
 
     def _require_own(self) -> None:
         """Two runs that start at one moment can both find the folder empty."""
-        with np.load(self._folder / MANIFEST) as manifest:
-            if json.loads(str(manifest[ENTRY]))["run"] != self._run:
-                raise ValueError(f"another run has taken the checkpoint {str(self._folder)!r}")
+        try:
+            with np.load(self._folder / MANIFEST) as manifest:
+                run = json.loads(str(manifest[ENTRY]))["run"]
+        except OSError as problem:
+            raise _cannot_write(self._folder, problem) from None
+        if run != self._run:
+            raise ValueError(f"another run has taken the checkpoint {str(self._folder)!r}")
 
     def restore(self, numbers: Iterable[int], arrays: Arrays) -> dict[int, list[str]]:
         """Fills in those of the tiles that are sound, and gives the devices that ran each."""
         present, restored = set(os.listdir(self._folder)), {}
         for number in (each for each in numbers if self._name(each) in present):
-            data = (self._folder / self._name(number)).read_bytes()
+            try:
+                data = (self._folder / self._name(number)).read_bytes()
+            except OSError:  # as good as damaged
+                continue
             digest, rest = data[:DIGEST_BYTES], data[DIGEST_BYTES:]
             if digest == self._digest(number, rest):
                 devices, _, values = rest.partition(b"\n")
@@ -104,10 +113,13 @@ def read_manifest(folder: Path) -> Contents:
     if not (folder / MANIFEST).exists():
         raise ValueError(f"it is a folder with no {MANIFEST}, and so no checkpoint")
     try:
-        return read_chart(folder / MANIFEST)
+        manifest = read_chart(folder / MANIFEST)
+        if ENTRY not in manifest.arrays:
+            raise ValueError("it is a saved chart")
+        return manifest
     except ValueError as problem:
         raise ValueError(
-            f"its {MANIFEST} is unreadable, as {problem}. If that file is damaged, delete it, and "
+            f"its {MANIFEST} is unreadable, as {problem}. Move or delete it, and "
             "the call that made it takes up its tiles again"
         ) from None
 
@@ -151,14 +163,22 @@ def _cannot_write(folder: Path, problem: OSError) -> OSError:
 def _describe(run: Contents) -> dict[str, str]:
     """All that decides the results, but for the device."""
     system = run.system
-    lines = [line.split() for line in system.text.splitlines() if line.strip()]
+    lines = [
+        words for line in system.text.splitlines() if (words := line.partition("#")[0].split())
+    ]
+    swept = {name for key in run.axes for name in names_of(key)}
     facts = {
         "the kind of chart": run.kind,
         "the equations": [system._is_map, lines],
-        "the parameters": dict(system.params),
+        "the parameters": {
+            name: value for name, value in system.params.items() if name not in swept
+        },
         "the start": system._starts,
         "the grid": list(run.axes.items()),
         **run.settings,
+        "the system's usual time": None
+        if run.settings["time"]
+        else float(usual_lengths(system)[0]),
         "observe": list((run.settings["observe"] or {}).items()),  # their order counts
     }
     del facts["device"]

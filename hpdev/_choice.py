@@ -75,7 +75,7 @@ def request(device: object) -> str:
     if isinstance(chosen, str):
         return chosen
     if device is not None:
-        raise DeviceError(f"this takes one device, not {' and '.join(chosen.devices)}")
+        raise DeviceError(f"this call takes one device, not {' and '.join(chosen.devices)}")
     if chosen.shares:
         return chosen.devices[chosen.shares.index(max(chosen.shares))]
     return ranked(chosen.devices)[0]

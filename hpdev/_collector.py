@@ -45,5 +45,8 @@ class Collector:
         return sorted({device for devices in self._ran_on.values() for device in devices})
 
 
-def as_setting(devices: list[str], otherwise: object) -> object:
-    return devices if len(devices) > 1 else devices[0] if devices else otherwise
+def as_setting(devices: list[str], asked: object) -> object:
+    """The devices that ran, in the shares that were asked for if all of those did."""
+    if not devices or (isinstance(asked, dict) and sorted(asked) == devices):
+        return asked
+    return devices if len(devices) > 1 else devices[0]

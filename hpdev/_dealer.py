@@ -1,15 +1,18 @@
 """Which device takes which tiles. It reads no clock: times come with the requests."""
 
 import math
+from bisect import bisect
 from collections import deque
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import accumulate
 from typing import NamedTuple
 
 BATCH_SECONDS = 1.0  # of work, that a killed process may lose
 MOST_GROWTH = 8  # from one batch to the next, since a few tiles say little about the rest
 # An idle device takes over a batch that would need this many times its own time, and more.
 TAKEOVER_RATIO, TAKEOVER_SECONDS = 1.5, 0.05
+GOLDEN_RATIO = (1 + math.sqrt(5)) / 2
 
 
 class Appetite(NamedTuple):
@@ -113,8 +116,11 @@ class Dealer:
 
 
 def _apportion(tiles: Sequence[int], shares: Mapping[str, float]) -> dict[str, deque[int]]:
-    """Interleaved, as the cost of a point varies over the grid."""
-    own: dict[str, deque[int]] = {device: deque() for device in shares}
+    """By a tile's number alone. Multiples of the golden ratio spread evenly over the devices, both
+    in each part of the grid and among every n-th tile."""
+    devices = sorted(shares, key=lambda device: -shares[device])
+    edges = list(accumulate(shares[device] for device in devices[:-1]))
+    own: dict[str, deque[int]] = {device: deque() for device in devices}
     for tile in tiles:
-        own[min(shares, key=lambda device: (len(own[device]) + 0.5) / shares[device])].append(tile)
+        own[devices[bisect(edges, tile * GOLDEN_RATIO % 1)]].append(tile)
     return own

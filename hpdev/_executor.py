@@ -3,7 +3,7 @@
 import math
 from collections import deque
 from collections.abc import Callable, Iterator
-from concurrent.futures import FIRST_COMPLETED, Executor, Future, wait
+from concurrent.futures import FIRST_COMPLETED, CancelledError, Executor, Future, wait
 from typing import Any, NamedTuple
 
 from . import _sweep
@@ -21,7 +21,7 @@ from ._version import __version__
 # is cut into a fair number of tasks.
 TASK_OPERATIONS, FEWEST_TASKS = 2e10, 32
 TASK_BYTES = 64 << 20  # of results, unless the device needs more points to be busy
-MOST_POINTS_SUBMITTED = 1 << 24  # whose inputs wait in the executor
+MOST_BYTES_SUBMITTED = 256 << 20  # of inputs, that wait in the executor
 
 
 class Outcome(NamedTuple):
@@ -47,15 +47,17 @@ def run_there(executor: Executor, problem: Problem, collector: Collector, device
     tiles, running = collector.tiles, dict[Future[Any], list[int]]()
     reached = collector.wanted_points - tiles.count_points(missing)
     try:
-        running[survey := executor.submit(survey_worker, __version__, device, problem.work)] = []
-        while not wait([survey], _sweep.SLICE_SECONDS).done:
+        running[
+            executor.submit(survey_worker, __version__, device, problem.work, tiles.chain[0])
+        ] = []
+        while not (surveys := list(_finished(running))):
             yield reached
-        del running[survey]
-        waiting = deque(_group(missing, _task_size(problem, tiles, survey.result())))
-        most = max(MOST_POINTS_SUBMITTED // tiles.count_points(waiting[0]), FEWEST_TASKS)
+        waiting = deque(_group(missing, _task_size(problem, tiles, surveys[0][1])))
+        inputs = problem.part(tiles.places(waiting[0])).inputs
+        most = MOST_BYTES_SUBMITTED / (1 + sum(x.nbytes for x in inputs if x is not None))
         warned: set[str] = set()
         while waiting or running:
-            while waiting and len(running) < most:
+            while waiting and len(running) < max(most, FEWEST_TASKS):
                 numbers = waiting.popleft()
                 part = problem.part(tiles.places(numbers))
                 running[executor.submit(compute_part, part, device)] = numbers
@@ -80,11 +82,18 @@ def _group(numbers: list[int], size: int) -> Iterator[list[int]]:
     return (numbers[first : first + size] for first in range(0, len(numbers), size))
 
 
-def _finished(running: dict[Future[Any], list[int]]) -> Iterator[tuple[list[int], Outcome]]:
+def _finished(running: dict[Future[Any], list[int]]) -> Iterator[tuple[list[int], Any]]:
     """A failure comes last, so that it loses none of the others."""
-    done = wait(running, _sweep.SLICE_SECONDS, FIRST_COMPLETED).done
+    wait(running, _sweep.SLICE_SECONDS, FIRST_COMPLETED)
+    done = [each for each in running if each.done()]  # `wait` overlooks some that are cancelled
     for future in sorted(done, key=lambda each: each.cancelled() or each.exception() is not None):
-        yield running.pop(future), future.result()
+        try:
+            result = future.result()
+        except CancelledError:
+            raise RuntimeError(
+                "the executor cancelled this chart's tasks: was it closed or restarted?"
+            ) from None
+        yield running.pop(future), result
 
 
 def _warn_once(messages: list[str], warned: set[str]) -> None:
@@ -96,19 +105,19 @@ def _warn_once(messages: list[str], warned: set[str]) -> None:
 # What the workers run.
 
 
-def survey_worker(version: str, device: object, work: Work) -> int:
+def survey_worker(version: str, device: object, work: Work, chain_length: int) -> int:
     """How many chains keep this worker busy."""
     if version != __version__:
         raise RuntimeError(f"a worker has hpdev {__version__}, and this process has {version}")
     chosen = request_team(device)
     if isinstance(chosen, Team):
-        return sum(map(busy_chains, chosen.devices))
-    return run_on(chosen, lambda: work, busy_chains)
+        return sum(busy_chains(each, chain_length) for each in chosen.devices)
+    return run_on(chosen, lambda: work, lambda each: busy_chains(each, chain_length))
 
 
 def compute_part(part: Problem, device: object) -> Outcome:
     results, warnings = allocate(part.shape, part.layout), list[str]()
-    collector = Collector(results, Tiles.of(part.points, part.chain), slice(None), None)
+    collector = Collector(results, part.tiles(), slice(None), None)
     exhaust: Callable[[Steps], None] = deque[float](maxlen=0).extend
     token = listener.set(warnings.append)
     try:

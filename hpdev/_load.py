@@ -31,7 +31,8 @@ def load(path: str | os.PathLike[str]) -> Chart:
     from ._files import read_chart  # not at the top: zipfile is slow to import
 
     try:
-        return _restore(path) if os.path.isdir(path) else _rebuild(read_chart(path))
+        folder = os.path.expanduser(path)
+        return _restore(folder) if os.path.isdir(folder) else _rebuild(read_chart(path))
     except KeyError as missing:
         raise ValueError(f"cannot load {os.fspath(path)!r}: it lacks {missing}") from None
     except (ValueError, TypeError) as problem:
@@ -64,7 +65,7 @@ def _restore(folder: str | os.PathLike[str]) -> Chart:
     manifest = read_manifest(Path(folder))
     kind, grid = _kind_and_grid(manifest)
     arrays = allocate(grid.shape, kind._layout(grid.system, manifest.settings))
-    tiles = Tiles.of(math.prod(grid.shape), grid.chain)
+    tiles = Tiles(math.prod(grid.shape), grid.chain, size=1)
     collector = Collector(arrays, tiles, slice(None), Checkpoint(Path(folder), manifest, tiles))
     blank_pending(arrays)
     settings = manifest.settings | {"device": as_setting(collector.devices(), "auto")}

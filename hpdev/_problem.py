@@ -15,6 +15,7 @@ from ._probes import Probes
 from ._settings import Run
 from ._sweep import Arrays, Layout, Steps, advance
 from ._system import System
+from ._tiles import Tiles
 from ._zig import offer_zig
 
 SHARED_RESULTS = ("status", "final", "observed")
@@ -49,6 +50,9 @@ class Problem:
     def points(self) -> int:
         return math.prod(self.shape)
 
+    def tiles(self) -> Tiles:
+        return Tiles.of(self.points, self.chain, self.operations_each)
+
     def part(self, points: NDArray[np.int64]) -> "Problem":
         """The problem of these points of the grid, which has a row for each chain."""
         inputs = tuple(None if each is None else _gather(each, points) for each in self.inputs)
@@ -79,4 +83,11 @@ class Problem:
 
 
 def _gather(values: NDArray[np.float64], points: NDArray[np.int64]) -> NDArray[np.float64]:
-    return np.asarray(values.flat[points] if any(values.strides) else values.flat[0])
+    """Without the repeats along either axis, since it may have to travel."""
+    if not any(values.strides):
+        return np.asarray(values.flat[0])
+    bits = np.asarray(values.flat[points]).view(np.int64)
+    for first in (np.s_[:1], np.s_[:, :1]):
+        if (bits == bits[first]).all():
+            bits = bits[first].copy()
+    return bits.view(np.float64)

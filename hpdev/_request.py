@@ -117,7 +117,7 @@ def compute(kind: type[_Chart], grid: Grid, run: Run, common: Common, own: Analy
     )
     fill = _choose_workers(problem, common)
     warn_of_pulses(grid, run)
-    arrays, tiles = allocate(grid.shape, layout), Tiles.of(problem.points, grid.chain)
+    arrays, tiles = allocate(grid.shape, layout), problem.tiles()
     checkpoint = _open_checkpoint(common.checkpoint, problem, grid, settings, tiles)
     collector = Collector(arrays, tiles, shard, checkpoint)
     asked = fill(collector)

@@ -63,9 +63,8 @@ class _TeamRun:
 
     def _appetite(self, device: str) -> Appetite:
         tile_bytes = self._tiles.points_each * bytes_per_point(self._problem.layout)
-        return Appetite(
-            math.ceil(busy_chains(device) / self._tiles.size), BATCH_BYTES // tile_bytes
-        )
+        least = math.ceil(busy_chains(device, self._tiles.chain[0]) / self._tiles.size)
+        return Appetite(least, BATCH_BYTES // tile_bytes)
 
     def steps(self) -> Steps:
         if self._dealer.is_done:

@@ -13,10 +13,12 @@ from ._enums import Status
 from ._sweep import Arrays
 
 # Enough tiles to share out, and few enough for a file each. None is too much to lose.
-USUAL_TILES, MOST_POINTS = 256, 16384
+FEWEST_TILES, MOST_TILES, MOST_POINTS = 256, 8192, 16384
+TILE_OPERATIONS = 1e11  # a few seconds of one thread
 WIDEST_VECTOR = 16
-# The chains that keep one of a device's units busy.
-BUSY_CHAINS = {"cpu": 32, "gpu": 1024}
+# What keeps one of a device's units busy. Chains are long, and are saved only when they end, so a
+# thread takes no more of those than fill a vector.
+BUSY_POINTS, BUSY_CHAINS = {"cpu": 32, "gpu": 1024}, {"cpu": 8, "gpu": 1024}
 
 
 @dataclass(frozen=True)
@@ -28,9 +30,10 @@ class Tiles:
     size: int  # in chains
 
     @staticmethod
-    def of(points: int, chain: tuple[int, int]) -> "Tiles":
+    def of(points: int, chain: tuple[int, int], operations_each: float) -> "Tiles":
         """They depend on the call alone."""
-        wanted = min(points / chain[0] / USUAL_TILES, MOST_POINTS / chain[0])
+        count = min(max(points * operations_each / TILE_OPERATIONS, FEWEST_TILES), MOST_TILES)
+        wanted = min(points / count, MOST_POINTS) / chain[0]
         return Tiles(points, chain, max(math.ceil(wanted / WIDEST_VECTOR), 1) * WIDEST_VECTOR)
 
     def __len__(self) -> int:
@@ -69,10 +72,10 @@ class Tiles:
         return apart
 
 
-def busy_chains(device: str) -> int:
+def busy_chains(device: str, length: int) -> int:
     """With fewer at once, much of the device would be idle."""
     found = describe(device)
-    return found.units * BUSY_CHAINS[found.device.kind]
+    return found.units * (BUSY_CHAINS if length > 1 else BUSY_POINTS)[found.device.kind]
 
 
 def blank_pending(arrays: Arrays) -> None:

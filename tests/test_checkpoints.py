@@ -134,6 +134,7 @@ def test_damaged_tiles_are_computed_again(tmp_path, monkeypatch):
     tiles[5].write_bytes(b"")
     tiles[6].write_bytes(data)  # sound, but another tile
     tiles[9].unlink()
+    tiles[9].symlink_to(tiles[9].with_suffix(".lost"))
     assert pending(hpdev.load(tmp_path)).sum() == 5 * TILE
     computed = count_computed(monkeypatch)
     assert_same(chart(checkpoint=tmp_path), whole)
@@ -213,11 +214,18 @@ def test_other_equations_are_refused_but_not_other_blanks(tmp_path):
 
     text = systems.henon.text
     first = run(text)
-    assert_same(run("\r\n" + text.replace("\n", "  \r\n")), first)
+    assert_same(run("\r\n" + text.replace("\n", "  # a comment\r\n")), first)
     with pytest.raises(ValueError, match="differs in the equations"):
         run(text.replace("b*x", "b*y"))
     with pytest.raises(ValueError, match="differs in the parameters"):
         run(text, b=0.2)
+
+
+def test_a_word_with_no_time_depends_on_its_systems_usual_time(tmp_path):
+    typed = hpdev.ODE(systems.shimizu_morioka.text)
+    hpdev.kneadings(typed, checkpoint=tmp_path, shard=(1, 2))
+    with pytest.raises(ValueError, match="differs in the system's usual time"):
+        hpdev.kneadings(systems.shimizu_morioka, checkpoint=tmp_path)
 
 
 def test_a_run_notices_that_another_has_taken_its_folder(tmp_path):

@@ -28,6 +28,17 @@ def small_integers(shape, seed):
     return np.round(2.4 * random_array(shape, seed=seed)).astype(int)
 
 
+def exact_rref(matrix):
+    form, pivots = matrix.to_DM(sympy.QQ_I).rref()
+    return form.to_Matrix(), pivots
+
+
+def as_complex(matrix):
+    """Many times quicker than SymPy's own conversion."""
+    parts = (entry.as_coeff_Add() for entry in matrix)
+    return np.reshape([complex(re, im / sympy.I) for re, im in parts], matrix.shape)
+
+
 def assert_solves(a, x, b):
     limit = 30 * max(a.shape) * np.finfo(x.dtype).eps * abs(a).max()
     assert (abs(widened(a) @ x - b) <= limit * abs(x).sum(axis=0)).all()
@@ -41,17 +52,20 @@ def test_small_integer_systems_are_sympys(device, sizes, seed, is_complex, layou
     if is_complex:
         a = a + 1j * small_integers((m, inner), seed) @ small_integers((inner, n), seed + 2)
     b = a @ small_integers((n,), seed) if seed % 2 else small_integers((m,), seed)
-    exact = sympy.Matrix(np.column_stack([a, b])).applyfunc(sympy.nsimplify)
-    (rref, pivots), (whole, all_pivots) = exact[:, :n].rref(), exact.rref()
+    both = np.column_stack([a, b])
+    exact = sympy.Matrix(both.real.astype(int)) + sympy.I * sympy.Matrix(both.imag.astype(int))
+    (rref, pivots), (whole, all_pivots) = exact_rref(exact[:, :n]), exact_rref(exact)
     e = hpdev.eliminate(laid_out(a, layout), b, device=device)
     assert (e.rank, tuple(e.pivots), e.consistent) == (len(pivots), pivots, n not in all_pivots)
     assert e.free.tolist() == sorted(set(range(n)) - set(pivots))
-    assert_allclose(e.rref, np.array(rref, complex), rtol=1e-11, atol=1e-11)
-    basis = np.array(exact[:, :n].nullspace(), complex).reshape(-1, n).T
+    assert_allclose(e.rref, as_complex(rref), rtol=1e-11, atol=1e-11)
+    basis = as_complex(
+        sympy.Matrix.hstack(sympy.zeros(n, 0), *rref.nullspace(iszerofunc=lambda entry: entry == 0))
+    )
     assert_allclose(e.nullspace, basis, rtol=1e-11, atol=1e-11)
     if e.consistent:
         solution = np.zeros(n, complex)
-        solution[list(pivots)] = np.array(whole, complex)[: len(pivots), n]
+        solution[list(pivots)] = as_complex(whole)[: len(pivots), n]
         assert_allclose(e.solution, solution, rtol=1e-11, atol=1e-11)
     else:
         assert e.solution is None

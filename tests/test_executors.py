@@ -3,6 +3,7 @@
 import multiprocessing
 import os
 import signal
+import threading
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 
 import numpy as np
@@ -69,6 +70,17 @@ def test_a_failure_keeps_the_finished_tiles_and_cancels_the_rest(tmp_path, monke
     with ThreadPoolExecutor(1) as pool, pytest.raises(hpdev.DeviceError, match="it broke"):
         chart(grid=LARGE, executor=pool, checkpoint=tmp_path)
     assert (~pending(hpdev.load(tmp_path))).sum() == sum(computed) > 0
+
+
+def test_an_executor_that_is_shut_down_ends_the_call():
+    pool, gate = ThreadPoolExecutor(1), threading.Event()
+    pool.submit(gate.wait)
+    threading.Timer(0.2, pool.shutdown, (False,), {"cancel_futures": True}).start()
+    try:
+        with pytest.raises(RuntimeError, match=r"cancelled this chart's tasks|after shutdown"):
+            chart(executor=pool)
+    finally:
+        gate.set()
 
 
 def test_a_workers_warning_comes_to_the_caller_once(monkeypatch):
