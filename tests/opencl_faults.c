@@ -14,7 +14,7 @@ enum { SMALL_GROUP = 64, INVALID_WORK_GROUP_SIZE = -54 };
 static hp_opencl_api real;
 
 /* The tests set and read these. */
-long calls_until_failure, live_objects, launches_one_group;
+long calls_until_failure, live_objects, live_queues, launches_one_group;
 int failure_code;
 
 __attribute__((constructor)) static void find_real_functions(void) {
@@ -82,7 +82,16 @@ cl_context clCreateContext(const intptr_t *properties, uint32_t count, const cl_
 
 cl_command_queue clCreateCommandQueue(cl_context context, cl_device_id id, uint64_t properties,
                                       int32_t *code) {
-    return (*code = injected()) ? NULL : real.clCreateCommandQueue(context, id, properties, code);
+    if ((*code = injected()))
+        return NULL;
+    cl_command_queue queue = real.clCreateCommandQueue(context, id, properties, code);
+    live_queues += queue != NULL;
+    return queue;
+}
+
+int32_t clReleaseCommandQueue(cl_command_queue queue) {
+    live_queues--;
+    return real.clReleaseCommandQueue(queue);
 }
 
 cl_mem clCreateBuffer(cl_context context, uint64_t flags, size_t size, void *host, int32_t *code) {
@@ -143,6 +152,31 @@ int32_t clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, uint32_
     return count_event(
         real.clEnqueueNDRangeKernel(queue, kernel, axes, offset, items, group, count, after, event),
         event);
+}
+
+void *clEnqueueMapBuffer(cl_command_queue queue, cl_mem buffer, uint32_t blocks, uint64_t flags,
+                         size_t offset, size_t size, uint32_t count, const cl_event *after,
+                         cl_event *event, int32_t *code) {
+    if ((*code = injected()))
+        return NULL;
+    return real.clEnqueueMapBuffer(queue, buffer, blocks, flags, offset, size, count, after, event,
+                                   code);
+}
+
+#define ORDERING(name)                                                                             \
+    int32_t name(cl_command_queue queue, uint32_t count, const cl_event *after, cl_event *event) { \
+        return injected() ? failure_code                                                           \
+                          : count_event(real.name(queue, count, after, event), event);             \
+    }
+ORDERING(clEnqueueMarkerWithWaitList)
+ORDERING(clEnqueueBarrierWithWaitList)
+
+int32_t clFlush(cl_command_queue queue) {
+    return injected() ? failure_code : real.clFlush(queue);
+}
+
+int32_t clWaitForEvents(uint32_t count, const cl_event *events) {
+    return injected() ? failure_code : real.clWaitForEvents(count, events);
 }
 
 int32_t clFinish(cl_command_queue queue) {

@@ -9,6 +9,10 @@ int hp_thread_limit(void) {
     return hp_os_is_forked_child() || omp_in_parallel() ? 1 : omp_get_max_threads();
 }
 
+void hp_keep_to_one_thread(void) {
+    omp_set_num_threads(1);
+}
+
 int hp_team_size(void) {
     return omp_get_num_threads();
 }
@@ -26,6 +30,8 @@ bool hp_has_openmp(void) {
 int hp_thread_limit(void) {
     return 1;
 }
+
+void hp_keep_to_one_thread(void) {}
 
 int hp_team_size(void) {
     return 1;

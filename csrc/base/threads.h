@@ -7,6 +7,8 @@
 /* OpenMP's limit, as OMP_NUM_THREADS and threadpoolctl set it. It is 1 inside a parallel region,
  * without OpenMP, and in a forked child, where libgomp would hang. */
 int hp_thread_limit(void);
+/* Makes that limit 1 for the calling thread. */
+void hp_keep_to_one_thread(void);
 
 /* Inside a parallel region: the size of the team, which may be below the request, and our place. */
 int hp_team_size(void);

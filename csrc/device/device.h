@@ -13,6 +13,7 @@
 typedef struct hp_driver hp_driver;
 typedef struct hp_journal hp_journal;
 typedef struct hp_tuning hp_tuning;
+typedef struct hp_workspaces hp_workspaces;
 
 /* A device as one call uses it. Small, and passed around by value or by const pointer. */
 typedef struct {
@@ -22,6 +23,7 @@ typedef struct {
     hp_isa isa;             /* the host's SIMD level, fixed for the call */
     hp_journal *journal;    /* may be NULL */
     const hp_tuning *trial; /* what this call alone uses instead of the device's tuning, or NULL */
+    hp_workspaces *workspaces; /* where primitives keep theirs for the next one, or NULL */
 } hp_device;
 
 typedef struct {

@@ -4,6 +4,7 @@
 #define HP_DEVICE_DRIVER_H
 
 #include "device/device.h"
+#include "device/overlap.h"
 
 enum { HP_MAX_DEVICES = 64 }; /* of one driver */
 
@@ -28,6 +29,23 @@ enum {
 /* The error of an allocation that does not fit beside the bytes in use. */
 hp_status hp_fail_device_full(const hp_device *device, size_t needed, size_t in_use,
                               hp_error *error);
+
+/* What a driver needs to copy while its kernels run. overlap.h has the meanings. Only `mark` and
+ * `follow` take a NULL queue, and what fails leaves its result as it was. */
+typedef struct {
+    hp_status (*open)(const hp_device *device, void **queue, hp_error *error);
+    void (*close)(const hp_device *device, void *queue);
+    hp_status (*wait)(const hp_device *device, void *queue, hp_error *error);
+    hp_status (*pin)(const hp_device *device, void *queue, size_t bytes, hp_pinned *pinned,
+                     hp_error *error);
+    void (*unpin)(const hp_device *device, void *queue, hp_pinned pinned);
+    hp_status (*copy)(const hp_device *device, void *queue, const hp_transfer *transfer,
+                      void **timer, hp_error *error);
+    hp_status (*mark)(const hp_device *device, void *queue, void **mark, hp_error *error);
+    void (*free_mark)(const hp_device *device, void *mark);
+    hp_status (*follow)(const hp_device *device, void *queue, void *mark, hp_error *error);
+    hp_status (*reach)(const hp_device *device, void *mark, hp_error *error);
+} hp_overlap_driver;
 
 /* Each device has one in-order queue, which all threads share. The rules of device.h hold here too,
  * but no size is 0, and no buffer to release or program to unload is null.
@@ -77,6 +95,8 @@ struct hp_driver {
     bool (*read_timer)(const hp_device *device, void *timer, void *origin, double *start,
                        double *seconds);
     void (*free_timer)(const hp_device *device, void *timer);
+
+    const hp_overlap_driver *overlap; /* may be NULL */
 };
 
 #endif

@@ -42,12 +42,6 @@ static PyObject *result_in(PyObject *target, hp_view *view) {
     return array;
 }
 
-static int to_scalar(PyObject *number, void *result) {
-    *(hp_scalar *)result =
-        hp_scalar_of(PyComplex_RealAsDouble(number), PyComplex_ImagAsDouble(number));
-    return !PyErr_Occurred();
-}
-
 typedef struct {
     operand a, b;
     hp_scalar alpha, beta;
@@ -78,8 +72,8 @@ static PyObject *gemm(PyObject *module, PyObject *arguments) {
     PyObject *target = NULL;
     int conjugates_a = 0, conjugates_b = 0;
     if (!PyArg_ParseTuple(arguments, "O&O&OO&O&ppO&", to_operand, &call.a, to_operand, &call.b,
-                          &target, to_scalar, &call.alpha, to_scalar, &call.beta, &conjugates_a,
-                          &conjugates_b, hp_py_to_device, &call.device))
+                          &target, hp_py_to_scalar, &call.alpha, hp_py_to_scalar, &call.beta,
+                          &conjugates_a, &conjugates_b, hp_py_to_device, &call.device))
         return NULL;
     if (conjugates_a)
         hp_view_conjugate(&call.a.view);

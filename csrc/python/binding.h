@@ -34,10 +34,11 @@
 PyObject *hp_py_raise(const hp_error *error);
 
 /* Converters for PyArg_ParseTuple's "O&": 1 on success, 0 with an exception set. */
-int hp_py_to_device(PyObject *place, void *device); /* a call, or a bare id, to an hp_device */
-int hp_py_to_view(PyObject *array, void *view);     /* an aligned, native ndarray, or a Resident */
-int hp_py_to_shape(PyObject *tuple, void *view);    /* sets only the shape of an hp_view */
-int hp_py_to_dtype(PyObject *dtype, void *type);    /* NumPy's to an hp_dtype */
+int hp_py_to_device(PyObject *place, void *device);  /* a call, or a bare id, to an hp_device */
+int hp_py_to_view(PyObject *array, void *view);      /* an aligned, native ndarray, or a Resident */
+int hp_py_to_shape(PyObject *tuple, void *view);     /* sets only the shape of an hp_view */
+int hp_py_to_dtype(PyObject *dtype, void *type);     /* NumPy's to an hp_dtype */
+int hp_py_to_scalar(PyObject *number, void *scalar); /* to an hp_scalar */
 int hp_py_to_system(PyObject *capsule, void *system); /* a system's handle to an hp_system * */
 
 PyObject *hp_py_tuple_of(const int64_t *numbers, int count);
@@ -46,6 +47,6 @@ PyObject *hp_py_tuple_of(const int64_t *numbers, int count);
 
 extern PyMethodDef hp_py_linalg_methods[], hp_py_system_methods[], hp_py_sweep_methods[],
     hp_py_chart_methods[], hp_py_config_methods[], hp_py_call_methods[], hp_py_memory_methods[],
-    hp_py_dlpack_methods[], hp_py_tune_methods[];
+    hp_py_dlpack_methods[], hp_py_tune_methods[], hp_py_conveyor_methods[];
 
 #endif

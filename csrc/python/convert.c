@@ -1,6 +1,8 @@
 /* Errors, arrays and systems across the boundary. */
 #include "python/memory.h"
 
+#include "linalg/scalar.h"
+
 static PyObject *exception_class(hp_status status) {
     if (status == HP_ERROR_TYPE)
         return Py_NewRef(PyExc_TypeError);
@@ -38,6 +40,12 @@ int hp_py_to_dtype(PyObject *object, void *result) {
     }
     PyErr_Format(PyExc_TypeError, "the core has no type %R", object);
     return 0;
+}
+
+int hp_py_to_scalar(PyObject *number, void *result) {
+    *(hp_scalar *)result =
+        hp_scalar_of(PyComplex_RealAsDouble(number), PyComplex_ImagAsDouble(number));
+    return !PyErr_Occurred();
 }
 
 static int read_numbers(PyObject *tuple, int64_t numbers[HP_MAX_DIMS], int *count) {

@@ -4,9 +4,11 @@
 
 It compiles hpdev's CUDA source with the host's C++ compiler, without inline PTX, and runs it.
 Device memory starts as NaN, lies between guard pages, and cannot be read by the host. Nothing that
-is queued happens before a wait. Each misuse is a line on stderr: a call without a context, a dead
-or foreign handle, a range outside its allocation, a free of what queued work uses, a launch beyond
-the limits, a misaligned vector, or a barrier that some threads miss.
+is queued happens before a wait needs it, but events are timed as if each stream had run on its own.
+Each misuse is a line on stderr: a call without a context, a dead or foreign handle, a range outside
+its allocation, a free of what queued work uses, two streams that use an allocation in no set order,
+a non-blocking stream's copy of unpinned memory, a launch beyond the limits, a misaligned vector,
+or a barrier that some threads miss.
 
 CUDA_STAND_IN_DEVICES  architecture[:MiB[:multiprocessors]] of each device, as in "90,75:512:4"
 CUDA_STAND_IN_SLOWDOWN how many times as long each device's kernels take, as in "1,1,20". The extra
@@ -46,6 +48,7 @@ KINDS = (
     "functions",
     "events",
     "programs",
+    "pinned",
 )
 
 

@@ -102,6 +102,12 @@ void linger(double seconds) {
     lingering += seconds;
 }
 
+double seconds_now(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec + lingering;
+}
+
 void leave(const uint32_t *entered) {
     (void)entered;
     const long nanoseconds = (long)(1e9 * lingering), second = 1000000000;

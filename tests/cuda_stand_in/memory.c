@@ -4,6 +4,7 @@
  *
  * and only the third part can be read or written. The caller gets an address in the first, so the
  * host crashes if it follows one. A margin is what alignment leaves between contents and guard. */
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 
@@ -116,6 +117,48 @@ uint32_t cuMemGetInfo_v2(size_t *left, size_t *total) {
 }
 
 typedef struct {
+    object base;
+    char *contents;
+    size_t bytes;
+} pinned;
+
+static const pinned *pinned_at(const void *address, size_t bytes) {
+    for (const object *each = objects[PINNED]; each; each = each->next) {
+        const pinned *self = (const pinned *)each;
+        const size_t offset = (uintptr_t)address - (uintptr_t)self->contents;
+        if (each->context == current_context() && offset < self->bytes &&
+            bytes <= self->bytes - offset)
+            return self;
+    }
+    return NULL;
+}
+
+uint32_t cuMemHostAlloc(void **address, size_t bytes, unsigned flags) {
+    ENTER(NEEDS_CONTEXT);
+    if (bytes == 0 || flags)
+        return REFUSE(INVALID_VALUE, "the stand-in takes a size over 0, and no flags");
+    char *contents = malloc(bytes);
+    if (!contents)
+        return HP_CUDA_ERROR_OUT_OF_MEMORY;
+    pinned *self = create_object(PINNED, sizeof *self);
+    *address = self->contents = memset(contents, POISON, bytes);
+    self->bytes = bytes;
+    return 0;
+}
+
+uint32_t cuMemFreeHost(void *address) {
+    ENTER(NEEDS_CONTEXT | FAILS_LATE);
+    const pinned *self = pinned_at(address, 1);
+    if (!self || self->contents != address)
+        return REFUSE(INVALID_VALUE, "%p is not the start of pinned memory", address);
+    if (is_in_use(self))
+        return REFUSE(INVALID_VALUE, "queued work still uses this pinned memory");
+    free(self->contents);
+    destroy_object(PINNED, (void *)self);
+    return late_failure;
+}
+
+typedef struct {
     work base;
     void *to;
     const void *from;
@@ -128,16 +171,21 @@ static uint32_t run_copy(const work *queued) {
     return 0;
 }
 
-/* The host's memory counts as pinned: it is not touched until the next wait. */
+/* All the host's memory acts as pinned: it is not touched until a wait needs the copy. */
 static uint32_t enqueue_copy(void *to, const void *from, size_t bytes, const allocation *owner,
                              CUstream stream) {
     if (!to || !from)
         return INVALID_VALUE;
     if (!is_valid_stream(stream))
         return INVALID_HANDLE;
+    const pinned *staging = pinned_at(to, bytes) ? pinned_at(to, bytes) : pinned_at(from, bytes);
+    if (!staging && !is_blocking(stream))
+        complain("the host's memory is not pinned, so this copy would not overlap with a kernel");
     copy *self = enqueue(stream, run_copy, sizeof *self);
     *self = (copy){self->base, to, from, bytes};
     self->base.uses[0] = owner;
+    self->base.uses[1] = staging;
+    check_order(owner);
     return 0;
 }
 

@@ -193,5 +193,8 @@ uint32_t cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned grid_y, u
     taken.base = self->base;
     *self = taken;
     self->base.uses[MAX_PARAMETERS] = function->module;
+    for (int i = 0; i < MAX_PARAMETERS; i++)
+        if (self->base.uses[i])
+            check_order(self->base.uses[i]);
     return 0;
 }

@@ -57,6 +57,7 @@ uint32_t enter(const char *function, int needs);
 void leave(const uint32_t *entered);
 /* Makes this call last longer. It sleeps without the lock, so other devices go on meanwhile. */
 void linger(double seconds);
+double seconds_now(void); /* with the lingering that is still to come */
 #define ENTER(needs)                                                                               \
     __attribute__((cleanup(leave))) const uint32_t entered = enter(__func__, needs);               \
     if (entered)                                                                                   \
@@ -67,7 +68,18 @@ void complain(const char *format, ...) __attribute__((format(printf, 1, 2)));
 #define REFUSE(code, ...) (complain(__VA_ARGS__), (uint32_t)(code))
 
 /* Whatever has a handle starts with this. The first two kinds are only counted. */
-typedef enum { RETAIN, PUSH, STREAM, ALLOCATION, MODULE, FUNCTION, EVENT, PROGRAM, KINDS } kind;
+typedef enum {
+    RETAIN,
+    PUSH,
+    STREAM,
+    ALLOCATION,
+    MODULE,
+    FUNCTION,
+    EVENT,
+    PROGRAM,
+    PINNED,
+    KINDS
+} kind;
 typedef struct object {
     struct object *next;
     CUcontext context;
@@ -89,14 +101,21 @@ bool has_clean_margins(const allocation *self);
 
 /* queue.c */
 typedef struct work {
-    struct work *next;
+    struct work *next, *previous;
+    struct work *awaited; /* the record of an event that it waits for, while that is queued */
+    double earliest;      /* by the device's clock */
+    bool is_needed;       /* for the wait or the check in hand */
     CUcontext context;
     CUstream stream;
     uint32_t (*run)(const struct work *self);
-    const void *uses[MAX_PARAMETERS + 1]; /* allocations, an event, or a module */
+    const void *uses[MAX_PARAMETERS + 1]; /* memory, an event, or a module */
 } work;
 /* A new piece of work of this size, which starts with a `work`. It runs at the next wait. */
 void *enqueue(CUstream stream, uint32_t (*run)(const work *self), size_t bytes);
+/* Complains if the newest work shares an allocation with another stream's, and need not follow it.
+ */
+void check_order(const allocation *shared);
+bool is_blocking(CUstream stream);
 bool is_valid_stream(CUstream stream);
 bool is_in_use(const void *handle);
 

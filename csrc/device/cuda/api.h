@@ -49,7 +49,9 @@ enum {
     HP_CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR = 76,
     HP_CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK = 0,
     HP_CU_STREAM_DEFAULT = 0,
+    HP_CU_STREAM_NON_BLOCKING = 1,
     HP_CU_EVENT_DEFAULT = 0,
+    HP_CU_EVENT_DISABLE_TIMING = 2,
 };
 
 /* These are the symbols that cuda.h maps the plain names to, which are themselves older functions.
@@ -70,6 +72,10 @@ enum {
     X(uint32_t, cuCtxPopCurrent_v2, CUcontext *)                                                   \
     X(uint32_t, cuStreamCreate, CUstream *, unsigned)                                              \
     X(uint32_t, cuStreamSynchronize, CUstream)                                                     \
+    X(uint32_t, cuStreamWaitEvent, CUstream, CUevent, unsigned)                                    \
+    X(uint32_t, cuStreamDestroy_v2, CUstream)                                                      \
+    X(uint32_t, cuMemHostAlloc, void **, size_t, unsigned)                                         \
+    X(uint32_t, cuMemFreeHost, void *)                                                             \
     X(uint32_t, cuMemAlloc_v2, CUdeviceptr *, size_t)                                              \
     X(uint32_t, cuMemFree_v2, CUdeviceptr)                                                         \
     X(uint32_t, cuMemGetInfo_v2, size_t *, size_t *)                                               \
@@ -83,6 +89,7 @@ enum {
       unsigned, unsigned, CUstream, void **, void **)                                              \
     X(uint32_t, cuEventCreate, CUevent *, unsigned)                                                \
     X(uint32_t, cuEventRecord, CUevent, CUstream)                                                  \
+    X(uint32_t, cuEventSynchronize, CUevent)                                                       \
     X(uint32_t, cuEventElapsedTime, float *, CUevent, CUevent)                                     \
     X(uint32_t, cuEventDestroy_v2, CUevent)
 

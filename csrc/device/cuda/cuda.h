@@ -6,6 +6,7 @@
 #include "device/driver.h"
 
 extern const hp_driver hp_cuda_driver;
+extern const hp_overlap_driver hp_cuda_overlap;
 
 typedef struct hp_nvrtc hp_nvrtc;
 
@@ -22,6 +23,10 @@ typedef struct {
 extern hp_cuda_api hp_cu;
 const hp_cuda_device *hp_cuda_of(const hp_device *device);
 
+static inline CUdeviceptr hp_cuda_address(hp_buffer buffer) {
+    return (uintptr_t)buffer.handle + (CUdeviceptr)buffer.offset;
+}
+
 /* errors.c. HP_OK for a code of 0. `action` completes "could not ...". */
 hp_status hp_cuda_check(const hp_device *device, uint32_t code, const char *action,
                         hp_error *error);
@@ -31,13 +36,16 @@ hp_status hp_cuda_check_discovery(uint32_t code, const char *library, hp_error *
  * was current before, which may be another library's, is current again. */
 typedef struct {
     const hp_cuda_device *device;
-    uint32_t code; /* the first failure */
+    CUstream stream; /* that it times and waits for */
+    uint32_t code;   /* the first failure */
     bool has_pushed;
     void **timer;
 } hp_cuda_visit;
 
 /* Times what the visit queues, unless `timer` is NULL. Leave even if this fails. */
 hp_cuda_visit hp_cuda_enter(const hp_device *device, void **timer);
+/* The same for another stream than the device's own, unless it is NULL. */
+hp_cuda_visit hp_cuda_enter_stream(const hp_device *device, CUstream stream, void **timer);
 /* Both return the visit's first failure. The second waits for the queue even after one. */
 uint32_t hp_cuda_leave(hp_cuda_visit *visit);
 uint32_t hp_cuda_wait_and_leave(hp_cuda_visit *visit);

@@ -5,10 +5,6 @@
 #include "base/integer.h"
 #include "device/cuda/cuda.h"
 
-static CUdeviceptr address_of(hp_buffer buffer) {
-    return (uintptr_t)buffer.handle + (CUdeviceptr)buffer.offset;
-}
-
 static hp_status allocate(const hp_device *device, size_t bytes, hp_buffer *buffer,
                           hp_error *error) {
     CUdeviceptr address = 0;
@@ -37,7 +33,7 @@ static hp_status upload(const hp_device *device, hp_buffer to, const void *from,
                         void **timer, hp_error *error) {
     hp_cuda_visit visit = hp_cuda_enter(device, timer);
     if (visit.code == 0)
-        visit.code = hp_cu.cuMemcpyHtoDAsync_v2(address_of(to), from, bytes, visit.device->stream);
+        visit.code = hp_cu.cuMemcpyHtoDAsync_v2(hp_cuda_address(to), from, bytes, visit.stream);
     return hp_cuda_check(device, hp_cuda_wait_and_leave(&visit), "receive an array", error);
 }
 
@@ -45,7 +41,7 @@ static hp_status download(const hp_device *device, void *to, hp_buffer from, siz
                           void **timer, hp_error *error) {
     hp_cuda_visit visit = hp_cuda_enter(device, timer);
     if (visit.code == 0)
-        visit.code = hp_cu.cuMemcpyDtoHAsync_v2(to, address_of(from), bytes, visit.device->stream);
+        visit.code = hp_cu.cuMemcpyDtoHAsync_v2(to, hp_cuda_address(from), bytes, visit.stream);
     return hp_cuda_check(device, hp_cuda_wait_and_leave(&visit), "send an array back", error);
 }
 
@@ -86,7 +82,7 @@ static uint32_t enqueue(CUstream stream, CUfunction kernel, const hp_launch *lau
     CUdeviceptr addresses[HP_LAUNCH_BUFFERS];
     void *parameters[2 + HP_LAUNCH_BUFFERS] = {&items, (void *)launch->arguments};
     for (int i = 0; i < HP_LAUNCH_BUFFERS; i++) {
-        addresses[i] = address_of(launch->buffers[i]);
+        addresses[i] = hp_cuda_address(launch->buffers[i]);
         parameters[2 + i] = &addresses[i];
     }
     return hp_cu.cuLaunchKernel(kernel, blocks, 1, 1, group, 1, 1, 0, stream, parameters, NULL);
@@ -106,7 +102,7 @@ static hp_status launch_kernel(const hp_device *device, void *program, const hp_
     if (visit.code == 0)
         visit.code = hp_cu.cuModuleGetFunction(&kernel, program, launch->kernel);
     if (visit.code == 0)
-        visit.code = enqueue(visit.device->stream, kernel, launch, blocks, group);
+        visit.code = enqueue(visit.stream, kernel, launch, blocks, group);
     return hp_cuda_check(device, hp_cuda_leave(&visit), "launch a kernel", error);
 }
 
@@ -138,4 +134,5 @@ const hp_driver hp_cuda_driver = {
     .wait = wait_for_queue,
     .read_timer = hp_cuda_read_timer,
     .free_timer = hp_cuda_free_timer,
+    .overlap = &hp_cuda_overlap,
 };

@@ -26,11 +26,16 @@ static uint32_t start_timer(const hp_cuda_visit *visit) {
     uint32_t code = pair ? create_event(&pair->start) : HP_CUDA_ERROR_OUT_OF_MEMORY;
     if (code == 0)
         code = create_event(&pair->end);
-    return code ? code : hp_cu.cuEventRecord(pair->start, visit->device->stream);
+    return code ? code : hp_cu.cuEventRecord(pair->start, visit->stream);
 }
 
 hp_cuda_visit hp_cuda_enter(const hp_device *device, void **timer) {
+    return hp_cuda_enter_stream(device, NULL, timer);
+}
+
+hp_cuda_visit hp_cuda_enter_stream(const hp_device *device, CUstream stream, void **timer) {
     hp_cuda_visit visit = {.device = hp_cuda_of(device), .timer = timer};
+    visit.stream = stream ? stream : visit.device->stream;
     visit.code = hp_cu.cuCtxPushCurrent_v2(visit.device->context);
     visit.has_pushed = visit.code == 0;
     if (visit.has_pushed && timer)
@@ -43,8 +48,8 @@ static uint32_t leave(hp_cuda_visit *visit, bool waits) {
         return visit->code;
     event_pair *pair = visit->timer ? *visit->timer : NULL;
     if (pair && visit->code == 0)
-        visit->code = hp_cu.cuEventRecord(pair->end, visit->device->stream);
-    const uint32_t waited = waits ? hp_cu.cuStreamSynchronize(visit->device->stream) : 0;
+        visit->code = hp_cu.cuEventRecord(pair->end, visit->stream);
+    const uint32_t waited = waits ? hp_cu.cuStreamSynchronize(visit->stream) : 0;
     if (visit->code == 0)
         visit->code = waited;
     if (pair && visit->code != 0) {
@@ -68,7 +73,7 @@ uint32_t hp_cuda_wait_and_leave(hp_cuda_visit *visit) {
 /* A kernel's fault is not lost here: it is sticky, so the next operation reports it. */
 bool hp_cuda_drain(const hp_cuda_visit *visit) {
     if (visit->has_pushed)
-        hp_cu.cuStreamSynchronize(visit->device->stream);
+        hp_cu.cuStreamSynchronize(visit->stream);
     return visit->has_pushed;
 }
 

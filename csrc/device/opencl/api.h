@@ -29,6 +29,9 @@ enum {
     HP_CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT = 128,
     HP_CL_QUEUE_PROFILING_ENABLE = 2,
     HP_CL_MEM_READ_WRITE = 1,
+    HP_CL_MEM_ALLOC_HOST_PTR = 16,
+    HP_CL_MAP_READ = 1,
+    HP_CL_MAP_WRITE = 2,
 
     HP_CL_PLATFORM_VERSION = 0x0901,
     HP_CL_DEVICE_TYPE = 0x1000,
@@ -67,6 +70,7 @@ enum {
       void (*)(const char *, const void *, size_t, void *), void *, int32_t *)                     \
     X(int32_t, clReleaseContext, cl_context)                                                       \
     X(cl_command_queue, clCreateCommandQueue, cl_context, cl_device_id, uint64_t, int32_t *)       \
+    X(int32_t, clReleaseCommandQueue, cl_command_queue)                                            \
     X(cl_mem, clCreateBuffer, cl_context, uint64_t, size_t, void *, int32_t *)                     \
     X(int32_t, clGetMemObjectInfo, cl_mem, uint32_t, size_t, void *, size_t *)                     \
     X(int32_t, clReleaseMemObject, cl_mem)                                                         \
@@ -74,6 +78,10 @@ enum {
       const void *, uint32_t, const cl_event *, cl_event *)                                        \
     X(int32_t, clEnqueueReadBuffer, cl_command_queue, cl_mem, uint32_t, size_t, size_t, void *,    \
       uint32_t, const cl_event *, cl_event *)                                                      \
+    X(void *, clEnqueueMapBuffer, cl_command_queue, cl_mem, uint32_t, uint64_t, size_t, size_t,    \
+      uint32_t, const cl_event *, cl_event *, int32_t *)                                           \
+    X(int32_t, clEnqueueUnmapMemObject, cl_command_queue, cl_mem, void *, uint32_t,                \
+      const cl_event *, cl_event *)                                                                \
     X(cl_program, clCreateProgramWithSource, cl_context, uint32_t, const char **, const size_t *,  \
       int32_t *)                                                                                   \
     X(cl_program, clCreateProgramWithBinary, cl_context, uint32_t, const cl_device_id *,           \
@@ -91,6 +99,12 @@ enum {
     X(int32_t, clReleaseKernel, cl_kernel)                                                         \
     X(int32_t, clEnqueueNDRangeKernel, cl_command_queue, cl_kernel, uint32_t, const size_t *,      \
       const size_t *, const size_t *, uint32_t, const cl_event *, cl_event *)                      \
+    X(int32_t, clEnqueueMarkerWithWaitList, cl_command_queue, uint32_t, const cl_event *,          \
+      cl_event *)                                                                                  \
+    X(int32_t, clEnqueueBarrierWithWaitList, cl_command_queue, uint32_t, const cl_event *,         \
+      cl_event *)                                                                                  \
+    X(int32_t, clWaitForEvents, uint32_t, const cl_event *)                                        \
+    X(int32_t, clFlush, cl_command_queue)                                                          \
     X(int32_t, clFinish, cl_command_queue)                                                         \
     X(int32_t, clGetEventProfilingInfo, cl_event, uint32_t, size_t, void *, size_t *)              \
     X(int32_t, clReleaseEvent, cl_event)

@@ -130,4 +130,5 @@ const hp_driver hp_opencl_driver = {
     .wait = wait_for_queue,
     .read_timer = read_timer,
     .free_timer = free_timer,
+    .overlap = &hp_opencl_overlap,
 };

@@ -6,6 +6,7 @@
 #include "device/opencl/api.h"
 
 extern const hp_driver hp_opencl_driver;
+extern const hp_overlap_driver hp_opencl_overlap;
 
 /* All of this is set under the registry's lock, and then never changes. */
 typedef struct {

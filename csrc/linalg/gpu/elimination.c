@@ -162,8 +162,9 @@ static void expect_products(hp_gpu_job *job, const hp_gpu_matrix *a) {
     const int64_t block = job->style->block, line_bytes = job->items * block * job->size;
     if (hp_min(a->layout.rows, a->layout.columns) < 2 * block)
         return;
-    job->spaces[HP_SPACE_A].expected_bytes = hp_min(a->layout.rows * line_bytes, job->space_limit);
-    job->spaces[HP_SPACE_B].expected_bytes =
+    job->spaces.at[HP_SPACE_A].expected_bytes =
+        hp_min(a->layout.rows * line_bytes, job->space_limit);
+    job->spaces.at[HP_SPACE_B].expected_bytes =
         hp_min(a->layout.columns * line_bytes, job->space_limit);
 }
 

@@ -113,21 +113,31 @@ hp_status hp_gpu_job_run(hp_gpu_job *job, const hp_view *const views[HP_GPU_OPER
         if (views[i]->ndim == views[0]->ndim)
             capacity = hp_min(capacity, launchable_matrices(views[i]));
     }
+    hp_workspaces *const kept = job->device->workspaces;
+    if (kept)
+        job->spaces = *kept;
     const hp_status status = run_pieces(job, views, hp_max(capacity, 1), task, context);
-    for (int space = 0; space < HP_SPACES; space++)
-        hp_device_release(job->device, job->spaces[space].buffer);
+    if (kept)
+        *kept = job->spaces;
+    else
+        hp_gpu_free_workspaces(job->device, &job->spaces);
     return status;
+}
+
+void hp_gpu_free_workspaces(const hp_device *device, const hp_workspaces *spaces) {
+    for (int space = 0; space < HP_SPACES; space++)
+        hp_device_release(device, spaces->at[space].buffer);
 }
 
 hp_status hp_gpu_borrow(hp_gpu_job *job, hp_gpu_space space, int64_t rows, int64_t columns,
                         int64_t item_bytes, hp_gpu_matrix *matrix) {
-    hp_buffer *const buffer = &job->spaces[space].buffer;
-    if (job->items * item_bytes > job->spaces[space].bytes) {
-        const int64_t bytes = hp_max(job->items * item_bytes, job->spaces[space].expected_bytes);
+    hp_buffer *const buffer = &job->spaces.at[space].buffer;
+    if (job->items * item_bytes > job->spaces.at[space].bytes) {
+        const int64_t bytes = hp_max(job->items * item_bytes, job->spaces.at[space].expected_bytes);
         hp_device_release(job->device, *buffer);
-        job->spaces[space].bytes = 0;
+        job->spaces.at[space].bytes = 0;
         HP_TRY(hp_device_allocate(job->device, bytes, buffer, job->error));
-        job->spaces[space].bytes = bytes;
+        job->spaces.at[space].bytes = bytes;
     }
     *matrix = (hp_gpu_matrix){
         *buffer, {rows, columns, columns * job->size, job->size, .type = HP_AS_ELEMENT}};

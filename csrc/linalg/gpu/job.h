@@ -17,6 +17,17 @@ typedef struct {
 
 typedef enum { HP_SPACE_A, HP_SPACE_B, HP_SPACE_PANEL, HP_SPACES } hp_gpu_space;
 
+/* Start from {0}. */
+struct hp_workspaces {
+    struct {
+        hp_buffer buffer;
+        int64_t bytes;
+        int64_t expected_bytes; /* asked for at once, since growing may wait for the queue */
+    } at[HP_SPACES];
+};
+
+void hp_gpu_free_workspaces(const hp_device *device, const hp_workspaces *spaces);
+
 typedef struct {
     const hp_device *device;
     hp_error *error;
@@ -31,11 +42,7 @@ typedef struct {
     hp_stack stack;
     int64_t first_item, items;
 
-    struct {
-        hp_buffer buffer;
-        int64_t bytes;
-        int64_t expected_bytes; /* asked for at once, since growing may wait for the queue */
-    } spaces[HP_SPACES];
+    hp_workspaces spaces;
 } hp_gpu_job;
 
 int64_t hp_gpu_space_limit(const hp_device_info *info);
@@ -48,9 +55,10 @@ enum { HP_GPU_OPERANDS = 3 };
 typedef hp_status (*hp_gpu_task)(hp_gpu_job *job, const hp_gpu_matrix *operands,
                                  const void *context);
 
-/* Runs the task on each piece of the views' stack in C order, and then frees the workspaces. A
- * piece has at most `capacity` items, or else one. Unused views are NULL. A view with an axis less
- * than the first is a stack of vectors, which become rows. */
+/* Runs the task on each piece of the views' stack in C order, and then frees the workspaces,
+ * unless the device keeps them: freeing may wait for the queue. A piece has at most `capacity`
+ * items, or else one. Unused views are NULL. A view with an axis less than the first is a stack of
+ * vectors, which become rows. */
 hp_status hp_gpu_job_run(hp_gpu_job *job, const hp_view *const views[HP_GPU_OPERANDS],
                          int64_t capacity, hp_gpu_task task, const void *context);
 

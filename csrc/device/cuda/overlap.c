@@ -1,0 +1,109 @@
+/* A second stream for copies. A mark is an event. */
+#include "device/cuda/cuda.h"
+
+/* It does not wait for the legacy stream, since it touches only buffers that it was made for. */
+static hp_status open_stream(const hp_device *device, void **queue, hp_error *error) {
+    CUstream stream = NULL;
+    hp_cuda_visit visit = hp_cuda_enter(device, NULL);
+    if (visit.code == 0)
+        visit.code = hp_cu.cuStreamCreate(&stream, HP_CU_STREAM_NON_BLOCKING);
+    HP_TRY(hp_cuda_check(device, hp_cuda_leave(&visit), "create a stream", error));
+    *queue = stream;
+    return HP_OK;
+}
+
+static void close_stream(const hp_device *device, void *queue) {
+    hp_cuda_visit visit = hp_cuda_enter_stream(device, queue, NULL);
+    if (hp_cuda_drain(&visit))
+        hp_cu.cuStreamDestroy_v2(queue);
+    hp_cuda_leave(&visit);
+}
+
+static hp_status wait_for_stream(const hp_device *device, void *queue, hp_error *error) {
+    hp_cuda_visit visit = hp_cuda_enter_stream(device, queue, NULL);
+    return hp_cuda_check(device, hp_cuda_wait_and_leave(&visit), "finish its copies", error);
+}
+
+static hp_status pin(const hp_device *device, void *queue, size_t bytes, hp_pinned *pinned,
+                     hp_error *error) {
+    void *address = NULL;
+    hp_cuda_visit visit = hp_cuda_enter_stream(device, queue, NULL);
+    if (visit.code == 0)
+        visit.code = hp_cu.cuMemHostAlloc(&address, bytes, 0);
+    HP_TRY(hp_cuda_check(device, hp_cuda_leave(&visit), "pin memory on the host", error));
+    pinned->address = address;
+    return HP_OK;
+}
+
+static void unpin(const hp_device *device, void *queue, hp_pinned pinned) {
+    hp_cuda_visit visit = hp_cuda_enter_stream(device, queue, NULL);
+    if (hp_cuda_drain(&visit))
+        hp_cu.cuMemFreeHost(pinned.address);
+    hp_cuda_leave(&visit);
+}
+
+static hp_status copy(const hp_device *device, void *queue, const hp_transfer *transfer,
+                      void **timer, hp_error *error) {
+    const CUdeviceptr address = hp_cuda_address(transfer->buffer);
+    hp_cuda_visit visit = hp_cuda_enter_stream(device, queue, timer);
+    if (visit.code == 0 && transfer->downloads)
+        visit.code = hp_cu.cuMemcpyDtoHAsync_v2(transfer->host, address, transfer->bytes, queue);
+    else if (visit.code == 0)
+        visit.code = hp_cu.cuMemcpyHtoDAsync_v2(address, transfer->host, transfer->bytes, queue);
+    return hp_cuda_check(device, hp_cuda_leave(&visit),
+                         transfer->downloads ? "send an array back" : "receive an array", error);
+}
+
+static uint32_t record_new_event(CUstream stream, void **mark) {
+    CUevent event = NULL;
+    uint32_t code = hp_cu.cuEventCreate(&event, HP_CU_EVENT_DISABLE_TIMING);
+    if (code != 0)
+        return code;
+    code = hp_cu.cuEventRecord(event, stream);
+    if (code == 0)
+        *mark = event;
+    else
+        hp_cu.cuEventDestroy_v2(event);
+    return code;
+}
+
+static hp_status set_mark(const hp_device *device, void *queue, void **mark, hp_error *error) {
+    hp_cuda_visit visit = hp_cuda_enter_stream(device, queue, NULL);
+    if (visit.code == 0)
+        visit.code = record_new_event(visit.stream, mark);
+    return hp_cuda_check(device, hp_cuda_leave(&visit), "order its streams", error);
+}
+
+static void free_mark(const hp_device *device, void *mark) {
+    hp_cuda_visit visit = hp_cuda_enter(device, NULL);
+    if (visit.code == 0)
+        hp_cu.cuEventDestroy_v2(mark);
+    hp_cuda_leave(&visit);
+}
+
+static hp_status follow(const hp_device *device, void *queue, void *mark, hp_error *error) {
+    hp_cuda_visit visit = hp_cuda_enter_stream(device, queue, NULL);
+    if (visit.code == 0)
+        visit.code = hp_cu.cuStreamWaitEvent(visit.stream, mark, 0);
+    return hp_cuda_check(device, hp_cuda_leave(&visit), "order its streams", error);
+}
+
+static hp_status reach(const hp_device *device, void *mark, hp_error *error) {
+    hp_cuda_visit visit = hp_cuda_enter(device, NULL);
+    if (visit.code == 0)
+        visit.code = hp_cu.cuEventSynchronize(mark);
+    return hp_cuda_check(device, hp_cuda_leave(&visit), "finish its work", error);
+}
+
+const hp_overlap_driver hp_cuda_overlap = {
+    .open = open_stream,
+    .close = close_stream,
+    .wait = wait_for_stream,
+    .pin = pin,
+    .unpin = unpin,
+    .copy = copy,
+    .mark = set_mark,
+    .free_mark = free_mark,
+    .follow = follow,
+    .reach = reach,
+};

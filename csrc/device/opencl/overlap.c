@@ -1,0 +1,104 @@
+/* A second queue for copies. A mark is a marker's event. */
+#include "device/opencl/opencl.h"
+
+static cl_command_queue queue_or_own(const hp_device *device, void *queue) {
+    return queue ? queue : hp_opencl_of(device)->queue;
+}
+
+static hp_status open_queue(const hp_device *device, void **queue, hp_error *error) {
+    const hp_opencl_device *self = hp_opencl_of(device);
+    int32_t code = 0;
+    *queue =
+        hp_cl.clCreateCommandQueue(self->context, self->id, HP_CL_QUEUE_PROFILING_ENABLE, &code);
+    return hp_opencl_check(device, code, "create a queue", error);
+}
+
+static void close_queue(const hp_device *device, void *queue) {
+    (void)device;
+    hp_cl.clReleaseCommandQueue(queue);
+}
+
+static hp_status wait_for_queue(const hp_device *device, void *queue, hp_error *error) {
+    return hp_opencl_check(device, hp_cl.clFinish(queue), "finish its copies", error);
+}
+
+/* OpenCL has no word for pinned memory, but drivers pin a mapped buffer of this kind. */
+static hp_status pin(const hp_device *device, void *queue, size_t bytes, hp_pinned *pinned,
+                     hp_error *error) {
+    int32_t code = 0;
+    cl_mem buffer =
+        hp_cl.clCreateBuffer(hp_opencl_of(device)->context,
+                             HP_CL_MEM_READ_WRITE | HP_CL_MEM_ALLOC_HOST_PTR, bytes, NULL, &code);
+    HP_TRY(hp_opencl_check(device, code, "pin memory on the host", error));
+    void *address = hp_cl.clEnqueueMapBuffer(queue, buffer, true, HP_CL_MAP_READ | HP_CL_MAP_WRITE,
+                                             0, bytes, 0, NULL, NULL, &code);
+    if (code == 0)
+        *pinned = (hp_pinned){address, buffer};
+    else
+        hp_cl.clReleaseMemObject(buffer);
+    return hp_opencl_check(device, code, "pin memory on the host", error);
+}
+
+static void unpin(const hp_device *device, void *queue, hp_pinned pinned) {
+    (void)device;
+    hp_cl.clEnqueueUnmapMemObject(queue, pinned.handle, pinned.address, 0, NULL, NULL);
+    hp_cl.clFinish(queue);
+    hp_cl.clReleaseMemObject(pinned.handle);
+}
+
+static hp_status copy(const hp_device *device, void *queue, const hp_transfer *transfer,
+                      void **timer, hp_error *error) {
+    const hp_buffer buffer = transfer->buffer;
+    cl_event *event = (cl_event *)timer;
+    const int32_t code =
+        transfer->downloads
+            ? hp_cl.clEnqueueReadBuffer(queue, buffer.handle, false, buffer.offset, transfer->bytes,
+                                        transfer->host, 0, NULL, event)
+            : hp_cl.clEnqueueWriteBuffer(queue, buffer.handle, false, buffer.offset,
+                                         transfer->bytes, transfer->host, 0, NULL, event);
+    return hp_opencl_check(device, code,
+                           transfer->downloads ? "send an array back" : "receive an array", error);
+}
+
+/* Without the flush the work might not start, and another queue could wait for it for ever. */
+static hp_status set_mark(const hp_device *device, void *queue, void **mark, hp_error *error) {
+    cl_event event = NULL;
+    int32_t code = hp_cl.clEnqueueMarkerWithWaitList(queue_or_own(device, queue), 0, NULL, &event);
+    HP_TRY(hp_opencl_check(device, code, "order its queues", error));
+    code = hp_cl.clFlush(queue_or_own(device, queue));
+    if (code == 0)
+        *mark = event;
+    else
+        hp_cl.clReleaseEvent(event);
+    return hp_opencl_check(device, code, "order its queues", error);
+}
+
+static void free_mark(const hp_device *device, void *mark) {
+    (void)device;
+    hp_cl.clReleaseEvent(mark);
+}
+
+static hp_status follow(const hp_device *device, void *queue, void *mark, hp_error *error) {
+    cl_event event = mark;
+    const int32_t code =
+        hp_cl.clEnqueueBarrierWithWaitList(queue_or_own(device, queue), 1, &event, NULL);
+    return hp_opencl_check(device, code, "order its queues", error);
+}
+
+static hp_status reach(const hp_device *device, void *mark, hp_error *error) {
+    cl_event event = mark;
+    return hp_opencl_check(device, hp_cl.clWaitForEvents(1, &event), "finish its work", error);
+}
+
+const hp_overlap_driver hp_opencl_overlap = {
+    .open = open_queue,
+    .close = close_queue,
+    .wait = wait_for_queue,
+    .pin = pin,
+    .unpin = unpin,
+    .copy = copy,
+    .mark = set_mark,
+    .free_mark = free_mark,
+    .follow = follow,
+    .reach = reach,
+};

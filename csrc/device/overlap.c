@@ -1,0 +1,82 @@
+#include "device/overlap.h"
+
+#include <stdlib.h>
+
+#include "base/os.h"
+#include "device/driver.h"
+#include "device/journal.h"
+
+hp_status hp_overlap_open(const hp_device *device, void **queue, hp_error *error) {
+    *queue = NULL;
+    return device->driver->overlap ? device->driver->overlap->open(device, queue, error) : HP_OK;
+}
+
+void hp_overlap_close(const hp_device *device, void *queue) {
+    if (queue)
+        device->driver->overlap->close(device, queue);
+}
+
+hp_status hp_overlap_pin(const hp_device *device, void *queue, size_t bytes, hp_pinned *pinned,
+                         hp_error *error) {
+    *pinned = (hp_pinned){0};
+    if (!queue) {
+        pinned->address = hp_os_allocate(bytes);
+        return pinned->address ? HP_OK : hp_fail_memory(error, "arrays on their way to a device");
+    }
+    hp_event event = hp_journal_begin(device, HP_EVENT_ALLOC, "pinned", bytes);
+    HP_TRY(device->driver->overlap->pin(device, queue, bytes, pinned, error));
+    hp_journal_add(device, &event);
+    return HP_OK;
+}
+
+void hp_overlap_unpin(const hp_device *device, void *queue, hp_pinned pinned) {
+    if (!queue)
+        free(pinned.address);
+    else if (pinned.address)
+        device->driver->overlap->unpin(device, queue, pinned);
+}
+
+hp_status hp_overlap_copy(const hp_device *device, void *queue, const hp_transfer *transfer,
+                          hp_error *error) {
+    const size_t bytes = transfer->bytes;
+    if (!queue || bytes == 0)
+        return transfer->downloads
+                   ? hp_device_download(device, transfer->host, transfer->buffer, bytes, error)
+                   : hp_device_upload(device, transfer->buffer, transfer->host, bytes, error);
+    hp_event event = transfer->downloads
+                         ? hp_journal_begin(device, HP_EVENT_DOWNLOAD, "to host", bytes)
+                         : hp_journal_begin(device, HP_EVENT_UPLOAD, "to device", bytes);
+    void **timer = hp_journal_is_kept(device) ? &event.timer : NULL;
+    HP_TRY(device->driver->overlap->copy(device, queue, transfer, timer, error));
+    hp_journal_add(device, &event);
+    return HP_OK;
+}
+
+hp_status hp_overlap_mark(const hp_device *device, void *queue, void **mark, hp_error *error) {
+    hp_overlap_free_mark(device, *mark);
+    *mark = NULL;
+    return device->driver->overlap ? device->driver->overlap->mark(device, queue, mark, error)
+                                   : HP_OK;
+}
+
+void hp_overlap_free_mark(const hp_device *device, void *mark) {
+    if (mark)
+        device->driver->overlap->free_mark(device, mark);
+}
+
+hp_status hp_overlap_follow(const hp_device *device, void *queue, void *mark, hp_error *error) {
+    return mark ? device->driver->overlap->follow(device, queue, mark, error) : HP_OK;
+}
+
+hp_status hp_overlap_reach(const hp_device *device, void *mark, hp_error *error) {
+    return mark ? device->driver->overlap->reach(device, mark, error) : HP_OK;
+}
+
+hp_status hp_overlap_finish(const hp_device *device, void *queue, hp_status status,
+                            hp_error *error) {
+    hp_error later;
+    const hp_status waited =
+        queue ? device->driver->overlap->wait(device, queue, status == HP_OK ? error : &later)
+              : HP_OK;
+    return hp_device_finish(device, status == HP_OK ? waited : status, error);
+}

@@ -1,0 +1,44 @@
+/* Copies on a second queue, beside a device's kernels. Where a queue is NULL, the device's own is
+ * meant. A driver may have no second queue: then queues and marks stay NULL, memory is not pinned,
+ * and each copy has ended when it returns, so the same calls work without overlap. */
+#ifndef HP_DEVICE_OVERLAP_H
+#define HP_DEVICE_OVERLAP_H
+
+#include "device/device.h"
+
+/* Host memory that a device copies to and from on its own. */
+typedef struct {
+    void *address, *handle;
+} hp_pinned;
+
+typedef struct {
+    hp_buffer buffer;
+    void *host; /* pinned */
+    size_t bytes;
+    bool downloads;
+} hp_transfer;
+
+/* After a failure, what these three would have made is null. What frees them accepts null. */
+hp_status hp_overlap_open(const hp_device *device, void **queue, hp_error *error);
+hp_status hp_overlap_pin(const hp_device *device, void *queue, size_t bytes, hp_pinned *pinned,
+                         hp_error *error);
+/* Frees the mark that was there. The new one is reached once all that is in the queue has ended. */
+hp_status hp_overlap_mark(const hp_device *device, void *queue, void **mark, hp_error *error);
+
+void hp_overlap_close(const hp_device *device, void *queue);
+/* Waits for the queue first. */
+void hp_overlap_unpin(const hp_device *device, void *queue, hp_pinned pinned);
+void hp_overlap_free_mark(const hp_device *device, void *mark);
+
+/* Only queues the copy. Its buffer must not be released before it has ended. */
+hp_status hp_overlap_copy(const hp_device *device, void *queue, const hp_transfer *transfer,
+                          hp_error *error);
+/* Later work in the queue waits for the mark, or in the second the host does. It may be NULL. */
+hp_status hp_overlap_follow(const hp_device *device, void *queue, void *mark, hp_error *error);
+hp_status hp_overlap_reach(const hp_device *device, void *mark, hp_error *error);
+
+/* hp_device_finish for both queues. That one alone would read the timers of copies too early. */
+hp_status hp_overlap_finish(const hp_device *device, void *queue, hp_status status,
+                            hp_error *error);
+
+#endif

@@ -1,0 +1,38 @@
+/* Takes blocks of host arrays through a device, and multiplies some while it copies others.
+ *
+ * A block lies in a slot, which is a buffer of the device. It gets there in pieces, each by way of
+ * a pinned tray: the host fills one while the device empties the other. Whatever uses a slot
+ * follows its last use, on either queue, so the operations act as if done in the calls' order. */
+#ifndef HP_LINALG_CONVEYOR_H
+#define HP_LINALG_CONVEYOR_H
+
+#include "linalg/linalg.h"
+
+typedef struct hp_conveyor hp_conveyor;
+
+/* A view from the start of a slot. Its buffer is ignored. */
+typedef struct {
+    int slot;
+    hp_view view;
+} hp_slot_view;
+
+/* `sizes` are those of the slots, in bytes. A failure leaves nothing to close. */
+hp_status hp_conveyor_open(const hp_device *device, const int64_t *sizes, int count,
+                           int64_t tray_bytes, hp_conveyor **conveyor, hp_error *error);
+
+/* Between an array on the host, of at least two axes, and its elements in C order in the slot. It
+ * is done with the array when it returns, so a download waits for the block and an upload need not.
+ */
+hp_status hp_conveyor_move(hp_conveyor *self, int slot, const hp_view *host, bool downloads,
+                           hp_error *error);
+
+/* Queues hp_gemm for a, b and c, in three different slots. On a device other than the host, beta
+ * may be 1 for integers and booleans too. */
+hp_status hp_conveyor_multiply(hp_conveyor *self, hp_scalar alpha, hp_slot_view operands[3],
+                               hp_scalar beta, hp_error *error);
+
+/* Waits for the device, and frees everything even if that fails. After a failure of another
+ * operation, only this one may follow. */
+hp_status hp_conveyor_close(hp_conveyor *self, hp_error *error);
+
+#endif
