@@ -26,12 +26,14 @@ from ._matrices import (
     elimination_type,
     refuse_too_many_rows,
 )
+from ._product import Weights
+from ._stacks import Diagnosis
 
 _Dtype: TypeAlias = np.dtype[Any]
 _Transpose: TypeAlias = Literal["N", "T", "C", 0, 1, 2]
 
 _TRANSPOSES = {"N": 0, "T": 1, "C": 2, 0: 0, 1: 1, 2: 2}
-_PLAIN_PRODUCT = _staging.Weights()
+_PLAIN_PRODUCT = Weights()
 
 
 def matmul(a: Input, b: Input, out: Any = None, *, device: Any = None) -> Any:
@@ -47,9 +49,10 @@ def matmul(a: Input, b: Input, out: Any = None, *, device: Any = None) -> Any:
         counts as a `DeviceArray`, here and in the other functions of linear algebra.
     out : ndarray or DeviceArray, optional
         Receives the result, under NumPy's "same_kind" casting. It may overlap `a` or `b`.
-    device : str or Device, optional
+    device : str, Device, list or dict, optional
         Where to compute. The default is that of an operand on a device, else that of
-        `use_device`, else ``HPDEV_DEVICE``, else "auto".
+        `use_device`, else ``HPDEV_DEVICE``, else "auto". With "all", a list or a dict of shares,
+        those devices share a product or a stack, and the fastest takes a single factorisation.
 
     Returns
     -------
@@ -116,7 +119,7 @@ def gemm(
     op_a, op_b = _as_transposition(trans_a, "trans_a"), _as_transposition(trans_b, "trans_b")
     a, b = a.mT if op_a else a, b.mT if op_b else b
     alpha, beta = _as_weight(alpha, "alpha"), _as_weight(beta, "beta")
-    weights = _staging.Weights(alpha, beta, op_a == 2, op_b == 2)
+    weights = Weights(alpha, beta, op_a == 2, op_b == 2)
     least = COMPLEX64 if isinstance(alpha, complex) or isinstance(beta, complex) else FLOAT32
     dtype = np.promote_types(a.dtype, b.dtype)
     if c is None:
@@ -349,7 +352,7 @@ def _name_matrix(index: int | tuple[int, ...] | None) -> str:
     return "the matrix" if index is None else f"matrix {index} of the stack"
 
 
-def _warn_of_condition(matrices: Operand, diagnosis: _staging.Diagnosis, result: str) -> None:
+def _warn_of_condition(matrices: Operand, diagnosis: Diagnosis, result: str) -> None:
     if diagnosis:
         item, _, rcond = diagnosis
         warn_caller(

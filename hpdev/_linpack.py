@@ -8,14 +8,15 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from ._arguments import whole_number
-from ._choice import request
+from ._choice import Devices, Team, request_team
 from ._device_array import to_device
-from ._devices import Device, Work, run_on
+from ._devices import Work, run_on
 from ._linalg import solve
 from ._linpack_memory import check_memory
 from ._linpack_result import LinpackResult, LinpackTrial
 from ._linpack_system import RandomSystem
 from ._linpack_table import RESIDUAL_LIMIT
+from ._member import narrow
 
 TYPES = ("float64", "float32", "complex128", "complex64")
 HOST_WARM_UP_ORDER = 1000
@@ -35,7 +36,7 @@ def linpack(
     *,
     trials: int = 10,
     dtype: DTypeLike = float,
-    device: str | Device | None = None,
+    device: Devices | None = None,
 ) -> LinpackResult:
     """Time `solve` on random dense systems, and check each solution with HPL's residual test.
 
@@ -49,7 +50,7 @@ def linpack(
     dtype : dtype
         float64, float32, complex128 or complex64.
     device : str or Device, optional
-        Where to compute, as in `matmul`. "auto" takes one device for all sizes, by the largest.
+        Where to compute, as in `matmul`. One device takes all sizes, and is chosen by the largest.
 
     Returns
     -------
@@ -80,7 +81,11 @@ def make_plan(n: object, trials: object, dtype: DTypeLike, device: object) -> Pl
         check_memory(largest, chosen_type, chosen)
         return Plan(sizes, count, chosen_type, chosen)
 
-    return run_on(request(device), lambda: _size_up(largest, chosen_type), check)
+    requested, work = request_team(device), _size_up(largest, chosen_type)
+    if isinstance(requested, Team):
+        requested = narrow(requested, work, can_be_shared=False)
+    assert isinstance(requested, str)
+    return run_on(requested, lambda: work, check)
 
 
 def run_trials(plan: Plan) -> Iterator[LinpackTrial]:

@@ -15,6 +15,7 @@ from ._display import columns, note, panel
 # In the order of hp_event_phase.
 PHASES = ("compile", "cache", "alloc", "upload", "kernel", "download")
 HEADINGS, SIDES = ("device", "phase", "count", "host ms", "device ms", "MB"), "<<>>>>"
+_TRACKS = {"host": 1, "kernels": 2, "transfers": 3}
 
 
 @dataclass(frozen=True)
@@ -91,19 +92,21 @@ class Profile:
     def save_trace(self, path: str | os.PathLike[str]) -> None:
         """Write the events as JSON for ui.perfetto.dev or chrome://tracing.
 
-        Each device has two tracks: the host's side of its work, and its own queue.
+        Each device has three tracks: the host's side of its work, its kernels, and its transfers.
         """
         numbers = {name: n for n, name in enumerate(sorted({e.device for e in self.events}), 1)}
         entries = []
         for device, number in numbers.items():
             entries.append(_label("process_name", device, number, 0))
-            entries += [_label("thread_name", "host", number, 1)]
-            entries += [_label("thread_name", "device", number, 2)]
+            entries += [_label("thread_name", name, number, n) for name, n in _TRACKS.items()]
         for event in self.events:
             number = numbers[event.device]
-            entries.append(_span(event, event.host_start, event.host_seconds, number, 1))
+            entries.append(
+                _span(event, event.host_start, event.host_seconds, number, _TRACKS["host"])
+            )
             if event.on_device:
-                entries.append(_span(event, event.start, event.seconds, number, 2))
+                track = _TRACKS["kernels" if event.phase == "kernel" else "transfers"]
+                entries.append(_span(event, event.start, event.seconds, number, track))
         Path(path).write_text(json.dumps({"traceEvents": entries, "displayTimeUnit": "ms"}))
 
 

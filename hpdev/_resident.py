@@ -40,6 +40,16 @@ def dense_strides(shape: Shape, itemsize: int) -> Shape:
     return tuple(itemsize * math.prod(shape[axis + 1 :]) for axis in range(len(shape)))
 
 
+def device_type(dtype: np.dtype[Any]) -> np.dtype[Any]:
+    """The type in which an operand travels."""
+    return np.dtype(np.float32) if dtype.char == "e" else dtype.newbyteorder("=")
+
+
+def distinct(array: NDArray[Any], axes: int | None = None) -> NDArray[Any]:
+    """Without the repeats of broadcasting, along all its axes or so many of the first."""
+    return array[(*(slice(None if step else 1) for step in array.strides[:axes]), ...)]
+
+
 def _memory_order(strides: Shape) -> list[int]:
     return sorted(range(len(strides)), key=lambda axis: -strides[axis])
 

@@ -1,33 +1,39 @@
 """The core's linear algebra on any device: where a call runs, and how its arrays get there."""
 
 import math
-from collections.abc import Callable
-from typing import Any, NamedTuple, TypeAlias, TypeVar
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple, Protocol, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from . import _core, _devices, _resident
 from ._call import Call, is_watched
-from ._choice import request, stands_for
+from ._choice import Team, request_team, stands_for
 from ._device_array import DeviceArray, Operand, describe_arrays
 from ._devices import Work, run_on
 from ._errors import DeviceError
+from ._large_product import LargeProduct
+from ._member import narrow
+from ._product import Weights
 from ._resident import Resident, Shape
+from ._stacks import Blank, Diagnosis, Outcome, Routine, Stack
 
 _Dtype: TypeAlias = np.dtype[Any]
 _Staged: TypeAlias = NDArray[Any] | Resident
 _Result = TypeVar("_Result")
-Diagnosis: TypeAlias = tuple[int, int, float] | None
+_Made = TypeVar("_Made", covariant=True)
+# A call of the core, from a stack's inputs into its results.
+_Step: TypeAlias = Callable[["_Stage", Sequence[Operand], list[_Staged]], Diagnosis]
 
 
-class Weights(NamedTuple):
-    """What a product does besides multiplying."""
+class _InParts(Protocol[_Made]):
+    """The other way to do a call on host arrays."""
 
-    alpha: complex = 1
-    beta: complex = 0
-    conjugates_a: bool = False
-    conjugates_b: bool = False
+    def can_be_cut(self) -> bool: ...
+    def is_too_large_for(self, device: str, work: Work) -> bool: ...
+    def run_on(self, title: str, device: str, may_be_repeated: bool) -> _Made: ...
+    def share(self, title: str, team: Team, work: Work) -> _Made: ...
 
 
 class Echelon(NamedTuple):
@@ -50,9 +56,8 @@ class _Stage:
             return array._resident()
         if self._device == "cpu":
             return array
-        distinct = array[(*(slice(None if step else 1) for step in array.strides), ...)]
-        dtype = np.dtype(np.float32) if array.dtype.char == "e" else array.dtype.newbyteorder("=")
-        return _resident.upload(distinct, dtype, self.place).broadcast_to(array.shape)
+        values, dtype = _resident.distinct(array), _resident.device_type(array.dtype)
+        return _resident.upload(values, dtype, self.place).broadcast_to(array.shape)
 
     def put_as(self, array: Operand, dtype: _Dtype) -> _Staged:
         if not isinstance(array, DeviceArray):
@@ -111,8 +116,10 @@ def _locate(device: object, arrays: tuple[Operand, ...]) -> str | None:
             f"the operands are on {' and '.join(places)}: bring them together with to_device"
         )
     if places and not stands_for(device, places[0]):
+        named = request_team(device)
+        name = named if isinstance(named, str) else " and ".join(named.devices)
         raise DeviceError(
-            f"the device is {request(device)}, but an operand is on {places[0]}: move it with "
+            f"the device is {name}, but an operand is on {places[0]}: move it with "
             "to_device, or leave device= out"
         )
     return places[0] if places else None
@@ -135,21 +142,48 @@ def _run(
     arrays: tuple[Operand, ...],
     size: tuple[float, int, _Dtype],
     work: Callable[[_Stage], _Result],
+    parts: _InParts[_Result] | None = None,
 ) -> _Result:
-    holder = _locate(device, arrays)
+    holder, title = _locate(device, arrays), f"{what} of {describe_arrays(*arrays[:2])}"
 
     def call(chosen: str) -> _Result:
-        with Call(f"{what} of {describe_arrays(*arrays[:2])}", chosen) as place:
+        with Call(title, chosen) as place:
             return work(_Stage(place, chosen, holder is not None))
 
-    return run_on(holder or request(device), lambda: _size_up(size[0], arrays, *size[1:]), call)
+    requested = holder or request_team(device)
+    if holder or requested == "cpu":
+        return call(holder or "cpu")
+    load = _size_up(size[0], arrays, *size[1:])
+    if isinstance(requested, Team):
+        needs_fp64 = load.needs_fp64 or any(array.dtype.char in "dD" for array in arrays)
+        can_be_shared = parts is not None and parts.can_be_cut()
+        requested = narrow(requested, load._replace(needs_fp64=needs_fp64), can_be_shared)
+    if isinstance(requested, Team):
+        assert parts is not None
+        return parts.share(title, requested, load)
+
+    def call_or_cut(chosen: str) -> _Result:
+        if (
+            parts
+            and chosen != "cpu"
+            and parts.is_too_large_for(chosen, load)
+            and parts.can_be_cut()
+        ):
+            return parts.run_on(title, chosen, requested == "auto")
+        return call(chosen)
+
+    def least_load() -> Work:
+        fits_anywhere = isinstance(parts, LargeProduct) and parts.can_be_cut()
+        return load._replace(held_bytes=0, largest_buffer=0) if fits_anywhere else load
+
+    return run_on(requested, least_load, call_or_cut)
 
 
 def _is_plain(device: object, a: Operand, b: Operand) -> bool:
     """Whether this is surely a call on the host that nobody watches. Small ones must be quick."""
     if type(a) is not np.ndarray or type(b) is not np.ndarray or is_watched():
         return False
-    chosen = request(device)
+    chosen = request_team(device)
     # No product or solve takes more operations than this.
     return chosen == "cpu" or (
         chosen == "auto" and 8 * a.size * (a.size + b.size) < _devices.LEAST_OPERATIONS
@@ -182,7 +216,56 @@ def gemm(
     made = math.prod(shape)
     arrays = (a, b) if c is None else (a, b, c)
     size = (2.0 * made * a.shape[-1], made if c is None else 0, dtype)
-    return _run(what, device, arrays, size, multiply)
+    parts = None
+    if isinstance(a, np.ndarray) and isinstance(b, np.ndarray) and not isinstance(c, DeviceArray):
+        parts = LargeProduct(a, b, c, shape, dtype, weights)
+    return _run(what, device, arrays, size, multiply, parts)
+
+
+class _Systems(NamedTuple):
+    """Elimination on a matrix, or on each of a stack. The fields are much as in `Stack`."""
+
+    inputs: tuple[Operand, ...]
+    own_axes: Shape
+    blanks: list[Blank]
+    step: _Step
+    unchecked: _Step | None = None
+    tolerates_zero_pivots: bool = False
+
+    def at_once(self, stage: _Stage) -> Outcome:
+        results = [stage.new(*blank) for blank in self.blanks]
+        diagnosis = self.step(stage, self.inputs, results)
+        return [stage.take(result) for result in results], diagnosis
+
+    def run(self, what: str, device: object, size: tuple[float, int, _Dtype]) -> Outcome:
+        on_host = [each for each in self.inputs if isinstance(each, np.ndarray)]
+        stack = None
+        if len(on_host) == len(self.inputs) and on_host[0].ndim > 2:
+            routines = _as_routine(self.step), self.unchecked and _as_routine(self.unchecked)
+            stack = Stack(
+                on_host, self.own_axes, self.blanks, *routines, self.tolerates_zero_pivots
+            )
+        return _run(what, device, self.inputs, size, self.at_once, stack)
+
+
+def _as_routine(step: _Step) -> Routine:
+    def routine(
+        device: str, place: object, inputs: list[NDArray[Any]], outs: list[NDArray[Any]]
+    ) -> Diagnosis:
+        stage = _Stage(place, device, stays=False)
+        results = [
+            out if device == "cpu" and out.flags.c_contiguous else stage.new(out.shape, out.dtype)
+            for out in outs
+        ]
+        diagnosis = step(stage, inputs, results)
+        for result, out in zip(results, outs, strict=True):
+            if isinstance(result, Resident):
+                _resident.download(result, place, out)
+            elif result is not out:
+                np.copyto(out, result)
+        return diagnosis
+
+    return routine
 
 
 def _elimination_operations(a: Operand) -> float:
@@ -198,41 +281,51 @@ def solve(
         return _core.solve(a, b, dtype, *options, "cpu")
     shape = _core.solution_shape(a.shape, b.shape)
 
-    def eliminate(stage: _Stage) -> tuple[Operand, Diagnosis]:
-        x = stage.new(shape, dtype)
-        _, diagnosis = _core.solve(stage.put(a), stage.put(b), x, *options, stage.place)
-        return stage.take(x), diagnosis
+    def eliminate(check: bool) -> _Step:
+        return lambda stage, inputs, results: _core.solve(
+            stage.put(inputs[0]), stage.put(inputs[1]), results[0], check, options[1], stage.place
+        )[1]
 
     operations = _elimination_operations(a) + 2 * math.prod(shape) * a.shape[-1]
     working = np.promote_types(dtype, np.float64) if options[1] else dtype
     size = (operations, math.prod(shape) + a.size, working)
-    return _run("solve", device, (a, b), size, eliminate)
+    steps = eliminate(options[0]), eliminate(False)
+    systems = _Systems((a, b), (2, min(b.ndim, 2)), [(shape, dtype)], *steps)
+    (x,), diagnosis = systems.run("solve", device, size)
+    return x, diagnosis
 
 
 def inv(a: Operand, dtype: _Dtype, check: bool, device: object) -> tuple[Any, Diagnosis]:
-    def invert(stage: _Stage) -> tuple[Operand, Diagnosis]:
-        x = stage.new(a.shape, dtype)
-        _, diagnosis = _core.inv(stage.put(a), x, check, stage.place)
-        return stage.take(x), diagnosis
-
     if _is_plain(device, a, a):
-        return invert(_ON_HOST)
-    return _run("inv", device, (a,), (4 * _elimination_operations(a), 2 * a.size, dtype), invert)
+        inverse = np.empty(a.shape, dtype)
+        return inverse, _core.inv(a, inverse, check, "cpu")[1]
+
+    def invert(check: bool) -> _Step:
+        return lambda stage, inputs, results: _core.inv(
+            stage.put(inputs[0]), results[0], check, stage.place
+        )[1]
+
+    systems = _Systems((a,), (2,), [(a.shape, dtype)], invert(check), invert(False))
+    (x,), diagnosis = systems.run(
+        "inv", device, (4 * _elimination_operations(a), 2 * a.size, dtype)
+    )
+    return x, diagnosis
 
 
-def determinant(a: Operand, dtype: _Dtype, in_logarithms: bool, device: object) -> list[Operand]:
+def determinant(
+    a: Operand, dtype: _Dtype, in_logarithms: bool, device: object
+) -> Sequence[Operand]:
     """The determinants, or else their signs and logarithms."""
 
-    def multiply_pivots(stage: _Stage) -> list[Operand]:
-        dtypes = [dtype, np.dtype(dtype.char.lower())] if in_logarithms else [dtype]
-        results = [stage.new(a.shape[:-2], each) for each in dtypes]
-        _core.det(stage.put(a), stage.place, *results)
-        return [stage.take(result) for result in results]
+    def multiply_pivots(stage: _Stage, inputs: Sequence[Operand], results: list[_Staged]) -> None:
+        _core.det(stage.put(inputs[0]), stage.place, *results)
 
+    dtypes = [dtype, np.dtype(dtype.char.lower())] if in_logarithms else [dtype]
+    systems = _Systems((a,), (2,), [(a.shape[:-2], each) for each in dtypes], multiply_pivots)
     if _is_plain(device, a, a):
-        return multiply_pivots(_ON_HOST)
+        return systems.at_once(_ON_HOST)[0]
     size = (_elimination_operations(a), a.size, dtype)
-    return _run("slogdet" if in_logarithms else "det", device, (a,), size, multiply_pivots)
+    return systems.run("slogdet" if in_logarithms else "det", device, size)[0]
 
 
 def eliminate(a: Operand, b: Operand, dtype: _Dtype, tol: float, device: object) -> Echelon:
@@ -265,16 +358,20 @@ def null_space(rref: Operand, pivots: NDArray[np.int64]) -> Operand:
 
 
 def lu_factor(a: Operand, dtype: _Dtype, device: object) -> tuple[Any, Any, Diagnosis]:
-    def factor(stage: _Stage) -> tuple[Operand, Operand, Diagnosis]:
-        lu = stage.new(a.shape, dtype)
-        piv = stage.new((*a.shape[:-2], min(a.shape[-2:])), np.dtype(np.int32))
-        _, diagnosis = _core.lu_factor(stage.put(a), lu, piv, stage.place)
-        return stage.take(lu), stage.take(piv), diagnosis
+    def factor(stage: _Stage, inputs: Sequence[Operand], results: list[_Staged]) -> Diagnosis:
+        return _core.lu_factor(stage.put(inputs[0]), results[0], results[1], stage.place)[1]
 
-    if _is_plain(device, a, a):
-        return factor(_ON_HOST)
-    size = (_elimination_operations(a), a.size, dtype)
-    return _run("lu_factor", device, (a,), size, factor)
+    blanks: list[Blank] = [
+        (a.shape, dtype),
+        ((*a.shape[:-2], min(a.shape[-2:])), np.dtype(np.int32)),
+    ]
+    systems = _Systems((a,), (2,), blanks, factor, tolerates_zero_pivots=True)
+    (lu, piv), diagnosis = (
+        systems.at_once(_ON_HOST)
+        if _is_plain(device, a, a)
+        else systems.run("lu_factor", device, (_elimination_operations(a), a.size, dtype))
+    )
+    return lu, piv, diagnosis
 
 
 def lu_solve(
@@ -282,13 +379,16 @@ def lu_solve(
 ) -> tuple[Any, Diagnosis]:
     shape = _core.solution_shape(lu.shape, b.shape)
 
-    def substitute(stage: _Stage) -> tuple[Operand, Diagnosis]:
-        factors = stage.put_as(lu, dtype), stage.put_pivots(piv, lu.shape[-1])
-        x = stage.new(shape, dtype)
-        _, diagnosis = _core.lu_solve(*factors, stage.put(b), x, transposition, stage.place)
-        return stage.take(x), diagnosis
+    def substitute(stage: _Stage, inputs: Sequence[Operand], results: list[_Staged]) -> Diagnosis:
+        factors = stage.put_as(inputs[0], dtype), stage.put_pivots(inputs[2], lu.shape[-1])
+        right = stage.put(inputs[1])
+        return _core.lu_solve(*factors, right, results[0], transposition, stage.place)[1]
 
-    if type(piv) is np.ndarray and _is_plain(device, lu, b):
-        return substitute(_ON_HOST)
+    systems = _Systems((lu, b, piv), (2, min(b.ndim, 2), 1), [(shape, dtype)], substitute)
     size = (2.0 * math.prod(shape) * lu.shape[-1], math.prod(shape), dtype)
-    return _run("lu_solve", device, (lu, b, piv), size, substitute)
+    (x,), diagnosis = (
+        systems.at_once(_ON_HOST)
+        if type(piv) is np.ndarray and _is_plain(device, lu, b)
+        else systems.run("lu_solve", device, size)
+    )
+    return x, diagnosis
