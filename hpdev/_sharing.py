@@ -4,7 +4,6 @@ import contextlib
 import contextvars
 import itertools
 import math
-import threading
 from collections.abc import Callable
 from typing import TypeAlias
 
@@ -33,6 +32,8 @@ class Parts:
     """Each device's one part, in the team's shares. Without shares, only its first."""
 
     def __init__(self, team: Team, length: int, least: int) -> None:
+        import threading  # which `import hpdev` should not pay for
+
         if team.shares:
             ends = [round(length * share) for share in itertools.accumulate(team.shares)]
         else:
@@ -120,6 +121,8 @@ def _beside(
     others: list[tuple[Callable[[str], None], str]],
     call_off: Callable[[], None],
 ) -> None:
+    import threading
+
     started = []
     try:
         for task in others:
