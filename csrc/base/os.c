@@ -93,6 +93,10 @@ void hp_os_yield(void) {
     sched_yield();
 }
 
+void hp_os_at_exit(void (*function)(void)) {
+    atexit(function);
+}
+
 enum { LOCK_UNUSED, LOCK_STARTING, LOCK_READY };
 
 /* Its first user sets it up: zeros are not a mutex on every system. */
@@ -197,6 +201,10 @@ int hp_os_make_private_folder(const char *path) {
     if (!S_ISDIR(folder.st_mode))
         return ENOTDIR;
     return folder.st_uid == geteuid() && !(folder.st_mode & (S_IWGRP | S_IWOTH)) ? 0 : EPERM;
+}
+
+int hp_os_make_executable(const char *path) {
+    return chmod(path, 0700) == 0 ? 0 : errno;
 }
 
 int hp_os_make_scratch_folder(char path[HP_PATH_SIZE]) {
@@ -337,6 +345,38 @@ void hp_os_library_close(void *library) {
     if (library)
         dlclose(library);
 }
+
+#ifdef __GLIBC__
+/* The loader holds a lock meanwhile, under which nothing may be opened. */
+static int note_library(struct dl_phdr_info *library, size_t size, void *paths) {
+    (void)size;
+    hp_text_append(paths, library->dlpi_name, strlen(library->dlpi_name) + 1);
+    return 0;
+}
+
+bool hp_os_find_rival(void *library, const char *name, char path[HP_PATH_SIZE]) {
+    const void *own = dlsym(library, name);
+    hp_text paths = {0};
+    bool found = false;
+    dl_iterate_phdr(note_library, &paths);
+    for (size_t at = 0; own && !found && at < paths.length; at += strlen(paths.data + at) + 1) {
+        void *other = dlopen(paths.data + at, RTLD_LAZY | RTLD_NOLOAD);
+        const void *theirs = other ? dlsym(other, name) : NULL;
+        Dl_info owner;
+        found = theirs && theirs != own && dladdr(theirs, &owner);
+        if (found)
+            snprintf(path, HP_PATH_SIZE, "%s", owner.dli_fname);
+        hp_os_library_close(other);
+    }
+    hp_text_free(&paths);
+    return found;
+}
+#else
+bool hp_os_find_rival(void *library, const char *name, char path[HP_PATH_SIZE]) {
+    (void)library, (void)name, (void)path;
+    return false;
+}
+#endif
 
 const char *hp_os_library_import(void *library, const hp_os_import *imports, size_t count,
                                  void *table) {

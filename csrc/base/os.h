@@ -19,6 +19,8 @@ int hp_os_glibc_version(void);               /* 236 for 2.36; 0 for another C li
 int64_t hp_os_process(void);                 /* this one's number */
 bool hp_os_is_forked_child(void);
 void hp_os_yield(void);
+/* Runs before the destructors of each library that is loaded by now. */
+void hp_os_at_exit(void (*function)(void));
 
 /* A mutex. Start from {0}. */
 typedef struct {
@@ -40,6 +42,7 @@ int hp_os_read_file(const char *path, hp_text *contents);
 int hp_os_write_file(const char *path, const void *bytes, size_t length);
 /* Makes the folder and its parents. Gives EPERM if someone else owns it or may write to it. */
 int hp_os_make_private_folder(const char *path);
+int hp_os_make_executable(const char *path);
 int hp_os_make_scratch_folder(char path[HP_PATH_SIZE]);
 void hp_os_remove_scratch_folder(const char *path);       /* with all that is below it */
 int hp_os_describe_file(const char *path, hp_text *text); /* changes when the file is replaced */
@@ -55,6 +58,8 @@ bool hp_os_find_library(const char *name, char path[HP_PATH_SIZE]);
 void *hp_os_library_open(const char *path, const char **reason);
 void *hp_os_library_symbol(void *library, const char *name);
 void hp_os_library_close(void *library);
+/* A loaded library that has another function of this name than `library` has. Only glibc tells. */
+bool hp_os_find_rival(void *library, const char *name, char path[HP_PATH_SIZE]);
 
 /* One member of a table of function pointers, and the symbol that it takes. */
 typedef struct {

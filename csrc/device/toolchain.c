@@ -1,0 +1,148 @@
+#include "device/toolchain.h"
+
+#include <string.h>
+
+#include "device/zig.h"
+
+/* Flags name an ISA level, not this CPU, so a binary in a shared home folder suits every node that
+ * would ask for it, and gives the same bits there. */
+static const char *const isa_flags[HP_ISA_COUNT][8] = {
+    [HP_ISA_AVX2] = {"-mavx2", "-mfma"},
+    [HP_ISA_AVX512] = {"-mavx512f", "-mavx512dq", "-mavx512bw", "-mavx512vl", "-mfma",
+                       "-mprefer-vector-width=512"},
+};
+
+void hp_command_add(hp_command *command, const char *const more[]) {
+    while (*more)
+        command->words[command->count++] = *more++;
+}
+
+hp_command hp_toolchain_command(const char *compiler, hp_isa isa, bool makes_library) {
+    hp_command command = {{compiler}, 1};
+    if (hp_is_zig(compiler))
+        hp_command_add(&command, hp_zig_flags(isa));
+    HP_COMMAND_ADD(&command, "-std=gnu11", "-O2", "-ftree-vectorize", "-ffp-contract=fast",
+                   "-fno-math-errno", "-fno-trapping-math", "-fPIC");
+    if (makes_library)
+        HP_COMMAND_ADD(&command, "-shared");
+    HP_COMMAND_ADD(&command, "-fno-stack-protector");
+    hp_command_add(&command, isa_flags[isa]);
+    return command;
+}
+
+hp_status hp_toolchain_describe(const hp_command *command, hp_text *key, hp_error *error) {
+    const char *compiler = command->words[0];
+    const int problem = hp_os_describe_file(compiler, key);
+    if (problem)
+        return hp_fail(error, HP_ERROR_DEVICE, "cannot read %s: %s", compiler, strerror(problem));
+    hp_os_describe_platform(key);
+    for (int i = 1; i < command->count; i++)
+        hp_text_printf(key, "%s\n", command->words[i]);
+    return HP_OK;
+}
+
+static hp_status check_scratch(int problem, hp_error *error) {
+    if (!problem)
+        return HP_OK;
+    return hp_fail(error, HP_ERROR_DEVICE,
+                   "cannot write temporary files (%s): set TMPDIR to a folder with free space",
+                   strerror(problem));
+}
+
+static hp_status write_in(const char *folder, const char *name, const hp_text *contents,
+                          char path[HP_PATH_SIZE], hp_error *error) {
+    HP_TRY(check_scratch(hp_os_join(path, folder, name), error));
+    return check_scratch(hp_os_write_file(path, contents->data, contents->length), error);
+}
+
+static hp_status run_in(const char *folder, const char *const words[],
+                        const char *const variables[], hp_outcome *outcome, hp_error *error) {
+    char log[HP_PATH_SIZE];
+    HP_TRY(check_scratch(hp_os_join(log, folder, "kernel.log"), error));
+    const int problem = hp_os_run(words, variables, log, &outcome->succeeded);
+    if (problem)
+        return hp_fail(error, HP_ERROR_DEVICE, "cannot run %s: %s", words[0], strerror(problem));
+    hp_os_read_file(log, &outcome->printed);
+    return HP_OK;
+}
+
+static hp_status compile_in(const char *folder, hp_command command, const hp_text *source,
+                            const char *advice, hp_text *binary, hp_error *error) {
+    char input[HP_PATH_SIZE], output[HP_PATH_SIZE];
+    HP_TRY(write_in(folder, "kernel.c", source, input, error));
+    HP_TRY(check_scratch(hp_os_join(output, folder, "kernel.so"), error));
+    HP_COMMAND_ADD(&command, input, "-o", output);
+    hp_zig_run zig;
+    const bool is_zig = hp_is_zig(command.words[0]);
+    if (is_zig)
+        hp_zig_prepare(folder, &zig);
+    hp_command_add(&command, is_zig ? zig.arguments : (const char *[]){"-lm", NULL});
+    hp_outcome outcome = {0};
+    hp_status status =
+        run_in(folder, command.words, is_zig ? zig.variables : NULL, &outcome, error);
+    if (status == HP_OK && (!outcome.succeeded || hp_os_read_file(output, binary) != 0))
+        status =
+            hp_fail(error, HP_ERROR_DEVICE, "%s could not compile the kernel. %s. It printed:\n%s",
+                    command.words[0], advice, hp_outcome_words(&outcome));
+    hp_text_free(&outcome.printed);
+    return status;
+}
+
+static hp_status load_in(const char *folder, const hp_text *binary, void **library,
+                         hp_error *error) {
+    char path[HP_PATH_SIZE];
+    HP_TRY(write_in(folder, "kernel.so", binary, path, error));
+    const char *reason = NULL;
+    *library = hp_os_library_open(path, &reason);
+    if (!*library)
+        return hp_fail(error, HP_ERROR_DEVICE,
+                       "cannot load the compiled kernel: %s. If that folder is mounted noexec, set "
+                       "TMPDIR to one that is not",
+                       reason);
+    return HP_OK;
+}
+
+static hp_status execute_in(const char *folder, const hp_text *binary, const char *argument,
+                            hp_outcome *outcome, hp_error *error) {
+    char path[HP_PATH_SIZE];
+    HP_TRY(write_in(folder, "program", binary, path, error));
+    HP_TRY(check_scratch(hp_os_make_executable(path), error));
+    return run_in(folder, (const char *[]){path, argument, NULL}, NULL, outcome, error);
+}
+
+static hp_status enter_scratch(char folder[HP_PATH_SIZE], hp_error *error) {
+    return check_scratch(hp_os_make_scratch_folder(folder), error);
+}
+
+static hp_status leave_scratch(const char *folder, hp_status status) {
+    hp_os_remove_scratch_folder(folder);
+    return status;
+}
+
+hp_status hp_toolchain_compile(const hp_command *command, const hp_text *source, const char *advice,
+                               hp_text *binary, hp_error *error) {
+    char folder[HP_PATH_SIZE];
+    HP_TRY(enter_scratch(folder, error));
+    return leave_scratch(folder, compile_in(folder, *command, source, advice, binary, error));
+}
+
+hp_status hp_toolchain_load(const hp_text *binary, void **library, hp_error *error) {
+    char folder[HP_PATH_SIZE];
+    HP_TRY(enter_scratch(folder, error));
+    return leave_scratch(folder, load_in(folder, binary, library, error));
+}
+
+hp_status hp_toolchain_ask(const char *compiler, const char *option, hp_outcome *outcome,
+                           hp_error *error) {
+    char folder[HP_PATH_SIZE];
+    const char *const words[] = {compiler, option, NULL};
+    HP_TRY(enter_scratch(folder, error));
+    return leave_scratch(folder, run_in(folder, words, NULL, outcome, error));
+}
+
+hp_status hp_toolchain_execute(const hp_text *binary, const char *argument, hp_outcome *outcome,
+                               hp_error *error) {
+    char folder[HP_PATH_SIZE];
+    HP_TRY(enter_scratch(folder, error));
+    return leave_scratch(folder, execute_in(folder, binary, argument, outcome, error));
+}
