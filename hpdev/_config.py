@@ -28,7 +28,6 @@ def show_config() -> None:
     for device, *_, obstacle in (describe("cpu"), *others):
         caveat = f", but it cannot be used: {obstacle}" if obstacle else _tuning_of(device)
         rows[f"device {device.id}"] = summarise(device) + caveat
-    missing["omp-target"] = "this version of hpdev has no such backend"
     rows |= {backend: f"missing: {reason}" for backend, reason in missing.items()}
     width = max(map(len, rows))
     for label, value in rows.items():

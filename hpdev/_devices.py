@@ -13,7 +13,8 @@ from . import _core
 from ._display import amount_of_memory, columns, panel
 from ._errors import DeviceError, DeviceMemoryError, warn_caller
 
-BACKENDS = ("cuda", "opencl")  # in the order of preference
+NATIVE_BACKENDS = ("cuda", "opencl")  # these are found without a compiler's help
+BACKENDS = (*NATIVE_BACKENDS, "omp-target")  # in the order of preference
 # The rule for "auto". The first is about a second of a laptop's time, which pays for opening a GPU
 # and compiling for it. At the second, a PCIe bus feeds a GPU several times faster than a CPU works.
 LEAST_OPERATIONS = 1e11
@@ -32,7 +33,7 @@ class Device:
     id : str
         "cpu", or a backend and a number, such as "cuda:0".
     backend : str
-        "openmp" for the host, "cuda" or "opencl".
+        "openmp" for the host, "cuda", "opencl" or "omp-target".
     name : str
         The hardware's name.
     kind : str
@@ -98,7 +99,8 @@ def describe(device_id: str) -> Found:
 
 def find(backend: str) -> list[Found]:
     """Opens the backend's libraries. If it has no device, ``DeviceError`` says why."""
-    if backend == "cuda" and backend not in _opened:
+    # OpenMP offload learns of its GPUs from the CUDA backend, which looks for NVRTC only once.
+    if backend in ("cuda", "omp-target") and _opened.isdisjoint(("cuda", backend)):
         _load_nvrtc()
     count = _core.count_devices(backend)
     _opened.add(backend)
@@ -122,15 +124,21 @@ def _load_nvrtc() -> None:
             return
 
 
-def survey() -> tuple[list[Found], dict[str, str]]:
+def survey(backends: Sequence[str] = BACKENDS) -> tuple[list[Found], dict[str, str]]:
     """All devices but the host, and for each backend that has none, why."""
     found, missing = [], {}
-    for backend in BACKENDS:
+    for backend in backends:
         try:
             found += find(backend)
         except DeviceError as problem:
             missing[backend] = str(problem)
     return found, missing
+
+
+def _survey_for_gpus() -> tuple[list[Found], dict[str, str]]:
+    """OpenMP offload is asked last, and only in need: its GPUs are the other backends' too."""
+    found, missing = survey(NATIVE_BACKENDS)
+    return (found, missing) if any(not gpu.obstacle for gpu in _gpus(found)) else survey()
 
 
 def devices() -> list[Device]:
@@ -141,7 +149,7 @@ def devices() -> list[Device]:
 def physical_devices() -> list[str]:
     """What "all" means. Of several backends that reach a GPU, the preferred one counts."""
     backends: dict[str, str] = {}  # by the hardware's name
-    gpus = [each.device for each in _gpus(survey()[0]) if not each.obstacle]
+    gpus = [each.device for each in _gpus(_survey_for_gpus()[0]) if not each.obstacle]
     for gpu in gpus:
         backends.setdefault(gpu.name, gpu.backend)
     return ["cpu", *(gpu.id for gpu in gpus if backends[gpu.name] == gpu.backend)]
@@ -164,8 +172,8 @@ def resolve(name: str, origin: str = "device") -> str:
         )
     if not re.fullmatch(r"gpu|(cuda|opencl|omp-target)(:[0-9]{1,9})?", name):
         raise DeviceError(
-            f"{origin} {name!r} is unknown: use 'cpu', 'auto', 'gpu', 'all', or 'cuda' or "
-            "'opencl' with or without a number, as in 'cuda:0'"
+            f"{origin} {name!r} is unknown: use 'cpu', 'auto', 'gpu', 'all', or 'cuda', "
+            "'opencl' or 'omp-target' with or without a number, as in 'cuda:0'"
         )
     try:
         return _locate(name)
@@ -211,7 +219,7 @@ def _first_to_open(candidates: list[Found], reasons: dict[str, str]) -> str | No
 
 
 def _best_gpu() -> str:
-    found, reasons = survey()
+    found, reasons = _survey_for_gpus()
     if best := _first_to_open(_gpus(found), reasons):
         return best
     reasons |= {each.device.id: "it is not a GPU" for each in found if each.device.kind != "gpu"}
@@ -234,7 +242,8 @@ def _choose_automatically(work: Work) -> str:
     """The best GPU that the work pays for and fits on, else the host."""
     if work.operations < max(LEAST_OPERATIONS, LEAST_OPERATIONS_PER_BYTE * work.moved_bytes):
         return "cpu"
-    return _first_to_open([gpu for gpu in _gpus(survey()[0]) if _suits(gpu, work)], {}) or "cpu"
+    gpus = _gpus(survey(NATIVE_BACKENDS)[0])
+    return _first_to_open([gpu for gpu in gpus if _suits(gpu, work)], {}) or "cpu"
 
 
 def _suits(gpu: Found, work: Work) -> bool:

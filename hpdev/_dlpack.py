@@ -8,8 +8,8 @@ from . import _core
 from ._devices import resolve
 from ._resident import Resident, converted, dense_strides
 
-CPU, CUDA, OPENCL, CUDA_MANAGED = 1, 2, 4, 13
-_DEVICE_TYPES = {"cpu": CPU, "cuda": CUDA, "opencl": OPENCL}
+CPU, CUDA, OPENCL, OTHER, CUDA_MANAGED = 1, 2, 4, 12, 13
+_DEVICE_TYPES = {"cpu": CPU, "cuda": CUDA, "opencl": OPENCL, "omp-target": OTHER}
 _TYPE_CODES = {"i": 0, "u": 1, "f": 2, "c": 5, "b": 6}
 _DTYPES = {
     (_TYPE_CODES[dtype.kind], 8 * dtype.itemsize, 1): dtype
@@ -35,7 +35,7 @@ def lend(
 ) -> object:
     device = device_of(device_id)
     is_versioned = max_version is not None and max_version[0] >= 1
-    if device[0] == OPENCL:
+    if device[0] not in (CPU, CUDA):
         raise BufferError(
             f"DLPack shares arrays on the CPU and CUDA, not on {device_id}: use numpy()"
         )

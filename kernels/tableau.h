@@ -58,3 +58,7 @@ HP_CONSTANT real hp_tableau[HP_STAGES + 2][HP_STAGES] = {
 #endif
 
 #undef R
+
+#if defined(HP_MAY_BE_OFFLOADED) && HP_STAGES > 1
+#pragma omp declare target(hp_nodes, hp_tableau)
+#endif

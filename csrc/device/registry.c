@@ -8,6 +8,7 @@
 #include "base/os.h"
 #include "device/cuda/cuda.h"
 #include "device/host.h"
+#include "device/omp/offload.h"
 #include "device/opencl/opencl.h"
 
 /* The host has no entry: it needs no lock, so nothing that a GPU's driver does can hold it up. */
@@ -22,6 +23,7 @@ typedef struct {
 static backend backends[] = {
     {.driver = &hp_opencl_driver},
     {.driver = &hp_cuda_driver},
+    {.driver = &hp_omp_driver},
 };
 enum { BACKENDS = sizeof backends / sizeof *backends };
 

@@ -4,7 +4,7 @@
 
 #include "device/device.h"
 
-/* How many devices the backend "cpu", "opencl" or "cuda" has, or why it has none. */
+/* How many devices a backend such as "cuda" has, or why it has none. */
 hp_status hp_registry_count(const char *backend, int *count, hp_error *error);
 
 /* The device "cpu", or one such as "cuda:0". It can be described, but takes no work yet. */
