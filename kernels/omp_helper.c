@@ -7,10 +7,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-int hp_omp_count(void) {
-    return omp_get_num_devices();
-}
-
 void *hp_omp_allocate(int device, size_t bytes) {
     return omp_target_alloc(bytes, device);
 }
@@ -32,14 +28,20 @@ HP_KERNEL(hp_store, int) {
     *HP_BUFFER(int, 0) = *arguments;
 }
 
-static int works(int device) {
+/* OpenMP takes the number after its last device to mean the host. */
+int hp_omp_works(int device) {
     int sent = 1, received = 0;
-    void *buffers[4] = {device < hp_omp_count() ? hp_omp_allocate(device, sizeof sent) : NULL};
-    return buffers[0] && hp_store(device, 1, 1, &sent, buffers) &&
-           hp_omp_download(device, &received, buffers[0], sizeof sent) == 0 && received == sent;
+    void *buffers[4] = {0};
+    if (device >= omp_get_num_devices() || !(buffers[0] = hp_omp_allocate(device, sizeof sent)))
+        return 0;
+    const int ran = hp_store(device, 1, 1, &sent, buffers) &&
+                    hp_omp_download(device, &received, buffers[0], sizeof sent) == 0;
+    hp_omp_release(device, buffers[0]);
+    return ran && received == sent;
 }
 
 int main(int count, char **words) {
-    const int answer = count > 1 ? works((int)strtol(words[1], NULL, 10)) : hp_omp_count();
+    const int answer =
+        count > 1 ? hp_omp_works((int)strtol(words[1], NULL, 10)) : omp_get_num_devices();
     return printf("hpdev's answer: %d\n", answer) < 0;
 }

@@ -5,6 +5,7 @@ The markers once_per_backend and without_lanes leave out targets that would only
 some targets, of which a missing one is then an error.
 """
 
+import contextlib
 import functools
 import os
 import tempfile
@@ -22,6 +23,7 @@ TARGETS = {isa: ("cpu", isa) for isa in ("avx512", "avx2", "portable", "scalar")
     "opencl": ("opencl", ""),
     "opencl-scalar": ("opencl", "scalar"),
     "cuda": ("cuda", ""),
+    "omp-target": ("omp-target", ""),
 }
 # A test marked once_per_backend takes the first of these that each backend has. With vectors on the
 # host and scalars on OpenCL, it still meets both kinds of lane.
@@ -38,10 +40,26 @@ def pytest_addoption(parser):
 
 
 @functools.cache
+def offload_compiler():
+    """The value of HPDEV_CC for omp-target: Clang's devices on the CPU stand in for a GPU."""
+    with contextlib.suppress(hpdev.DeviceError):
+        _devices.resolve("omp-target")
+        return os.environ.get("HPDEV_CC", "")
+    return "clang"
+
+
+def set_up(target, patch):
+    name, isa = TARGETS[target]
+    patch.setenv("HPDEV_ISA", isa)
+    if name == "omp-target":
+        patch.setenv("HPDEV_CC", offload_compiler())
+
+
+@functools.cache
 def why_missing(target):
     name, isa = TARGETS[target]
     with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("HPDEV_ISA", isa)
+        set_up(target, patch)
         if name == "cpu":
             return "" if _core.configuration()["isa"] == isa else "this CPU lacks it"
         try:
@@ -121,7 +139,7 @@ def pytest_runtest_protocol(item):
     """In `device`, the level would last for the module, and reach tests that do not take it."""
     with pytest.MonkeyPatch.context() as patch:
         if target := target_of(item):
-            patch.setenv("HPDEV_ISA", TARGETS[target][1])
+            set_up(target, patch)
         yield
 
 

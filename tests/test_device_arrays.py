@@ -203,7 +203,7 @@ def test_free_during_a_call_in_another_thread(device):
             assert all("was freed" in user.result() for user in users)
 
 
-@pytest.mark.backends("opencl", "cuda")
+@pytest.mark.backends("opencl", "cuda", "omp-target")
 def test_operands_keep_to_their_device(device):
     here, there = to_device(np.eye(2), device), to_device(np.eye(2), "cpu")
     with pytest.raises(hpdev.DeviceError, match=f"on cpu and {device}"):
@@ -224,7 +224,7 @@ def test_a_product_of_vectors_acts_as_its_number(device):
         bool(x)
 
 
-@pytest.mark.backends("opencl", "cuda")
+@pytest.mark.backends("opencl", "cuda", "omp-target")
 def test_more_than_the_memory_is_an_error_and_the_next_call_works(device):
     column = np.ones((2**20, 1))
     with pytest.raises(MemoryError, match="out of memory") as caught:

@@ -82,7 +82,7 @@ def test_a_consumer_on_the_cpu_may_ask_for_a_copy(device):
     if device != "cpu":
         with pytest.raises(BufferError, match=device):
             np.from_dlpack(d, device="cpu", copy=False)
-    if device.startswith("opencl"):
+    if device.startswith(("opencl", "omp-target")):
         with pytest.raises(BufferError, match=r"numpy\(\)"):
             d.__dlpack__()
 

@@ -113,7 +113,7 @@ def test_a_wrong_solution_fails(factor, monkeypatch):
 
 
 @pytest.mark.once_per_backend
-@pytest.mark.backends("opencl", "cuda")
+@pytest.mark.backends("opencl", "cuda", "omp-target")
 def test_no_trial_times_a_compilation_or_the_transfer_of_an_operand(device, monkeypatch):
     timed = []
 

@@ -47,7 +47,7 @@ def test_names_of_the_host(job):
     [
         ("cuda:99", "'cuda:99' is not available"),
         ("opencl:99", "'opencl:99' is not available"),
-        ("omp-target", "'omp-target' is not available"),
+        ("omp-target:99", "'omp-target:99' is not available"),
         ("cuda:-1", "'cuda:-1' is unknown"),
         ("omp", "'cpu'.*'omp-target'"),
         ("openmp", "'cpu'.*'omp-target'"),

@@ -27,6 +27,10 @@ JOBS = {
 }
 
 
+def has_clock(device):
+    return device.startswith(("opencl", "cuda"))
+
+
 def devices_of(call):
     with hpdev.profile() as profile:
         call()
@@ -75,7 +79,7 @@ def test_the_events_of_a_product(device):
     assert moved == ([] if device == "cpu" else expected)
     assert not {"compile", "cache"} & {event.phase for event in profile.events}
     kernels = [event for event in profile.events if event.phase == "kernel"]
-    assert {event.on_device for event in kernels} == {device != "cpu"}
+    assert {event.on_device for event in kernels} == {has_clock(device)}
     assert 0 < sum(event.seconds for event in kernels) < taken
     assert sum(event.host_seconds for event in profile.events) < taken
     assert all(0 <= event.start < taken for event in profile.events)
@@ -89,13 +93,13 @@ def test_the_table_and_the_trace(device, tmp_path):
     assert header == ["device", "phase", "count", "host ms", "device ms", "MB"]
     assert [row[1] for row in rows][1:] == ["alloc", "upload", "kernel", "download"]
     host = f"{1e3 * sum(event.host_seconds for event in kernels):.3f}"
-    own = "-" if device == "cpu" else f"{1e3 * sum(event.seconds for event in kernels):.3f}"
+    own = f"{1e3 * sum(event.seconds for event in kernels):.3f}" if has_clock(device) else "-"
     assert rows[3] == [device, "kernel", str(len(kernels)), host, own, "-"]
 
     profile.save_trace(tmp_path / "trace.json")
     trace = json.loads((tmp_path / "trace.json").read_text())["traceEvents"]
     assert {"name": device} in [entry["args"] for entry in trace if entry["ph"] == "M"]
-    track = 1 if device == "cpu" else 2
+    track = 2 if has_clock(device) else 1
     spans = [entry for entry in trace if entry.get("cat") == "kernel" and entry["tid"] == track]
     assert [span["name"] for span in spans] == [event.name for event in kernels]
     assert_allclose([span["dur"] for span in spans], [1e6 * event.seconds for event in kernels])

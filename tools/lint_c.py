@@ -1,7 +1,8 @@
 """clang-format and clang-tidy on all C, and GCC's and Clang's warnings as errors.
 
 The files of kernels/ are only parts of a program, so they are checked in the programs that real
-calls assemble from them: for the host, for an OpenCL device, and for the tests' CUDA stand-in.
+calls assemble from them: for the host, for an OpenCL device, for the tests' CUDA stand-in, and for
+Clang's offload devices.
 """
 
 import argparse
@@ -13,6 +14,7 @@ import sysconfig
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 
@@ -29,6 +31,7 @@ USUAL_NODES, QUICK_NODES = 225_000, 75_000
 CORE_FLAGS = ["-std=gnu11", "-Icsrc", "-I.", "-fopenmp", "-isystem", sysconfig.get_path("include")]
 CORE_FLAGS += ["-isystem", np.get_include()]
 KERNEL_FLAGS = {
+    "omp-target": ["-std=gnu11", "-fopenmp", "-DHP_ON_GPU=0", "-DHP_MAY_BE_OFFLOADED="],
     "cpu": ["-std=gnu11"],
     "opencl": ["-xcl", "-cl-std=CL1.2", "-march=skylake-avx512", "--target=x86_64-linux-gnu"],
     "cuda": [
@@ -51,6 +54,7 @@ CHARTS = [
     ("cpu", "portable", hpdev.kneadings, FLOW, {"x0": {}, **OBSERVE}),
     ("opencl", "", hpdev.kneadings, HENON, {"symbol": "x"}),
     ("cuda", "", hpdev.orbit, HENON, {}),
+    ("omp-target", "", hpdev.lyapunov, FLOW, {"dt": 0.1}),
 ]
 
 
@@ -59,7 +63,9 @@ def compile_kernels(device: str) -> None:
         if where == device:
             os.environ["HPDEV_ISA"] = isa
             chart(system, time=1, transient=0, device=device, **options)
-    if device != "cpu":
+    if device == "omp-target":
+        hpdev.matmul([1.0], [1.0], device=device)
+    elif device != "cpu":
         stack = np.ones((8, 128, 128))
         for os.environ["HPDEV_MMA"] in "01":
             hpdev.matmul(stack, stack, device=device)
@@ -69,13 +75,20 @@ def compile_kernels(device: str) -> None:
         hpdev.eliminate([[1j]], device=device)
 
 
+def variables_of(device: str) -> dict[str, str]:
+    """OpenMP offload comes before CUDA, or it would take the stand-in for a GPU."""
+    if device == "omp-target":
+        return {"HPDEV_CC": "clang", "HPDEV_CUDA_LIBRARY": os.devnull}
+    return cuda_stand_in.environment() if device == "cuda" else {}
+
+
 def assemble_kernels(device: str, folder: Path) -> list[Path]:
     """An entry of the kernel cache starts with its key, which ends with the source and a NUL."""
-    os.environ["HPDEV_CACHE_DIR"] = str(folder)
-    compile_kernels(device)
-    for entry in folder.glob("*.kernel"):
+    with mock.patch.dict(os.environ, variables_of(device), HPDEV_CACHE_DIR=str(folder)):
+        compile_kernels(device)
+    for entry in [*folder.glob("*.kernel"), *list(folder.glob("*.helper"))[:1]]:
         key = entry.read_bytes().partition(b"\0")[0].decode()
-        source = key[key.index("#define") :]
+        source = key[key.index("\n#") + 1 :]
         # clang-tidy takes #line to mean a file that it was not asked about.
         entry.with_suffix(".c").write_text(re.sub(r"(?m)^#line (.*)", r"/* \1 */", source))
     return list(folder.glob("*.c"))
@@ -90,11 +103,10 @@ def checks_of(path: Path, flags: list[str], nodes: int, is_plain_c: bool = True)
 
 
 def kernel_checks(folder: Path, nodes: int) -> list[list[str]]:
-    os.environ.update(cuda_stand_in.environment())
     commands, programs = [], []
     for device, flags in KERNEL_FLAGS.items():
         for path in assemble_kernels(device, folder / device):
-            commands += checks_of(path, flags, nodes, is_plain_c=device == "cpu")
+            commands += checks_of(path, flags, nodes, is_plain_c=device in ("cpu", "omp-target"))
             programs.append(path.read_text())
     for path in Path("kernels").rglob("*.[ch]"):
         if not any(f'"{path.relative_to("kernels")}"' in each for each in programs):

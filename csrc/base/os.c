@@ -354,26 +354,31 @@ static int note_library(struct dl_phdr_info *library, size_t size, void *paths) 
     return 0;
 }
 
-bool hp_os_find_rival(void *library, const char *name, char path[HP_PATH_SIZE]) {
-    const void *own = dlsym(library, name);
+static const void *symbol_if_loaded(const char *path, const char *name) {
+    void *library = dlopen(path, RTLD_LAZY | RTLD_NOLOAD);
+    const void *symbol = library ? dlsym(library, name) : NULL;
+    hp_os_library_close(library);
+    return symbol;
+}
+
+bool hp_os_find_rival(const char *own, const char *name, char path[HP_PATH_SIZE]) {
+    const void *ours = symbol_if_loaded(own, name);
     hp_text paths = {0};
     bool found = false;
     dl_iterate_phdr(note_library, &paths);
-    for (size_t at = 0; own && !found && at < paths.length; at += strlen(paths.data + at) + 1) {
-        void *other = dlopen(paths.data + at, RTLD_LAZY | RTLD_NOLOAD);
-        const void *theirs = other ? dlsym(other, name) : NULL;
+    for (size_t at = 0; !found && at < paths.length; at += strlen(paths.data + at) + 1) {
+        const void *theirs = symbol_if_loaded(paths.data + at, name);
         Dl_info owner;
-        found = theirs && theirs != own && dladdr(theirs, &owner);
+        found = theirs && theirs != ours && dladdr(theirs, &owner);
         if (found)
             snprintf(path, HP_PATH_SIZE, "%s", owner.dli_fname);
-        hp_os_library_close(other);
     }
     hp_text_free(&paths);
     return found;
 }
 #else
-bool hp_os_find_rival(void *library, const char *name, char path[HP_PATH_SIZE]) {
-    (void)library, (void)name, (void)path;
+bool hp_os_find_rival(const char *own, const char *name, char path[HP_PATH_SIZE]) {
+    (void)own, (void)name, (void)path;
     return false;
 }
 #endif

@@ -58,8 +58,8 @@ bool hp_os_find_library(const char *name, char path[HP_PATH_SIZE]);
 void *hp_os_library_open(const char *path, const char **reason);
 void *hp_os_library_symbol(void *library, const char *name);
 void hp_os_library_close(void *library);
-/* A loaded library that has another function of this name than `library` has. Only glibc tells. */
-bool hp_os_find_rival(void *library, const char *name, char path[HP_PATH_SIZE]);
+/* A loaded library that defines `name`, other than the one called `own`. Only glibc tells. */
+bool hp_os_find_rival(const char *own, const char *name, char path[HP_PATH_SIZE]);
 
 /* One member of a table of function pointers, and the symbol that it takes. */
 typedef struct {

@@ -51,19 +51,19 @@ static void add_for_clang(const hp_omp_compiler *self, hp_command *command) {
     if (self->architecture)
         HP_COMMAND_ADD(command, "-fopenmp-targets=nvptx64-nvidia-cuda", "-Xopenmp-target",
                        self->architecture_flag);
-    else
-        HP_COMMAND_ADD(command, "-fopenmp-targets=" HOST_TRIPLE);
+    else /* These devices are for trials, and -O2 would double the time to compile a chart. */
+        HP_COMMAND_ADD(command, "-fopenmp-targets=" HOST_TRIPLE, "-O1");
     HP_COMMAND_ADD(command, "-Xopenmp-target", "-DHP_MAY_BE_OFFLOADED", "-Wno-pass-failed",
                    "-Xlinker", self->library_flag);
 }
 
-/* Inside `simd`, GCC gives each thread a stack of a fixed size and does not watch it. Calls of
- * kernels go at most four deep, so a limit on each frame keeps them within it. */
+/* Inside `simd`, GCC gives each thread a stack of a fixed size and does not watch it. A kernel's
+ * calls go four deep before libm, so a limit on each frame keeps them within it. */
 static void add_for_gcc(const hp_omp_compiler *self, hp_command *command) {
     HP_COMMAND_ADD(command, "-foffload=nvptx-none", self->architecture_flag,
                    "-foffload-options=-lm", "-fcf-protection=none",
                    "-foffload-options=nvptx-none=-msoft-stack-reserve-local=16384",
-                   "-foffload-options=nvptx-none=-Werror=frame-larger-than=4000");
+                   "-foffload-options=nvptx-none=-Werror=frame-larger-than=3584");
 }
 
 hp_command hp_omp_command(const hp_omp_compiler *self, hp_isa isa, bool makes_library) {

@@ -39,7 +39,7 @@ hp_status hp_omp_try_device(const hp_device *device, hp_error *error);
 /* runtime.c */
 
 typedef struct {
-    int (*count)(void);
+    int (*works)(int device);
     void *(*allocate)(int device, size_t bytes);
     void (*release)(int device, void *address);
     int (*upload)(int device, void *to, const void *from, size_t bytes);

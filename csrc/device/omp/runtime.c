@@ -86,13 +86,22 @@ hp_status hp_omp_load(const hp_device *device, const hp_text *binary, void **pro
     return status;
 }
 
-/* LLVM's OpenMP library lives with GCC's, but aborts when it starts beside another of its own kind,
- * such as the one that MKL brings. */
-static hp_status refuse_rival(void *library, hp_error *error) {
+/* The name by which a binary asks for LLVM's OpenMP library, which some systems number. */
+static const char *llvm_library_of(const hp_text *binary) {
+    static const char stem[] = "libomp.so";
+    for (size_t at = 0; at < binary->length; at += strlen(binary->data + at) + 1)
+        if (strncmp(binary->data + at, stem, strlen(stem)) == 0)
+            return binary->data + at;
+    return NULL;
+}
+
+/* That library lives with GCC's, but aborts when it is loaded beside another of its own kind, such
+ * as the one that MKL brings. */
+static hp_status refuse_rival(const hp_text *binary, hp_error *error) {
     char rival[HP_PATH_SIZE];
-    const char *allowed = getenv("KMP_DUPLICATE_LIB_OK");
-    if ((allowed && hp_is_spelt(allowed, "true")) ||
-        !hp_os_find_rival(library, "__kmpc_fork_call", rival))
+    const char *own = llvm_library_of(binary), *allowed = getenv("KMP_DUPLICATE_LIB_OK");
+    if (!own || (allowed && hp_is_spelt(allowed, "true")) ||
+        !hp_os_find_rival(own, "__kmpc_fork_call", rival))
         return HP_OK;
     return hp_fail(error, HP_ERROR_DEVICE,
                    "Clang's OpenMP library would abort beside %.1000s, which this process has "
@@ -103,7 +112,7 @@ static hp_status refuse_rival(void *library, hp_error *error) {
 static hp_status import_helper(void *library, hp_error *error) {
 #define IMPORT(name)                                                                               \
     { "hp_omp_" #name, offsetof(hp_omp_helper, name) }
-    static const hp_os_import imports[] = {IMPORT(count), IMPORT(allocate), IMPORT(release),
+    static const hp_os_import imports[] = {IMPORT(works), IMPORT(allocate), IMPORT(release),
                                            IMPORT(upload), IMPORT(download)};
 #undef IMPORT
     const char *missing =
@@ -113,13 +122,15 @@ static hp_status import_helper(void *library, hp_error *error) {
             error, HP_ERROR_DEVICE,
             "the compiled helper lacks %s: HPDEV_CC must name a C compiler, not a C++ one",
             missing);
-    return refuse_rival(library, error);
+    return HP_OK;
 }
 
 static hp_status load_helper(const hp_device *device, hp_error *error) {
     hp_text binary = {0};
     void *library = NULL;
     hp_status status = hp_omp_build_helper(hp_omp_chosen_compiler(), true, &binary, error);
+    if (status == HP_OK)
+        status = refuse_rival(&binary, error);
     if (status == HP_OK)
         status = hp_omp_load(device, &binary, &library, error);
     hp_text_free(&binary);
@@ -131,11 +142,11 @@ hp_status hp_omp_open(const hp_device *device, hp_error *error) {
     if (!has_helper)
         HP_TRY(load_helper(device, error));
     has_helper = true;
-    /* A library that was here already has its own idea of the environment. And OpenMP takes the
-     * number after its last device to mean the host. */
-    const int count = hp_omp_enter(device)->count();
+    /* A library that was here already has its own idea of the environment. Also, a GPU sets
+     * its stacks aside at the first launch, which must not find the memory full. */
+    const bool works = hp_omp_enter(device)->works(device->index);
     hp_omp_leave(device);
-    if (device->index < count)
+    if (works)
         return HP_OK;
     return hp_fail(error, HP_ERROR_DEVICE,
                    "the OpenMP library in this process does not reach %s. It may have been loaded "
