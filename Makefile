@@ -37,7 +37,8 @@ gpu-check:
 notebooks: .venv/extra-notebooks
 	$(BIN)/jupyter-execute notebooks/*.ipynb
 
-# These two also need clang-format. `lint` needs clang-tidy, a C++ compiler and an OpenCL device too.
+# These two also need clang-format. `lint` needs clang-tidy, a C++ compiler, an OpenCL device and
+# Clang's OpenMP libraries too.
 lint: .venv/extra-lint
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .

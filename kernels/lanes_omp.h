@@ -1,5 +1,8 @@
 /* What OpenMP offload changes in lanes_host.h, whose lanes are scalars here. */
 
+#undef HP_OUT_OF_LINE
+#define HP_OUT_OF_LINE HP_NEVER_INLINE
+
 #undef HP_BUILTIN
 #if HP_REAL_BYTES == 8
 #define HP_BUILTIN(name) HP_MATH(name)

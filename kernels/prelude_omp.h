@@ -8,7 +8,14 @@ typedef __UINT64_TYPE__ hp_ulong;
 
 #define HP_UNUSED __attribute__((unused))
 #define HP_FUNCTION static inline __attribute__((always_inline)) HP_UNUSED
-#define HP_OUT_OF_LINE static __attribute__((noinline)) HP_UNUSED
+#define HP_NEVER_INLINE static __attribute__((noinline)) HP_UNUSED
+/* GCC 12 crashes on a call that returns a complex number in registers on the host, but not on the
+ * GPU. Charts have none, so lanes_omp.h takes this back. */
+#if HP_ON_GPU && !defined(__clang__)
+#define HP_OUT_OF_LINE HP_FUNCTION
+#else
+#define HP_OUT_OF_LINE HP_NEVER_INLINE
+#endif
 #define HP_CONSTANT static const HP_UNUSED
 #define HP_GLOBAL
 #define HP_RESTRICT restrict
@@ -61,10 +68,10 @@ int omp_is_initial_device(void);
 #define HP_BUFFER(type, index) ((type *)buffer##index)
 /* Out of line, so that no compiler tries to make vectors of whole items and their arrays. */
 #define HP_BODY(name, arguments_type)                                                              \
-    HP_OUT_OF_LINE void name##_body(HP_UNUSED hp_long item,                                        \
-                                    HP_UNUSED const arguments_type *arguments,                     \
-                                    HP_UNUSED void *buffer0, HP_UNUSED void *buffer1,              \
-                                    HP_UNUSED void *buffer2, HP_UNUSED void *buffer3)
+    HP_NEVER_INLINE void name##_body(HP_UNUSED hp_long item,                                       \
+                                     HP_UNUSED const arguments_type *arguments,                    \
+                                     HP_UNUSED void *buffer0, HP_UNUSED void *buffer1,             \
+                                     HP_UNUSED void *buffer2, HP_UNUSED void *buffer3)
 
 /* GCC makes a warp of each thread, so without `simd` one lane in 32 would work. */
 /* clang-format off */

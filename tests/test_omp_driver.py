@@ -255,16 +255,27 @@ def test_a_chart_flushes_subnormals_and_restores_each_threads_mode():
     run(flushes_subnormals)
 
 
-def works_beside_gnu_openmp():
-    ctypes.CDLL("libgomp.so.1", ctypes.RTLD_GLOBAL)  # as PyTorch does
+def works_beside(library, mode):
+    assert ctypes.CDLL(library, mode).omp_get_max_threads() > 0
     a = np.ones((300, 300))
     for _ in range(2):
         assert (hpdev.matmul(a, a, device="cpu") == 300).all()
         chart()
 
 
-def test_it_works_beside_gnu_openmp():
-    run(works_beside_gnu_openmp)
+def llvm_openmp():
+    if why_missing():
+        missing(OMP, why_missing())
+    resources = subprocess.check_output(["clang", "-print-resource-dir"], text=True).strip()
+    return next(Path(resources).parents[1].glob("**/libomp.so"))
+
+
+def test_it_works_beside_gnu_openmp_as_pytorch_loads_it():
+    run(works_beside, {"library": "libgomp.so.1", "mode": ctypes.RTLD_GLOBAL})
+
+
+def test_it_works_after_its_own_library_as_in_a_build_by_clang():
+    run(works_beside, {"library": str(llvm_openmp()), "mode": ctypes.RTLD_LOCAL})
 
 
 def meets_a_rival(path):
@@ -273,10 +284,7 @@ def meets_a_rival(path):
 
 
 def test_a_second_copy_of_llvms_openmp_is_refused(tmp_path):
-    if why_missing():
-        missing(OMP, why_missing())
-    resources = subprocess.check_output(["clang", "-print-resource-dir"], text=True).strip()
-    original = next(Path(resources).parents[1].glob("**/libomp.so")).read_bytes()
+    original = llvm_openmp().read_bytes()
     rival = tmp_path / "libxmp.so"  # Intel's, which MKL loads, is the same under another name
     rival.write_bytes(original.replace(b"libomp.so", b"libxmp.so"))
     run(meets_a_rival, {"path": str(rival)})

@@ -29,6 +29,8 @@ PROGRAMS = {
     "chart": ("sweep.c", "hp_advance"),
     "product": ("linalg/tile_flat.c", "hp_multiply_tiles"),
     "LU": ("linalg/leaf.c", "hp_factor_leaf"),
+    "small solve": ("linalg/small_flat.c", "hp_solve_small"),  # the largest frame in linear algebra
+    "complex copy": ("linalg/passes.c", "hp_copy"),
     "echelon": ("linalg/echelon.c", "hp_reduce"),
 }
 
@@ -47,7 +49,8 @@ def run_programs():
     hpdev.lyapunov(hpdev.ODE(FLOW), time=0.01, transient=0, device=driver.OMP)
     hpdev.matmul(a, a, device=driver.OMP)
     hpdev.lu_factor(a, device=driver.OMP)
-    hpdev.eliminate(a[:3], device=driver.OMP)
+    hpdev.inv(np.tile(np.eye(9, dtype=complex), (5000, 1, 1)), device=driver.OMP)
+    hpdev.eliminate(a[:3] * 1j, device=driver.OMP)
 
 
 @pytest.fixture(scope="module")
@@ -93,13 +96,14 @@ def launch_without_a_gpu(library, kernel):
 @pytest.mark.parametrize("program", PROGRAMS)
 def test_a_program_builds_for_the_gpu_and_idles_on_the_host(program, command, sources, tmp_path):
     last, kernel = PROGRAMS[program]
-    (source,) = (each for each in sources if f'"{last}"' in each)
+    candidates = [each for each in sources if f'"{last}"' in each]
+    source = max(candidates, key=lambda each: "HP_IS_COMPLEX 1" in each)
     built = build(command, source, tmp_path)
     assert built.returncode == 0, built.stderr
     binary = (tmp_path / "kernel.so").read_bytes()
     assert re.search(rb"\.target\s+sm_75", binary)
     assert f".entry {kernel}$_omp_fn$".encode() in binary
-    assert b"%simtstack_ar[16" in binary  # each lane of a warp takes items, on a stack of its own
+    assert b"%simtstack_ar[20" in binary  # each lane of a warp takes items, on a stack of its own
     arguments = {"library": str(tmp_path / "kernel.so"), "kernel": kernel}
     run_alone(launch_without_a_gpu, arguments, CUDA_VISIBLE_DEVICES="", OMP_TARGET_OFFLOAD=None)
 

@@ -62,8 +62,8 @@ static void add_for_clang(const hp_omp_compiler *self, hp_command *command) {
 static void add_for_gcc(const hp_omp_compiler *self, hp_command *command) {
     HP_COMMAND_ADD(command, "-foffload=nvptx-none", self->architecture_flag,
                    "-foffload-options=-lm", "-fcf-protection=none",
-                   "-foffload-options=nvptx-none=-msoft-stack-reserve-local=16384",
-                   "-foffload-options=nvptx-none=-Werror=frame-larger-than=3584");
+                   "-foffload-options=nvptx-none=-msoft-stack-reserve-local=20480",
+                   "-foffload-options=nvptx-none=-Werror=frame-larger-than=4608");
 }
 
 hp_command hp_omp_command(const hp_omp_compiler *self, hp_isa isa, bool makes_library) {
@@ -103,7 +103,11 @@ static hp_status fetch(const hp_omp_compiler *self, const hp_command *command,
 
 hp_status hp_omp_build_helper(const hp_omp_compiler *self, bool as_library, hp_text *binary,
                               hp_error *error) {
-    const hp_command command = hp_omp_command(self, HP_ISA_PORTABLE, as_library);
+    hp_command command = hp_omp_command(self, HP_ISA_PORTABLE, as_library);
+    /* Clang would link libomp first, which counts no devices if it was loaded before: as it is
+     * where Clang has built hpdev itself. */
+    if (self->is_clang)
+        HP_COMMAND_ADD(&command, "-lomptarget");
     hp_text source = {0}, key = {0};
     hp_embedded_append(&source, hp_omp_driver.prelude);
     hp_embedded_append(&source, "omp_helper.c");
