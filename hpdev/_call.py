@@ -40,7 +40,8 @@ class Call:
         for profile in active.get():
             profile._add(self._device, events)
         if _notifies() and sys.stderr is not None:
-            print(self._report(events, failure is not None), file=sys.stderr)
+            # In one write, as several threads may report at once.
+            sys.stderr.write(f"{self._report(events, failure is not None)}\n")
         if not failure and (notice := _core.call_notice(self._place)):
             warn_caller(notice)
 

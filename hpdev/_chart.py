@@ -68,7 +68,7 @@ class Chart(ABC):
         With the values that the sweep fixed.
     settings : dict
         The keywords that, with ``system`` and ``axes``, compute this chart again. ``"device"`` is
-        the one that ran it, or a list if several did.
+        the one that ran it, or a list or the shares if several did.
     """
 
     _kind: ClassVar[str]  # the name of the function that computes it

@@ -1,10 +1,11 @@
 """One suite for every backend: a test that takes `device` runs on each target that is there.
 
-The markers once_per_backend and without_lanes leave out targets that would only repeat another.
---full-matrix overrides them. So does --targets, which runs the tests that take `device` alone, on
-some targets, of which a missing one is then an error.
+The markers once_per_backend and without_lanes leave out targets that would only repeat another, and
+compiles_each_case leaves out cases. --full-matrix overrides them. So does --targets, which runs the
+tests that take `device` alone, on some targets, of which a missing one is then an error.
 """
 
+import collections
 import contextlib
 import functools
 import os
@@ -31,6 +32,7 @@ PREFERRED = ["opencl-scalar", *TARGETS]
 MARKERS = [
     "once_per_backend(also=None): one target of each backend will do, and the one that is named",
     "without_lanes: linear algebra, in which the host's `scalar` runs the code of `portable`",
+    "compiles_each_case: the host's widest level takes all the cases, and each other target one",
 ]
 
 
@@ -108,8 +110,12 @@ def pytest_generate_tests(metafunc):
         metafunc.parametrize("device", present, indirect=True, scope="module")
 
 
+def takes_everything(config):
+    return config.getoption("full_matrix") or config.getoption("targets")
+
+
 def repeats_another(item, target):
-    if item.config.getoption("full_matrix") or item.config.getoption("targets"):
+    if takes_everything(item.config):
         return False
     if once := item.get_closest_marker("once_per_backend"):
         backend = TARGETS[target][0]
@@ -130,8 +136,23 @@ def is_wanted(item):
     return (not only or TARGETS[target][0] in only.args) and not repeats_another(item, target)
 
 
-def pytest_collection_modifyitems(items):
+def spare_cases(config, items):
+    """A target takes the case at its own place in the list, so that few of them take the same."""
+    others = present_targets(config)[1:]
+    groups = collections.defaultdict(list)
+    for item in items:
+        if target_of(item) in others and item.get_closest_marker("compiles_each_case"):
+            groups[item.function, target_of(item)].append(item)
+    for (_, target), cases in groups.items():
+        del cases[others.index(target) % len(cases)]
+        yield from cases
+
+
+def pytest_collection_modifyitems(config, items):
     items[:] = filter(is_wanted, items)
+    if not takes_everything(config):
+        spare = set(spare_cases(config, items))
+        items[:] = [item for item in items if item not in spare]
 
 
 @pytest.hookimpl(hookwrapper=True)

@@ -22,6 +22,8 @@ from hpdev import (
     systems,
 )
 
+pytestmark = pytest.mark.compiles_each_case
+
 SPRING = ODE("x'' = -x", x0=(0, 1))
 OF_A_SINE = {"x": (0, -1, 1), "x^2": (0.5, 0, 1), "x*x' + 2": (2, 1.5, 2.5), "3": (3, 3, 3)}
 COUNTER = Map("x' = x*gain + a + b; gain = 1; a = 0; b = 0; x(0) = 0")

@@ -30,7 +30,9 @@ def cut_everything(patch=None, tray_bytes=1000):
 
 
 def went_in_blocks(profile):
-    return "pinned" in [event.name for event in profile.events]
+    """A whole product has three transfers. A driver with one queue pins nothing."""
+    transfers = [event for event in profile.events if event.phase in ("upload", "download")]
+    return len(transfers) > 3 or "pinned" in [event.name for event in profile.events]
 
 
 def moved(profile, phase):

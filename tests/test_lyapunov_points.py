@@ -7,6 +7,8 @@ from optional import threadpool_limits
 
 from hpdev import ODE, Map, Regime, Status, _sweep, lyapunov, systems
 
+pytestmark = pytest.mark.compiles_each_case
+
 BOTH_TYPES = pytest.mark.parametrize("dtype", [np.float64, np.float32])
 BOTH_STEPPERS = pytest.mark.parametrize("stepping", [{}, {"dt": 0.001}], ids=["adaptive", "rk4"])
 FIELDS = ["status", "exponents", "error", "final", "regime", "dimension"]

@@ -11,6 +11,8 @@ from scipy.integrate import solve_ivp
 import hpdev
 from hpdev import ODE, Map, Regime, Status, lyapunov, systems
 
+pytestmark = pytest.mark.compiles_each_case
+
 CHUA = ODE(
     "x' = 9*(y - x + 5*x/7 + 3/14*(abs(x+1) - abs(x-1))); y' = x - y + z; z' = -100*y/7",
     x0=(0, 0, 0.6),

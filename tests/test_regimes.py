@@ -8,6 +8,8 @@ from numpy.testing import assert_array_equal
 
 from hpdev import ODE, Map, Regime, Status, lyapunov, systems
 
+pytestmark = pytest.mark.compiles_each_case
+
 TWO_CYCLES = ODE("""
     x' = x*(1 - x^2 - y^2) - y;         y' = y*(1 - x^2 - y^2) + x
     u' = u*(1 - u^2 - v^2) - sqrt(2)*v; v' = v*(1 - u^2 - v^2) + sqrt(2)*u
