@@ -14,6 +14,7 @@ from ._devices import describe
 from ._errors import DeviceError, DeviceMemoryError
 from ._product import Factor, Product
 from ._resident import Resident, Shape
+from ._sharing import stop_if_called_off
 
 TRAY_BYTES = 8 << 20  # a bus takes far longer over this than over starting a copy
 _LEAST_STEPS = 4  # for a block's share of the bytes: the first and last copies overlap with nothing
@@ -107,6 +108,7 @@ class Conveyor:
         alpha, beta, conjugates_a, conjugates_b = self._weights
         finished = None
         for step in cut(box, self._block):
+            stop_if_called_off()
             terms = step[-1]
             blocks = a.fetch(step), b.fetch(step), c.fetch(step, is_read=beta != 0)
             weight = beta if terms.start == 0 else 1

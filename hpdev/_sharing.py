@@ -21,6 +21,18 @@ Joiner: TypeAlias = Callable[[str, object], contextlib.AbstractContextManager[Do
 _LEAST_EFFORT = 2e9  # of a part: some 20 ms of a laptop, which is enough to time
 _MOST_GROWTH = 8  # from one part to the next, so that little hangs on one measurement
 
+_parts: "contextvars.ContextVar[Parts | None]" = contextvars.ContextVar("hpdev parts", default=None)
+
+
+class _CalledOff(Exception):
+    """Another thread has failed, or was interrupted."""
+
+
+def stop_if_called_off() -> None:
+    """For the steps of a part, which may be all of a device's share."""
+    if (parts := _parts.get()) and parts.is_called_off:
+        raise _CalledOff
+
 
 def least_part(team: Team, length: int, work: Work, grain: int = 1) -> int:
     """The first parts together are at most an eighth of the work, if it can be cut so finely."""
@@ -45,6 +57,7 @@ class Parts:
         self._in_hand: dict[str, tuple[int, float]] = {}  # a part's size, and when it was taken
         self._speeds: dict[str, float] = {}  # of those still at work, by their latest part
         self._members = len(self.waiting)
+        self.is_called_off = False
 
     def take(self, device: str, now: float) -> slice | None:
         """The device's next part, now that it is done with its last. None dismisses it."""
@@ -59,6 +72,7 @@ class Parts:
 
     def call_off(self) -> None:
         with self._lock:
+            self.is_called_off = True
             self.waiting.clear()
             self._next = self._length
 
@@ -98,6 +112,8 @@ def share(title: str, team: Team, length: int, least: int, join: Joiner) -> None
             with Call(f"part of {title}", device) as place, join(device, place) as do:
                 while part := parts.take(device, _core.seconds()):
                     do(part)
+        except _CalledOff:
+            pass
         except BaseException as failure:
             failures.append(failure)
             parts.call_off()
@@ -109,7 +125,11 @@ def share(title: str, team: Team, length: int, least: int, join: Joiner) -> None
 
     # The host works in this thread, where the caller's limit on threads holds.
     own, *others = sorted(parts.waiting, key="cpu".__ne__)
-    _beside(lambda: work(own), [(help_out, device) for device in others], parts.call_off)
+    token = _parts.set(parts)
+    try:
+        _beside(lambda: work(own), [(help_out, device) for device in others], parts.call_off)
+    finally:
+        _parts.reset(token)
     if failures:
         raise min(failures, key=lambda failure: isinstance(failure, Exception))  # Ctrl-C first
     for notice in dict.fromkeys(notices):
@@ -121,19 +141,34 @@ def _beside(
     others: list[tuple[Callable[[str], None], str]],
     call_off: Callable[[], None],
 ) -> None:
+    """No thread may go on writing the caller's arrays, also after Ctrl-C. That would mark a thread
+    as stopped if it came in `join`, so each has an event to wait for."""
     import threading
+
+    def run(ended: threading.Event, task: Callable[[str], None], device: str) -> None:
+        try:
+            task(device)
+        finally:
+            ended.set()
 
     started = []
     try:
-        for task in others:
-            thread = threading.Thread(target=contextvars.copy_context().run, args=task)
+        for other in others:
+            ended = threading.Event()
+            thread = threading.Thread(
+                target=contextvars.copy_context().run, args=(run, ended, *other)
+            )
             thread.start()
-            started.append(thread)
+            started.append((ended, thread))
         own()
-        for thread in started:
-            thread.join()
-    except BaseException:  # such as Ctrl-C. No thread may go on writing the caller's arrays
+        for ended, _ in started:
+            ended.wait()
+    except BaseException:
         call_off()
-        for thread in started:
-            thread.join()
         raise
+    finally:
+        for ended, thread in started:
+            while not ended.is_set():
+                with contextlib.suppress(KeyboardInterrupt):  # the first is on its way
+                    ended.wait()
+            thread.join()

@@ -13,8 +13,9 @@ from ._call import Call
 from ._choice import Team
 from ._device_array import Operand
 from ._devices import Work, describe
+from ._errors import DeviceMemoryError
 from ._resident import Shape, device_type
-from ._sharing import Doer, least_part, share
+from ._sharing import Doer, least_part, share, stop_if_called_off
 
 Diagnosis: TypeAlias = tuple[int, int, float] | None
 Blank: TypeAlias = tuple[Shape, np.dtype[Any]]  # of a result
@@ -96,19 +97,36 @@ class _Pieces:
 
     def work_on(self, box: Box, device: str, place: object) -> None:
         for piece in [box] if device == "cpu" else cut(box, self._block_for(device)):
-            inputs = [
-                _part_of(each, piece) if is_stacked else each
-                for each, is_stacked in zip(self._inputs, self._is_stacked, strict=True)
-            ]
-            arguments = device, place, inputs, [each[piece] for each in self.results]
-            try:
-                self._note(piece, inputs[0].shape[:-2], self._stack.routine(*arguments))
-            except ValueError as problem:
-                ranks = (rank for words, rank in _RANKS.items() if str(problem).startswith(words))
-                rank, item = next(ranks, _PIVOT), self._item_at(piece, (0,) * self._ndim)
-                self._findings.append(_Finding(rank, 0, item, message=str(problem)))
-                if rank == _SOLUTION and self._stack.unchecked:  # a warning may yet excuse it
-                    self._stack.unchecked(*arguments)
+            self._work_in_halves(piece, device, place)
+
+    def _work_in_halves(self, piece: Box, device: str, place: object) -> None:
+        """The core's own buffers, and other programs, may leave less room than was planned."""
+        stop_if_called_off()
+        lengths = [span.stop - span.start for span in piece]
+        try:
+            return self._work_on_piece(piece, device, place)
+        except DeviceMemoryError:
+            if max(lengths) == 1:
+                raise
+        axis = lengths.index(max(lengths))
+        lengths[axis] = -(-lengths[axis] // 2)
+        for half in cut(piece, tuple(lengths)):
+            self._work_in_halves(half, device, place)
+
+    def _work_on_piece(self, piece: Box, device: str, place: object) -> None:
+        inputs = [
+            _part_of(each, piece) if is_stacked else each
+            for each, is_stacked in zip(self._inputs, self._is_stacked, strict=True)
+        ]
+        arguments = device, place, inputs, [each[piece] for each in self.results]
+        try:
+            self._note(piece, inputs[0].shape[:-2], self._stack.routine(*arguments))
+        except ValueError as problem:
+            ranks = (rank for words, rank in _RANKS.items() if str(problem).startswith(words))
+            rank, item = next(ranks, _PIVOT), self._item_at(piece, (0,) * self._ndim)
+            self._findings.append(_Finding(rank, 0, item, message=str(problem)))
+            if rank == _SOLUTION and self._stack.unchecked:  # a warning may yet excuse it
+                self._stack.unchecked(*arguments)
 
     def verdict(self) -> Diagnosis:
         if not self._findings:

@@ -1,9 +1,12 @@
 """Products and stacks that several devices share, and stacks too large for one."""
 
+import contextlib
+import functools
 import heapq
 import os
 import signal
 import threading
+import time
 import warnings
 from collections import Counter
 
@@ -235,3 +238,36 @@ def test_a_slow_device_does_not_hold_up_the_end(speeds):
     assert (covered == 1).all()
     assert now < 1.05 * length / sum(speeds.values())
     assert count < 25 * len(speeds)
+
+
+def test_ctrl_c_leaves_no_thread_at_work():
+    steps = []
+
+    def do(device, part):
+        if device == "cpu":  # the caller is soon done, and gets the signal while it waits
+            threading.Timer(0.05, os.kill, (os.getpid(), signal.SIGINT)).start()
+            return
+        try:
+            for _ in range(3000):
+                time.sleep(0.01)
+                _sharing.stop_if_called_off()
+        finally:
+            time.sleep(0.1)
+            steps.append(_)
+
+    def join(device, place):
+        return contextlib.nullcontext(functools.partial(do, device))
+
+    with pytest.MonkeyPatch.context() as patch, pytest.raises(KeyboardInterrupt):  # noqa: PT012
+        patch.setattr(_sharing, "Call", lambda *_: contextlib.nullcontext())
+        _sharing.share("work", Team(("cpu", "other"), (0.5, 0.5)), 2, 1, join)
+    assert len(steps) == 1
+    assert steps[0] < 2999
+
+
+@isolated(CUDA_STAND_IN_DEVICES="90:8:2")
+def test_pieces_shrink_when_the_core_needs_more_than_their_arrays():
+    a = np.tile(np.float32([[2, 0], [0, 4]]), (3000, 1, 1))
+    b = np.ones((3000, 2, 100), np.float32)
+    x = hpdev.solve(a, b, mixed=True, device="cuda")
+    assert (x == np.float32([[0.5], [0.25]])).all()

@@ -27,8 +27,8 @@ static inline double hp_norm_weight(const hp_view *a) {
 }
 
 /* Estimates each item's reciprocal condition number in the 1-norm, from its factors and the
- * weighted norm of the matrix. It is never below the true one, unless it is 0 from overflow. In double
- * precision, one that is far over the epsilon may be many times too high. */
+ * weighted norm of the matrix. It is never below the true one, unless it is 0 from overflow. In
+ * double precision, one that is far over the epsilon may be many times too high. */
 hp_status hp_factors_estimate_rcond(const hp_device *device, const hp_view *lu, const double *norms,
                                     double *rconds, hp_error *error);
 
