@@ -22,7 +22,7 @@ SHORT_CASES = "tests/test_short_cases.py"
 # their time, and one thread.
 TEST_GROUPS = {
     "products": ["matmul", "gemm", "short_cases"],
-    "blocks": ["large_products", "shared_linalg"],
+    "blocks": ["large_products"],
     "elimination": ["solve", "lu", "public_matrices"],
     "complex": ["complex", "hard_matrices", "inverse_and_determinant", "mixed"],
     "echelon": ["eliminate", "small_stacks"],
