@@ -25,7 +25,7 @@ static void describe_host_kernels(hp_isa isa, hp_text *key) {
  * best blocks. */
 static bool write_key(const hp_device *device, hp_text *key) {
     const hp_device_info info = hp_device_describe(device);
-    hp_text_printf(key, "hpdev tuning 1\n%s\n%s\n%s\n", device->driver->name, info.name,
+    hp_text_printf(key, "hpdev tuning 2\n%s\n%s\n%s\n", device->driver->name, info.name,
                    hp_isa_name(device->isa));
     if (hp_device_is_host(device)) {
         describe_host_kernels(device->isa, key);

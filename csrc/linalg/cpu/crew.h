@@ -5,6 +5,7 @@
 #include <stdint.h>
 
 #include "base/error.h"
+#include "linalg/cpu/matrix.h"
 
 /* What one item may use. */
 typedef struct {
@@ -37,10 +38,6 @@ typedef struct {
 /* Calls `job` on each member of a team of at most `threads`. */
 void hp_team_run(int threads, void (*job)(void *context, hp_member member), void *context);
 void hp_team_wait(hp_member member);
-
-typedef struct {
-    int64_t first, count;
-} hp_range;
 
 /* A member's even share of `count` things, in whole multiples of `grain`. It may be empty. */
 hp_range hp_member_share(hp_member member, int64_t count, int64_t grain);

@@ -1,157 +1,74 @@
-/* Goto's blocked product, mirrored for results in C order.
- *
- * In each step the team packs one block of a, which all share. Members then claim parts of c, pack
- * the block of b that a part needs into their own L2, and sweep along c's rows. */
+/* Runs a product's tasks on a team. division.h says what they are. */
 #include "linalg/cpu/gemm.h"
 
 #include <stdatomic.h>
 
-#include "linalg/cpu/packed.h"
+#include "linalg/cpu/blocked.h"
+#include "linalg/cpu/division.h"
 
-enum {
-    UNPACKED_LIMIT = 160, /* multiply-adds */
-    NARROW_LIMIT = 4,     /* columns */
-    PART_TILES = 8,       /* the height of the smallest part of c that a member claims */
-    SLAB_TILES = 32,      /* the height of a tall product's slabs, whose left block fits in L2 */
-};
+enum { UNPACKED_LIMIT = 160 }; /* multiply-adds */
 
 typedef struct {
     const hp_product_kernels *kernels;
-    const hp_product *product;
-    char *left;   /* shared */
-    char *rights; /* one for each member */
-    int64_t right_bytes;
-    _Atomic int64_t next; /* the first part, or slab, that is unclaimed */
+    hp_product product;
+    int threads;
+    hp_division division;
+    int64_t partial_bytes, member_bytes;
+    char *workspace; /* the result of each piece of the sums, and then each member's room */
+    _Atomic int64_t drawn;
 } product_job;
 
-/* Claims a share of what is left: long runs at first, which pack each block of b once, and short
- * ones at the end, so that members finish together even if their speeds differ. */
-static hp_range claim_parts(product_job *job, int64_t parts, hp_member member) {
-    const int64_t divisor = member.team_size > 1 ? 2 * member.team_size : 1;
-    int64_t first = atomic_load(&job->next), count = 0;
-    do {
-        count = hp_divide_up(parts - first, divisor);
-    } while (count > 0 && !atomic_compare_exchange_weak(&job->next, &first, first + count));
-    return (hp_range){first, count};
+static hp_matrix partial_result(const product_job *job, int64_t piece) {
+    return hp_matrix_dense(job->kernels, job->workspace + piece * job->partial_bytes,
+                           job->product.c.rows, job->product.c.columns);
 }
 
-/* Parts are numbered down each strip of columns in turn. */
-static void multiply_parts(product_job *job, const hp_product *step, hp_member member) {
-    const hp_product_kernels *kernels = job->kernels;
-    const int64_t depth = step->b.rows, height = PART_TILES * kernels->tile_rows;
-    const int64_t width =
-        hp_even_piece(step->c.columns, kernels->block_columns, kernels->tile_columns);
-    const int64_t per_strip = hp_divide_up(step->c.rows, height);
-    const int64_t parts = per_strip * hp_divide_up(step->c.columns, width);
-    char *right = job->rights + member.index * job->right_bytes;
-    int64_t packed_column = -1;
-    for (hp_range run; (run = claim_parts(job, parts, member)).count > 0;) {
-        for (int64_t part = run.first; part < run.first + run.count; part++) {
-            const int64_t row = part % per_strip * height, column = part / per_strip * width;
-            if (column != packed_column) {
-                const hp_matrix b = hp_matrix_columns(step->b, column, width);
-                kernels->pack_right(&b, right);
-                packed_column = column;
-            }
-            const hp_matrix c =
-                hp_matrix_columns(hp_matrix_rows(step->c, row, height), column, width);
-            hp_packed_multiply(kernels, depth, job->left + row * depth * kernels->size, right,
-                               step->weights, c);
-        }
+static hp_product piece_of(const product_job *job, hp_task task) {
+    hp_product piece = job->product;
+    if (job->division.pieces == 1)
+        return piece;
+    return (hp_product){hp_matrix_columns(piece.a, task.terms.first, task.terms.count),
+                        hp_matrix_rows(piece.b, task.terms.first, task.terms.count),
+                        partial_result(job, task.piece),
+                        {1, 0}};
+}
+
+static void run_task(const product_job *job, hp_task task, char *room) {
+    hp_product part = piece_of(job, task);
+    if (part.c.columns == 1) {
+        hp_multiply_by_vector(job->kernels, &part, task.rows);
+    } else if (task.rows.count > 0 && task.columns.count > 0) {
+        part.a = hp_matrix_rows(part.a, task.rows.first, task.rows.count);
+        part.b = hp_matrix_columns(part.b, task.columns.first, task.columns.count);
+        part.c = hp_matrix_block(part.c, task.rows, task.columns);
+        hp_blocked_multiply(job->kernels, &part, room);
     }
 }
 
-static void multiply_step(product_job *job, const hp_product *step, hp_member member) {
-    const hp_product_kernels *kernels = job->kernels;
-    const hp_range mine = hp_member_share(member, step->a.rows, kernels->tile_rows);
-    const hp_matrix a = hp_matrix_rows(step->a, mine.first, mine.count);
-    kernels->pack_left(&a, job->left + mine.first * a.columns * kernels->size);
-    if (member.index == 0)
-        atomic_store_explicit(&job->next, 0, memory_order_relaxed);
-    hp_team_wait(member);
-    multiply_parts(job, step, member);
-    hp_team_wait(member);
+static void add_up_pieces(const product_job *job, hp_member member) {
+    const hp_range mine = hp_member_share(member, job->product.c.rows, job->division.row_grain);
+    const hp_matrix total = hp_matrix_rows(partial_result(job, 0), mine.first, mine.count);
+    for (int64_t piece = 1; piece < job->division.pieces; piece++) {
+        const hp_matrix term = hp_matrix_rows(partial_result(job, piece), mine.first, mine.count);
+        job->kernels->store(&term, (hp_weights){1, 1}, &total);
+    }
+    const hp_matrix c = hp_matrix_rows(job->product.c, mine.first, mine.count);
+    job->kernels->store(&total, job->product.weights, &c);
 }
 
-static void multiply_blocks(void *context, hp_member member) {
+/* A member's first task is always the same, so it may still have the operands in its cache. */
+static void run_tasks(void *context, hp_member member) {
     product_job *job = context;
-    const hp_product_kernels *kernels = job->kernels;
-    const hp_product *whole = job->product;
-    const int64_t height = hp_even_piece(whole->c.rows, kernels->block_rows, kernels->tile_rows);
-    const int64_t depth = hp_even_piece(whole->b.rows, kernels->block_depth, 1);
-    for (int64_t i = 0; i < whole->c.rows; i += height) {
-        for (int64_t p = 0; p < whole->b.rows; p += depth) {
-            const hp_product step = {
-                .a = hp_matrix_columns(hp_matrix_rows(whole->a, i, height), p, depth),
-                .b = hp_matrix_rows(whole->b, p, depth),
-                .c = hp_matrix_rows(whole->c, i, height),
-                .weights = {whole->weights.alpha, p == 0 ? whole->weights.beta : 1},
-            };
-            multiply_step(job, &step, member);
-        }
+    char *room = job->workspace + job->division.pieces * job->partial_bytes +
+                 member.index * job->member_bytes;
+    const int64_t tasks = hp_count_tasks(&job->division);
+    for (int64_t number = member.index;
+         number<tasks; number = tasks> member.team_size ? member.team_size + job->drawn++ : tasks)
+        run_task(job, hp_task_at(&job->division, number), room);
+    if (job->division.pieces > 1) {
+        hp_team_wait(member);
+        add_up_pieces(job, member);
     }
-}
-
-/* A tall product uses each sliver of a too briefly to pay for sharing it. Members take slabs of
- * rows instead, and work alone. */
-static void multiply_slabs(void *context, hp_member member) {
-    product_job *job = context;
-    const hp_product_kernels *kernels = job->kernels;
-    const int64_t height = SLAB_TILES * kernels->tile_rows;
-    const int64_t depth = hp_min(job->product->b.rows, kernels->block_depth);
-    hp_product slab = *job->product;
-    product_job alone = {
-        .kernels = kernels,
-        .product = &slab,
-        .left = job->left + member.index * height * depth * kernels->size,
-        .rights = job->rights + member.index * job->right_bytes,
-    };
-    for (int64_t i; (i = atomic_fetch_add(&job->next, 1) * height) < job->product->c.rows;) {
-        slab.a = hp_matrix_rows(job->product->a, i, height);
-        slab.c = hp_matrix_rows(job->product->c, i, height);
-        multiply_blocks(&alone, (hp_member){0, 1});
-    }
-}
-
-static int64_t left_bytes(const hp_product_kernels *kernels, const hp_product *product,
-                          int threads) {
-    const int64_t most = hp_max(kernels->block_rows, kernels->tile_rows * SLAB_TILES * threads);
-    return hp_packed_left_bytes(kernels, hp_min(product->a.rows, most),
-                                hp_min(product->a.columns, kernels->block_depth));
-}
-
-static int64_t right_bytes(const hp_product_kernels *kernels, const hp_product *product) {
-    return hp_packed_right_bytes(kernels, hp_min(product->b.rows, kernels->block_depth),
-                                 hp_min(product->b.columns, kernels->block_columns));
-}
-
-static void multiply_packed(const hp_product_kernels *kernels, const hp_product *product,
-                            hp_crew crew) {
-    product_job job = {
-        .kernels = kernels,
-        .product = product,
-        .left = crew.workspace,
-        .rights = crew.workspace + left_bytes(kernels, product, crew.threads),
-        .right_bytes = right_bytes(kernels, product),
-    };
-    const bool tall = product->c.columns <= kernels->block_columns &&
-                      product->c.rows >= kernels->tile_rows * SLAB_TILES * 4 * crew.threads;
-    hp_team_run(crew.threads, tall ? multiply_slabs : multiply_blocks, &job);
-}
-
-static void multiply_unpacked_share(void *context, hp_member member) {
-    const product_job *job = context;
-    hp_product share = *job->product;
-    const hp_range mine = hp_member_share(member, share.c.rows, job->kernels->tile_columns);
-    share.a = hp_matrix_rows(share.a, mine.first, mine.count);
-    share.c = hp_matrix_rows(share.c, mine.first, mine.count);
-    job->kernels->multiply_unpacked(&share);
-}
-
-/* Rows too short to fill a vector, in a as in c: many points under one small map, say. */
-static bool is_narrow(const hp_product_kernels *kernels, const hp_product *product) {
-    return product->a.row_stride != kernels->size && product->b.rows <= NARROW_LIMIT &&
-           product->b.columns <= NARROW_LIMIT;
 }
 
 static hp_product transposed(const hp_product *product) {
@@ -170,33 +87,52 @@ static double count_multiply_adds(const hp_product *product) {
     return (double)product->c.rows * (double)product->c.columns * (double)product->b.rows;
 }
 
+static bool is_tiny(const hp_product_kernels *kernels, const hp_product *product) {
+    return product->a.dtype == kernels->dtype && product->b.dtype == kernels->dtype &&
+           count_multiply_adds(product) <= UNPACKED_LIMIT;
+}
+
 double hp_cpu_gemm_work(const hp_product *product) {
     const double m = (double)product->c.rows, n = (double)product->c.columns;
     const double elements = m * n + (m + n) * (double)product->b.rows;
     return count_multiply_adds(product) + HP_WORK_PER_ELEMENT * elements / 2;
 }
 
+/* Rounding to tiles makes no cell larger than an even share by more than one. */
+static int64_t member_bytes(const product_job *job) {
+    const hp_division *division = &job->division;
+    hp_product cell = job->product;
+    cell.a = hp_matrix_rows(cell.a, 0, division->rows / division->bands + division->row_grain + 1);
+    return division->columns == 1 ? 0 : hp_blocked_workspace(job->kernels, &cell);
+}
+
+static void plan_job(product_job *job, const hp_product_kernels *kernels, const hp_product *product,
+                     int threads) {
+    job->kernels = kernels;
+    job->product = oriented(kernels, product);
+    job->threads = hp_threads_for(hp_cpu_gemm_work(product), threads);
+    job->division = hp_divide(kernels, &job->product, job->threads);
+    const int64_t result_bytes = product->c.rows * product->c.columns * kernels->size;
+    job->partial_bytes =
+        job->division.pieces > 1 ? hp_round_up(result_bytes, HP_PACK_ALIGNMENT) : 0;
+    job->member_bytes = member_bytes(job);
+}
+
 int64_t hp_cpu_gemm_workspace(const hp_product_kernels *kernels, const hp_product *product,
                               int threads) {
-    const hp_product turned = oriented(kernels, product);
-    if (turned.c.columns == 1)
+    if (is_tiny(kernels, product))
         return 0;
-    return left_bytes(kernels, &turned, threads) + threads * right_bytes(kernels, &turned);
+    product_job job;
+    plan_job(&job, kernels, product, threads);
+    return job.division.pieces * job.partial_bytes + job.threads * job.member_bytes;
 }
 
 void hp_cpu_gemm(const hp_product_kernels *kernels, const hp_product *product, hp_crew crew) {
-    const bool native = product->a.dtype == kernels->dtype && product->b.dtype == kernels->dtype;
-    if (native && count_multiply_adds(product) <= UNPACKED_LIMIT) {
+    if (is_tiny(kernels, product)) {
         kernels->multiply_unpacked(product);
         return;
     }
-    const hp_product turned = oriented(kernels, product);
-    crew.threads = hp_threads_for(hp_cpu_gemm_work(product), crew.threads);
-    if (native && is_narrow(kernels, &turned))
-        hp_team_run(crew.threads, multiply_unpacked_share,
-                    &(product_job){.kernels = kernels, .product = &turned});
-    else if (turned.c.columns == 1)
-        hp_cpu_gemv(kernels, &turned, crew.threads);
-    else
-        multiply_packed(kernels, &turned, crew);
+    product_job job = {.workspace = crew.workspace};
+    plan_job(&job, kernels, product, crew.threads);
+    hp_team_run(job.threads, run_tasks, &job);
 }

@@ -8,13 +8,9 @@
 /* No dimension is zero. The result's bits do not depend on the number of threads. */
 void hp_cpu_gemm(const hp_product_kernels *kernels, const hp_product *product, hp_crew crew);
 
-/* Enough for this product, and for any whose matrices are parts of these. */
 int64_t hp_cpu_gemm_workspace(const hp_product_kernels *kernels, const hp_product *product,
                               int threads);
 
 double hp_cpu_gemm_work(const hp_product *product);
-
-/* The case in which b and c have one column. */
-void hp_cpu_gemv(const hp_product_kernels *kernels, const hp_product *product, int threads);
 
 #endif

@@ -3,24 +3,14 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "linalg/cpu/gemm.h"
+#include "linalg/cpu/blocked.h"
 
 /* Vectors are handled in stretches of this size, which stay in L1. */
 enum { STRETCH_BYTES = 8192 };
 
-typedef struct {
-    const hp_product_kernels *kernels;
-    const hp_product *product;
-} gemv_job;
-
-/* Booleans are converted even so, because any nonzero byte has to become a 1. */
-static bool has_usable_rows(const hp_product_kernels *kernels, hp_matrix m) {
-    return m.dtype == kernels->dtype && m.dtype != HP_BOOL && m.column_stride == kernels->size;
-}
-
 /* A matrix of one row as native, contiguous elements: the row itself, or a copy in `buffer`. */
 static hp_matrix usable_row(const hp_product_kernels *kernels, hp_matrix row, char *buffer) {
-    if (has_usable_rows(kernels, row))
+    if (hp_has_usable_rows(kernels, row))
         return row;
     const hp_matrix copy = hp_matrix_dense(kernels, buffer, 1, row.columns);
     kernels->convert(&row, &copy);
@@ -28,7 +18,7 @@ static hp_matrix usable_row(const hp_product_kernels *kernels, hp_matrix row, ch
 }
 
 static void add_by_rows(const hp_product_kernels *kernels, hp_matrix a, const char *x, char *sums) {
-    if (has_usable_rows(kernels, a)) {
+    if (hp_has_usable_rows(kernels, a)) {
         kernels->add_row_products(&a, x, sums);
         return;
     }
@@ -42,7 +32,7 @@ static void add_by_rows(const hp_product_kernels *kernels, hp_matrix a, const ch
 static void add_each_column(const hp_product_kernels *kernels, hp_matrix a, const char *x,
                             char *sums) {
     const hp_matrix columns = hp_matrix_transposed(a);
-    if (has_usable_rows(kernels, columns)) {
+    if (hp_has_usable_rows(kernels, columns)) {
         kernels->add_column_products(&a, x, sums);
         return;
     }
@@ -66,9 +56,8 @@ static void add_by_columns(const hp_product_kernels *kernels, hp_matrix a, const
 }
 
 /* The rows of the result in `rows`, which is one stretch at most. */
-static void multiply_stretch(const gemv_job *job, hp_range rows) {
-    const hp_product_kernels *kernels = job->kernels;
-    const hp_product *product = job->product;
+static void multiply_stretch(const hp_product_kernels *kernels, const hp_product *product,
+                             hp_range rows) {
     const hp_matrix a = hp_matrix_rows(product->a, rows.first, rows.count);
     const hp_matrix x = hp_matrix_transposed(product->b);
     const bool by_rows =
@@ -86,17 +75,10 @@ static void multiply_stretch(const gemv_job *job, hp_range rows) {
     kernels->store(&result, product->weights, &c);
 }
 
-static void multiply_share(void *context, hp_member member) {
-    const gemv_job *job = context;
-    const int64_t length = STRETCH_BYTES / job->kernels->size;
-    /* Shares of whole vectors keep each row on the same instructions for any size of team. */
-    const hp_range mine = hp_member_share(member, job->product->c.rows, job->kernels->tile_columns);
-    for (int64_t done = 0; done < mine.count; done += length)
-        multiply_stretch(job, (hp_range){mine.first + done, hp_min(length, mine.count - done)});
-}
-
-void hp_cpu_gemv(const hp_product_kernels *kernels, const hp_product *product, int threads) {
-    gemv_job job = {kernels, product};
-    const int64_t shares = hp_divide_up(product->c.rows, kernels->tile_columns);
-    hp_team_run((int)hp_min(threads, shares), multiply_share, &job);
+void hp_multiply_by_vector(const hp_product_kernels *kernels, const hp_product *product,
+                           hp_range rows) {
+    const int64_t length = STRETCH_BYTES / kernels->size;
+    for (int64_t done = 0; done < rows.count; done += length)
+        multiply_stretch(kernels, product,
+                         (hp_range){rows.first + done, hp_min(length, rows.count - done)});
 }

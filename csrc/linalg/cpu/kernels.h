@@ -5,10 +5,9 @@
  * NaN and infinity propagate. A matrix is "native" if its dtype is the table's; every matrix must
  * be, unless its kernel says "any type". A result overlaps no operand.
  *
- * Packed operands are aligned to HP_PACK_ALIGNMENT and cut into slivers, one after the other, the
- * last padded with zeros:
- *   left  (m x depth): slivers of tile_rows rows;       (i, p) is at [p * tile_rows + i]
- *   right (depth x n): slivers of tile_columns columns; (p, j) is at [p * tile_columns + j] */
+ * A product reads its left operand where it lies, and its right operand packed: aligned to
+ * HP_PACK_ALIGNMENT, and cut into slivers of tile_columns columns, one after the other, each in C
+ * order. The last may be narrower, and is padded with zeros to whole vectors. */
 #ifndef HP_LINALG_CPU_KERNELS_H
 #define HP_LINALG_CPU_KERNELS_H
 
@@ -20,7 +19,7 @@
 
 enum {
     HP_PACK_ALIGNMENT = 64,
-    HP_MAX_TILE_BYTES = 12 * 128,
+    HP_MAX_TILE_BYTES = 6 * 256,
     HP_MAX_LANES = 16,
 };
 
@@ -45,20 +44,20 @@ typedef struct {
 typedef struct {
     hp_dtype dtype;
     int64_t size;                    /* of an element, in bytes */
+    int64_t lanes;                   /* elements in a vector */
     int64_t tile_rows, tile_columns; /* the part of c that is held in registers */
-    /* A left sliver of block_depth stays in L1 while block_depth x block_columns of the right
-     * operand stream from L2; block_rows x block_depth of the left operand wait in L3. */
+    /* tile_rows x block_depth of the left operand stay near while block_depth x block_columns of
+     * the right one stream from L2; block_rows x block_depth of the left one wait in L3. */
     int64_t block_rows, block_columns, block_depth;
 
     /* `from`, of any type, to `to`, of the same shape. */
     void (*convert)(const hp_matrix *from, const hp_matrix *to);
-    void (*pack_left)(const hp_matrix *a, void *packed);  /* any type */
-    void (*pack_right)(const hp_matrix *b, void *packed); /* any type */
+    void (*pack)(const hp_matrix *b, void *packed); /* any type */
 
-    /* The micro-kernel: the first `depth` steps of two slivers, stored with weights into one whole
-     * tile of c, whose rows are contiguous and `row_stride` bytes apart. */
-    void (*multiply_tile)(int64_t depth, const void *left, const void *right, hp_weights weights,
-                          char *c, int64_t row_stride);
+    /* Stores a * packed with weights into c. The rows of a and of c are contiguous. An element's
+     * bits may depend on its place in its tile, and on whether c's edge cuts that tile. */
+    void (*multiply)(const hp_matrix *a, const void *packed, hp_weights weights,
+                     const hp_matrix *c);
     /* Stores `result` with weights into c, of the same shape. */
     void (*store)(const hp_matrix *result, hp_weights weights, const hp_matrix *c);
 
@@ -75,21 +74,20 @@ typedef struct {
 
 /* Floating-point types only. Every matrix but a triangle has contiguous rows. */
 typedef struct {
-    int64_t leaf_columns; /* a multiple of tile_columns */
+    int64_t leaf_columns; /* whole vectors */
 
-    /* LU with partial pivoting of at most leaf_columns columns, in place. A NaN counts as the
-     * largest pivot, and a column of zeros is left as it is. `scratch` is aligned as a packed
-     * operand, and holds a's columns, each padded to a multiple of HP_PACK_ALIGNMENT bytes. */
-    void (*factor_leaf)(const hp_matrix *a, int32_t *pivots, void *scratch);
+    /* LU with partial pivoting of at most leaf_columns columns, in place. Here the columns are
+     * contiguous, aligned, and padded with zeros to whole vectors. A NaN counts as the largest
+     * pivot, and a column of zeros is left as it is. */
+    void (*factor_leaf)(const hp_matrix *a, int32_t *pivots);
     /* Swaps row i with row pivots[i], for i from `first` in steps of 1 or -1, stopping at `end`. */
     void (*swap_rows)(const hp_matrix *a, const int32_t *pivots, int64_t first, int64_t end);
 
-    /* Forward substitution in one tile of a right sliver. `lower` points to the diagonal block in
-     * a left sliver; both have `rows` rows. With `unit`, the diagonal counts as ones. */
-    void (*substitute_tile)(int64_t rows, const void *lower, bool unit, void *right);
+    /* Forward substitution in at most tile_rows rows of a sliver. With `unit`, the diagonal counts
+     * as ones. */
+    void (*substitute_tile)(const hp_matrix *lower, bool unit, const hp_matrix *x);
     /* The same straight from the strides, for one column x of any length. */
     void (*substitute_column)(const hp_matrix *lower, bool unit, const hp_matrix *x);
-    void (*unpack_right)(const void *packed, const hp_matrix *b);
 
     /* The 1-norm of weight * a; infinity if an element is not finite. */
     double (*norm)(const hp_matrix *a, double weight);
@@ -122,6 +120,12 @@ hp_kernels hp_kernels_select(hp_dtype dtype, hp_isa isa);
 static inline hp_matrix hp_matrix_dense(const hp_product_kernels *kernels, void *data, int64_t rows,
                                         int64_t columns) {
     return (hp_matrix){data, rows, columns, columns * kernels->size, kernels->size, kernels->dtype};
+}
+
+/* Whether kernels can read its rows where they lie. In a boolean, any nonzero byte has to become a
+ * 1 first. */
+static inline bool hp_has_usable_rows(const hp_product_kernels *kernels, hp_matrix m) {
+    return m.dtype == kernels->dtype && m.dtype != HP_BOOL && m.column_stride == kernels->size;
 }
 
 #endif

@@ -11,6 +11,7 @@
 #include <stdatomic.h>
 
 #include "base/os.h"
+#include "linalg/cpu/packed.h"
 #include "linalg/cpu/panel.h"
 
 typedef _Atomic int64_t counter;
@@ -20,9 +21,9 @@ typedef struct {
     hp_matrix a;
     int32_t *pivots; /* each counts from its own panel's first row, until the end */
     int64_t width, blocks, panels;
-    char *lefts; /* two, which even and odd panels take in turn */
-    char *rights;
-    int64_t left_bytes, right_bytes;
+    char *leaf;   /* panels take it in turn */
+    char *packed; /* one for each member */
+    int64_t leaf_bytes, packed_bytes;
     counter *applied; /* for each block, how many panels have been applied to it */
     counter factored, next_task;
 } lu_job;
@@ -30,10 +31,10 @@ typedef struct {
 /* Wide blocks make the updates efficient. Narrow ones shorten the chain of panels, which is
  * serial, and give more threads a block each. */
 static int64_t choose_width(hp_kernels kernels, hp_matrix a, int threads) {
-    const int64_t grain = 3 * kernels.product->tile_columns; /* whole tiles in both directions */
+    const int64_t grain = kernels.product->tile_columns;
     const int64_t order = hp_min(a.rows, a.columns);
     const int64_t wanted = order / hp_max(12, 2 * (int64_t)threads);
-    return hp_min(hp_round_up(hp_min(hp_max(wanted, 48), 192), grain), a.columns);
+    return hp_min(hp_round_up(hp_min(hp_max(wanted, 32), 192), grain), a.columns);
 }
 
 static void await(counter *value, int64_t least) {
@@ -55,33 +56,31 @@ static int64_t count_pivots(const lu_job *job, int64_t panel) {
     return hp_min(job->width, hp_min(job->a.rows, job->a.columns) - panel * job->width);
 }
 
-static hp_panel_space space_for(const lu_job *job, int64_t panel, hp_member member) {
-    return (hp_panel_space){job->kernels, job->lefts + panel % 2 * job->left_bytes,
-                            job->rights + member.index * job->right_bytes};
+static hp_panel_space space_for(const lu_job *job, hp_member member) {
+    return (hp_panel_space){job->kernels, job->leaf,
+                            job->packed + member.index * job->packed_bytes};
 }
 
 static void factor_panel(lu_job *job, int64_t panel, hp_member member) {
-    /* The panel before last must be done with the buffer. */
-    for (int64_t block = panel + 1; block < job->blocks; block++)
-        await(&job->applied[block], panel - 1);
-    const hp_panel_space space = space_for(job, panel, member);
-    hp_panel_factor(space, block_at(job, panel, panel), job->pivots + panel * job->width);
-    if (panel + 1 < job->blocks)
-        hp_panel_pack(space, block_at(job, panel, panel));
+    hp_panel_factor(space_for(job, member), block_at(job, panel, panel),
+                    job->pivots + panel * job->width);
     atomic_store_explicit(&job->factored, panel + 1, memory_order_release);
 }
 
 static void apply_panel(lu_job *job, int64_t panel, int64_t block, hp_member member) {
     await(&job->factored, panel + 1);
     await(&job->applied[block], panel);
-    hp_panel_apply(space_for(job, panel, member), job->pivots + panel * job->width,
-                   count_pivots(job, panel), block_at(job, panel, block));
+    hp_panel_apply(space_for(job, member), block_at(job, panel, panel),
+                   job->pivots + panel * job->width, block_at(job, panel, block));
     atomic_store_explicit(&job->applied[block], panel + 1, memory_order_release);
     if (block == panel + 1 && block < job->panels)
         factor_panel(job, block, member);
 }
 
 static void apply_later_swaps(lu_job *job, int64_t block) {
+    /* Until then, others read this panel. */
+    for (int64_t later = block + 1; later < job->blocks; later++)
+        await(&job->applied[later], block + 1);
     for (int64_t panel = block + 1; panel < job->panels; panel++) {
         const hp_matrix rows = block_at(job, panel, block);
         await(&job->factored, panel + 1);
@@ -112,18 +111,14 @@ static void plan_job(lu_job *job, int threads) {
     job->width = choose_width(job->kernels, job->a, threads);
     job->blocks = hp_divide_up(job->a.columns, job->width);
     job->panels = hp_divide_up(hp_min(job->a.rows, job->a.columns), job->width);
-    job->left_bytes = hp_panel_left_bytes(job->kernels, job->a.rows, job->width);
-    job->right_bytes = hp_panel_right_bytes(job->kernels, job->width);
-}
-
-static int64_t lefts_bytes(const lu_job *job) {
-    return hp_min(job->panels, 2) * job->left_bytes;
+    job->leaf_bytes = hp_panel_leaf_bytes(job->kernels, job->a);
+    job->packed_bytes = hp_packed_bytes(job->kernels.product, job->width, job->width);
 }
 
 int64_t hp_cpu_factor_workspace(hp_kernels kernels, hp_matrix a, int threads) {
     lu_job job = {.kernels = kernels, .a = a};
     plan_job(&job, threads);
-    return lefts_bytes(&job) + threads * job.right_bytes + job.blocks * (int64_t)sizeof(counter);
+    return job.leaf_bytes + threads * job.packed_bytes + job.blocks * (int64_t)sizeof(counter);
 }
 
 double hp_cpu_factor_work(hp_matrix a) {
@@ -132,14 +127,10 @@ double hp_cpu_factor_work(hp_matrix a) {
 }
 
 void hp_cpu_factor(hp_kernels kernels, hp_matrix a, int32_t *pivots, hp_crew crew) {
-    if (a.columns <= kernels.elimination->leaf_columns) {
-        kernels.elimination->factor_leaf(&a, pivots, crew.workspace);
-        return;
-    }
-    lu_job job = {.kernels = kernels, .a = a, .pivots = pivots, .lefts = crew.workspace};
+    lu_job job = {.kernels = kernels, .a = a, .pivots = pivots, .leaf = crew.workspace};
     plan_job(&job, crew.threads);
-    job.rights = job.lefts + lefts_bytes(&job);
-    job.applied = (counter *)(job.rights + crew.threads * job.right_bytes);
+    job.packed = job.leaf + job.leaf_bytes;
+    job.applied = (counter *)(job.packed + crew.threads * job.packed_bytes);
     for (int64_t block = 0; block < job.blocks; block++)
         atomic_init(&job.applied[block], 0);
     hp_team_run((int)hp_min(crew.threads, hp_max(job.blocks - 1, 1)), run_tasks, &job);

@@ -14,6 +14,10 @@ typedef struct {
     hp_dtype dtype;
 } hp_matrix;
 
+typedef struct {
+    int64_t first, count;
+} hp_range;
+
 /* The length that cuts `count` into the fewest pieces of at most `limit`, all about equal.
  * Like `limit`, it is a multiple of `grain`. */
 static inline int64_t hp_even_piece(int64_t count, int64_t limit, int64_t grain) {
@@ -44,6 +48,11 @@ static inline hp_matrix hp_matrix_rows_from(hp_matrix m, int64_t first) {
 
 static inline hp_matrix hp_matrix_columns_from(hp_matrix m, int64_t first) {
     return hp_matrix_columns(m, first, m.columns);
+}
+
+static inline hp_matrix hp_matrix_block(hp_matrix m, hp_range rows, hp_range columns) {
+    return hp_matrix_columns(hp_matrix_rows(m, rows.first, rows.count), columns.first,
+                             columns.count);
 }
 
 static inline hp_matrix hp_matrix_transposed(hp_matrix m) {

@@ -1,35 +1,38 @@
 #include "linalg/cpu/panel.h"
 
+#include <string.h>
+
 #include "linalg/cpu/packed.h"
 
-int64_t hp_panel_left_bytes(hp_kernels kernels, int64_t rows, int64_t columns) {
-    /* The triangle and the rows below it are padded separately; a leaf pads to a cache line. */
-    const hp_product_kernels *product = kernels.product;
-    const int64_t padding = hp_max(product->tile_rows, HP_PACK_ALIGNMENT / product->size);
-    return hp_packed_left_bytes(product, rows + padding, columns) + HP_PACK_ALIGNMENT;
+/* An odd number of cache lines keeps a leaf's columns in different sets of the cache. */
+static int64_t leaf_stride(hp_kernels kernels, int64_t rows) {
+    return hp_round_up(rows * kernels.product->size, 64) | 64;
 }
 
-int64_t hp_panel_right_bytes(hp_kernels kernels, int64_t columns) {
-    return hp_packed_right_bytes(kernels.product, columns, columns);
+int64_t hp_panel_leaf_bytes(hp_kernels kernels, hp_matrix panel) {
+    return hp_min(panel.columns, kernels.elimination->leaf_columns) *
+           leaf_stride(kernels, panel.rows);
 }
 
-static char *below_triangle(hp_panel_space space, int64_t count) {
-    return space.left + hp_packed_left_bytes(space.kernels.product, count, count);
+/* In a copy whose columns are contiguous. */
+static void factor_leaf(hp_panel_space space, hp_matrix leaf, int32_t *pivots) {
+    const hp_product_kernels *product = space.kernels.product;
+    const int64_t stride = leaf_stride(space.kernels, leaf.rows);
+    const int64_t last_line = (leaf.rows * product->size - 1) / 64 * 64;
+    const hp_matrix copy = {space.leaf, leaf.rows, leaf.columns, product->size, stride, leaf.dtype};
+    for (int64_t j = 0; j < leaf.columns; j++)
+        memset(space.leaf + j * stride + last_line, 0, 64);
+    product->convert(&leaf, &copy);
+    space.kernels.elimination->factor_leaf(&copy, pivots);
+    product->convert(&copy, &leaf);
 }
 
-void hp_panel_pack(hp_panel_space space, hp_matrix panel) {
+void hp_panel_apply(hp_panel_space space, hp_matrix panel, const int32_t *pivots, hp_matrix block) {
     const int64_t count = hp_min(panel.rows, panel.columns);
     const hp_matrix l = hp_matrix_columns(panel, 0, count);
-    const hp_matrix triangle = hp_matrix_rows(l, 0, count), below = hp_matrix_rows_from(l, count);
-    space.kernels.product->pack_left(&triangle, space.left);
-    space.kernels.product->pack_left(&below, below_triangle(space, count));
-}
-
-void hp_panel_apply(hp_panel_space space, const int32_t *pivots, int64_t count, hp_matrix block) {
     space.kernels.elimination->swap_rows(&block, pivots, 0, count);
-    hp_packed_substitute(space.kernels, space.left, true, hp_matrix_rows(block, 0, count),
-                         space.right);
-    hp_packed_multiply(space.kernels.product, count, below_triangle(space, count), space.right,
+    hp_packed_substitute(space.kernels, l, true, hp_matrix_rows(block, 0, count), space.packed);
+    hp_packed_multiply(space.kernels.product, hp_matrix_rows_from(l, count), space.packed,
                        (hp_weights){-1, 1}, hp_matrix_rows_from(block, count));
 }
 
@@ -37,15 +40,14 @@ void hp_panel_apply(hp_panel_space space, const int32_t *pivots, int64_t count, 
 void hp_panel_factor(hp_panel_space space, hp_matrix panel, int32_t *pivots) {
     const hp_elimination_kernels *elimination = space.kernels.elimination;
     if (panel.columns <= elimination->leaf_columns) {
-        elimination->factor_leaf(&panel, pivots, space.left);
+        factor_leaf(space, panel, pivots);
         return;
     }
     const int64_t half = hp_round_up(panel.columns / 2, elimination->leaf_columns);
     const hp_matrix left = hp_matrix_columns(panel, 0, half);
     const hp_matrix right = hp_matrix_columns_from(panel, half);
     hp_panel_factor(space, left, pivots);
-    hp_panel_pack(space, left);
-    hp_panel_apply(space, pivots, hp_min(half, panel.rows), right);
+    hp_panel_apply(space, left, pivots, right);
     if (panel.rows <= half)
         return;
     hp_panel_factor(space, hp_matrix_rows_from(right, half), pivots + half);

@@ -7,20 +7,16 @@
 
 typedef struct {
     hp_kernels kernels;
-    char *left;  /* hp_panel_left_bytes: a factored panel's L, packed */
-    char *right; /* hp_panel_right_bytes: the calling thread's own */
+    char *leaf;   /* hp_panel_leaf_bytes: only factoring needs it */
+    char *packed; /* hp_packed_bytes, of a square as wide as the panel */
 } hp_panel_space;
 
-int64_t hp_panel_left_bytes(hp_kernels kernels, int64_t rows, int64_t columns);
-int64_t hp_panel_right_bytes(hp_kernels kernels, int64_t columns);
+int64_t hp_panel_leaf_bytes(hp_kernels kernels, hp_matrix panel);
 
-/* LU with partial pivoting, in place. Uses both buffers as scratch. */
+/* LU with partial pivoting, in place. */
 void hp_panel_factor(hp_panel_space space, hp_matrix panel, int32_t *pivots);
 
-/* Packs a factored panel into space.left. */
-void hp_panel_pack(hp_panel_space space, hp_matrix panel);
-
-/* Does to `block` what the packed panel's `count` eliminations did to the panel's own rows. */
-void hp_panel_apply(hp_panel_space space, const int32_t *pivots, int64_t count, hp_matrix block);
+/* Does to `block` what the eliminations of a factored panel did to the panel's own rows. */
+void hp_panel_apply(hp_panel_space space, hp_matrix panel, const int32_t *pivots, hp_matrix block);
 
 #endif

@@ -9,14 +9,18 @@ enum { UNPACKED_ORDER = 24, PACKED_ORDER = 192 };
 
 typedef struct {
     const hp_triangular_system *system;
-    const char *lower; /* packed, and shared */
-    char *rights;      /* one for each member */
+    hp_matrix lower; /* a shared copy, with contiguous rows */
+    char *packed;    /* one for each member */
 } leaf_job;
 
-static int64_t right_bytes(const hp_triangular_system *system) {
+static int64_t packed_bytes(const hp_triangular_system *system) {
     const hp_product_kernels *product = system->kernels.product;
-    return hp_packed_right_bytes(product, hp_min(system->x.rows, PACKED_ORDER),
-                                 hp_min(system->x.columns, product->block_columns));
+    return hp_packed_bytes(product, system->x.rows,
+                           hp_min(system->x.columns, product->block_columns));
+}
+
+static int64_t lower_bytes(const hp_triangular_system *system) {
+    return hp_packed_bytes(system->kernels.product, system->t.rows, system->t.rows);
 }
 
 static void substitute_share(void *context, hp_member member) {
@@ -25,10 +29,10 @@ static void substitute_share(void *context, hp_member member) {
     const hp_product_kernels *product = system->kernels.product;
     const hp_range mine = hp_member_share(member, system->x.columns, product->tile_columns);
     const hp_matrix x = hp_matrix_columns(system->x, mine.first, mine.count);
-    char *right = job->rights + member.index * right_bytes(system);
+    char *packed = job->packed + member.index * packed_bytes(system);
     for (int64_t j = 0; j < x.columns; j += product->block_columns)
         hp_packed_substitute(system->kernels, job->lower, system->triangle.unit,
-                             hp_matrix_columns(x, j, product->block_columns), right);
+                             hp_matrix_columns(x, j, product->block_columns), packed);
 }
 
 static void substitute_leaf(hp_triangular_system system, hp_crew crew) {
@@ -41,56 +45,58 @@ static void substitute_leaf(hp_triangular_system system, hp_crew crew) {
         return;
     }
     const hp_product_kernels *product = system.kernels.product;
-    const int64_t lower_bytes = hp_packed_left_bytes(product, system.t.rows, system.t.rows);
-    leaf_job job = {&system, crew.workspace, crew.workspace + lower_bytes};
-    product->pack_left(&system.t, crew.workspace);
+    leaf_job job = {&system, hp_matrix_dense(product, crew.workspace, system.t.rows, system.t.rows),
+                    crew.workspace + lower_bytes(&system)};
+    product->convert(&system.t, &job.lower);
     hp_team_run(hp_threads_for(hp_cpu_substitute_work(&system), crew.threads), substitute_share,
                 &job);
 }
 
-static hp_matrix block_of(hp_matrix m, hp_range rows, hp_range columns) {
-    return hp_matrix_columns(hp_matrix_rows(m, rows.first, rows.count), columns.first,
-                             columns.count);
-}
-
 static hp_triangular_system subsystem(const hp_triangular_system *system, hp_range unknowns) {
-    return (hp_triangular_system){system->kernels, block_of(system->t, unknowns, unknowns),
+    return (hp_triangular_system){system->kernels, hp_matrix_block(system->t, unknowns, unknowns),
                                   system->triangle,
                                   hp_matrix_rows(system->x, unknowns.first, unknowns.count)};
 }
 
-void hp_cpu_substitute(const hp_triangular_system *system, hp_crew crew) {
-    const int64_t order = system->t.rows;
-    if (order <= (system->x.columns == 1 ? UNPACKED_ORDER : PACKED_ORDER)) {
-        substitute_leaf(*system, crew);
-        return;
-    }
-    const int64_t half = hp_round_up(order / 2, UNPACKED_ORDER);
+typedef struct {
+    hp_triangular_system first, second;
+    hp_product coupling; /* takes the first's solutions out of the second's right sides */
+} halves;
+
+static halves halves_of(const hp_triangular_system *system) {
+    const int64_t order = system->t.rows, half = hp_round_up(order / 2, UNPACKED_ORDER);
     const hp_range top = {0, half}, bottom = {half, order - half};
     const hp_range early = system->triangle.upper ? bottom : top;
     const hp_range late = system->triangle.upper ? top : bottom;
     const hp_triangular_system first = subsystem(system, early), second = subsystem(system, late);
-    const hp_product coupling = {block_of(system->t, late, early), first.x, second.x, {-1, 1}};
-    hp_cpu_substitute(&first, crew);
-    hp_cpu_gemm(system->kernels.product, &coupling, crew);
-    hp_cpu_substitute(&second, crew);
+    return (halves){
+        first, second, {hp_matrix_block(system->t, late, early), first.x, second.x, {-1, 1}}};
 }
 
-static hp_product as_product(const hp_triangular_system *system) {
-    return (hp_product){.a = system->t, .b = system->x, .c = system->x};
+static bool is_leaf(const hp_triangular_system *system) {
+    return system->t.rows <= (system->x.columns == 1 ? UNPACKED_ORDER : PACKED_ORDER);
+}
+
+void hp_cpu_substitute(const hp_triangular_system *system, hp_crew crew) {
+    if (is_leaf(system)) {
+        substitute_leaf(*system, crew);
+        return;
+    }
+    const halves both = halves_of(system);
+    hp_cpu_substitute(&both.first, crew);
+    hp_cpu_gemm(system->kernels.product, &both.coupling, crew);
+    hp_cpu_substitute(&both.second, crew);
 }
 
 int64_t hp_cpu_substitute_workspace(const hp_triangular_system *system, int threads) {
-    if (system->x.columns == 1)
-        return 0;
-    const hp_product_kernels *product = system->kernels.product;
-    const hp_product whole = as_product(system);
-    const int64_t order = hp_min(system->t.rows, PACKED_ORDER);
-    return hp_max(hp_packed_left_bytes(product, order, order) + threads * right_bytes(system),
-                  hp_cpu_gemm_workspace(product, &whole, threads));
+    if (is_leaf(system))
+        return system->x.columns == 1 ? 0 : lower_bytes(system) + threads * packed_bytes(system);
+    const halves both = halves_of(system);
+    return hp_max(hp_cpu_gemm_workspace(system->kernels.product, &both.coupling, threads),
+                  hp_max(hp_cpu_substitute_workspace(&both.first, threads),
+                         hp_cpu_substitute_workspace(&both.second, threads)));
 }
 
 double hp_cpu_substitute_work(const hp_triangular_system *system) {
-    const hp_product whole = as_product(system);
-    return hp_cpu_gemm_work(&whole) / 2;
+    return hp_cpu_gemm_work(&(hp_product){.a = system->t, .b = system->x, .c = system->x}) / 2;
 }

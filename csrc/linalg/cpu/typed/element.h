@@ -21,9 +21,10 @@ typedef real vector __attribute__((vector_size(HP_VECTOR_BYTES)));
 /* Products of 8-bit and 64-bit integers take several instructions, and registers to match. */
 #define HAS_MULTIPLY (HP_DTYPE != HP_UINT8 && HP_DTYPE != HP_UINT64)
 
-/* The sums fill 12 of 16 registers, or 24 of AVX-512's 32. A complex row has two rows of them. */
-#define TILE_VECTORS 2
-#define SUM_ROWS ((int64_t)(HAS_MULTIPLY ? 6 : 3) * (HP_VECTOR_BYTES == 64 ? 2 : 1))
+/* The sums fill 12 of 16 registers, or 24 of AVX-512's 32. A complex row has two rows of them. Six
+ * rows, unlike more, share no cache set to excess whatever their stride. */
+#define TILE_VECTORS (HP_VECTOR_BYTES == 64 ? 4 : 2)
+#define SUM_ROWS ((int64_t)(HAS_MULTIPLY ? 6 : 3))
 #define TILE_ROWS (SUM_ROWS / HP_PARTS)
 #define TILE_COLUMNS (TILE_VECTORS * LANES)
 

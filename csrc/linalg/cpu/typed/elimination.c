@@ -1,6 +1,6 @@
 /* The kernels of Gaussian elimination, for one element type and SIMD level. kernels.h has their
  * contract. */
-#include "linalg/cpu/typed/element.h"
+#include "linalg/cpu/typed/lanes.h"
 
 typedef int64_t hp_long;
 #define HP_GLOBAL
@@ -10,7 +10,7 @@ typedef int64_t hp_long;
 
 #include "kernels/linalg/echelon.h"
 
-#define LEAF_COLUMNS (TILE_COLUMNS > 16 ? TILE_COLUMNS : 16)
+#define LEAF_COLUMNS (2 * LANES > 16 ? 2 * LANES : 16)
 
 SPECIALISED void swap_elements(element *a, element *b) {
     const element kept = *a;
@@ -18,7 +18,6 @@ SPECIALISED void swap_elements(element *a, element *b) {
     *b = kept;
 }
 
-/* A leaf is factored in a copy whose columns are contiguous. */
 typedef struct {
     element *data;
     int64_t rows, columns;
@@ -94,30 +93,14 @@ static int64_t eliminate_column(leaf a, int64_t j) {
     return pivot_row;
 }
 
-static void read_leaf(hp_matrix from, leaf to) {
-    for (int64_t j = 0; j < to.columns; j++)
-        store_vector(to.data + (j + 1) * to.stride - LANES, (vector){0});
-    for (int64_t i = 0; i < to.rows; i++)
-        for (int64_t j = 0; j < to.columns; j++)
-            to.data[j * to.stride + i] = element_at(&from, i, 0)[j];
-}
-
-static void write_leaf(leaf from, hp_matrix to) {
-    for (int64_t i = 0; i < from.rows; i++)
-        for (int64_t j = 0; j < from.columns; j++)
-            element_at(&to, i, 0)[j] = from.data[j * from.stride + i];
-}
-
-static void factor_leaf(const hp_matrix *a, int32_t *pivots, void *scratch) {
-    const leaf copy = {scratch, a->rows, a->columns, hp_round_up(a->rows, LANES)};
-    read_leaf(*a, copy);
-    for (int64_t j = 0; j < copy.columns; j++) {
+static void factor_leaf(const hp_matrix *a, int32_t *pivots) {
+    const leaf whole = {element_at(a, 0, 0), a->rows, a->columns, a->column_stride / SIZE};
+    for (int64_t j = 0; j < whole.columns; j++) {
         if (j > 0)
-            update_column(copy, j);
-        if (j < copy.rows)
-            pivots[j] = (int32_t)eliminate_column(copy, j);
+            update_column(whole, j);
+        if (j < whole.rows)
+            pivots[j] = (int32_t)eliminate_column(whole, j);
     }
-    write_leaf(copy, *a);
 }
 
 static void swap_rows(const hp_matrix *matrix, const int32_t *pivots, int64_t first, int64_t end) {
@@ -136,23 +119,31 @@ static void swap_rows(const hp_matrix *matrix, const int32_t *pivots, int64_t fi
             store_vector(upper + j, load_vector(lower + j));
             store_vector(lower + j, kept);
         }
-        for (; j < a.columns; j++)
-            swap_elements(upper + j, lower + j);
+        if (j < a.columns) {
+            const vector kept = load_part(upper + j, a.columns - j);
+            store_part(upper + j, load_part(lower + j, a.columns - j), a.columns - j);
+            store_part(lower + j, kept, a.columns - j);
+        }
     }
 }
 
-static void substitute_tile(int64_t rows, const void *lower, bool unit, void *right) {
-    const element *l = lower;
-    vector(*x)[TILE_VECTORS] = right;
-    for (int64_t i = 0; i < rows; i++) {
-        vector row[TILE_VECTORS];
-        for (int64_t v = 0; v < TILE_VECTORS; v++)
-            row[v] = x[i][v];
-        for (int64_t p = 0; p < i; p++)
-            for (int64_t v = 0; v < TILE_VECTORS; v++)
-                row[v] = hp_vector_less_product(row[v], x[p][v], l[p * TILE_ROWS + i]);
-        for (int64_t v = 0; v < TILE_VECTORS; v++)
-            x[i][v] = unit ? row[v] : hp_vector_over(row[v], hp_divisor_of(l[i * TILE_ROWS + i]));
+static void substitute_tile(const hp_matrix *lower, bool unit, const hp_matrix *tile) {
+    const hp_matrix l = *lower, x = *tile;
+    for (int64_t j = 0; j < x.columns; j += LANES) {
+        vector rows[TILE_ROWS];
+        HP_UNROLL
+        for (int64_t i = 0; i < TILE_ROWS; i++) {
+            if (i >= x.rows)
+                break;
+            const element *factors = element_at(&l, i, 0);
+            rows[i] = load_vector(element_at(&x, i, 0) + j);
+            HP_UNROLL
+            for (int64_t p = 0; p < i; p++)
+                rows[i] = hp_vector_less_product(rows[i], rows[p], factors[p]);
+            if (!unit)
+                rows[i] = hp_vector_over(rows[i], hp_divisor_of(factors[i]));
+            store_vector(element_at(&x, i, 0) + j, rows[i]);
+        }
     }
 }
 
@@ -163,19 +154,6 @@ static void substitute_column(const hp_matrix *lower, bool unit, const hp_matrix
         for (int64_t p = 0; p < i; p++)
             sum = hp_less_product(sum, *element_at(&l, i, p), *element_at(&x, p, 0));
         *element_at(&x, i, 0) = unit ? sum : hp_over(sum, hp_divisor_of(*element_at(&l, i, i)));
-    }
-}
-
-static void unpack_right(const void *packed, const hp_matrix *target) {
-    const hp_matrix b = *target;
-    for (int64_t p = 0; p < b.rows; p++) {
-        const element *from = (const element *)packed + p * TILE_COLUMNS;
-        element *to = element_at(&b, p, 0);
-        int64_t j = 0;
-        for (; j + TILE_COLUMNS <= b.columns; j += TILE_COLUMNS)
-            memcpy(to + j, from + j * b.rows, TILE_COLUMNS * SIZE);
-        if (j < b.columns)
-            memcpy(to + j, from + j * b.rows, (b.columns - j) * SIZE);
     }
 }
 
@@ -225,7 +203,6 @@ const hp_elimination_kernels HP_TABLE = {
     .swap_rows = swap_rows,
     .substitute_tile = substitute_tile,
     .substitute_column = substitute_column,
-    .unpack_right = unpack_right,
     .norm = norm,
     .reduce = reduce,
 };

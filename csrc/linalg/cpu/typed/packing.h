@@ -4,7 +4,7 @@
 
 #include <stdlib.h>
 
-#include "linalg/cpu/typed/element.h"
+#include "linalg/cpu/typed/transposition.h"
 
 /* Any nonzero byte is a true boolean, so booleans always go through read_as_element. */
 SPECIALISED bool is_native(const hp_matrix *m) {
@@ -61,78 +61,80 @@ static void convert_by_rows(hp_matrix from, hp_matrix to) {
     }
 }
 
-__attribute__((noinline)) static void convert(const hp_matrix *source, const hp_matrix *target) {
-    const bool along_columns = target->rows > 1 &&
-                               (target->columns < 4 || llabs(target->row_stride) == SIZE) &&
-                               target->rows > hp_min(target->columns, 16);
-    const hp_matrix from = along_columns ? hp_matrix_transposed(*source) : *source;
-    const hp_matrix to = along_columns ? hp_matrix_transposed(*target) : *target;
-    if (is_native(&from) && from.column_stride == SIZE && to.column_stride == SIZE) {
-        for (int64_t i = 0; i < to.rows; i++)
-            memcpy(hp_matrix_at(to, i, 0), hp_matrix_at(from, i, 0), to.columns * SIZE);
-        return;
+static void copy_rows(hp_matrix from, hp_matrix to) {
+    const int64_t whole = to.columns / LANES * LANES;
+    for (int64_t i = 0; i < to.rows; i++) {
+        const element *source = element_at(&from, i, 0);
+        element *target = element_at(&to, i, 0);
+        if (to.columns > 32 * LANES) {
+            memcpy(target, source, to.columns * SIZE);
+            continue;
+        }
+        for (int64_t j = 0; j < whole; j += LANES)
+            store_vector(target + j, load_vector(source + j));
+        if (whole < to.columns)
+            store_part(target + whole, load_part(source + whole, to.columns - whole),
+                       to.columns - whole);
     }
-    /* A transposition goes in strips, so that each cache line is used up before it is evicted. */
-    const bool transposes = llabs(from.row_stride) < llabs(from.column_stride) && to.rows > 1;
-    const int64_t strip = transposes ? 32 : to.columns;
-    for (int64_t j = 0; j < to.columns; j += strip)
-        convert_by_rows(hp_matrix_columns(from, j, strip), hp_matrix_columns(to, j, strip));
 }
 
-/* The packing functions cut `m` into slivers of `width` rows. They read short runs that lie far
- * apart, which hardware prefetchers pick up too late, so each asks for its next runs itself. */
+__attribute__((noinline)) static void convert(const hp_matrix *source, const hp_matrix *target) {
+    const bool along_columns =
+        target->rows > 1 && (target->columns == 1 || llabs(target->row_stride) == SIZE ||
+                             (target->columns < 4 && target->column_stride != SIZE));
+    const hp_matrix from = along_columns ? hp_matrix_transposed(*source) : *source;
+    const hp_matrix to = along_columns ? hp_matrix_transposed(*target) : *target;
+    const bool moves_vectors = is_native(&from) && to.column_stride == SIZE;
+    if (moves_vectors && from.column_stride == SIZE) {
+        copy_rows(from, to);
+    } else if (moves_vectors && from.row_stride == SIZE && to.rows > 1 && LANES <= HP_MAX_LANES) {
+        transpose(hp_matrix_transposed(from), to);
+    } else {
+        /* Strips use up each cache line of a transposed source before it is evicted. */
+        const bool transposes = llabs(from.row_stride) < llabs(from.column_stride) && to.rows > 1;
+        const int64_t strip = transposes ? 32 : to.columns;
+        for (int64_t j = 0; j < to.columns; j += strip)
+            convert_by_rows(hp_matrix_columns(from, j, strip), hp_matrix_columns(to, j, strip));
+    }
+}
 
-SPECIALISED void pack_by_copying(hp_matrix m, int64_t width, element *restrict packed) {
+/* b's rows are short runs that lie far apart, which hardware prefetchers pick up too late. */
+static void pack_whole_slivers(hp_matrix b, element *restrict packed) {
     const int64_t runs = 8;
-    for (int64_t start = 0; start < m.columns; start += runs) {
-        for (int64_t first = 0; first < m.rows; first += width) {
-            for (int64_t p = start; p < hp_min(start + runs, m.columns); p++) {
-                __builtin_prefetch(hp_matrix_at(m, first, p + runs), 0, 2);
-                memcpy(packed + first * m.columns + p * width, hp_matrix_at(m, first, p),
-                       width * SIZE);
+    for (int64_t start = 0; start < b.rows; start += runs) {
+        for (int64_t j = 0; j < b.columns; j += TILE_COLUMNS) {
+            for (int64_t p = start; p < hp_min(start + runs, b.rows); p++) {
+                for (int64_t offset = 0; offset < TILE_COLUMNS * SIZE; offset += 64)
+                    __builtin_prefetch(hp_matrix_at(b, p + runs, j) + offset, 0, 2);
+                memcpy(packed + j * b.rows + p * TILE_COLUMNS, hp_matrix_at(b, p, j),
+                       TILE_COLUMNS * SIZE);
             }
         }
     }
 }
 
-SPECIALISED void pack_by_gathering(hp_matrix m, int64_t width, element *restrict packed) {
-    for (int64_t first = 0; first < m.rows; first += width) {
-        for (int64_t p = 0; p < m.columns; p++) {
-            if (p % (64 / SIZE) == 0)
-                for (int64_t i = 0; i < width; i++)
-                    __builtin_prefetch(hp_matrix_at(m, first + width + i, p), 0, 2);
-            for (int64_t i = 0; i < width; i++)
-                *packed++ = *element_at(&m, first + i, p);
+static void pack_sliver(hp_matrix b, element *packed) {
+    const int64_t width = hp_round_up(b.columns, LANES), last = width - LANES;
+    if (is_native(&b) && b.column_stride == SIZE) {
+        for (int64_t p = 0; p < b.rows; p++, packed += width) {
+            const element *row = element_at(&b, p, 0);
+            for (int64_t j = 0; j < last; j += LANES)
+                store_vector(packed + j, load_vector(row + j));
+            store_vector(packed + last, load_part(row + last, b.columns - last));
         }
+        return;
     }
+    for (int64_t p = 0; width > b.columns && p < b.rows; p++)
+        store_vector(packed + p * width + last, (vector){0});
+    convert(&b, &(hp_matrix){(char *)packed, b.rows, b.columns, width * SIZE, SIZE, HP_DTYPE});
 }
 
-static void pack_by_converting(hp_matrix m, int64_t width, element *packed) {
-    for (int64_t first = 0; first < m.rows; first += width, packed += width * m.columns) {
-        const hp_matrix from = hp_matrix_rows(m, first, width);
-        const hp_matrix to = {(char *)packed, from.rows, m.columns, SIZE, width * SIZE, HP_DTYPE};
-        if (from.rows < width)
-            memset(packed, 0, width * m.columns * SIZE);
-        convert(&from, &to);
-    }
-}
-
-SPECIALISED void pack(hp_matrix m, int64_t width, element *packed) {
-    const int64_t whole = is_native(&m) ? m.rows / width * width : 0;
-    if (m.row_stride == SIZE)
-        pack_by_copying(hp_matrix_rows(m, 0, whole), width, packed);
-    else
-        pack_by_gathering(hp_matrix_rows(m, 0, whole), width, packed);
-    if (whole < m.rows)
-        pack_by_converting(hp_matrix_rows_from(m, whole), width, packed + whole * m.columns);
-}
-
-static void pack_left(const hp_matrix *a, void *packed) {
-    pack(*a, TILE_ROWS, packed);
-}
-
-static void pack_right(const hp_matrix *b, void *packed) {
-    pack(hp_matrix_transposed(*b), TILE_COLUMNS, packed);
+static void pack(const hp_matrix *b, void *packed) {
+    const bool copies = is_native(b) && b->column_stride == SIZE;
+    const int64_t whole = copies ? b->columns / TILE_COLUMNS * TILE_COLUMNS : 0;
+    pack_whole_slivers(hp_matrix_columns(*b, 0, whole), packed);
+    for (int64_t j = whole; j < b->columns; j += TILE_COLUMNS)
+        pack_sliver(hp_matrix_columns(*b, j, TILE_COLUMNS), (element *)packed + j * b->rows);
 }
 
 #endif

@@ -1,0 +1,81 @@
+/* Goto's blocked product, mirrored for results in C order: a block of b is packed into L2, and the
+ * rows of a sweep past it. They are read where they lie, if they are native and contiguous. */
+#include "linalg/cpu/blocked.h"
+
+#include "linalg/cpu/packed.h"
+
+/* Other rows are copied first, this many tiles' worth at a time, and used while they are in L2. */
+enum { SLAB_TILES = 16 };
+
+/* An odd number of cache lines spreads the copied rows over all of the cache's sets. */
+static int64_t copy_stride(const hp_product_kernels *kernels, int64_t depth) {
+    return hp_round_up(depth * kernels->size, 64) | 64;
+}
+
+/* A shallow block may be wider, which makes longer runs in c. */
+static int64_t most_columns(const hp_product_kernels *kernels, int64_t depth) {
+    return kernels->block_columns * hp_max(1, kernels->block_depth / 2 / depth);
+}
+
+static int64_t packed_bytes(const hp_product_kernels *kernels, const hp_product *product) {
+    const int64_t depth = hp_min(product->b.rows, kernels->block_depth);
+    return hp_min(hp_packed_bytes(kernels, depth, product->b.columns),
+                  hp_packed_bytes(kernels, kernels->block_depth, kernels->block_columns));
+}
+
+int64_t hp_blocked_workspace(const hp_product_kernels *kernels, const hp_product *product) {
+    const int64_t rows = hp_min(product->a.rows, kernels->block_rows);
+    const int64_t stride = copy_stride(kernels, hp_min(product->b.rows, kernels->block_depth));
+    return packed_bytes(kernels, product) +
+           (hp_has_usable_rows(kernels, product->a) ? 0 : rows * stride);
+}
+
+/* With `keeps`, all of a's rows are in `copy` afterwards. Otherwise its first slab is reused. */
+static void copy_and_multiply(const hp_product_kernels *kernels, const hp_product *block,
+                              const char *packed, hp_matrix copy, bool keeps) {
+    const int64_t height = SLAB_TILES * kernels->tile_rows;
+    for (int64_t i = 0; i < copy.rows; i += height) {
+        const hp_matrix from = hp_matrix_rows(block->a, i, height);
+        const hp_matrix to = hp_matrix_rows(copy, keeps ? i : 0, from.rows);
+        kernels->convert(&from, &to);
+        hp_packed_multiply(kernels, to, packed, block->weights,
+                           hp_matrix_rows(block->c, i, height));
+    }
+}
+
+static void multiply_step(const hp_product_kernels *kernels, const hp_product *step, char *packed,
+                          char *room) {
+    const int64_t depth = step->b.rows, columns = step->c.columns;
+    const int64_t width =
+        hp_even_piece(columns, most_columns(kernels, depth), kernels->tile_columns);
+    const bool copies = !hp_has_usable_rows(kernels, step->a);
+    hp_matrix copy = hp_matrix_dense(kernels, room, step->a.rows, depth);
+    copy.row_stride = copy_stride(kernels, depth);
+    for (int64_t j = 0; j < columns; j += width) {
+        const hp_product block = {step->a, hp_matrix_columns(step->b, j, width),
+                                  hp_matrix_columns(step->c, j, width), step->weights};
+        kernels->pack(&block.b, packed);
+        if (copies && j == 0)
+            copy_and_multiply(kernels, &block, packed, copy, width < columns);
+        else
+            hp_packed_multiply(kernels, copies ? copy : block.a, packed, block.weights, block.c);
+    }
+}
+
+void hp_blocked_multiply(const hp_product_kernels *kernels, const hp_product *product,
+                         char *workspace) {
+    const int64_t height = hp_even_piece(product->c.rows, kernels->block_rows, kernels->tile_rows);
+    const int64_t depth = hp_even_piece(product->b.rows, kernels->block_depth, 1);
+    char *room = workspace + packed_bytes(kernels, product);
+    for (int64_t i = 0; i < product->c.rows; i += height) {
+        for (int64_t p = 0; p < product->b.rows; p += depth) {
+            const hp_product step = {
+                .a = hp_matrix_columns(hp_matrix_rows(product->a, i, height), p, depth),
+                .b = hp_matrix_rows(product->b, p, depth),
+                .c = hp_matrix_rows(product->c, i, height),
+                .weights = {product->weights.alpha, p == 0 ? product->weights.beta : 1},
+            };
+            multiply_step(kernels, &step, workspace, room);
+        }
+    }
+}

@@ -1,0 +1,132 @@
+/* The micro-kernel of product.c, and its sweep over the tiles of a result. */
+#ifndef HP_LINALG_CPU_TYPED_TILES_H
+#define HP_LINALG_CPU_TYPED_TILES_H
+
+#include "linalg/cpu/typed/lanes.h"
+#include "linalg/cpu/typed/sums.h"
+
+/* What is left under the last whole tile goes in tiles of this height, to waste less. */
+#define SHORT_ROWS (TILE_ROWS / 3)
+
+typedef struct {
+    const char *a, *ahead; /* `ahead` is a row that the next strip of tiles will need */
+    const vector *b;
+    char *c;
+    int64_t a_stride, c_stride;
+    int64_t rows, columns, depth;
+    scaling weights;
+} tile;
+
+SPECIALISED void store_sum(vector sum, scaling weights, element *c, int64_t count) {
+    const bool is_whole = __builtin_constant_p(count) && count == LANES;
+    sum = HP_IS_FLOAT ? hp_vector_times(sum, weights.alpha) : sum;
+    if (weights.reads_c)
+        sum = add_multiple(weights.beta, is_whole ? load_vector(c) : load_part(c, count), sum);
+    if (is_whole)
+        store_vector(c, sum);
+    else
+        store_part(c, sum, count);
+}
+
+SPECIALISED void store_tile(tile t, int rows, int vectors, vector sums[SUM_ROWS][TILE_VECTORS]) {
+    HP_UNROLL
+    for (int64_t i = 0; i < rows; i++) {
+        if (i >= t.rows)
+            break;
+        element *row = (element *)(t.c + i * t.c_stride);
+        HP_UNROLL
+        for (int64_t v = 0; v < vectors; v++)
+            store_sum(FINISHED_SUM(sums, i, v), t.weights, row + v * LANES,
+                      v < vectors - 1 ? LANES : t.columns - v * LANES);
+    }
+}
+
+SPECIALISED void prefetch_row(const char *c, int vectors) {
+    HP_UNROLL
+    for (int offset = 0; offset < vectors * HP_VECTOR_BYTES; offset += 64)
+        __builtin_prefetch(c + offset, 1);
+    __builtin_prefetch(c + (int64_t)vectors * HP_VECTOR_BYTES - 1, 1);
+}
+
+SPECIALISED void add_step(const real *const a[], const vector *b, int64_t p, int rows, int vectors,
+                          vector sums[SUM_ROWS][TILE_VECTORS]) {
+    HP_UNROLL
+    for (int s = 0; s < rows * HP_PARTS; s++) {
+        const vector factor = broadcast(a[s / HP_PARTS][p * HP_PARTS + s % HP_PARTS]);
+        HP_UNROLL
+        for (int v = 0; v < vectors; v++)
+            sums[s][v] = multiply_add_reals(factor, b[p * vectors + v], sums[s][v]);
+    }
+}
+
+/* Past the tile's last row, that row is computed again and not stored. */
+SPECIALISED void multiply_tile(tile t, int rows, int vectors, int unrolled) {
+    const real *a[TILE_ROWS];
+    vector sums[SUM_ROWS][TILE_VECTORS] = {0};
+    HP_UNROLL
+    for (int64_t i = 0; i < rows; i++) {
+        a[i] = (const real *)(t.a + hp_min(i, t.rows - 1) * t.a_stride);
+        prefetch_row(t.c + i * t.c_stride, vectors);
+    }
+    int64_t p = 0;
+    for (; unrolled > 1 && p + unrolled <= t.depth; p += unrolled) {
+        __builtin_prefetch(t.ahead + p * SIZE, 0, 2);
+        HP_UNROLL
+        for (int step = 0; step < unrolled; step++)
+            add_step(a, t.b, p + step, rows, vectors, sums);
+    }
+    for (; p < t.depth; p++)
+        add_step(a, t.b, p, rows, vectors, sums);
+    store_tile(t, rows, vectors, sums);
+}
+
+/* On its own, it has all the registers for its loop. */
+static __attribute__((noinline)) void multiply_whole_tile(const tile *given) {
+    tile t = *given;
+    t.rows = TILE_ROWS, t.columns = TILE_COLUMNS;
+    multiply_tile(t, TILE_ROWS, TILE_VECTORS, 4);
+}
+
+SPECIALISED void multiply_tile_of_width(tile t, int vectors) {
+    if (t.rows > SHORT_ROWS)
+        multiply_tile(t, TILE_ROWS, vectors, 1);
+    else
+        multiply_tile(t, SHORT_ROWS, vectors, 1);
+}
+
+static __attribute__((noinline)) void multiply_edge_tile(const tile *t) {
+    if (t->columns <= LANES)
+        multiply_tile(*t, TILE_ROWS, 1, 1);
+    else if (TILE_VECTORS == 2 || t->columns <= 2 * LANES)
+        multiply_tile_of_width(*t, 2);
+    else if (t->columns <= 3 * LANES)
+        multiply_tile_of_width(*t, TILE_VECTORS - 1);
+    else
+        multiply_tile_of_width(*t, TILE_VECTORS);
+}
+
+static void multiply(const hp_matrix *a, const void *packed, hp_weights weights,
+                     const hp_matrix *c) {
+    tile t = {.a_stride = a->row_stride,
+              .c_stride = c->row_stride,
+              .depth = a->columns,
+              .weights = scaling_of(weights)};
+    for (int64_t i = 0; i < c->rows; i += t.rows) {
+        const int64_t left = c->rows - i;
+        const bool is_short = left <= 2 * SHORT_ROWS && c->columns > LANES;
+        t.rows = hp_min(left, is_short ? SHORT_ROWS : TILE_ROWS);
+        t.a = hp_matrix_at(*a, i, 0);
+        for (int64_t j = 0, turn = 0; j < c->columns; j += TILE_COLUMNS, turn++) {
+            t.ahead = t.a + (TILE_ROWS + turn) * t.a_stride;
+            t.b = (const vector *)((const element *)packed + j * t.depth);
+            t.c = hp_matrix_at(*c, i, j);
+            t.columns = hp_min(TILE_COLUMNS, c->columns - j);
+            if (t.rows == TILE_ROWS && t.columns == TILE_COLUMNS)
+                multiply_whole_tile(&t);
+            else
+                multiply_edge_tile(&t);
+        }
+    }
+}
+
+#endif
