@@ -103,6 +103,8 @@ static void factor_leaf(const hp_matrix *a, int32_t *pivots) {
     }
 }
 
+enum { SWAPS_AHEAD = 4 };
+
 static void swap_rows(const hp_matrix *matrix, const int32_t *pivots, int64_t first, int64_t end) {
     const hp_matrix a = *matrix;
     const int64_t step = first < end ? 1 : -1;
@@ -110,12 +112,15 @@ static void swap_rows(const hp_matrix *matrix, const int32_t *pivots, int64_t fi
         if (pivots[i] == i)
             continue;
         element *upper = element_at(&a, i, 0), *lower = element_at(&a, pivots[i], 0);
-        /* No hardware prefetcher can guess the next pivot's row. */
-        const element *next = element_at(&a, pivots[i + step == end ? i : i + step], 0);
+        /* No hardware prefetcher can guess the rows of the next pivots. */
+        const int64_t later = (end - i) * step > SWAPS_AHEAD ? i + step * SWAPS_AHEAD : i;
+        const element *next_upper = element_at(&a, later, 0);
+        const element *next_lower = element_at(&a, pivots[later], 0);
         int64_t j = 0;
         for (; j + LANES <= a.columns; j += LANES) {
             const vector kept = load_vector(upper + j);
-            __builtin_prefetch(next + j, 1);
+            __builtin_prefetch(next_upper + j, 1);
+__builtin_prefetch(next_lower + j, 1);
             store_vector(upper + j, load_vector(lower + j));
             store_vector(lower + j, kept);
         }

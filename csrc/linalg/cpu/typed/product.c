@@ -45,9 +45,9 @@ static void multiply_unpacked(const hp_product *whole) {
         multiply_row_group(product, i, 1);
 }
 
-/* The right block takes half of the smallest L2 that is usual for the level. */
-#define RIGHT_BLOCK_BYTES ((int64_t)(HP_VECTOR_BYTES == 64 ? 512 : 256) << 10)
-#define BLOCK_DEPTH ((int64_t)(sizeof(real) == 8 ? 256 : 512))
+/* The right block takes at most half of the smallest L2 that is usual for the level. */
+#define RIGHT_BLOCK_BYTES ((int64_t)(HP_VECTOR_BYTES == 64 ? 384 : 256) << 10)
+#define BLOCK_DEPTH ((int64_t)(sizeof(real) == 8 || HP_VECTOR_BYTES == 64 ? 256 : 512))
 
 const hp_product_kernels HP_TABLE = {
     .dtype = HP_DTYPE,

@@ -8,6 +8,8 @@
 /* What is left under the last whole tile goes in tiles of this height, to waste less. */
 #define SHORT_ROWS (TILE_ROWS / 3)
 
+enum { STEPS_AHEAD = 8 };
+
 typedef struct {
     const char *a, *ahead; /* `ahead` is a row that the next strip of tiles will need */
     const vector *b;
@@ -44,8 +46,14 @@ SPECIALISED void store_tile(tile t, int rows, int vectors, vector sums[SUM_ROWS]
 SPECIALISED void prefetch_row(const char *c, int vectors) {
     HP_UNROLL
     for (int offset = 0; offset < vectors * HP_VECTOR_BYTES; offset += 64)
-        __builtin_prefetch(c + offset, 1);
-    __builtin_prefetch(c + (int64_t)vectors * HP_VECTOR_BYTES - 1, 1);
+        __builtin_prefetch(c + offset, false);
+    __builtin_prefetch(c + (int64_t)vectors * HP_VECTOR_BYTES - 1, false);
+}
+
+/* Hardware keeps up with one cache line of b for each step, but not with four. */
+SPECIALISED void prefetch_step(const vector *b) {
+    for (int v = 0; HP_VECTOR_BYTES == 64 && v < TILE_VECTORS; v++)
+        __builtin_prefetch(b + v);
 }
 
 SPECIALISED void add_step(const real *const a[], const vector *b, int64_t p, int rows, int vectors,
@@ -60,7 +68,7 @@ SPECIALISED void add_step(const real *const a[], const vector *b, int64_t p, int
 }
 
 /* Past the tile's last row, that row is computed again and not stored. */
-SPECIALISED void multiply_tile(tile t, int rows, int vectors, int unrolled) {
+SPECIALISED void multiply_tile(tile t, int rows, int vectors, bool is_whole) {
     const real *a[TILE_ROWS];
     vector sums[SUM_ROWS][TILE_VECTORS] = {0};
     HP_UNROLL
@@ -68,15 +76,17 @@ SPECIALISED void multiply_tile(tile t, int rows, int vectors, int unrolled) {
         a[i] = (const real *)(t.a + hp_min(i, t.rows - 1) * t.a_stride);
         prefetch_row(t.c + i * t.c_stride, vectors);
     }
-    int64_t p = 0;
-    for (; unrolled > 1 && p + unrolled <= t.depth; p += unrolled) {
-        __builtin_prefetch(t.ahead + p * SIZE, 0, 2);
-        HP_UNROLL
-        for (int step = 0; step < unrolled; step++)
-            add_step(a, t.b, p + step, rows, vectors, sums);
+    if (is_whole) {
+#pragma GCC unroll 4
+        for (int64_t p = 0; p < t.depth; p++) {
+            __builtin_prefetch(t.ahead + p * SIZE, 0, 2);
+            prefetch_step(t.b + (p + STEPS_AHEAD) * TILE_VECTORS);
+            add_step(a, t.b, p, rows, vectors, sums);
+        }
+    } else {
+        for (int64_t p = 0; p < t.depth; p++)
+            add_step(a, t.b, p, rows, vectors, sums);
     }
-    for (; p < t.depth; p++)
-        add_step(a, t.b, p, rows, vectors, sums);
     store_tile(t, rows, vectors, sums);
 }
 
@@ -84,19 +94,19 @@ SPECIALISED void multiply_tile(tile t, int rows, int vectors, int unrolled) {
 static __attribute__((noinline)) void multiply_whole_tile(const tile *given) {
     tile t = *given;
     t.rows = TILE_ROWS, t.columns = TILE_COLUMNS;
-    multiply_tile(t, TILE_ROWS, TILE_VECTORS, 4);
+    multiply_tile(t, TILE_ROWS, TILE_VECTORS, true);
 }
 
 SPECIALISED void multiply_tile_of_width(tile t, int vectors) {
     if (t.rows > SHORT_ROWS)
-        multiply_tile(t, TILE_ROWS, vectors, 1);
+        multiply_tile(t, TILE_ROWS, vectors, false);
     else
-        multiply_tile(t, SHORT_ROWS, vectors, 1);
+        multiply_tile(t, SHORT_ROWS, vectors, false);
 }
 
 static __attribute__((noinline)) void multiply_edge_tile(const tile *t) {
     if (t->columns <= LANES)
-        multiply_tile(*t, TILE_ROWS, 1, 1);
+        multiply_tile(*t, TILE_ROWS, 1, false);
     else if (TILE_VECTORS == 2 || t->columns <= 2 * LANES)
         multiply_tile_of_width(*t, 2);
     else if (t->columns <= 3 * LANES)
