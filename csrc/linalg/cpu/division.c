@@ -27,6 +27,11 @@ static int64_t count_pieces(const hp_product_kernels *kernels, const hp_product 
     return pieces;
 }
 
+/* The fewest that give each thread the same number of tasks, or nearly. */
+static int64_t count_cells(int64_t pieces, int64_t threads) {
+    return pieces >= 4 * threads ? 1 : threads / hp_min(pieces, threads & -threads);
+}
+
 /* Of the largest cell, for each term of the sums. */
 static int64_t cell_work(const hp_division *division, int64_t bands, int64_t strips,
                          int64_t row_work) {
@@ -56,9 +61,7 @@ hp_division hp_divide(const hp_product_kernels *kernels, const hp_product *produ
                             .column_grain = kernels->tile_columns,
                             .pieces = count_pieces(kernels, product),
                             .rounds = 1};
-    /* The fewest cells that give each thread the same number of tasks. */
-    const int64_t cells = threads / hp_min(division.pieces, threads & -threads);
-    choose_grid(&division, cells,
+    choose_grid(&division, count_cells(division.pieces, threads),
                 hp_has_usable_rows(kernels, product->a) ? READING_WORK : PACKING_WORK);
     const double work = (double)c.rows * (double)c.columns * (double)division.depth;
     if (threads > 1 && division.pieces == 1 && work >= WORK_FOR_ROUNDS * threads)

@@ -33,7 +33,7 @@ typedef struct {
 static int64_t choose_width(hp_kernels kernels, hp_matrix a, int threads) {
     const int64_t grain = kernels.product->tile_columns;
     const int64_t order = hp_min(a.rows, a.columns);
-    const int64_t wanted = order / hp_max(12, 2 * (int64_t)threads);
+    const int64_t wanted = order / hp_max(12, 4 * (int64_t)threads);
     return hp_min(hp_round_up(hp_min(hp_max(wanted, 32), 192), grain), a.columns);
 }
 

@@ -120,7 +120,7 @@ static void swap_rows(const hp_matrix *matrix, const int32_t *pivots, int64_t fi
         for (; j + LANES <= a.columns; j += LANES) {
             const vector kept = load_vector(upper + j);
             __builtin_prefetch(next_upper + j, 1);
-__builtin_prefetch(next_lower + j, 1);
+            __builtin_prefetch(next_lower + j, 1);
             store_vector(upper + j, load_vector(lower + j));
             store_vector(lower + j, kept);
         }
