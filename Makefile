@@ -24,7 +24,9 @@ test: .venv/extra-test
 		$(BIN)/python -m pytest $(SIDE_BY_SIDE) $(PYTEST_ARGS)
 
 bench: .venv/extra-bench
-	$(BIN)/python benchmarks/linalg.py
+	$(BIN)/python benchmarks/products.py
+	$(BIN)/python benchmarks/solves.py
+	$(BIN)/python benchmarks/scaling.py
 	$(BIN)/python benchmarks/elimination.py
 	$(BIN)/python benchmarks/charts.py
 	$(BIN)/python benchmarks/toolkit.py
@@ -48,7 +50,7 @@ lint: .venv/extra-lint
 
 format: .venv/extra-lint
 	$(BIN)/ruff format .
-	clang-format -i $(shell find csrc kernels tests -name '*.[ch]')
+	clang-format -i $(shell find benchmarks csrc kernels tests -name '*.[ch]')
 
 # An sdist, and from it a wheel for Linux. auditwheel adds the OpenMP library to the wheel.
 dist: .venv/dist-tools

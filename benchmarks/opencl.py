@@ -16,7 +16,8 @@ from timing import print_table, race, verdict
 
 import hpdev
 
-MATMUL_TARGETS = {"CLBlast": 2.0, "OpenBLAS": 0.4}
+MATMUL_TARGETS = {"CLBlast": 2.0, "OpenBLAS": 0.6}
+SOLVE_TARGETS = {"OpenBLAS": 0.5}
 CHART_TARGET = 0.6
 GRID = {"alpha": np.linspace(0.2, 0.7, 64), "lambda": np.linspace(0.6, 1.2, 64)}
 LINE = {"b": np.linspace(0.1, 0.4, 4096)}
@@ -75,7 +76,8 @@ def time_solve(device: hpdev.Device, n: int, rounds: int) -> Rows:
     x = contenders["hpdev"]()
     scale = 2.0**-53 * n * (np.linalg.norm(a, np.inf) * abs(x).max() + abs(b).max())
     np.testing.assert_array_less(abs(a @ x - b).max() / scale, 16, "HPL's residual test")
-    return compare(f"solve float64, n = {n}", contenders, 2 / 3 * n**3 + 2 * n**2, {}, rounds)
+    operations = 2 / 3 * n**3 + 2 * n**2
+    return compare(f"solve float64, n = {n}", contenders, operations, SOLVE_TARGETS, rounds)
 
 
 def time_chart(device: hpdev.Device, name: str, dtype: type[np.floating], rounds: int) -> Rows:

@@ -12,14 +12,17 @@ LEVELS = {
     "avx512": ["-DVECTOR_BYTES=64", "-mavx512f", "-mfma"],
     "avx2": ["-DVECTOR_BYTES=32", "-mavx2", "-mfma"],
 }
-STEPS = 10_000_000  # some hundredths of a second
 
 
 @functools.cache
-def multiply_adds(real: str) -> Callable[[], float]:
-    """A call that keeps the units busy with this C type, and returns its count of operations."""
-    configuration = _core.configuration()
-    flags = LEVELS.get(configuration["isa"], ["-DVECTOR_BYTES=16"])
+def loop_of(real: str) -> Callable[[int, int], float]:
+    flags = LEVELS.get(_core.configuration()["isa"], ["-DVECTOR_BYTES=16"])
     run = native.load("peak", *flags, f"-DREAL={real}").run
     run.argtypes, run.restype = [ctypes.c_long, ctypes.c_int], ctypes.c_double
-    return functools.partial(run, STEPS, configuration["threads"])
+    return run
+
+
+def multiply_adds(real: str, operations: float = 4e9) -> Callable[[], float]:
+    """A call that does so many operations in this C type, and returns their count."""
+    run, threads = loop_of(real), _core.configuration()["threads"]
+    return functools.partial(run, round(operations / run(1, threads)), threads)

@@ -2,7 +2,8 @@
  *
  * The real loops run on kernels that only add their cost to a clock. Members are coroutines, and
  * the one whose clock is earliest goes next, so draws and waits fall as they would in real time.
- * The linker's --wrap sends the loops' calls of the team here. Memory's bandwidth is not counted. */
+ * The linker's --wrap sends the loops' calls of the team here. Memory's bandwidth is not counted.
+ */
 #include <math.h>
 #include <stdlib.h>
 #include <ucontext.h>

@@ -33,6 +33,13 @@ def race(contenders: dict[str, Callable[[], object]], rounds: int) -> dict[str, 
     return best
 
 
+def describe_threads() -> str:
+    from threadpoolctl import threadpool_info
+
+    pools = (f"{pool['internal_api']} {pool['num_threads']}" for pool in threadpool_info())
+    return f"threads: {', '.join(pools)}"
+
+
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     """Prints a Markdown table with aligned columns. Each cell goes through str()."""
     lines = [[str(cell) for cell in row] for row in (header, *rows)]

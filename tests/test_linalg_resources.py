@@ -9,7 +9,13 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from linalg_support import assert_is_product, factor_ratio, random_array, residual_ratio
+from linalg_support import (
+    assert_is_product,
+    factor_ratio,
+    product_ratio,
+    random_array,
+    residual_ratio,
+)
 from numpy.testing import assert_array_equal
 from threadpoolctl import threadpool_limits
 
@@ -36,23 +42,79 @@ def run_python(code, **environment):
 @pytest.mark.parametrize(
     ("a_shape", "b_shape"),
     [
-        ((301, 600), (600, 283)),
+        ((301, 600), (600, 583)),
         ((11000, 40), (40, 20)),
         ((50001, 3), (3, 3)),
-        ((5, 300), (300, 3000)),
+        ((4, 300), (300, 3009)),
         ((1003, 900), (900,)),
-        ((900,), (900, 1003)),
+        ((900,), (900, 1025)),
         ((5, 150, 150), (5, 150, 150)),
+        ((70, 9001), (9001, 37)),
+        ((33, 40001), (40001,)),
+        ((300_001,), (300_001,)),
     ],
 )
+@pytest.mark.parametrize(("dtype", "order"), [(np.float64, "C"), (np.complex64, "F")])
 @pytest.mark.backends("cpu")
-def test_products_have_the_same_bits_on_any_threads(device, a_shape, b_shape):
-    a, b = random_array(a_shape), random_array(b_shape, seed=1)
+def test_products_have_the_same_bits_on_any_threads(device, a_shape, b_shape, dtype, order):
+    a = np.asarray(random_array(a_shape, dtype), order=order)
+    b = random_array(b_shape, dtype, seed=1)
     expected = hpdev.matmul(a, b, device=device)
     assert_is_product(expected, a, b)
     for threads in THREADS:
         with threadpool_limits(threads, "openmp"):
             assert_array_equal(hpdev.matmul(a, b, device=device), expected)
+
+
+@pytest.mark.parametrize("shape", [(16, 200, 1001), (20, 20_000, 9)])
+@pytest.mark.parametrize("dtype", [np.float32, np.complex128])
+@pytest.mark.backends("cpu")
+def test_weighted_products_have_the_same_bits_on_any_threads(device, shape, dtype):
+    m, k, n = shape
+    a, b, c = (random_array(each, dtype) for each in [(m, k), (k, n), (m, n)])
+    alpha, beta = random_array((2,), dtype)
+    results = []
+    for threads in THREADS:
+        with threadpool_limits(threads, "openmp"):
+            results.append(hpdev.gemm(a, b, c.copy(), alpha=alpha, beta=beta, device=device))
+        assert_array_equal(results[-1], results[0])
+    assert product_ratio(results[0], a, b, alpha, beta, c) < 16
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="the count needs the GNU linker's --wrap")
+def test_counted_speed_up_on_many_threads(monkeypatch):
+    monkeypatch.syspath_prepend(Path(__file__).parents[1] / "benchmarks")
+    from scaling import speed_up
+
+    for shape in [(2000, 2000, 2000), (100_000, 100, 100), (100, 100_000, 100), (1, 10**7, 1)]:
+        for threads in (16, 64):
+            assert speed_up(shape, threads) > 0.8 * threads
+    assert speed_up((4000,), 16) > 0.8 * 16
+
+
+@pytest.mark.backends("cpu")
+def test_no_vector_reaches_past_the_end_of_an_array(device):
+    code = """
+import ctypes, mmap
+from linalg_support import *
+
+def before_a_closed_page(array):
+    room = np.frombuffer(mmap.mmap(-1, 2**17), np.uint8)
+    assert ctypes.CDLL(None).mprotect(ctypes.c_void_p(room.ctypes.data + 2**16), 2**16, 0) == 0
+    copy = room[2**16 - array.nbytes : 2**16].view(array.dtype).reshape(array.shape)
+    copy[...] = array
+    return copy
+
+for dtype in [*FLOATS, *COMPLEX, np.int8, np.int64]:
+    for n in (3, 19, 35):
+        a, out, x = (before_a_closed_page(random_array(s, dtype)) for s in [(n, n), (n, n), (n,)])
+        for left, right in [(a, a), (a.T, a), (a, a.T)]:
+            assert_is_product(hpdev.matmul(left, right, out), left, right)
+        for left, right in [(a, x), (x, a), (x, x)]:
+            assert_is_product(hpdev.matmul(left, right), left, right)
+print("all done")
+"""
+    assert run_python(code, HPDEV_DEVICE=device) == "all done\n"
 
 
 @pytest.mark.parametrize("threads", THREADS)
@@ -71,7 +133,7 @@ def test_team_smaller_than_requested():
     code = """
 from linalg_support import *
 a, tall, stack = (random_array(shape) for shape in [(500, 500), (20000, 30), (64, 60, 60)])
-for left, right in [(a, a), (a, a[0]), (tall, tall[:30]), (stack, stack)]:
+for left, right in [(a, a), (a, a[0]), (tall, tall[:30]), (tall.T, tall), (stack, stack)]:
     assert_is_product(hpdev.matmul(left, right), left, right)
 print(max(residual_ratio(m, hpdev.solve(m, m), m) for m in (a, stack)))
 """

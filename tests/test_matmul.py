@@ -56,6 +56,17 @@ def test_sizes_past_each_block(device, dtype, m, k, n):
     assert_is_product(hpdev.matmul(a, b, device=device), a, b)
 
 
+@pytest.mark.parametrize("dtype", [np.float32, np.int16, np.bool_])
+@pytest.mark.parametrize("layout", ["C", "Fortran", "spaced"])
+@pytest.mark.backends("cpu")
+def test_long_sums_into_a_small_result(device, dtype, layout):
+    a, b = laid_out(random_array((7, 30_011), dtype), layout), random_array((30_011, 18), dtype, 1)
+    if dtype is np.bool_:
+        b &= random_array(b.shape, np.uint16) < 200  # or every element of the result is true
+    out = laid_out(random_array((7, 18), dtype), layout, writeable=True)
+    assert_is_product(hpdev.matmul(a, b, out, device=device), a, b)
+
+
 @pytest.mark.parametrize("dtype", [*FLOATS, np.int8, np.int64, np.bool_])
 @pytest.mark.parametrize("layout", ["C", "Fortran", "reversed", "spaced"])
 def test_long_vectors(device, dtype, layout):

@@ -125,7 +125,8 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--deep", action="store_true", help="follow three times as many paths")
     nodes = USUAL_NODES if parser.parse_args().deep else QUICK_NODES
-    files = [path for top in ("csrc", "kernels", "tests") for path in Path(top).rglob("*.[ch]")]
+    folders = ("benchmarks", "csrc", "kernels", "tests")
+    files = [path for top in folders for path in Path(top).rglob("*.[ch]")]
     commands = [["clang-format", "--dry-run", "--Werror", *map(str, files)]]
     for path in files:
         if path.suffix == ".c" and path.parts[0] != "kernels":

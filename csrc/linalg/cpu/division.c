@@ -1,6 +1,7 @@
 #include "linalg/cpu/division.h"
 
 enum {
+    MOST_ROUNDS = 3,
     MOST_PIECES = 64,
     LEAST_TERMS = 1024,           /* in a piece, so that adding up the pieces costs little */
     MOST_PARTIAL_BYTES = 4 << 20, /* of all the pieces' results */
@@ -8,10 +9,10 @@ enum {
     READING_WORK = 4,             /* for an element of a that is used where it lies */
 };
 
-/* Each round packs one operand again, which only a cell of so many multiply-adds can afford. */
-static const double WORK_FOR_ROUNDS = 1 << 26;
-/* In sixteenths of a cell: where each round starts. */
-static const int ROUND_STARTS[] = {0, 12, 15, 16};
+/* A cell of fewer multiply-adds is not worth handing over. */
+static const double WORK_FOR_ROUNDS = 1 << 22;
+/* In sixteenths of a cell: where each round starts, for one, two and three rounds. */
+static const int ROUND_STARTS[][MOST_ROUNDS + 1] = {{0, 16}, {0, 13, 16}, {0, 12, 15, 16}};
 
 /* A power of two, as most teams are. */
 static int64_t count_pieces(const hp_product_kernels *kernels, const hp_product *product) {
@@ -51,21 +52,29 @@ static void choose_grid(hp_division *division, int64_t cells, int64_t row_work) 
     }
 }
 
+/* Each further round goes over one operand again, and may cost a 64th of the cell's work. */
+static void choose_rounds(hp_division *division, int64_t row_work) {
+    const int64_t along_rows = division->rows / division->bands / PACKING_WORK;
+    const int64_t along_columns = division->columns / division->strips / row_work;
+    division->rounds = hp_min(1 + hp_max(along_rows, along_columns) / 64, MOST_ROUNDS);
+    division->rounds_cut_rows = along_rows > along_columns;
+}
+
 hp_division hp_divide(const hp_product_kernels *kernels, const hp_product *product, int threads) {
     const hp_matrix c = product->c;
-    hp_division division = {c.rows,
-                            product->b.rows,
-                            c.columns,
+    hp_division division = {.rows = c.rows,
+                            .depth = product->b.rows,
+                            .columns = c.columns,
                             .row_grain =
                                 c.columns > 1 ? kernels->tile_rows : hp_max(kernels->lanes, 4),
                             .column_grain = kernels->tile_columns,
                             .pieces = count_pieces(kernels, product),
                             .rounds = 1};
-    choose_grid(&division, count_cells(division.pieces, threads),
-                hp_has_usable_rows(kernels, product->a) ? READING_WORK : PACKING_WORK);
+    const int64_t row_work = hp_has_usable_rows(kernels, product->a) ? READING_WORK : PACKING_WORK;
+    choose_grid(&division, count_cells(division.pieces, threads), row_work);
     const double work = (double)c.rows * (double)c.columns * (double)division.depth;
     if (threads > 1 && division.pieces == 1 && work >= WORK_FOR_ROUNDS * threads)
-        division.rounds = sizeof ROUND_STARTS / sizeof *ROUND_STARTS - 1;
+        choose_rounds(&division, row_work);
     return division;
 }
 
@@ -97,10 +106,10 @@ hp_task hp_task_at(const hp_division *division, int64_t number) {
     };
     if (division->rounds == 1)
         return task;
-    const int start = ROUND_STARTS[round], end = ROUND_STARTS[round + 1];
-    if (task.columns.count >= task.rows.count / 2)
-        task.columns = cut(task.columns, division->column_grain, start, end, 16);
+    const int *starts = ROUND_STARTS[division->rounds - 1] + round;
+    if (division->rounds_cut_rows)
+        task.rows = cut(task.rows, division->row_grain, starts[0], starts[1], 16);
     else
-        task.rows = cut(task.rows, division->row_grain, start, end, 16);
+        task.columns = cut(task.columns, division->column_grain, starts[0], starts[1], 16);
     return task;
 }

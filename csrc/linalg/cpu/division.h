@@ -14,6 +14,7 @@ typedef struct {
     int64_t rows, depth, columns;
     int64_t row_grain, column_grain;
     int64_t pieces, bands, strips, rounds;
+    bool rounds_cut_rows;
 } hp_division;
 
 typedef struct {

@@ -2,6 +2,8 @@
 #ifndef HP_LINALG_CPU_TYPED_TILES_H
 #define HP_LINALG_CPU_TYPED_TILES_H
 
+#include <stdlib.h>
+
 #include "linalg/cpu/typed/lanes.h"
 #include "linalg/cpu/typed/sums.h"
 
@@ -11,7 +13,7 @@
 enum { STEPS_AHEAD = 8 };
 
 typedef struct {
-    const char *a, *ahead; /* `ahead` is a row that the next strip of tiles will need */
+    const char *a;
     const vector *b;
     char *c;
     int64_t a_stride, c_stride;
@@ -79,7 +81,6 @@ SPECIALISED void multiply_tile(tile t, int rows, int vectors, bool is_whole) {
     if (is_whole) {
 #pragma GCC unroll 4
         for (int64_t p = 0; p < t.depth; p++) {
-            __builtin_prefetch(t.ahead + p * SIZE, 0, 2);
             prefetch_step(t.b + (p + STEPS_AHEAD) * TILE_VECTORS);
             add_step(a, t.b, p, rows, vectors, sums);
         }
@@ -115,19 +116,31 @@ static __attribute__((noinline)) void multiply_edge_tile(const tile *t) {
         multiply_tile_of_width(*t, TILE_VECTORS);
 }
 
+/* The next strip's rows lie far apart, so each tile asks for some of their cache lines. */
+SPECIALISED void prefetch_next_strip(tile t, int64_t first, int64_t end) {
+    for (int64_t offset = first; offset < end; offset += 64) {
+        HP_UNROLL
+        for (int64_t i = TILE_ROWS; i < 2 * TILE_ROWS; i++)
+            __builtin_prefetch(t.a + i * t.a_stride + offset, 0, 2);
+    }
+}
+
 static void multiply(const hp_matrix *a, const void *packed, hp_weights weights,
                      const hp_matrix *c) {
     tile t = {.a_stride = a->row_stride,
               .c_stride = c->row_stride,
               .depth = a->columns,
               .weights = scaling_of(weights)};
+    const int64_t far_bytes = llabs(t.a_stride) > 256 ? t.depth * SIZE : 0;
+    const int64_t share =
+        hp_round_up(far_bytes * TILE_COLUMNS / hp_max(c->columns, 4 * TILE_COLUMNS), 64);
     for (int64_t i = 0; i < c->rows; i += t.rows) {
         const int64_t left = c->rows - i;
         const bool is_short = left <= 2 * SHORT_ROWS && c->columns > LANES;
         t.rows = hp_min(left, is_short ? SHORT_ROWS : TILE_ROWS);
         t.a = hp_matrix_at(*a, i, 0);
-        for (int64_t j = 0, turn = 0; j < c->columns; j += TILE_COLUMNS, turn++) {
-            t.ahead = t.a + (TILE_ROWS + turn) * t.a_stride;
+        for (int64_t j = 0, fetched = 0; j < c->columns; j += TILE_COLUMNS, fetched += share) {
+            prefetch_next_strip(t, fetched, hp_min(fetched + share, far_bytes));
             t.b = (const vector *)((const element *)packed + j * t.depth);
             t.c = hp_matrix_at(*c, i, j);
             t.columns = hp_min(TILE_COLUMNS, c->columns - j);
