@@ -6,27 +6,10 @@
 
 #include "base/integer.h"
 
-int hp_dtype_size(hp_dtype dtype) {
-    static const int sizes[HP_DTYPE_COUNT] = {
-        [HP_BOOL] = 1,        [HP_INT8] = 1,        [HP_INT16] = 2,         [HP_INT32] = 4,
-        [HP_INT64] = 8,       [HP_UINT8] = 1,       [HP_UINT16] = 2,        [HP_UINT32] = 4,
-        [HP_UINT64] = 8,      [HP_FLOAT32] = 4,     [HP_FLOAT64] = 8,       [HP_COMPLEX64] = 8,
-        [HP_COMPLEX128] = 16, [HP_CONJUGATE64] = 8, [HP_CONJUGATE128] = 16,
-    };
-    return sizes[dtype];
-}
-
 hp_dtype hp_dtype_real(hp_dtype dtype) {
     if (!hp_dtype_is_complex(dtype))
         return dtype;
     return hp_dtype_size(dtype) == 8 ? HP_FLOAT32 : HP_FLOAT64;
-}
-
-int64_t hp_view_count(const hp_view *view, int ndim) {
-    int64_t count = 1;
-    for (int axis = 0; axis < ndim; axis++)
-        count *= view->shape[axis];
-    return count;
 }
 
 hp_buffer hp_view_locate(const hp_view *view, int ndim, int64_t index) {
@@ -43,13 +26,27 @@ hp_buffer hp_view_locate(const hp_view *view, int ndim, int64_t index) {
 void hp_view_addresses(const hp_view *view, int ndim, int64_t first, int64_t count,
                        char **addresses) {
     const int64_t length = ndim > 0 ? view->shape[ndim - 1] : 1;
+    const int64_t stride = ndim > 0 ? view->strides[ndim - 1] : 0;
     for (int64_t done = 0; done < count;) {
         const int64_t index = first + done,
                       left = length - (index < length ? index : index % length);
-        addresses[done++] = hp_host_address(hp_view_locate(view, ndim, index));
-        for (const int64_t end = hp_min(count, done + left - 1); done < end; done++)
-            addresses[done] = addresses[done - 1] + view->strides[ndim - 1];
+        char *const start = hp_host_address(hp_view_locate(view, ndim, index));
+        const int64_t run = hp_min(count - done, left);
+        for (int64_t i = 0; i < run; i++)
+            addresses[done++] = start + i * stride;
     }
+}
+
+bool hp_view_has_even_items(const hp_view *view, int64_t *spacing) {
+    int64_t inner_items = 1;
+    *spacing = 0;
+    for (int axis = view->ndim - 3; axis >= 0; inner_items *= view->shape[axis--]) {
+        if (inner_items == 1)
+            *spacing = view->strides[axis];
+        else if (view->shape[axis] > 1 && view->strides[axis] != inner_items * *spacing)
+            return false;
+    }
+    return true;
 }
 
 static bool continues_into_next(const hp_view *view, int axis) {

@@ -45,7 +45,15 @@ static inline void *hp_host_address(hp_buffer buffer) {
     return (char *)buffer.handle + buffer.offset;
 }
 
-int hp_dtype_size(hp_dtype dtype);
+static inline int hp_dtype_size(hp_dtype dtype) {
+    static const int sizes[HP_DTYPE_COUNT] = {
+        [HP_BOOL] = 1,        [HP_INT8] = 1,        [HP_INT16] = 2,         [HP_INT32] = 4,
+        [HP_INT64] = 8,       [HP_UINT8] = 1,       [HP_UINT16] = 2,        [HP_UINT32] = 4,
+        [HP_UINT64] = 8,      [HP_FLOAT32] = 4,     [HP_FLOAT64] = 8,       [HP_COMPLEX64] = 8,
+        [HP_COMPLEX128] = 16, [HP_CONJUGATE64] = 8, [HP_CONJUGATE128] = 16,
+    };
+    return sizes[dtype];
+}
 
 static inline bool hp_dtype_is_float(hp_dtype dtype) {
     return dtype >= HP_FLOAT32;
@@ -68,7 +76,12 @@ static inline hp_dtype hp_dtype_with_parts(hp_dtype dtype, hp_dtype real) {
 }
 
 /* The number of elements along the first `ndim` axes. */
-int64_t hp_view_count(const hp_view *view, int ndim);
+static inline int64_t hp_view_count(const hp_view *view, int ndim) {
+    int64_t count = 1;
+    for (int axis = 0; axis < ndim; axis++)
+        count *= view->shape[axis];
+    return count;
+}
 
 static inline bool hp_view_is_empty(const hp_view *view) {
     return hp_view_count(view, view->ndim) == 0;
@@ -85,6 +98,9 @@ hp_buffer hp_view_locate(const hp_view *view, int ndim, int64_t index);
 /* The same for `count` items from `first` on, as addresses on the host. */
 void hp_view_addresses(const hp_view *view, int ndim, int64_t first, int64_t count,
                        char **addresses);
+
+/* Whether each matrix of a stack is the same number of bytes from the one before, and how many. */
+bool hp_view_has_even_items(const hp_view *view, int64_t *spacing);
 
 /* Gives two views of one shape as few axes as they can both do with, but at least two. */
 void hp_views_merge_axes(hp_view *a, hp_view *b);

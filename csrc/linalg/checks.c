@@ -42,16 +42,18 @@ hp_status hp_judge_pivots(const hp_pivot_report *reports, int64_t items, int64_t
     return HP_OK;
 }
 
-hp_status hp_load_right_sides(const hp_device *device, const hp_view *b, bool check,
-                              const hp_view *x, hp_view *columns, hp_error *error) {
-    hp_view all_b;
-    hp_view_copy(&all_b, b);
-    hp_view_copy(columns, x);
+void hp_align_right_sides(const hp_view *b, const hp_view *x, hp_right_sides *sides) {
+    hp_view_copy(&sides->b, b);
+    hp_view_copy(&sides->x, x);
     if (b->ndim == 1) {
-        hp_view_insert_axis(&all_b, 1);
-        hp_view_insert_axis(columns, x->ndim);
+        hp_view_insert_axis(&sides->b, 1);
+        hp_view_insert_axis(&sides->x, x->ndim);
     }
-    hp_view_broadcast_to(&all_b, 2, columns);
-    HP_TRY(hp_primitives_of(device)->copy(device, &all_b, columns, error));
-    return check ? hp_require_finite(device, columns, HP_BAD_B, error) : HP_OK;
+    hp_view_broadcast_to(&sides->b, 2, &sides->x);
+}
+
+hp_status hp_load_right_sides(const hp_device *device, const hp_right_sides *sides, bool check,
+                              hp_error *error) {
+    HP_TRY(hp_primitives_of(device)->copy(device, &sides->b, &sides->x, error));
+    return check ? hp_require_finite(device, &sides->x, HP_BAD_B, error) : HP_OK;
 }

@@ -27,8 +27,15 @@ hp_status hp_require_finite_norms(const double *norms, int64_t count, const char
 hp_status hp_judge_pivots(const hp_pivot_report *reports, int64_t items, int64_t first,
                           const char *complaint, hp_diagnosis *diagnosis, hp_error *error);
 
-/* Copies b into x, and makes `columns` the view of x as a stack of matrices. */
-hp_status hp_load_right_sides(const hp_device *device, const hp_view *b, bool check,
-                              const hp_view *x, hp_view *columns, hp_error *error);
+/* Right sides and their solutions, as stacks of matrices of one shape. */
+typedef struct {
+    hp_view b, x;
+} hp_right_sides;
+
+void hp_align_right_sides(const hp_view *b, const hp_view *x, hp_right_sides *sides);
+
+/* Copies b into x. */
+hp_status hp_load_right_sides(const hp_device *device, const hp_right_sides *sides, bool check,
+                              hp_error *error);
 
 #endif

@@ -44,19 +44,19 @@ hp_status hp_lu_solve(const hp_device *device, const hp_view *lu, const hp_view 
                       hp_diagnosis *diagnosis, hp_error *error) {
     const bool conjugates =
         transposition == HP_CONJUGATE_TRANSPOSED && hp_dtype_is_complex(lu->dtype);
-    hp_view right_sides, columns;
+    hp_right_sides sides;
     *diagnosis = HP_HEALTHY;
     if (hp_view_is_empty(lu))
         return HP_OK;
-    hp_view_copy(&right_sides, b);
+    hp_align_right_sides(b, x, &sides);
     if (conjugates)
-        hp_view_conjugate(&right_sides);
-    HP_TRY(hp_load_right_sides(device, &right_sides, true, x, &columns, error));
+        hp_view_conjugate(&sides.b);
+    HP_TRY(hp_load_right_sides(device, &sides, true, error));
     HP_TRY(require_good_pivots(device, lu, "lu contains NaN or infinity", diagnosis, error));
-    HP_TRY(hp_factors_solve(device, lu, pivots, transposition != HP_PLAIN, &columns, error));
+    HP_TRY(hp_factors_solve(device, lu, pivots, transposition != HP_PLAIN, &sides.x, error));
     if (conjugates)
-        HP_TRY(conjugate(device, &columns, error));
+        HP_TRY(conjugate(device, &sides.x, error));
     return hp_require_finite(
-        device, &columns,
+        device, &sides.x,
         "the solution is not finite: it overflowed, or lu contains NaN or infinity", error);
 }

@@ -54,10 +54,11 @@ typedef struct {
     hp_status (*factor)(const hp_device *device, const hp_view *a, const hp_view *pivots,
                         hp_error *error);
 
-    /* x = a^-1 x in one step, or NaN where a pivot is zero or not finite. a has any type and
-     * strides, and no size exceeds HP_SMALL. `findings` is NULL, or gets a row for each item. */
-    hp_status (*solve_small)(const hp_device *device, const hp_view *a, const hp_view *x,
-                             const hp_view *findings, hp_error *error);
+    /* x = a^-1 b in one step, or NaN where a pivot is zero or not finite. a and b have any type and
+     * strides, b may be the very view x, and no size exceeds HP_SMALL. `findings` is NULL, or gets
+     * a row for each item. */
+    hp_status (*solve_small)(const hp_device *device, const hp_view *a, const hp_view *b,
+                             const hp_view *x, const hp_view *findings, hp_error *error);
     /* Eliminates in one leaf, whose columns are contiguous and end in probes, from row `top` down.
      * Free columns become zero from their turn's row on. Writes an int32 choice for each column. */
     hp_status (*reduce)(const hp_device *device, const hp_view *leaf, int64_t top,

@@ -155,7 +155,7 @@ static hp_status solve_small_batch(void *context, const hp_view *a, const hp_vie
     findings.shape[x->ndim - 2] = 1;
     findings.shape[x->ndim - 1] = HP_FINDINGS;
     HP_TRY(hp_scratch_allocate(self->device, &findings, error));
-    hp_status status = primitives->solve_small(self->device, a, x, &findings, error);
+    hp_status status = primitives->solve_small(self->device, a, x, x, &findings, error);
     if (status == HP_OK)
         status = read_findings(self, &findings, error);
     hp_device_release(self->device, findings.buffer);
@@ -173,10 +173,8 @@ static bool is_small_stack(const hp_device *device, const hp_view *a, const hp_v
            hp_view_items(a) >= hp_primitives_of(device)->least_small_stack(device);
 }
 
-static hp_status solve_stack(solver *self, const hp_view *a, const hp_view *x, hp_error *error) {
-    const bool is_small = is_small_stack(self->device, a, x);
-    if (is_small && !self->options.check) /* needs no room, and so no batches */
-        return hp_primitives_of(self->device)->solve_small(self->device, a, x, NULL, error);
+static hp_status solve_in_batches(solver *self, const hp_view *a, const hp_view *x,
+                                  hp_batch_task task, hp_error *error) {
     const int64_t capacity = hp_batch_capacity(self->device, a, x->dtype);
     self->room = self->single_room =
         (hp_factor_room){.device = self->device, .dtype = x->dtype, .capacity = capacity};
@@ -184,7 +182,6 @@ static hp_status solve_stack(solver *self, const hp_view *a, const hp_view *x, h
     self->reports = malloc(capacity * sizeof *self->reports);
     self->norms = malloc(capacity * sizeof *self->norms);
     self->rconds = malloc(capacity * sizeof *self->rconds);
-    const hp_batch_task task = is_small ? solve_small_batch : solve_batch;
     const hp_status status = self->reports && self->norms && self->rconds
                                  ? hp_for_each_batch(a, x, capacity, task, self, error)
                                  : hp_fail_memory(error, "the pivots");
@@ -199,12 +196,20 @@ static hp_status solve_stack(solver *self, const hp_view *a, const hp_view *x, h
 /* Works in the type of x, and does not check the solution. */
 static hp_status solve_into(solver *self, const hp_view *a, const hp_view *b, const hp_view *x,
                             hp_error *error) {
-    hp_view matrices, columns;
-    HP_TRY(hp_load_right_sides(self->device, b, self->options.check, x, &columns, error));
+    const hp_device *device = self->device;
+    hp_right_sides sides;
+    hp_view matrices;
+    hp_align_right_sides(b, x, &sides);
     hp_view_copy(&matrices, a);
-    while (matrices.ndim < columns.ndim)
+    while (matrices.ndim < sides.x.ndim)
         hp_view_insert_axis(&matrices, 0);
-    return solve_stack(self, &matrices, &columns, error);
+    const bool is_small = is_small_stack(device, &matrices, &sides.x);
+    if (is_small && !self->options.check) /* needs no room, and so no batches */
+        return hp_primitives_of(device)->solve_small(device, &matrices, &sides.b, &sides.x, NULL,
+                                                     error);
+    HP_TRY(hp_load_right_sides(device, &sides, self->options.check, error));
+    return solve_in_batches(self, &matrices, &sides.x, is_small ? solve_small_batch : solve_batch,
+                            error);
 }
 
 static hp_status solve_and_round(solver *self, const hp_view *a, const hp_view *b, const hp_view *x,

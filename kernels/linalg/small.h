@@ -27,17 +27,37 @@ HP_FUNCTION void hp_small_swap(element *column, int step, int n, int j, real piv
     column[j * step] = raised;
 }
 
-/* The first of the largest. A NaN counts as the largest. */
+/* What pivots are chosen by. A NaN counts as the largest. */
+HP_FUNCTION real hp_small_comparable(element candidate) {
+    const real size = hp_size(candidate);
+    return HP_CHOOSE(size >= 0, size, HP_INFINITY);
+}
+
+/* The first of the largest. */
 HP_FUNCTION real hp_small_pivot(const element *a, int n, int j) {
     real row = HP_REAL(j), best = row, largest = HP_REAL(-1);
     HP_SMALL_UNROLL
     for (int i = j; i < n; i++, row += 1) {
-        const real size = hp_size(a[i * n + j]);
-        const real comparable = HP_CHOOSE(size >= 0, size, HP_INFINITY);
+        const real comparable = hp_small_comparable(a[i * n + j]);
         best = HP_CHOOSE(comparable > largest, row, best);
         largest = HP_CHOOSE(comparable > largest, comparable, largest);
     }
     return best;
+}
+
+/* Step j of elimination, once its pivot is on the diagonal. */
+HP_FUNCTION void hp_small_clear_column(element *a, int n, int j) {
+    const hp_divisor pivot = hp_pivot_divisor(a[j * n + j]);
+    HP_SMALL_UNROLL
+    for (int i = j + 1; i < n; i++)
+        a[i * n + j] = hp_over(a[i * n + j], pivot);
+    HP_SMALL_UNROLL
+    for (int i = j + 1; i < n; i++) {
+        const element factor = a[i * n + j];
+        HP_SMALL_UNROLL
+        for (int c = j + 1; c < n; c++)
+            a[i * n + c] = hp_less_product(a[i * n + c], factor, a[j * n + c]);
+    }
 }
 
 HP_FUNCTION void hp_small_factor(element *a, int n, real *pivots) {
@@ -47,17 +67,19 @@ HP_FUNCTION void hp_small_factor(element *a, int n, real *pivots) {
         HP_SMALL_UNROLL
         for (int c = 0; c < n; c++)
             hp_small_swap(a + c, n, n, j, pivots[j]);
-        const hp_divisor pivot = hp_pivot_divisor(a[j * n + j]);
+        hp_small_clear_column(a, n, j);
+    }
+}
+
+/* x = U^-1 x. */
+HP_FUNCTION void hp_small_substitute_back(const element *lu, int n, element *x, int step) {
+    HP_SMALL_UNROLL
+    for (int i = n - 1; i >= 0; i--) {
+        element sum = x[i * step];
         HP_SMALL_UNROLL
-        for (int i = j + 1; i < n; i++)
-            a[i * n + j] = hp_over(a[i * n + j], pivot);
-        HP_SMALL_UNROLL
-        for (int i = j + 1; i < n; i++) {
-            const element factor = a[i * n + j];
-            HP_SMALL_UNROLL
-            for (int c = j + 1; c < n; c++)
-                a[i * n + c] = hp_less_product(a[i * n + c], factor, a[j * n + c]);
-        }
+        for (int p = n - 1; p > i; p--)
+            sum = hp_less_product(sum, lu[i * n + p], x[p * step]);
+        x[i * step] = hp_over(sum, hp_divisor_of(lu[i * n + i]));
     }
 }
 
@@ -71,14 +93,7 @@ HP_FUNCTION void hp_small_substitute(const element *lu, int n, element *x, int s
             sum = hp_less_product(sum, lu[i * n + p], x[p * step]);
         x[i * step] = sum;
     }
-    HP_SMALL_UNROLL
-    for (int i = n - 1; i >= 0; i--) {
-        element sum = x[i * step];
-        HP_SMALL_UNROLL
-        for (int p = n - 1; p > i; p--)
-            sum = hp_less_product(sum, lu[i * n + p], x[p * step]);
-        x[i * step] = hp_over(sum, hp_divisor_of(lu[i * n + i]));
-    }
+    hp_small_substitute_back(lu, n, x, step);
 }
 
 /* HP_GOOD_PIVOTS, HP_PIVOT_NOT_FINITE, or else the first column whose pivot is zero. */
@@ -92,6 +107,14 @@ HP_FUNCTION real hp_small_verdict(const element *lu, int n) {
     return HP_CHOOSE(nothing == 0, verdict, HP_REAL(HP_PIVOT_NOT_FINITE));
 }
 
+/* Fills a column with NaN if the verdict is bad. */
+HP_FUNCTION void hp_small_spoil(real verdict, int n, element *x, int step) {
+    const element spoilt = hp_number(HP_INFINITY * 0, HP_INFINITY * 0);
+    HP_SMALL_UNROLL
+    for (int i = 0; i < n; i++)
+        x[i * step] = hp_either(verdict == HP_REAL(HP_GOOD_PIVOTS), x[i * step], spoilt);
+}
+
 /* x = a^-1 x for one column, or NaN if the verdict is bad. */
 HP_FUNCTION void hp_small_solve(const element *lu, int n, const real *pivots, real verdict,
                                 element *x, int step) {
@@ -99,10 +122,7 @@ HP_FUNCTION void hp_small_solve(const element *lu, int n, const real *pivots, re
     for (int j = 0; j < n; j++)
         hp_small_swap(x, step, n, j, pivots[j]);
     hp_small_substitute(lu, n, x, step, 0);
-    const element spoilt = hp_number(HP_INFINITY * 0, HP_INFINITY * 0);
-    HP_SMALL_UNROLL
-    for (int i = 0; i < n; i++)
-        x[i * step] = hp_either(verdict == HP_REAL(HP_GOOD_PIVOTS), x[i * step], spoilt);
+    hp_small_spoil(verdict, n, x, step);
 }
 
 /* The larger of `largest` and the weighted 1-norm of a column; infinity for a NaN. */

@@ -13,17 +13,14 @@ typedef struct {
 /* `target` is the stack that it writes, or else the one it reads. */
 typedef struct {
     hp_kernels kernels;
-    hp_cpu_stack a, b, target;
+    hp_cpu_stack a, b, target, findings;
+    int64_t items; /* of each stack */
     const hp_view *pivots;
     hp_weights weights;
     hp_triangle triangle;
     bool undo;
     double weight, *norms;
 } hp_cpu_call;
-
-static inline int64_t hp_cpu_count_items(const hp_cpu_call *call) {
-    return hp_view_count(call->target.view, call->target.view->ndim - 2);
-}
 
 static inline hp_matrix hp_cpu_item(hp_cpu_stack matrices, int64_t item) {
     hp_matrix matrix = matrices.first;

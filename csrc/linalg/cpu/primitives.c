@@ -26,7 +26,8 @@ static stack stack_of(const hp_view *view, const hp_view *target, hp_kernels ker
 
 static call call_on(const hp_device *device, const hp_view *target, const hp_view *a,
                     const hp_view *b) {
-    call result = {.kernels = hp_tuning_kernels(device, target->dtype)};
+    call result = {.kernels = hp_tuning_kernels(device, target->dtype),
+                   .items = hp_view_items(target)};
     result.target = stack_of(target, target, result.kernels);
     if (a)
         result.a = stack_of(a, target, result.kernels);
@@ -38,7 +39,7 @@ static call call_on(const hp_device *device, const hp_view *target, const hp_vie
 /* The batch of a call, priced as one pass over the target. Empty matrices make it empty. */
 static hp_batch batch_of(const call *self, void (*run_item)(const void *, int64_t, hp_crew)) {
     const double elements = (double)self->target.first.rows * (double)self->target.first.columns;
-    return (hp_batch){.items = elements > 0 ? hp_cpu_count_items(self) : 0,
+    return (hp_batch){.items = elements > 0 ? self->items : 0,
                       .item_work = HP_WORK_PER_ELEMENT * elements,
                       .context = self,
                       .run_item = run_item};
@@ -260,9 +261,11 @@ static hp_status factor(const hp_device *device, const hp_view *a, const hp_view
     return run(device, "factor", &batch, error);
 }
 
-static hp_status solve_small(const hp_device *device, const hp_view *a, const hp_view *x,
-                             const hp_view *findings, hp_error *error) {
-    const call self = call_on(device, x, a, findings);
+static hp_status solve_small(const hp_device *device, const hp_view *a, const hp_view *b,
+                             const hp_view *x, const hp_view *findings, hp_error *error) {
+    call self = call_on(device, x, a, b);
+    if (findings)
+        self.findings = stack_of(findings, x, self.kernels);
     const hp_batch batch = hp_cpu_small_solves(&self);
     return run(device, "solve_small", &batch, error);
 }

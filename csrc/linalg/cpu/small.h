@@ -1,5 +1,5 @@
 /* Stacks of small floating-point matrices, taken a bundle at a time. Each function turns a call
- * into a batch of bundles, and the call must outlive that. */
+ * into a batch, and the call must outlive that. */
 #ifndef HP_LINALG_CPU_SMALL_H
 #define HP_LINALG_CPU_SMALL_H
 
@@ -11,6 +11,6 @@ bool hp_cpu_suits_lanes(const hp_cpu_call *call);
 
 hp_batch hp_cpu_small_products(const hp_cpu_call *call);
 hp_batch hp_cpu_small_factors(const hp_cpu_call *call); /* of square matrices */
-hp_batch hp_cpu_small_solves(const hp_cpu_call *call);  /* b takes the findings */
+hp_batch hp_cpu_small_solves(const hp_cpu_call *call);
 
 #endif

@@ -125,8 +125,10 @@ static hp_status solve_small_piece(hp_gpu_job *job, const hp_gpu_matrix *operand
                                      sizeof arguments});
 }
 
-static hp_status solve_small(const hp_device *device, const hp_view *a, const hp_view *x,
-                             const hp_view *findings, hp_error *error) {
+static hp_status solve_small(const hp_device *device, const hp_view *a, const hp_view *b,
+                             const hp_view *x, const hp_view *findings, hp_error *error) {
+    if (b != x)
+        HP_TRY(hp_gpu_primitives.copy(device, b, x, error));
     hp_gpu_job job = hp_gpu_job_of(device, x->dtype, error);
     return hp_gpu_job_run(&job, VIEWS(a, x, findings), INT64_MAX, solve_small_piece, NULL);
 }
