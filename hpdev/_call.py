@@ -9,16 +9,6 @@ from ._devices import describe
 from ._errors import warn_caller
 from ._profile import PHASES, active
 
-_OFF = ("", "0", "false", "no", "off")
-
-
-def is_watched() -> bool:
-    return bool(active.get()) or _notifies()
-
-
-def _notifies() -> bool:
-    return (_core.variable("HPDEV_NOTIFY") or "").strip().lower() not in _OFF
-
 
 class Call:
     """One call on one device. ``with`` gives the place of work that the core's functions take."""
@@ -28,7 +18,7 @@ class Call:
 
     def __enter__(self) -> object:
         self._start = _core.seconds()
-        self._place = _core.begin_call(self._device, is_watched())
+        self._place = _core.begin_call(self._device, bool(active.get()) or _core.notifies())
         return self._place
 
     def __exit__(
@@ -39,7 +29,7 @@ class Call:
         events = _core.call_events(self._place)
         for profile in active.get():
             profile._add(self._device, events)
-        if _notifies() and sys.stderr is not None:
+        if _core.notifies() and sys.stderr is not None:
             # In one write, as several threads may report at once.
             sys.stderr.write(f"{self._report(events, failure is not None)}\n")
         if not failure and (notice := _core.call_notice(self._place)):

@@ -5,10 +5,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextvars import ContextVar
 from typing import NamedTuple, TypeAlias
 
-from . import _core
+from . import _core, _devices
 from ._arguments import real_number
 from ._devices import Device, describe, physical_devices, ranked, resolve
 from ._errors import DeviceError
+from ._profile import active
 
 Devices: TypeAlias = (
     str | Device | Sequence[str | Device] | Mapping[str, float] | Mapping[Device, float]
@@ -43,6 +44,7 @@ class Team(NamedTuple):
 
 
 _chosen: ContextVar[str | Team | None] = ContextVar("hpdev device", default=None)
+_active_profiles = active.get  # or each call would bind the method anew
 
 
 @contextlib.contextmanager
@@ -67,6 +69,15 @@ def request_team(device: object) -> str | Team:
         return chosen
     name = _core.variable("HPDEV_DEVICE")
     return _read(name, "HPDEV_DEVICE") if name else "auto"
+
+
+def is_plain(device: object, a: object, b: object) -> bool:
+    """Whether this is surely a call on the host that nobody watches. Small ones must be quick."""
+    if device is None:
+        device = _chosen.get()
+    elif type(device) is Device:
+        device = device.id
+    return not _active_profiles() and _core.is_plain(device, a, b, _devices.LEAST_OPERATIONS)
 
 
 def request(device: object) -> str:

@@ -5,7 +5,8 @@ from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
-from . import _staging
+from . import _core, _staging
+from ._choice import is_plain
 from ._device_array import (
     NUMBER_TYPES,
     DeviceArray,
@@ -64,6 +65,8 @@ def matmul(a: Input, b: Input, out: Any = None, *, device: Any = None) -> Any:
     Blocks of the operands are packed and multiplied in tiles that stay in registers
     (Goto and van de Geijn, ACM TOMS 34, 2008).
     """
+    if is_plain(device, a, b) and (result := _core.matmul_alike(a, b, out)) is not None:
+        return result
     a, b = as_operand(a, "a"), as_operand(b, "b")
     dtype = np.promote_types(a.dtype, b.dtype)
     working = FLOAT32 if dtype.char == "e" else dtype

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple, Protocol, TypeAlias, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _core, _devices, _resident
-from ._call import Call, is_watched
-from ._choice import Team, request_team, stands_for
+from . import _core, _resident
+from ._call import Call
+from ._choice import Team, is_plain, request_team, stands_for
 from ._device_array import DeviceArray, Operand, describe_arrays
 from ._devices import Work, run_on
 from ._errors import DeviceError
@@ -179,17 +179,6 @@ def _run(
     return run_on(requested, least_load, call_or_cut)
 
 
-def _is_plain(device: object, a: Operand, b: Operand) -> bool:
-    """Whether this is surely a call on the host that nobody watches. Small ones must be quick."""
-    if type(a) is not np.ndarray or type(b) is not np.ndarray or is_watched():
-        return False
-    chosen = request_team(device)
-    # No product or solve takes more operations than this.
-    return chosen == "cpu" or (
-        chosen == "auto" and 8 * a.size * (a.size + b.size) < _devices.LEAST_OPERATIONS
-    )
-
-
 def gemm(
     what: str,
     a: Operand,
@@ -200,7 +189,7 @@ def gemm(
     device: object,
 ) -> Any:
     """Works in `dtype`. A `c` on the host has that type, and is aligned."""
-    if not isinstance(c, DeviceArray) and _is_plain(device, a, b):
+    if not isinstance(c, DeviceArray) and is_plain(device, a, b):
         return _core.gemm(a, b, dtype if c is None else c, *weights, "cpu")
     shape = _core.product_shape(a.shape, b.shape)
 
@@ -277,7 +266,7 @@ def solve(
     a: Operand, b: Operand, dtype: _Dtype, options: tuple[bool, bool], device: object
 ) -> tuple[Any, Diagnosis]:
     """The options are `check` and `mixed`."""
-    if _is_plain(device, a, b):
+    if is_plain(device, a, b):
         return _core.solve(a, b, dtype, *options, "cpu")
     shape = _core.solution_shape(a.shape, b.shape)
 
@@ -296,7 +285,7 @@ def solve(
 
 
 def inv(a: Operand, dtype: _Dtype, check: bool, device: object) -> tuple[Any, Diagnosis]:
-    if _is_plain(device, a, a):
+    if is_plain(device, a, a):
         inverse = np.empty(a.shape, dtype)
         return inverse, _core.inv(a, inverse, check, "cpu")[1]
 
@@ -316,14 +305,17 @@ def determinant(
     a: Operand, dtype: _Dtype, in_logarithms: bool, device: object
 ) -> Sequence[Operand]:
     """The determinants, or else their signs and logarithms."""
+    shape = a.shape[:-2]
+    dtypes = [dtype, np.dtype(dtype.char.lower())] if in_logarithms else [dtype]
+    if is_plain(device, a, a):
+        on_host = [np.empty(shape, each) for each in dtypes]
+        _core.det(a, "cpu", *on_host)
+        return on_host
 
     def multiply_pivots(stage: _Stage, inputs: Sequence[Operand], results: list[_Staged]) -> None:
         _core.det(stage.put(inputs[0]), stage.place, *results)
 
-    dtypes = [dtype, np.dtype(dtype.char.lower())] if in_logarithms else [dtype]
-    systems = _Systems((a,), (2,), [(a.shape[:-2], each) for each in dtypes], multiply_pivots)
-    if _is_plain(device, a, a):
-        return systems.at_once(_ON_HOST)[0]
+    systems = _Systems((a,), (2,), [(shape, each) for each in dtypes], multiply_pivots)
     size = (_elimination_operations(a), a.size, dtype)
     return systems.run("slogdet" if in_logarithms else "det", device, size)[0]
 
@@ -368,7 +360,7 @@ def lu_factor(a: Operand, dtype: _Dtype, device: object) -> tuple[Any, Any, Diag
     systems = _Systems((a,), (2,), blanks, factor, tolerates_zero_pivots=True)
     (lu, piv), diagnosis = (
         systems.at_once(_ON_HOST)
-        if _is_plain(device, a, a)
+        if is_plain(device, a, a)
         else systems.run("lu_factor", device, (_elimination_operations(a), a.size, dtype))
     )
     return lu, piv, diagnosis
@@ -388,7 +380,7 @@ def lu_solve(
     size = (2.0 * math.prod(shape) * lu.shape[-1], math.prod(shape), dtype)
     (x,), diagnosis = (
         systems.at_once(_ON_HOST)
-        if type(piv) is np.ndarray and _is_plain(device, lu, b)
+        if type(piv) is np.ndarray and is_plain(device, lu, b)
         else systems.run("lu_solve", device, size)
     )
     return x, diagnosis

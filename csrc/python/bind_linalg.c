@@ -1,6 +1,7 @@
 /* Products and linear systems. The Python side has chosen the type that the work is done in. */
 #include "python/binding.h"
 
+#include "device/registry.h"
 #include "linalg/linalg.h"
 
 typedef struct {
@@ -83,6 +84,43 @@ static PyObject *gemm(PyObject *module, PyObject *arguments) {
     Py_DECREF(call.a.array);
     Py_DECREF(call.b.array);
     return result;
+}
+
+static bool is_ready_in(PyObject *object, int type) {
+    PyArrayObject *array = (PyArrayObject *)object;
+    return PyArray_CheckExact(object) && PyArray_TYPE(array) == type && PyArray_ISBEHAVED_RO(array);
+}
+
+/* Whether the arrays have one type, which is then that of the work and of the result too. */
+static bool are_alike(PyObject *a, PyObject *b, PyObject *out) {
+    const int type = PyArray_Check(a) ? PyArray_TYPE((PyArrayObject *)a) : NPY_NOTYPE;
+    const bool is_native = PyTypeNum_ISBOOL(type) || PyTypeNum_ISINTEGER(type) ||
+                           type == NPY_FLOAT || type == NPY_DOUBLE || type == NPY_CFLOAT ||
+                           type == NPY_CDOUBLE;
+    return is_native && is_ready_in(a, type) && is_ready_in(b, type) &&
+           (out == Py_None ||
+            (is_ready_in(out, type) && PyArray_ISWRITEABLE((PyArrayObject *)out)));
+}
+
+/* numpy.matmul(a, b, out) on the host, or None for arrays that need the rules for types. */
+static PyObject *matmul_alike(PyObject *module, PyObject *const *arguments, Py_ssize_t count) {
+    (void)module;
+    if (!hp_py_has_arguments("matmul_alike", count, 3))
+        return NULL;
+    PyObject *const a = arguments[0], *const b = arguments[1], *const out = arguments[2];
+    if (!are_alike(a, b, out))
+        return Py_NewRef(Py_None);
+    product call;
+    hp_error error;
+    call.alpha = 1, call.beta = 0;
+    if (!hp_py_to_view(a, &call.a.view) || !hp_py_to_view(b, &call.b.view))
+        return NULL;
+    if (hp_registry_open("cpu", &call.device, &error) != HP_OK)
+        return hp_py_raise(&error);
+    if (out != Py_None)
+        return multiply(&call, out);
+    PyObject *result = multiply(&call, (PyObject *)PyArray_DESCR((PyArrayObject *)a));
+    return result ? PyArray_Return((PyArrayObject *)result) : NULL;
 }
 
 /* Takes over `result`, and returns it paired with the diagnosis, or with None. A singular matrix is
@@ -281,6 +319,7 @@ PyMethodDef hp_py_linalg_methods[] = {
     {"product_shape", product_shape, METH_VARARGS, NULL},
     {"solution_shape", solution_shape, METH_VARARGS, NULL},
     {"gemm", gemm, METH_VARARGS, NULL},
+    {"matmul_alike", HP_FAST_FUNCTION(matmul_alike), METH_FASTCALL, NULL},
     {"solve", solve, METH_VARARGS, NULL},
     {"lu_factor", lu_factor, METH_VARARGS, NULL},
     {"lu_solve", lu_solve, METH_VARARGS, NULL},

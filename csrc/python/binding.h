@@ -33,6 +33,11 @@
 /* Raises the exception that stands for a failure of the core, and returns NULL. */
 PyObject *hp_py_raise(const hp_error *error);
 
+/* For METH_FASTCALL: a function as a table lists it, and a count of arguments that raises if wrong.
+ */
+#define HP_FAST_FUNCTION(function) ((PyCFunction)(void (*)(void))(function))
+bool hp_py_has_arguments(const char *function, Py_ssize_t given, int wanted);
+
 /* Converters for PyArg_ParseTuple's "O&": 1 on success, 0 with an exception set. */
 int hp_py_to_device(PyObject *place, void *device);  /* a call, or a bare id, to an hp_device */
 int hp_py_to_view(PyObject *array, void *view);      /* an aligned, native ndarray, or a Resident */
@@ -47,6 +52,6 @@ PyObject *hp_py_tuple_of(const int64_t *numbers, int count);
 
 extern PyMethodDef hp_py_linalg_methods[], hp_py_system_methods[], hp_py_sweep_methods[],
     hp_py_chart_methods[], hp_py_config_methods[], hp_py_call_methods[], hp_py_memory_methods[],
-    hp_py_dlpack_methods[], hp_py_tune_methods[], hp_py_conveyor_methods[];
+    hp_py_dlpack_methods[], hp_py_tune_methods[], hp_py_conveyor_methods[], hp_py_plain_methods[];
 
 #endif

@@ -28,6 +28,12 @@ PyObject *hp_py_raise(const hp_error *error) {
     return NULL;
 }
 
+bool hp_py_has_arguments(const char *function, Py_ssize_t given, int wanted) {
+    if (given != wanted)
+        PyErr_Format(PyExc_TypeError, "%s takes %d arguments (%zd given)", function, wanted, given);
+    return given == wanted;
+}
+
 int hp_py_to_dtype(PyObject *object, void *result) {
     static const char kinds[HP_DTYPE_COUNT + 1] = "biiiiuuuuffcc--";
     const PyArray_Descr *descr = (PyArray_Descr *)object;

@@ -1,0 +1,91 @@
+/* Whether a call can skip the choice of a device, the staging and the journal. In Python these few
+ * tests would take as long as a small product. */
+#include "python/binding.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/text.h"
+
+static bool is_off(const char *value) {
+    static const char blanks[] = " \t\n\v\f\r", *const words[] = {"", "0", "false", "no", "off"};
+    char word[8] = {0};
+    value += strspn(value, blanks);
+    const size_t length = strcspn(value, blanks);
+    if (length >= sizeof word || value[length + strspn(value + length, blanks)])
+        return false;
+    memcpy(word, value, length);
+    for (size_t i = 0; i < sizeof words / sizeof *words; i++)
+        if (hp_is_spelt(word, words[i]))
+            return true;
+    return false;
+}
+
+static bool is_notifying(void) {
+    const char *value = getenv("HPDEV_NOTIFY");
+    return value && !is_off(value);
+}
+
+static PyObject *notifies(PyObject *module, PyObject *unused) {
+    (void)module, (void)unused;
+    return PyBool_FromLong(is_notifying());
+}
+
+static bool is_named(PyObject *device, const char *name) {
+    return PyUnicode_Check(device) && PyUnicode_CompareWithASCIIString(device, name) == 0;
+}
+
+/* 1 where the array has no such axis. */
+static double length_from_end(PyObject *object, int from_last) {
+    PyArrayObject *array = (PyArrayObject *)object;
+    const int axis = PyArray_NDIM(array) - 1 - from_last;
+    return axis >= 0 ? (double)PyArray_DIM(array, axis) : 1;
+}
+
+static double larger(double a, double b) {
+    return a > b ? a : b;
+}
+
+/* Nothing takes more than to factor each complex matrix of a, and to multiply it by its b. */
+static double most_operations(PyObject *a, PyObject *b) {
+    const int a_axes = PyArray_NDIM((PyArrayObject *)a), b_axes = PyArray_NDIM((PyArrayObject *)b);
+    const double rows = length_from_end(a, 1), columns = length_from_end(a, 0);
+    const double sides = b_axes > 1 ? length_from_end(b, 0) : 1;
+    double items = 1;
+    for (int axis = 2; axis < a_axes || axis < b_axes; axis++)
+        items *= larger(length_from_end(a, axis), length_from_end(b, axis));
+    return 4 * items * rows * columns * ((rows < columns ? rows : columns) + 2 * sides);
+}
+
+typedef enum { HOST, AUTOMATIC, ANOTHER } request;
+
+/* None stands for HPDEV_DEVICE. */
+static request read_request(PyObject *device) {
+    if (device != Py_None)
+        return is_named(device, "cpu") ? HOST : is_named(device, "auto") ? AUTOMATIC : ANOTHER;
+    const char *name = getenv("HPDEV_DEVICE");
+    if (!name || !*name || strcmp(name, "auto") == 0)
+        return AUTOMATIC;
+    return strcmp(name, "cpu") == 0 ? HOST : ANOTHER;
+}
+
+/* Of a device, two operands, and the fewest operations for which "auto" may leave the host. */
+static PyObject *is_plain(PyObject *module, PyObject *const *arguments, Py_ssize_t count) {
+    (void)module;
+    if (!hp_py_has_arguments("is_plain", count, 4))
+        return NULL;
+    PyObject *const a = arguments[1], *const b = arguments[2];
+    if (!PyArray_CheckExact(a) || !PyArray_CheckExact(b) || is_notifying())
+        return Py_NewRef(Py_False);
+    const request asked = read_request(arguments[0]);
+    if (asked != AUTOMATIC)
+        return PyBool_FromLong(asked == HOST);
+    const double least = PyFloat_AsDouble(arguments[3]);
+    return least < 0 && PyErr_Occurred() ? NULL : PyBool_FromLong(most_operations(a, b) < least);
+}
+
+PyMethodDef hp_py_plain_methods[] = {
+    {"notifies", notifies, METH_NOARGS, NULL},
+    {"is_plain", HP_FAST_FUNCTION(is_plain), METH_FASTCALL, NULL},
+    {NULL, NULL, 0, NULL},
+};
