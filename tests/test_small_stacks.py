@@ -14,6 +14,7 @@ from linalg_support import (
 )
 from numpy.testing import assert_allclose, assert_array_equal
 from optional import given, layouts, seeded, st
+from threadpoolctl import threadpool_limits
 
 import hpdev
 
@@ -54,6 +55,67 @@ def test_solves(device, length, n, k, dtype, layout):
     a = laid_out(random_array((length, n, n), dtype), layout)
     b = random_array((length, n, k), dtype, 1)
     assert residual_ratio(a, hpdev.solve(a, b, check=False, device=device), b) < 16
+
+
+@pytest.mark.backends("cpu")
+@pytest.mark.parametrize("dtype", FLOATS + COMPLEX)
+def test_each_order_has_the_same_bits_with_and_without_checks(device, dtype):
+    for n in range(1, 17):
+        a, b = random_array((37, n, n), dtype), random_array((37, n, 2), dtype, 1)
+        x = hpdev.solve(a, b, device=device)
+        assert residual_ratio(a, x, b) < 16
+        assert_array_equal(hpdev.solve(a, b, check=False, device=device), x)
+        assert_array_equal(
+            hpdev.solve(a, b[..., :1].copy(), check=False, device=device), x[..., :1]
+        )
+
+
+@pytest.mark.backends("cpu")
+@pytest.mark.parametrize("n", range(2, 11))
+def test_ties_and_bad_matrices_at_each_order(device, n):
+    a = np.sign(random_array((37, n, n))) * 2.0 ** np.arange(n)
+    a[:, :, 1:] += random_array((37, n, n - 1))
+    b = random_array((37, n, 1), seed=1)
+    pivots = [scipy.linalg.lu_factor(each)[1] for each in a]
+    assert_array_equal(hpdev.lu_factor(a, device=device)[1], pivots)
+    expected = np.linalg.solve(a, b)
+    a[3, -1, 0], a[9, :, -1], a[-1, 0, -1] = np.nan, 0, np.inf
+    expected[[3, 9, -1]] = np.nan
+    assert_allclose(hpdev.solve(a, b, check=False, device=device), expected, rtol=1e-9)
+
+
+@pytest.mark.backends("cpu")
+@pytest.mark.parametrize("n", [3, 6])
+@pytest.mark.parametrize("threads", [1, 3, 64])
+def test_stacks_of_any_spacing_on_any_threads(device, n, threads):
+    a, b = random_array((6, 1, 3001, n, n)), random_array((6, 1, 3001, n, 1), seed=1)
+    x = hpdev.solve(a, b, device=device)
+    assert residual_ratio(a, x, b) < 16
+    with threadpool_limits(threads, "openmp"):
+        for part in [np.s_[:], np.s_[::-1, :, ::-1], np.s_[::2], np.s_[..., :5, :, :]]:
+            assert_array_equal(hpdev.solve(a[part], b[part], check=False, device=device), x[part])
+        assert_array_equal(hpdev.solve(a.copy("F"), b.copy("F"), device=device), x)
+        assert_is_product(hpdev.matmul(a, b[0], device=device), a, b[0])
+        a[-1, 0, -1] = 0
+        with pytest.raises(hpdev.SingularMatrixError, match=r"\(5, 0, 3000\)"):
+            hpdev.solve(a, b, device=device)
+
+
+@pytest.mark.parametrize("check", [True, False])
+def test_right_sides_of_any_type_and_layout(device, length, check):
+    a, b = random_array((length, 3, 3)), random_array((length, 3, 2), np.int8)
+    for sides in [b, b[0], b[0, :, 0], b.astype(float)[::-1, ::-1], b.astype(np.complex64)]:
+        assert residual_ratio(a, hpdev.solve(a, sides, check=check, device=device), sides) < 16
+
+
+def test_one_bad_right_side_or_solution_is_found(device, length):
+    a, b = random_array((length, 3, 3)), random_array((length, 3, 2), seed=1)
+    b[-1, 2, 1] = np.inf
+    with pytest.raises(ValueError, match="b contains NaN"):
+        hpdev.solve(a, b, device=device)
+    a[-1], b[-1, 2, 1] = np.eye(3) / 4, 1e308
+    with pytest.raises(ValueError, match="solution overflowed"):
+        hpdev.solve(a, b, device=device)
 
 
 @pytest.mark.parametrize("dtype", [np.float64, np.complex128])

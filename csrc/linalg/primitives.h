@@ -59,6 +59,10 @@ typedef struct {
      * a row for each item. */
     hp_status (*solve_small)(const hp_device *device, const hp_view *a, const hp_view *b,
                              const hp_view *x, const hp_view *findings, hp_error *error);
+    /* The same with one finding for the whole stack: whether all solutions are finite, and no
+     * reciprocal condition number is under the type's epsilon. NULL if the backend has none. */
+    hp_status (*solve_small_and_vouch)(const hp_device *device, const hp_view *a, const hp_view *b,
+                                       const hp_view *x, bool *is_sound, hp_error *error);
     /* Eliminates in one leaf, whose columns are contiguous and end in probes, from row `top` down.
      * Free columns become zero from their turn's row on. Writes an int32 choice for each column. */
     hp_status (*reduce)(const hp_device *device, const hp_view *leaf, int64_t top,

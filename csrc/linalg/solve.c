@@ -193,31 +193,47 @@ static hp_status solve_in_batches(solver *self, const hp_view *a, const hp_view 
     return status;
 }
 
-/* Works in the type of x, and does not check the solution. */
+/* One pass that needs no room. If it leaves `is_done` false, only the batches can say what is
+ * wrong. */
+static hp_status solve_small_at_once(const solver *self, const hp_view *a,
+                                     const hp_right_sides *sides, bool *is_done, hp_error *error) {
+    const hp_primitives *primitives = hp_primitives_of(self->device);
+    *is_done = !self->options.check;
+    if (!self->options.check)
+        return primitives->solve_small(self->device, a, &sides->b, &sides->x, NULL, error);
+    if (!primitives->solve_small_and_vouch)
+        return HP_OK;
+    return primitives->solve_small_and_vouch(self->device, a, &sides->b, &sides->x, is_done, error);
+}
+
+/* Works in the type of x. `is_settled` gets whether the solution needs no further check. */
 static hp_status solve_into(solver *self, const hp_view *a, const hp_view *b, const hp_view *x,
-                            hp_error *error) {
-    const hp_device *device = self->device;
+                            bool *is_settled, hp_error *error) {
     hp_right_sides sides;
     hp_view matrices;
     hp_align_right_sides(b, x, &sides);
     hp_view_copy(&matrices, a);
     while (matrices.ndim < sides.x.ndim)
         hp_view_insert_axis(&matrices, 0);
-    const bool is_small = is_small_stack(device, &matrices, &sides.x);
-    if (is_small && !self->options.check) /* needs no room, and so no batches */
-        return hp_primitives_of(device)->solve_small(device, &matrices, &sides.b, &sides.x, NULL,
-                                                     error);
-    HP_TRY(hp_load_right_sides(device, &sides, self->options.check, error));
+    const bool is_small = is_small_stack(self->device, &matrices, &sides.x);
+    *is_settled = false;
+    if (is_small)
+        HP_TRY(solve_small_at_once(self, &matrices, &sides, is_settled, error));
+    if (*is_settled)
+        return HP_OK;
+    HP_TRY(hp_load_right_sides(self->device, &sides, self->options.check, error));
     return solve_in_batches(self, &matrices, &sides.x, is_small ? solve_small_batch : solve_batch,
                             error);
 }
 
+/* Rounding can overflow, so it settles nothing. */
 static hp_status solve_and_round(solver *self, const hp_view *a, const hp_view *b, const hp_view *x,
                                  hp_error *error) {
     hp_view wide = *x;
     wide.dtype = hp_dtype_with_parts(x->dtype, HP_FLOAT64);
     HP_TRY(hp_scratch_allocate(self->device, &wide, error));
-    hp_status status = solve_into(self, a, b, &wide, error);
+    bool ignored = false;
+    hp_status status = solve_into(self, a, b, &wide, &ignored, error);
     if (status == HP_OK)
         status = hp_assign(self->device, &wide, x, error);
     hp_device_release(self->device, wide.buffer);
@@ -232,9 +248,11 @@ hp_status hp_solve(const hp_device *device, const hp_view *a, const hp_view *b,
     *diagnosis = HP_HEALTHY;
     if (hp_view_is_empty(a))
         return HP_OK;
-    HP_TRY((rounds ? solve_and_round : solve_into)(&self, a, b, x, error));
+    bool is_settled = false;
+    HP_TRY(rounds ? solve_and_round(&self, a, b, x, error)
+                  : solve_into(&self, a, b, x, &is_settled, error));
     /* An ill-conditioned matrix gets its own warning. */
-    return options.check && diagnosis->item < 0
+    return options.check && !is_settled && diagnosis->item < 0
                ? hp_require_finite(device, x, HP_OVERFLOWED_X, error)
                : HP_OK;
 }

@@ -20,6 +20,7 @@ typedef struct {
     hp_triangle triangle;
     bool undo;
     double weight, *norms;
+    _Atomic bool *is_sound; /* NULL if small systems are not examined; else cleared by a bad one */
 } hp_cpu_call;
 
 static inline hp_matrix hp_cpu_item(hp_cpu_stack matrices, int64_t item) {

@@ -104,8 +104,10 @@ typedef struct {
     void (*multiply)(const hp_bundle *a, const hp_bundle *b, hp_weights weights,
                      const hp_bundle *c);
     void (*factor)(const hp_bundle *a, int32_t *const *pivots); /* square */
-    void (*solve)(const hp_bundle *a, const hp_bundle *b, const hp_bundle *x,
-                  const hp_bundle *findings);
+    void (*solve)(const hp_bundle *a, const hp_bundle *b, const hp_bundle *x);
+    /* Whether all are sound, as solve_small_and_vouch means it. `findings` may be NULL. */
+    bool (*solve_and_examine)(const hp_bundle *a, const hp_bundle *b, const hp_bundle *x,
+                              const hp_bundle *findings);
 } hp_small_kernels;
 
 typedef struct {

@@ -261,13 +261,32 @@ static hp_status factor(const hp_device *device, const hp_view *a, const hp_view
     return run(device, "factor", &batch, error);
 }
 
+/* solve_small */
+
+static hp_status run_small_solves(const hp_device *device, const call *self, hp_error *error) {
+    const hp_batch batch = hp_cpu_small_solves(self);
+    return run(device, "solve_small", &batch, error);
+}
+
 static hp_status solve_small(const hp_device *device, const hp_view *a, const hp_view *b,
                              const hp_view *x, const hp_view *findings, hp_error *error) {
     call self = call_on(device, x, a, b);
-    if (findings)
+    _Atomic bool unused = true;
+    if (findings) {
         self.findings = stack_of(findings, x, self.kernels);
-    const hp_batch batch = hp_cpu_small_solves(&self);
-    return run(device, "solve_small", &batch, error);
+        self.is_sound = &unused;
+    }
+    return run_small_solves(device, &self, error);
+}
+
+static hp_status solve_small_and_vouch(const hp_device *device, const hp_view *a, const hp_view *b,
+                                       const hp_view *x, bool *is_sound, hp_error *error) {
+    call self = call_on(device, x, a, b);
+    _Atomic bool verdict = true;
+    self.is_sound = &verdict;
+    HP_TRY(run_small_solves(device, &self, error));
+    *is_sound = verdict;
+    return HP_OK;
 }
 
 static hp_status reduce(const hp_device *device, const hp_view *leaf, int64_t top,
@@ -304,5 +323,6 @@ const hp_primitives hp_cpu_primitives = {
     .substitute = substitute,
     .factor = factor,
     .solve_small = solve_small,
+    .solve_small_and_vouch = solve_small_and_vouch,
     .reduce = reduce,
 };

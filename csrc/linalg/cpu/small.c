@@ -153,7 +153,9 @@ static void factor_share(void *job, hp_member member) {
 static void solve_share(void *job, hp_member member) {
     run bundles = run_of(job, member);
     const hp_cpu_call *call = bundles.call;
+    const hp_small_kernels *kernels = call->kernels.small;
     const bool reports = call->findings.view != NULL;
+    bool is_sound = true;
     holder a, b, x, findings;
     set_up(&bundles, &call->a, &a);
     set_up(&bundles, &call->b, &b);
@@ -166,10 +168,15 @@ static void solve_share(void *job, hp_member member) {
         hold(&bundles, false, &x);
         if (reports)
             hold(&bundles, false, &findings);
-        call->kernels.small->solve(&a.bundle, &b.bundle, &x.bundle,
-                                   reports ? &findings.bundle : NULL);
+        if (!call->is_sound)
+            kernels->solve(&a.bundle, &b.bundle, &x.bundle);
+        else
+            is_sound &= kernels->solve_and_examine(&a.bundle, &b.bundle, &x.bundle,
+                                                   reports ? &findings.bundle : NULL);
         write_back(&bundles, &x);
     }
+    if (!is_sound)
+        *call->is_sound = false;
 }
 
 static bool is_small(hp_matrix m) {

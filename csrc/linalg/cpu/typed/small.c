@@ -1,5 +1,7 @@
 /* Small matrices, one in each SIMD lane, for one element type and SIMD level. kernels.h has the
  * contract. */
+#include <float.h>
+
 #include "linalg/cpu/typed/small_lanes.h"
 #include "linalg/cpu/typed/small_steps.h"
 
@@ -62,15 +64,27 @@ static void factor(const hp_bundle *a, int32_t *const *pivots) {
             pivots[lane][j] = (int32_t)rows[j][lane];
 }
 
+typedef struct {
+    element row[HP_FINDINGS];
+    real nothing; /* zero if the solutions are finite */
+} lane_findings;
+
+static real zero_if_finite(const element *values, int count) {
+    real sum = HP_REAL(0);
+    for (int i = 0; i < count; i++)
+        sum += hp_size(hp_weighted(values[i], HP_REAL(0)));
+    return sum;
+}
+
+/* `found` may be NULL. */
 __attribute__((noinline)) static void solve_in_steps(const hp_bundle *a, const hp_bundle *b,
-                                                     const hp_bundle *x,
-                                                     const hp_bundle *findings) {
-    element lu[ROOM], columns[ROOM], found[HP_FINDINGS];
+                                                     const hp_bundle *x, lane_findings *found) {
+    element lu[ROOM], columns[ROOM];
     real pivots[HP_SMALL];
     const int n = a->rows;
     gather(a, lu);
     gather(b, columns);
-    const real norm = findings ? hp_small_norm(lu, n) : HP_REAL(0);
+    const real norm = found ? hp_small_norm(lu, n) : HP_REAL(0);
     eliminate(&(lane_system){lu, columns, n, x->columns}, pivots, end_of(a));
     const real verdict = hp_small_verdict(lu, n);
     for (int c = 0; c < x->columns; c++) {
@@ -78,13 +92,13 @@ __attribute__((noinline)) static void solve_in_steps(const hp_bundle *a, const h
         hp_small_spoil(verdict, n, columns + c, x->columns);
     }
     scatter(columns, x);
-    if (!findings)
+    if (!found)
         return;
     sort_multipliers(lu, n, pivots);
-    found[HP_FOUND_NORM] = hp_from_real(norm);
-    found[HP_FOUND_VERDICT] = hp_from_real(verdict);
-    found[HP_FOUND_RCOND] = hp_from_real(hp_small_rcond(lu, n, norm, columns));
-    scatter(found, findings);
+    found->nothing = zero_if_finite(columns, n * x->columns);
+    found->row[HP_FOUND_NORM] = hp_from_real(norm);
+    found->row[HP_FOUND_VERDICT] = hp_from_real(verdict);
+    found->row[HP_FOUND_RCOND] = hp_from_real(hp_small_rcond(lu, n, norm, columns));
 }
 
 enum { TINY = 4 };
@@ -104,9 +118,8 @@ SPECIALISED void solve_in_registers(const hp_bundle *a, const hp_bundle *b, cons
     scatter_parts(column, (int64_t)n * HP_PARTS, x);
 }
 
-static void solve(const hp_bundle *a, const hp_bundle *b, const hp_bundle *x,
-                  const hp_bundle *findings) {
-    const bool is_simple = !HP_IS_COMPLEX && !findings && x->columns == 1;
+static void solve(const hp_bundle *a, const hp_bundle *b, const hp_bundle *x) {
+    const bool is_simple = !HP_IS_COMPLEX && x->columns == 1;
     if (is_simple && a->rows == 2)
         solve_in_registers(a, b, x, 2);
     else if (is_simple && a->rows == 3)
@@ -114,7 +127,22 @@ static void solve(const hp_bundle *a, const hp_bundle *b, const hp_bundle *x,
     else if (is_simple && a->rows == TINY)
         solve_in_registers(a, b, x, TINY);
     else
-        solve_in_steps(a, b, x, findings);
+        solve_in_steps(a, b, x, NULL);
+}
+
+/* A bad pivot, or input that is not finite, shows in the solutions. */
+static bool solve_and_examine(const hp_bundle *a, const hp_bundle *b, const hp_bundle *x,
+                              const hp_bundle *findings) {
+    const part epsilon = _Generic((part)0, float : FLT_EPSILON, default : DBL_EPSILON);
+    lane_findings found;
+    solve_in_steps(a, b, x, &found);
+    if (findings)
+        scatter(found.row, findings);
+    const real rcond = hp_re(found.row[HP_FOUND_RCOND]) + found.nothing;
+    bool is_sound = true;
+    for (int lane = 0; lane < LANES; lane++)
+        is_sound &= rcond[lane] >= epsilon;
+    return is_sound;
 }
 
 const hp_small_kernels HP_TABLE = {
@@ -122,4 +150,5 @@ const hp_small_kernels HP_TABLE = {
     .multiply = multiply,
     .factor = factor,
     .solve = solve,
+    .solve_and_examine = solve_and_examine,
 };

@@ -85,10 +85,13 @@ __attribute__((noinline)) static real take_long_step(lane_system system, int j) 
     for (int c = j; c < n; c++)
         hp_small_swap(system.a + c, n, n, j, pivot);
     hp_small_clear_column(system.a, n, j);
-    for (element *x = system.x; x < system.x + sides; x++) {
-        hp_small_swap(x, system.sides, n, j, pivot);
-        for (int64_t i = j + 1; i < n; i++)
-            x[i * sides] = hp_less_product(x[i * sides], system.a[i * n + j], x[j * sides]);
+    for (int c = 0; c < sides; c++)
+        hp_small_swap(system.x + c, system.sides, n, j, pivot);
+    for (int64_t i = j + 1; i < n; i++) {
+        const element multiplier = system.a[i * n + j];
+        for (int64_t c = 0; c < sides; c++)
+            system.x[i * sides + c] =
+                hp_less_product(system.x[i * sides + c], multiplier, system.x[j * sides + c]);
     }
     return pivot;
 }
