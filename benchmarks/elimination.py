@@ -15,7 +15,7 @@ import hpdev
 from hpdev import _core
 
 ITEMS = 100_000
-SMALL_ORDERS = (3, 4, 5, 8, 12, 16)
+SMALL_ORDERS = (3, 4, 5, 6, 7, 8, 12, 16)
 COMPLEX_ORDERS = (1000, 1501, 2000)
 Row = list[object]
 
@@ -26,7 +26,7 @@ def uniform(dtype: type[np.inexact], *shape: int) -> NDArray[np.inexact]:
 
 
 def row(work: str, n: int, peer: str, seconds: dict[str, float], target: float | None) -> Row:
-    times = [f"{1e3 * seconds[name]:.1f}" for name in ("hpdev", peer)]
+    times = [f"{1e3 * seconds[name]:.2f}" for name in ("hpdev", peer)]
     return [work, n, peer, *times, *verdict(seconds[peer] / seconds["hpdev"], target)]
 
 
@@ -76,13 +76,40 @@ def time_solve(work: str, a: NDArray, b: NDArray, target: float, rounds: int) ->
     return row(f"{work}, {a.dtype}", a.shape[-1], "NumPy", race(contenders, rounds), target)
 
 
+def reading(a: NDArray, b: NDArray, pool: ThreadPoolExecutor, threads: int) -> Callable[[], object]:
+    """The memory limit of a solve: it reads a and b, and writes as much as b."""
+
+    def read_share(matrices: NDArray, sides: NDArray, solutions: NDArray) -> None:
+        np.add(sides, matrices.max(), out=solutions)
+
+    def read() -> NDArray:
+        x = np.empty_like(b)
+        list(pool.map(read_share, *(np.array_split(each, threads) for each in (a, b, x))))
+        return x
+
+    return read
+
+
+def time_stack_solves(dtype: type[np.inexact], n: int, rounds: int) -> Iterator[Row]:
+    a, b = uniform(dtype, ITEMS, n, n), uniform(dtype, ITEMS, n, 1)
+    check_solution(a, hpdev.solve(a, b, check=False), b)
+    threads = _core.configuration()["threads"]
+    with ThreadPoolExecutor(threads) as pool:
+        contenders = {
+            "hpdev": lambda: hpdev.solve(a, b, check=False),
+            "NumPy": lambda: np.linalg.solve(a, b),
+            "memory": reading(a, b, pool, threads),
+        }
+        seconds = race(contenders, rounds)
+    yield row(f"stack of solves, {dtype.__name__}", n, "NumPy", seconds, 10 if n <= 8 else 5)
+    yield row("", n, "memory", seconds, None)
+
+
 def time_stacks(rounds: int) -> Iterator[Row]:
     for dtype in (np.float64, np.float32):
-        for n in SMALL_ORDERS:
-            a, b = uniform(dtype, ITEMS, n, n), uniform(dtype, ITEMS, n, 1)
-            yield time_solve("stack of solves", a, b, 5, rounds)
-        for n in SMALL_ORDERS:
-            yield from time_stack_products(dtype, n, rounds)
+        for time_stack in (time_stack_solves, time_stack_products):
+            for n in SMALL_ORDERS:
+                yield from time_stack(dtype, n, rounds)
 
 
 def time_complex_product(dtype: type[np.inexact], n: int, rounds: int) -> Row:
