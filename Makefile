@@ -26,6 +26,7 @@ test: .venv/extra-test
 bench: .venv/extra-bench
 	$(BIN)/python benchmarks/products.py
 	$(BIN)/python benchmarks/solves.py
+	$(BIN)/python benchmarks/overhead.py
 	$(BIN)/python benchmarks/scaling.py
 	$(BIN)/python benchmarks/elimination.py
 	$(BIN)/python benchmarks/charts.py

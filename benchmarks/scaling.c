@@ -102,6 +102,10 @@ static void multiply(const hp_matrix *a, const void *packed, hp_weights weights,
     spend(area(a) * (double)hp_round_up(c->columns, LANES) + MOVE * area(c) / 2);
 }
 
+static void multiply_narrow(const hp_product *product) {
+    multiply(&product->a, NULL, product->weights, &product->c);
+}
+
 static void store(const hp_matrix *result, hp_weights weights, const hp_matrix *c) {
     spend(MOVE * area(c) / 2);
 }
@@ -133,6 +137,7 @@ static const hp_product_kernels product_kernels = {.dtype = HP_FLOAT64,
                                                    .convert = convert,
                                                    .pack = pack,
                                                    .multiply = multiply,
+                                                   .multiply_narrow = multiply_narrow,
                                                    .store = store,
                                                    .add_row_products = add_products,
                                                    .add_column_products = add_products};

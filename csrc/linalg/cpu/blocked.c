@@ -2,10 +2,14 @@
  * rows of a sweep past it. They are read where they lie, if they are native and contiguous. */
 #include "linalg/cpu/blocked.h"
 
+#include <stdlib.h>
+
 #include "linalg/cpu/packed.h"
 
 /* Other rows are copied first, this many tiles' worth at a time, and used while they are in L2. */
 enum { SLAB_TILES = 16 };
+/* Of an a that is_narrow. Few rows use b too briefly to pay for packing it. */
+enum { FEW_ROWS = 32, FEW_COLUMNS = 16, CLOSE_BYTES = 256 };
 
 /* An odd number of cache lines spreads the copied rows over all of the cache's sets. */
 static int64_t copy_stride(const hp_product_kernels *kernels, int64_t depth) {
@@ -62,6 +66,26 @@ static void multiply_step(const hp_product_kernels *kernels, const hp_product *s
     }
 }
 
+/* With so few columns, copying a would cost as much as using it. Hardware can prefetch it where it
+ * lies if its columns are few, or close together. */
+static bool is_narrow(const hp_product_kernels *kernels, const hp_product *step) {
+    const hp_matrix a = step->a;
+    return step->c.columns < kernels->tile_columns && step->c.column_stride == kernels->size &&
+           a.dtype == kernels->dtype && a.dtype != HP_BOOL &&
+           (a.columns <= FEW_COLUMNS ||
+            (llabs(a.column_stride) <= CLOSE_BYTES && a.rows <= FEW_ROWS));
+}
+
+static void multiply_narrow_step(const hp_product_kernels *kernels, hp_product step, char *packed) {
+    const int64_t padded = hp_round_up(step.b.columns, kernels->lanes);
+    const bool is_loadable = kernels->has_masks || padded == step.b.columns;
+    if (step.a.rows > FEW_ROWS || !is_loadable || !hp_has_usable_rows(kernels, step.b)) {
+        kernels->pack(&step.b, packed);
+        step.b = hp_matrix_dense(kernels, packed, step.b.rows, padded);
+    }
+    kernels->multiply_narrow(&step);
+}
+
 void hp_blocked_multiply(const hp_product_kernels *kernels, const hp_product *product,
                          char *workspace) {
     const int64_t height = hp_even_piece(product->c.rows, kernels->block_rows, kernels->tile_rows);
@@ -75,7 +99,10 @@ void hp_blocked_multiply(const hp_product_kernels *kernels, const hp_product *pr
                 .c = hp_matrix_rows(product->c, i, height),
                 .weights = {product->weights.alpha, p == 0 ? product->weights.beta : 1},
             };
-            multiply_step(kernels, &step, workspace, room);
+            if (is_narrow(kernels, &step))
+                multiply_narrow_step(kernels, step, workspace);
+            else
+                multiply_step(kernels, &step, workspace, room);
         }
     }
 }

@@ -6,7 +6,7 @@
 #include "linalg/cpu/blocked.h"
 
 /* Vectors are handled in stretches of this size, which stay in L1. */
-enum { STRETCH_BYTES = 8192 };
+enum { STRETCH_BYTES = 16384 };
 
 /* A matrix of one row as native, contiguous elements: the row itself, or a copy in `buffer`. */
 static hp_matrix usable_row(const hp_product_kernels *kernels, hp_matrix row, char *buffer) {
@@ -62,7 +62,8 @@ static void multiply_stretch(const hp_product_kernels *kernels, const hp_product
     const hp_matrix x = hp_matrix_transposed(product->b);
     const bool by_rows =
         product->a.rows == 1 || (a.columns > 1 && llabs(a.column_stride) <= llabs(a.row_stride));
-    const int64_t length = STRETCH_BYTES / kernels->size;
+    /* By rows, the terms are spread over lanes. By columns they are not, so fewer are taken. */
+    const int64_t length = STRETCH_BYTES / kernels->size / (by_rows ? 1 : 2);
     _Alignas(HP_PACK_ALIGNMENT) char sums[STRETCH_BYTES], buffer[STRETCH_BYTES];
     memset(sums, 0, a.rows * kernels->size);
     for (int64_t p = 0; p < a.columns; p += length) {

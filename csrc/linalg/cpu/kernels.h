@@ -45,6 +45,7 @@ typedef struct {
     hp_dtype dtype;
     int64_t size;                    /* of an element, in bytes */
     int64_t lanes;                   /* elements in a vector */
+    bool has_masks;                  /* for loading a part of a vector */
     int64_t tile_rows, tile_columns; /* the part of c that is held in registers */
     /* tile_rows x block_depth of the left operand stay near while block_depth x block_columns of
      * the right one stream from L2; block_rows x block_depth of the left one wait in L3. */
@@ -58,6 +59,9 @@ typedef struct {
      * bits may depend on its place in its tile, and on whether c's edge cuts that tile. */
     void (*multiply)(const hp_matrix *a, const void *packed, hp_weights weights,
                      const hp_matrix *c);
+    /* The same, with the same bits, for fewer than tile_columns columns. a has any strides. The
+     * rows of b are contiguous and, unless it has masks, padded to whole vectors. */
+    void (*multiply_narrow)(const hp_product *product);
     /* Stores `result` with weights into c, of the same shape. */
     void (*store)(const hp_matrix *result, hp_weights weights, const hp_matrix *c);
 

@@ -4,17 +4,23 @@
 
 #include "linalg/cpu/typed/element.h"
 
-#if HP_VECTOR_BYTES == 64
+#define HAS_MASKS (HP_VECTOR_BYTES == 64)
+#if HAS_MASKS
 #include <immintrin.h>
 #endif
 
+/* A mask costs less than a branch. */
+SPECIALISED bool is_whole_vector(int64_t count) {
+    return (!HAS_MASKS || __builtin_constant_p(count)) && count == LANES;
+}
+
 /* The first `count` elements, from 1 to LANES, and then zeros. No other memory is touched. */
 SPECIALISED vector load_part(const element *from, int64_t count) {
-#if HP_VECTOR_BYTES == 64
+    if (is_whole_vector(count))
+        return load_vector(from);
+#if HAS_MASKS
     return (vector)_mm512_maskz_loadu_epi8(UINT64_MAX >> (64 - count * SIZE), from);
 #else
-    if (count == LANES)
-        return load_vector(from);
     vector value = {0};
     HP_UNROLL
     for (int i = 0; i < HP_REAL_LANES - HP_PARTS; i++)
@@ -24,13 +30,13 @@ SPECIALISED vector load_part(const element *from, int64_t count) {
 }
 
 SPECIALISED void store_part(element *to, vector value, int64_t count) {
-#if HP_VECTOR_BYTES == 64
-    _mm512_mask_storeu_epi8(to, UINT64_MAX >> (64 - count * SIZE), (__m512i)value);
-#else
-    if (count == LANES) {
+    if (is_whole_vector(count)) {
         store_vector(to, value);
         return;
     }
+#if HAS_MASKS
+    _mm512_mask_storeu_epi8(to, UINT64_MAX >> (64 - count * SIZE), (__m512i)value);
+#else
     HP_UNROLL
     for (int i = 0; i < HP_REAL_LANES - HP_PARTS; i++)
         if (i < count * HP_PARTS)

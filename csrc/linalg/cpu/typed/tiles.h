@@ -13,23 +13,19 @@
 enum { STEPS_AHEAD = 8 };
 
 typedef struct {
-    const char *a;
-    const vector *b;
+    const char *a, *b;
     char *c;
-    int64_t a_stride, c_stride;
+    int64_t a_stride, b_stride, c_stride; /* from row to row */
+    int64_t a_step;                       /* from column to column */
     int64_t rows, columns, depth;
     scaling weights;
 } tile;
 
 SPECIALISED void store_sum(vector sum, scaling weights, element *c, int64_t count) {
-    const bool is_whole = __builtin_constant_p(count) && count == LANES;
     sum = HP_IS_FLOAT ? hp_vector_times(sum, weights.alpha) : sum;
     if (weights.reads_c)
-        sum = add_multiple(weights.beta, is_whole ? load_vector(c) : load_part(c, count), sum);
-    if (is_whole)
-        store_vector(c, sum);
-    else
-        store_part(c, sum, count);
+        sum = add_multiple(weights.beta, load_part(c, count), sum);
+    store_part(c, sum, count);
 }
 
 SPECIALISED void store_tile(tile t, int rows, int vectors, vector sums[SUM_ROWS][TILE_VECTORS]) {
@@ -53,40 +49,47 @@ SPECIALISED void prefetch_row(const char *c, int vectors) {
 }
 
 /* Hardware keeps up with one cache line of b for each step, but not with four. */
-SPECIALISED void prefetch_step(const vector *b) {
-    for (int v = 0; HP_VECTOR_BYTES == 64 && v < TILE_VECTORS; v++)
-        __builtin_prefetch(b + v);
+SPECIALISED void prefetch_step(const char *b) {
+    for (int64_t v = 0; HP_VECTOR_BYTES == 64 && v < TILE_VECTORS; v++)
+        __builtin_prefetch(b + v * HP_VECTOR_BYTES);
 }
 
-SPECIALISED void add_step(const real *const a[], const vector *b, int64_t p, int rows, int vectors,
+SPECIALISED void add_step(tile t, const char *const a[], int64_t p, int rows, int vectors,
                           vector sums[SUM_ROWS][TILE_VECTORS]) {
+    const element *row = (const element *)(t.b + p * t.b_stride);
+    vector b[TILE_VECTORS];
+    HP_UNROLL
+    for (int64_t v = 0; v < vectors; v++)
+        b[v] = HAS_MASKS && v == vectors - 1 ? load_part(row + v * LANES, t.columns - v * LANES)
+                                             : load_vector(row + v * LANES);
     HP_UNROLL
     for (int s = 0; s < rows * HP_PARTS; s++) {
-        const vector factor = broadcast(a[s / HP_PARTS][p * HP_PARTS + s % HP_PARTS]);
+        const real *parts = (const real *)(a[s / HP_PARTS] + p * t.a_step);
         HP_UNROLL
         for (int v = 0; v < vectors; v++)
-            sums[s][v] = multiply_add_reals(factor, b[p * vectors + v], sums[s][v]);
+            sums[s][v] = multiply_add_reals(broadcast(parts[s % HP_PARTS]), b[v], sums[s][v]);
     }
 }
 
 /* Past the tile's last row, that row is computed again and not stored. */
 SPECIALISED void multiply_tile(tile t, int rows, int vectors, bool is_whole) {
-    const real *a[TILE_ROWS];
+    const char *a[TILE_ROWS];
     vector sums[SUM_ROWS][TILE_VECTORS] = {0};
     HP_UNROLL
     for (int64_t i = 0; i < rows; i++) {
-        a[i] = (const real *)(t.a + hp_min(i, t.rows - 1) * t.a_stride);
-        prefetch_row(t.c + i * t.c_stride, vectors);
+        a[i] = t.a + hp_min(i, t.rows - 1) * t.a_stride;
+        if (vectors > 1)
+            prefetch_row(t.c + i * t.c_stride, vectors);
     }
     if (is_whole) {
 #pragma GCC unroll 4
         for (int64_t p = 0; p < t.depth; p++) {
-            prefetch_step(t.b + (p + STEPS_AHEAD) * TILE_VECTORS);
-            add_step(a, t.b, p, rows, vectors, sums);
+            prefetch_step(t.b + (p + STEPS_AHEAD) * t.b_stride);
+            add_step(t, a, p, rows, vectors, sums);
         }
     } else {
         for (int64_t p = 0; p < t.depth; p++)
-            add_step(a, t.b, p, rows, vectors, sums);
+            add_step(t, a, p, rows, vectors, sums);
     }
     store_tile(t, rows, vectors, sums);
 }
@@ -95,25 +98,55 @@ SPECIALISED void multiply_tile(tile t, int rows, int vectors, bool is_whole) {
 static __attribute__((noinline)) void multiply_whole_tile(const tile *given) {
     tile t = *given;
     t.rows = TILE_ROWS, t.columns = TILE_COLUMNS;
+    t.a_step = SIZE, t.b_stride = TILE_COLUMNS * SIZE;
     multiply_tile(t, TILE_ROWS, TILE_VECTORS, true);
 }
 
 SPECIALISED void multiply_tile_of_width(tile t, int vectors) {
-    if (t.rows > SHORT_ROWS)
+    const int few = vectors == 1 ? TILE_ROWS / 2 : SHORT_ROWS;
+    if (t.rows > few)
         multiply_tile(t, TILE_ROWS, vectors, false);
     else
-        multiply_tile(t, SHORT_ROWS, vectors, false);
+        multiply_tile(t, few, vectors, false);
 }
 
-static __attribute__((noinline)) void multiply_edge_tile(const tile *t) {
+static __attribute__((noinline)) void multiply_any_tile(const tile *t) {
     if (t->columns <= LANES)
-        multiply_tile(*t, TILE_ROWS, 1, false);
+        multiply_tile_of_width(*t, 1);
     else if (TILE_VECTORS == 2 || t->columns <= 2 * LANES)
         multiply_tile_of_width(*t, 2);
     else if (t->columns <= 3 * LANES)
         multiply_tile_of_width(*t, TILE_VECTORS - 1);
     else
         multiply_tile_of_width(*t, TILE_VECTORS);
+}
+
+/* Two short tiles beat a tall one, except with one vector in a row, when they wait for their sums.
+ */
+SPECIALISED void multiply_edge(const tile *t) {
+    if (t->rows <= SHORT_ROWS || t->rows > 2 * SHORT_ROWS || t->columns <= LANES) {
+        multiply_any_tile(t);
+        return;
+    }
+    tile half = *t;
+    half.rows = SHORT_ROWS;
+    multiply_any_tile(&half);
+    half.a += SHORT_ROWS * t->a_stride, half.c += SHORT_ROWS * t->c_stride;
+    half.rows = t->rows - SHORT_ROWS;
+    multiply_any_tile(&half);
+}
+
+SPECIALISED tile first_tile(const hp_matrix *a, const void *b, hp_weights weights,
+                            const hp_matrix *c) {
+    return (tile){.a = a->data,
+                  .b = b,
+                  .c = c->data,
+                  .a_stride = a->row_stride,
+                  .c_stride = c->row_stride,
+                  .a_step = a->column_stride,
+                  .columns = c->columns,
+                  .depth = a->columns,
+                  .weights = scaling_of(weights)};
 }
 
 /* The next strip's rows lie far apart, so each tile asks for some of their cache lines. */
@@ -127,28 +160,34 @@ SPECIALISED void prefetch_next_strip(tile t, int64_t first, int64_t end) {
 
 static void multiply(const hp_matrix *a, const void *packed, hp_weights weights,
                      const hp_matrix *c) {
-    tile t = {.a_stride = a->row_stride,
-              .c_stride = c->row_stride,
-              .depth = a->columns,
-              .weights = scaling_of(weights)};
+    tile t = first_tile(a, packed, weights, c);
     const int64_t far_bytes = llabs(t.a_stride) > 256 ? t.depth * SIZE : 0;
     const int64_t share =
         hp_round_up(far_bytes * TILE_COLUMNS / hp_max(c->columns, 4 * TILE_COLUMNS), 64);
-    for (int64_t i = 0; i < c->rows; i += t.rows) {
-        const int64_t left = c->rows - i;
-        const bool is_short = left <= 2 * SHORT_ROWS && c->columns > LANES;
-        t.rows = hp_min(left, is_short ? SHORT_ROWS : TILE_ROWS);
+    for (int64_t i = 0; i < c->rows; i += TILE_ROWS) {
+        t.rows = hp_min(TILE_ROWS, c->rows - i);
         t.a = hp_matrix_at(*a, i, 0);
         for (int64_t j = 0, fetched = 0; j < c->columns; j += TILE_COLUMNS, fetched += share) {
             prefetch_next_strip(t, fetched, hp_min(fetched + share, far_bytes));
-            t.b = (const vector *)((const element *)packed + j * t.depth);
-            t.c = hp_matrix_at(*c, i, j);
             t.columns = hp_min(TILE_COLUMNS, c->columns - j);
+            t.b = (const char *)packed + j * t.depth * SIZE;
+            t.b_stride = hp_round_up(t.columns, LANES) * SIZE;
+            t.c = hp_matrix_at(*c, i, j);
             if (t.rows == TILE_ROWS && t.columns == TILE_COLUMNS)
                 multiply_whole_tile(&t);
             else
-                multiply_edge_tile(&t);
+                multiply_edge(&t);
         }
+    }
+}
+
+static void multiply_narrow(const hp_product *product) {
+    tile t = first_tile(&product->a, product->b.data, product->weights, &product->c);
+    t.b_stride = product->b.row_stride;
+    for (int64_t left = product->c.rows; left > 0; left -= TILE_ROWS) {
+        t.rows = hp_min(TILE_ROWS, left);
+        multiply_edge(&t);
+        t.a += TILE_ROWS * t.a_stride, t.c += TILE_ROWS * t.c_stride;
     }
 }
 

@@ -36,7 +36,7 @@ SPECIALISED void transpose_square(hp_matrix from, int64_t rows, int64_t columns,
 
 /* Without masked moves, the edges go faster element by element. */
 SPECIALISED void transpose_edge(hp_matrix from, hp_matrix to) {
-    if (HP_VECTOR_BYTES == 64) {
+    if (HAS_MASKS) {
         transpose_square(from, from.rows, from.columns, to);
         return;
     }

@@ -6,7 +6,7 @@
 #include "linalg/cpu/typed/sums.h"
 
 /* So many rows or columns are taken in one pass. */
-enum { GROUP = 4 };
+enum { GROUP = 4, COLUMN_GROUP = 8 };
 
 SPECIALISED vector add_vectors(vector a, vector b) {
     return multiply_add_reals(broadcast(1), a, b);
@@ -74,8 +74,8 @@ SPECIALISED void add_column_group(hp_matrix a, int64_t columns, const element *r
 
 static void add_column_products(const hp_matrix *a, const void *x, void *sums) {
     int64_t p = 0;
-    for (; p + GROUP <= a->columns; p += GROUP)
-        add_column_group(hp_matrix_columns_from(*a, p), GROUP, (const element *)x + p, sums);
+    for (; p + COLUMN_GROUP <= a->columns; p += COLUMN_GROUP)
+        add_column_group(hp_matrix_columns_from(*a, p), COLUMN_GROUP, (const element *)x + p, sums);
     for (; p < a->columns; p++)
         add_column_group(hp_matrix_columns_from(*a, p), 1, (const element *)x + p, sums);
 }
