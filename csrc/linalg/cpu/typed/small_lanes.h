@@ -135,6 +135,7 @@ SPECIALISED void gather_parts(const hp_bundle *bundle, int64_t count, element *m
     }
 }
 
+/* NOLINTBEGIN(clang-analyzer-core.uninitialized.Assign): it cannot know that shapes agree */
 SPECIALISED void scatter_parts(const element *matrix, int64_t count, const hp_bundle *bundle) {
     const real *from = (const real *)matrix;
     for (int64_t i = 0; count < LANES && i < count; i++)
@@ -152,6 +153,7 @@ SPECIALISED void scatter_parts(const element *matrix, int64_t count, const hp_bu
             *(unaligned_real *)((part *)bundle->items[lane] + first) = square[lane];
     }
 }
+/* NOLINTEND(clang-analyzer-core.uninitialized.Assign) */
 
 __attribute__((noinline)) static void gather(const hp_bundle *bundle, element *matrix) {
     gather_parts(bundle, count_parts(bundle), matrix);
