@@ -11,6 +11,10 @@ enum { SLAB_TILES = 16 };
 /* Of an a that is_narrow. Few rows use b too briefly to pay for packing it. */
 enum { FEW_ROWS = 32, FEW_COLUMNS = 16, CLOSE_BYTES = 256 };
 
+static int64_t slab_rows(const hp_product_kernels *kernels) {
+    return SLAB_TILES * kernels->tile_rows;
+}
+
 /* An odd number of cache lines spreads the copied rows over all of the cache's sets. */
 static int64_t copy_stride(const hp_product_kernels *kernels, int64_t depth) {
     return hp_round_up(depth * kernels->size, 64) | 64;
@@ -28,7 +32,8 @@ static int64_t packed_bytes(const hp_product_kernels *kernels, const hp_product 
 }
 
 int64_t hp_blocked_workspace(const hp_product_kernels *kernels, const hp_product *product) {
-    const int64_t rows = hp_min(product->a.rows, kernels->block_rows);
+    const bool keeps = product->b.columns > kernels->block_columns;
+    const int64_t rows = hp_min(product->a.rows, keeps ? kernels->block_rows : slab_rows(kernels));
     const int64_t stride = copy_stride(kernels, hp_min(product->b.rows, kernels->block_depth));
     return packed_bytes(kernels, product) +
            (hp_has_usable_rows(kernels, product->a) ? 0 : rows * stride);
@@ -37,7 +42,7 @@ int64_t hp_blocked_workspace(const hp_product_kernels *kernels, const hp_product
 /* With `keeps`, all of a's rows are in `copy` afterwards. Otherwise its first slab is reused. */
 static void copy_and_multiply(const hp_product_kernels *kernels, const hp_product *block,
                               const char *packed, hp_matrix copy, bool keeps) {
-    const int64_t height = SLAB_TILES * kernels->tile_rows;
+    const int64_t height = slab_rows(kernels);
     for (int64_t i = 0; i < copy.rows; i += height) {
         const hp_matrix from = hp_matrix_rows(block->a, i, height);
         const hp_matrix to = hp_matrix_rows(copy, keeps ? i : 0, from.rows);

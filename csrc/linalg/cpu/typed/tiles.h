@@ -2,19 +2,18 @@
 #ifndef HP_LINALG_CPU_TYPED_TILES_H
 #define HP_LINALG_CPU_TYPED_TILES_H
 
-#include <stdlib.h>
-
 #include "linalg/cpu/typed/lanes.h"
 #include "linalg/cpu/typed/sums.h"
 
 /* What is left under the last whole tile goes in tiles of this height, to waste less. */
 #define SHORT_ROWS (TILE_ROWS / 3)
 
-enum { STEPS_AHEAD = 8 };
+enum { STEPS_AHEAD = 8, RUN_STEPS = 32 };
 
 typedef struct {
     const char *a, *b;
     char *c;
+    const char *ahead; /* the first of two rows of a that it fetches for the next strip of tiles */
     int64_t a_stride, b_stride, c_stride; /* from row to row */
     int64_t a_step;                       /* from column to column */
     int64_t rows, columns, depth;
@@ -44,8 +43,8 @@ SPECIALISED void store_tile(tile t, int rows, int vectors, vector sums[SUM_ROWS]
 SPECIALISED void prefetch_row(const char *c, int vectors) {
     HP_UNROLL
     for (int offset = 0; offset < vectors * HP_VECTOR_BYTES; offset += 64)
-        __builtin_prefetch(c + offset, false);
-    __builtin_prefetch(c + (int64_t)vectors * HP_VECTOR_BYTES - 1, false);
+        __builtin_prefetch(c + offset);
+    __builtin_prefetch(c + (int64_t)vectors * HP_VECTOR_BYTES - 1);
 }
 
 /* Hardware keeps up with one cache line of b for each step, but not with four. */
@@ -72,7 +71,7 @@ SPECIALISED void add_step(tile t, const char *const a[], int64_t p, int rows, in
 }
 
 /* Past the tile's last row, that row is computed again and not stored. */
-SPECIALISED void multiply_tile(tile t, int rows, int vectors, bool is_whole) {
+SPECIALISED void multiply_tile(tile t, int rows, int vectors) {
     const char *a[TILE_ROWS];
     vector sums[SUM_ROWS][TILE_VECTORS] = {0};
     HP_UNROLL
@@ -81,33 +80,52 @@ SPECIALISED void multiply_tile(tile t, int rows, int vectors, bool is_whole) {
         if (vectors > 1)
             prefetch_row(t.c + i * t.c_stride, vectors);
     }
-    if (is_whole) {
-#pragma GCC unroll 4
-        for (int64_t p = 0; p < t.depth; p++) {
-            prefetch_step(t.b + (p + STEPS_AHEAD) * t.b_stride);
-            add_step(t, a, p, rows, vectors, sums);
-        }
-    } else {
-        for (int64_t p = 0; p < t.depth; p++)
-            add_step(t, a, p, rows, vectors, sums);
-    }
+    for (int64_t p = 0; p < t.depth; p++)
+        add_step(t, a, p, rows, vectors, sums);
     store_tile(t, rows, vectors, sums);
+}
+
+/* Prefetches in a burst would stall the multiply-adds, so they come a few before each run. */
+SPECIALISED void prefetch_for_run(tile t, int64_t run) {
+    if (run < TILE_ROWS)
+        prefetch_row(t.c + run * t.c_stride, TILE_VECTORS);
+    const char *ahead = t.ahead + run * RUN_STEPS * SIZE;
+    for (int64_t offset = 0; offset < RUN_STEPS * SIZE; offset += 64) {
+        __builtin_prefetch(ahead + offset, 0, 2);
+        __builtin_prefetch(ahead + offset + TILE_ROWS / 2 * t.a_stride, 0, 2);
+    }
 }
 
 /* On its own, it has all the registers for its loop. */
 static __attribute__((noinline)) void multiply_whole_tile(const tile *given) {
     tile t = *given;
-    t.rows = TILE_ROWS, t.columns = TILE_COLUMNS;
     t.a_step = SIZE, t.b_stride = TILE_COLUMNS * SIZE;
-    multiply_tile(t, TILE_ROWS, TILE_VECTORS, true);
+    t.rows = TILE_ROWS, t.columns = TILE_COLUMNS;
+    const char *a[TILE_ROWS];
+    vector sums[SUM_ROWS][TILE_VECTORS] = {0};
+    HP_UNROLL
+    for (int64_t i = 0; i < TILE_ROWS; i++)
+        a[i] = t.a + i * t.a_stride;
+    for (int64_t i = t.depth / RUN_STEPS; i < TILE_ROWS; i++)
+        prefetch_row(t.c + i * t.c_stride, TILE_VECTORS);
+    for (int64_t p = 0, run = 0; p < t.depth; run++) {
+        const int64_t end = hp_min(p + RUN_STEPS, t.depth);
+        prefetch_for_run(t, run);
+#pragma GCC unroll 4
+        for (; p < end; p++) {
+            prefetch_step(t.b + (p + STEPS_AHEAD) * t.b_stride);
+            add_step(t, a, p, TILE_ROWS, TILE_VECTORS, sums);
+        }
+    }
+    store_tile(t, TILE_ROWS, TILE_VECTORS, sums);
 }
 
 SPECIALISED void multiply_tile_of_width(tile t, int vectors) {
     const int few = vectors == 1 ? TILE_ROWS / 2 : SHORT_ROWS;
     if (t.rows > few)
-        multiply_tile(t, TILE_ROWS, vectors, false);
+        multiply_tile(t, TILE_ROWS, vectors);
     else
-        multiply_tile(t, few, vectors, false);
+        multiply_tile(t, few, vectors);
 }
 
 static __attribute__((noinline)) void multiply_any_tile(const tile *t) {
@@ -149,26 +167,14 @@ SPECIALISED tile first_tile(const hp_matrix *a, const void *b, hp_weights weight
                   .weights = scaling_of(weights)};
 }
 
-/* The next strip's rows lie far apart, so each tile asks for some of their cache lines. */
-SPECIALISED void prefetch_next_strip(tile t, int64_t first, int64_t end) {
-    for (int64_t offset = first; offset < end; offset += 64) {
-        HP_UNROLL
-        for (int64_t i = TILE_ROWS; i < 2 * TILE_ROWS; i++)
-            __builtin_prefetch(t.a + i * t.a_stride + offset, 0, 2);
-    }
-}
-
 static void multiply(const hp_matrix *a, const void *packed, hp_weights weights,
                      const hp_matrix *c) {
     tile t = first_tile(a, packed, weights, c);
-    const int64_t far_bytes = llabs(t.a_stride) > 256 ? t.depth * SIZE : 0;
-    const int64_t share =
-        hp_round_up(far_bytes * TILE_COLUMNS / hp_max(c->columns, 4 * TILE_COLUMNS), 64);
     for (int64_t i = 0; i < c->rows; i += TILE_ROWS) {
         t.rows = hp_min(TILE_ROWS, c->rows - i);
         t.a = hp_matrix_at(*a, i, 0);
-        for (int64_t j = 0, fetched = 0; j < c->columns; j += TILE_COLUMNS, fetched += share) {
-            prefetch_next_strip(t, fetched, hp_min(fetched + share, far_bytes));
+        for (int64_t j = 0; j < c->columns; j += TILE_COLUMNS) {
+            t.ahead = t.a + (TILE_ROWS + j / TILE_COLUMNS) * t.a_stride;
             t.columns = hp_min(TILE_COLUMNS, c->columns - j);
             t.b = (const char *)packed + j * t.depth * SIZE;
             t.b_stride = hp_round_up(t.columns, LANES) * SIZE;
