@@ -1,0 +1,84 @@
+"""A program's time and error at ever tighter settings, and its time at a given error."""
+
+import dataclasses
+import itertools
+import math
+import time
+from collections.abc import Callable, Iterable
+from typing import Self
+
+import numpy as np
+from flows import Problem
+from timing import PAUSE_SECONDS
+
+Solver = Callable[[Problem, float], np.ndarray]
+
+STATED_ERROR = 1e-5
+SMALLEST_ERROR = 1e-7  # a ladder ends below this
+QUANTILE = 0.9  # of the points' errors
+SLOW_SECONDS = 0.6  # past the stated error, a ladder ends at a run as slow as this
+ROUNDS = 7
+# A rung takes no more turns once it has had this long: one beside the stated error, and another.
+DECISIVE_SECONDS, OTHER_SECONDS = 1.5, 0.3
+
+
+@dataclasses.dataclass
+class Rung:
+    setting: float
+    error: float
+    times: list[float]
+
+
+@dataclasses.dataclass
+class Ladder:
+    solve: Solver
+    problem: Problem
+    rungs: list[Rung] = dataclasses.field(default_factory=list)
+
+    def run(self, setting: float) -> tuple[np.ndarray, float]:
+        start = time.perf_counter()
+        return self.solve(self.problem, setting), time.perf_counter() - start
+
+    def climb(self, settings: Iterable[float], reference: np.ndarray) -> Self:
+        one_block = dataclasses.replace(self.problem, time=self.problem.span, blocks=1)
+        for setting in settings:
+            self.solve(one_block, setting)  # to compile
+            exponents, seconds = self.run(setting)
+            error = error_of(exponents, reference)
+            self.rungs.append(Rung(setting, error, [seconds]))
+            if error < (STATED_ERROR if seconds > SLOW_SECONDS else SMALLEST_ERROR):
+                break
+        return self
+
+    def take_turn(self) -> None:
+        time.sleep(PAUSE_SECONDS)
+        decisive = self.around(STATED_ERROR)
+        for rung in self.rungs:
+            if sum(rung.times) < (DECISIVE_SECONDS if rung in decisive else OTHER_SECONDS):
+                rung.times.append(self.run(rung.setting)[1])
+
+    def around(self, error: float) -> tuple[Rung, ...]:
+        """The last rung with more than this error, and the next; or none."""
+        pairs = itertools.pairwise(self.rungs)
+        crossings = [(a, b) for a, b in pairs if a.error > error >= b.error]
+        return crossings[-1] if crossings else ()
+
+    def cost(self, rung: Rung) -> float:
+        """Seconds for a point."""
+        return min(rung.times) / len(self.problem.points)
+
+    def cost_at(self, error: float) -> float:
+        """Interpolated in logarithms. Nothing is extrapolated: NaN if the ladder ends before."""
+        if self.rungs[0].error <= error:
+            return self.cost(self.rungs[0])
+        if not (rungs := self.around(error)[::-1]):
+            return math.nan
+        # After a rung that blew up this gives the cost of the next, the first that works.
+        errors, costs = np.log([(rung.error, self.cost(rung)) for rung in rungs]).T
+        return math.exp(np.interp(math.log(error), errors, costs))
+
+
+def error_of(exponents: np.ndarray, reference: np.ndarray) -> float:
+    """A point's error is that of its worst exponent, and infinite if it failed."""
+    errors = np.abs(np.sort(exponents) - np.sort(reference)).max(axis=1)
+    return np.quantile(np.where(np.isnan(errors), np.inf, errors), QUANTILE, method="inverted_cdf")
