@@ -19,7 +19,7 @@ QUANTILE = 0.9  # of the points' errors
 SLOW_SECONDS = 0.6  # past the stated error, a ladder ends at a run as slow as this
 ROUNDS = 7
 # A rung takes no more turns once it has had this long: one beside the stated error, and another.
-DECISIVE_SECONDS, OTHER_SECONDS = 1.5, 0.3
+DECISIVE_SECONDS, OTHER_SECONDS = 1.0, 0.2
 
 
 @dataclasses.dataclass
@@ -51,11 +51,16 @@ class Ladder:
         return self
 
     def take_turn(self) -> None:
-        time.sleep(PAUSE_SECONDS)
         decisive = self.around(STATED_ERROR)
-        for rung in self.rungs:
-            if sum(rung.times) < (DECISIVE_SECONDS if rung in decisive else OTHER_SECONDS):
-                rung.times.append(self.run(rung.setting)[1])
+        due = [
+            rung
+            for rung in self.rungs
+            if sum(rung.times) < (DECISIVE_SECONDS if rung in decisive else OTHER_SECONDS)
+        ]
+        if due:
+            time.sleep(PAUSE_SECONDS)
+        for rung in due:
+            rung.times.append(self.run(rung.setting)[1])
 
     def around(self, error: float) -> tuple[Rung, ...]:
         """The last rung with more than this error, and the next; or none."""
@@ -68,14 +73,13 @@ class Ladder:
         return min(rung.times) / len(self.problem.points)
 
     def cost_at(self, error: float) -> float:
-        """Interpolated in logarithms. Nothing is extrapolated: NaN if the ladder ends before."""
-        if self.rungs[0].error <= error:
-            return self.cost(self.rungs[0])
-        if not (rungs := self.around(error)[::-1]):
-            return math.nan
-        # After a rung that blew up this gives the cost of the next, the first that works.
-        errors, costs = np.log([(rung.error, self.cost(rung)) for rung in rungs]).T
-        return math.exp(np.interp(math.log(error), errors, costs))
+        """Interpolated in logarithms, unless a more exact rung is cheaper. NaN past the last."""
+        costs = [self.cost(rung) for rung in self.rungs if rung.error <= error]
+        if pair := self.around(error):
+            # If the looser rung blew up, this is the cost of the tighter one.
+            logarithms = np.log([(rung.error, self.cost(rung)) for rung in reversed(pair)])
+            costs.append(math.exp(np.interp(math.log(error), *logarithms.T)))
+        return min(costs, default=math.nan)
 
 
 def error_of(exponents: np.ndarray, reference: np.ndarray) -> float:

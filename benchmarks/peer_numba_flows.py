@@ -10,11 +10,14 @@ import math
 import numba
 import numpy as np
 from flows import Flow, Function, Problem, formulas, spectra
-from peer_numba import compiled, normalised, without
-from peer_numba_words import folded
+from peer_numba import normalised, without
 from simd_sines import sine_and_cosine
 
 LANES = 64  # points that a thread advances together
+OPTIONS = {"fastmath": True, "error_model": "numpy"}
+# Python never calls these, and the wrappers that would let it take long to compile.
+compiled = numba.njit(**OPTIONS, no_cpython_wrapper=True, no_cfunc_wrapper=True)
+folded = numba.njit(**OPTIONS, no_cpython_wrapper=True, no_cfunc_wrapper=True, forceinline=True)
 
 
 @functools.cache
@@ -98,7 +101,6 @@ def across_points(flow: Flow) -> Function:
             work[SUMS + lane] += growth_of_u
             work[SUMS + LANES + lane] += growth_of_v
 
-    @compiled
     def solve_group(sums, points, starts, frame, h, blocks, steps):
         work = aligned_zeros(P + points.size)
         for lane in range(LANES):
@@ -120,7 +122,8 @@ def across_vectors(flow: Flow) -> Function:
     """For many variables: each SIMD lane has a tangent vector of the same point."""
     n = flow.size
     step_state, step_vector = steppers(flow)
-    load, store = accessors(n, n)
+    shifted, (load, store) = shifter(n), accessors(n, n)
+    dot = folded(eval("lambda a, b: " + " + ".join(f"a[{i}] * b[{i}]" for i in range(n))))
     load_state, load_parameters = accessors(n, 1)[0], accessors(len(flow.swept), 1)[0]
 
     @compiled
@@ -132,25 +135,17 @@ def across_vectors(flow: Flow) -> Function:
 
     @compiled
     def orthonormalise(work, growths):
-        """Whole rows are updated, by zero where the vector is done, to keep the SIMD loops even."""
-        overlaps, unit = np.empty(n), np.empty(n)
         for j in range(n):
-            overlaps[:] = 0
-            for i in range(n):
-                unit[i] = component = work[i * n + j]
-                for k in range(n):
-                    overlaps[k] += component * work[i * n + k]
-            square = overlaps[j]
+            pivot = load(work, j)
+            square = dot(pivot, pivot)
             growths[j] += math.log(square) / 2
-            overlaps[: j + 1] = 0
-            for i in range(n):
-                component = unit[i] / square
-                for k in range(n):
-                    work[i * n + k] -= component * overlaps[k]
-            for i in range(n):
-                work[i * n + j] = unit[i] / math.sqrt(square)
+            own_share = 1 - 1 / math.sqrt(square)  # taking this away normalises the pivot
+            # Vectors that are done lose nothing, but stay in the loop to keep its length constant.
+            for k in range(n):
+                v = load(work, k)
+                share = (k > j) * dot(pivot, v) / square + (k == j) * own_share
+                store(work, k, shifted(v, -share, pivot))
 
-    @compiled
     def solve_group(sums, points, starts, frame, h, blocks, steps):
         x, p = load_state(starts[0], 0), load_parameters(points[0], 0)
         work = aligned_zeros(n * n)
@@ -165,23 +160,26 @@ def across_vectors(flow: Flow) -> Function:
 
 
 @functools.cache
-def solver(flow: Flow) -> Function:
-    size, solve_group = (LANES, across_points(flow)) if flow.is_small else (1, across_vectors(flow))
+def group_solver(flow: Flow) -> Function:
+    """As a C function it is optimised once, and not again inside the parallel loop."""
+    table, real, whole = numba.float64[:, ::1], numba.float64, numba.int64
+    signature = numba.void(table, table, table, table, real, whole, whole)
+    layout = across_points if flow.is_small else across_vectors
+    return numba.cfunc(signature, **OPTIONS)(layout(flow))
 
-    @numba.njit(parallel=True)
-    def solve_all(sums, points, starts, frame, h, blocks, steps):
-        for group in numba.prange(len(points) // size):
-            rows = slice(group * size, (group + 1) * size)
-            solve_group(sums[rows], points[rows], starts[rows], frame, h, blocks, steps)
 
-    return solve_all
+@numba.njit(parallel=True)
+def solve_groups(solve_group, size, sums, points, starts, frame, h, blocks, steps):
+    for group in numba.prange(len(points) // size):
+        rows = slice(group * size, (group + 1) * size)
+        solve_group(sums[rows], points[rows], starts[rows], frame, h, blocks, steps)
 
 
 def solve(problem: Problem, dt: float) -> np.ndarray:
-    """With three variables, the number of points is a multiple of `LANES`."""
-    steps = problem.steps_per_block(dt)
-    total = steps * problem.blocks
-    arrays = map(np.ascontiguousarray, (problem.points, problem.starts, problem.frame))
-    sums = np.zeros((len(problem.points), problem.flow.vectors + 1))  # growths, and the trace
-    solver(problem.flow)(sums, *arrays, problem.span / steps, problem.blocks, steps)
-    return spectra(sums[:, :-1], sums[:, -1] / total, problem)
+    """For a small system, the number of points is a multiple of `LANES`."""
+    flow, steps = problem.flow, problem.steps_per_block(dt)
+    sums = np.zeros((len(problem.points), flow.vectors + 1))  # the growths, and the trace
+    arrays = map(np.ascontiguousarray, (sums, problem.points, problem.starts, problem.frame))
+    size = LANES if flow.is_small else 1
+    solve_groups(group_solver(flow), size, *arrays, problem.span / steps, problem.blocks, steps)
+    return spectra(sums[:, :-1], sums[:, -1] / (steps * problem.blocks), problem)

@@ -31,9 +31,9 @@ PEERS = ["heyoka", "Numba", "JAX", "pynamicalsys"]
 THREADS = numba.get_num_threads()
 SIMD = recommended_simd_size()
 
-TOLERANCES = 10.0 ** -np.arange(2, 12)
+TOLERANCES = 10.0 ** -np.arange(2, 13)
 # heyoka takes its order from the tolerance, and its step from the order: one of these for each.
-TAYLOR_TOLERANCES = np.exp(1.0 - 2 * np.arange(2, 13))
+TAYLOR_TOLERANCES = np.exp(1.0 - 2 * np.arange(3, 13))
 STEPS = 2.0 ** -np.arange(14)
 REFERENCE_TOLERANCE = 1e-12
 
@@ -48,8 +48,8 @@ def fastest_heyoka(workers: Workers, problem: Problem) -> Solver:
     if not problem.flow.is_small:
         return heyoka_solver(workers, SIMD)
     solvers = {str(batch): heyoka_solver(workers, batch) for batch in (SIMD, 2 * SIMD, 4 * SIMD)}
-    trials = {k: functools.partial(s, problem, TAYLOR_TOLERANCES[4]) for k, s in solvers.items()}
-    best = race(trials, rounds=2)
+    trials = {k: functools.partial(s, problem, TAYLOR_TOLERANCES[3]) for k, s in solvers.items()}
+    best = race(trials, rounds=3)
     return solvers[min(best, key=best.__getitem__)]
 
 
@@ -68,7 +68,7 @@ def pynamicalsys_ladder(workers: Workers, problem: Problem) -> Ladder:
     whole_batches = sample[np.arange(SIMD * THREADS) % count]
     reference = heyoka_solver(workers, SIMD)(whole_batches, REFERENCE_TOLERANCE)[:count]
     ladder = Ladder(functools.partial(workers.solve, peer_pynamicalsys.solve), sample)
-    return ladder.climb(TOLERANCES[2:], reference)
+    return ladder.climb(TOLERANCES[2::2], reference)
 
 
 def measure(workers: Workers, case: Case) -> dict[str, Ladder]:

@@ -29,11 +29,11 @@ def lorenz_96(n: int) -> hpdev.ODE:
 
 
 CASES = {
-    "Lorenz": Case(systems.lorenz, systems.lorenz.window, 100, 512),
-    "Rössler": Case(systems.rossler, systems.rossler.window, 500, 1024),
-    "Hindmarsh-Rose": Case(systems.hindmarsh_rose, systems.hindmarsh_rose.window, 1000, 512),
-    "Thomas": Case(systems.thomas, systems.thomas.window, 1000, 512),
-    "Lorenz-96": Case(lorenz_96(40), {"F": (1, 5)}, 100, 16),
+    "Lorenz": Case(systems.lorenz, systems.lorenz.window, 100, 256),
+    "Rössler": Case(systems.rossler, systems.rossler.window, 500, 512),
+    "Hindmarsh-Rose": Case(systems.hindmarsh_rose, systems.hindmarsh_rose.window, 1000, 256),
+    "Thomas": Case(systems.thomas, systems.thomas.window, 1000, 256),
+    "Lorenz-96": Case(lorenz_96(40), {"F": (1, 5)}, 50, 16),
 }
 
 
@@ -54,7 +54,7 @@ def make_problem(case: Case, threads: int) -> Problem:
     system, count = case.system, case.points_per_thread * threads
     side = math.ceil((4 * count) ** (1 / len(case.window)))
     grid = {name: np.linspace(*ends, side) for name, ends in case.window.items()}
-    chart = hpdev.lyapunov(system, grid, time=case.time, transient=3 * case.time, progress=False)
+    chart = hpdev.lyapunov(system, grid, time=case.time, transient=4 * case.time, progress=False)
     regular = np.isin(chart.regime, [hpdev.Regime.PERIODIC, hpdev.Regime.QUASIPERIODIC])
     chosen = np.linspace(0, regular.sum() - 1, count).round().astype(int)
     everywhere = np.stack(np.meshgrid(*grid.values(), indexing="ij"), axis=-1)
