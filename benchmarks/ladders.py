@@ -85,4 +85,4 @@ class Ladder:
 def error_of(exponents: np.ndarray, reference: np.ndarray) -> float:
     """A point's error is that of its worst exponent, and infinite if it failed."""
     errors = np.abs(np.sort(exponents) - np.sort(reference)).max(axis=1)
-    return np.quantile(np.where(np.isnan(errors), np.inf, errors), QUANTILE, method="inverted_cdf")
+    return np.quantile(np.where(np.isnan(errors), np.inf, errors), QUANTILE, method="lower")

@@ -21,6 +21,7 @@ from flows import Problem
 from heyoka import recommended_simd_size
 from ladders import ROUNDS, SMALLEST_ERROR, STATED_ERROR, Ladder, Solver
 from precision_problems import CASES, Case, make_problem, solve_with_hpdev
+from threadpoolctl import threadpool_limits
 from timing import print_table, race, verdict
 from workers import Workers
 
@@ -53,19 +54,13 @@ def fastest_heyoka(workers: Workers, problem: Problem) -> Solver:
     return solvers[min(best, key=best.__getitem__)]
 
 
-def evenly(problem: Problem, per_thread: int) -> np.ndarray:
-    """The indices of a sample of the points."""
-    stride = len(problem.points) // (per_thread * THREADS)
-    return np.arange(stride // 2, len(problem.points), stride)
-
-
 def pynamicalsys_ladder(workers: Workers, problem: Problem) -> Ladder:
     """It is given a sample of the points, as it is slow; and it has a first frame of its own."""
     frame = peer_pynamicalsys.first_frame(problem.flow.size)
-    sample = problem[evenly(problem, 4 if problem.flow.is_small else 1)]
-    sample = dataclasses.replace(sample, frame=frame)
-    count = len(sample.points)
-    whole_batches = sample[np.arange(SIMD * THREADS) % count]
+    count = THREADS * (4 if problem.flow.is_small else 2)
+    chosen = (2 * np.arange(count) + 1) * len(problem.points) // (2 * count)
+    sample = dataclasses.replace(problem[chosen], frame=frame)
+    whole_batches = sample[np.arange(max(SIMD * THREADS, count)) % count]
     reference = heyoka_solver(workers, SIMD)(whole_batches, REFERENCE_TOLERANCE)[:count]
     ladder = Ladder(functools.partial(workers.solve, peer_pynamicalsys.solve), sample)
     return ladder.climb(TOLERANCES[2::2], reference)
@@ -76,13 +71,12 @@ def measure(workers: Workers, case: Case) -> dict[str, Ladder]:
     reference = heyoka_solver(workers, SIMD)(problem, REFERENCE_TOLERANCE)
     ours = functools.partial(solve_with_hpdev, case.system)
     jax = functools.partial(workers.solve, peer_jax_flows.solve)
-    for_jax = evenly(problem, case.points_per_thread if problem.flow.is_small else 4)
     heyoka = fastest_heyoka(workers, problem)
     ladders = {
         "hpdev": Ladder(ours, problem).climb(TOLERANCES, reference),
         "heyoka": Ladder(heyoka, problem).climb(TAYLOR_TOLERANCES, reference),
         "Numba": Ladder(peer_numba_flows.solve, problem).climb(STEPS, reference),
-        "JAX": Ladder(jax, problem[for_jax]).climb(STEPS, reference[for_jax]),
+        "JAX": Ladder(jax, problem).climb(STEPS, reference),
         "pynamicalsys": pynamicalsys_ladder(workers, problem),
     }
     for name, ladder in ladders.items():
@@ -133,5 +127,5 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    with hpdev.use_device("cpu"):
+    with hpdev.use_device("cpu"), threadpool_limits(THREADS, "openmp"):
         main()
