@@ -7,7 +7,7 @@
 #include "linalg/cpu/packed.h"
 
 /* Other rows are copied first, this many tiles' worth at a time, and used while they are in L2. */
-enum { SLAB_TILES = 16 };
+enum { SLAB_TILES = 16, MOST_KEPT_BYTES = 9 << 18 };
 /* Of an a that is_narrow. Few rows use b too briefly to pay for packing it. */
 enum { FEW_ROWS = 32, FEW_COLUMNS = 16, CLOSE_BYTES = 256 };
 
@@ -31,12 +31,24 @@ static int64_t packed_bytes(const hp_product_kernels *kernels, const hp_product 
                   hp_packed_bytes(kernels, kernels->block_depth, kernels->block_columns));
 }
 
+/* The rows that are copied for one block of b are kept for the others. */
+static bool keeps_copy(const hp_product_kernels *kernels, const hp_product *product) {
+    return !hp_has_usable_rows(kernels, product->a) && product->b.columns > kernels->block_columns;
+}
+
+static int64_t most_kept_rows(const hp_product_kernels *kernels) {
+    const int64_t rows = MOST_KEPT_BYTES / copy_stride(kernels, kernels->block_depth);
+    return hp_min(hp_round_up(hp_max(rows, slab_rows(kernels)), kernels->tile_rows),
+                  kernels->block_rows);
+}
+
 int64_t hp_blocked_workspace(const hp_product_kernels *kernels, const hp_product *product) {
-    const bool keeps = product->b.columns > kernels->block_columns;
-    const int64_t rows = hp_min(product->a.rows, keeps ? kernels->block_rows : slab_rows(kernels));
+    const int64_t most =
+        keeps_copy(kernels, product) ? most_kept_rows(kernels) : slab_rows(kernels);
+    const int64_t rows =
+        hp_has_usable_rows(kernels, product->a) ? 0 : hp_min(product->a.rows, most);
     const int64_t stride = copy_stride(kernels, hp_min(product->b.rows, kernels->block_depth));
-    return packed_bytes(kernels, product) +
-           (hp_has_usable_rows(kernels, product->a) ? 0 : rows * stride);
+    return packed_bytes(kernels, product) + rows * stride;
 }
 
 /* With `keeps`, all of a's rows are in `copy` afterwards. Otherwise its first slab is reused. */
@@ -93,7 +105,9 @@ static void multiply_narrow_step(const hp_product_kernels *kernels, hp_product s
 
 void hp_blocked_multiply(const hp_product_kernels *kernels, const hp_product *product,
                          char *workspace) {
-    const int64_t height = hp_even_piece(product->c.rows, kernels->block_rows, kernels->tile_rows);
+    const int64_t most =
+        keeps_copy(kernels, product) ? most_kept_rows(kernels) : kernels->block_rows;
+    const int64_t height = hp_even_piece(product->c.rows, most, kernels->tile_rows);
     const int64_t depth = hp_even_piece(product->b.rows, kernels->block_depth, 1);
     char *room = workspace + packed_bytes(kernels, product);
     for (int64_t i = 0; i < product->c.rows; i += height) {

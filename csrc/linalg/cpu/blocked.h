@@ -9,8 +9,4 @@ void hp_blocked_multiply(const hp_product_kernels *kernels, const hp_product *pr
 /* Enough for any part of it too. */
 int64_t hp_blocked_workspace(const hp_product_kernels *kernels, const hp_product *product);
 
-/* Those rows of a product whose b and c have one column. It needs no workspace. */
-void hp_multiply_by_vector(const hp_product_kernels *kernels, const hp_product *product,
-                           hp_range rows);
-
 #endif

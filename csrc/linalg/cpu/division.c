@@ -1,9 +1,12 @@
 #include "linalg/cpu/division.h"
 
+#include "linalg/cpu/gemv.h"
+
 enum {
     MOST_ROUNDS = 3,
     MOST_PIECES = 64,
     LEAST_TERMS = 1024,           /* in a piece, so that adding up the pieces costs little */
+    TERM_GRAIN = 64,              /* whole vectors, in any type */
     MOST_PARTIAL_BYTES = 4 << 20, /* of all the pieces' results */
     PACKING_WORK = 12,            /* for an element of b, in multiply-adds */
     READING_WORK = 4,             /* for an element of a that is used where it lies */
@@ -30,7 +33,8 @@ static int64_t count_pieces(const hp_product_kernels *kernels, const hp_product 
 
 /* The fewest that give each thread the same number of tasks, or nearly. */
 static int64_t count_cells(int64_t pieces, int64_t threads) {
-    return pieces >= 4 * threads ? 1 : threads / hp_min(pieces, threads & -threads);
+    const int64_t common_factor = hp_min(pieces, threads & -threads); /* a power of two */
+    return pieces >= 4 * threads ? 1 : threads / common_factor;
 }
 
 /* Of the largest cell, for each term of the sums. */
@@ -66,7 +70,7 @@ hp_division hp_divide(const hp_product_kernels *kernels, const hp_product *produ
                             .depth = product->b.rows,
                             .columns = c.columns,
                             .row_grain =
-                                c.columns > 1 ? kernels->tile_rows : hp_max(kernels->lanes, 4),
+                                c.columns > 1 ? kernels->tile_rows : hp_vector_grain(kernels),
                             .column_grain = kernels->tile_columns,
                             .pieces = count_pieces(kernels, product),
                             .rounds = 1};
@@ -101,7 +105,7 @@ hp_task hp_task_at(const hp_division *division, int64_t number) {
     hp_task task = {
         piece,
         share(division->rows, division->row_grain, cell / division->strips, division->bands),
-        share(division->depth, 64, piece, division->pieces),
+        share(division->depth, TERM_GRAIN, piece, division->pieces),
         share(division->columns, division->column_grain, cell % division->strips, division->strips),
     };
     if (division->rounds == 1)

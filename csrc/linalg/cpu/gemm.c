@@ -5,8 +5,12 @@
 
 #include "linalg/cpu/blocked.h"
 #include "linalg/cpu/division.h"
+#include "linalg/cpu/gemv.h"
 
-enum { UNPACKED_LIMIT = 160 }; /* multiply-adds */
+enum {
+    UNPACKED_LIMIT = 160, /* multiply-adds */
+    SCALAR_LIMIT = 4,     /* columns */
+};
 
 typedef struct {
     const hp_product_kernels *kernels;
@@ -57,13 +61,17 @@ static void add_up_pieces(const product_job *job, hp_member member) {
 }
 
 /* A member's first task is always the same, so it may still have the operands in its cache. */
+static int64_t next_task(product_job *job, hp_member member) {
+    const int64_t tasks = hp_count_tasks(&job->division);
+    return tasks > member.team_size ? member.team_size + job->drawn++ : tasks;
+}
+
 static void run_tasks(void *context, hp_member member) {
     product_job *job = context;
     char *room = job->workspace + job->division.pieces * job->partial_bytes +
                  member.index * job->member_bytes;
     const int64_t tasks = hp_count_tasks(&job->division);
-    for (int64_t number = member.index;
-         number<tasks; number = tasks> member.team_size ? member.team_size + job->drawn++ : tasks)
+    for (int64_t number = member.index; number < tasks; number = next_task(job, member))
         run_task(job, hp_task_at(&job->division, number), room);
     if (job->division.pieces > 1) {
         hp_team_wait(member);
@@ -87,9 +95,32 @@ static double count_multiply_adds(const hp_product *product) {
     return (double)product->c.rows * (double)product->c.columns * (double)product->b.rows;
 }
 
+static bool is_native(const hp_product_kernels *kernels, const hp_product *product) {
+    return product->a.dtype == kernels->dtype && product->b.dtype == kernels->dtype;
+}
+
 static bool is_tiny(const hp_product_kernels *kernels, const hp_product *product) {
-    return product->a.dtype == kernels->dtype && product->b.dtype == kernels->dtype &&
-           count_multiply_adds(product) <= UNPACKED_LIMIT;
+    return is_native(kernels, product) && count_multiply_adds(product) <= UNPACKED_LIMIT;
+}
+
+/* Many points under one small map, say, laid out so that no vector can take a row of c or a column
+ * of a. */
+static bool suits_scalars(const hp_product_kernels *kernels, const hp_product *product) {
+    const hp_matrix a = product->a, c = product->c;
+    const bool has_vectors = c.columns == 1
+                                 ? a.row_stride == kernels->size
+                                 : c.column_stride == kernels->size && c.dtype != HP_BOOL;
+    return a.columns <= SCALAR_LIMIT && c.columns <= SCALAR_LIMIT && !has_vectors &&
+           is_native(kernels, product);
+}
+
+static void run_scalars(void *context, hp_member member) {
+    const product_job *job = context;
+    hp_product share = job->product;
+    const hp_range mine = hp_member_share(member, share.c.rows, job->kernels->tile_columns);
+    share.a = hp_matrix_rows(share.a, mine.first, mine.count);
+    share.c = hp_matrix_rows(share.c, mine.first, mine.count);
+    job->kernels->multiply_unpacked(&share);
 }
 
 double hp_cpu_gemm_work(const hp_product *product) {
@@ -134,5 +165,5 @@ void hp_cpu_gemm(const hp_product_kernels *kernels, const hp_product *product, h
     }
     product_job job = {.workspace = crew.workspace};
     plan_job(&job, kernels, product, crew.threads);
-    hp_team_run(job.threads, run_tasks, &job);
+    hp_team_run(job.threads, suits_scalars(kernels, &job.product) ? run_scalars : run_tasks, &job);
 }

@@ -1,19 +1,19 @@
 /* A matrix times a vector. Each element of the matrix is used once, so it is read where it lies,
  * along whichever of its axes is nearer to contiguous. */
+#include "linalg/cpu/gemv.h"
+
 #include <stdlib.h>
 #include <string.h>
-
-#include "linalg/cpu/blocked.h"
 
 /* Vectors are handled in stretches of this size, which stay in L1. */
 enum { STRETCH_BYTES = 16384 };
 
-/* A matrix of one row as native, contiguous elements: the row itself, or a copy in `buffer`. */
-static hp_matrix usable_row(const hp_product_kernels *kernels, hp_matrix row, char *buffer) {
-    if (hp_has_usable_rows(kernels, row))
-        return row;
-    const hp_matrix copy = hp_matrix_dense(kernels, buffer, 1, row.columns);
-    kernels->convert(&row, &copy);
+/* With native, contiguous rows: the matrix itself, or a copy in `buffer`. */
+static hp_matrix usable_rows(const hp_product_kernels *kernels, hp_matrix m, char *buffer) {
+    if (hp_has_usable_rows(kernels, m))
+        return m;
+    const hp_matrix copy = hp_matrix_dense(kernels, buffer, m.rows, m.columns);
+    kernels->convert(&m, &copy);
     return copy;
 }
 
@@ -23,9 +23,11 @@ static void add_by_rows(const hp_product_kernels *kernels, hp_matrix a, const ch
         return;
     }
     _Alignas(HP_PACK_ALIGNMENT) char buffer[STRETCH_BYTES];
-    for (int64_t i = 0; i < a.rows; i++) {
-        const hp_matrix row = usable_row(kernels, hp_matrix_rows(a, i, 1), buffer);
-        kernels->add_row_products(&row, x, sums + i * kernels->size);
+    const int64_t groups = STRETCH_BYTES / (HP_ROW_GROUP * a.columns * kernels->size);
+    const int64_t height = hp_max(groups * HP_ROW_GROUP, 1);
+    for (int64_t i = 0; i < a.rows; i += height) {
+        const hp_matrix rows = usable_rows(kernels, hp_matrix_rows(a, i, height), buffer);
+        kernels->add_row_products(&rows, x, sums + i * kernels->size);
     }
 }
 
@@ -39,7 +41,7 @@ static void add_each_column(const hp_product_kernels *kernels, hp_matrix a, cons
     _Alignas(HP_PACK_ALIGNMENT) char buffer[STRETCH_BYTES];
     for (int64_t p = 0; p < a.columns; p++) {
         const hp_matrix column =
-            hp_matrix_transposed(usable_row(kernels, hp_matrix_rows(columns, p, 1), buffer));
+            hp_matrix_transposed(usable_rows(kernels, hp_matrix_rows(columns, p, 1), buffer));
         kernels->add_column_products(&column, x + p * kernels->size, sums);
     }
 }
@@ -67,7 +69,7 @@ static void multiply_stretch(const hp_product_kernels *kernels, const hp_product
     _Alignas(HP_PACK_ALIGNMENT) char sums[STRETCH_BYTES], buffer[STRETCH_BYTES];
     memset(sums, 0, a.rows * kernels->size);
     for (int64_t p = 0; p < a.columns; p += length) {
-        const hp_matrix part = usable_row(kernels, hp_matrix_columns(x, p, length), buffer);
+        const hp_matrix part = usable_rows(kernels, hp_matrix_columns(x, p, length), buffer);
         (by_rows ? add_by_rows : add_by_columns)(kernels, hp_matrix_columns(a, p, length),
                                                  part.data, sums);
     }

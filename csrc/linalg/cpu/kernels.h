@@ -21,6 +21,7 @@ enum {
     HP_PACK_ALIGNMENT = 64,
     HP_MAX_TILE_BYTES = 6 * 256,
     HP_MAX_LANES = 16,
+    HP_ROW_GROUP = 4, /* the rows that add_row_products and multiply_unpacked take in one pass */
 };
 
 /* A result is stored as alpha * result + beta * old. With beta = 0 the old value is never read.

@@ -1,4 +1,4 @@
-/* Moves of some of a vector's lanes: to and from memory, and between vectors. */
+/* Loads and stores of a part of a vector. */
 #ifndef HP_LINALG_CPU_TYPED_LANES_H
 #define HP_LINALG_CPU_TYPED_LANES_H
 
@@ -22,6 +22,10 @@ SPECIALISED vector load_part(const element *from, int64_t count) {
     return (vector)_mm512_maskz_loadu_epi8(UINT64_MAX >> (64 - count * SIZE), from);
 #else
     vector value = {0};
+    if (HP_REAL_LANES > 8) {
+        memcpy(&value, from, count * SIZE);
+        return value;
+    }
     HP_UNROLL
     for (int i = 0; i < HP_REAL_LANES - HP_PARTS; i++)
         value[i] = i < count * HP_PARTS ? ((const real *)from)[i] : 0;
@@ -37,29 +41,14 @@ SPECIALISED void store_part(element *to, vector value, int64_t count) {
 #if HAS_MASKS
     _mm512_mask_storeu_epi8(to, UINT64_MAX >> (64 - count * SIZE), (__m512i)value);
 #else
+    if (HP_REAL_LANES > 8) {
+        memcpy(to, &value, count * SIZE);
+        return;
+    }
     HP_UNROLL
     for (int i = 0; i < HP_REAL_LANES - HP_PARTS; i++)
         if (i < count * HP_PARTS)
             ((real *)to)[i] = value[i];
-#endif
-}
-
-/* Runs of `span` elements, from a and b in turn: their even runs, or their odd ones. */
-SPECIALISED vector interleaved(vector a, vector b, int span, bool odd) {
-    const int run = span * HP_PARTS, skip = odd ? run : 0;
-#ifdef __clang__
-    vector result = a;
-#pragma GCC unroll 64
-    for (int i = 0; i < HP_REAL_LANES; i++)
-        result[i] = i & run ? b[i - run + skip] : a[i + skip];
-    return result;
-#else
-    typedef __typeof__((a == b)[0]) index;
-    index __attribute__((vector_size(HP_VECTOR_BYTES))) sources = {0};
-#pragma GCC unroll 64
-    for (int i = 0; i < HP_REAL_LANES; i++)
-        sources[i] = (i & run ? HP_REAL_LANES + i - run : i) + skip;
-    return __builtin_shuffle(a, b, sources);
 #endif
 }
 

@@ -78,24 +78,34 @@ static void copy_rows(hp_matrix from, hp_matrix to) {
     }
 }
 
+static void convert_by_elements(hp_matrix from, hp_matrix to) {
+    if (to.columns < 4 && to.rows > to.columns)
+        from = hp_matrix_transposed(from), to = hp_matrix_transposed(to);
+    /* Strips use up each cache line of a transposed source before it is evicted. */
+    const bool transposes = llabs(from.row_stride) < llabs(from.column_stride) && to.rows > 1;
+    const int64_t strip = transposes ? 32 : to.columns;
+    for (int64_t j = 0; j < to.columns; j += strip)
+        convert_by_rows(hp_matrix_columns(from, j, strip), hp_matrix_columns(to, j, strip));
+}
+
+/* A square of vectors costs the same however little of it is used. */
+SPECIALISED bool fills_squares(hp_matrix m) {
+    const int64_t used = hp_min(m.rows, LANES) * hp_min(m.columns, LANES);
+    return LANES <= HP_MAX_LANES && 2 * used >= LANES * LANES;
+}
+
 __attribute__((noinline)) static void convert(const hp_matrix *source, const hp_matrix *target) {
     const bool along_columns =
-        target->rows > 1 && (target->columns == 1 || llabs(target->row_stride) == SIZE ||
-                             (target->columns < 4 && target->column_stride != SIZE));
+        target->rows > 1 && (target->columns == 1 || llabs(target->row_stride) == SIZE);
     const hp_matrix from = along_columns ? hp_matrix_transposed(*source) : *source;
     const hp_matrix to = along_columns ? hp_matrix_transposed(*target) : *target;
     const bool moves_vectors = is_native(&from) && to.column_stride == SIZE;
-    if (moves_vectors && from.column_stride == SIZE) {
+    if (moves_vectors && from.column_stride == SIZE)
         copy_rows(from, to);
-    } else if (moves_vectors && from.row_stride == SIZE && to.rows > 1 && LANES <= HP_MAX_LANES) {
+    else if (moves_vectors && from.row_stride == SIZE && fills_squares(to))
         transpose(hp_matrix_transposed(from), to);
-    } else {
-        /* Strips use up each cache line of a transposed source before it is evicted. */
-        const bool transposes = llabs(from.row_stride) < llabs(from.column_stride) && to.rows > 1;
-        const int64_t strip = transposes ? 32 : to.columns;
-        for (int64_t j = 0; j < to.columns; j += strip)
-            convert_by_rows(hp_matrix_columns(from, j, strip), hp_matrix_columns(to, j, strip));
-    }
+    else
+        convert_by_elements(from, to);
 }
 
 /* b's rows are short runs that lie far apart, which hardware prefetchers pick up too late. */

@@ -4,7 +4,7 @@
 
 #include <math.h>
 
-#include "linalg/cpu/typed/variant.h"
+#include "linalg/cpu/typed/shuffles.h"
 
 typedef HP_PART part;
 typedef part real __attribute__((vector_size(HP_VECTOR_BYTES)));
@@ -33,22 +33,9 @@ SPECIALISED real choose(hp_mask mask, real a, real b) {
 #define HP_SMALL_UNROLL
 #include "kernels/linalg/arithmetic.h"
 
-/* Lane i is lane sources[i] of a and b laid end to end. Clang finds the instruction by itself. */
-SPECIALISED real shuffle(real a, real b, hp_mask sources) {
-#ifdef __clang__
-    real result = a;
-    HP_UNROLL
-    for (int i = 0; i < LANES; i++)
-        result[i] = (sources[i] < LANES ? a : b)[sources[i] % LANES];
-    return result;
-#else
-    return __builtin_shuffle(a, b, sources);
-#endif
-}
-
 /* a, but for one lane of b. */
 SPECIALISED element with_lane(element a, element b, int lane) {
-    hp_mask sources = {0};
+    lane_numbers sources = {0};
     HP_UNROLL
     for (int i = 0; i < LANES; i++)
         sources[i] = i == lane ? LANES + i : i;
@@ -75,34 +62,6 @@ SPECIALISED bool swap_by_lane(element *column, int64_t step, int n, int j, real 
 #define HP_SMALL_SWAP_BY_LANE swap_by_lane
 #include "kernels/linalg/small.h"
 
-/* Lane i comes from a, or from b where it has the bit `span`, and from the lane that has that bit
- * as `side` has. */
-SPECIALISED real interleave(real a, real b, int span, int side) {
-    hp_mask sources = {0};
-    HP_UNROLL
-    for (int i = 0; i < LANES; i++)
-        sources[i] = (i & span ? LANES : 0) + ((i & ~span) | side);
-    return shuffle(a, b, sources);
-}
-
-SPECIALISED void exchange_blocks(real square[LANES], int span) {
-    HP_UNROLL
-    for (int i = 0; i < LANES; i++) {
-        if (span >= LANES || i & span)
-            continue;
-        const real upper = square[i], lower = square[i + span];
-        square[i] = interleave(upper, lower, span, 0);
-        square[i + span] = interleave(upper, lower, span, span);
-    }
-}
-
-SPECIALISED void transpose(real square[LANES]) {
-    exchange_blocks(square, 1);
-    exchange_blocks(square, 2);
-    exchange_blocks(square, 4);
-    exchange_blocks(square, 8);
-}
-
 static int64_t count_parts(const hp_bundle *bundle) {
     return (int64_t)bundle->rows * bundle->columns * HP_PARTS;
 }
@@ -128,7 +87,7 @@ SPECIALISED void gather_parts(const hp_bundle *bundle, int64_t count, element *m
         HP_UNROLL
         for (int lane = 0; lane < LANES; lane++)
             square[lane] = *(const unaligned_real *)((const part *)bundle->items[lane] + first);
-        transpose(square);
+        transpose_vectors(square, 1);
         HP_UNROLL
         for (int i = 0; i < LANES; i++)
             to[first + i] = square[i];
@@ -147,7 +106,7 @@ SPECIALISED void scatter_parts(const element *matrix, int64_t count, const hp_bu
         HP_UNROLL
         for (int i = 0; i < LANES; i++)
             square[i] = from[first + i];
-        transpose(square);
+        transpose_vectors(square, 1);
         HP_UNROLL
         for (int lane = 0; lane < LANES; lane++)
             *(unaligned_real *)((part *)bundle->items[lane] + first) = square[lane];

@@ -3,22 +3,7 @@
 #define HP_LINALG_CPU_TYPED_TRANSPOSITION_H
 
 #include "linalg/cpu/typed/lanes.h"
-
-/* Round r exchanges bit r of each element's row with bit r of its column. */
-SPECIALISED void transpose_vectors(vector rows[LANES]) {
-    HP_UNROLL
-    for (int round = 0; round < __builtin_ctz(LANES); round++) {
-        const int span = 1 << round;
-        HP_UNROLL
-        for (int i = 0; i < LANES; i++) {
-            if (i & span)
-                continue;
-            const vector a = rows[i], b = rows[i + span];
-            rows[i] = interleaved(a, b, span, false);
-            rows[i + span] = interleaved(a, b, span, true);
-        }
-    }
-}
+#include "linalg/cpu/typed/shuffles.h"
 
 SPECIALISED void transpose_square(hp_matrix from, int64_t rows, int64_t columns, hp_matrix to) {
     vector square[LANES];
@@ -27,7 +12,7 @@ SPECIALISED void transpose_square(hp_matrix from, int64_t rows, int64_t columns,
         __builtin_prefetch(hp_matrix_at(from, i + LANES, 0), 0, 2);
         square[i] = i < rows ? load_part(element_at(&from, i, 0), columns) : (vector){0};
     }
-    transpose_vectors(square);
+    transpose_vectors(square, HP_PARTS);
     HP_UNROLL
     for (int64_t j = 0; j < LANES; j++)
         if (j < columns)

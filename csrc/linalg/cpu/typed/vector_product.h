@@ -3,10 +3,11 @@
 #define HP_LINALG_CPU_TYPED_VECTOR_PRODUCT_H
 
 #include "linalg/cpu/typed/lanes.h"
+#include "linalg/cpu/typed/shuffles.h"
 #include "linalg/cpu/typed/sums.h"
 
 /* So many rows or columns are taken in one pass. */
-enum { GROUP = 4, COLUMN_GROUP = 8 };
+enum { GROUP = HP_ROW_GROUP, COLUMN_GROUP = 8 };
 
 SPECIALISED vector add_vectors(vector a, vector b) {
     return multiply_add_reals(broadcast(1), a, b);
@@ -15,7 +16,7 @@ SPECIALISED vector add_vectors(vector a, vector b) {
 SPECIALISED element sum_of_lanes(vector v) {
     HP_UNROLL
     for (int halving = 1; halving <= __builtin_ctz(LANES); halving++)
-        v = add_vectors(v, interleaved(v, v, LANES >> halving, true));
+        v = add_vectors(v, interleaved(v, v, PART_LANES >> halving, true));
     element sum;
     memcpy(&sum, &v, sizeof sum);
     return sum;
@@ -33,7 +34,9 @@ SPECIALISED void add_row_group(hp_matrix a, int rows, int chains, const element 
                                                  load_vector(x + q), partial[i][v]);
         }
     }
-    for (; p < a.columns; p += LANES) {
+    /* Without masks, a part of a vector of small integers costs more than its elements. */
+    const int64_t end = HAS_MASKS || HP_IS_FLOAT ? a.columns : a.columns / LANES * LANES;
+    for (; p < end; p += LANES) {
         const int64_t count = hp_min(LANES, a.columns - p);
         HP_UNROLL
         for (int i = 0; i < rows; i++)
@@ -45,7 +48,10 @@ SPECIALISED void add_row_group(hp_matrix a, int rows, int chains, const element 
         HP_UNROLL
         for (int v = 1; v < chains; v++)
             partial[i][0] = add_vectors(partial[i][0], partial[i][v]);
-        sums[i] = add(sum_of_lanes(partial[i][0]), sums[i]);
+        element sum = end > 0 ? sum_of_lanes(partial[i][0]) : hp_zero();
+        for (int64_t q = end; q < a.columns; q++)
+            sum = multiply_add(element_at(&a, i, 0)[q], x[q], sum);
+        sums[i] = add(sum, sums[i]);
     }
 }
 
