@@ -52,12 +52,14 @@ SPECIALISED element read_as_element(const void *from, hp_dtype dtype) {
 
 static void convert_by_rows(hp_matrix from, hp_matrix to) {
     for (int64_t i = 0; i < to.rows; i++) {
-        if (is_native(&from))
+        if (is_native(&from)) {
+#pragma GCC unroll 4
             for (int64_t j = 0; j < to.columns; j++)
                 *element_at(&to, i, j) = *element_at(&from, i, j);
-        else
+        } else {
             for (int64_t j = 0; j < to.columns; j++)
                 *element_at(&to, i, j) = read_as_element(hp_matrix_at(from, i, j), from.dtype);
+        }
     }
 }
 
@@ -114,10 +116,14 @@ static void pack_whole_slivers(hp_matrix b, element *restrict packed) {
     for (int64_t start = 0; start < b.rows; start += runs) {
         for (int64_t j = 0; j < b.columns; j += TILE_COLUMNS) {
             for (int64_t p = start; p < hp_min(start + runs, b.rows); p++) {
+                element *run = packed + j * b.rows + p * TILE_COLUMNS;
                 for (int64_t offset = 0; offset < TILE_COLUMNS * SIZE; offset += 64)
                     __builtin_prefetch(hp_matrix_at(b, p + runs, j) + offset, 0, 2);
-                memcpy(packed + j * b.rows + p * TILE_COLUMNS, hp_matrix_at(b, p, j),
-                       TILE_COLUMNS * SIZE);
+                if (b.column_stride == SIZE)
+                    memcpy(run, hp_matrix_at(b, p, j), TILE_COLUMNS * SIZE);
+                else
+                    for (int64_t q = 0; q < TILE_COLUMNS; q++)
+                        run[q] = *element_at(&b, p, j + q);
             }
         }
     }
@@ -140,8 +146,8 @@ static void pack_sliver(hp_matrix b, element *packed) {
 }
 
 static void pack(const hp_matrix *b, void *packed) {
-    const bool copies = is_native(b) && b->column_stride == SIZE;
-    const int64_t whole = copies ? b->columns / TILE_COLUMNS * TILE_COLUMNS : 0;
+    const bool by_rows = is_native(b) && llabs(b->column_stride) <= llabs(b->row_stride);
+    const int64_t whole = by_rows ? b->columns / TILE_COLUMNS * TILE_COLUMNS : 0;
     pack_whole_slivers(hp_matrix_columns(*b, 0, whole), packed);
     for (int64_t j = whole; j < b->columns; j += TILE_COLUMNS)
         pack_sliver(hp_matrix_columns(*b, j, TILE_COLUMNS), (element *)packed + j * b->rows);

@@ -9,18 +9,29 @@ SPECIALISED void store_element(element result, scaling weights, element *c) {
     *c = weights.reads_c ? multiply_add(weights.beta, *c, scaled) : scaled;
 }
 
-static void store(const hp_matrix *result, hp_weights weights, const hp_matrix *c) {
-    const hp_matrix from = *result, to = *c;
-    const scaling own = scaling_of(weights);
-    const bool has_vectors = from.column_stride == SIZE && to.column_stride == SIZE;
+static void store_by_vectors(hp_matrix from, scaling weights, hp_matrix to) {
     for (int64_t i = 0; i < to.rows; i++) {
-        for (int64_t j = 0; has_vectors && j < to.columns; j += LANES) {
+        for (int64_t j = 0; j < to.columns; j += LANES) {
             const int64_t count = hp_min(LANES, to.columns - j);
-            store_sum(load_part(element_at(&from, i, j), count), own, element_at(&to, i, j), count);
+            store_sum(load_part(element_at(&from, i, j), count), weights, element_at(&to, i, j),
+                      count);
         }
-        for (int64_t j = 0; !has_vectors && j < to.columns; j++)
-            store_element(*element_at(&from, i, j), own, element_at(&to, i, j));
     }
+}
+
+static void store_by_elements(hp_matrix from, scaling weights, hp_matrix to) {
+    for (int64_t i = 0; i < to.rows; i++) {
+#pragma GCC unroll 4
+        for (int64_t j = 0; j < to.columns; j++)
+            store_element(*element_at(&from, i, j), weights, element_at(&to, i, j));
+    }
+}
+
+static void store(const hp_matrix *result, hp_weights weights, const hp_matrix *c) {
+    if (result->column_stride == SIZE && c->column_stride == SIZE)
+        store_by_vectors(*result, scaling_of(weights), *c);
+    else
+        store_by_elements(*result, scaling_of(weights), *c);
 }
 
 SPECIALISED void multiply_row_group(hp_product product, int64_t first, int64_t rows) {

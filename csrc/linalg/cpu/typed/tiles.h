@@ -110,7 +110,8 @@ static __attribute__((noinline)) void multiply_whole_tile(const tile *given) {
         prefetch_row(t.c + i * t.c_stride, TILE_VECTORS);
     for (int64_t p = 0, run = 0; p < t.depth; run++) {
         const int64_t end = hp_min(p + RUN_STEPS, t.depth);
-        prefetch_for_run(t, run);
+        if (end - p == RUN_STEPS)
+            prefetch_for_run(t, run);
 #pragma GCC unroll 4
         for (; p < end; p++) {
             prefetch_step(t.b + (p + STEPS_AHEAD) * t.b_stride);
