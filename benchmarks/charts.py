@@ -48,8 +48,8 @@ def row(work, peer, ours, theirs, target):
 
 def against_numba():
     variants = {
-        "Numba, Gram-Schmidt every step": (1, False, "5"),
-        "Numba, Gram-Schmidt every 50 steps": (50, False, "5"),
+        "Numba, Gram-Schmidt every step": (1, False, "7"),
+        "Numba, Gram-Schmidt every 50 steps": (50, False, "7"),
         "Numba, every 50 steps, last exponent from the trace": (50, True, "none"),
     }
     arguments = (*POINTS.T.copy(), START, DT, round(TRANSIENT / DT), round(TIME / DT))
@@ -66,27 +66,53 @@ def against_numba():
     ]
 
 
-def heyoka_chart(pool, batch, tol):
+def run_heyoka(pool, task, batch, tol=1e-5):
     """One process for each of our threads: Python threads would queue for the GIL."""
     shares = np.array_split(POINTS.reshape(-1, batch, 2), THREADS)
     jobs = [(share.reshape(-1, 2), START, TRANSIENT, TIME, batch, tol) for share in shares]
-    return descending(np.concatenate(pool.starmap(peer_heyoka.solve, jobs, chunksize=1)))
+    return np.concatenate(pool.starmap(task, jobs, chunksize=1))
+
+
+def race_heyoka(pool, task, name, target):
+    """The row of its fastest size of batch, and that size."""
+    peers = {batch: functools.partial(run_heyoka, pool, task, batch) for batch in (8, 16, 32, 64)}
+    best = race({"hpdev": chart, **peers}, ROUNDS)
+    batch = min(peers, key=best.__getitem__)
+    peer = f"{name}, batches of {batch}"
+    return row("default settings", peer, best["hpdev"], best[batch], target), batch
+
+
+def check_end_states(theirs):
+    """Most orbits are chaotic, so only the others can end at the same state."""
+    ours = hpdev.lyapunov(SYSTEM, GRID, time=TIME, transient=TRANSIENT, x0=START).final
+    difference = np.quantile(np.abs(ours.reshape(-1, 3) - theirs).max(axis=1), 0.1)
+    if not difference < 1e-2:
+        raise SystemExit(f"the peer's end states differ from ours by {difference:.1e}")
 
 
 def against_heyoka():
     with multiprocessing.get_context("spawn").Pool(THREADS) as pool:
-        peers = {
-            f"heyoka, batches of {batch}": functools.partial(heyoka_chart, pool, batch, 1e-5)
-            for batch in (8, 16, 32, 64)
+        bare, batch = race_heyoka(pool, peer_heyoka.integrate, "heyoka, no Gram-Schmidt", "3")
+        check_end_states(run_heyoka(pool, peer_heyoka.integrate, batch))
+        driven, batch = race_heyoka(pool, peer_heyoka.solve, "heyoka", "10")
+        theirs = descending(run_heyoka(pool, peer_heyoka.solve, batch))
+        exact = descending(run_heyoka(pool, peer_heyoka.solve, 8, 1e-12))
+    check_agreement(chart(), theirs)
+    errors = {"hpdev": np.abs(chart() - chart(tol=1e-12)), "heyoka": np.abs(theirs - exact)}
+    return [driven, bare], errors
+
+
+def against_float64():
+    rows = []
+    for work, options in [("RK4, `dt=0.01`", {"dt": DT}), ("default settings", {})]:
+        charts = {
+            dtype: functools.partial(chart, dtype=dtype, **options)
+            for dtype in ("float32", "float64")
         }
-        best = race({"hpdev": chart, **peers}, ROUNDS)
-        fastest = min(peers, key=best.__getitem__)
-        check_agreement(chart(), peers[fastest]())
-        errors = {
-            "hpdev": np.abs(chart() - chart(tol=1e-12)),
-            "heyoka": np.abs(peers[fastest]() - heyoka_chart(pool, 8, 1e-12)),
-        }
-    return [row("default settings", fastest, best["hpdev"], best[fastest], "5")], errors
+        check_agreement(charts["float32"](), charts["float64"]())
+        best = race(charts, ROUNDS)
+        rows.append(row(f"{work}, float32", "float64", best["float32"], best["float64"], "1.7"))
+    return rows
 
 
 def find_sensitive_points():
@@ -144,7 +170,7 @@ def main():
     print(f"Shimizu-Morioka, 64 x 64, time {TIME} after {TRANSIENT}, {THREADS} threads\n")
     heyoka_rows, errors = against_heyoka()
     header = ["hpdev", "peer", "hpdev, ms", "peer, ms", "ratio", "target"]
-    print_table(header, against_numba() + heyoka_rows)
+    print_table(header, against_numba() + heyoka_rows + against_float64())
     print("\nEach point's largest error at tol=1e-5, against the same program at tol=1e-12\n")
     print_table(["program", "points", "median", "99%", "largest"], error_rows(errors))
     print()

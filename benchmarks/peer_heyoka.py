@@ -32,20 +32,37 @@ def orthonormalise(frames: np.ndarray) -> np.ndarray:
     return np.log(lengths)
 
 
-def solve(points: np.ndarray, start, transient: float, time: float, batch: int, tol: float):
-    """`points` has a row of (alpha, lambda) for each point; its length is a multiple of `batch`."""
-    solver = integrator(batch, tol)
-    state, parameters, propagate = solver.state, solver.pars, solver.propagate_for
+def in_batches(points: np.ndarray, start, batch: int) -> tuple[np.ndarray, np.ndarray]:
+    """The parameters and the first states, with their frames, as (batches, number, lane)."""
     groups = points.reshape(-1, batch, 2).transpose(0, 2, 1).copy()
     states = np.empty((len(groups), 12, batch))
     states[:] = np.concatenate([start, FRAME.ravel()])[:, None]
+    return groups, states
+
+
+def propagate(solver, groups: np.ndarray, states: np.ndarray, time: float) -> None:
+    state, parameters, propagate_for = solver.state, solver.pars, solver.propagate_for
+    for saved, values in zip(states, groups, strict=True):
+        state[:], parameters[:] = saved, values
+        propagate_for(time)
+        saved[:] = state
+
+
+def integrate(points: np.ndarray, start, transient: float, time: float, batch: int, tol: float):
+    """The same equations in one call for each batch. It gives end states, and no exponents."""
+    groups, states = in_batches(points, start, batch)
+    propagate(integrator(batch, tol), groups, states, transient + time)
+    return states[:, :3].transpose(0, 2, 1).reshape(-1, 3)
+
+
+def solve(points: np.ndarray, start, transient: float, time: float, batch: int, tol: float):
+    """`points` has a row of (alpha, lambda) for each point; its length is a multiple of `batch`."""
+    solver = integrator(batch, tol)
+    groups, states = in_batches(points, start, batch)
     frames = states[:, 3:].reshape(len(groups), 3, 3, batch)
     total = np.zeros((3, len(groups), batch))
     for interval in range(round((transient + time) / INTERVAL)):
-        for saved, values in zip(states, groups, strict=True):
-            state[:], parameters[:] = saved, values
-            propagate(INTERVAL)
-            saved[:] = state
+        propagate(solver, groups, states, INTERVAL)
         growth = orthonormalise(frames)
         if interval * INTERVAL >= transient:
             total += growth
