@@ -17,9 +17,9 @@ typedef struct {
     const hp_graph *graph;
     const hp_id *roots;
     int root_count, results; /* the first `results` roots are f, and as many more are w */
-    int32_t *uses;
-    hp_id extent;
     place *places;
+    hp_id *order; /* the nodes that have a local name, by that name */
+    hp_id *path;  /* from a root down to the node that is being named */
     hp_constants *constants;
     int linear_count, local_count;
     hp_text *out;
@@ -39,14 +39,48 @@ static void hand_over(emitter *e, hp_id id, hp_level reader) {
     e->places[id].slot = level == HP_LEVEL_CONSTANT ? e->constants->count : ++e->linear_count;
 }
 
-static void assign_places(emitter *e) {
-    for (hp_id id = 0; id < e->extent; id++) {
-        if (!e->uses[id] || level_of(e, id) < HP_LEVEL_POINT)
+static hp_id trace_of(const emitter *e) {
+    return e->roots[e->root_count - 1];
+}
+
+static bool lacks_name(const emitter *e, hp_id id) {
+    return level_of(e, id) >= HP_LEVEL_POINT && !e->places[id].local;
+}
+
+/* Names all that a root still needs, each node right after its arguments. */
+static void name_locals(emitter *e, hp_id root) {
+    int depth = 0;
+    if (lacks_name(e, root))
+        e->path[depth++] = root;
+    while (depth > 0) {
+        const hp_id id = e->path[depth - 1], *args = e->graph->nodes[id].args;
+        int next = 0;
+        while (next < HP_MAX_ARITY && !lacks_name(e, args[next]))
+            next++;
+        if (next < HP_MAX_ARITY) {
+            e->path[depth++] = args[next];
             continue;
-        e->places[id].local = ++e->local_count;
+        }
+        depth--;
+        e->order[e->local_count++] = id;
+        e->places[id].local = e->local_count;
         for (int k = 0; k < HP_MAX_ARITY; k++)
-            hand_over(e, e->graph->nodes[id].args[k], level_of(e, id));
+            hand_over(e, args[k], level_of(e, id));
     }
+}
+
+/* A compiler keeps much of the source's order. So one equation is finished before the next begins,
+ * and few values are live at once: in the graph's order, a large system would spill most of them.
+ */
+static void assign_places(emitter *e) {
+    const bool has_tangent = e->root_count > e->results;
+    for (int i = 0; i < e->results; i++) {
+        name_locals(e, e->roots[i]);
+        if (has_tangent)
+            name_locals(e, e->roots[e->results + i]);
+    }
+    if (has_tangent)
+        name_locals(e, trace_of(e));
     for (int i = 0; i < e->root_count; i++)
         hand_over(e, e->roots[i], i < e->results ? HP_LEVEL_POINT : HP_LEVEL_TANGENT);
 }
@@ -123,9 +157,10 @@ static void write_body(const emitter *e, hp_level level, char array, const hp_id
     for (int i = 0; i < e->results; i++)
         if (level_of(e, results[i]) == level)
             e->places[results[i]].result = i + 1;
-    for (hp_id id = 0; id < e->extent; id++) {
+    for (int i = 0; i < e->local_count; i++) {
+        const hp_id id = e->order[i];
         const place *here = &e->places[id];
-        if (!here->local || level_of(e, id) != level)
+        if (level_of(e, id) != level)
             continue;
         write_node(e, id);
         if (here->result)
@@ -145,10 +180,6 @@ static void write_rhs(const emitter *e) {
     if (e->linear_count == 0)
         write_store(e, 's', 0, HP_ZERO, HP_LEVEL_POINT);
     hp_text_printf(e->out, "}\n\n");
-}
-
-static hp_id trace_of(const emitter *e) {
-    return e->roots[e->root_count - 1];
 }
 
 static void write_linearisation(const emitter *e) {
@@ -178,14 +209,15 @@ static void write_sizes(const emitter *e, const hp_id *periods) {
  * Returns whether the emitter can write. */
 static bool begin(emitter *e, hp_graph *graph, int spare) {
     e->graph = graph;
-    e->extent = hp_graph_extent(e->roots, e->root_count);
-    e->uses = hp_graph_count_uses(graph, e->roots, e->root_count);
-    e->places = hp_graph_allocate(graph, (size_t)e->extent, sizeof *e->places);
-    const size_t room = (size_t)e->constants->count + (size_t)e->extent + (size_t)spare;
+    const size_t extent = (size_t)hp_graph_extent(e->roots, e->root_count);
+    e->places = hp_graph_allocate(graph, extent, sizeof *e->places);
+    e->order = hp_graph_allocate(graph, extent, sizeof *e->order);
+    e->path = hp_graph_allocate(graph, extent, sizeof *e->path);
+    const size_t room = (size_t)e->constants->count + extent + (size_t)spare;
     hp_id *nodes = realloc(e->constants->nodes, room * sizeof *nodes);
     if (nodes)
         e->constants->nodes = nodes;
-    if (!nodes || !e->uses)
+    else
         graph->status = HP_ERROR_MEMORY;
     return graph->status == HP_OK;
 }
@@ -193,8 +225,9 @@ static bool begin(emitter *e, hp_graph *graph, int spare) {
 static void end(emitter *e, hp_graph *graph) {
     if (e->out->failed)
         graph->status = HP_ERROR_MEMORY;
-    free(e->uses);
     free(e->places);
+    free(e->order);
+    free(e->path);
 }
 
 void hp_emit(hp_graph *graph, const hp_plan *plan, const hp_id *periods, hp_constants *constants,
