@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/threads.h"
+#include "device/piles.h"
 
 /* What HP_KERNEL in kernels/prelude_host.h defines. */
 typedef void (*host_kernel)(int64_t item, const void *arguments, void *const *buffers);
@@ -51,11 +52,6 @@ static hp_status download(const hp_device *device, void *to, hp_buffer from, siz
     return HP_OK;
 }
 
-static void unload(const hp_device *device, void *program) {
-    (void)device;
-    hp_os_library_close(program);
-}
-
 /* Kernels round to nearest and flush subnormals, whatever mode the thread was in: one lane that
  * decays to zero would otherwise slow its whole vector many times over. */
 static void enter_kernel_mode(fenv_t *saved) {
@@ -71,10 +67,30 @@ static void enter_kernel_mode(fenv_t *saved) {
 #endif
 }
 
+static hp_status run_items(host_kernel kernel, const hp_launch *launch, void *const *buffers,
+                           hp_error *error) {
+    const int threads = launch->items > 1 ? hp_thread_limit() : 1;
+    hp_pile *piles = hp_os_allocate((size_t)threads * sizeof *piles);
+    if (!piles)
+        return hp_fail_memory(error, "a launch");
+    hp_piles_deal(piles, threads, launch->items);
+#pragma omp parallel num_threads(threads)
+    {
+        fenv_t saved;
+        enter_kernel_mode(&saved);
+        hp_pile_walk walk = {.piles = piles, .count = threads, .own = hp_team_index()};
+        for (int64_t item = hp_piles_take(&walk); item >= 0; item = hp_piles_take(&walk))
+            kernel(item, launch->arguments, buffers);
+        fesetenv(&saved);
+    }
+    free(piles);
+    return HP_OK;
+}
+
 static hp_status launch(const hp_device *device, void *program, const hp_launch *launch,
                         void **timer, hp_error *error) {
     (void)device, (void)timer;
-    const host_kernel kernel = (host_kernel)hp_os_library_symbol(program, launch->kernel);
+    const host_kernel kernel = (host_kernel)hp_host_find_kernel(program, launch->kernel);
     if (!kernel)
         return hp_fail(
             error, HP_ERROR_DEVICE,
@@ -83,16 +99,7 @@ static hp_status launch(const hp_device *device, void *program, const hp_launch 
     void *buffers[HP_LAUNCH_BUFFERS];
     for (int i = 0; i < HP_LAUNCH_BUFFERS; i++)
         buffers[i] = launch->buffers[i].handle ? hp_host_address(launch->buffers[i]) : NULL;
-#pragma omp parallel num_threads(launch->items > 1 ? hp_thread_limit() : 1)
-    {
-        fenv_t saved;
-        enter_kernel_mode(&saved);
-#pragma omp for schedule(dynamic) nowait
-        for (int64_t item = 0; item < launch->items; item++)
-            kernel(item, launch->arguments, buffers);
-        fesetenv(&saved);
-    }
-    return HP_OK;
+    return run_items(kernel, launch, buffers, error);
 }
 
 static hp_status wait_for_queue(const hp_device *device, hp_error *error) {
@@ -115,7 +122,7 @@ const hp_driver hp_host_driver = {
     .describe_compiler = hp_host_describe_compiler,
     .compile = hp_host_compile,
     .load = hp_host_load,
-    .unload = unload,
+    .unload = hp_host_unload,
     .launch = launch,
     .wait = wait_for_queue,
 };

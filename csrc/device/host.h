@@ -14,7 +14,11 @@ hp_status hp_host_find_compiler(char path[HP_PATH_SIZE], hp_error *error);
 hp_status hp_host_describe_compiler(const hp_device *device, hp_text *key, hp_error *error);
 hp_status hp_host_compile(const hp_device *device, const hp_program_source *source,
                           hp_compiled *compiled, hp_error *error);
+
+/* Those of host_programs.c, and a kernel of such a program, or NULL. */
 hp_status hp_host_load(const hp_device *device, const hp_text *binary, void **program,
                        hp_error *error);
+void hp_host_unload(const hp_device *device, void *program);
+void *hp_host_find_kernel(const void *program, const char *name);
 
 #endif

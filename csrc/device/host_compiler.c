@@ -46,9 +46,3 @@ hp_status hp_host_compile(const hp_device *device, const hp_program_source *sour
         "HPDEV_CC chooses another compiler (GCC, Clang, or 'zig' from hpdev[cc])",
         &compiled->binary, error);
 }
-
-hp_status hp_host_load(const hp_device *device, const hp_text *binary, void **program,
-                       hp_error *error) {
-    (void)device;
-    return hp_toolchain_load(binary, program, error);
-}
