@@ -9,7 +9,8 @@
 #define HP_ADAPTIVE (HP_METHOD == HP_METHOD_VERNER)
 
 /* Small systems unroll into registers. Large ones loop, so that they compile quickly. */
-#if HP_VARIABLES <= 6
+#define HP_IS_SMALL (HP_VARIABLES <= 6)
+#if HP_IS_SMALL
 #define HP_UNROLL_SMALL HP_UNROLL
 #else
 #define HP_UNROLL_SMALL HP_NO_UNROLL
@@ -17,6 +18,10 @@
 #define HP_EACH_VARIABLE(i)                                                                        \
     HP_UNROLL_SMALL                                                                                \
     for (int(i) = 0; (i) < HP_VARIABLES; (i)++)
+
+#define HP_EACH_OF(i, count)                                                                       \
+    HP_UNROLL                                                                                      \
+    for (int(i) = 0; (i) < (count); (i)++)
 
 typedef lane hp_vector[HP_VARIABLES];
 
@@ -102,12 +107,24 @@ typedef struct {
 #endif
 } hp_orbit;
 
+/* A long sum is taken in parts, or each term would wait for the one before. */
 HP_FUNCTION lane hp_dot(const lane *a, const lane *b) {
+#if HP_IS_SMALL
     lane sum = a[0] * b[0];
-    HP_UNROLL_SMALL
+    HP_UNROLL
     for (int i = 1; i < HP_VARIABLES; i++)
         sum += a[i] * b[i];
     return sum;
+#else
+    lane parts[4] = {HP_ZERO, HP_ZERO, HP_ZERO, HP_ZERO};
+    HP_NO_UNROLL
+    for (int first = 0; first < HP_VARIABLES - HP_VARIABLES % 4; first += 4)
+        HP_EACH_OF (i, 4)
+            parts[i] += a[first + i] * b[first + i];
+    HP_EACH_OF (i, HP_VARIABLES % 4)
+        parts[i] += a[HP_VARIABLES - 1 - i] * b[HP_VARIABLES - 1 - i];
+    return (parts[0] + parts[1]) + (parts[2] + parts[3]);
+#endif
 }
 
 HP_FUNCTION void hp_copy(lane *to, const lane *from) {

@@ -60,9 +60,9 @@ HP_FUNCTION void hp_stage_point(int stage, lane h, const lane *from, const hp_ve
 HP_FUNCTION void hp_conclude(lane h, const lane *from, const hp_vector *slopes, lane *to,
                              lane *error) {
     HP_EACH_VARIABLE (i) {
-        to[i] = from[i] + hp_increment(h, slopes, i);
         if (HP_ADAPTIVE)
             error[i] = hp_weigh(HP_ERROR_ROW, slopes, i);
+        to[i] = from[i] + hp_increment(h, slopes, i);
     }
 }
 
@@ -98,15 +98,14 @@ HP_OUT_OF_LINE lane hp_state_inside(hp_orbit *orbit, lane offset, lane *x) {
 }
 #endif
 
-HP_FUNCTION void hp_step_tangent(const hp_orbit *orbit, const hp_workspace *work, lane h,
-                                 const lane *from, lane *to, lane *error) {
-    hp_vector slopes[HP_STAGES];
+HP_FUNCTION void hp_tangent_slopes(const hp_orbit *orbit, const hp_workspace *work, lane h,
+                                   const lane *from, hp_vector *slopes) {
     HP_EACH_STAGE (s) {
         hp_vector point;
-        hp_stage_point(s, h, from, slopes, point);
-        hp_stage_tangent(orbit->input.constants, work->linear[s], point, slopes[s]);
+        if (s > 0)
+            hp_stage_point(s, h, from, slopes, point);
+        hp_stage_tangent(orbit->input.constants, work->linear[s], s > 0 ? point : from, slopes[s]);
     }
-    hp_conclude(h, from, slopes, to, error);
 }
 
 /* The trace of the Jacobian is the slope of the log of a volume. Returns what the step adds. */

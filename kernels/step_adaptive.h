@@ -16,6 +16,23 @@ HP_FUNCTION void hp_error_include(hp_error_norm *norm, lane square) {
     norm->total += square;
 }
 
+/* Steps vector k into the trial frame. Returns its squared error, times `scale` and relative to its
+ * new length. One pass does it all, since a large system's slopes are slow to read. */
+HP_FUNCTION lane hp_try_tangent(const hp_orbit *orbit, hp_workspace *work, lane h, lane scale,
+                                int k) {
+    hp_vector slopes[HP_STAGES];
+    hp_tangent_slopes(orbit, work, h, orbit->frame[k], slopes);
+    lane squared_error = HP_ZERO, squared_length = HP_ZERO;
+    HP_EACH_VARIABLE (i) {
+        const lane error = scale * hp_weigh(HP_ERROR_ROW, slopes, i);
+        const lane trial = orbit->frame[k][i] + hp_increment(h, slopes, i);
+        work->trial_frame[k][i] = trial;
+        squared_error += error * error;
+        squared_length += trial * trial;
+    }
+    return squared_error / squared_length;
+}
+
 /* Tries a step, into x and the trial frame. The tangent vectors count in the error: the state alone
  * would allow any step at an equilibrium. */
 HP_FUNCTION hp_error_norm hp_orbit_try(hp_orbit *orbit, hp_workspace *work, lane h, lane *x) {
@@ -28,13 +45,8 @@ HP_FUNCTION hp_error_norm hp_orbit_try(hp_orbit *orbit, hp_workspace *work, lane
         hp_error_include(&norm, scaled * scaled / (HP_ONE + orbit->x[i] * orbit->x[i]));
     }
     HP_NO_UNROLL
-    for (int k = 0; k < HP_VECTORS; k++) {
-        lane *const trial = work->trial_frame[k];
-        hp_step_tangent(orbit, work, h, orbit->frame[k], trial, error);
-        HP_EACH_VARIABLE (i)
-            error[i] *= scale;
-        hp_error_include(&norm, hp_dot(error, error) / hp_dot(trial, trial));
-    }
+    for (int k = 0; k < HP_VECTORS; k++)
+        hp_error_include(&norm, hp_try_tangent(orbit, work, h, scale, k));
     if (HP_TRACE) {
         work->trial_log_volume = hp_step_log_volume(orbit, work, h, error);
         hp_error_include(&norm, (scale * error[0]) * (scale * error[0]));

@@ -10,8 +10,11 @@ HP_FUNCTION void hp_orbit_step(hp_orbit *orbit, hp_sum t, lane h) {
     HP_DECLARE_WORKSPACE(work, orbit);
     hp_step_state(orbit, work, t, h, orbit->x, 0);
     HP_UNROLL_SMALL
-    for (int k = 0; k < HP_VECTORS; k++)
-        hp_step_tangent(orbit, work, h, orbit->frame[k], orbit->frame[k], 0);
+    for (int k = 0; k < HP_VECTORS; k++) {
+        hp_vector slopes[HP_STAGES];
+        hp_tangent_slopes(orbit, work, h, orbit->frame[k], slopes);
+        hp_conclude(h, orbit->frame[k], slopes, orbit->frame[k], 0);
+    }
     if (HP_TRACE)
         orbit->log_volume += hp_step_log_volume(orbit, work, h, 0);
 }

@@ -3,12 +3,18 @@
 #define HP_BASE_THREADS_H
 
 #include <stdbool.h>
+#include <stdint.h>
 
 /* OpenMP's limit, as OMP_NUM_THREADS and threadpoolctl set it. It is 1 inside a parallel region,
  * without OpenMP, and in a forked child, where libgomp would hang. */
 int hp_thread_limit(void);
 /* Makes that limit 1 for the calling thread. */
 void hp_keep_to_one_thread(void);
+
+/* For a light pass over this many points of a chart. */
+static inline int hp_threads_for_points(int64_t points) {
+    return points >= 256 ? hp_thread_limit() : 1;
+}
 
 /* Inside a parallel region: the size of the team, which may be below the request, and our place. */
 int hp_team_size(void);

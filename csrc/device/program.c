@@ -3,7 +3,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/integer.h"
 #include "base/os.h"
 #include "device/cache.h"
 #include "device/embedded.h"
@@ -15,10 +14,9 @@ void hp_program_begin(const hp_device *device, bool uses_float64, hp_text *text)
     hp_embedded_append(text, device->driver->prelude);
 }
 
-void hp_program_add_lanes(const hp_device *device, hp_dtype real, hp_text *text) {
-    const int size = hp_dtype_size(real);
-    const int width = (int)hp_max(hp_device_describe(device).vector_bytes / size, 1);
-    hp_text_printf(text, "#define HP_REAL_BYTES %d\n#define HP_WIDTH %d\n", size, width);
+void hp_program_add_lanes(const hp_device *device, hp_dtype real, int width, hp_text *text) {
+    hp_text_printf(text, "#define HP_REAL_BYTES %d\n#define HP_WIDTH %d\n", hp_dtype_size(real),
+                   width);
     for (const char *const *file = device->driver->lanes; *file; file++)
         hp_embedded_append(text, *file);
 }

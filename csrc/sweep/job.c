@@ -6,6 +6,8 @@
 #include "base/integer.h"
 #include "base/os.h"
 #include "base/real.h"
+#include "base/threads.h"
+#include "device/mirror.h"
 #include "device/program.h"
 #include "sweep/source.h"
 
@@ -17,11 +19,9 @@ struct hp_job {
     void *program;
 
     int64_t wave_limit; /* points */
-    hp_buffer records;
-    hp_buffer exchange; /* holds in turn a wave's inputs, its progress and its outputs */
-    void *staging;      /* its twin on the host */
-    hp_buffer stores, tapes;
-    void *store_staging;
+    hp_buffer records, tapes;
+    hp_mirror exchange; /* holds in turn a wave's inputs, its progress and its outputs */
+    hp_mirror stores;
 
     hp_wave wave; /* has no points between waves; `first` counts the finished ones */
     double wave_progress;
@@ -29,11 +29,12 @@ struct hp_job {
 
 static hp_status launch(hp_job *job, const char *kernel, int64_t items, hp_buffer first,
                         hp_error *error) {
-    const hp_launch launch = {.kernel = kernel,
-                              .items = items,
-                              .buffers = {first, job->exchange, job->stores, job->tapes},
-                              .arguments = &job->schedule.arguments,
-                              .arguments_size = sizeof job->schedule.arguments};
+    const hp_launch launch = {
+        .kernel = kernel,
+        .items = items,
+        .buffers = {first, job->exchange.buffer, job->stores.buffer, job->tapes},
+        .arguments = &job->schedule.arguments,
+        .arguments_size = sizeof job->schedule.arguments};
     return hp_device_launch(&job->device, job->program, &launch, error);
 }
 
@@ -52,8 +53,10 @@ static hp_status require_room(const hp_job *job, int64_t record_bytes, hp_error 
  * large, and a long compilation is then spared. */
 static hp_status require_room_for_frame(const hp_job *job, hp_error *error) {
     const hp_analysis *analysis = &job->task.analysis;
+    const hp_dtype real = job->task.run.real;
     const int64_t lane_bytes =
-        hp_max(hp_device_describe(&job->device).vector_bytes, hp_dtype_size(job->task.run.real));
+        (int64_t)hp_sweep_width(&job->device, analysis, real, job->schedule.method) *
+        hp_dtype_size(real);
     return require_room(job, lane_bytes * analysis->variables * analysis->vectors, error);
 }
 
@@ -94,14 +97,14 @@ static int64_t tape_bytes(const hp_job *job) { /* of an item */
 }
 
 /* A GPU needs several times more points than it has threads, or its last round is half empty. So
- * do a CPU's threads, for which tapes may take more room than records. */
+ * does each of a CPU's threads, or they wait for each other at the end of every launch. */
 static int64_t items_in_flight(const hp_job *job, int64_t record_bytes) {
     const hp_device_info info = hp_device_describe(&job->device);
     const int64_t outside = tape_bytes(job) + job->wave.width * store_bytes(job);
     const int64_t item_bytes = record_bytes + outside,
                   most = hp_max(info.memory / 4 / item_bytes, 1);
     const int64_t budget = info.is_gpu ? (outside > record_bytes ? info.memory / 4 : 1 << 30)
-                                       : hp_max(64 << 20, outside ? info.units << 25 : 0);
+                                       : hp_max(info.units, 2) << 25;
     const int64_t wanted = hp_min(hp_max(budget / item_bytes, info.units), info.busy_items);
     return hp_max(hp_min(hp_min(wanted, most), info.largest_buffer / item_bytes), 1);
 }
@@ -121,15 +124,6 @@ static hp_status allocate_tapes(hp_job *job, int64_t items, hp_error *error) {
     return hp_device_allocate(&job->device, (size_t)(items * tape_bytes(job)), &job->tapes, error);
 }
 
-/* A buffer, and its twin on the host. */
-static hp_status allocate_pair(hp_job *job, size_t bytes, hp_buffer *buffer, void **staging,
-                               hp_error *error) {
-    if (bytes > 0)
-        HP_TRY(hp_device_allocate(&job->device, bytes, buffer, error));
-    *staging = hp_os_allocate(bytes);
-    return *staging ? HP_OK : hp_fail_memory(error, "the workspace of a sweep");
-}
-
 static hp_status allocate_workspace(hp_job *job, hp_error *error) {
     int64_t record_bytes = 0;
     HP_TRY(ask_sizes(job, &record_bytes, error));
@@ -141,9 +135,9 @@ static hp_status allocate_workspace(hp_job *job, hp_error *error) {
         (int)hp_max(hp_task_input_fields(&job->task, job->code), hp_task_output_fields(&job->task));
     HP_TRY(allocate_tapes(job, items, error));
     HP_TRY(hp_device_allocate(&job->device, (size_t)(items * record_bytes), &job->records, error));
-    HP_TRY(allocate_pair(job, bytes_of(job, items, fields), &job->exchange, &job->staging, error));
-    return allocate_pair(job, (size_t)(job->wave_limit * store_bytes(job)), &job->stores,
-                         &job->store_staging, error);
+    HP_TRY(hp_mirror_create(&job->device, bytes_of(job, items, fields), &job->exchange, error));
+    return hp_mirror_create(&job->device, (size_t)(job->wave_limit * store_bytes(job)),
+                            &job->stores, error);
 }
 
 static void plan(hp_job *job) {
@@ -187,13 +181,11 @@ void hp_job_free(hp_job *job) {
     if (!job)
         return;
     hp_device_release(&job->device, job->records);
-    hp_device_release(&job->device, job->exchange);
-    hp_device_release(&job->device, job->stores);
     hp_device_release(&job->device, job->tapes);
+    hp_mirror_free(&job->device, &job->exchange);
+    hp_mirror_free(&job->device, &job->stores);
     hp_program_unload(&job->device, job->program);
     hp_code_free(job->code);
-    free(job->staging);
-    free(job->store_staging);
     free(job);
 }
 
@@ -205,9 +197,10 @@ static hp_status start_wave(hp_job *job, hp_error *error) {
     const int64_t items = hp_wave_items(&job->wave);
     /* Nothing is known of these points' cost, so their launches start short. */
     job->schedule.arguments.blocks = 1;
-    HP_TRY(hp_task_pack(&job->task, job->code, &job->schedule, &job->wave, job->staging, error));
+    HP_TRY(
+        hp_task_pack(&job->task, job->code, &job->schedule, &job->wave, job->exchange.host, error));
     const size_t bytes = bytes_of(job, items, hp_task_input_fields(&job->task, job->code));
-    HP_TRY(hp_device_upload(&job->device, job->exchange, job->staging, bytes, error));
+    HP_TRY(hp_mirror_upload(&job->device, &job->exchange, bytes, error));
     return launch(job, "hp_init", items, job->records, error);
 }
 
@@ -215,17 +208,16 @@ static hp_status start_wave(hp_job *job, hp_error *error) {
 static hp_status run_and_fetch(hp_job *job, const char *kernel, int fields, hp_error *error) {
     const int64_t items = hp_wave_items(&job->wave);
     HP_TRY(launch(job, kernel, items, job->records, error));
-    return hp_device_download(&job->device, job->staging, job->exchange,
-                              bytes_of(job, items, fields), error);
+    return hp_mirror_download(&job->device, &job->exchange, bytes_of(job, items, fields), error);
 }
 
 static hp_status finish_wave(hp_job *job, hp_error *error) {
     HP_TRY(run_and_fetch(job, "hp_finish", hp_task_output_fields(&job->task), error));
-    if (job->stores.handle && !job->task.analysis.ignores_store)
-        HP_TRY(hp_device_download(&job->device, job->store_staging, job->stores,
+    if (!job->task.analysis.ignores_store)
+        HP_TRY(hp_mirror_download(&job->device, &job->stores,
                                   (size_t)(job->wave.points * store_bytes(job)), error));
-    HP_TRY(hp_task_unpack(&job->task, &job->schedule, &job->wave, job->staging, job->store_staging,
-                          error));
+    HP_TRY(hp_task_unpack(&job->task, &job->schedule, &job->wave, job->exchange.host,
+                          job->stores.host, error));
     job->wave.first += job->wave.points;
     job->wave.points = 0;
     job->wave_progress = 0;
@@ -237,8 +229,9 @@ static bool read_progress(hp_job *job) {
     const hp_run *run = &job->task.run;
     int64_t ended = 0;
     double reached = 0;
+#pragma omp parallel for num_threads(hp_threads_for_points(job->wave.points)) reduction(+ : ended, reached)
     for (int64_t point = 0; point < job->wave.points; point++) {
-        const double share = hp_real_get(job->staging, run->real, point);
+        const double share = hp_real_get(job->exchange.host, run->real, point);
         ended += share < 0;
         reached += share < 0 ? 0 : share;
     }

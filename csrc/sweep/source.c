@@ -1,10 +1,21 @@
 #include "sweep/source.h"
 
+#include "base/integer.h"
 #include "device/embedded.h"
 #include "device/program.h"
 
 static void define(hp_text *source, const char *name, int value) {
     hp_text_printf(source, "#define %s %d\n", name, value);
+}
+
+/* In vectors of 64 bytes, the ten stages of a large system overflow the first-level cache, and each
+ * tangent vector then waits for the second. */
+int hp_sweep_width(const hp_device *device, const hp_analysis *analysis, hp_dtype real,
+                   int method) {
+    const bool is_bulky =
+        method == HP_METHOD_VERNER && analysis->variables >= 20 && analysis->vectors > 1;
+    const int bytes = hp_device_describe(device).vector_bytes;
+    return (int)hp_max((is_bulky ? hp_min(bytes, 32) : bytes) / hp_dtype_size(real), 1);
 }
 
 hp_status hp_sweep_source(const hp_device *device, const hp_code *code, const hp_analysis *analysis,
@@ -16,7 +27,7 @@ hp_status hp_sweep_source(const hp_device *device, const hp_code *code, const hp
     for (const hp_definition *own = analysis->definitions; own->name; own++)
         define(source, own->name, own->value);
     hp_program_begin(device, real == HP_FLOAT64, source);
-    hp_program_add_lanes(device, real, source);
+    hp_program_add_lanes(device, real, hp_sweep_width(device, analysis, real, method), source);
     hp_embedded_append(source, "lane.h");
     hp_text_printf(source, "#line 1 \"equations\"\n%s\n", hp_code_source(code));
     hp_embedded_append(source, "sweep_layout.h");

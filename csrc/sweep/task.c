@@ -30,7 +30,7 @@ typedef struct {
 
 static scratch scratch_create(const hp_wave *wave, size_t count) {
     scratch room = {.stride = (count + 15) / 16 * 16};
-    room.threads = wave->points >= 256 ? hp_thread_limit() : 1;
+    room.threads = hp_threads_for_points(wave->points);
     room.memory = hp_os_allocate(room.stride * (size_t)room.threads * sizeof(double));
     return room;
 }
