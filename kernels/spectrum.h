@@ -2,6 +2,7 @@
 
 #define HP_SPECTRUM_FIELDS (HP_SPECTRUM_GROWTH + (HP_VECTORS + HP_TRACE) * HP_BATCHES)
 #define HP_INTEGRATES_TRACE (HP_TRACE && HP_METHOD != HP_METHOD_MAP)
+#define HP_GROWTHS (HP_VECTORS + HP_TRACE - HP_INTEGRATES_TRACE) /* that are in use */
 
 typedef struct {
     hp_sum log_volume; /* of a flow, in this segment */
@@ -18,29 +19,34 @@ HP_FUNCTION lane hp_growth_log(const hp_growth *growth) {
     return hp_select(singular, -(HP_LARGEST + HP_LARGEST), hp_product_log(growth->stretch));
 }
 
-/* The transient is segment 0, and has no batch. */
-HP_FUNCTION void hp_note_batch(const hp_orbit *orbit, mask arrived, lane *batches, lane value) {
-    for (int batch = 0; batch < HP_BATCHES; batch++) {
-        const mask here = hp_and(arrived, hp_eq(orbit->segment, hp_splat((real)batch + 1)));
-        if (hp_any(here))
-            batches[batch] = hp_select(here, value, batches[batch]);
-    }
+/* Writes the fields of one batch, which lie HP_BATCHES apart. */
+HP_FUNCTION void hp_spectrum_note_batch(const hp_spectrum *spectrum, const hp_orbit *orbit,
+                                        mask chosen, lane *fields) {
+    lane *field = fields + HP_SPECTRUM_SPEED;
+    *field = hp_select(chosen, orbit->top_speed, *field);
+    field = fields + HP_SPECTRUM_GROWTH;
+    for (int k = 0; k < HP_GROWTHS; k++, field += HP_BATCHES)
+        *field = hp_select(chosen, hp_growth_log(&orbit->growth[k]), *field);
+    if (HP_INTEGRATES_TRACE)
+        *field = hp_select(chosen, hp_value(spectrum->log_volume), *field);
 }
 
 HP_OUT_OF_LINE void hp_spectrum_close_segment(hp_spectrum *spectrum, hp_orbit *orbit, lane *fields,
                                               mask arrived, const hp_sweep_arguments *arguments) {
+    /* The transient is segment 0, and has no batch. */
+    HP_NO_UNROLL
+    for (int batch = 0; batch < HP_BATCHES; batch++) {
+        const mask here = hp_and(arrived, hp_eq(orbit->segment, hp_splat((real)batch + 1)));
+        if (hp_any(here))
+            hp_spectrum_note_batch(spectrum, orbit, here, fields + batch);
+    }
     const mask leaving_transient = hp_and(arrived, hp_eq(orbit->segment, HP_ZERO));
-    lane *batches = fields + HP_SPECTRUM_GROWTH;
-    for (int k = 0; k < HP_VECTORS + HP_TRACE - HP_INTEGRATES_TRACE; k++, batches += HP_BATCHES) {
+    for (int k = 0; k < HP_GROWTHS; k++) {
         hp_growth *const growth = &orbit->growth[k];
-        hp_note_batch(orbit, arrived, batches, hp_growth_log(growth));
         hp_growth_clear(growth, arrived);
         growth->collapses = hp_select(leaving_transient, HP_ZERO, growth->collapses);
     }
-    if (HP_INTEGRATES_TRACE)
-        hp_note_batch(orbit, arrived, batches, hp_value(spectrum->log_volume));
     spectrum->log_volume = hp_select_sum(arrived, hp_sum_of(HP_ZERO), spectrum->log_volume);
-    hp_note_batch(orbit, arrived, fields + HP_SPECTRUM_SPEED, orbit->top_speed);
     orbit->top_speed = hp_select(arrived, HP_ZERO, orbit->top_speed);
     hp_orbit_next_segment(orbit, arrived, arguments);
 }

@@ -36,7 +36,7 @@ int64_t hp_os_memory(void) {
     return (int64_t)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
 }
 
-void hp_os_cpu_name(char *name, size_t size) {
+static void read_cpu_name(char *name, size_t size) {
     struct utsname system;
     snprintf(name, size, "%s", uname(&system) == 0 ? system.machine : "CPU");
     FILE *file = fopen("/proc/cpuinfo", "re");
@@ -50,6 +50,18 @@ void hp_os_cpu_name(char *name, size_t size) {
         }
     }
     fclose(file);
+}
+
+static char cpu_name[128];
+
+static void remember_cpu_name(void) {
+    read_cpu_name(cpu_name, sizeof cpu_name);
+}
+
+void hp_os_cpu_name(char *name, size_t size) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, remember_cpu_name);
+    snprintf(name, size, "%s", cpu_name);
 }
 
 void hp_os_describe_platform(hp_text *text) {
