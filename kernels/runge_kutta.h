@@ -34,11 +34,21 @@ HP_FUNCTION lane hp_weigh(int row, const hp_vector *slopes, int i) {
     return sum;
 }
 
+/* The compiler would fuse this with the next sum, and multiply-adds are what limits RK4. Doubling
+ * is exact, so the bits are the same either way. */
+HP_FUNCTION lane hp_twice(lane a) {
+    a *= hp_splat(2);
+#if defined(HP_HAS_SEPARATE_ADDERS) && HP_IS_SMALL
+    __asm__("" : "+v"(a));
+#endif
+    return a;
+}
+
 /* What a step adds to component i. */
 HP_FUNCTION lane hp_increment(lane h, const hp_vector *k, int i) {
 #if HP_METHOD == HP_METHOD_RK4
     /* Pairing the equal weights turns multiplications into additions, which have units to spare. */
-    return h / hp_splat(6) * ((k[0][i] + k[3][i]) + hp_splat(2) * (k[1][i] + k[2][i]));
+    return h / hp_splat(6) * ((k[0][i] + k[3][i]) + hp_twice(k[1][i] + k[2][i]));
 #else
     return (h * hp_unit_of(HP_SOLUTION_ROW)) * hp_weigh(HP_SOLUTION_ROW, k, i);
 #endif

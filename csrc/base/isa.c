@@ -37,3 +37,11 @@ hp_status hp_isa_select(hp_isa *isa, hp_error *error) {
 const char *hp_isa_name(hp_isa isa) {
     return names[isa];
 }
+
+bool hp_isa_has_separate_adders(void) {
+#if defined(__x86_64__)
+    return __builtin_cpu_is("amd");
+#else
+    return false;
+#endif
+}

@@ -2,6 +2,8 @@
 #ifndef HP_BASE_ISA_H
 #define HP_BASE_ISA_H
 
+#include <stdbool.h>
+
 #include "base/error.h"
 
 typedef enum {
@@ -15,5 +17,8 @@ typedef enum {
 /* The best level of this CPU, capped by HPDEV_ISA as it stands now. */
 hp_status hp_isa_select(hp_isa *isa, hp_error *error);
 const char *hp_isa_name(hp_isa isa);
+
+/* Whether vector sums have units of their own, beside those that multiply and add. */
+bool hp_isa_has_separate_adders(void);
 
 #endif

@@ -24,6 +24,9 @@ hp_status hp_sweep_source(const hp_device *device, const hp_code *code, const hp
     define(source, "HP_VECTORS", analysis->vectors);
     define(source, "HP_TRACE", analysis->integrates_trace);
     define(source, "HP_HAS_TAIL", analysis->tape_length > 0);
+    if (method == HP_METHOD_RK4 && hp_device_is_host(device) && device->isa >= HP_ISA_AVX2 &&
+        hp_isa_has_separate_adders())
+        define(source, "HP_HAS_SEPARATE_ADDERS", 1);
     for (const hp_definition *own = analysis->definitions; own->name; own++)
         define(source, own->name, own->value);
     hp_program_begin(device, real == HP_FLOAT64, source);
