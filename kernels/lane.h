@@ -42,6 +42,14 @@ HP_FUNCTION lane hp_one_where(mask chosen) {
     return hp_select(chosen, HP_ONE, HP_ZERO);
 }
 
+#ifndef HP_USES_OWN_SINCOS
+/* Returns the sine. */
+HP_FUNCTION lane hp_sincos(lane angle, lane *cosine) {
+    *cosine = hp_cos(angle);
+    return hp_sin(angle);
+}
+#endif
+
 /* For the little that goes lane by lane. */
 typedef union {
     lane whole;

@@ -36,6 +36,15 @@ typedef hp_word hp_bits __attribute__((vector_size(HP_VECTOR_BYTES)));
 #define HP_AT(vector, index) (vector)[index]
 #endif
 
+/* GCC makes one instruction of such a loop. Clang does so only once it is unrolled. */
+#ifdef __clang__
+#define HP_EACH_LANE(i)                                                                            \
+    HP_UNROLL                                                                                      \
+    for (int(i) = 0; (i) < HP_WIDTH; (i)++)
+#else
+#define HP_EACH_LANE(i) for (int(i) = 0; (i) < HP_WIDTH; (i)++)
+#endif
+
 /* The host works on a state record where it lies. */
 #define HP_OPEN_RECORD(type, name, address) __typeof__(type) *const name = (address)
 #define HP_CLOSE_RECORD(name, address) ((void)0)
@@ -106,7 +115,7 @@ HP_FUNCTION int hp_any(mask chosen) {
     return __builtin_ia32_movmskps256((floats)chosen) != 0;
 #else
     hp_signed any = 0;
-    for (int i = 0; i < HP_WIDTH; i++)
+    HP_EACH_LANE (i)
         any |= HP_AT(chosen, i);
     return any != 0;
 #endif
@@ -115,7 +124,7 @@ HP_FUNCTION int hp_any(mask chosen) {
 /* The larger of the two; b if either is NaN. */
 HP_FUNCTION lane hp_larger(lane a, lane b) {
     lane result = b;
-    for (int i = 0; i < HP_WIDTH; i++)
+    HP_EACH_LANE (i)
         HP_AT(result, i) = HP_AT(a, i) > HP_AT(b, i) ? HP_AT(a, i) : HP_AT(b, i);
     return result;
 }
@@ -123,14 +132,14 @@ HP_FUNCTION lane hp_larger(lane a, lane b) {
 /* The smaller of the two; b if either is NaN. */
 HP_FUNCTION lane hp_smaller(lane a, lane b) {
     lane result = b;
-    for (int i = 0; i < HP_WIDTH; i++)
+    HP_EACH_LANE (i)
         HP_AT(result, i) = HP_AT(a, i) < HP_AT(b, i) ? HP_AT(a, i) : HP_AT(b, i);
     return result;
 }
 
 /* a b + c, rounded once */
 HP_FUNCTION lane hp_fma(lane a, lane b, lane c) {
-    for (int i = 0; i < HP_WIDTH; i++)
+    HP_EACH_LANE (i)
         HP_AT(c, i) = HP_BUILTIN(fma)(HP_AT(a, i), HP_AT(b, i), HP_AT(c, i));
     return c;
 }

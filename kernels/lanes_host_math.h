@@ -3,13 +3,13 @@
 
 #define HP_LANEWISE_1(name, function)                                                              \
     HP_FUNCTION lane hp_##name(lane a) {                                                           \
-        for (int i = 0; i < HP_WIDTH; i++)                                                         \
+        HP_EACH_LANE (i)                                                                           \
             HP_AT(a, i) = HP_BUILTIN(function)(HP_AT(a, i));                                       \
         return a;                                                                                  \
     }
 #define HP_LANEWISE_2(name, function)                                                              \
     HP_FUNCTION lane hp_##name(lane a, lane b) {                                                   \
-        for (int i = 0; i < HP_WIDTH; i++)                                                         \
+        HP_EACH_LANE (i)                                                                           \
             HP_AT(a, i) = HP_BUILTIN(function)(HP_AT(a, i), HP_AT(b, i));                          \
         return a;                                                                                  \
     }
@@ -63,6 +63,11 @@
 #else
 #define HP_OTHER_1 HP_LANEWISE_1
 #define HP_OTHER_2 HP_LANEWISE_2
+#endif
+
+/* The library has no vector function for both, and two calls take longer: see lanes_circle.h. */
+#if HP_PAIRS_SINES && HP_WIDTH > 1 && (defined(__FMA__) || defined(__ARM_FEATURE_FMA))
+#define HP_USES_OWN_SINCOS
 #endif
 
 /* The compiler turns these loops into single instructions. */

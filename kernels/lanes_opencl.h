@@ -57,6 +57,8 @@ HP_FUNCTION int hp_any(mask chosen) {
 
 #else
 
+#define HP_HAS_OWN_TRIGONOMETRY_AND_POW /* in lanes_opencl_math.h */
+
 typedef union {
     mask whole;
     HP_SIGNED_NAME lanes[HP_WIDTH];

@@ -20,6 +20,7 @@ typedef struct {
 #define hp_mod(a, b) fma(-floor((a) / (b)), b, a)
 #define hp_sin sin
 #define hp_cos cos
+#define hp_sincos(a, cosine) (*(cosine) = cos(a), sin(a))
 #define hp_tan tan
 #define hp_asin asin
 #define hp_acos acos

@@ -56,7 +56,7 @@ struct hp_driver {
     const char *name;
     const char *prefix;   /* of its devices' ids */
     const char *prelude;  /* the file of kernels/ that heads every program */
-    const char *lanes[4]; /* the files that define `lane`, then NULL */
+    const char *lanes[5]; /* the files that define `lane`, then NULL */
     bool has_addresses;   /* else its handles are opaque, and different ones never overlap */
 
     /* The registry calls these two under its lock, and again only after a failure. `discover` opens

@@ -8,9 +8,10 @@
 
 /* All count from 1, so that zeroed memory means none. */
 typedef struct {
-    int local;  /* its name in the function that computes it */
-    int slot;   /* in c for a constant, in s for a point's value */
-    int result; /* in f or w: one of the places that take this local */
+    int local;          /* its name in the function that computes it */
+    int slot;           /* in c for a constant, in s for a point's value */
+    int result;         /* in f or w: one of the places that take this local */
+    hp_id sine, cosine; /* of this node, where they are in use */
 } place;
 
 typedef struct {
@@ -64,6 +65,10 @@ static void name_locals(emitter *e, hp_id root) {
         depth--;
         e->order[e->local_count++] = id;
         e->places[id].local = e->local_count;
+        if (e->graph->nodes[id].op == HP_OP_SIN)
+            e->places[args[0]].sine = id;
+        if (e->graph->nodes[id].op == HP_OP_COS)
+            e->places[args[0]].cosine = id;
         for (int k = 0; k < HP_MAX_ARITY; k++)
             hand_over(e, args[k], level_of(e, id));
     }
@@ -145,6 +150,19 @@ static void write_node(const emitter *e, hp_id id) {
     hp_text_printf(e->out, ";\n");
 }
 
+/* The sine and the cosine of one angle come from one call, where the first of them is due. Returns
+ * whether this node is one of such a pair. */
+static bool write_pair(const emitter *e, hp_id id) {
+    const place *angle = &e->places[e->graph->nodes[id].args[0]];
+    if (!angle->sine || !angle->cosine || (id != angle->sine && id != angle->cosine))
+        return false;
+    const int sine = e->places[angle->sine].local, cosine = e->places[angle->cosine].local;
+    if (e->places[id].local == (sine < cosine ? sine : cosine))
+        hp_text_printf(e->out, "    lane v%d;\n    const lane v%d = hp_sincos(v%d, &v%d);\n",
+                       cosine, sine, angle->local, cosine);
+    return true;
+}
+
 static void write_store(const emitter *e, char array, int index, hp_id id, hp_level level) {
     hp_text_printf(e->out, "    %c[%d] = ", array, index);
     write_operand(e, id, level);
@@ -162,7 +180,8 @@ static void write_body(const emitter *e, hp_level level, char array, const hp_id
         const place *here = &e->places[id];
         if (level_of(e, id) != level)
             continue;
-        write_node(e, id);
+        if (!write_pair(e, id))
+            write_node(e, id);
         if (here->result)
             write_store(e, array, here->result - 1, id, level);
         if (here->slot)

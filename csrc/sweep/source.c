@@ -8,6 +8,22 @@ static void define(hp_text *source, const char *name, int value) {
     hp_text_printf(source, "#define %s %d\n", name, value);
 }
 
+static void define_options(hp_text *source, const hp_device *device, const hp_analysis *analysis,
+                           int method) {
+    define(source, "HP_METHOD", method);
+    define(source, "HP_VECTORS", analysis->vectors);
+    define(source, "HP_TRACE", analysis->integrates_trace);
+    define(source, "HP_HAS_TAIL", analysis->tape_length > 0);
+    /* Without tangent vectors half of each pair goes unused. A map takes them all the same, so that
+     * every kind of chart follows the same orbit. */
+    define(source, "HP_PAIRS_SINES", analysis->vectors > 0 || method == HP_METHOD_MAP);
+    if (method == HP_METHOD_RK4 && hp_device_is_host(device) && device->isa >= HP_ISA_AVX2 &&
+        hp_isa_has_separate_adders())
+        define(source, "HP_HAS_SEPARATE_ADDERS", 1);
+    for (const hp_definition *own = analysis->definitions; own->name; own++)
+        define(source, own->name, own->value);
+}
+
 /* In vectors of 64 bytes, the ten stages of a large system overflow the first-level cache, and each
  * tangent vector then waits for the second. */
 int hp_sweep_width(const hp_device *device, const hp_analysis *analysis, hp_dtype real,
@@ -20,15 +36,7 @@ int hp_sweep_width(const hp_device *device, const hp_analysis *analysis, hp_dtyp
 
 hp_status hp_sweep_source(const hp_device *device, const hp_code *code, const hp_analysis *analysis,
                           hp_dtype real, int method, hp_text *source, hp_error *error) {
-    define(source, "HP_METHOD", method);
-    define(source, "HP_VECTORS", analysis->vectors);
-    define(source, "HP_TRACE", analysis->integrates_trace);
-    define(source, "HP_HAS_TAIL", analysis->tape_length > 0);
-    if (method == HP_METHOD_RK4 && hp_device_is_host(device) && device->isa >= HP_ISA_AVX2 &&
-        hp_isa_has_separate_adders())
-        define(source, "HP_HAS_SEPARATE_ADDERS", 1);
-    for (const hp_definition *own = analysis->definitions; own->name; own++)
-        define(source, own->name, own->value);
+    define_options(source, device, analysis, method);
     hp_program_begin(device, real == HP_FLOAT64, source);
     hp_program_add_lanes(device, real, hp_sweep_width(device, analysis, real, method), source);
     hp_embedded_append(source, "lane.h");
