@@ -5,6 +5,7 @@ import shlex
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -188,3 +189,28 @@ def test_a_tilde_in_the_cache_folder_is_the_home_folder(monkeypatch, tmp_path):
     monkeypatch.setenv("HPDEV_CACHE_DIR", "~/kernels")
     hpdev.lyapunov(hpdev.systems.logistic)
     assert len(list((tmp_path / "kernels").iterdir())) == 1
+
+
+@pytest.mark.skipif(not Path("/proc/self/maps").exists(), reason="it lists loaded files on Linux")
+def test_the_last_kernels_stay_loaded_but_not_all(cache, tmp_path, monkeypatch):
+    """Bytes after a library's end make it another binary, and cost no compile."""
+    built, scratch = shlex.quote(str(tmp_path / "built")), tmp_path / "scratch"
+    body = f"""
+        for word; do [ "$last" = -o ] && out=$word; last=$word; done
+        [ -e {built} ] || {{ cc "$@" && cp "$out" {built}; }}
+        echo >> {built}; cp {built} "$out"
+    """
+    scratch.mkdir()
+    monkeypatch.setenv("TMPDIR", str(scratch))
+
+    def loaded_after_a_chart(compiler):
+        monkeypatch.setenv("HPDEV_CC", compiler)
+        assert_works()
+        lines = Path("/proc/self/maps").read_text().splitlines()
+        return {line.partition(str(scratch))[2] for line in lines if str(scratch) in line}
+
+    for number in range(20):
+        compiler = write_program(tmp_path / f"cc{number}", body)
+        loaded = loaded_after_a_chart(compiler)
+    assert 1 < len(loaded) <= 8
+    assert loaded_after_a_chart(compiler) == loaded

@@ -130,3 +130,17 @@ def test_periods_and_starts_follow_the_parameters(generate, tmp_path):
     negative = generate(system.replace(params={"p": -1}))
     assert np.isnan(negative.constants[x])
     assert -1 in negative.constants
+
+
+def test_a_sine_and_its_slope_take_one_call(generate):
+    source = generate(systems.thomas).body("hp_rhs")
+    assert re.findall(r"hp_(sincos|sin|cos)\(", source) == ["sincos"] * 3
+
+
+def test_one_equation_is_finished_before_the_next_begins(generate):
+    """Else a large system's values do not fit in the registers."""
+    ring = "; ".join(f"x{i}' = x{(i + 1) % 30}*x{(i - 1) % 30} - x{i}" for i in range(30))
+    code = generate(ODE(ring))
+    for function, result in [("hp_rhs", "f"), ("hp_tangent", "w")]:
+        pieces = code.body(function).split(f" {result}[")
+        assert max(piece.count("const lane v") for piece in pieces) < 10
