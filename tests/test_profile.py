@@ -91,10 +91,11 @@ def test_the_table_and_the_trace(device, tmp_path):
     kernels = [event for event in profile.events if event.phase == "kernel"]
     header, *rows = (re.split(r"\s\s+", line) for line in str(profile).splitlines())
     assert header == ["device", "phase", "count", "host ms", "device ms", "MB"]
-    assert [row[1] for row in rows][1:] == ["alloc", "upload", "kernel", "download"]
+    uploads = [] if device == "cpu" else ["upload"]
+    assert [row[1] for row in rows][1:] == ["alloc", *uploads, "kernel", "download"]
     host = f"{1e3 * sum(event.host_seconds for event in kernels):.3f}"
     own = f"{1e3 * sum(event.seconds for event in kernels):.3f}" if has_clock(device) else "-"
-    assert rows[3] == [device, "kernel", str(len(kernels)), host, own, "-"]
+    assert rows[-2] == [device, "kernel", str(len(kernels)), host, own, "-"]
 
     profile.save_trace(tmp_path / "trace.json")
     trace = json.loads((tmp_path / "trace.json").read_text())["traceEvents"]
