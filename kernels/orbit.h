@@ -9,8 +9,8 @@
 #define HP_ADAPTIVE (HP_METHOD == HP_METHOD_VERNER)
 
 /* Small systems unroll into registers. Large ones loop, so that they compile quickly. */
-#define HP_IS_SMALL (HP_VARIABLES <= 6)
-#if HP_IS_SMALL
+#define HP_HAS_FEW_VARIABLES (HP_VARIABLES <= 6)
+#if HP_HAS_FEW_VARIABLES
 #define HP_UNROLL_SMALL HP_UNROLL
 #else
 #define HP_UNROLL_SMALL HP_NO_UNROLL
@@ -109,7 +109,7 @@ typedef struct {
 
 /* A long sum is taken in parts, or each term would wait for the one before. */
 HP_FUNCTION lane hp_dot(const lane *a, const lane *b) {
-#if HP_IS_SMALL
+#if HP_HAS_FEW_VARIABLES
     lane sum = a[0] * b[0];
     HP_UNROLL
     for (int i = 1; i < HP_VARIABLES; i++)

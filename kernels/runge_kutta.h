@@ -38,7 +38,7 @@ HP_FUNCTION lane hp_weigh(int row, const hp_vector *slopes, int i) {
  * is exact, so the bits are the same either way. */
 HP_FUNCTION lane hp_twice(lane a) {
     a *= hp_splat(2);
-#if defined(HP_HAS_SEPARATE_ADDERS) && HP_IS_SMALL
+#if defined(HP_HAS_SEPARATE_ADDERS) && HP_HAS_FEW_VARIABLES
     __asm__("" : "+v"(a));
 #endif
     return a;
