@@ -34,11 +34,21 @@ HP_FUNCTION lane hp_weigh(int row, const hp_vector *slopes, int i) {
     return sum;
 }
 
+/* The compiler would fuse this with the next sum, and multiply-adds are what limits RK4. Doubling
+ * is exact, so the bits are the same either way. */
+HP_FUNCTION lane hp_twice(lane a) {
+    a *= hp_splat(2);
+#if defined(HP_HAS_SEPARATE_ADDERS) && HP_HAS_FEW_VARIABLES
+    __asm__("" : "+v"(a));
+#endif
+    return a;
+}
+
 /* What a step adds to component i. */
 HP_FUNCTION lane hp_increment(lane h, const hp_vector *k, int i) {
 #if HP_METHOD == HP_METHOD_RK4
     /* Pairing the equal weights turns multiplications into additions, which have units to spare. */
-    return h / hp_splat(6) * ((k[0][i] + k[3][i]) + hp_splat(2) * (k[1][i] + k[2][i]));
+    return h / hp_splat(6) * ((k[0][i] + k[3][i]) + hp_twice(k[1][i] + k[2][i]));
 #else
     return (h * hp_unit_of(HP_SOLUTION_ROW)) * hp_weigh(HP_SOLUTION_ROW, k, i);
 #endif
@@ -60,9 +70,9 @@ HP_FUNCTION void hp_stage_point(int stage, lane h, const lane *from, const hp_ve
 HP_FUNCTION void hp_conclude(lane h, const lane *from, const hp_vector *slopes, lane *to,
                              lane *error) {
     HP_EACH_VARIABLE (i) {
-        to[i] = from[i] + hp_increment(h, slopes, i);
         if (HP_ADAPTIVE)
             error[i] = hp_weigh(HP_ERROR_ROW, slopes, i);
+        to[i] = from[i] + hp_increment(h, slopes, i);
     }
 }
 
@@ -98,15 +108,14 @@ HP_OUT_OF_LINE lane hp_state_inside(hp_orbit *orbit, lane offset, lane *x) {
 }
 #endif
 
-HP_FUNCTION void hp_step_tangent(const hp_orbit *orbit, const hp_workspace *work, lane h,
-                                 const lane *from, lane *to, lane *error) {
-    hp_vector slopes[HP_STAGES];
+HP_FUNCTION void hp_tangent_slopes(const hp_orbit *orbit, const hp_workspace *work, lane h,
+                                   const lane *from, hp_vector *slopes) {
     HP_EACH_STAGE (s) {
         hp_vector point;
-        hp_stage_point(s, h, from, slopes, point);
-        hp_stage_tangent(orbit->input.constants, work->linear[s], point, slopes[s]);
+        if (s > 0)
+            hp_stage_point(s, h, from, slopes, point);
+        hp_stage_tangent(orbit->input.constants, work->linear[s], s > 0 ? point : from, slopes[s]);
     }
-    hp_conclude(h, from, slopes, to, error);
 }
 
 /* The trace of the Jacobian is the slope of the log of a volume. Returns what the step adds. */
