@@ -11,6 +11,9 @@ import numba
 import numpy as np
 import peer_heyoka
 import peer_numba
+import peer_numba_flows
+from flows import Flow, Problem
+from precision_problems import hpdev_frame
 from timing import print_table, race
 
 import hpdev
@@ -24,9 +27,9 @@ THREADS = numba.get_num_threads()
 ROUNDS = 7
 
 
-def chart(x0=START, **options):
+def chart(x0=START, time=TIME, transient=TRANSIENT, **options):
     result = hpdev.lyapunov(
-        SYSTEM, GRID, time=TIME, transient=TRANSIENT, x0=x0, progress=False, **options
+        SYSTEM, GRID, time=time, transient=transient, x0=x0, progress=False, **options
     )
     return result.exponents.reshape(-1, 3)
 
@@ -64,6 +67,22 @@ def against_numba():
         row("RK4, `dt=0.01`", name, best["hpdev"], best[name], target)
         for name, (_, _, target) in variants.items()
     ]
+
+
+def against_numba_in_simd():
+    """That peer has no transient, so here hpdev has none either."""
+    time = TRANSIENT + TIME
+    text = SYSTEM.text.replace("lambda", "damping")  # SymPy reads it as Python
+    flow = Flow(text, ("alpha", "damping"), (), len(START))
+    starts = np.tile(START, (len(POINTS), 1))
+    problem = Problem(flow, POINTS, starts, hpdev_frame(flow.size), time, round(time / DT / 50))
+    contenders = {
+        "hpdev": functools.partial(chart, dt=DT, time=time, transient=0),
+        "Numba": functools.partial(peer_numba_flows.solve, problem, DT),
+    }
+    check_agreement(contenders["hpdev"](), contenders["Numba"]())
+    best = race(contenders, ROUNDS)
+    return [row("RK4, `dt=0.01`", "Numba, points in SIMD lanes", *best.values(), "none")]
 
 
 def run_heyoka(pool, task, batch, tol=1e-5):
@@ -170,7 +189,8 @@ def main():
     print(f"Shimizu-Morioka, 64 x 64, time {TIME} after {TRANSIENT}, {THREADS} threads\n")
     heyoka_rows, errors = against_heyoka()
     header = ["hpdev", "peer", "hpdev, ms", "peer, ms", "ratio", "target"]
-    print_table(header, against_numba() + heyoka_rows + against_float64())
+    numba_rows = against_numba() + against_numba_in_simd()
+    print_table(header, numba_rows + heyoka_rows + against_float64())
     print("\nEach point's largest error at tol=1e-5, against the same program at tol=1e-12\n")
     print_table(["program", "points", "median", "99%", "largest"], error_rows(errors))
     print()

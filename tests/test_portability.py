@@ -14,6 +14,7 @@ CORE = Path(__file__).parents[1] / "csrc"
 PLAIN_HEADERS = {"errno", "fenv", "float", "inttypes", "limits", "math", "stdarg", "stdatomic"}
 PLAIN_HEADERS |= {"stdbool", "stddef", "stdint", "stdio", "stdlib", "string", "complex"}
 OWN_HEADERS = {"base/threads.c": {"omp"}, "python/binding.h": {"Python", "numpy/arrayobject"}}
+OWN_HEADERS |= {"linalg/cpu/typed/lanes.h": {"immintrin"}}
 # These need no header of their own, as <stdio.h>, <stdlib.h> or <Python.h> declares them.
 SYSTEM_CALLS = re.compile(
     r"(?<![\w.>])(f[dr]?e?open|popen|remove|rename|tmpfile|system|mk[a-z]*temps?|realpath|setenv"

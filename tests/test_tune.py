@@ -251,7 +251,7 @@ def test_a_damaged_stale_or_out_of_range_entry_is_ignored(cache):
         whole[:-1],
         whole[:-9] + b"\1" + whole[-8:],
         sealed(whole[:-12]),
-        holding(good, key.replace(b"tuning 1", b"tuning 0")),
+        holding(good, key.replace(b"tuning ", b"tuning 0")),
         *(holding(good._replace(**{name: -8})) for name in Tiling._fields),
         holding(good._replace(rows=good.rows + 1)),
         holding(good._replace(depth=0)),
