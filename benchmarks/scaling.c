@@ -88,6 +88,7 @@ static double area(const hp_matrix *m) {
 }
 
 #pragma GCC diagnostic ignored "-Wunused-parameter"
+/* NOLINTBEGIN(misc-unused-parameters,readability-non-const-parameter): the tables fix these */
 
 static void convert(const hp_matrix *from, const hp_matrix *to) {
     spend(MOVE * area(from));
@@ -114,7 +115,7 @@ static void add_products(const hp_matrix *a, const void *x, void *sums) {
     spend(MOVE * area(a) / 2);
 }
 
-static void factor_leaf(const hp_matrix *a, int32_t *pivots) { /* NOLINT: the table's type */
+static void factor_leaf(const hp_matrix *a, int32_t *pivots) {
     spend(LEAF_ELEMENT * area(a));
 }
 
@@ -125,6 +126,8 @@ static void swap_rows(const hp_matrix *a, const int32_t *pivots, int64_t first, 
 static void substitute_tile(const hp_matrix *lower, bool unit, const hp_matrix *x) {
     spend(MOVE * area(x));
 }
+
+/* NOLINTEND(misc-unused-parameters,readability-non-const-parameter) */
 
 static const hp_product_kernels product_kernels = {.dtype = HP_FLOAT64,
                                                    .size = SIZE,

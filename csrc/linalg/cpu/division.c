@@ -73,6 +73,8 @@ hp_division hp_divide(const hp_product_kernels *kernels, const hp_product *produ
                                 c.columns > 1 ? kernels->tile_rows : hp_vector_grain(kernels),
                             .column_grain = kernels->tile_columns,
                             .pieces = count_pieces(kernels, product),
+                            .bands = 1,
+                            .strips = 1,
                             .rounds = 1};
     const int64_t row_work = hp_has_usable_rows(kernels, product->a) ? READING_WORK : PACKING_WORK;
     choose_grid(&division, count_cells(division.pieces, threads), row_work);

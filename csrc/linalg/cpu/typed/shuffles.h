@@ -29,7 +29,7 @@ SPECIALISED part_vector interleaved(part_vector a, part_vector b, int run, bool 
     lane_numbers sources = {0};
 #pragma GCC unroll 64
     for (int i = 0; i < PART_LANES; i++)
-        sources[i] = (lane_number)((i & run ? PART_LANES + i - run : i) + (odd ? run : 0));
+        sources[i] = (i & run ? PART_LANES + i - run : i) + (odd ? run : 0);
     return shuffle(a, b, sources);
 }
 
