@@ -1,7 +1,6 @@
 """Lyapunov charts beside Numba and heyoka, on the same threads. Prints Markdown tables."""
 
 import functools
-import multiprocessing
 import os
 import subprocess
 import sys
@@ -15,6 +14,7 @@ import peer_numba_flows
 from flows import Flow, Problem
 from precision_problems import hpdev_frame
 from timing import print_table, race
+from workers import Workers
 
 import hpdev
 
@@ -69,33 +69,36 @@ def against_numba():
     ]
 
 
-def against_numba_in_simd():
-    """That peer has no transient, so here hpdev has none either."""
+def problem_with(interval):
+    """For peers that have no transient, with this time between Gram-Schmidts."""
     time = TRANSIENT + TIME
     text = SYSTEM.text.replace("lambda", "damping")  # SymPy reads it as Python
     flow = Flow(text, ("alpha", "damping"), (), len(START))
     starts = np.tile(START, (len(POINTS), 1))
-    problem = Problem(flow, POINTS, starts, hpdev_frame(flow.size), time, round(time / DT / 50))
+    return Problem(flow, POINTS, starts, hpdev_frame(flow.size), time, round(time / interval))
+
+
+whole_chart = functools.partial(chart, time=TRANSIENT + TIME, transient=0)
+
+
+def against_numba_in_simd():
     contenders = {
-        "hpdev": functools.partial(chart, dt=DT, time=time, transient=0),
-        "Numba": functools.partial(peer_numba_flows.solve, problem, DT),
+        "hpdev": functools.partial(whole_chart, dt=DT),
+        "Numba": functools.partial(peer_numba_flows.solve, problem_with(50 * DT), DT),
     }
     check_agreement(contenders["hpdev"](), contenders["Numba"]())
     best = race(contenders, ROUNDS)
     return [row("RK4, `dt=0.01`", "Numba, points in SIMD lanes", *best.values(), "none")]
 
 
-def run_heyoka(pool, task, batch, tol=1e-5):
-    """One process for each of our threads: Python threads would queue for the GIL."""
-    shares = np.array_split(POINTS.reshape(-1, batch, 2), THREADS)
-    jobs = [(share.reshape(-1, 2), START, TRANSIENT, TIME, batch, tol) for share in shares]
-    return np.concatenate(pool.starmap(task, jobs, chunksize=1))
+def run_heyoka(workers, task, batch, tol=1e-5):
+    return workers.solve(functools.partial(task, batch=batch), problem_with(5), tol, run=batch)
 
 
-def race_heyoka(pool, task, name, target):
+def race_heyoka(workers, task, name, target):
     """The row of its fastest size of batch, and that size."""
-    peers = {batch: functools.partial(run_heyoka, pool, task, batch) for batch in (8, 16, 32, 64)}
-    best = race({"hpdev": chart, **peers}, ROUNDS)
+    peers = {n: functools.partial(run_heyoka, workers, task, n) for n in (8, 16, 32, 64)}
+    best = race({"hpdev": whole_chart, **peers}, ROUNDS)
     batch = min(peers, key=best.__getitem__)
     peer = f"{name}, batches of {batch}"
     return row("default settings", peer, best["hpdev"], best[batch], target), batch
@@ -110,15 +113,15 @@ def check_end_states(theirs):
 
 
 def against_heyoka():
-    with multiprocessing.get_context("spawn").Pool(THREADS) as pool:
-        bare, batch = race_heyoka(pool, peer_heyoka.integrate, "heyoka, no Gram-Schmidt", "3")
-        check_end_states(run_heyoka(pool, peer_heyoka.integrate, batch))
-        driven, batch = race_heyoka(pool, peer_heyoka.solve, "heyoka", "10")
-        theirs = descending(run_heyoka(pool, peer_heyoka.solve, batch))
-        exact = descending(run_heyoka(pool, peer_heyoka.solve, 8, 1e-12))
-    check_agreement(chart(), theirs)
-    errors = {"hpdev": np.abs(chart() - chart(tol=1e-12)), "heyoka": np.abs(theirs - exact)}
-    return [driven, bare], errors
+    workers = Workers(THREADS)
+    bare, batch = race_heyoka(workers, peer_heyoka.integrate, "heyoka, no Gram-Schmidt", "3")
+    check_end_states(run_heyoka(workers, peer_heyoka.integrate, batch))
+    driven, batch = race_heyoka(workers, peer_heyoka.solve, "heyoka", "10")
+    theirs = descending(run_heyoka(workers, peer_heyoka.solve, batch))
+    exact = descending(run_heyoka(workers, peer_heyoka.solve, 8, 1e-12))
+    check_agreement(whole_chart(), theirs)
+    ours = np.abs(whole_chart() - whole_chart(tol=1e-12))
+    return [driven, bare], {"hpdev": ours, "heyoka": np.abs(theirs - exact)}
 
 
 def against_float64():
@@ -140,8 +143,8 @@ def find_sensitive_points():
     Their orbits are chaotic, at least for a while. Any error grows there, so two runs differ by the
     sampling error, whatever the integrator.
     """
-    exact = chart(tol=1e-12)
-    nudged = (chart(tol=1e-12, x0=START + 1e-5 * axis) for axis in np.eye(3))
+    exact = whole_chart(tol=1e-12)
+    nudged = (whole_chart(tol=1e-12, x0=START + 1e-5 * axis) for axis in np.eye(3))
     return np.max([np.abs(other - exact) for other in nudged], axis=(0, 2)) > 1e-4
 
 

@@ -12,7 +12,7 @@ import math
 
 import numba
 import numpy as np
-import peer_heyoka_flows
+import peer_heyoka
 import peer_jax_flows
 import peer_numba_flows
 import peer_pynamicalsys
@@ -40,7 +40,7 @@ REFERENCE_TOLERANCE = 1e-12
 
 
 def heyoka_solver(workers: Workers, batch: int) -> Solver:
-    peer = functools.partial(peer_heyoka_flows.solve, batch=batch)
+    peer = functools.partial(peer_heyoka.solve, batch=batch)
     return functools.partial(workers.solve, peer, run=batch)
 
 

@@ -14,9 +14,9 @@ static void define_options(hp_text *source, const hp_device *device, const hp_an
     define(source, "HP_VECTORS", analysis->vectors);
     define(source, "HP_TRACE", analysis->integrates_trace);
     define(source, "HP_HAS_TAIL", analysis->tape_length > 0);
-    /* Without tangent vectors half of each pair goes unused. A map takes them all the same, so that
-     * every kind of chart follows the same orbit. */
-    define(source, "HP_PAIRS_SINES", analysis->vectors > 0 || method == HP_METHOD_MAP);
+    /* Without tangent vectors half of each pair goes unused. Fixed steps take them all the same,
+     * so that every kind of chart follows the same orbit. */
+    define(source, "HP_PAIRS_SINES", analysis->vectors > 0 || method != HP_METHOD_VERNER);
     if (method == HP_METHOD_RK4 && hp_device_is_host(device) && device->isa >= HP_ISA_AVX2 &&
         hp_isa_has_separate_adders())
         define(source, "HP_HAS_SEPARATE_ADDERS", 1);
