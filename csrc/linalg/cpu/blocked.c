@@ -15,11 +15,6 @@ static int64_t slab_rows(const hp_product_kernels *kernels) {
     return SLAB_TILES * kernels->tile_rows;
 }
 
-/* An odd number of cache lines spreads the copied rows over all of the cache's sets. */
-static int64_t copy_stride(const hp_product_kernels *kernels, int64_t depth) {
-    return hp_round_up(depth * kernels->size, 64) | 64;
-}
-
 /* A shallow block may be wider, which makes longer runs in c. */
 static int64_t most_columns(const hp_product_kernels *kernels, int64_t depth) {
     return kernels->block_columns * hp_max(1, kernels->block_depth / 2 / depth);
@@ -37,7 +32,7 @@ static bool keeps_copy(const hp_product_kernels *kernels, const hp_product *prod
 }
 
 static int64_t most_kept_rows(const hp_product_kernels *kernels) {
-    const int64_t rows = MOST_KEPT_BYTES / copy_stride(kernels, kernels->block_depth);
+    const int64_t rows = MOST_KEPT_BYTES / hp_spread_stride(kernels, kernels->block_depth);
     return hp_min(hp_round_up(hp_max(rows, slab_rows(kernels)), kernels->tile_rows),
                   kernels->block_rows);
 }
@@ -47,7 +42,7 @@ int64_t hp_blocked_workspace(const hp_product_kernels *kernels, const hp_product
         keeps_copy(kernels, product) ? most_kept_rows(kernels) : slab_rows(kernels);
     const int64_t rows =
         hp_has_usable_rows(kernels, product->a) ? 0 : hp_min(product->a.rows, most);
-    const int64_t stride = copy_stride(kernels, hp_min(product->b.rows, kernels->block_depth));
+    const int64_t stride = hp_spread_stride(kernels, hp_min(product->b.rows, kernels->block_depth));
     return packed_bytes(kernels, product) + rows * stride;
 }
 
@@ -71,7 +66,7 @@ static void multiply_step(const hp_product_kernels *kernels, const hp_product *s
         hp_even_piece(columns, most_columns(kernels, depth), kernels->tile_columns);
     const bool copies = !hp_has_usable_rows(kernels, step->a);
     hp_matrix copy = hp_matrix_dense(kernels, room, step->a.rows, depth);
-    copy.row_stride = copy_stride(kernels, depth);
+    copy.row_stride = hp_spread_stride(kernels, depth);
     for (int64_t j = 0; j < columns; j += width) {
         const hp_product block = {step->a, hp_matrix_columns(step->b, j, width),
                                   hp_matrix_columns(step->c, j, width), step->weights};

@@ -130,6 +130,12 @@ static inline hp_matrix hp_matrix_dense(const hp_product_kernels *kernels, void 
     return (hp_matrix){data, rows, columns, columns * kernels->size, kernels->size, kernels->dtype};
 }
 
+/* Bytes for each of a copy's runs of `count` elements. An odd number of cache lines spreads the
+ * runs over all of the cache's sets. */
+static inline int64_t hp_spread_stride(const hp_product_kernels *kernels, int64_t count) {
+    return hp_round_up(count * kernels->size, 64) | 64;
+}
+
 /* Whether kernels can read its rows where they lie. In a boolean, any nonzero byte has to become a
  * 1 first. */
 static inline bool hp_has_usable_rows(const hp_product_kernels *kernels, hp_matrix m) {

@@ -4,20 +4,15 @@
 
 #include "linalg/cpu/packed.h"
 
-/* An odd number of cache lines keeps a leaf's columns in different sets of the cache. */
-static int64_t leaf_stride(hp_kernels kernels, int64_t rows) {
-    return hp_round_up(rows * kernels.product->size, 64) | 64;
-}
-
 int64_t hp_panel_leaf_bytes(hp_kernels kernels, hp_matrix panel) {
     return hp_min(panel.columns, kernels.elimination->leaf_columns) *
-           leaf_stride(kernels, panel.rows);
+           hp_spread_stride(kernels.product, panel.rows);
 }
 
 /* In a copy whose columns are contiguous. */
 static void factor_leaf(hp_panel_space space, hp_matrix leaf, int32_t *pivots) {
     const hp_product_kernels *product = space.kernels.product;
-    const int64_t stride = leaf_stride(space.kernels, leaf.rows);
+    const int64_t stride = hp_spread_stride(product, leaf.rows);
     const int64_t last_line = (leaf.rows * product->size - 1) / 64 * 64;
     const hp_matrix copy = {space.leaf, leaf.rows, leaf.columns, product->size, stride, leaf.dtype};
     for (int64_t j = 0; j < leaf.columns; j++)
