@@ -10,6 +10,7 @@ from numpy.testing import assert_array_equal
 import hpdev
 
 CORE = Path(__file__).parents[1] / "csrc"
+OS = CORE / "base" / "os"
 # Not <time.h>, <signal.h> or <threads.h>: standard as they are, they reach the operating system.
 PLAIN_HEADERS = {"errno", "fenv", "float", "inttypes", "limits", "math", "stdarg", "stdatomic"}
 PLAIN_HEADERS |= {"stdbool", "stddef", "stdint", "stdio", "stdlib", "string", "complex"}
@@ -23,19 +24,19 @@ SYSTEM_CALLS = re.compile(
 
 
 def sources_beside_os():
-    paths = [path for path in CORE.rglob("*.[ch]") if path != CORE / "base" / "os.c"]
+    paths = [path for path in CORE.rglob("*.[ch]") if path.parent != OS]
     assert paths
     return {path.relative_to(CORE).as_posix(): path.read_text("utf-8") for path in paths}
 
 
-def test_only_one_file_includes_the_operating_systems_headers():
+def test_only_one_folder_includes_the_operating_systems_headers():
     for name, text in sources_beside_os().items():
         included = set(re.findall(r"#\s*include\s*<(.*)\.h>", text))
         assert included <= PLAIN_HEADERS | OWN_HEADERS.get(name, set()), name
 
 
-def test_only_one_file_calls_the_operating_system():
-    assert SYSTEM_CALLS.search((CORE / "base" / "os.c").read_text("utf-8"))
+def test_only_one_folder_calls_the_operating_system():
+    assert SYSTEM_CALLS.search((OS / "process.c").read_text("utf-8"))
     for name, text in sources_beside_os().items():
         assert not SYSTEM_CALLS.findall(text), name
 

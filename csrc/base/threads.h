@@ -11,9 +11,13 @@ int hp_thread_limit(void);
 /* Makes that limit 1 for the calling thread. */
 void hp_keep_to_one_thread(void);
 
+/* The size for a parallel region that is about to start: `wanted`, or less if the system has no
+ * room for so many threads. libgomp would end the process. */
+int hp_team_afford(int wanted);
+
 /* For a light pass over this many points of a chart. */
 static inline int hp_threads_for_points(int64_t points) {
-    return points >= 256 ? hp_thread_limit() : 1;
+    return points >= 256 ? hp_team_afford(hp_thread_limit()) : 1;
 }
 
 /* Inside a parallel region: the size of the team, which may be below the request, and our place. */

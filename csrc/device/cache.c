@@ -8,6 +8,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "device/cache_cap.h"
+
 /* 64-bit FNV-1a */
 static uint64_t hash(const char *bytes, size_t length) {
     uint64_t value = 0xcbf29ce484222325U;
@@ -53,7 +55,7 @@ bool hp_cache_read(const hp_cache_entry *entry, hp_text *binary) {
     const hp_text *key = entry->key;
     hp_text file = {0};
     uint64_t checksum = 0;
-    bool sound = !entry->problem && hp_os_read_file(entry->path, &file) == 0 &&
+    bool sound = !entry->problem && hp_os_use_private_file(entry->path, &file) == 0 &&
                  file.length > key->length + sizeof checksum;
     if (sound) {
         const size_t body = file.length - sizeof checksum;
@@ -76,6 +78,7 @@ bool hp_cache_write(hp_cache_entry *entry, const hp_text *binary) {
     hp_text_append(&file, &checksum, sizeof checksum);
     entry->problem = file.failed ? ENOMEM : hp_os_write_file(entry->path, file.data, file.length);
     hp_text_free(&file);
+    hp_cache_trim(entry->folder, strrchr(entry->path, '/') + 1);
     return !entry->problem;
 }
 
@@ -84,6 +87,7 @@ void hp_cache_explain(const hp_cache_entry *entry, const char *consequence, hp_t
                    "cannot use '%s' as the kernel cache (%s), so %s. Set HPDEV_CACHE_DIR to a "
                    "folder that only you can write to",
                    entry->folder,
-                   entry->problem == EPERM ? "others can write to it" : strerror(entry->problem),
+                   entry->problem == EPERM ? "others can write to it, or own it"
+                                           : strerror(entry->problem),
                    consequence);
 }

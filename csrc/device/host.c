@@ -1,9 +1,9 @@
 #include "device/host.h"
 
-#include <fenv.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/float_mode.h"
 #include "base/threads.h"
 #include "device/piles.h"
 
@@ -13,10 +13,11 @@ typedef void (*host_kernel)(int64_t item, const void *arguments, void *const *bu
 static void info(const hp_device *device, hp_device_info *info) {
     static const int vector_bytes[HP_ISA_COUNT] = {
         [HP_ISA_PORTABLE] = 16, [HP_ISA_AVX2] = 32, [HP_ISA_AVX512] = 64};
+    const int64_t memory = hp_os_memory();
     *info = (hp_device_info){.has_fp64 = true,
                              .is_integrated = true,
-                             .memory = hp_os_memory(),
-                             .largest_buffer = hp_os_memory(),
+                             .memory = memory,
+                             .largest_buffer = memory,
                              .units = hp_thread_limit(),
                              .busy_items = 128 * (int64_t)hp_thread_limit(),
                              .vector_bytes = vector_bytes[device->isa],
@@ -52,36 +53,23 @@ static hp_status download(const hp_device *device, void *to, hp_buffer from, siz
     return HP_OK;
 }
 
-/* Kernels round to nearest and flush subnormals, whatever mode the thread was in: one lane that
- * decays to zero would otherwise slow its whole vector many times over. */
-static void enter_kernel_mode(fenv_t *saved) {
-    fegetenv(saved);
-    fesetenv(FE_DFL_ENV);
-#if defined(__x86_64__)
-    const unsigned flush_outputs = 0x8000, flush_inputs = 0x40;
-    __builtin_ia32_ldmxcsr(__builtin_ia32_stmxcsr() | flush_outputs | flush_inputs);
-#elif defined(__aarch64__)
-    uint64_t control;
-    __asm__ volatile("mrs %0, fpcr" : "=r"(control));
-    __asm__ volatile("msr fpcr, %0" : : "r"(control | 1U << 24));
-#endif
-}
-
+/* Kernels flush subnormals: one lane that decays to zero would otherwise slow its whole vector many
+ * times over. */
 static hp_status run_items(host_kernel kernel, const hp_launch *launch, void *const *buffers,
                            hp_error *error) {
-    const int threads = launch->items > 1 ? hp_thread_limit() : 1;
+    const int threads = launch->items > 1 ? hp_team_afford(hp_thread_limit()) : 1;
     hp_pile *piles = hp_os_allocate((size_t)threads * sizeof *piles);
     if (!piles)
         return hp_fail_memory(error, "a launch");
     hp_piles_deal(piles, threads, launch->items);
 #pragma omp parallel num_threads(threads)
     {
-        fenv_t saved;
-        enter_kernel_mode(&saved);
+        hp_float_mode mode;
+        hp_float_mode_enter(&mode, true);
         hp_pile_walk walk = {.piles = piles, .count = threads, .own = hp_team_index()};
         for (int64_t item = hp_piles_take(&walk); item >= 0; item = hp_piles_take(&walk))
             kernel(item, launch->arguments, buffers);
-        fesetenv(&saved);
+        hp_float_mode_leave(&mode);
     }
     free(piles);
     return HP_OK;

@@ -5,6 +5,7 @@
 
 #include "base/os.h"
 #include "device/cache.h"
+#include "device/cache_cap.h"
 #include "device/embedded.h"
 #include "device/journal.h"
 #include "device/registry.h"
@@ -75,7 +76,9 @@ static hp_status write_key(const hp_device *device, const hp_program_source *sou
 hp_status hp_program_load(const hp_device *device, const hp_program_source *source, void **program,
                           hp_error *error) {
     hp_text key = {0};
+    int64_t cap = 0;
     *program = NULL;
+    HP_TRY(hp_cache_cap(&cap, error));
     hp_status status = write_key(device, source, &key, error);
     if (status == HP_OK) {
         hp_cache_entry entry;

@@ -55,19 +55,24 @@ static hp_status write_in(const char *folder, const char *name, const hp_text *c
     return check_scratch(hp_os_write_file(path, contents->data, contents->length), error);
 }
 
-static hp_status run_in(const char *folder, const char *const words[],
+static hp_status run_in(hp_os_scratch *scratch, const char *const words[],
                         const char *const variables[], hp_outcome *outcome, hp_error *error) {
     char log[HP_PATH_SIZE];
-    HP_TRY(check_scratch(hp_os_join(log, folder, "kernel.log"), error));
-    const int problem = hp_os_run(words, variables, log, &outcome->succeeded);
+    hp_os_ending ending = {0};
+    HP_TRY(check_scratch(hp_os_join(log, scratch->folder, "kernel.log"), error));
+    const int problem = hp_os_run(scratch, words, variables, log, &ending);
     if (problem)
         return hp_fail(error, HP_ERROR_DEVICE, "cannot run %s: %s", words[0], strerror(problem));
+    outcome->succeeded = ending.succeeded;
     hp_os_read_file(log, &outcome->printed);
+    if (ending.signal)
+        hp_text_printf(&outcome->printed, "(killed by signal %d)", ending.signal);
     return HP_OK;
 }
 
-static hp_status compile_in(const char *folder, hp_command command, const hp_text *source,
+static hp_status compile_in(hp_os_scratch *scratch, hp_command command, const hp_text *source,
                             const char *advice, hp_text *binary, hp_error *error) {
+    const char *folder = scratch->folder;
     char input[HP_PATH_SIZE], output[HP_PATH_SIZE];
     HP_TRY(write_in(folder, "kernel.c", source, input, error));
     HP_TRY(check_scratch(hp_os_join(output, folder, "kernel.so"), error));
@@ -79,11 +84,12 @@ static hp_status compile_in(const char *folder, hp_command command, const hp_tex
     hp_command_add(&command, is_zig ? zig.arguments : (const char *[]){"-lm", NULL});
     hp_outcome outcome = {0};
     hp_status status =
-        run_in(folder, command.words, is_zig ? zig.variables : NULL, &outcome, error);
+        run_in(scratch, command.words, is_zig ? zig.variables : NULL, &outcome, error);
     if (status == HP_OK && (!outcome.succeeded || hp_os_read_file(output, binary) != 0))
-        status =
-            hp_fail(error, HP_ERROR_DEVICE, "%s could not compile the kernel. %s. It printed:\n%s",
-                    command.words[0], advice, hp_outcome_words(&outcome));
+        status = binary->failed ? hp_fail_memory(error, "the compiled kernel")
+                                : hp_fail(error, HP_ERROR_DEVICE,
+                                          "%s could not compile the kernel. %s. It printed:\n%s",
+                                          command.words[0], advice, hp_outcome_words(&outcome));
     hp_text_free(&outcome.printed);
     return status;
 }
@@ -102,47 +108,47 @@ static hp_status load_in(const char *folder, const hp_text *binary, void **libra
     return HP_OK;
 }
 
-static hp_status execute_in(const char *folder, const hp_text *binary, const char *argument,
+static hp_status execute_in(hp_os_scratch *scratch, const hp_text *binary, const char *argument,
                             hp_outcome *outcome, hp_error *error) {
     char path[HP_PATH_SIZE];
-    HP_TRY(write_in(folder, "program", binary, path, error));
+    HP_TRY(write_in(scratch->folder, "program", binary, path, error));
     HP_TRY(check_scratch(hp_os_make_executable(path), error));
-    return run_in(folder, (const char *[]){path, argument, NULL}, NULL, outcome, error);
+    return run_in(scratch, (const char *[]){path, argument, NULL}, NULL, outcome, error);
 }
 
-static hp_status enter_scratch(char folder[HP_PATH_SIZE], hp_error *error) {
-    return check_scratch(hp_os_make_scratch_folder(folder), error);
+static hp_status enter_scratch(hp_os_scratch *scratch, hp_error *error) {
+    return check_scratch(hp_os_scratch_make(scratch), error);
 }
 
-static hp_status leave_scratch(const char *folder, hp_status status) {
-    hp_os_remove_scratch_folder(folder);
+static hp_status leave_scratch(hp_os_scratch *scratch, hp_status status) {
+    hp_os_scratch_remove(scratch);
     return status;
 }
 
 hp_status hp_toolchain_compile(const hp_command *command, const hp_text *source, const char *advice,
                                hp_text *binary, hp_error *error) {
-    char folder[HP_PATH_SIZE];
-    HP_TRY(enter_scratch(folder, error));
-    return leave_scratch(folder, compile_in(folder, *command, source, advice, binary, error));
+    hp_os_scratch scratch;
+    HP_TRY(enter_scratch(&scratch, error));
+    return leave_scratch(&scratch, compile_in(&scratch, *command, source, advice, binary, error));
 }
 
 hp_status hp_toolchain_load(const hp_text *binary, void **library, hp_error *error) {
-    char folder[HP_PATH_SIZE];
-    HP_TRY(enter_scratch(folder, error));
-    return leave_scratch(folder, load_in(folder, binary, library, error));
+    hp_os_scratch scratch;
+    HP_TRY(enter_scratch(&scratch, error));
+    return leave_scratch(&scratch, load_in(scratch.folder, binary, library, error));
 }
 
 hp_status hp_toolchain_ask(const char *compiler, const char *option, hp_outcome *outcome,
                            hp_error *error) {
-    char folder[HP_PATH_SIZE];
+    hp_os_scratch scratch;
     const char *const words[] = {compiler, option, NULL};
-    HP_TRY(enter_scratch(folder, error));
-    return leave_scratch(folder, run_in(folder, words, NULL, outcome, error));
+    HP_TRY(enter_scratch(&scratch, error));
+    return leave_scratch(&scratch, run_in(&scratch, words, NULL, outcome, error));
 }
 
 hp_status hp_toolchain_execute(const hp_text *binary, const char *argument, hp_outcome *outcome,
                                hp_error *error) {
-    char folder[HP_PATH_SIZE];
-    HP_TRY(enter_scratch(folder, error));
-    return leave_scratch(folder, execute_in(folder, binary, argument, outcome, error));
+    hp_os_scratch scratch;
+    HP_TRY(enter_scratch(&scratch, error));
+    return leave_scratch(&scratch, execute_in(&scratch, binary, argument, outcome, error));
 }

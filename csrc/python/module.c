@@ -1,13 +1,52 @@
-/* The module hpdev._core. It keeps no state of its own. */
+/* The module hpdev._core. It ties the core to the forks and the exit of the interpreter. */
 #define HP_OWNS_NUMPY_API
 #include "python/binding.h"
+
+#include "base/os.h"
+
+static PyObject *before_fork(PyObject *self, PyObject *unused) {
+    (void)self, (void)unused;
+    HP_WITHOUT_GIL(hp_os_loader_pause());
+    Py_RETURN_NONE;
+}
+
+static PyObject *after_fork(PyObject *self, PyObject *unused) {
+    (void)self, (void)unused;
+    hp_os_loader_resume();
+    Py_RETURN_NONE;
+}
+
+static bool watch_forks(void) {
+    static PyMethodDef before = {"before_fork", before_fork, METH_NOARGS, NULL},
+                       after = {"after_fork", after_fork, METH_NOARGS, NULL};
+    PyObject *os = PyImport_ImportModule("os");
+    PyObject *function = os ? PyObject_GetAttrString(os, "register_at_fork") : NULL;
+    PyObject *none = function ? PyTuple_New(0) : NULL;
+    PyObject *hooks = none ? Py_BuildValue("{sN sN}", "before", PyCFunction_New(&before, NULL),
+                                           "after_in_parent", PyCFunction_New(&after, NULL))
+                           : NULL;
+    PyObject *result = hooks ? PyObject_Call(function, none, hooks) : NULL;
+    PyObject *const used[] = {os, function, none, hooks, result};
+    for (size_t i = 0; i < sizeof used / sizeof(PyObject *); i++)
+        Py_XDECREF(used[i]);
+    return result != NULL;
+}
+
+/* Once, however often the module is imported. C's own atexit would not do: after an uncaught
+ * KeyboardInterrupt, Python ends by a signal. */
+static bool watch_process(void) {
+    static bool is_watched;
+    if (!is_watched && (is_watched = watch_forks()))
+        Py_AtExit(hp_os_scratch_end_all);
+    return is_watched;
+}
 
 static int execute(PyObject *module) {
     PyMethodDef *const tables[] = {
         hp_py_linalg_methods, hp_py_system_methods,   hp_py_sweep_methods,  hp_py_chart_methods,
         hp_py_config_methods, hp_py_call_methods,     hp_py_memory_methods, hp_py_dlpack_methods,
         hp_py_tune_methods,   hp_py_conveyor_methods, hp_py_plain_methods,  NULL};
-    if (PyArray_ImportNumPyAPI() < 0)
+    if (PyArray_ImportNumPyAPI() < 0 || !watch_process())
         return -1;
     for (PyMethodDef *const *table = tables; *table; table++)
         if (PyModule_AddFunctions(module, *table) < 0)

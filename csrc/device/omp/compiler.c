@@ -85,8 +85,7 @@ hp_status hp_omp_compile(const hp_omp_compiler *self, const hp_command *command,
                                "libomp-dev), and a CUDA toolkit and a GPU that it knows"
                              : "Clang needs its OpenMP libraries (Debian, Ubuntu: apt install "
                                "libomp-dev)";
-    HP_TRY(hp_toolchain_compile(command, source, advice, binary, error));
-    return binary->failed ? hp_fail_memory(error, "the compiled kernel") : HP_OK;
+    return hp_toolchain_compile(command, source, advice, binary, error);
 }
 
 static hp_status fetch(const hp_omp_compiler *self, const hp_command *command,

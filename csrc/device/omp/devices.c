@@ -100,7 +100,8 @@ static hp_status choose_compiler(int *count, hp_error *error) {
 }
 
 hp_status hp_omp_discover(int *count, hp_error *error) {
-    /* A failure may have cost two compilations, so it stands until its settings change. */
+    /* A failure may have cost two compilations, so it stands until its settings change, unless
+     * Ctrl-C or a lack of memory caused it. */
     static char failed_with[2 * HP_PATH_SIZE];
     static hp_error failure;
     if (hp_is_spelt(variable("OMP_TARGET_OFFLOAD"), "disabled"))
@@ -109,9 +110,11 @@ hp_status hp_omp_discover(int *count, hp_error *error) {
     char settings[sizeof failed_with];
     snprintf(settings, sizeof settings, "%s\n%s\n%s", variable("HPDEV_CC"), variable("TMPDIR"),
              variable("PATH"));
+    const int interruptions = hp_os_interruptions();
     if (strcmp(settings, failed_with) != 0 && choose_compiler(count, &failure) == HP_OK)
         return HP_OK;
-    memcpy(failed_with, settings, sizeof settings);
+    const bool stands = interruptions == hp_os_interruptions() && failure.status != HP_ERROR_MEMORY;
+    snprintf(failed_with, sizeof failed_with, "%s", stands ? settings : "");
     *error = failure;
     return failure.status;
 }

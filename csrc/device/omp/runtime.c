@@ -50,6 +50,10 @@ typedef struct loaded {
 } loaded;
 
 static loaded *_Atomic libraries; /* only grows, at its head, so it is read without a lock */
+static int library_count;
+/* Each takes five mappings on the host and on each of Clang's four devices there. Linux allows a
+ * process 65530, and the run-time library aborts when it gets no more. */
+enum { MOST_LIBRARIES = 2000 };
 
 static void *find_loaded(const hp_text *binary) {
     for (const loaded *each = libraries; each; each = each->next)
@@ -59,6 +63,11 @@ static void *find_loaded(const hp_text *binary) {
 }
 
 static hp_status add_loaded(const hp_text *binary, void **library, hp_error *error) {
+    if (library_count == MOST_LIBRARIES)
+        return hp_fail(error, HP_ERROR_DEVICE,
+                       "OpenMP offload cannot unload kernels, and this process has %d. Start a new "
+                       "one, or make parameters of the numbers that differ between your systems",
+                       MOST_LIBRARIES);
     loaded *added = malloc(sizeof *added + binary->length);
     const hp_status status =
         added ? hp_toolchain_load(binary, library, error) : hp_fail_memory(error, "a kernel");
@@ -69,6 +78,7 @@ static hp_status add_loaded(const hp_text *binary, void **library, hp_error *err
     *added = (loaded){libraries, *library, binary->length};
     memcpy(added->binary, binary->data, binary->length);
     libraries = added;
+    library_count++;
     hp_os_at_exit(stop_for_good);
     return HP_OK;
 }

@@ -1,0 +1,18 @@
+/* The floating-point mode of a thread. Another library may have changed it, and a thread of
+ * OpenMP's pool keeps the mode in which it was started. */
+#ifndef HP_BASE_FLOAT_MODE_H
+#define HP_BASE_FLOAT_MODE_H
+
+#include <fenv.h>
+#include <stdbool.h>
+
+typedef struct {
+    bool is_changed;
+    fenv_t found;
+} hp_float_mode;
+
+/* Rounds to nearest, traps nothing, and keeps or flushes subnormals. */
+void hp_float_mode_enter(hp_float_mode *mode, bool flushes);
+void hp_float_mode_leave(const hp_float_mode *mode);
+
+#endif
