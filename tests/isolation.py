@@ -19,13 +19,22 @@ def run_alone(function, arguments=None, **variables):
 
     A variable given as None is unset there.
     """
-    variables = os.environ | {"HPDEV_DEVICE": None, "HPDEV_NOTIFY": None} | variables
     program = PROGRAM.format(
         folder=str(Path(__file__).parent),
         module=function.__module__,
         name=function.__name__,
         arguments=arguments or {},
     )
+    return run_program(program, variables)
+
+
+def output_of(program, **variables):
+    """What a program prints. It starts sooner than a test module, which imports pytest."""
+    return run_program(program, variables).stdout
+
+
+def run_program(program, variables):
+    variables = os.environ | {"HPDEV_DEVICE": None, "HPDEV_NOTIFY": None} | variables
     result = subprocess.run(
         [sys.executable, "-c", program],
         env={name: str(value) for name, value in variables.items() if value is not None},

@@ -1,90 +1,34 @@
-"""The run-time compiler and the kernel cache."""
+"""The run-time compiler: which one, its paths, and what it leaves behind."""
 
+import os
 import re
-import shlex
 import shutil
+import signal
 import subprocess
 import sys
+import time
 from pathlib import Path
 
-import numpy as np
 import pytest
+from compilers import HALVING, assert_works, quick_compiler, write_program
 from numpy.testing import assert_allclose
 
 import hpdev
-from hpdev import ODE, Map, lyapunov
-
-HALVING = Map("x' = a*x; a = 0.5")
-
-
-def assert_works(system=HALVING):
-    assert_allclose(lyapunov(system).exponents, [np.log(system.params["a"])])
-
-
-def write_program(path, body):
-    path.write_text(f"#!/bin/sh\n{body}\n")
-    path.chmod(0o755)
-    return str(path)
+from hpdev import ODE, lyapunov
 
 
 @pytest.fixture
 def cache(tmp_path, monkeypatch):
-    folder = tmp_path / "new" / "кэш 'of' $kernels"
-    monkeypatch.setenv("HPDEV_CACHE_DIR", str(folder))
-    return folder
+    monkeypatch.setenv("HPDEV_CACHE_DIR", str(tmp_path / "cache"))
+    return tmp_path / "cache"
 
 
 @pytest.fixture
-def compilations(cache, tmp_path, monkeypatch):
-    """Counts the runs of a compiler that HPDEV_CC names."""
-    log = tmp_path / "runs"
-    log.touch()
-    body = f'echo >> {shlex.quote(str(log))}; exec cc "$@"'
-    monkeypatch.setenv("HPDEV_CC", write_program(tmp_path / "my cc", body))
-    return lambda: log.stat().st_size
-
-
-def test_a_later_process_compiles_nothing(compilations, cache):
-    assert_works()
-    program = 'import hpdev; hpdev.lyapunov(hpdev.Map("x\' = a*x; a = 0.5"))'
-    subprocess.run([sys.executable, "-c", program], check=True)
-    assert compilations() == 1
-    assert cache.stat().st_mode & 0o777 == 0o700
-
-
-def test_values_and_names_are_not_in_the_program(compilations):
-    assert_works()
-    assert_works(HALVING.replace(params={"a": 0.25}, x0=[3]))
-    lyapunov(Map("other' = rate*other; rate = 1"), {"rate": [0.1, 0.2]}, time=7, bound=5)
-    assert compilations() == 1
-    lyapunov(HALVING, dtype=np.float32)
-    assert compilations() == 2
-
-
-@pytest.mark.parametrize(
-    "damage", [lambda b: b[:-2000], lambda b: b"", lambda b: b[:-2000] + bytes(1000) + b[-1000:]]
-)
-def test_a_damaged_entry_is_compiled_again(compilations, cache, damage):
-    assert_works()
-    (entry,) = cache.iterdir()
-    entry.write_bytes(damage(entry.read_bytes()))
-    assert_works()
-    assert_works()
-    assert compilations() == 2
-
-
-def test_a_folder_that_others_can_write_is_not_used(cache):
-    cache.mkdir(parents=True)
-    cache.chmod(0o777)
-    with pytest.warns(RuntimeWarning, match="others can write"):
-        assert_works()
-    assert not list(cache.iterdir())
-
-
-def test_an_unusable_cache_only_costs_time(cache):
-    cache.parent.touch()
-    with pytest.warns(RuntimeWarning, match="HPDEV_CACHE_DIR"):
-        assert_works()
+def scratch(tmp_path, monkeypatch):
+    folder = tmp_path / "scratch space"
+    folder.mkdir()
+    monkeypatch.setenv("TMPDIR", str(folder))
+    return folder
 
 
 @pytest.fixture
@@ -127,7 +71,7 @@ def test_zig_is_found_as_soon_as_it_is_installed(empty_path, install_zig, monkey
         lyapunov(HALVING)
 
 
-def test_zig_comes_last_unless_it_is_named(cache, install_zig, tmp_path, monkeypatch):
+def test_zig_comes_last_unless_it_is_named(install_zig, tmp_path, monkeypatch):
     zig = install_zig()
     monkeypatch.delenv("HPDEV_CC", raising=False)
     assert_works()
@@ -154,23 +98,100 @@ def test_a_named_compiler_is_never_swapped(cache, monkeypatch):
         lyapunov(HALVING)
 
 
-def test_a_failed_compile_shows_its_output_and_leaves_nothing(cache, tmp_path, monkeypatch):
-    scratch = tmp_path / "scratch space"
-    scratch.mkdir()
-    monkeypatch.setenv("TMPDIR", str(scratch))
-    mess = 'for folder in "$TMPDIR"/hpdev-*; do mkdir -p "$folder/a/b"; done'
-    mess += "; echo out of order >&2; exit 1"
-    with monkeypatch.context() as patch:
-        patch.setenv("HPDEV_CC", write_program(tmp_path / "cc", mess))
-        with pytest.raises(hpdev.DeviceError, match="out of order"):
-            lyapunov(HALVING)
+@pytest.mark.parametrize(
+    ("ending", "reason"),
+    [("echo out of order >&2; exit 1", "out of order"), ("kill -9 $$", "killed by signal 9")],
+)
+def test_a_failed_compile_says_why_and_leaves_nothing(ending, reason, cache, scratch, monkeypatch):
+    mess = 'mkdir -p "$TMPDIR/a/b"; echo half > "$out"'
+    monkeypatch.setenv("HPDEV_CC", write_program(cache.with_name("cc"), f"{mess}; {ending}"))
+    with pytest.raises(hpdev.DeviceError, match=reason):
+        lyapunov(HALVING)
+    assert not [*scratch.iterdir(), *cache.iterdir()]
+    monkeypatch.setenv("HPDEV_CC", quick_compiler(cache.with_name("quick")))
     assert_works()
     assert not list(scratch.iterdir())
+
+
+def test_no_folder_for_temporary_files(cache, scratch):
+    scratch.rmdir()
+    with pytest.raises(hpdev.DeviceError, match="set TMPDIR"):
+        lyapunov(HALVING)
+
+
+@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+def test_paths_are_never_taken_for_options_or_shell_words(compiler, tmp_path, monkeypatch):
+    if not shutil.which(compiler):
+        pytest.skip(f"{compiler} is not installed")
+    monkeypatch.chdir(tmp_path)
+    folder = Path("-o 'папка' \"文\" $HOME;*")
+    folder.mkdir(0o700)
+    for name in ("TMPDIR", "HPDEV_CACHE_DIR"):
+        monkeypatch.setenv(name, str(folder))
+    monkeypatch.setenv("HPDEV_CC", write_program(folder / "cc", f'exec {compiler} "$@"'))
+    assert_works()
+    assert sorted(path.suffix for path in folder.iterdir()) == ["", ".kernel"]
+
+
+@pytest.mark.parametrize("on_child", [signal.SIG_DFL, signal.SIG_IGN])
+def test_signals_do_not_disturb_a_compile(on_child, cache, monkeypatch):
+    pester = "for i in 1 2 3; do kill -USR1 $PPID; sleep 0.01; done"
+    monkeypatch.setenv("HPDEV_CC", quick_compiler(cache.with_name("cc"), pester))
+    handlers = {signal.SIGCHLD: on_child, signal.SIGUSR1: lambda *_: None}
+    before = {number: signal.signal(number, handler) for number, handler in handlers.items()}
+    try:
+        assert_works()
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)
+
+
+ABANDONS = """
+import os, signal, threading, time, hpdev
+signal.signal(signal.SIGINT, signal.default_int_handler)
+threading.Thread(target=hpdev.lyapunov, args=[hpdev.systems.henon], daemon=True).start()
+while not os.path.exists("started"):
+    time.sleep(0.005)
+os.environ["HPDEV_CC"] = "./quick"
+hpdev.lyapunov(hpdev.Map("x' = a*x; a = 0.5"))
+"""
+
+
+def is_running(process):
+    try:
+        return Path(f"/proc/{process}/stat").read_text().rpartition(")")[2].split()[0] != "Z"
+    except OSError:
+        return False
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux lists a process's children")
+@pytest.mark.parametrize(
+    ("ending", "status"),
+    [("", 0), ("os.kill(os.getpid(), 2)", -2), ("os.killpg(0, 2)", -2)],
+    ids=["exit", "Ctrl-C for the process", "Ctrl-C for its group"],
+)
+def test_an_endless_compile_blocks_nothing_and_ends_with_the_process(
+    ending, status, cache, scratch, monkeypatch
+):
+    monkeypatch.chdir(cache.parent)
+    quick_compiler(Path("quick"))
+    endless = "sh -c 'echo $$ > pid; mv pid started; exec sleep 200'; exit 1"
+    environment = os.environ | {"HPDEV_CC": "./" + write_program(Path("endless"), endless)}
+    command = [sys.executable, "-c", ABANDONS + ending]
+    done = subprocess.run(command, env=environment, start_new_session=True, timeout=100)
+    assert done.returncode == status
+    assert not list(scratch.iterdir())
+    assert len(list(cache.iterdir())) == 1
+    deadline = time.monotonic() + 30
+    while is_running(int(Path("started").read_text())):
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
 
 
 @pytest.mark.skipif(not shutil.which("clang"), reason="clang is not installed")
 @pytest.mark.parametrize("options", [{}, {"dt": 0.01, "dtype": "float32"}], ids=str)
 @pytest.mark.backends("cpu")
+@pytest.mark.compiles_each_case
 def test_clang_compiles_the_kernels(device, options, monkeypatch):
     monkeypatch.setenv("HPDEV_CC", "clang")
     chart = lyapunov(ODE("x'' = -0.5*x' - x + cos(t)"), device=device, **options)
@@ -182,35 +203,3 @@ def test_source_is_a_whole_program_without_the_users_text(tmp_path):
     assert not any(word in source for word in ("Zebra", "Quagga", "Okapi"))
     (tmp_path / "kernel.c").write_text(source)
     subprocess.run(["cc", "-fsyntax-only", "-w", tmp_path / "kernel.c"], check=True)
-
-
-def test_a_tilde_in_the_cache_folder_is_the_home_folder(monkeypatch, tmp_path):
-    monkeypatch.setenv("HOME", str(tmp_path))
-    monkeypatch.setenv("HPDEV_CACHE_DIR", "~/kernels")
-    hpdev.lyapunov(hpdev.systems.logistic)
-    assert len(list((tmp_path / "kernels").iterdir())) == 1
-
-
-@pytest.mark.skipif(not Path("/proc/self/maps").exists(), reason="it lists loaded files on Linux")
-def test_the_last_kernels_stay_loaded_but_not_all(cache, tmp_path, monkeypatch):
-    """Bytes after a library's end make it another binary, and cost no compile."""
-    built, scratch = shlex.quote(str(tmp_path / "built")), tmp_path / "scratch"
-    body = f"""
-        for word; do [ "$last" = -o ] && out=$word; last=$word; done
-        [ -e {built} ] || {{ cc "$@" && cp "$out" {built}; }}
-        echo >> {built}; cp {built} "$out"
-    """
-    scratch.mkdir()
-    monkeypatch.setenv("TMPDIR", str(scratch))
-
-    def loaded_after_a_chart(compiler):
-        monkeypatch.setenv("HPDEV_CC", compiler)
-        assert_works()
-        lines = Path("/proc/self/maps").read_text().splitlines()
-        return {line.partition(str(scratch))[2] for line in lines if str(scratch) in line}
-
-    for number in range(20):
-        compiler = write_program(tmp_path / f"cc{number}", body)
-        loaded = loaded_after_a_chart(compiler)
-    assert 1 < len(loaded) <= 8
-    assert loaded_after_a_chart(compiler) == loaded

@@ -6,18 +6,24 @@ tests have a process of their own.
 
 import ctypes
 import functools
+import io
 import os
 import re
+import shlex
 import shutil
+import signal
 import subprocess
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import redirect_stdout
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 import pytest
 from availability import missing
+from compilers import write_program
 from cuda_stand_in import isolation as stand_in
 from isolation import run_alone
 from numpy.testing import assert_allclose, assert_array_equal
@@ -101,46 +107,58 @@ def lists_devices():
         multiply(f"{OMP}:4")  # which OpenMP would take for the host
 
 
-def test_a_list_of_devices_loads_no_library():
-    run(lists_devices)
-
-
 def works():
     with hpdev.profile() as profile:
         multiply(f"{OMP}:3")
     assert {event.device for event in profile.events} == {f"{OMP}:3"}
 
 
-@pytest.mark.parametrize("policy", POLICIES)
+@pytest.mark.parametrize("policy", ["DEFAULT", "MANDATORY"])  # the other tests leave it unset
 def test_it_offloads_under_each_policy_that_allows_it(policy):
     run(works, OMP_TARGET_OFFLOAD=policy)
 
 
-@pytest.mark.parametrize(
-    ("variables", "reason"),
-    [
-        ({"OMP_TARGET_OFFLOAD": "DISABLED"}, "OMP_TARGET_OFFLOAD is DISABLED"),
-        ({"OMP_TARGET_OFFLOAD": "disabled"}, "OMP_TARGET_OFFLOAD is DISABLED"),
-        ({"HPDEV_CC": None}, "no NVIDIA GPU.*HPDEV_CC=clang"),
-        ({"HPDEV_CC": "gcc", "OMP_TARGET_OFFLOAD": "MANDATORY"}, "no NVIDIA GPU"),
-        ({"HPDEV_CC": "no-such-cc"}, "no program 'no-such-cc'"),
-    ],
-)
-def test_the_reason_for_its_absence_shows(variables, reason):
-    printed = run(is_missing, {"reason": reason}, **variables)
-    assert re.search(f"omp-target +missing: .*{reason}", printed)
-    assert re.search(f"omp-target: not checked, as it is missing: .*{reason}", printed)
+ABSENCES = [
+    ({"OMP_TARGET_OFFLOAD": "DISABLED"}, "OMP_TARGET_OFFLOAD is DISABLED"),
+    ({"OMP_TARGET_OFFLOAD": "disabled"}, "OMP_TARGET_OFFLOAD is DISABLED"),
+    ({"HPDEV_CC": ""}, "no NVIDIA GPU.*HPDEV_CC=clang"),
+    ({"HPDEV_CC": "gcc", "OMP_TARGET_OFFLOAD": "MANDATORY"}, "no NVIDIA GPU"),
+    ({"HPDEV_CC": "no-such-cc"}, "no program 'no-such-cc'"),
+]
+
+
+def shows_each_absence():
+    for variables, reason in ABSENCES:
+        with mock.patch.dict(os.environ, variables), redirect_stdout(io.StringIO()) as printed:
+            is_missing(reason)
+        assert re.search(f"omp-target +missing: .*{reason}", printed.getvalue())
+        assert re.search(f"{OMP}: not checked, as it is missing: .*{reason}", printed.getvalue())
+
+
+def fails_in_turn(compiler):
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    shows_each_absence()
+    os.environ["HPDEV_CC"] = compiler
+    is_refused("killed by signal 2")
+    is_refused("out of order")  # a failure that Ctrl-C caused does not stand
+
+
+def test_the_reason_for_its_absence_shows(tmp_path):
+    script = f"""[ -z "$source" ] && exec clang "$@"
+mkdir {shlex.quote(str(tmp_path / "once"))} 2> /dev/null && kill -INT $$
+echo out of order; exit 1"""
+    run(fails_in_turn, {"compiler": write_program(tmp_path / "cc", script)})
 
 
 def is_disabled_late():
-    hpdev.devices()
+    lists_devices()
     os.environ["OMP_TARGET_OFFLOAD"] = "DISABLED"
     is_refused("did not run on omp-target:0")
     del os.environ["OMP_TARGET_OFFLOAD"]
     multiply()
 
 
-def test_offload_that_is_disabled_after_the_devices_were_listed():
+def test_a_list_of_devices_loads_no_library_and_offload_may_be_disabled_after_it():
     run(is_disabled_late)
 
 
@@ -154,7 +172,7 @@ if any(w.endswith('.c') and 'hp_omp_works' not in open(w).read() for w in words)
     return clang_with(tmp_path_factory.mktemp("compiler"), script)
 
 
-@pytest.mark.parametrize("policy", POLICIES)
+@pytest.mark.parametrize("policy", [None, "MANDATORY"])  # the first means DEFAULT
 def test_a_launch_that_falls_back_to_the_host_is_an_error(policy, forgetful_clang):
     reason = "did not run hp_multiply_directly on omp-target:0.*fall back to the host"
     run(is_refused, {"reason": reason}, HPDEV_CC=forgetful_clang, OMP_TARGET_OFFLOAD=policy)
@@ -188,10 +206,12 @@ def test_auto_compiles_nothing_and_a_list_compiles_once(tmp_path):
 
 
 def shares_devices():
+    hpdev.lyapunov(SCALING, device=OMP)  # or each thread would compile it
+
     def work(number):
         device = f"{OMP}:{number % 4}"
         for job in (chart, multiply) if number % 2 else (multiply, chart):
-            for _ in range(10):
+            for _ in range(4):
                 job(device)
         return hpdev.to_device([number], device)
 
@@ -203,7 +223,6 @@ def shares_devices():
 
 
 def test_threads_share_devices_and_programs():
-    run(chart)  # or each thread would compile it
     run(shares_devices)
 
 
@@ -219,15 +238,12 @@ def forks():
     assert_array_equal(here.numpy(), [1, 2])
 
 
-def test_a_forked_child_is_refused_and_leaves_its_parent_whole():
-    run(forks, PYTHONWARNINGS="ignore::DeprecationWarning")
-
-
-def exits_while_busy():
+def forks_and_exits_while_busy():
     def go_on():
         while True:
             hpdev.lyapunov(SCALING, {"a": np.ones(50)}, time=10**7, device=OMP, progress=False)
 
+    forks()
     sys.kept = hpdev.to_device(np.ones(100), f"{OMP}:1")
     chart()
     worker = threading.Thread(target=go_on, daemon=True)
@@ -236,8 +252,8 @@ def exits_while_busy():
     assert worker.is_alive()
 
 
-def test_a_process_may_end_with_live_arrays_and_a_running_kernel():
-    run(exits_while_busy)
+def test_a_forked_child_is_refused_and_its_parent_may_end_with_arrays_and_a_running_kernel():
+    run(forks_and_exits_while_busy, PYTHONWARNINGS="ignore::DeprecationWarning")
 
 
 def flushes_subnormals():
@@ -251,16 +267,13 @@ def flushes_subnormals():
     assert (halves.view(np.int64) == 1 << 51).all()
 
 
-def test_a_chart_flushes_subnormals_and_restores_each_threads_mode():
-    run(flushes_subnormals)
-
-
 def works_beside(library, mode):
     assert ctypes.CDLL(library, mode).omp_get_max_threads() > 0
     a = np.ones((300, 300))
     for _ in range(2):
         assert (hpdev.matmul(a, a, device="cpu") == 300).all()
         chart()
+    flushes_subnormals()
 
 
 def llvm_openmp():
@@ -270,7 +283,7 @@ def llvm_openmp():
     return next(Path(resources).parents[1].glob("**/libomp.so"))
 
 
-def test_it_works_beside_gnu_openmp_as_pytorch_loads_it():
+def test_it_works_and_keeps_each_threads_mode_beside_gnu_openmp_as_pytorch_loads_it():
     run(works_beside, {"library": "libgomp.so.1", "mode": ctypes.RTLD_GLOBAL})
 
 

@@ -4,8 +4,8 @@ Nothing runs on one. The CUDA stand-in names a GPU that GCC's library then does 
 programs' sources come from Clang's devices on the CPU.
 """
 
-import ctypes
 import re
+import shlex
 import shutil
 import subprocess
 import warnings
@@ -14,8 +14,9 @@ import numpy as np
 import pytest
 import test_omp_driver as driver
 from availability import missing
+from compilers import write_program
 from cuda_stand_in import isolation as stand_in
-from isolation import run_alone
+from isolation import output_of
 
 import hpdev
 
@@ -35,29 +36,37 @@ PROGRAMS = {
 }
 
 
-def key_of(entry):
-    """An entry of the cache starts with the compiler's flags, then has the source, then a NUL."""
-    head, mark, rest = re.split(
-        "(?m)^(#)", entry.read_bytes().partition(b"\0")[0].decode(), maxsplit=1
-    )
-    return [line for line in head.splitlines() if line.startswith("-")], mark + rest
+def flags_of(entry):
+    """An entry of the cache starts with the compiler's flags, and its source with a `#`."""
+    head = entry.read_bytes().partition(b"\n#")[0].decode()
+    return [line for line in head.splitlines() if line.startswith("-")]
 
 
-def run_programs():
+def ask_for_programs():
     warnings.simplefilter("ignore", hpdev.DiscontinuityWarning)
     a = np.eye(100)
-    hpdev.lyapunov(hpdev.ODE(FLOW), time=0.01, transient=0, device=driver.OMP)
-    hpdev.matmul(a, a, device=driver.OMP)
-    hpdev.lu_factor(a, device=driver.OMP)
-    hpdev.inv(np.tile(np.eye(9, dtype=complex), (5000, 1, 1)), device=driver.OMP)
-    hpdev.eliminate(a[:3] * 1j, device=driver.OMP)
+    for function, *arguments in [
+        (hpdev.lyapunov, hpdev.ODE(FLOW)),
+        (hpdev.matmul, a, a),
+        (hpdev.lu_factor, a),
+        (hpdev.inv, np.tile(np.eye(9, dtype=complex), (5000, 1, 1))),
+        (hpdev.eliminate, a[:3] * 1j),
+    ]:
+        with pytest.raises(hpdev.DeviceError, match="only its source was wanted"):
+            function(*arguments, device=driver.OMP)
 
 
 @pytest.fixture(scope="module")
 def sources(tmp_path_factory):
-    cache = tmp_path_factory.mktemp("cache")
-    driver.run(run_programs, HPDEV_CACHE_DIR=cache)
-    return [key_of(entry)[1] for entry in cache.glob("*.kernel")]
+    """Clang compiles only what a call needs on the way to the program in question."""
+    folder = tmp_path_factory.mktemp("sources")
+    wanted = "|".join(last for last, _ in PROGRAMS.values() if last != "linalg/passes.c")
+    script = f"""[ -z "$source" ] && exec clang "$@"
+cp "$source" {shlex.quote(str(folder))}/$$.c
+grep -qE '"({wanted})"' "$source" && echo only its source was wanted && exit 1
+exec clang "$@" -O0"""
+    driver.run(ask_for_programs, HPDEV_CC=write_program(folder / "cc", script))
+    return [path.read_text() for path in folder.glob("*.c")]
 
 
 def require_gcc_for_nvptx():
@@ -77,7 +86,7 @@ def command(tmp_path_factory):
             break  # there is a real GPU
         assert "finds no device to offload to" in reason
     (helper,) = cache.glob("*.helper")
-    return ["gcc", *key_of(helper)[0], "-shared"]
+    return ["gcc", *flags_of(helper), "-shared"]
 
 
 def build(command, source, folder):
@@ -86,11 +95,12 @@ def build(command, source, folder):
     return subprocess.run(words, cwd=folder, capture_output=True, text=True)
 
 
-def launch_without_a_gpu(library, kernel):
-    """Null buffers: any work on the host would crash."""
-    launch = getattr(ctypes.CDLL(library), kernel)
-    arguments, buffers = (ctypes.c_char * 4096)(*b"\1" * 4096), (ctypes.c_void_p * 4)()
-    assert launch(0, 1, ctypes.c_int64(100), arguments, buffers) == 0
+# Null buffers: any work on the host would crash.
+LAUNCH = """
+import ctypes
+arguments, buffers = (ctypes.c_char * 4096)(*[1] * 4096), (ctypes.c_void_p * 4)()
+print(ctypes.CDLL({library!r}).{kernel}(0, 1, ctypes.c_int64(100), arguments, buffers))
+"""
 
 
 @pytest.mark.parametrize("program", PROGRAMS)
@@ -104,8 +114,8 @@ def test_a_program_builds_for_the_gpu_and_idles_on_the_host(program, command, so
     assert re.search(rb"\.target\s+sm_75", binary)
     assert f".entry {kernel}$_omp_fn$".encode() in binary
     assert b"%simtstack_ar[20" in binary  # each lane of a warp takes items, on a stack of its own
-    arguments = {"library": str(tmp_path / "kernel.so"), "kernel": kernel}
-    run_alone(launch_without_a_gpu, arguments, CUDA_VISIBLE_DEVICES="", OMP_TARGET_OFFLOAD=None)
+    launch = LAUNCH.format(library=str(tmp_path / "kernel.so"), kernel=kernel)
+    assert output_of(launch, CUDA_VISIBLE_DEVICES="", OMP_TARGET_OFFLOAD=None) == "0\n"
 
 
 def test_a_frame_that_would_overrun_its_stack_does_not_build(command, sources, tmp_path):

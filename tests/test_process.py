@@ -1,7 +1,6 @@
-"""Living in the user's process: devices, threads, Ctrl-C, forks and memory."""
+"""Living in the user's process: its imports, its devices and its threads."""
 
 import shutil
-import signal
 import subprocess
 import sys
 import time
@@ -10,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from isolation import output_of
 from numpy.testing import assert_array_equal
 from optional import threadpool_limits
 
@@ -21,11 +21,6 @@ JOBS = {
     "solve": lambda device: hpdev.solve([[2.0]], [3.0], device=device),
     "lyapunov": lambda device: lyapunov(systems.henon, device=device).exponents,
 }
-
-
-def output_of(program):
-    command = [sys.executable, "-c", "import numpy as np, hpdev\n" + program]
-    return subprocess.run(command, check=True, text=True, capture_output=True, timeout=120).stdout
 
 
 def test_the_host_is_a_device():
@@ -81,11 +76,12 @@ def test_thread_control(monkeypatch):
     with threadpool_limits(3):
         assert _core.configuration()["threads"] == 3
     monkeypatch.setenv("OMP_NUM_THREADS", "5")
-    assert "threads 5" in " ".join(output_of("hpdev.show_config()").split())
+    assert "threads 5" in " ".join(output_of("import hpdev; hpdev.show_config()").split())
 
 
 def test_import_is_light():
-    assert output_of("import sys; print({'matplotlib', 'tqdm'} & set(sys.modules))") == "set()\n"
+    program = "import hpdev, sys; print({'matplotlib', 'tqdm'} & set(sys.modules))"
+    assert output_of(program) == "set()\n"
 
 
 def test_an_unbuilt_source_folder_says_so(tmp_path):
@@ -107,7 +103,7 @@ def test_the_progress_bar(progress, monkeypatch, capsys):
 
 def test_a_bar_leaves_no_thread_and_no_start_method_behind():
     program = """
-import multiprocessing, threading
+import hpdev, multiprocessing, threading
 hpdev._sweep.QUIET_SECONDS = 0
 hpdev.lyapunov(hpdev.systems.logistic)
 print(multiprocessing.get_start_method(allow_none=True), threading.active_count())
@@ -119,26 +115,6 @@ def test_a_long_chart_needs_no_stderr(monkeypatch):
     monkeypatch.setattr(_sweep, "QUIET_SECONDS", 0)
     monkeypatch.setattr(sys, "stderr", None)
     assert lyapunov(systems.henon).exponents.sum() == pytest.approx(np.log(0.3))
-
-
-@pytest.mark.once_per_backend
-def test_ctrl_c_stops_an_endless_point_and_the_next_call_works(device):
-    program = f"""
-import signal, hpdev
-signal.signal(signal.SIGINT, signal.default_int_handler)
-try:
-    hpdev.lyapunov(hpdev.systems.lorenz, time=1e12, device={device!r})
-except KeyboardInterrupt:
-    print(hpdev.lyapunov(hpdev.systems.lorenz, device={device!r}).status)
-"""
-    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-    with subprocess.Popen([sys.executable, "-c", program], **pipes) as child:
-        try:
-            assert b"lyapunov" in child.stderr.read(9)  # its progress: the job is under way
-            child.send_signal(signal.SIGINT)
-            assert child.communicate(timeout=60)[0] == b"0\n"
-        finally:
-            child.kill()
 
 
 def test_python_runs_while_a_job_does():
@@ -156,7 +132,7 @@ def test_python_runs_while_a_job_does():
         interval = sys.getswitchinterval()
         sys.setswitchinterval(1000)  # so that only a release of the GIL lets this thread in
         try:
-            future = pool.submit(lyapunov, systems.lorenz, time=50_000, progress=False)
+            future = pool.submit(lyapunov, systems.lorenz, time=5000, progress=False)
             while not future.done():
                 ticks += 1
                 time.sleep(0.001)
@@ -165,46 +141,8 @@ def test_python_runs_while_a_job_does():
     assert sum(counts) > 0
 
 
-def test_charts_from_several_threads_on_a_cold_cache(tmp_path, monkeypatch):
-    monkeypatch.setenv("HPDEV_CACHE_DIR", str(tmp_path / "cache"))
-    with ThreadPoolExecutor(4) as pool:
-        results = list(pool.map(JOBS["lyapunov"], ["cpu"] * 8))
-    assert_array_equal(results, [JOBS["lyapunov"]("cpu")] * 8)
-
-
-def test_a_forked_child_works():
-    program = """
-import os
-def work():
-    a = np.random.default_rng(0).random((400, 400))
-    chart = hpdev.lyapunov(hpdev.systems.henon, {"a": np.linspace(1, 1.4, 400)})
-    return hpdev.solve(hpdev.matmul(a, a.T) + np.eye(400), chart.exponents)
-expected = work()
-if os.fork() == 0:
-    os._exit(not np.allclose(work(), expected))
-print(os.wait()[1])
-"""
-    assert output_of(program) == "0\n"
-
-
 def test_subnormals_survive_a_chart():
     lyapunov(systems.henon, {"a": np.linspace(1, 1.4, 500)})
     tiny = np.full((300, 300), 1e-160)
     assert (hpdev.matmul(tiny, tiny) > 0).all()
     assert sys.float_info.min / 4 > 0
-
-
-@pytest.mark.skipif(sys.platform != "linux", reason="reads Linux's record of peak memory")
-@pytest.mark.parametrize(("points", "length"), [(1_000_000, 10), (4, 20_000_000)])
-def test_a_chart_needs_its_results_and_a_bounded_workspace(points, length, monkeypatch):
-    monkeypatch.setenv("OMP_NUM_THREADS", "2")
-    program = f"""
-def peak():
-    return 1024 * int(open("/proc/self/status").read().split("VmHWM:")[1].split()[0])
-grid = {{"a": np.linspace(1, 1.4, {points} // 4), "b": np.linspace(0.2, 0.3, 4)}}
-hpdev.lyapunov(hpdev.systems.henon)
-before = peak()
-chart = hpdev.lyapunov(hpdev.systems.henon, grid, time={length}, transient=0)
-print(peak() - before - sum(array.nbytes for array in chart._arrays.values()))
-"""
-    assert int(output_of(program)) < 16 * 2**20

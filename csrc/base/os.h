@@ -117,7 +117,7 @@ typedef struct {
 const char *hp_os_library_import(void *library, const hp_os_import *imports, size_t count,
                                  void *table);
 
-/* Call the first before fork(), and the second after it in the parent. They cannot be handlers of
+/* Call the first before a fork, and the second after it in the parent. They cannot be handlers of
  * pthread_atfork: glibc before 2.36 runs those under a lock that dlclose needs. */
 void hp_os_loader_pause(void);
 void hp_os_loader_resume(void);
