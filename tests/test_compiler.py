@@ -100,7 +100,11 @@ def test_a_named_compiler_is_never_swapped(cache, monkeypatch):
 
 @pytest.mark.parametrize(
     ("ending", "reason"),
-    [("echo out of order >&2; exit 1", "out of order"), ("kill -9 $$", "killed by signal 9")],
+    [
+        ("echo out of order >&2; exit 1", "out of order"),
+        ("kill -9 $$", "killed by signal 9"),
+        ("exit 1", "TMPDIR may be full"),
+    ],
 )
 def test_a_failed_compile_says_why_and_leaves_nothing(ending, reason, cache, scratch, monkeypatch):
     mess = 'mkdir -p "$TMPDIR/a/b"; echo half > "$out"'

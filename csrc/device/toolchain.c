@@ -70,6 +70,18 @@ static hp_status run_in(hp_os_scratch *scratch, const char *const words[],
     return HP_OK;
 }
 
+/* What it prints goes to a file, so on a full disk it cannot say so. */
+static hp_status fail_to_compile(const char *compiler, const char *advice,
+                                 const hp_outcome *outcome, hp_error *error) {
+    if (outcome->printed.length == 0)
+        return hp_fail(
+            error, HP_ERROR_DEVICE,
+            "%s could not compile the kernel, and printed nothing: TMPDIR may be full. %s",
+            compiler, advice);
+    return hp_fail(error, HP_ERROR_DEVICE, "%s could not compile the kernel. %s. It printed:\n%s",
+                   compiler, advice, outcome->printed.data);
+}
+
 static hp_status compile_in(hp_os_scratch *scratch, hp_command command, const hp_text *source,
                             const char *advice, hp_text *binary, hp_error *error) {
     const char *folder = scratch->folder;
@@ -87,9 +99,7 @@ static hp_status compile_in(hp_os_scratch *scratch, hp_command command, const hp
         run_in(scratch, command.words, is_zig ? zig.variables : NULL, &outcome, error);
     if (status == HP_OK && (!outcome.succeeded || hp_os_read_file(output, binary) != 0))
         status = binary->failed ? hp_fail_memory(error, "the compiled kernel")
-                                : hp_fail(error, HP_ERROR_DEVICE,
-                                          "%s could not compile the kernel. %s. It printed:\n%s",
-                                          command.words[0], advice, hp_outcome_words(&outcome));
+                                : fail_to_compile(command.words[0], advice, &outcome, error);
     hp_text_free(&outcome.printed);
     return status;
 }
