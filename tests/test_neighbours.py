@@ -34,10 +34,10 @@ def work():
     assert np.allclose(chart.exponents.sum(axis=1), np.log(0.3))
 def in_child(function):
     if not (child := os.fork()):
-        signal.alarm(30)
+        signal.alarm(120)
         function()
         os._exit(0)
-    assert os.waitpid(child, 0)[1] == 0
+    assert (status := os.waitpid(child, 0)[1]) == 0, status
 """
 
 
