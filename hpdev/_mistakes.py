@@ -30,13 +30,14 @@ def locate(
 ) -> EquationError:
     """The error for a mistake at a byte of the equations, or of the text that a keyword gave.
 
-    A message may end inside a character.
+    The limit on a text's length may fall inside a character.
     """
-    message, advice = problem.decode(errors="ignore"), hint.decode(errors="ignore")
+    message, advice = problem.decode(), hint.decode()
     if offset < 0:
         return unplaced(message, advice)
     lines = _NEWLINE.split(text[:offset].decode(errors="ignore"))
-    before, after = lines[-1], _NEWLINE.split(text[offset:].decode(errors="ignore"), 1)[0]
+    rest = text[offset : offset + 8 * _CONTEXT].decode(errors="ignore")  # more than is shown
+    before, after = lines[-1], _NEWLINE.split(rest, 1)[0]
     line, column = len(lines), len(before) + 1
     left = "..." * (len(before) > _CONTEXT) + _printable(before[-_CONTEXT:])
     right = _printable(after[:_CONTEXT]) + "..." * (len(after) > _CONTEXT)

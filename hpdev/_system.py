@@ -22,6 +22,7 @@ _Values: TypeAlias = Mapping[Any, Any]
 _Start: TypeAlias = ArrayLike | _Values
 _Window: TypeAlias = Mapping[str, tuple[float, float]]
 _MOST_NAMES_SHOWN = 20
+_LONGEST_TEXT = 2**20  # HP_MAX_TEXT_BYTES
 
 
 def _utf8(text: str) -> bytes:
@@ -42,11 +43,14 @@ def _text_of(equations: str | _Values) -> str:
         return equations
     if not isinstance(equations, Mapping):
         raise TypeError(f"equations must be text or a mapping, not {type(equations).__name__}")
-    lines = []
+    lines, length = [], 0
     for key, value in equations.items():
         left = System._canonical_name(key)
         prime = "'" if left.isidentifier() else ""
         lines.append(f"{left}{prime} = {_expression_text(value)}")
+        length += len(lines[-1])
+        if length > _LONGEST_TEXT:  # the core refuses it, whatever follows
+            break
     return "\n".join(lines)
 
 
@@ -259,7 +263,8 @@ class System:
     @staticmethod
     def _canonical_name(name: object) -> str:
         """A user's key, spelt as the equations would spell it."""
-        return _core.canonical_name(_utf8(str(name)))
+        text = str(name)
+        return text if text.isascii() and text.isidentifier() else _core.canonical_name(_utf8(text))
 
     def _unknown_name(self, name: str, kind: str = "parameter or variable") -> EquationError:
         """The error for a name that is not of the kind wanted."""
@@ -314,9 +319,9 @@ class System:
         if states.shape[-1] != n:
             raise self._wrong_shape("x", np.shape(x))
         shape = np.broadcast_shapes(states.shape[:-1], times.shape)
+        out = np.empty((*shape, n, n) if jacobian else (*shape, n))  # it may not fit: before copies
         states = np.require(np.broadcast_to(states, (*shape, n)), requirements=("C", "A"))
         times = np.require(np.broadcast_to(times, shape), requirements=("C", "A"))
-        out = np.empty((*shape, n, n) if jacobian else (*shape, n))
         values = self._parameter_array(params)
         _core.system_evaluate(self._handle, values, states, times, out, jacobian)
         return out

@@ -75,7 +75,8 @@ static bool is_among(const char *text, const char *characters) {
 
 hp_sign hp_sign_at(const char *text) {
     const int size = hp_character_size(*text);
-    if ((*text >= 'a' && *text <= 'z') || (*text >= '0' && *text <= '9')) /* most of any text */
+    if ((*text >= 'a' && *text <= 'z') || (*text >= 'A' && *text <= 'Z') ||
+        (*text >= '0' && *text <= '9')) /* most of any text */
         return (hp_sign){HP_SIGN_NONE, 0, size};
     for (size_t i = 0; i < sizeof pairs / sizeof *pairs; i++)
         if (text[0] == pairs[i].text[0] && text[1] == pairs[i].text[1])

@@ -29,9 +29,12 @@
 #include "base/error.h"
 #include "expr/system.h"
 
+/* The trace takes a pass over the equations for each variable. A larger system's hp_trace is 0. */
+enum { HP_MOST_VARIABLES_WITH_TRACE = 8 };
+
 typedef struct hp_code hp_code;
 
-/* The system must outlive its code. */
+/* The system must outlive its code. One past HP_MAX_KERNEL_OPERATIONS is an HP_ERROR_EQUATION. */
 hp_status hp_code_create(const hp_system *system, hp_code **code, hp_error *error);
 void hp_code_free(hp_code *code);
 

@@ -17,7 +17,8 @@ static void emit(hp_parser *parser, hp_item_kind kind, hp_op op, const hp_token 
 
 /* The two arguments of "%.*s" that quote a token. */
 #define QUOTE(parser, token)                                                                       \
-    ((token)->length < 60 ? (token)->length : 60), (parser)->source->text + (token)->offset
+    hp_quoted_size((parser)->source->text + (token)->offset, (size_t)(token)->length),             \
+        (parser)->source->text + (token)->offset
 
 static bool is_comparison(const hp_token *token) {
     return token->kind >= HP_TOKEN_LT;

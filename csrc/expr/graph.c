@@ -3,8 +3,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "expr/hash.h"
+
 /* Equations are refused long before this; it bounds what derivatives can add to them. */
-enum { FIRST_CAPACITY = 64, MAX_NODES = 1 << 23 };
+enum { FIRST_CAPACITY = 64, MAX_NODES = 1 << 21 };
 
 static uint64_t bits_of(double value) {
     uint64_t bits;
@@ -12,15 +14,11 @@ static uint64_t bits_of(double value) {
     return bits;
 }
 
-static uint64_t mix(uint64_t hash, uint64_t word) {
-    hash = (hash ^ word) * 0x9e3779b97f4a7c15u;
-    return hash ^ (hash >> 32);
-}
-
-static uint64_t hash_of(const hp_node *node) {
-    uint64_t hash = mix(mix(node->op, bits_of(node->value)), (uint32_t)node->index);
+static uint64_t hash_of(const hp_graph *graph, const hp_node *node) {
+    uint64_t hash = hp_hash_mix(hp_hash_start(graph->table), bits_of(node->value));
+    hash = hp_hash_mix(hash, (uint64_t)node->op << 32 | (uint32_t)node->index);
     for (int k = 0; k < HP_MAX_ARITY; k++)
-        hash = mix(hash, (uint32_t)node->args[k]);
+        hash = hp_hash_mix(hash, (uint32_t)node->args[k]);
     return hash;
 }
 
@@ -32,7 +30,7 @@ static bool are_equal(const hp_node *a, const hp_node *b) {
 /* The entry of the table that holds this node, or the free one where it belongs. */
 static hp_id *find(const hp_graph *graph, const hp_node *node) {
     const size_t mask = 2 * (size_t)graph->capacity - 1;
-    size_t place = hash_of(node) & mask;
+    size_t place = hash_of(graph, node) & mask;
     while (graph->table[place] >= 0 && !are_equal(&graph->nodes[graph->table[place]], node))
         place = (place + 1) & mask;
     return &graph->table[place];
@@ -106,7 +104,7 @@ hp_status hp_graph_check(const hp_graph *graph, hp_error *error) {
         return hp_fail_memory(error, "the equations");
     if (graph->status != HP_OK)
         return hp_fail(error, HP_ERROR_EQUATION,
-                       "the derivatives of these equations take more than %d operations",
+                       "with their derivatives, the equations have more than %d operations",
                        MAX_NODES);
     return HP_OK;
 }

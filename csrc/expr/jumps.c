@@ -32,19 +32,20 @@ static double draw(prober *p) {
 }
 
 /* Runs a program at a fraction of the way from one end of the probe to the other. */
-static void run_at(prober *p, const hp_program *program, double fraction) {
+static void run_at(prober *p, const hp_program *program, double fraction, double *outputs) {
     const int n = p->system->shape.variables;
     for (int i = 0; i < n; i++)
         p->state[i] = p->ends[0][i] + fraction * (p->ends[1][i] - p->ends[0][i]);
-    hp_program_run(program, &(hp_inputs){p->parameters, p->state, p->time, 0}, 0, p->values);
+    hp_program_evaluate(program, &(hp_inputs){p->parameters, p->state, p->time, 0}, outputs,
+                        p->values);
     p->work += program->step_count + n / 8;
 }
 
 /* A number that changes exactly where the switch flips. */
 static double branch_at(prober *p, double fraction) {
-    run_at(p, &p->arguments, fraction);
-    const double a = hp_program_output(&p->arguments, p->values, 0);
-    const double b = hp_program_output(&p->arguments, p->values, 1);
+    double arguments[2];
+    run_at(p, &p->arguments, fraction, arguments);
+    const double a = arguments[0], b = arguments[1];
     if (p->op == HP_OP_MOD)
         return round((a - hp_operators[p->op].binary(a, b)) / b);
     if (p->op == HP_OP_ATAN2)
@@ -56,11 +57,8 @@ static verdict compare_sides(prober *p, double before, double after) {
     const hp_program *program = &p->system->side_program;
     const double fractions[] = {before, after, 0, 1};
     double sides[4][HP_MAX_VARIABLES];
-    for (int k = 0; k < 4; k++) {
-        run_at(p, program, fractions[k]);
-        for (int i = 0; i < program->output_count; i++)
-            sides[k][i] = hp_program_output(program, p->values, i);
-    }
+    for (int k = 0; k < 4; k++)
+        run_at(p, program, fractions[k], sides[k]);
     verdict found = CONTINUOUS;
     for (int i = 0; i < program->output_count; i++) {
         const double gap = fabs(sides[0][i] - sides[1][i]);
@@ -91,16 +89,22 @@ static verdict probe(prober *p, int number) {
     return compare_sides(p, before, after);
 }
 
-static hp_status judge(prober *p, const hp_node *node, bool *jumps, hp_error *error) {
-    verdict worst = UNSEEN;
+static hp_status probe_switch(prober *p, const hp_node *node, verdict *worst, hp_error *error) {
     p->op = node->op;
     HP_TRY(hp_program_create(&p->system->graph, node->args, 2, &p->arguments, error));
-    for (int number = 0; number < PROBES && worst != JUMPS && p->work < WORK_LIMIT; number++) {
+    for (int number = 0; number < PROBES && *worst != JUMPS && p->work < WORK_LIMIT; number++) {
         const verdict found = probe(p, number);
-        worst = found > worst ? found : worst;
+        *worst = found > *worst ? found : *worst;
     }
     p->work += hp_graph_extent(node->args, 2);
     hp_program_free(&p->arguments);
+    return HP_OK;
+}
+
+static hp_status judge(prober *p, const hp_node *node, bool *jumps, hp_error *error) {
+    verdict worst = UNSEEN;
+    if (p->work < WORK_LIMIT)
+        HP_TRY(probe_switch(p, node, &worst, error));
     *jumps = hp_operators[node->op].traits & HP_JUMPS ? worst != CONTINUOUS : worst == JUMPS;
     return HP_OK;
 }
@@ -153,7 +157,8 @@ static hp_status judge_wraps(prober *p, hp_text *names, hp_error *error) {
     bool jumps = false;
     if (values)
         hp_program_run(&periods, &(hp_inputs){.parameters = p->parameters}, 0, values);
-    for (int i = 0; values && !jumps && i < system->shape.variables; i++)
+    p->work = 0; /* the switches may have used it all */
+    for (int i = 0; values && !jumps && i < system->shape.variables && p->work < WORK_LIMIT; i++)
         jumps = system->periods[i] != HP_ZERO &&
                 wrap_jumps(p, i, hp_program_output(&periods, values, i));
     if (jumps)

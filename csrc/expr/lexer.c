@@ -150,7 +150,7 @@ static hp_status read_name(lexer *lex, hp_token *token) {
     HP_TRY(check_memory(lex));
     const char *spelling = is_folded ? lex->folded.data : lex->typed.data;
     token->kind = HP_TOKEN_NAME;
-    token->name = strcmp(spelling, "π") == 0 ? HP_NAME_PI : hp_names_intern(lex->names, spelling);
+    token->name = hp_names_intern(lex->names, spelling);
     for (hp_sign sign; (sign = hp_sign_at(lex->at)).kind == HP_SIGN_PRIME; lex->at += sign.size)
         token->primes += sign.value;
     return check_memory(lex);
@@ -213,19 +213,26 @@ hp_status hp_tokenize(const hp_source *source, hp_names *names, hp_token *tokens
     return status;
 }
 
-void hp_canonical_name(const hp_source *source, hp_text *spelling) {
+static hp_status append_name(const hp_source *source, hp_text *spelling) {
     hp_names names;
     hp_mistake mistake;
     hp_token *tokens = calloc(source->length + 2, sizeof *tokens);
     hp_status status = hp_names_init(&names, source->length) && tokens ? HP_OK : HP_ERROR_MEMORY;
     if (status == HP_OK)
-        status = source->length > HP_MAX_TEXT_BYTES ? HP_ERROR_EQUATION
-                                                    : hp_tokenize(source, &names, tokens, &mistake);
-    if (status == HP_OK && tokens[0].kind == HP_TOKEN_NAME && tokens[1].kind == HP_TOKEN_END)
+        status = hp_tokenize(source, &names, tokens, &mistake);
+    if (status == HP_OK && (tokens[0].kind != HP_TOKEN_NAME || tokens[1].kind != HP_TOKEN_END))
+        status = HP_ERROR_EQUATION;
+    if (status == HP_OK)
         hp_names_append(&names, tokens[0].name, tokens[0].primes, spelling);
-    else
-        hp_text_append(spelling, source->text, source->length);
-    spelling->failed |= status == HP_ERROR_MEMORY;
     hp_names_free(&names);
     free(tokens);
+    return status;
+}
+
+void hp_canonical_name(const hp_source *source, hp_text *spelling) {
+    const hp_status status =
+        source->length > HP_MAX_TEXT_BYTES ? HP_ERROR_EQUATION : append_name(source, spelling);
+    if (status == HP_ERROR_EQUATION)
+        hp_text_append(spelling, source->text, source->length);
+    spelling->failed |= status == HP_ERROR_MEMORY;
 }

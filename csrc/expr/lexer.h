@@ -33,7 +33,6 @@ typedef struct {
     hp_token_kind kind;
     int offset, length; /* in bytes */
     int name, primes;
-
     double value; /* of a number or a superscript */
 } hp_token;
 

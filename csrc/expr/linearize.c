@@ -2,6 +2,7 @@
  * Carrying v forward through the graph stays as short as the equations, however dense J is. */
 #include <stdlib.h>
 
+#include "expr/code.h"
 #include "expr/derive.h"
 #include "expr/plan.h"
 
@@ -83,15 +84,18 @@ static bool multiply_by_entries(hp_graph *graph, hp_plan *plan, cost rival) {
 }
 
 void hp_linearize(hp_graph *graph, bool is_map, hp_plan *plan) {
-    enum { MOST_OPERATIONS_TO_COMPARE = 50000 }; /* the second form takes a pass per variable */
+    /* The second form takes a pass per variable, and more room. */
+    enum { MOST_OPERATIONS_TO_COMPARE = 50000, MOST_WORK_TO_COMPARE = 5000000 };
     const int n = plan->variables;
-    plan->roots[hp_plan_root_count(plan) - 1] =
-        is_map && n == 2 ? determinant_of(graph, plan->roots) : trace_of(graph, plan->roots, n);
+    if (n <= HP_MOST_VARIABLES_WITH_TRACE)
+        plan->roots[hp_plan_root_count(plan) - 1] =
+            is_map && n == 2 ? determinant_of(graph, plan->roots) : trace_of(graph, plan->roots, n);
     hp_plan by_entries = *plan;
     hp_derive(graph, plan->roots, n, HP_ALONG_TANGENT, plan->roots + n);
     hp_shape(graph, is_map, plan->roots, hp_plan_root_count(plan));
     const cost forward = measure(graph, plan);
-    if (forward.point + forward.tangent > MOST_OPERATIONS_TO_COMPARE ||
+    const int64_t operations = forward.point + forward.tangent;
+    if (operations > MOST_OPERATIONS_TO_COMPARE || operations * n > MOST_WORK_TO_COMPARE ||
         !multiply_by_entries(graph, &by_entries, forward))
         return;
     hp_shape(graph, is_map, by_entries.roots, hp_plan_root_count(plan));

@@ -5,6 +5,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "expr/hash.h"
+#include "expr/source.h"
+
 bool hp_names_init(hp_names *names, size_t most) {
     size_t size = 8;
     while (size < 2 * (most + HP_RESERVED_NAMES))
@@ -24,10 +27,10 @@ void hp_names_free(hp_names *names) {
 }
 
 static int *locate(const hp_names *names, const char *spelling) {
-    uint64_t hash = 0;
+    uint64_t hash = hp_hash_start(names->table);
     for (const char *byte = spelling; *byte; byte++)
-        hash = (hash + (unsigned char)*byte) * 0x9e3779b97f4a7c15u;
-    size_t place = (hash >> 32) & names->mask;
+        hash = hp_hash_mix(hash, (unsigned char)*byte);
+    size_t place = hash & names->mask;
     while (names->table[place] &&
            strcmp(hp_names_spelling(names, names->table[place] - 1), spelling) != 0)
         place = (place + 1) & names->mask;
@@ -39,6 +42,8 @@ int hp_names_find(const hp_names *names, const char *spelling) {
 }
 
 int hp_names_intern(hp_names *names, const char *spelling) {
+    if (strcmp(spelling, "π") == 0)
+        return HP_NAME_PI;
     int *entry = locate(names, spelling);
     if (*entry == 0) {
         names->offsets[names->count] = names->pool.length;
@@ -52,8 +57,9 @@ int hp_names_intern(hp_names *names, const char *spelling) {
 
 hp_label hp_names_label(const hp_names *names, int name, int primes) {
     hp_label label;
-    snprintf(label.text, sizeof label.text, "%.72s%.*s", hp_names_spelling(names, name), primes,
-             "''''''''''''''''");
+    const char *spelling = hp_names_spelling(names, name);
+    snprintf(label.text, sizeof label.text, "%.*s%.*s", hp_quoted_size(spelling, strlen(spelling)),
+             spelling, primes, "''''''''''''''''");
     return label;
 }
 

@@ -21,7 +21,8 @@ typedef struct {
 bool hp_names_init(hp_names *names, size_t most);
 void hp_names_free(hp_names *names);
 
-/* The name's number, or -1: if memory ran out, or from hp_names_find if there is no such name. */
+/* The name's number, or -1: if memory ran out, or from hp_names_find if there is no such name.
+ * π is interned as pi. */
 int hp_names_intern(hp_names *names, const char *spelling);
 int hp_names_find(const hp_names *names, const char *spelling);
 

@@ -2,6 +2,7 @@
 
 #include <stdint.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "expr/source.h"
@@ -30,9 +31,9 @@ static word word_of(const char *text) {
     for (; *text && result.length < LONGEST; result.length++) {
         const int size = hp_character_size(*text);
         result.exact[result.length] = result.shape[result.length] = hp_character_code(text);
-        for (size_t i = 0; size == 2 && latin[i]; i++)
-            if (memcmp(foreign + 2 * i, text, 2) == 0)
-                result.shape[result.length] = (uint32_t)latin[i];
+        const char *twin = size == 2 ? strstr(foreign, (char[]){text[0], text[1], 0}) : NULL;
+        if (twin)
+            result.shape[result.length] = (uint32_t)latin[(twin - foreign) / 2];
         text += size;
     }
     return result;
@@ -80,9 +81,11 @@ void hp_nearest_offer(hp_nearest *nearest, const char *candidate) {
     const word a = word_of(nearest->typed), b = word_of(candidate);
     const bool same_letter =
         spells_out(nearest->typed, candidate) || spells_out(candidate, nearest->typed);
-    const int found = same_letter ? CASE : distance(&a, &b);
     /* Up to half of the longer name may differ: no single letter is near another. */
     const int allowed = EDIT * (a.length > b.length ? a.length : b.length) / 2;
+    if (!same_letter && EDIT * abs(a.length - b.length) > allowed)
+        return;
+    const int found = same_letter ? CASE : distance(&a, &b);
     if (found <= allowed && (!nearest->best || found < nearest->distance)) {
         nearest->best = candidate;
         nearest->distance = found;
@@ -96,7 +99,8 @@ void hp_nearest_describe(const hp_nearest *nearest, char *text, size_t size) {
     const word a = word_of(nearest->typed), b = word_of(nearest->best);
     const bool look_alike = nearest->distance > 0 && a.length == b.length &&
                             memcmp(a.shape, b.shape, (size_t)a.length * sizeof *a.shape) == 0;
-    snprintf(text, size, "did you mean %.72s?%s", nearest->best,
+    snprintf(text, size, "did you mean %.*s?%s",
+             hp_quoted_size(nearest->best, strlen(nearest->best)), nearest->best,
              look_alike ? " The two look alike, but one has a Cyrillic or Greek letter where the "
                           "other has a Latin one."
                         : "");

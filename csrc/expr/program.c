@@ -78,3 +78,10 @@ void hp_program_run(const hp_program *program, const hp_inputs *inputs, int firs
     for (int i = first; i < program->step_count; i++)
         values[i] = evaluate(&program->steps[i], inputs, values);
 }
+
+void hp_program_evaluate(const hp_program *program, const hp_inputs *inputs, double *outputs,
+                         double *values) {
+    hp_program_run(program, inputs, 0, values);
+    for (int i = 0; i < program->output_count; i++)
+        outputs[i] = hp_program_output(program, values, i);
+}

@@ -24,6 +24,10 @@ void hp_program_free(hp_program *program);
 /* Runs from step `first` on. `values` has an entry per step, and holds those before `first`. */
 void hp_program_run(const hp_program *program, const hp_inputs *inputs, int first, double *values);
 
+/* Runs all steps, and copies the outputs. `values` has an entry per step. */
+void hp_program_evaluate(const hp_program *program, const hp_inputs *inputs, double *outputs,
+                         double *values);
+
 static inline double hp_program_output(const hp_program *program, const double *values, int i) {
     return values[program->outputs[i]];
 }

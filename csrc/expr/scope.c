@@ -99,7 +99,9 @@ hp_status hp_scope_declare(hp_scope *scope, const char *const *offered, int offe
         HP_TRY(declare(scope, &syntax->statements[i]));
     if (scope->system->shape.variables == 0) {
         hp_mistake_hint(scope->mistake, "an equation has a prime on its left side: x' = ...");
-        return hp_refuse(scope->mistake, syntax->statements[0].offset, "there is no equation");
+        const hp_statement *first = syntax->statements;
+        return hp_refuse(scope->mistake, first->kind == HP_STATEMENT_PROBE ? 0 : first->offset,
+                         "there is no equation");
     }
     HP_TRY(adopt(scope, offered, offered_count));
     for (int list = 0; list < HP_NAME_LISTS; list++)

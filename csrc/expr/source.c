@@ -17,3 +17,11 @@ unsigned hp_character_code(const char *text) {
         code = code << 6 | ((unsigned char)text[i] & 0x3fu);
     return code;
 }
+
+int hp_quoted_size(const char *text, size_t length) {
+    enum { MOST_QUOTED = 72 };
+    size_t size = length < MOST_QUOTED ? length : MOST_QUOTED;
+    while (size < length && ((unsigned char)text[size] & 0xc0) == 0x80)
+        size--;
+    return (int)size;
+}

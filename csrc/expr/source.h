@@ -15,6 +15,7 @@ enum {
     HP_MAX_OBSERVED = 512,
     HP_MAX_NESTING = 200,
     HP_MAX_OPERATIONS = 500000,
+    HP_MAX_KERNEL_OPERATIONS = 100000,
 };
 
 /* Appends the NFKC form of some UTF-8 and returns true, if that form can begin a name (with
@@ -70,5 +71,9 @@ static inline int hp_character_size(char lead) {
 }
 
 unsigned hp_character_code(const char *text); /* of its first character */
+
+/* How many bytes of a name or a number a message shows: a long one is cut between two characters.
+ */
+int hp_quoted_size(const char *text, size_t length);
 
 #endif

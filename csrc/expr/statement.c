@@ -43,10 +43,7 @@ static double order(hp_parser *parser) {
 static int name_after_d(hp_parser *parser, const hp_token *token) {
     hp_text rest = {0}; /* a copy, since interning may move the spellings */
     hp_text_printf(&rest, "%s", spelling_of(parser, token) + 1);
-    const int name = rest.failed ? -1
-                     : strcmp(rest.data, "π") == 0
-                         ? HP_NAME_PI
-                         : hp_names_intern(&parser->syntax->names, rest.data);
+    const int name = rest.failed ? -1 : hp_names_intern(&parser->syntax->names, rest.data);
     hp_text_free(&rest);
     return name;
 }

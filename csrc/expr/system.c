@@ -5,13 +5,16 @@
 #include "expr/derive.h"
 #include "expr/scope.h"
 
-static hp_status create_programs(hp_system *system, hp_error *error) {
+static hp_status create_programs(hp_system *system, hp_mistake *mistake) {
     const int n = system->shape.variables;
+    hp_error *error = &mistake->error;
     hp_graph *graph = &system->graph;
     hp_id tangents[HP_MAX_VARIABLES];
     hp_derive(graph, system->sides, n, HP_ALONG_TANGENT, tangents);
     if (!system->shape.is_map)
         hp_derive_in_time(graph, system->probes, HP_MAX_PROBES, system->sides, system->probe_rates);
+    if (graph->status == HP_ERROR_EQUATION)
+        hp_mistake_hint(mistake, "equal subexpressions count once; simplify the others");
     HP_TRY(hp_graph_check(graph, error));
     HP_TRY(hp_program_create(graph, &system->probes[HP_PROBE_STROBE], 1, &system->strobe_program,
                              error));
@@ -38,7 +41,7 @@ hp_status hp_system_create(const hp_system_text *text, hp_system **system, hp_mi
     free(scope.bindings);
     hp_syntax_free(&syntax);
     if (status == HP_OK)
-        status = create_programs(*system, &mistake->error);
+        status = create_programs(*system, mistake);
     if (status != HP_OK) {
         hp_system_free(*system);
         *system = NULL;

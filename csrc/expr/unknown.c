@@ -53,8 +53,9 @@ static bool suggest_notation(const hp_scope *scope, const hp_token *token) {
         hp_mistake_hint(scope->mistake, "the function takes parentheses: %s(x)", name);
     else if (name[0] == 'd' && token[1].kind == HP_TOKEN_DIVIDE &&
              role_of(scope, name + 1) == HP_ROLE_VARIABLE)
-        hp_mistake_hint(scope->mistake, "on a right side, write %.72s' for the derivative",
-                        name + 1);
+        hp_mistake_hint(
+            scope->mistake, "on a right side, write %s for the derivative",
+            hp_scope_label(scope, hp_names_find(&scope->syntax->names, name + 1), 1).text);
     else if ((name[0] == 'e' || name[0] == 'E') && !name[1] && token[1].kind == HP_TOKEN_POWER)
         hp_mistake_hint(scope->mistake, "%s is an ordinary name; write exp(x) for e^x", name);
     else

@@ -1,6 +1,7 @@
 /* Systems of equations. Text crosses as UTF-8 bytes, and numbers as C-contiguous float64 arrays. */
 #include "python/binding.h"
 
+#include "base/integer.h"
 #include "expr/lexer.h"
 #include "expr/nearest.h"
 #include "expr/system.h"
@@ -11,17 +12,18 @@ static void free_capsule(PyObject *capsule) {
 
 /* The hp_name_folder: names follow Python's own rules, so lexing keeps the GIL. */
 static bool fold_name(const char *bytes, size_t length, bool continues, hp_text *folded) {
-    PyObject *module = PyErr_Occurred() ? NULL : PyImport_ImportModule("unicodedata");
-    PyObject *normal =
-        module ? PyObject_CallMethod(module, "normalize", "ss#", "NFKC", bytes, (Py_ssize_t)length)
-               : NULL;
+    static PyObject *module; /* kept, since importing takes longer than all the rest */
+    if (!module && !PyErr_Occurred())
+        module = PyImport_ImportModule("unicodedata");
+    PyObject *normal = PyErr_Occurred() ? NULL
+                                        : PyObject_CallMethod(module, "normalize", "ss#", "NFKC",
+                                                              bytes, (Py_ssize_t)length);
     PyObject *name = normal ? PyUnicode_FromFormat(continues ? "_%U" : "%U", normal) : NULL;
     const char *spelling = name ? PyUnicode_AsUTF8AndSize(normal, NULL) : NULL;
     const bool is_name = spelling && PyUnicode_IsIdentifier(name) == 1;
     if (is_name)
         hp_text_printf(folded, "%s", spelling);
     folded->failed |= !spelling;
-    Py_XDECREF(module);
     Py_XDECREF(normal);
     Py_XDECREF(name);
     return is_name;
@@ -74,7 +76,10 @@ static PyObject *raise_mistake(const hp_system_text *text, PyObject *labels,
 static int list_probes(PyObject *tuple, hp_source probes[HP_MAX_PROBES]) {
     const Py_ssize_t count = tuple ? PyTuple_Size(tuple) : 0;
     if (count > HP_MAX_PROBES) {
-        PyErr_Format(PyExc_ValueError, "observe takes at most %d expressions", HP_MAX_OBSERVED);
+        hp_error error;
+        hp_error_set(&error, HP_ERROR_EQUATION, "observe takes at most %d expressions",
+                     HP_MAX_OBSERVED);
+        hp_py_raise(&error);
         return -1;
     }
     for (Py_ssize_t i = 0; i < count; i++) {
@@ -137,6 +142,32 @@ static double *numbers_of(PyObject *object, int64_t count) {
     return NULL;
 }
 
+/* Takes the points in batches, between which Ctrl-C is seen. */
+static PyObject *evaluate(const hp_system *system, hp_points left, bool wants_jacobian,
+                          double *results) {
+    enum { STEPS_PER_BATCH = 1 << 22 };
+    const int64_t n = hp_system_describe(system).variables, columns = wants_jacobian ? n : 1;
+    const int64_t most =
+        1 + STEPS_PER_BATCH / (columns * (n + (int64_t)hp_system_scratch_count(system)));
+    while (left.count > 0) {
+        hp_points batch = left;
+        batch.count = hp_min(left.count, most);
+        hp_error error;
+        hp_status status;
+        HP_WITHOUT_GIL(status = (wants_jacobian ? hp_system_jacobian
+                                                : hp_system_rhs)(system, &batch, results, &error));
+        if (status != HP_OK)
+            return hp_py_raise(&error);
+        if (PyErr_CheckSignals() < 0)
+            return NULL;
+        left.count -= batch.count;
+        left.states += batch.count * n;
+        left.times += batch.count;
+        results += batch.count * n * columns;
+    }
+    return Py_NewRef(Py_None);
+}
+
 static PyObject *system_evaluate(PyObject *module, PyObject *args) {
     (void)module;
     const hp_system *system;
@@ -153,11 +184,7 @@ static PyObject *system_evaluate(PyObject *module, PyObject *args) {
         !(points.states = numbers_of(states, size)) ||
         !(points.times = numbers_of(times, points.count)))
         return NULL;
-    hp_error error;
-    hp_status status;
-    HP_WITHOUT_GIL(status = (wants_jacobian ? hp_system_jacobian : hp_system_rhs)(system, &points,
-                                                                                  results, &error));
-    return status == HP_OK ? Py_NewRef(Py_None) : hp_py_raise(&error);
+    return evaluate(system, points, wants_jacobian, results);
 }
 
 static PyObject *system_start(PyObject *module, PyObject *args) {
