@@ -22,6 +22,7 @@ _Values: TypeAlias = Mapping[Any, Any]
 _Start: TypeAlias = ArrayLike | _Values
 _Window: TypeAlias = Mapping[str, tuple[float, float]]
 _MOST_NAMES_SHOWN = 20
+_LONGEST_NAME_SHOWN = 256
 _LONGEST_TEXT = 2**20  # HP_MAX_TEXT_BYTES
 
 
@@ -281,7 +282,8 @@ class System:
                 f"{_listing('parameters', self._params)}; {_listing('variables', self._variables)}"
             )
             hint = f"{question} T{hint[1:]}" if question else hint
-        return unplaced(f"the system has no {kind} {name!r}", hint)
+        shown = name[:_LONGEST_NAME_SHOWN] + "..." * (len(name) > _LONGEST_NAME_SHOWN)
+        return unplaced(f"the system has no {kind} {shown!r}", hint)
 
     def _params_with(self, params: _Values | None) -> dict[str, float]:
         given = _numbers_by_name(params, "params")

@@ -22,6 +22,10 @@ def bounded(u):
     return u / (2 + u**2)
 
 
+def step(u, below, above):
+    return sp.Piecewise((below, u < 0), (above, True))
+
+
 # Each template keeps its function inside its domain and of moderate size.
 POSITIVE, BOUNDED = "(1 + {0}^2)", "({0}/(2 + {0}^2))"
 SMOOTH = {
@@ -59,6 +63,10 @@ PIECEWISE = {
     "abs(z - 0.017)*{0}": lambda u, v: sp.Abs(z - 0.017) * u,
     "min(x, 0.231)*{0}": lambda u, v: sp.Piecewise((x, x < 0.231), (0.231, True)) * u,
     "max(y, 0.132) + {0}": lambda u, v: sp.Piecewise((y, y > 0.132), (0.132, True)) + u,
+    "sign(x - 0.312)*{0}": lambda u, v: step(x - 0.312, -1, 1) * u,
+    "heaviside(y + 0.213)*{0}": lambda u, v: step(y + 0.213, 0, 1) * u,
+    "floor(z/9 + 0.011)*{0}": lambda u, v: step(z / 9 + 0.011, -1, 0) * u,
+    "mod(x + 0.031, 3)*{0}": lambda u, v: (x + 0.031 + step(x + 0.031, 3, 0)) * u,
 }
 TEMPLATES = SMOOTH | PIECEWISE
 LEAVES = [Twin(str(symbol), symbol) for symbol in (*STATE, *SYMBOLS)]

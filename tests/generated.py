@@ -1,19 +1,23 @@
 """Runs the code generator, and the source that it writes, with no kernel around them."""
 
 import ctypes
+import functools
+import os
 import re
 import subprocess
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 
-TESTS = Path(__file__).parent
-CORE = TESTS.parent / "csrc"
+from hpdev import systems
+
+CORE = Path(__file__).parent.parent / "csrc"
 STAGES = "code derive emit graph linearize lower operators program shape simplify"
 
 
 class Clock(ctypes.Structure):
-    _fields_ = (("value", ctypes.c_double),)
+    _fields_ = (("high", ctypes.c_double), ("low", ctypes.c_double))
 
 
 def build_library(target, *arguments):
@@ -30,6 +34,14 @@ def build_generator(folder):
     library.hp_code_source.restype = ctypes.c_char_p
     library.hp_code_scratch_count.restype = ctypes.c_size_t
     return library
+
+
+@functools.cache
+def prelude():
+    """What precedes the equations in a kernel on one double. They are then exported."""
+    with mock.patch.dict(os.environ, HPDEV_ISA="scalar"):
+        head = systems.logistic.source("cpu").partition('#line 1 "equations"')[0]
+    return f"{head}#undef HP_FUNCTION\n#define HP_FUNCTION\n"
 
 
 def address_of(system):
@@ -69,9 +81,8 @@ class Generated:
 
     def compile(self, folder):
         path = folder / "system.c"
-        path.write_text(self.source)
-        prelude = TESTS / "scalar_prelude.h"
-        self.library = build_library(path.with_suffix(".so"), "-include", prelude, path)
+        path.write_text(prelude() + self.source)
+        self.library = build_library(path.with_suffix(".so"), path)
         self.library.hp_trace.restype = ctypes.c_double
         return self
 
@@ -84,3 +95,12 @@ class Generated:
         for v, w in zip(np.eye(len(x)), columns, strict=True):
             self.library.hp_tangent(c, s.ctypes, v.ctypes, w.ctypes)
         return f, columns.T, self.library.hp_trace(c, s.ctypes)
+
+
+def growth_of_first_vector(matrices):
+    """The log of how much each stretches a chart's first tangent vector: see hp_frame_seed."""
+    bits = np.arange(1, np.shape(matrices)[-1] + 1, dtype=np.uint32) * np.uint32(0x9E3779B9)
+    bits = (bits ^ bits >> 15) * np.uint32(0x85EBCA6B)
+    bits = (bits ^ bits >> 13) * np.uint32(0xC2B2AE35)
+    vector = (bits >> 12) / 2**19 - 1
+    return np.log(np.linalg.norm(matrices @ vector, axis=-1) / np.linalg.norm(vector))

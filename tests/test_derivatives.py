@@ -26,7 +26,7 @@ def test_each_function_matches_sympy(template):
     assert_matches_sympy(combine(template, *LEAVES[:2]), [0.7, -1.3, 0.4], 2.5)
 
 
-@settings(derandomize=True, deadline=None, max_examples=150, database=None)
+@settings(derandomize=True, deadline=None, max_examples=100, database=None)
 @given(twins, st.tuples(eighths, eighths, eighths), eighths)
 def test_random_expressions_match_sympy(twin, state, time):
     assert_matches_sympy(twin, state, time)

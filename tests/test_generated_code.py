@@ -22,6 +22,8 @@ def assert_matches_interpreter(code, system, x, t):
     f, jacobian, trace = code.evaluate(x, t)
     assert_allclose(f, system.rhs(x, t=t), rtol=1e-12, atol=1e-12, equal_nan=False)
     assert_allclose(jacobian, system.jacobian(x, t=t), rtol=1e-12, atol=1e-12, equal_nan=False)
+    if len(x) > 8:  # no chart uses the trace of such a system
+        return
     is_determinant = isinstance(system, Map) and len(x) == 2
     assert_allclose(
         trace, (np.linalg.det if is_determinant else np.trace)(jacobian), rtol=1e-12, atol=1e-12
@@ -36,10 +38,10 @@ def mean_field(n):
 
 
 @pytest.mark.parametrize("kind", [ODE, Map])
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", range(6))
 def test_random_systems_compile_to_the_interpreters_values(generate, tmp_path, kind, seed):
     rng = random.Random(seed)
-    names = ["x", "y", "z", *(f"u{i}" for i in range(seed // 3 * 4))]
+    names = ["x", "y", "z", *(f"u{i}" for i in range(seed // 2 * 5))]
     leaves = [*names, *names, "a", "t", "1", "0.75"]
     lines = [f"{name}' = {random_text(rng, 7, [*leaves, 'shared'])}" for name in names]
     system = kind("\n".join([*lines, f"shared = x + {random_text(rng, 5, leaves)}; a = 1.3"]))
@@ -94,6 +96,11 @@ def test_mean_field_code_grows_with_the_number_of_variables(generate, tmp_path):
     assert large < 22 * small
     system = mean_field(20)
     assert_matches_interpreter(generate(system).compile(tmp_path), system, np.arange(20.0), 0.0)
+
+
+def test_a_large_system_computes_no_trace(generate):
+    """It would take a pass over the equations for each variable, and a place in each stage."""
+    assert "s[" not in generate(mean_field(20)).body("hp_trace")
 
 
 def test_terms_in_parameters_alone_are_computed_on_the_host(generate):

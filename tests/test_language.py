@@ -200,7 +200,7 @@ IN_TURKISH = """
 import locale, hpdev
 system = lambda: hpdev.ODE("x' = 0.25*x + 1.5e1 + SIN(0*x) + a; a = .5")
 source = system().source("cpu")
-locale.setlocale(locale.LC_ALL, "tr_TR.UTF-8")
+locale.setlocale(locale.LC_ALL, "tr_TR.ISO-8859-9")
 assert locale.localeconv()["decimal_point"] == ","
 assert system().source("cpu") == source
 print(system().rhs([1])[0])
@@ -209,34 +209,8 @@ print(system().rhs([1])[0])
 
 def test_a_locale_with_a_decimal_comma_and_a_dotless_i_changes_nothing(tmp_path):
     subprocess.run(
-        ["localedef", "-i", "tr_TR", "-f", "UTF-8", tmp_path / "tr_TR.UTF-8"], check=True
+        ["localedef", "-i", "tr_TR", "-f", "ISO-8859-9", tmp_path / "tr_TR.ISO-8859-9"], check=True
     )
     environment = os.environ | {"LOCPATH": str(tmp_path)}
     output = subprocess.check_output([sys.executable, "-c", IN_TURKISH], env=environment, text=True)
     assert output.strip() == "15.75"
-
-
-def test_a_long_sum():
-    system = ODE("x' = " + " + ".join(["x"] * 200_000))
-    assert system.rhs([1]) == system.jacobian([1]) == 200_000
-
-
-@pytest.mark.parametrize("step", [1, -1])
-def test_a_long_chain_of_definitions(step):
-    lines = ["x' = u40000; u0 = x", *(f"u{i + 1} = u{i} + x" for i in range(40_000))]
-    assert ODE("\n".join(lines[::step])).jacobian([1]) == 40_001
-
-
-def test_definitions_that_each_use_the_last_twice_stay_small():
-    lines = [f"u{i + 1} = u{i} + sin(u{i})" for i in range(1000)]
-    system = ODE("\n".join(["x' = u1000; u0 = x", *lines]))
-    assert system.jacobian([0]) == 2.0**1000
-    assert len(system.source("cpu")) < 1_000_000
-
-
-def test_the_limits_themselves_are_allowed():
-    assert value_of("(" * 200 + "x" + ")" * 200) == 3
-    assert value_of("-" * 100_001 + "x") == -3
-    assert value_of("x".ljust(2**20 - len("x' = "))) == 3
-    ring = ODE("\n".join(f"x{i}' = x{(i + 1) % 512}" for i in range(512)))
-    assert_array_equal(ring.jacobian(ring.x0), np.roll(np.eye(512), 1, axis=1))

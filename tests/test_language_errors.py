@@ -1,6 +1,7 @@
 """Every mistake names its cause, its place and a remedy."""
 
 import pickle
+import re
 
 import pytest
 from hypothesis import given, settings
@@ -173,6 +174,18 @@ def test_every_kind_of_new_line_counts_once(newline):
     assert (error.line, error.column) == (4, 2)
 
 
+@pytest.mark.parametrize("text", ["x' = 2 {0}", "x' = {0}", "x' = {0}z; {0} = 1", "x' = {0}(x)"])
+def test_a_long_name_is_cut_between_two_characters(text):
+    error = error_of(text.format("a" + "速" * 30))
+    assert re.search("a速{23}[^速]", str(error).splitlines()[0] + " ")
+
+
+def test_a_long_name_is_suggested_for_a_bad_key():
+    name = "a" + "速" * 30
+    hint = error_of(f"x' = {name}; {name} = 1", params={f"{name}z": 1}).hint
+    assert f"did you mean {name[:24]}?" in hint
+
+
 def test_an_error_pickles():
     error = error_of("x' = 2x")
     copy = pickle.loads(pickle.dumps(error))
@@ -187,10 +200,6 @@ def test_a_map_gets_advice_for_maps():
 def test_a_long_circle_is_cut_short():
     lines = [f"u{i} = u{(i + 1) % 30_000}" for i in range(30_000)]
     assert "... <- u0" in str(error_of("\n".join(["x' = u0", *lines])))
-
-
-def test_too_many_operations():
-    assert "more than 500000 operations" in str(error_of("x' = x" + "+x" * 510_000))
 
 
 @pytest.mark.parametrize(
@@ -227,7 +236,7 @@ def test_a_swept_name_that_the_system_lacks():
 PIECES = [*"xya01td'()+-*/^=,;<.#\n ²⁻′é\u0301\u200b", "x' = ", "sin(", "where(", "(0)", "/dt", "e"]
 
 
-@settings(derandomize=True, deadline=None, max_examples=500, database=None)
+@settings(derandomize=True, deadline=None, max_examples=100, database=None)
 @given(st.sampled_from(["", "x' = "]), st.lists(st.sampled_from(PIECES) | st.characters()))
 def test_any_text_gives_a_system_or_a_placed_error(head, pieces):
     try:

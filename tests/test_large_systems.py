@@ -7,8 +7,6 @@ from scipy.integrate import solve_ivp
 
 from hpdev import ODE, Regime, lyapunov
 
-pytestmark = pytest.mark.compiles_each_case
-
 TOL = 1e-5  # lyapunov's default, which bounds the relative error of a rate
 
 
@@ -21,8 +19,7 @@ def ring(unit, size, x0):
     return ODE("\n".join(lines), x0=x0)
 
 
-@pytest.mark.once_per_backend
-def test_lorenz_96(device):
+def lorenz_96_is_hyperchaotic(device):
     system = ring("x{i}' = (x{right} - x{far})*x{left} - x{i} + 8", 40, np.sin(np.arange(40)))
     chart = lyapunov(system, time=20, transient=10, device=device, progress=False)
     assert chart.exponents.shape == (40,)
@@ -30,8 +27,7 @@ def test_lorenz_96(device):
     assert chart.regime == Regime.HYPERCHAOTIC
 
 
-@pytest.mark.once_per_backend
-def test_a_ring_of_phase_oscillators_locks(device):
+def a_ring_of_phase_oscillators_locks(device):
     """In phase, the Jacobian is the ring's Laplacian, whose eigenvalues are known."""
     unit = "p{i}' = 1 + sin(p{left} - p{i}) + sin(p{right} - p{i}); period(p{i}) = 2*pi"
     system = ring(unit, 20, np.sin(np.arange(20)) / 2)
@@ -39,6 +35,13 @@ def test_a_ring_of_phase_oscillators_locks(device):
     exact = np.sort(2 * np.cos(2 * np.pi * np.arange(20) / 20) - 2)[::-1]
     assert_allclose(chart.exponents, exact, rtol=TOL, atol=TOL)
     assert chart.regime == Regime.PERIODIC
+
+
+@pytest.mark.once_per_backend
+@pytest.mark.compiles_each_case
+@pytest.mark.parametrize("check", [lorenz_96_is_hyperchaotic, a_ring_of_phase_oscillators_locks])
+def test_a_large_ring(device, check):
+    check(device)
 
 
 def test_a_ring_of_rossler_oscillators():

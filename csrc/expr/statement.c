@@ -57,14 +57,14 @@ static hp_status derivative(hp_parser *parser, hp_statement *statement) {
     const bool has_name =
         after_d ? after_d < '0' || after_d > '9' : hp_parser_accept(parser, HP_TOKEN_NAME);
     if (!has_name || name->primes || !hp_parser_accept(parser, HP_TOKEN_DIVIDE) ||
-        !accept_word(parser, "dt") || order(parser) != above || above != floor(above) ||
-        above < 0 || above > HP_MAX_VARIABLES)
+        !accept_word(parser, "dt") || order(parser) != above || above != floor(above) || above < 0)
         return refuse_left_side(parser, first, "a derivative is written dx/dt or d^2x/dt^2");
     if (parser->is_map)
         return refuse_left_side(parser, first,
                                 "a map has no derivative in time; use ODE for a flow");
     statement->kind = HP_STATEMENT_EQUATION;
-    statement->primes = above > 1 ? (int)above : 1;
+    /* An order past the limit is refused later, with the other variables. */
+    statement->primes = (int)fmax(1, fmin(above, HP_MAX_VARIABLES + 1));
     statement->name = after_d ? name_after_d(parser, first) : name->name;
     return statement->name < 0 ? hp_fail_memory(&parser->mistake->error, "the equations") : HP_OK;
 }

@@ -1,0 +1,240 @@
+/* Generated source back to a graph, with no compiler. Only fixed words and numbers are accepted, so
+ * none of a user's text can be in a source that passes. */
+#include <math.h>
+#include <string.h>
+
+#include "fuzz.h"
+
+enum { UNSET = -1 };
+
+typedef struct {
+    hp_id *nodes;
+    int count;
+} array;
+
+typedef struct {
+    const char *at;
+    hp_graph *graph;
+    int variables, constants;
+    array locals, linear, results;
+} reader;
+
+static hp_id operand(reader *r);
+
+static bool accept(reader *r, const char *text) {
+    size_t length = 0;
+    for (; text[length]; length++)
+        if (r->at[length] != text[length])
+            return false;
+    r->at += length;
+    return true;
+}
+
+static void expect(reader *r, const char *text) {
+    REQUIRE(accept(r, text));
+}
+
+static int number(reader *r, const char *before, const char *after) {
+    char *end;
+    expect(r, before);
+    const int value = (int)strtol(r->at, &end, 10);
+    REQUIRE(end > r->at && value >= 0);
+    r->at = end;
+    expect(r, after);
+    return value;
+}
+
+static array cleared(hp_id *nodes, int count) {
+    for (int i = 0; i < count; i++)
+        nodes[i] = UNSET;
+    return (array){nodes, count};
+}
+
+static hp_id get(array from, int index) {
+    REQUIRE(index < from.count && from.nodes[index] != UNSET);
+    return from.nodes[index];
+}
+
+static void set(array to, int index, hp_id value) {
+    REQUIRE(index < to.count && to.nodes[index] == UNSET);
+    to.nodes[index] = value;
+}
+
+static hp_id node(reader *r, hp_op op, hp_id a, hp_id b) {
+    return hp_graph_intern(r->graph, (hp_node){.op = op, .args = {a, b}});
+}
+
+static hp_id input(reader *r, hp_op op, int count) {
+    const int index = number(r, "", "]");
+    REQUIRE(index < count);
+    return hp_leaf(r->graph, op, index);
+}
+
+static hp_id literal(reader *r, double sign) {
+    char *end;
+    const double value = strtod(r->at, &end);
+    REQUIRE(end > r->at && isfinite(value));
+    r->at = end;
+    expect(r, sign < 0 ? "))" : ")");
+    return hp_number(r->graph, sign * value);
+}
+
+static hp_id choice(reader *r) {
+    hp_node chosen = {.op = accept(r, "lt(") ? HP_OP_IF_LT : HP_OP_IF_EQ};
+    if (chosen.op == HP_OP_IF_EQ && !accept(r, "eq(")) {
+        expect(r, "le(");
+        chosen.op = HP_OP_IF_LE;
+    }
+    static const char *const after[] = {", ", "), ", ", ", ")"};
+    for (int k = 0; k < HP_MAX_ARITY; k++) {
+        chosen.args[k] = operand(r);
+        expect(r, after[k]);
+    }
+    return hp_graph_intern(r->graph, chosen);
+}
+
+static hp_id call(reader *r) {
+    const char *name = r->at;
+    hp_op op = HP_OP_FIRST_FUNCTION;
+    for (; !accept(r, hp_operators[op].name) || !accept(r, "("); r->at = name)
+        REQUIRE(++op < HP_OP_COUNT);
+    const hp_id a = operand(r);
+    expect(r, hp_operators[op].arity == 2 ? ", " : "");
+    const hp_id b = hp_operators[op].arity == 2 ? operand(r) : HP_ZERO;
+    expect(r, ")");
+    return node(r, op, a, b);
+}
+
+/* The cosine goes to the local that the call names. */
+static hp_id sine_of_pair(reader *r) {
+    const hp_id angle = operand(r);
+    set(r->locals, number(r, ", &v", ")"), node(r, HP_OP_COS, angle, HP_ZERO));
+    return node(r, HP_OP_SIN, angle, HP_ZERO);
+}
+
+static hp_id phase(reader *r) {
+    const hp_id rate = operand(r);
+    expect(r, ", t)");
+    return node(r, HP_OP_MUL, rate, hp_leaf(r->graph, HP_OP_TIME, 0));
+}
+
+static hp_id operand(reader *r) {
+    if (accept(r, "HP_LITERAL("))
+        return literal(r, 1);
+    if (accept(r, "(-HP_LITERAL("))
+        return literal(r, -1);
+    if (accept(r, "c["))
+        return input(r, HP_OP_PARAMETER, r->constants);
+    if (accept(r, "s["))
+        return get(r->linear, number(r, "", "]"));
+    return get(r->locals, number(r, "v", ""));
+}
+
+static hp_id arithmetic(reader *r) {
+    static const char *const signs[] = {" + ", " - ", " * ", " / "};
+    static const hp_op ops[] = {HP_OP_ADD, HP_OP_SUB, HP_OP_MUL, HP_OP_DIV};
+    if (accept(r, "-"))
+        return node(r, HP_OP_NEG, operand(r), HP_ZERO);
+    const hp_id a = operand(r);
+    int k = 0;
+    while (!accept(r, signs[k]))
+        REQUIRE(++k < 4);
+    return node(r, ops[k], a, operand(r));
+}
+
+static hp_id expression(reader *r) {
+    if (accept(r, "x["))
+        return input(r, HP_OP_VARIABLE, r->variables);
+    if (accept(r, "v["))
+        return input(r, HP_OP_TANGENT, r->variables);
+    if (accept(r, "hp_value(t)"))
+        return hp_leaf(r->graph, HP_OP_TIME, 0);
+    if (accept(r, "hp_phase("))
+        return phase(r);
+    if (accept(r, "hp_select(hp_"))
+        return choice(r);
+    if (accept(r, "hp_sincos("))
+        return sine_of_pair(r);
+    return accept(r, "hp_") ? call(r) : arithmetic(r);
+}
+
+static void statement(reader *r, const char *results) {
+    expect(r, "    ");
+    if (accept(r, "lane v")) {
+        number(r, "", "");
+    } else if (accept(r, "const lane v")) {
+        const int local = number(r, "", " = ");
+        set(r->locals, local, expression(r));
+    } else {
+        const bool is_result = accept(r, results);
+        const int index = number(r, is_result ? "[" : "s[", "] = ");
+        set(is_result ? r->results : r->linear, index, operand(r));
+    }
+    expect(r, ";\n");
+}
+
+static void body(reader *r, const char *name, hp_id *results, int count) {
+    r->results = cleared(results, count);
+    while (!accept(r, "}\n\n"))
+        statement(r, name);
+    for (int i = 0; i < count; i++)
+        get(r->results, i);
+    cleared(r->locals.nodes, r->locals.count);
+}
+
+static void sizes(reader *r) {
+    REQUIRE(number(r, "#define HP_VARIABLES ", "\n") == r->variables);
+    const int linear = number(r, "#define HP_LINEAR ", "\n");
+    r->linear = cleared(calloc((size_t)linear, sizeof(hp_id)), linear);
+    number(r, "#define HP_OPERATIONS ", "\n");
+    number(r, "#define HP_TRACE_IS_CONSTANT ", "\n\n");
+    expect(r, "HP_FUNCTION int hp_period_slot(int i) {\n    (void)i;\n");
+    while (!accept(r, "    return -1;\n}\n\n")) {
+        REQUIRE(number(r, "    if (i == ", ")") < r->variables);
+        REQUIRE(number(r, " return ", ";\n") < r->constants);
+    }
+}
+
+static void equations(reader *r, kernel *result) {
+    expect(r, "HP_EQUATIONS void hp_rhs(const lane *c, hp_sum t, const lane *x, lane *f, lane *s) "
+              "{\n    (void)c, (void)t, (void)x;\n");
+    body(r, "f", result->sides, r->variables);
+    expect(r, "HP_EQUATIONS void hp_tangent(const lane *c, const lane *s, const lane *v, lane *w) "
+              "{\n    (void)c, (void)s, (void)v;\n");
+    body(r, "w", result->tangents, r->variables);
+    expect(r, "HP_EQUATIONS lane hp_trace(const lane *c, const lane *s) {\n"
+              "    (void)c, (void)s;\n    return ");
+    result->trace = operand(r);
+    expect(r, ";\n}\n\n");
+}
+
+static void probes(reader *r, const char *name, hp_id *results, int count) {
+    expect(r, "HP_EQUATIONS void ");
+    expect(r, name);
+    expect(r, "(const lane *c, hp_sum t, const lane *x, lane *f) {\n"
+              "    (void)c, (void)t, (void)x, (void)f;\n");
+    body(r, "f", results, 2 * count);
+}
+
+void read_kernel(const hp_system *system, const hp_code *code, kernel *result) {
+    reader r = {.at = hp_code_source(code),
+                .graph = &result->graph,
+                .variables = system->shape.variables,
+                .constants = hp_code_constant_count(code)};
+    const int most_lines = (int)(strlen(r.at) / 16);
+    r.locals = cleared(calloc((size_t)most_lines, sizeof(hp_id)), most_lines);
+    hp_graph_init(r.graph);
+    sizes(&r);
+    equations(&r, result);
+    r.linear.count = 0; /* a probe has no s */
+    probes(&r, "hp_section", result->section, 1);
+    probes(&r, "hp_symbol", result->symbol, 1);
+    probes(&r, "hp_observables", result->observed, system->shape.observed);
+    REQUIRE(number(&r, "#define HP_CONSTANTS ", "\n") == r.constants);
+    REQUIRE(number(&r, "#define HP_OBSERVED ", "\n") == system->shape.observed);
+    number(&r, "#define HP_IS_FORCED ", "\n");
+    number(&r, "#define HP_SECTION_USES_TIME ", "\n");
+    REQUIRE(*r.at == '\0');
+    free(r.locals.nodes);
+    free(r.linear.nodes);
+}
