@@ -83,8 +83,8 @@ PAST_A_LIMIT = {
     "x0": (lambda: systems.henon.replace(x0={"x" + "'" * MEGABYTE: 1}), "no variable"),
     "operations": (lambda: ODE("x' = x" + "+x" * 510_000), "more than 500000 operations"),
     "derivatives": (
-        lambda: ODE("x' = last" + chain(1300, "x^" * 199 + "#")),
-        "more than 2097152 operations",
+        lambda: ODE("x' = last" + chain(700, "x^" * 199 + "#")),
+        "more than 1048576 operations",
     ),
 }
 

@@ -5,8 +5,8 @@
 
 #include "expr/hash.h"
 
-/* Equations are refused long before this; it bounds what derivatives can add to them. */
-enum { FIRST_CAPACITY = 64, MAX_NODES = 1 << 21 };
+/* It bounds what derivatives add to the equations, and is reached in well under a second. */
+enum { FIRST_CAPACITY = 64, MAX_NODES = 1 << 20 };
 
 static uint64_t bits_of(double value) {
     uint64_t bits;

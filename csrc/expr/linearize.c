@@ -85,7 +85,7 @@ static bool multiply_by_entries(hp_graph *graph, hp_plan *plan, cost rival) {
 
 void hp_linearize(hp_graph *graph, bool is_map, hp_plan *plan) {
     /* The second form takes a pass per variable, and more room. */
-    enum { MOST_OPERATIONS_TO_COMPARE = 50000, MOST_WORK_TO_COMPARE = 5000000 };
+    enum { MOST_OPERATIONS_TO_COMPARE = 20000, MOST_WORK_TO_COMPARE = 5000000 };
     const int n = plan->variables;
     if (n <= HP_MOST_VARIABLES_WITH_TRACE)
         plan->roots[hp_plan_root_count(plan) - 1] =

@@ -1,6 +1,7 @@
 /* Every operation that an expression can hold, with its value, its derivative and its name.
  *
- * A new function takes a member of hp_op, a row of hp_operators, and hp_<name> in kernels/. */
+ * A new function takes a member of hp_op, a row of hp_operators, and hp_<name> in kernels/:
+ * docs/equations.md lists the steps. */
 #ifndef HP_EXPR_OPERATORS_H
 #define HP_EXPR_OPERATORS_H
 
