@@ -15,97 +15,6 @@ static void emit(hp_parser *parser, hp_item_kind kind, hp_op op, const hp_token 
     parser->syntax->items[parser->syntax->item_count++] = (hp_item){kind, op, token};
 }
 
-/* The two arguments of "%.*s" that quote a token. */
-#define QUOTE(parser, token)                                                                       \
-    hp_quoted_size((parser)->source->text + (token)->offset, (size_t)(token)->length),             \
-        (parser)->source->text + (token)->offset
-
-static bool is_comparison(const hp_token *token) {
-    return token->kind >= HP_TOKEN_LT;
-}
-
-static bool is_decimal_comma(const hp_token *token) {
-    return token->kind == HP_TOKEN_COMMA && token[-1].kind == HP_TOKEN_NUMBER &&
-           token[1].kind == HP_TOKEN_NUMBER &&
-           token[-1].offset + token[-1].length == token->offset &&
-           token->offset + token->length == token[1].offset;
-}
-
-static hp_status refuse_decimal_comma(hp_parser *parser, const hp_token *comma) {
-    hp_mistake_hint(
-        parser->mistake,
-        "write %.*s.%.*s with a decimal point; between two arguments, put a space after the comma",
-        QUOTE(parser, comma - 1), QUOTE(parser, comma + 1));
-    return hp_refuse(parser->mistake, comma->offset, "a number with a decimal comma");
-}
-
-static hp_status refuse_juxtaposition(hp_parser *parser) {
-    const hp_token *after = parser->at, *before = after - 1;
-    hp_op op;
-    if (before->kind == HP_TOKEN_NAME &&
-        hp_op_find_function(hp_names_spelling(&parser->syntax->names, before->name), &op)) {
-        hp_mistake_hint(parser->mistake, "write %.*s(...), or * for a product",
-                        QUOTE(parser, before));
-        return hp_refuse(parser->mistake, after->offset, "%.*s needs parentheses",
-                         QUOTE(parser, before));
-    }
-    if (after->kind == HP_TOKEN_NAME &&
-        hp_op_find_function(hp_names_spelling(&parser->syntax->names, after->name), &op) &&
-        op == HP_OP_MOD) {
-        hp_mistake_hint(parser->mistake,
-                        "write mod(a, b) for a mod b, or *mod(a, b) for a product");
-        return hp_refuse(parser->mistake, after->offset, "mod is a function, not an operator");
-    }
-    if (after->kind == HP_TOKEN_NAME && after[1].kind == HP_TOKEN_ASSIGN) {
-        hp_mistake_hint(parser->mistake, "separate statements with ; or a new line");
-        return hp_refuse(parser->mistake, after->offset, "two statements run together");
-    }
-    hp_mistake_hint(parser->mistake, "a product needs a *: write %.*s*%.*s", QUOTE(parser, before),
-                    QUOTE(parser, after));
-    return hp_refuse(parser->mistake, after->offset, "missing * between %.*s and %.*s",
-                     QUOTE(parser, before), QUOTE(parser, after));
-}
-
-/* Explains the token that follows a complete expression and cannot go on with it. */
-static hp_status refuse_leftover(hp_parser *parser) {
-    const hp_token *token = parser->at;
-    const char *hint = "each statement has one =; separate statements with ; or a new line";
-    if (token->kind == HP_TOKEN_NUMBER || token->kind == HP_TOKEN_NAME ||
-        token->kind == HP_TOKEN_OPEN)
-        return refuse_juxtaposition(parser);
-    if (is_decimal_comma(token))
-        return refuse_decimal_comma(parser, token);
-    if (token->kind == HP_TOKEN_COMMA)
-        hint = "commas separate a function's arguments; separate statements with ; or a new line";
-    else if (token->kind == HP_TOKEN_CLOSE)
-        hint = "no ( is open here";
-    else if (token->kind == HP_TOKEN_SUPERSCRIPT)
-        hint = "write the power with ^ and parentheses";
-    else if (parser->in_probe && (is_comparison(token) || token->kind == HP_TOKEN_ASSIGN))
-        hint = "write a difference: z - 27 is zero at z = 27, and positive where z > 27";
-    else if (is_comparison(token))
-        hint = "one comparison goes straight after where(, as in where(x < 0, a, b)";
-    hp_mistake_hint(parser->mistake, "%s", hint);
-    return hp_refuse(parser->mistake, token->offset, "unexpected %.*s", QUOTE(parser, token));
-}
-
-static hp_status refuse_missing_operand(hp_parser *parser) {
-    const hp_token *token = parser->at, *before = token - 1;
-    const bool is_double_slash = token->kind == HP_TOKEN_DIVIDE && before->kind == token->kind;
-    hp_mistake_hint(parser->mistake, "%s",
-                    is_double_slash ? "a comment begins with #; floor(a/b) divides and rounds down"
-                    : hp_token_ends_statement(token)
-                        ? "to go on in the next line, put the right side in parentheses"
-                        : "a number, a name or ( belongs here");
-    if (hp_token_ends_statement(token))
-        return hp_refuse(parser->mistake, before->offset, "nothing follows this %.*s",
-                         QUOTE(parser, before));
-    if (hp_token_ends_statement(before))
-        return hp_refuse(parser->mistake, token->offset, "unexpected %.*s", QUOTE(parser, token));
-    return hp_refuse(parser->mistake, token->offset, "unexpected %.*s after %.*s",
-                     QUOTE(parser, token), QUOTE(parser, before));
-}
-
 /* Applies a rule one level deeper. */
 static hp_status nested(hp_parser *parser, hp_status rule(hp_parser *)) {
     if (parser->depth == HP_MAX_NESTING) {
@@ -133,7 +42,7 @@ static hp_status close_parenthesis(hp_parser *parser, const hp_token *open) {
     if (hp_parser_accept(parser, HP_TOKEN_CLOSE))
         return HP_OK;
     if (find_close(parser->at)->kind == HP_TOKEN_CLOSE)
-        return refuse_leftover(parser);
+        return hp_parser_refuse_leftover(parser);
     hp_mistake_hint(parser->mistake, "add the matching )");
     return hp_refuse(parser->mistake, open->offset, "this ( is never closed");
 }
@@ -147,7 +56,7 @@ typedef struct {
 static hp_status more_arguments(hp_parser *parser, const hp_token *name, hp_op op,
                                 argument_list *list) {
     for (*list = (argument_list){.count = 1}; parser->at->kind == HP_TOKEN_COMMA; list->count++) {
-        if (is_decimal_comma(parser->at))
+        if (hp_token_is_decimal_comma(parser->at))
             list->decimal_comma = parser->at;
         parser->at++;
         HP_TRY(nested(parser, sum));
@@ -162,7 +71,7 @@ static hp_status check_count(hp_parser *parser, const hp_token *name, hp_op op,
     const int wanted = hp_op_is_choice(op) ? 3 : hp_operators[op].arity;
     const char *function = hp_operators[op].name;
     if (list.count > wanted && list.decimal_comma)
-        return refuse_decimal_comma(parser, list.decimal_comma);
+        return hp_parser_refuse_decimal_comma(parser, list.decimal_comma);
     if (list.count == wanted || (list.count > wanted && (op == HP_OP_MIN || op == HP_OP_MAX)))
         return HP_OK;
     hp_mistake_hint(parser->mistake, "write %s(%s)", function,
@@ -176,7 +85,7 @@ static hp_status check_count(hp_parser *parser, const hp_token *name, hp_op op,
 /* Reads the comparison and the second half of a condition. */
 static hp_status condition(hp_parser *parser, hp_op *op) {
     const hp_token *token = parser->at;
-    if (!is_comparison(token)) {
+    if (!hp_token_is_comparison(token)) {
         hp_mistake_hint(parser->mistake, "write where(x < 0, a, b), with one of < <= > >= == !=");
         return hp_refuse(parser->mistake, token->offset, "where needs a comparison here");
     }
@@ -215,7 +124,7 @@ static hp_status primary(hp_parser *parser) {
         return close_parenthesis(parser, token);
     }
     if (token->kind != HP_TOKEN_NUMBER && token->kind != HP_TOKEN_NAME)
-        return refuse_missing_operand(parser);
+        return hp_parser_refuse_missing_operand(parser);
     parser->at++;
     if (token->kind == HP_TOKEN_NAME && hp_parser_accept(parser, HP_TOKEN_OPEN)) {
         const char *spelling = hp_names_spelling(&parser->syntax->names, token->name);
@@ -226,26 +135,8 @@ static hp_status primary(hp_parser *parser) {
     return HP_OK;
 }
 
-/* Catches sin^2(x) and sin²(x), for which "missing *" would be bad advice. */
-static hp_status check_power_of_function(hp_parser *parser) {
-    const hp_token *name = parser->at, *after = name + 1;
-    hp_op op;
-    if (name->kind != HP_TOKEN_NAME)
-        return HP_OK;
-    if (after->kind == HP_TOKEN_POWER && after[1].kind == HP_TOKEN_NUMBER)
-        after++;
-    else if (after->kind != HP_TOKEN_SUPERSCRIPT)
-        return HP_OK;
-    if (after[1].kind != HP_TOKEN_OPEN ||
-        !hp_op_find_function(hp_names_spelling(&parser->syntax->names, name->name), &op))
-        return HP_OK;
-    hp_mistake_hint(parser->mistake, "write the power last, as in %.*s(x)^2", QUOTE(parser, name));
-    return hp_refuse(parser->mistake, name[1].offset, "a power between %.*s and its argument",
-                     QUOTE(parser, name));
-}
-
 static hp_status power(hp_parser *parser) {
-    HP_TRY(check_power_of_function(parser));
+    HP_TRY(hp_parser_check_power_of_function(parser));
     HP_TRY(primary(parser));
     const hp_token *token = parser->at;
     if (hp_parser_accept(parser, HP_TOKEN_SUPERSCRIPT)) {
@@ -293,5 +184,5 @@ static hp_status sum(hp_parser *parser) {
 
 hp_status hp_parse_right_side(hp_parser *parser) {
     HP_TRY(sum(parser));
-    return hp_token_ends_statement(parser->at) ? HP_OK : refuse_leftover(parser);
+    return hp_token_ends_statement(parser->at) ? HP_OK : hp_parser_refuse_leftover(parser);
 }

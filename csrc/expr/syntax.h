@@ -45,7 +45,7 @@ typedef struct {
 hp_status hp_syntax_parse(const hp_system_text *text, hp_syntax *syntax, hp_mistake *mistake);
 void hp_syntax_free(hp_syntax *syntax);
 
-/* What statement.c and expression.c share. */
+/* What statement.c, expression.c and misplaced.c share. */
 typedef struct {
     const hp_source *source;
     hp_syntax *syntax;
@@ -65,7 +65,20 @@ static inline bool hp_token_ends_statement(const hp_token *token) {
     return token->kind == HP_TOKEN_BREAK || token->kind == HP_TOKEN_END;
 }
 
+static inline bool hp_token_is_comparison(const hp_token *token) {
+    return token->kind >= HP_TOKEN_LT;
+}
+
 /* Reads an expression that runs to the end of its statement. */
 hp_status hp_parse_right_side(hp_parser *parser);
+
+/* A comma that touches a number on either side. */
+bool hp_token_is_decimal_comma(const hp_token *token);
+hp_status hp_parser_refuse_decimal_comma(hp_parser *parser, const hp_token *comma);
+/* For a token that follows a complete expression and cannot go on with it. */
+hp_status hp_parser_refuse_leftover(hp_parser *parser);
+hp_status hp_parser_refuse_missing_operand(hp_parser *parser);
+/* Catches sin^2(x) and sin²(x), for which "missing *" would be bad advice. */
+hp_status hp_parser_check_power_of_function(hp_parser *parser);
 
 #endif

@@ -1,0 +1,105 @@
+/* Advice on a token that the grammar has no place for. */
+#include "expr/syntax.h"
+
+/* The two arguments of "%.*s" that quote a token. */
+#define QUOTE(parser, token)                                                                       \
+    hp_quoted_size((parser)->source->text + (token)->offset, (size_t)(token)->length),             \
+        (parser)->source->text + (token)->offset
+
+bool hp_token_is_decimal_comma(const hp_token *token) {
+    return token->kind == HP_TOKEN_COMMA && token[-1].kind == HP_TOKEN_NUMBER &&
+           token[1].kind == HP_TOKEN_NUMBER &&
+           token[-1].offset + token[-1].length == token->offset &&
+           token->offset + token->length == token[1].offset;
+}
+
+hp_status hp_parser_refuse_decimal_comma(hp_parser *parser, const hp_token *comma) {
+    hp_mistake_hint(
+        parser->mistake,
+        "write %.*s.%.*s with a decimal point; between two arguments, put a space after the comma",
+        QUOTE(parser, comma - 1), QUOTE(parser, comma + 1));
+    return hp_refuse(parser->mistake, comma->offset, "a number with a decimal comma");
+}
+
+static hp_status refuse_juxtaposition(hp_parser *parser) {
+    const hp_token *after = parser->at, *before = after - 1;
+    hp_op op;
+    if (before->kind == HP_TOKEN_NAME &&
+        hp_op_find_function(hp_names_spelling(&parser->syntax->names, before->name), &op)) {
+        hp_mistake_hint(parser->mistake, "write %.*s(...), or * for a product",
+                        QUOTE(parser, before));
+        return hp_refuse(parser->mistake, after->offset, "%.*s needs parentheses",
+                         QUOTE(parser, before));
+    }
+    if (after->kind == HP_TOKEN_NAME &&
+        hp_op_find_function(hp_names_spelling(&parser->syntax->names, after->name), &op) &&
+        op == HP_OP_MOD) {
+        hp_mistake_hint(parser->mistake,
+                        "write mod(a, b) for a mod b, or *mod(a, b) for a product");
+        return hp_refuse(parser->mistake, after->offset, "mod is a function, not an operator");
+    }
+    if (after->kind == HP_TOKEN_NAME && after[1].kind == HP_TOKEN_ASSIGN) {
+        hp_mistake_hint(parser->mistake, "separate statements with ; or a new line");
+        return hp_refuse(parser->mistake, after->offset, "two statements run together");
+    }
+    hp_mistake_hint(parser->mistake, "a product needs a *: write %.*s*%.*s", QUOTE(parser, before),
+                    QUOTE(parser, after));
+    return hp_refuse(parser->mistake, after->offset, "missing * between %.*s and %.*s",
+                     QUOTE(parser, before), QUOTE(parser, after));
+}
+
+hp_status hp_parser_refuse_leftover(hp_parser *parser) {
+    const hp_token *token = parser->at;
+    const char *hint = "each statement has one =; separate statements with ; or a new line";
+    if (token->kind == HP_TOKEN_NUMBER || token->kind == HP_TOKEN_NAME ||
+        token->kind == HP_TOKEN_OPEN)
+        return refuse_juxtaposition(parser);
+    if (hp_token_is_decimal_comma(token))
+        return hp_parser_refuse_decimal_comma(parser, token);
+    if (token->kind == HP_TOKEN_COMMA)
+        hint = "commas separate a function's arguments; separate statements with ; or a new line";
+    else if (token->kind == HP_TOKEN_CLOSE)
+        hint = "no ( is open here";
+    else if (token->kind == HP_TOKEN_SUPERSCRIPT)
+        hint = "write the power with ^ and parentheses";
+    else if (parser->in_probe && (hp_token_is_comparison(token) || token->kind == HP_TOKEN_ASSIGN))
+        hint = "write a difference: z - 27 is zero at z = 27, and positive where z > 27";
+    else if (hp_token_is_comparison(token))
+        hint = "one comparison goes straight after where(, as in where(x < 0, a, b)";
+    hp_mistake_hint(parser->mistake, "%s", hint);
+    return hp_refuse(parser->mistake, token->offset, "unexpected %.*s", QUOTE(parser, token));
+}
+
+hp_status hp_parser_refuse_missing_operand(hp_parser *parser) {
+    const hp_token *token = parser->at, *before = token - 1;
+    const bool is_double_slash = token->kind == HP_TOKEN_DIVIDE && before->kind == token->kind;
+    hp_mistake_hint(parser->mistake, "%s",
+                    is_double_slash ? "a comment begins with #; floor(a/b) divides and rounds down"
+                    : hp_token_ends_statement(token)
+                        ? "to go on in the next line, put the right side in parentheses"
+                        : "a number, a name or ( belongs here");
+    if (hp_token_ends_statement(token))
+        return hp_refuse(parser->mistake, before->offset, "nothing follows this %.*s",
+                         QUOTE(parser, before));
+    if (hp_token_ends_statement(before))
+        return hp_refuse(parser->mistake, token->offset, "unexpected %.*s", QUOTE(parser, token));
+    return hp_refuse(parser->mistake, token->offset, "unexpected %.*s after %.*s",
+                     QUOTE(parser, token), QUOTE(parser, before));
+}
+
+hp_status hp_parser_check_power_of_function(hp_parser *parser) {
+    const hp_token *name = parser->at, *after = name + 1;
+    hp_op op;
+    if (name->kind != HP_TOKEN_NAME)
+        return HP_OK;
+    if (after->kind == HP_TOKEN_POWER && after[1].kind == HP_TOKEN_NUMBER)
+        after++;
+    else if (after->kind != HP_TOKEN_SUPERSCRIPT)
+        return HP_OK;
+    if (after[1].kind != HP_TOKEN_OPEN ||
+        !hp_op_find_function(hp_names_spelling(&parser->syntax->names, name->name), &op))
+        return HP_OK;
+    hp_mistake_hint(parser->mistake, "write the power last, as in %.*s(x)^2", QUOTE(parser, name));
+    return hp_refuse(parser->mistake, name[1].offset, "a power between %.*s and its argument",
+                     QUOTE(parser, name));
+}
