@@ -170,10 +170,11 @@ def resolve(name: str, origin: str = "device") -> str:
             f"{origin} {name!r} is ambiguous: OpenMP threads on the host are 'cpu', and OpenMP "
             "offload is 'omp-target'"
         )
-    if not re.fullmatch(r"gpu|(cuda|opencl|omp-target)(:[0-9]{1,9})?", name):
+    if name != "gpu" and not (backend in BACKENDS and re.fullmatch("[^:]+(:[0-9]{1,9})?", name)):
+        *others, last = map(repr, BACKENDS)
         raise DeviceError(
-            f"{origin} {name!r} is unknown: use 'cpu', 'auto', 'gpu', 'all', or 'cuda', "
-            "'opencl' or 'omp-target' with or without a number, as in 'cuda:0'"
+            f"{origin} {name!r} is unknown: use 'cpu', 'auto', 'gpu', 'all', or "
+            f"{', '.join(others)} or {last} with or without a number, as in 'cuda:0'"
         )
     try:
         return _locate(name)
@@ -186,9 +187,11 @@ def _locate(name: str) -> str:
         return _best_gpu()
     backend, _, number = name.partition(":")
     found = find(backend)
+    if not number and backend == "opencl":  # whose order is that of the drivers' files
+        usable = [each for each in found if not each.obstacle]
+        return (_gpus(usable) or usable or found)[0].device.id
     if not number:
-        gpus = _gpus(found) if backend == "opencl" else []
-        return (gpus or found)[0].device.id
+        return found[0].device.id
     if int(number) >= len(found):
         known = ", ".join(f"{each.device.id} ({each.device.name})" for each in found)
         raise DeviceError(f"there is only {known}")

@@ -34,6 +34,7 @@ HP_FUNCTION void hp_copy_record(void *to, const void *from, int bytes) {
  * driver sets such memory aside for every thread that the GPU can hold: large records stay put. */
 #define HP_IS_SMALL(type) (sizeof(type) <= 8192)
 #define HP_OPEN_RECORD(type, name, address)                                                        \
+    static_assert(alignof(type) == alignof(hp_chunk), "a record must be whole chunks");            \
     hp_chunk name##_copy[HP_IS_SMALL(type) ? sizeof(type) / sizeof(hp_chunk) : 1];                 \
     auto *const name = HP_IS_SMALL(type) ? (type *)name##_copy : (address);                        \
     hp_copy_record(name, address, HP_IS_SMALL(type) ? sizeof(type) : 0)

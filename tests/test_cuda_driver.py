@@ -1,61 +1,45 @@
 """The CUDA driver on the stand-in: what it does when things are missing or fail."""
 
 import contextlib
-import gc
 import io
 import itertools
 import multiprocessing
 import os
 import re
 import shutil
+import signal
 import sys
+import threading
 import time
-from concurrent.futures import ThreadPoolExecutor
+import warnings
+from functools import partial
 from pathlib import Path
 
 import cuda_stand_in
 import cuda_toolkit
+import driver_support as both
 import numpy as np
 import pytest
 from cuda_stand_in import Controls, OtherLibrary, isolation
-from cuda_stand_in.isolation import isolated
+from cuda_stand_in.isolation import forked
+from driver_support import fail_in_turn, held
 from numpy.testing import assert_allclose, assert_array_equal
 
 import hpdev
-from hpdev import DeviceError, _core, systems
+from hpdev import DeviceError, _core, _devices, systems
 
-CONTRACTIONS = np.linspace(0.1, 0.3, 70)  # more than one block, and not a whole number of them
+# A buffer cannot be freed without its context.
+NEEDED_TO_FREE = {"cuCtxPushCurrent_v2", "cuCtxGetId"}
 
 
 def chart(device="cuda"):
-    """The Henon map's exponents add up to log b."""
-    options = {"time": 10, "transient": 0, "progress": False}  # a bar would pass for a complaint
-    result = hpdev.lyapunov(systems.henon, {"b": CONTRACTIONS}, device=device, **options)
-    assert_allclose(result.exponents.sum(axis=-1), np.log(CONTRACTIONS), rtol=1e-12)
-    return result
+    return both.chart(device)
 
 
-def matmul(device="cuda"):
-    a = np.arange(64 * 32.0).reshape(64, 32)
-    assert_array_equal(hpdev.matmul(a, a.T, device=device), a @ a.T)
-
-
-def solve(device="cuda"):
-    assert_array_equal(hpdev.solve([[0.0, 2], [4, 0]], [2.0, 8], device=device), [2, 1])
-
-
-def to_device(device="cuda"):
-    a = np.arange(6.0).reshape(2, 3)
-    assert_array_equal(hpdev.to_device(a, device).T.numpy(), a.T)
-
-
-JOBS = {job.__name__: job for job in (chart, matmul, solve, to_device)}
-
-
-def held(controls):
-    """What the stand-in has handed out. A shared module looks its functions up as it needs them."""
-    gc.collect(0)
-    return controls.live() | {"functions": 0}
+def outcome_of(job, is_profiled):
+    """None if the job gave the right answer, or else its message."""
+    problem = both.problem_of(job, is_profiled)
+    return problem and str(problem)
 
 
 def is_loaded(library):
@@ -87,10 +71,10 @@ def refusal(message, device="cuda"):
     ],
 )
 def test_what_is_missing_is_named_with_its_remedy(variables, message):
-    isolation.run(refusal, {"message": message}, **variables)
+    isolation.fork(refusal, {"message": message}, **variables)
 
 
-@isolated()
+@forked()
 def test_the_toolkits_stub_is_recognised():
     stub = cuda_toolkit.find_in_toolkit("lib64/stubs/libcuda.so")
     if stub:
@@ -100,7 +84,7 @@ def test_the_toolkits_stub_is_recognised():
     refusal("stub, not a driver.*LD_LIBRARY_PATH")
 
 
-@isolated()
+@forked()
 def test_a_search_that_failed_is_made_again():
     for variable in ("HPDEV_CUDA_LIBRARY", "HPDEV_NVRTC_LIBRARY"):
         with pytest.MonkeyPatch.context() as patch:
@@ -109,7 +93,7 @@ def test_a_search_that_failed_is_made_again():
     chart()
 
 
-@isolated(CUDA_STAND_IN_DEVICES="75:512,90:4096")
+@forked(CUDA_STAND_IN_DEVICES="75:512,90:4096")
 def test_devices_are_listed_without_a_context():
     assert hpdev.devices()[1:] == [
         hpdev.Device("cuda:0", "cuda", "Stand-in for sm_75", "gpu", 512 << 20, True),
@@ -119,7 +103,7 @@ def test_devices_are_listed_without_a_context():
     assert not any(Controls().live().values())
 
 
-@isolated(CUDA_STAND_IN_DEVICES="70,90")
+@forked(CUDA_STAND_IN_DEVICES="70,90")
 def test_show_config_says_why_a_gpu_cannot_be_used():
     with contextlib.redirect_stdout(io.StringIO()) as printed:
         hpdev.show_config()
@@ -127,27 +111,6 @@ def test_show_config_says_why_a_gpu_cannot_be_used():
     assert re.search(r"cannot be used: .*sm_70.*hpdev\[cuda12\]", old)
     assert new.endswith("GiB")
     assert not any(Controls().live().values())
-
-
-@isolated()
-def test_each_step_of_starting_may_fail():
-    controls = Controls()
-    failed = []
-    for nth in itertools.count(1):
-        controls.fail(nth=nth)
-        try:
-            _core.count_devices("cuda")
-        except DeviceError:
-            failed.append(controls.failed())
-        else:
-            break
-    assert not controls.failed()
-    assert {"cuInit", "cuDeviceGetAttribute", "nvrtcGetSupportedArchs"} <= set(failed)
-    for function in ("cuDevicePrimaryCtxRetain", "cuCtxPushCurrent_v2", "cuStreamCreate"):
-        controls.fail(function, code=46)
-        refusal("cuda:0 could not create.*Another process")
-        assert not any(controls.live().values())
-    chart()
 
 
 def chart_on_each(count):
@@ -181,7 +144,7 @@ def test_each_device_gets_the_newest_nvrtc_that_serves_it(driver, devices, expec
     assert {re.search(r"so\.(\d+) .*\n.*sm_(\d+)", key).groups() for key in keys} == expected
 
 
-@isolated(HPDEV_NVRTC_LIBRARY="", CUDA_STAND_IN_DRIVER=12040)
+@forked(HPDEV_NVRTC_LIBRARY="", CUDA_STAND_IN_DRIVER=12040)
 def test_the_wheel_of_nvrtc_12_is_found_beside_a_newer_one(tmp_path):
     folder = tmp_path / "nvidia/cuda_nvrtc/lib"
     folder.mkdir(parents=True)
@@ -193,10 +156,10 @@ def test_the_wheel_of_nvrtc_12_is_found_beside_a_newer_one(tmp_path):
 # Failures at work
 
 
-@isolated(CUDA_STAND_IN_DEVICES="90:64")
+@forked(CUDA_STAND_IN_DEVICES="90:64")
 def test_out_of_memory():
     kept, controls = hpdev.to_device(np.zeros(60 << 20, np.int8), "cuda"), Controls()
-    matmul()
+    both.matmul("cuda")
     before = held(controls)
     with pytest.raises(MemoryError, match=r"cuda:0 .* 8 MiB are needed, and 60 of its 64 MiB"):
         hpdev.matmul(np.ones((1024, 1)), np.ones((1, 1024)), device="cuda")
@@ -207,67 +170,108 @@ def test_out_of_memory():
     assert hpdev.matmul(np.ones((1024, 1)), np.ones((1, 1024)), device="cuda").all()
 
 
-@isolated()
-def test_a_failed_compile_shows_the_log(tmp_path):
-    os.environ["HPDEV_CACHE_DIR"] = str(tmp_path)
-    (tmp_path / "broken.h").write_text("#error the compiler is out of order")
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("CUDA_STAND_IN_BUILTINS", str(tmp_path / "broken.h"))
-        with pytest.raises(DeviceError, match=r"(?s)cuda:0 could not compile.*out of order"):
-            chart()
-    assert not list(tmp_path.glob("*.kernel"))
-    controls = Controls()
+def fail_to_find(controls):
+    for nth in itertools.count(1):
+        controls.fail(nth=nth)
+        with contextlib.suppress(DeviceError):
+            _core.count_devices("cuda")
+            assert not controls.failed()
+            return
+        yield controls.failed()
+
+
+def fail_to_open(controls):
+    for function in ("cuDevicePrimaryCtxRetain", *NEEDED_TO_FREE, "cuStreamCreate"):
+        controls.fail(function, code=46)
+        refusal("cuda:0 could not create.*Another process")
+        assert not any(controls.live().values())
+        yield controls.failed()
+
+
+def fail_to_compile(controls):
     for function in ("CreateProgram", "CompileProgram", "GetCUBINSize", "GetCUBIN"):
         controls.fail(f"nvrtc{function}", code=11)
         with pytest.raises(DeviceError, match="cuda:0 could not compile"):
             chart()
-    controls.fail("cuModuleLoadData")
-    with pytest.raises(DeviceError, match="cuda:0 could not load"):
-        chart()
-    assert {kind for kind, count in controls.live().items() if count} == {"retains", "streams"}
+        yield controls.failed()
+    controls.fail("nvrtcDestroyProgram")
     chart()
+    yield controls.failed()
+    assert {kind for kind, count in controls.live().items() if count} == {"retains", "streams"}
 
 
-def outcome_of(job, is_profiled):
-    """None if the job gave the right answer, or else its message."""
-    try:
-        with hpdev.profile() if is_profiled else contextlib.nullcontext():
-            job()
-    except DeviceError as problem:
-        return str(problem)
-    return None
+def fail_after_a_failure(controls, first, code, functions, message):
+    """Some functions are called only to explain a failure, or to clear up after it."""
+    controls.always_fail(first, code)
+    for function in functions:
+        controls.fail(function)
+        with pytest.raises(DeviceError, match=message):
+            chart()
+        yield controls.failed()
+    controls.always_fail()
 
 
-@pytest.mark.parametrize("is_profiled", [False, True])
-@pytest.mark.parametrize("job", JOBS)
-@isolated()
-def test_every_call_fails_in_turn(job, is_profiled):
-    job, controls, reported = JOBS[job], Controls(), set()
-    job()
-    for nth in itertools.count(1):
-        before = held(controls)
-        controls.fail(nth=nth)
-        message = outcome_of(job, is_profiled)
-        function, after = controls.failed(), held(controls)
-        if not function:
-            break
-        if message:
-            assert re.search(r"cuda:0 could not .*CUDA error 999", message), (function, message)
-            reported.add(function)
-        if function == "cuCtxPushCurrent_v2" and not message:
-            assert after["pushes"] == 0  # but without its context, nothing can be freed
-        else:
-            assert after == before, (nth, function)
-        controls.fail(nth=0)
-        job()
-    assert message is None
-    assert {"cuCtxPushCurrent_v2", "cuMemAlloc_v2", "cuStreamSynchronize"} <= reported
-    assert {"cuMemcpyHtoDAsync_v2", "cuMemcpyDtoHAsync_v2"} <= reported
-    assert ("cuEventRecord" in reported) == is_profiled
+def fail_at_work(controls):
+    reported = set()
+    for job in (*both.BASIC_JOBS, both.product_in_blocks):
+        for failed, problem in fail_in_turn(
+            controls, partial(job, "cuda"), may_leak=NEEDED_TO_FREE
+        ):
+            reported |= {failed} if problem else set()
+            yield failed
+    assert reported >= {*NEEDED_TO_FREE, "cuMemAlloc_v2", "cuStreamSynchronize", "cuEventRecord"}
+    assert reported >= {"cuMemcpyHtoDAsync_v2", "cuMemcpyDtoHAsync_v2", "cuLaunchKernel"}
+
+
+@forked()
+def test_every_declared_function_fails_in_turn(tmp_path):
+    os.environ["HPDEV_CACHE_DIR"] = str(tmp_path)
+    controls, logs = Controls(), ["nvrtcGetProgramLogSize", "nvrtcGetProgramLog"]
+    second = partial(fail_after_a_failure, controls)
+    failed = {
+        *fail_to_find(controls),
+        *second("cuStreamCreate", 999, ["cuDevicePrimaryCtxRelease_v2"], "create a stream"),
+        *fail_to_open(controls),
+        *second("nvrtcCompileProgram", 6, logs, "(?s)could not compile.*nothing"),
+        *second("cuModuleLoadData", 2, ["cuGetErrorString"], "could not load.*unknown error"),
+        *fail_to_compile(controls),
+        *second("cuMemAlloc_v2", 2, ["cuMemGetInfo_v2"], "could not allocate.*out of memory"),
+        *fail_at_work(controls),
+    }
+    assert failed == both.declared_functions("cuda") - {"nvrtcGetErrorString"}  # it has no status
+
+
+@forked()
+def test_each_operation_of_other_work_may_fail():
+    copies = ["cuMemcpyHtoDAsync_v2", "cuMemcpyDtoHAsync_v2"]
+    both.fail_each_operation(Controls(), "cuda:0", ["cuMemAlloc_v2", "cuLaunchKernel", *copies])
+
+
+@forked()
+def test_a_chart_that_nobody_times_may_fail_too():
+    outcomes = fail_in_turn(Controls(), chart, may_leak=NEEDED_TO_FREE, is_profiled=False)
+    assert {"cuStreamSynchronize", "cuLaunchKernel"} <= {
+        name for name, raised in outcomes if raised
+    }
+
+
+@forked()
+def test_a_failed_compile_shows_the_log(tmp_path):
+    (tmp_path / "broken.h").write_text("#error the compiler is out of order")
+    os.environ["HPDEV_CACHE_DIR"] = str(tmp_path)
+    os.environ["CUDA_STAND_IN_BUILTINS"] = str(tmp_path / "broken.h")
+    with pytest.raises(DeviceError, match=r"(?s)cuda:0 could not compile.*out of order"):
+        chart()
+    assert not list(tmp_path.glob("*.kernel"))
+
+
+@forked()
+def test_the_drivers_objects_do_not_pile_up():
+    both.repeat_and_vary(Controls(), "cuda")
 
 
 @pytest.mark.parametrize("code", [700, 702, 719])
-@isolated(CUDA_STAND_IN_DEVICES="90,90")
+@forked(CUDA_STAND_IN_DEVICES="90,90")
 def test_a_fault_that_sticks_asks_for_a_restart(code):
     controls = Controls()
     controls.fail("cuStreamSynchronize", nth=4, code=code)
@@ -281,7 +285,7 @@ def test_a_fault_that_sticks_asks_for_a_restart(code):
 # Living in the user's process
 
 
-@isolated(CUDA_STAND_IN_DEVICES="90,90")
+@forked(CUDA_STAND_IN_DEVICES="90,90")
 def test_another_librarys_context_stays_current():
     with OtherLibrary(1) as other:
         other.allocate(8)
@@ -289,7 +293,7 @@ def test_another_librarys_context_stays_current():
         other.free()
 
 
-@isolated(CUDA_STAND_IN_DEVICES="90,90")
+@forked(CUDA_STAND_IN_DEVICES="90,90")
 def test_another_librarys_array_is_read_after_its_work_and_never_freed():
     values = np.arange(12.0).reshape(3, 4)
     with OtherLibrary(1) as other:
@@ -303,39 +307,77 @@ def test_another_librarys_array_is_read_after_its_work_and_never_freed():
         other.free()
 
 
-@isolated(CUDA_STAND_IN_DEVICES="80,90")
-def test_threads_share_two_devices():
-    def work(turn):
-        with hpdev.profile() as profile:
-            for job in JOBS.values():
-                job(f"cuda:{turn % 2}")
-        return {event.device for event in profile.events}
+@forked(CUDA_STAND_IN_DEVICES="90,90")
+def test_a_reset_by_another_library_is_noticed():
+    """The stand-in would complain of any use of the stream, or of the array's address."""
+    kept = hpdev.to_device([1.0], "cuda:0")
+    Controls().reset(0)
+    for job in (kept.numpy, chart):
+        with pytest.raises(DeviceError, match="Another library has reset the GPU: restart"):
+            job()
+    kept.free()
+    chart("cuda:1")
 
-    with ThreadPoolExecutor(4) as pool:
-        assert list(pool.map(work, range(16))) == [{"cuda:0"}, {"cuda:1"}] * 8
+
+@pytest.mark.parametrize("count", [1, 2])
+@forked(CUDA_STAND_IN_DEVICES="80,90")
+def test_eight_threads_share_devices(count):
+    both.work_in_eight_threads(["cuda:0", "cuda:1"][:count])
     live = Controls().live()
-    assert (live["retains"], live["streams"]) == (2, 2)
+    assert (live["retains"], live["streams"]) == (count, count)
     assert (live["pushes"], live["allocations"], live["events"]) == (0, 0, 0)
 
 
-@pytest.mark.parametrize("user", ["hpdev", "another library"])
-@isolated(PYTHONWARNINGS="ignore::DeprecationWarning")
-def test_a_forked_child_is_refused(user):
-    kept = hpdev.to_device([1.0], "cuda") if user == "hpdev" else OtherLibrary()
+def test_exit_waits_for_a_daemon_threads_kernel():
+    """The stand-in would complain."""
+    assert isolation.fork(leave_a_kernel_running) == "running\n"
 
+
+def leave_a_kernel_running():
+    both.leave_a_kernel_running("cuda", lambda: Controls().live()["allocations"] > 2)
+    print("running")
+
+
+def assert_child_is_refused(afterwards=lambda: None):
     def in_child():
+        signal.alarm(60)
         refusal("fork.*'spawn'")
-        if user == "hpdev":
-            kept.free()  # must not reach the driver
+        afterwards()
 
+    warnings.simplefilter("ignore", DeprecationWarning)
     child = multiprocessing.get_context("fork").Process(target=in_child)
     child.start()
     child.join()
     assert child.exitcode == 0
+
+
+@forked()
+def test_a_forked_child_is_refused_and_frees_nothing():
+    assert_child_is_refused(hpdev.to_device([1.0], "cuda").free)
     chart()
 
 
-@isolated()
+@forked()
+def test_a_child_is_refused_if_another_library_has_used_cuda():
+    OtherLibrary()
+    assert_child_is_refused()
+    chart()
+
+
+@forked()
+def test_a_child_is_refused_while_another_thread_looks_for_devices():
+    controls, search = Controls(), threading.Thread(target=hpdev.devices)
+    controls.api.stand_in_hold()
+    search.start()
+    while not controls.api.stand_in_waiting():
+        time.sleep(0.001)
+    assert_child_is_refused()
+    controls.api.stand_in_let_go()
+    search.join()
+    chart()
+
+
+@forked()
 def test_a_profile_has_the_devices_own_times():
     started = time.perf_counter()
     with hpdev.profile() as profile:
@@ -359,7 +401,7 @@ def print_first_phase():
 def test_a_second_process_compiles_nothing(tmp_path):
     def first_phase(devices):
         variables = {"HPDEV_CACHE_DIR": tmp_path, "CUDA_STAND_IN_DEVICES": devices}
-        return isolation.run(print_first_phase, **variables)
+        return isolation.fork(print_first_phase, **variables)
 
     assert [first_phase(each) for each in ("90", "90:512", "80")] == ["compile", "cache", "compile"]
 
@@ -373,12 +415,12 @@ def device_of_chart(points, time):
     return hpdev.lyapunov(systems.henon, sweep, time=time, device="auto").settings["device"]
 
 
-@isolated(CUDA_STAND_IN_DEVICES="90:1024,90:4096,70:8192")
+@forked(CUDA_STAND_IN_DEVICES="90:1024,90:4096,70:8192")
 def test_gpu_is_the_largest_that_works():
     assert chart("gpu").settings["device"] == "cuda:1"
 
 
-@isolated()
+@forked()
 def test_auto_takes_the_gpu_for_large_work_only():
     assert device_of_chart(points=10_000, time=1000) == "cpu"
     assert device_of_chart(points=100, time=10**9) == "cpu"
@@ -389,7 +431,7 @@ def test_auto_takes_the_gpu_for_large_work_only():
     assert is_loaded(cuda_stand_in.library())
 
 
-@isolated()
+@forked()
 def test_auto_sends_a_large_product_to_the_gpu():
     """It would take the stand-in minutes, so an injected failure tells where it went."""
     a = np.broadcast_to(np.float32(1), (4000, 4000))
@@ -398,15 +440,16 @@ def test_auto_sends_a_large_product_to_the_gpu():
         hpdev.matmul(a, a)
 
 
-@isolated(CUDA_STAND_IN_DEVICES="90:1024")
+@forked(CUDA_STAND_IN_DEVICES="90:1024")
 def test_auto_leaves_a_gpu_that_others_have_filled():
     with OtherLibrary() as other:
         other.allocate(1023 << 20)
-    a, c = np.broadcast_to(np.float32(1), (4000, 4000)), np.ones((4000, 4000), "f4")
+    _devices.LEAST_OPERATIONS = 1e8
+    a, c = np.broadcast_to(np.float32(1), (600, 600)), np.ones((600, 600), "f4")
     for is_done_on_the_host in (
         lambda: device_of_chart(points=10_000, time=10**6) == "cpu",
         lambda: hpdev.to_device(c).device == "cpu",
-        lambda: (hpdev.gemm(a, a, c, beta=2) == 4002).all(),
+        lambda: (hpdev.gemm(a, a, c, beta=2) == 602).all(),
     ):
         with pytest.warns(RuntimeWarning, match="cuda:0 is out of memory.*the CPU takes") as seen:
             assert is_done_on_the_host()
@@ -415,7 +458,7 @@ def test_auto_leaves_a_gpu_that_others_have_filled():
         other.free()
 
 
-@isolated()
+@forked()
 def test_a_singular_system_keeps_no_memory_in_its_traceback():
     zeros, controls = hpdev.to_device(np.zeros((2, 2)), "cuda"), Controls()
     before = held(controls)["allocations"]
@@ -426,6 +469,6 @@ def test_a_singular_system_keeps_no_memory_in_its_traceback():
     assert held(controls)["allocations"] == before, (first, second)
 
 
-@isolated(CUDA_STAND_IN_DEVICES="70")
+@forked(CUDA_STAND_IN_DEVICES="70")
 def test_auto_keeps_to_the_host_if_the_gpu_does_not_work():
     assert device_of_chart(points=10_000, time=10**6) == "cpu"

@@ -26,7 +26,7 @@ def run_compiler(source, *flags):
 
 
 def opencl_headers():
-    includes = "#define CL_TARGET_OPENCL_VERSION 120\n#include <CL/cl.h>\n"
+    includes = "#define CL_TARGET_OPENCL_VERSION 120\n#include <CL/opencl.h>\n"
     if run_compiler(includes, "-fsyntax-only").returncode:
         missing("opencl-headers", "there is no <CL/cl.h> (Debian: apt install opencl-c-headers)")
     return includes
@@ -62,7 +62,7 @@ def test_constants_and_types_are_those_of_the_real_headers(backend):
 @pytest.mark.parametrize(
     ("backend", "right", "wrong", "culprit"),
     [
-        ("opencl", "MEM_SIZE = 0x1102", "MEM_SIZE = 0x1103", "CL_MEM_SIZE"),
+        ("opencl", "DEVICE_NAME = 0x102B", "DEVICE_NAME = 0x102C", "CL_DEVICE_NAME"),
         (
             "opencl",
             "cl_context, uint64_t, size_t",

@@ -6,21 +6,27 @@ import multiprocessing
 import os
 import re
 import shutil
+import signal
 import subprocess
+import warnings
+from functools import partial
 from pathlib import Path
 
+import driver_support as both
 import numpy as np
 import pytest
 from availability import missing, require_pocl
-from isolation import run_alone
+from driver_support import fail_in_turn, held
 from linalg_support import assert_is_product, random_array, residual_ratio
 from numpy.testing import assert_allclose
+from nursery import run_forked
 
 import hpdev
-from hpdev import DeviceError, systems
+from hpdev import DeviceError, _core, _resident, systems
 
 TESTS = Path(__file__).parent
 MEBIBYTE = 2**20
+COMMANDS = ["clEnqueueWriteBuffer", "clEnqueueNDRangeKernel", "clEnqueueReadBuffer"]
 
 
 @pytest.fixture(scope="module")
@@ -29,12 +35,10 @@ def run(tmp_path_factory):
     require_pocl()
     library = tmp_path_factory.mktemp("opencl") / "faults.so"
     command = ["cc", "-shared", "-fPIC", f"-I{TESTS.parent / 'csrc'}", TESTS / "opencl_faults.c"]
-    subprocess.run(
-        [*command, "-o", library, "-ldl", "-Wl,--no-as-needed", "-l:libOpenCL.so.1"], check=True
-    )
+    subprocess.run([*command, "-o", library, "-ldl"], check=True)
     usual = {"HPDEV_OPENCL_LIBRARY": library, "HPDEV_CUDA_LIBRARY": os.devnull}
     return lambda function, *, variables=(), **arguments: (
-        run_alone(function, arguments, **usual | dict(variables)).stdout
+        run_forked(function, arguments, **usual | dict(variables)).stdout
     )
 
 
@@ -42,10 +46,34 @@ def control(name, kind=ctypes.c_long):
     return kind.in_dll(ctypes.CDLL(os.environ["HPDEV_OPENCL_LIBRARY"]), name)
 
 
+class Faults:
+    """As the Controls of the CUDA stand-in."""
+
+    def __init__(self):
+        self._function = control("failing_function", ctypes.c_char * 64)
+        self._failed = control("failed_function", ctypes.c_char_p)
+        self._countdown, self._code = (
+            control("calls_until_failure"),
+            control("failure_code", ctypes.c_int),
+        )
+        self._live = {kind: control(f"live_{kind}") for kind in ("objects", "queues")}
+
+    def fail(self, function="", nth=1, code=-5):
+        self._function.value, self._failed.value = function.encode(), None
+        self._countdown.value, self._code.value = nth, code
+
+    def always_fail(self, function=""):
+        control("broken_function", ctypes.c_char * 64).value = function.encode()
+
+    def failed(self):
+        return (self._failed.value or b"").decode()
+
+    def live(self):
+        return {kind: count.value for kind, count in self._live.items()}
+
+
 def chart(device="opencl", dtype="float64"):
-    """The Henon map's exponents add up to log b."""
-    result = hpdev.lyapunov(systems.henon, time=10, transient=0, dtype=dtype, device=device)
-    assert_allclose(result.exponents.sum(), np.log(0.3), rtol=1e-5)
+    both.chart(device, dtype)
 
 
 def product(device="opencl", dtype="float64"):
@@ -105,59 +133,135 @@ def test_two_devices(run):
     run(two_devices, variables={"POCL_DEVICES": "pthread pthread"})
 
 
-def failure_of(job):
-    try:
-        with hpdev.profile():
-            return job()
-    except DeviceError as problem:
-        return problem
+def old_and_new_devices():
+    refusal("driver of opencl:0 .* is older than OpenCL 1.2", "opencl:0")
+    assert [hpdev.to_device([1], name).device for name in ("opencl", "gpu")] == ["opencl:1"] * 2
 
 
-def fail_each_call(name, code):
-    job, live, countdown = JOBS[name], control("live_objects"), control("calls_until_failure")
-    control("failure_code", ctypes.c_int).value = code
-    job()
-    actions = set()
+def test_a_driver_before_opencl_1_2_is_refused_and_passed_over(run):
+    variables = {"POCL_DEVICES": "pthread pthread", "OPENCL_FAULTS_DISGUISE": "gpu old"}
+    run(old_and_new_devices, variables=variables)
+
+
+failure_of = both.problem_of
+
+
+def fail_to_find(faults):
     for nth in itertools.count(1):
-        before, countdown.value = live.value, nth
-        problem = failure_of(job)
-        if problem:
-            assert isinstance(problem, MemoryError) == (code == -4)
-            actions.add(re.match(r"opencl:0 could not (\w+).*OpenCL error", str(problem))[1])
-        assert live.value == before, (nth, problem)  # although its traceback is still held
-        if countdown.value > 0:
-            break
-        job()
-    assert actions >= {"allocate", "receive", "launch", "send", "finish"}
+        faults.fail(nth=nth)
+        problem = failure_of(lambda: _core.count_devices("opencl"))
+        if not faults.failed():
+            return
+        assert "could not describe its devices (OpenCL error -5)" in str(problem)
+        yield faults.failed()
 
 
-@pytest.mark.parametrize(("name", "code"), [("chart", -5), ("product", -4), ("solution", -5)])
-def test_each_call_may_fail_and_nothing_leaks(run, name, code):
-    run(fail_each_call, name=name, code=code)
-
-
-def fail_to_open_and_to_compile():
-    live, countdown = control("live_objects"), control("calls_until_failure")
-    control("failure_code", ctypes.c_int).value = -5
-    for nth, message, kept in [
-        (1, "create a context", 0),
-        (2, "create a queue", 0),
-        (3, "(?s)could not compile.*It printed.*error", 1),
-    ]:
-        countdown.value = nth
+def fail_to_start(faults, functions, message, kept):
+    for function in functions:
+        faults.fail(function)
         with pytest.raises(DeviceError, match=message):
             chart()
-        assert live.value == kept
-    assert not os.listdir(os.environ["HPDEV_CACHE_DIR"])
-    chart()
-    countdown.value = 1  # the driver refuses its own binary
+        assert faults.live() == {"objects": kept, "queues": kept}
+        yield faults.failed()
+
+
+def fail_to_open_and_to_compile(faults):
+    yield from fail_to_start(faults, ["clCreateContext", "clCreateCommandQueue"], "create a", 0)
+    faults.always_fail("clCreateCommandQueue")
+    yield from fail_to_start(faults, ["clReleaseContext"], "create a queue", 0)
+    faults.always_fail()
+    yield from fail_to_start(faults, ["clCreateProgramWithSource"], "take the kernel's source", 1)
+    yield from fail_to_start(faults, ["clBuildProgram"], "could not compile", 1)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("OPENCL_FAULTS_DISGUISE", "bad-compiler")
+        yield from fail_to_start(faults, ["clGetProgramBuildInfo"], "It printed:\nnothing", 1)
+        with pytest.raises(DeviceError, match=r"(?s)could not compile.*It printed.*error"):
+            chart()
+
+
+def fail_to_keep_and_to_load(faults):
+    """Neither is an error: the kernel is compiled again."""
+    steps = [("clGetProgramInfo", 1), ("clGetProgramInfo", 2), ("", 0)]
+    for function, nth in [*steps, ("clCreateProgramWithBinary", 1)]:
+        faults.fail(function, nth)
+        with hpdev.profile() as profile:
+            chart()
+        assert (profile.events[0].phase, faults.live()["objects"]) == ("compile", 1)
+        yield from filter(None, [faults.failed()])
+
+
+def fail_at_work(faults):
+    actions = set()
+    for job, code in zip([*both.BASIC_JOBS, both.product_in_blocks], itertools.cycle([-5, -4])):
+        for failed, problem in fail_in_turn(faults, partial(job, "opencl"), code=code):
+            if problem:
+                assert isinstance(problem, MemoryError) == (code == -4)
+                actions.add(str(problem).split()[3])
+            yield failed
+    assert actions >= {"allocate", "receive", "launch", "send", "finish", "pin", "order"}
+
+
+def fail_every_function():
+    faults = Faults()
+    stages = fail_to_find, fail_to_open_and_to_compile, fail_to_keep_and_to_load
+    failed = {function for stage in stages for function in stage(faults)}
+    os.environ["HPDEV_CACHE_DIR"] = os.environ["SHARED_CACHE"]
+    spared = both.declared_functions("opencl") - failed - set(fail_at_work(faults))
+    assert not spared, spared
+
+
+def test_every_declared_function_fails_in_turn(run, tmp_path):
+    caches = {"HPDEV_CACHE_DIR": tmp_path, "SHARED_CACHE": os.environ["HPDEV_CACHE_DIR"]}
+    run(fail_every_function, variables=caches)
+
+
+def fail_other_work():
+    both.fail_each_operation(Faults(), "opencl:0", ["clCreateBuffer", *COMMANDS])
+
+
+def test_each_operation_of_other_work_may_fail(run):
+    run(fail_other_work)
+
+
+def fail_commands_as_they_run():
+    control("fails_when_run", ctypes.c_bool).value = True
+    for job, command in itertools.product([chart, both.matmul, both.product_in_blocks], COMMANDS):
+        outcomes = fail_in_turn(Faults(), partial(job, "opencl"), command, is_profiled=False)
+        assert {problem is None for _, problem in outcomes} == {False}, (job, command)
+
+
+def test_a_command_that_fails_after_it_was_queued_gives_no_wrong_answer(run):
+    run(fail_commands_as_they_run)
+
+
+def queue_more_commands_than_are_watched():
+    """The second launch fails, and hundreds follow before the host has a reason to wait."""
+    a, b = random_array((200, 1, 2, 1, 2, 1, 2, 3)), random_array((2, 1, 2, 1, 2, 3, 2), seed=1)
     with hpdev.profile() as profile:
-        chart()
-    assert (profile.events[0].phase, live.value) == ("compile", 1)
+        assert_is_product(hpdev.matmul(a, b, device="opencl"), a, b)
+    assert sum(event.phase == "kernel" for event in profile.events) > 300
+    faults = Faults()
+    before = held(faults)
+    control("fails_when_run", ctypes.c_bool).value = True
+    faults.fail("clEnqueueNDRangeKernel", 2)
+    assert "could not launch" in str(failure_of(lambda: hpdev.matmul(a, b, device="opencl")))
+    assert held(faults) == before
 
 
-def test_a_failed_start_or_compile_is_tried_again(run, tmp_path):
-    run(fail_to_open_and_to_compile, variables={"HPDEV_CACHE_DIR": tmp_path})
+def test_a_failure_is_not_lost_in_a_long_queue(run):
+    run(queue_more_commands_than_are_watched)
+
+
+def repeat_and_share():
+    both.work_in_eight_threads(["opencl:0"])
+    both.repeat_and_vary(Faults(), "opencl")
+    before = held(Faults())
+    both.work_in_eight_threads(["opencl:0"])
+    assert held(Faults()) == before
+
+
+def test_eight_threads_share_a_device_and_its_objects_do_not_pile_up(run):
+    run(repeat_and_share)
 
 
 def test_a_driver_that_gives_no_binaries_works_without_the_cache(run, tmp_path):
@@ -171,16 +275,19 @@ def test_kernels_that_need_smaller_groups_than_the_device_allows(run, job):
 
 
 def fill_the_memory():
-    quarter = np.zeros(250 * MEBIBYTE, np.int8)
+    def reserve():
+        """No page of it is ever touched."""
+        return _resident.empty((250 * MEBIBYTE,), np.dtype(np.int8), "opencl:0")
+
     with pytest.raises(MemoryError, match="in one buffer, and it allows 256 MiB"):
         hpdev.to_device(np.zeros(257 * MEBIBYTE, np.int8), "opencl")
-    held = [hpdev.to_device(quarter, "opencl") for _ in range(4)]
-    a = np.ones((1200, 1200))
+    quarters = [reserve() for _ in range(4)]
+    a = np.ones((1800, 1))
     with pytest.raises(DeviceError, match=r"out of memory.* of its 1024 MiB are in use"):
-        hpdev.matmul(a, a.T, device="opencl")
-    held[0].free()
-    assert (hpdev.matmul(a, a.T, device="opencl") == 1200).all()
-    held[0] = hpdev.to_device(quarter, "opencl")
+        hpdev.matmul(hpdev.to_device(a, "opencl"), a.T)
+    quarters.pop()
+    assert (hpdev.matmul(a, a.T, device="opencl") == 1).all()
+    quarters.append(reserve())
 
 
 def test_out_of_memory(run):
@@ -246,22 +353,67 @@ def test_auto_takes_a_gpu_that_pays(run, disguise, single, double):
 
 
 def in_child(kept):
+    signal.alarm(60)
     with pytest.raises(DeviceError, match="after a fork"):
         kept.numpy()
     kept.free()
     refusal("after a fork.*'spawn'")
 
 
-def fork_after_use():
+def fork_and_end_during_a_build():
+    """The daemon holds the lock of shared programs. The loader aborts if it ends under a build."""
     kept = hpdev.to_device([1, 2], "opencl")
+    control("builds_slowly", ctypes.c_bool).value = True
+
+    def build_for_ever():
+        product()
+        while True:
+            chart()
+
+    both.start_daemon(build_for_ever, lambda: control("threads_inside").value)
+    warnings.simplefilter("ignore", DeprecationWarning)
     child = multiprocessing.get_context("fork").Process(target=in_child, args=(kept,))
     child.start()
     child.join()
     assert (child.exitcode, kept.numpy().tolist()) == (0, [1, 2])
 
 
-def test_a_forked_child_is_refused_and_does_not_hang(run):
-    run(fork_after_use)
+def test_a_forked_child_is_refused_and_exit_waits_for_a_daemons_build(run):
+    run(fork_and_end_during_a_build)
+
+
+def leave_a_kernel_running():
+    both.leave_a_kernel_running("opencl", lambda: Faults().live()["objects"] > 6)
+    print("running")
+
+
+def test_exit_during_a_daemons_kernel(run):
+    assert run(leave_a_kernel_running) == "running\n"
+
+
+def state_of_process():
+    """The floating-point mode without its flags, and the handler of each signal from outside."""
+    libc, action = ctypes.CDLL(None), (ctypes.c_void_p * 32)()
+    numbers = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGUSR2, signal.SIGPIPE)
+    handlers = [(libc.sigaction(number, None, action), action[0]) for number in numbers]
+    least, ulp = np.float64(5e-324), np.float64(2.0**-52)
+    return handlers, float(least * 2).hex(), (1 + ulp / 4, 1 + 3 * ulp / 4, -1 - ulp / 4)
+
+
+def keep_the_state_of_the_process():
+    caught = []
+    signal.signal(signal.SIGUSR1, lambda number, _: caught.append(number))
+    before = state_of_process()
+    for job in JOBS.values():
+        job()
+        assert state_of_process() == before
+    signal.raise_signal(signal.SIGUSR1)
+    assert caught == [signal.SIGUSR1]
+
+
+def test_signal_handlers_and_the_floating_point_mode_are_left_as_found(run):
+    """This device of PoCL runs kernels on the calling thread, and a chart's flush subnormals."""
+    run(keep_the_state_of_the_process, variables={"POCL_DEVICES": "basic"})
 
 
 def test_a_system_too_large_for_private_memory_is_refused_before_it_is_compiled():

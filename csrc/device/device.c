@@ -27,8 +27,7 @@ hp_status hp_device_require_type(const hp_device *device, hp_dtype dtype, hp_err
         return HP_OK;
     return hp_fail(error, HP_ERROR_DEVICE,
                    "%s (%s) has no float64: use float32 or complex64 arrays, or dtype='float32' "
-                   "for a chart, or "
-                   "another device",
+                   "for a chart, or another device",
                    device->id, hp_device_describe(device).name);
 }
 
@@ -47,23 +46,13 @@ hp_status hp_fail_device_full(const hp_device *device, size_t needed, size_t in_
                    (double)hp_device_describe(device).memory / mebibyte);
 }
 
-static void **timer_of(const hp_device *device, hp_event *event) {
-    return hp_journal_is_kept(device) ? &event->timer : NULL;
-}
-
-static hp_status note(const hp_device *device, hp_event *event, hp_status status) {
-    if (status == HP_OK)
-        hp_journal_add(device, event);
-    return status;
-}
-
 hp_status hp_device_allocate(const hp_device *device, size_t bytes, hp_buffer *buffer,
                              hp_error *error) {
     hp_event event = hp_journal_begin(device, HP_EVENT_ALLOC, "buffer", bytes);
     const hp_status status = device->driver->allocate(device, bytes ? bytes : 1, buffer, error);
     if (status != HP_OK)
         *buffer = (hp_buffer){0};
-    return note(device, &event, status);
+    return hp_journal_end(device, &event, status);
 }
 
 void hp_device_release(const hp_device *device, hp_buffer buffer) {
@@ -81,9 +70,10 @@ hp_status hp_device_upload(const hp_device *device, hp_buffer to, const void *fr
     if (bytes == 0)
         return HP_OK;
     HP_TRY(drain_for_profile(device, error));
-    hp_event event = hp_journal_begin(device, HP_EVENT_UPLOAD, "to device", bytes);
-    return note(device, &event,
-                device->driver->upload(device, to, from, bytes, timer_of(device, &event), error));
+    hp_event event = hp_journal_begin_copy(device, false, bytes);
+    void **timer = hp_journal_timer(device, &event);
+    return hp_journal_end(device, &event,
+                          device->driver->upload(device, to, from, bytes, timer, error));
 }
 
 hp_status hp_device_download(const hp_device *device, void *to, hp_buffer from, size_t bytes,
@@ -91,9 +81,10 @@ hp_status hp_device_download(const hp_device *device, void *to, hp_buffer from, 
     if (bytes == 0)
         return HP_OK;
     HP_TRY(drain_for_profile(device, error));
-    hp_event event = hp_journal_begin(device, HP_EVENT_DOWNLOAD, "to host", bytes);
-    return note(device, &event,
-                device->driver->download(device, to, from, bytes, timer_of(device, &event), error));
+    hp_event event = hp_journal_begin_copy(device, true, bytes);
+    void **timer = hp_journal_timer(device, &event);
+    return hp_journal_end(device, &event,
+                          device->driver->download(device, to, from, bytes, timer, error));
 }
 
 hp_status hp_device_launch(const hp_device *device, void *program, const hp_launch *launch,
@@ -101,8 +92,9 @@ hp_status hp_device_launch(const hp_device *device, void *program, const hp_laun
     if (launch->items == 0)
         return HP_OK;
     hp_event event = hp_journal_begin(device, HP_EVENT_KERNEL, launch->kernel, 0);
-    return note(device, &event,
-                device->driver->launch(device, program, launch, timer_of(device, &event), error));
+    void **timer = hp_journal_timer(device, &event);
+    return hp_journal_end(device, &event,
+                          device->driver->launch(device, program, launch, timer, error));
 }
 
 hp_status hp_device_finish(const hp_device *device, hp_status status, hp_error *error) {

@@ -30,6 +30,11 @@ enum {
 hp_status hp_fail_device_full(const hp_device *device, size_t needed, size_t in_use,
                               hp_error *error);
 
+/* Completes "could not ..." for a copy. */
+static inline const char *hp_transfer_action(const hp_transfer *transfer) {
+    return transfer->downloads ? "send an array back" : "receive an array";
+}
+
 /* What a driver needs to copy while its kernels run. overlap.h has the meanings. Only `mark` and
  * `follow` take a NULL queue, and what fails leaves its result as it was. */
 typedef struct {
@@ -51,7 +56,8 @@ typedef struct {
  * but no size is 0, and no buffer to release or program to unload is null.
  *
  * Where an operation is given a `timer` that is not NULL, a driver with a clock of its own leaves a
- * new timer there if the operation succeeds. */
+ * new timer there if the operation succeeds. It calls a vendor's library only inside HP_INSIDE of
+ * registry.h, which already surrounds `discover` and `open`. */
 struct hp_driver {
     const char *name;
     const char *prefix;   /* of its devices' ids */

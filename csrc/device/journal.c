@@ -4,6 +4,7 @@
 
 #include "base/os.h"
 #include "device/driver.h"
+#include "device/registry.h"
 
 bool hp_journal_is_kept(const hp_device *device) {
     return device->journal && device->journal->keeps_events;
@@ -25,6 +26,21 @@ hp_event hp_journal_begin(const hp_device *device, hp_event_phase phase, const c
         event.host_start = hp_os_seconds();
     }
     return event;
+}
+
+hp_event hp_journal_begin_copy(const hp_device *device, bool downloads, size_t bytes) {
+    return downloads ? hp_journal_begin(device, HP_EVENT_DOWNLOAD, "to host", bytes)
+                     : hp_journal_begin(device, HP_EVENT_UPLOAD, "to device", bytes);
+}
+
+void **hp_journal_timer(const hp_device *device, hp_event *event) {
+    return hp_journal_is_kept(device) ? &event->timer : NULL;
+}
+
+hp_status hp_journal_end(const hp_device *device, hp_event *event, hp_status status) {
+    if (status == HP_OK)
+        hp_journal_add(device, event);
+    return status;
 }
 
 void hp_journal_add(const hp_device *device, hp_event *event) {
@@ -69,7 +85,8 @@ void hp_journal_settle(const hp_device *device, double since) {
 }
 
 void hp_journal_free(const hp_device *device) {
-    free_timers(device);
+    if (!hp_registry_is_inherited(device->driver))
+        free_timers(device);
     hp_text_free(&device->journal->events);
     hp_text_free(&device->journal->notice);
 }

@@ -38,7 +38,12 @@ bool hp_journal_is_kept(const hp_device *device);
 /* An event is begun, and then added once the host is done with it. */
 hp_event hp_journal_begin(const hp_device *device, hp_event_phase phase, const char *name,
                           size_t bytes);
+hp_event hp_journal_begin_copy(const hp_device *device, bool downloads, size_t bytes);
 void hp_journal_add(const hp_device *device, hp_event *event);
+/* Adds the event if its operation succeeded, and returns the status. */
+hp_status hp_journal_end(const hp_device *device, hp_event *event, hp_status status);
+/* What to give a driver as the operation's `timer`. */
+void **hp_journal_timer(const hp_device *device, hp_event *event);
 
 /* After the host has waited for the queue since `since`: reads the timers, and frees them. */
 void hp_journal_settle(const hp_device *device, double since);

@@ -24,9 +24,8 @@ hp_status hp_overlap_pin(const hp_device *device, void *queue, size_t bytes, hp_
         return pinned->address ? HP_OK : hp_fail_memory(error, "arrays on their way to a device");
     }
     hp_event event = hp_journal_begin(device, HP_EVENT_ALLOC, "pinned", bytes);
-    HP_TRY(device->driver->overlap->pin(device, queue, bytes, pinned, error));
-    hp_journal_add(device, &event);
-    return HP_OK;
+    return hp_journal_end(device, &event,
+                          device->driver->overlap->pin(device, queue, bytes, pinned, error));
 }
 
 void hp_overlap_unpin(const hp_device *device, void *queue, hp_pinned pinned) {
@@ -43,13 +42,10 @@ hp_status hp_overlap_copy(const hp_device *device, void *queue, const hp_transfe
         return transfer->downloads
                    ? hp_device_download(device, transfer->host, transfer->buffer, bytes, error)
                    : hp_device_upload(device, transfer->buffer, transfer->host, bytes, error);
-    hp_event event = transfer->downloads
-                         ? hp_journal_begin(device, HP_EVENT_DOWNLOAD, "to host", bytes)
-                         : hp_journal_begin(device, HP_EVENT_UPLOAD, "to device", bytes);
-    void **timer = hp_journal_is_kept(device) ? &event.timer : NULL;
-    HP_TRY(device->driver->overlap->copy(device, queue, transfer, timer, error));
-    hp_journal_add(device, &event);
-    return HP_OK;
+    hp_event event = hp_journal_begin_copy(device, transfer->downloads, bytes);
+    void **timer = hp_journal_timer(device, &event);
+    return hp_journal_end(device, &event,
+                          device->driver->overlap->copy(device, queue, transfer, timer, error));
 }
 
 hp_status hp_overlap_mark(const hp_device *device, void *queue, void **mark, hp_error *error) {

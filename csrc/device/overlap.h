@@ -13,7 +13,7 @@ typedef struct {
 
 typedef struct {
     hp_buffer buffer;
-    void *host; /* pinned */
+    void *host; /* pinned, for a copy on a second queue */
     size_t bytes;
     bool downloads;
 } hp_transfer;

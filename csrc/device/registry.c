@@ -2,7 +2,6 @@
 
 #include <stdatomic.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "base/os.h"
@@ -15,9 +14,10 @@
 typedef struct {
     const hp_driver *driver;
     hp_os_lock lock;
-    _Atomic int64_t process; /* the one that opened the libraries, or 0 */
-    int count;               /* 0 until they are found */
-    bool is_open[HP_MAX_DEVICES];
+    _Atomic int64_t process; /* the last one to look for the libraries */
+    _Atomic int count;       /* 0 until they are found */
+    _Atomic int visitors;    /* entries that have not been left */
+    _Atomic bool is_open[HP_MAX_DEVICES];
 } backend;
 
 static backend backends[] = {
@@ -26,6 +26,10 @@ static backend backends[] = {
     {.driver = &hp_omp_driver},
 };
 enum { BACKENDS = sizeof backends / sizeof *backends };
+
+static _Atomic bool is_closed;
+static hp_os_lock closure; /* held for good from then on */
+static _Thread_local int depth;
 
 static backend *backend_of(const char *id) {
     const size_t length = strcspn(id, ":");
@@ -37,9 +41,52 @@ static backend *backend_of(const char *id) {
     return NULL;
 }
 
+static backend *backend_with(const hp_driver *driver) {
+    for (int i = 0; i < BACKENDS; i++)
+        if (backends[i].driver == driver)
+            return &backends[i];
+    return NULL;
+}
+
+/* A search that failed leaves nothing behind, but one that was under way holds the lock. */
 bool hp_registry_is_inherited(const hp_driver *driver) {
-    const backend *self = driver == &hp_host_driver ? NULL : backend_of(driver->prefix);
-    return self && self->process && self->process != hp_os_process();
+    const backend *self = backend_with(driver);
+    return self && (self->count || self->visitors) && self->process != hp_os_process();
+}
+
+const hp_driver *hp_registry_enter(const hp_driver *driver) {
+    backend *self = backend_with(driver);
+    self->visitors++;
+    if (depth++ == 0 && is_closed) {
+        self->visitors--;
+        hp_os_lock_take(&closure);
+    }
+    return driver;
+}
+
+void hp_registry_leave(const hp_driver *const *driver) {
+    depth--;
+    backend_with(*driver)->visitors--;
+}
+
+static void wait_for_devices(const backend *self) {
+    hp_error ignored;
+    for (int index = 0; index < self->count; index++)
+        if (self->is_open[index])
+            self->driver->wait(&(hp_device){.driver = self->driver, .index = index}, &ignored);
+}
+
+void hp_registry_close(void) {
+    hp_os_lock_take(&closure);
+    is_closed = true;
+    depth++; /* this thread may still free an array that another library has borrowed */
+    for (const backend *self = backends; self < backends + BACKENDS; self++) {
+        if (hp_registry_is_inherited(self->driver))
+            continue;
+        while (self->visitors)
+            hp_os_yield();
+        wait_for_devices(self);
+    }
 }
 
 static hp_status count_devices(backend *self, int *count, hp_error *error) {
@@ -48,12 +95,14 @@ static hp_status count_devices(backend *self, int *count, hp_error *error) {
                        "%s cannot be used after a fork from a process that has used it. Start "
                        "workers with multiprocessing's 'spawn' or 'forkserver'",
                        self->driver->prefix);
+    if ((*count = self->count))
+        return HP_OK;
     self->process = hp_os_process();
+    HP_INSIDE(self->driver);
     hp_os_lock_take(&self->lock);
     *count = self->count;
     const hp_status status = *count ? HP_OK : self->driver->discover(count, error);
     self->count = status == HP_OK ? *count : 0;
-    self->process = status == HP_OK ? hp_os_process() : 0;
     hp_os_lock_release(&self->lock);
     return status;
 }
@@ -94,7 +143,10 @@ hp_status hp_registry_open(const char *id, hp_device *device, hp_error *error) {
     if (hp_device_is_host(device))
         return HP_OK;
     HP_TRY(hp_registry_check(device, error));
-    backend *self = backend_of(id);
+    backend *self = backend_with(device->driver);
+    if (self->is_open[device->index])
+        return HP_OK;
+    HP_INSIDE(self->driver);
     hp_os_lock_take(&self->lock);
     const hp_status status =
         self->is_open[device->index] ? HP_OK : self->driver->open(device, error);

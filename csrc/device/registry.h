@@ -20,4 +20,18 @@ hp_status hp_registry_open(const char *id, hp_device *device, hp_error *error);
  * its locks did not survive the fork. */
 bool hp_registry_is_inherited(const hp_driver *driver);
 
+/* A vendor's library crashes if the process ends, and so runs its destructors, while a daemon
+ * thread is inside it. So a driver enters before it calls one, and leaves afterwards. Entries may
+ * nest. */
+const hp_driver *hp_registry_enter(const hp_driver *driver);
+void hp_registry_leave(const hp_driver *const *driver);
+/* Both, for the rest of a block. */
+#define HP_INSIDE(driver)                                                                          \
+    __attribute__((cleanup(hp_registry_leave), unused)) const hp_driver *const inside =            \
+        hp_registry_enter(driver)
+
+/* For the end of the process: waits for the threads that have entered, and then for the devices.
+ * Any other thread that comes to enter stays there. */
+void hp_registry_close(void);
+
 #endif

@@ -8,7 +8,7 @@ is queued happens before a wait needs it, but events are timed as if each stream
 Each misuse is a line on stderr: a call without a context, a dead or foreign handle, a range outside
 its allocation, a free of what queued work uses, two streams that use an allocation in no set order,
 a non-blocking stream's copy of unpinned memory, a launch beyond the limits, a misaligned vector,
-or a barrier that some threads miss.
+a barrier that some threads miss, or an exit during a call.
 
 CUDA_STAND_IN_DEVICES  architecture[:MiB[:multiprocessors]] of each device, as in "90,75:512:4"
 CUDA_STAND_IN_SLOWDOWN how many times as long each device's kernels take, as in "1,1,20". The extra
@@ -19,6 +19,7 @@ CUDA_STAND_IN_BREAK    each device's first launch to fail, as in "0,5": from 1, 
 CUDA_STAND_IN_DRIVER   the driver's version of CUDA, as in "12040"
 CUDA_STAND_IN_LOG      a file that takes the complaints instead of stderr
 CUDA_STAND_IN_KEEP     a folder that gets the name, options and source of each compiled program
+CUDA_STAND_IN_STORE    a folder of what it has compiled, for other processes and architectures
 
 Once the devices are found, `Controls.slow_down` and `Controls.break_device` change those two lists.
 """
@@ -77,11 +78,14 @@ def library():
 
 def environment():
     """The variables that make a new process take the stand-in for its driver and its NVRTC."""
+    store = library().with_suffix("")
+    store.mkdir(exist_ok=True)
     return {
         "HPDEV_CUDA_LIBRARY": str(library()),
         "HPDEV_NVRTC_LIBRARY": str(library()),
         "CUDA_STAND_IN_CXX": find_compiler(),
         "CUDA_STAND_IN_BUILTINS": str(HERE / "builtins.h"),
+        "CUDA_STAND_IN_STORE": str(store),
     }
 
 
@@ -103,6 +107,10 @@ class Controls:
         """
         self.api.stand_in_fail(function.encode(), nth, code)
 
+    def always_fail(self, function="", code=999):
+        """Beside that, makes each call of one function fail, or of none."""
+        self.api.stand_in_always_fail(function.encode(), code)
+
     def slow_down(self, device, factor):
         """Makes the kernels of the device with this number take `factor` times as long."""
         self.api.stand_in_slow_down(device, factor)
@@ -110,6 +118,10 @@ class Controls:
     def break_device(self, device, nth=1):
         """Makes the device's launches fail, from the nth from now on. 0 mends it."""
         self.api.stand_in_break(device, nth)
+
+    def reset(self, device):
+        """As cudaDeviceReset: all in the device's context is gone, but its handle stays."""
+        self.api.stand_in_reset(device)
 
     def failed(self):
         """The function that has failed since `fail`, if one has."""

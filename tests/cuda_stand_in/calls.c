@@ -17,13 +17,14 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static const char *entry = "";
 static bool is_inherited;
 static double lingering;
+static _Atomic int waiting;
 
 static struct {
     char function[64]; /* empty for any */
     long left;
     uint32_t code;
     const char *failed;
-} plan;
+} plan, standing_plan;
 
 static void note_fork(void) {
     is_inherited = is_initialised;
@@ -35,8 +36,10 @@ __attribute__((constructor)) static void start(void) {
 }
 
 __attribute__((destructor)) static void finish(void) {
+    if (pthread_mutex_trylock(&lock) != 0)
+        complain("the process ends while a thread is in this call");
     entry = "exit";
-    if (current_context())
+    if (live[PUSH] && !is_inherited)
         complain("a context was pushed and never popped");
 }
 
@@ -60,8 +63,25 @@ void stand_in_fail(const char *function, long nth, uint32_t code) {
     plan.failed = NULL;
 }
 
+void stand_in_always_fail(const char *function, uint32_t code) {
+    snprintf(standing_plan.function, sizeof standing_plan.function, "%s", function);
+    standing_plan.code = code;
+}
+
 const char *stand_in_failed(void) {
     return plan.failed;
+}
+
+void stand_in_hold(void) {
+    pthread_mutex_lock(&lock);
+}
+
+void stand_in_let_go(void) {
+    pthread_mutex_unlock(&lock);
+}
+
+int stand_in_waiting(void) {
+    return waiting;
 }
 
 long stand_in_live(int kind) {
@@ -69,6 +89,8 @@ long stand_in_live(int kind) {
 }
 
 static uint32_t planned_failure(const char *function) {
+    if (strcmp(standing_plan.function, function) == 0)
+        return standing_plan.code;
     if (plan.left <= 0 || (*plan.function && strcmp(plan.function, function) != 0) || --plan.left)
         return 0;
     plan.failed = function;
@@ -82,7 +104,9 @@ static uint32_t planned_failure(const char *function) {
 }
 
 uint32_t enter(const char *function, int needs) {
+    waiting++;
     pthread_mutex_lock(&lock);
+    waiting--;
     entry = function;
     if (is_inherited && strcmp(function, "cuInit") == 0)
         return HP_CUDA_ERROR_NOT_INITIALIZED;
@@ -149,6 +173,8 @@ bool is_valid(kind kind, const void *handle) {
 }
 
 uint32_t cuGetErrorString(uint32_t code, const char **text) {
+    *text = NULL;
+    ENTER(0);
     switch (code) {
     case HP_CUDA_ERROR_OUT_OF_MEMORY:
         *text = "out of memory";
@@ -157,7 +183,6 @@ uint32_t cuGetErrorString(uint32_t code, const char **text) {
         *text = "an illegal memory access was encountered";
         return 0;
     default:
-        *text = NULL;
         return INVALID_VALUE;
     }
 }

@@ -39,6 +39,16 @@ void stand_in_break(int device, long nth) {
     devices[device].first_failing = nth;
 }
 
+void stand_in_reset(int device) {
+    devices[device].resets++;
+    for (kind kind = STREAM; kind < KINDS; kind++)
+        for (object *each = objects[kind], *next; each; each = next) {
+            next = each->next;
+            if (each->context == &devices[device])
+                destroy_object(kind, each);
+        }
+}
+
 static void read_devices(void) {
     char *text = (char *)setting("CUDA_STAND_IN_DEVICES", "90");
     for (device_count = 0; *text && device_count < MAX_DEVICES; text += *text == ',') {
@@ -143,13 +153,26 @@ uint32_t cuDevicePrimaryCtxRelease_v2(CUdevice handle) {
     return late_failure;
 }
 
+static bool is_retained(CUcontext context) {
+    for (int number = 0; number < device_count; number++)
+        if (context == &devices[number] && context->retained > 0)
+            return true;
+    complain("%p is not a retained context", (void *)context);
+    return false;
+}
+
+uint32_t cuCtxGetId(CUcontext context, unsigned long long *id) {
+    ENTER(NEEDS_INIT);
+    if (!is_retained(context))
+        return INVALID_CONTEXT;
+    *id = 1 + (context - devices) + (unsigned long long)MAX_DEVICES * context->resets;
+    return 0;
+}
+
 uint32_t cuCtxPushCurrent_v2(CUcontext context) {
     ENTER(NEEDS_INIT);
-    int number = 0;
-    while (number < device_count && context != &devices[number])
-        number++;
-    if (number == device_count || context->retained == 0)
-        return REFUSE(INVALID_CONTEXT, "%p is not a retained context", (void *)context);
+    if (!is_retained(context))
+        return INVALID_CONTEXT;
     if (depth == MAX_DEPTH)
         return REFUSE(INVALID_VALUE, "contexts are pushed and never popped");
     stack[depth++] = context;

@@ -6,6 +6,7 @@ import sys
 
 from availability import missing
 from isolation import run_alone
+from nursery import run_forked
 
 from . import environment, find_compiler
 
@@ -18,7 +19,7 @@ def require_compiler():
         missing("c++", "the CUDA stand-in needs a C++ compiler on Linux")
 
 
-def run(function, arguments=None, **variables):
+def run(function, arguments=None, start=run_alone, **variables):
     """Calls a function of a test module in a new process, which has no OpenCL.
 
     Fails if the function does or if the stand-in complains. Returns what was printed.
@@ -26,19 +27,24 @@ def run(function, arguments=None, **variables):
     require_compiler()
     unset = {name: None for name in os.environ if name.startswith(UNSET)}
     chosen = unset | environment() | {"HPDEV_OPENCL_LIBRARY": os.devnull} | variables
-    result = run_alone(function, arguments, **chosen)
+    result = start(function, arguments, **chosen)
     assert not result.stderr, result.stderr
     return result.stdout
 
 
-def isolated(**variables):
+def isolated(start=run_alone, **variables):
     """Makes a test run in a process of its own, with these variables set."""
 
     def decorate(test):
         @functools.wraps(test)
         def run_test(**arguments):
-            run(test, arguments, **variables)
+            run(test, arguments, start, **variables)
 
         return run_test
 
     return decorate
+
+
+# The same two, for the cheap processes of nursery.py.
+fork = functools.partial(run, start=run_forked)
+forked = functools.partial(isolated, run_forked)

@@ -130,8 +130,8 @@ static FILE *create_file(const char *name) {
     return file;
 }
 
-/* Reads the file and removes it. A missing one is empty. */
-static text take_file(const char *name) {
+/* A missing file is empty. */
+static text read_file(const char *name) {
     text contents = {0};
     FILE *file = fopen(name, "r"), *out = open_memstream(&contents.data, &contents.length);
     char piece[4096];
@@ -140,6 +140,11 @@ static text take_file(const char *name) {
     if (file)
         fclose(file);
     fclose(out);
+    return contents;
+}
+
+static text take_file(const char *name) {
+    const text contents = read_file(name);
     unlink(name);
     return contents;
 }
@@ -174,7 +179,7 @@ static text preprocess(nvrtcProgram self, const char *folder) {
     fprintf(file, "#define STAND_IN_FLUSHES %d\n#include \"%s\"\n#line 1 \"%s\"\n%s",
             self->flushes_subnormals, builtins ? builtins : "builtins.h", self->name, self->source);
     fclose(file);
-    return run_compiler(self, folder, &input, (const char *[]){"-E", "-nostdinc", NULL});
+    return run_compiler(self, folder, &input, (const char *[]){"-E", "-P", "-nostdinc", NULL});
 }
 
 /* Only grouped kernels load vectors, so only they pay for checks of alignment. */
@@ -203,6 +208,29 @@ static text build(nvrtcProgram self, const char *folder, const char *preprocesse
                                  "-fsanitize-undefined-trap-on-error",
                                  NULL};
     return run_compiler(self, folder, &input, flags);
+}
+
+/* Tests give hpdev many empty caches, and the host's code is the same for each architecture. */
+static text build_or_recall(nvrtcProgram self, const char *folder, const char *preprocessed) {
+    const char *store = getenv("CUDA_STAND_IN_STORE");
+    if (!store)
+        return build(self, folder, preprocessed);
+    uint64_t hash = 0xcbf29ce484222325; /* FNV-1a */
+    for (const char *at = preprocessed; *at; at++)
+        hash = (hash ^ (unsigned char)*at) * 0x100000001b3;
+    char name[64];
+    snprintf(name, sizeof name, "%016llx", (unsigned long long)hash);
+    const path kept = join(store, name), draft = join(store, strrchr(folder, '/') + 1);
+    text library = read_file(kept.text);
+    if (library.length)
+        return library;
+    free(library.data);
+    library = build(self, folder, preprocessed);
+    FILE *file = create_file(draft.text);
+    fwrite(library.data, 1, library.length, file);
+    fclose(file);
+    rename(draft.text, kept.text);
+    return library;
 }
 
 /* For the real NVRTC: a line with the name, one with the options, and then the source. */
@@ -236,7 +264,7 @@ uint32_t nvrtcCompileProgram(nvrtcProgram self, int count, const char *const *op
         return REFUSE(COMPILATION, "cannot make %s", folder.text);
     const text preprocessed = preprocess(self, folder.text);
     if (preprocessed.length)
-        self->library = build(self, folder.text, preprocessed.data);
+        self->library = build_or_recall(self, folder.text, preprocessed.data);
     free(preprocessed.data);
     rmdir(folder.text);
     return self->library.length ? 0 : COMPILATION;

@@ -14,9 +14,15 @@ HP_CUDA_FUNCTIONS(DECLARE)
 HP_NVRTC_FUNCTIONS(DECLARE)
 /* For tests: see Controls in __init__.py. */
 DECLARE(void, stand_in_fail, const char *function, long nth, uint32_t code)
+DECLARE(void, stand_in_always_fail, const char *function, uint32_t code)
 DECLARE(void, stand_in_slow_down, int device, double factor)
 DECLARE(void, stand_in_break, int device, long nth)
+DECLARE(void, stand_in_reset, int device)
 DECLARE(const char *, stand_in_failed, void)
+/* The first makes all calls wait until the second. The third counts them. */
+DECLARE(void, stand_in_hold, void)
+DECLARE(void, stand_in_let_go, void)
+DECLARE(int, stand_in_waiting, void)
 DECLARE(long, stand_in_live, int kind)
 
 enum {
@@ -37,7 +43,7 @@ enum { POISON = 0xff }; /* NaN in both precisions */
 struct CUctx_st {
     int architecture, units;
     size_t memory, used;
-    int retained;
+    int retained, resets;
     uint32_t sticky;
     double slowdown;
     long launches, first_failing; /* counted from 1; 0 for none */

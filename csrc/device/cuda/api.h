@@ -68,6 +68,7 @@ enum {
     X(uint32_t, cuDeviceTotalMem_v2, size_t *, CUdevice)                                           \
     X(uint32_t, cuDevicePrimaryCtxRetain, CUcontext *, CUdevice)                                   \
     X(uint32_t, cuDevicePrimaryCtxRelease_v2, CUdevice)                                            \
+    X(uint32_t, cuCtxGetId, CUcontext, unsigned long long *)                                       \
     X(uint32_t, cuCtxPushCurrent_v2, CUcontext)                                                    \
     X(uint32_t, cuCtxPopCurrent_v2, CUcontext *)                                                   \
     X(uint32_t, cuStreamCreate, CUstream *, unsigned)                                              \

@@ -3,8 +3,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "base/os.h"
 #include "device/cuda/cuda.h"
+#include "device/library.h"
+#include "device/registry.h"
 
 enum { MAX_ARCHITECTURES = 128, OPTIONS = 7 };
 
@@ -33,19 +34,14 @@ static hp_status open_compiler(hp_nvrtc *self, const char *path, int driver_vers
         HP_NVRTC_FUNCTIONS(IMPORT)
 #undef IMPORT
     };
-    const char *reason = NULL;
-    void *library = hp_os_library_open(path, &reason);
-    if (!library)
-        return hp_fail(
-            error, HP_ERROR_DEVICE,
-            "there is a GPU, but NVRTC, which compiles its kernels, cannot be opened "
-            "(%s). Run pip install \"hpdev[%s]\", or set HPDEV_NVRTC_LIBRARY to its path",
-            reason, driver_version < 13000 ? "cuda12" : "cuda");
-    const char *missing =
-        hp_os_library_import(library, imports, sizeof imports / sizeof *imports, &self->api);
-    if (missing)
-        return hp_fail(error, HP_ERROR_DEVICE, "%s is not NVRTC 12 or later: it lacks %s", path,
-                       missing);
+#define REMEDY(extra) "Run pip install \"hpdev[" extra "]\", or set HPDEV_NVRTC_LIBRARY to its path"
+    const hp_library nvrtc = {.title = "there is a GPU, but NVRTC, which compiles its kernels,",
+                              .remedy = driver_version < 13000 ? REMEDY("cuda12") : REMEDY("cuda"),
+                              .kind = "NVRTC 12 or later",
+                              .imports = imports,
+                              .count = sizeof imports / sizeof *imports};
+#undef REMEDY
+    HP_TRY(hp_library_open(&nvrtc, path, &self->api, error));
     snprintf(self->path, sizeof self->path, "%s", path);
     if (!read_abilities(self))
         return hp_fail(error, HP_ERROR_DEVICE, "%s does not say which GPUs it compiles for", path);
@@ -87,12 +83,11 @@ static bool offer(const hp_nvrtc *self, hp_cuda_device *devices, int count) {
 }
 
 hp_status hp_cuda_find_compilers(hp_cuda_device *devices, int count, hp_error *error) {
-    const char *named = getenv("HPDEV_NVRTC_LIBRARY");
-    const bool is_named = named && *named;
-    const size_t candidates = is_named ? 1 : sizeof compilers / sizeof *compilers;
+    const char *named = hp_library_path("HPDEV_NVRTC_LIBRARY", NULL);
+    const size_t candidates = named ? 1 : sizeof compilers / sizeof *compilers;
     hp_error later;
     for (size_t i = 0; i < candidates; i++) {
-        const hp_status status = open_compiler(&compilers[i], is_named ? named : usual_paths[i],
+        const hp_status status = open_compiler(&compilers[i], named ? named : usual_paths[i],
                                                devices->driver_version, i == 0 ? error : &later);
         if (status == HP_OK && offer(&compilers[i], devices, count))
             break;
@@ -181,6 +176,7 @@ static hp_status explain(const hp_device *device, nvrtcProgram program, uint32_t
 hp_status hp_cuda_compile(const hp_device *device, const hp_program_source *source,
                           hp_compiled *compiled, hp_error *error) {
     const hp_cuda_device *gpu = hp_cuda_of(device);
+    HP_INSIDE(&hp_cuda_driver);
     const hp_nvrtc_api *api = &gpu->nvrtc->api;
     options chosen;
     choose_options(gpu, source->flushes_subnormals, &chosen);

@@ -16,7 +16,8 @@ typedef struct {
     int driver_version; /* the newest CUDA that the driver runs, such as 12040 */
     hp_device_info info;
     const hp_nvrtc *nvrtc;
-    CUcontext context; /* these two, once it is open */
+    CUcontext context; /* these three, once it is open */
+    unsigned long long context_id;
     CUstream stream;
 } hp_cuda_device;
 
@@ -35,17 +36,16 @@ hp_status hp_cuda_check_discovery(uint32_t code, const char *library, hp_error *
 /* visit.c. During a visit the device's context is current on this thread. Afterwards the one that
  * was current before, which may be another library's, is current again. */
 typedef struct {
-    const hp_cuda_device *device;
     CUstream stream; /* that it times and waits for */
     uint32_t code;   /* the first failure */
     bool has_pushed;
     void **timer;
 } hp_cuda_visit;
 
-/* Times what the visit queues, unless `timer` is NULL. Leave even if this fails. */
-hp_cuda_visit hp_cuda_enter(const hp_device *device, void **timer);
-/* The same for another stream than the device's own, unless it is NULL. */
-hp_cuda_visit hp_cuda_enter_stream(const hp_device *device, CUstream stream, void **timer);
+/* A NULL stream stands for the device's own. Leave even if this fails. */
+hp_cuda_visit hp_cuda_enter(const hp_device *device, CUstream stream);
+/* Times what the rest of the visit queues, unless `timer` is NULL. */
+void hp_cuda_start_timer(hp_cuda_visit *visit, void **timer);
 /* Both return the visit's first failure. The second waits for the queue even after one. */
 uint32_t hp_cuda_leave(hp_cuda_visit *visit);
 uint32_t hp_cuda_wait_and_leave(hp_cuda_visit *visit);
@@ -55,6 +55,11 @@ bool hp_cuda_drain(const hp_cuda_visit *visit);
 bool hp_cuda_read_timer(const hp_device *device, void *timer, void *origin, double *start,
                         double *seconds);
 void hp_cuda_free_timer(const hp_device *device, void *timer);
+
+/* driver.c. For either stream. */
+hp_status hp_cuda_copy(const hp_device *device, void *stream, const hp_transfer *transfer,
+                       void **timer, hp_error *error);
+hp_status hp_cuda_wait(const hp_device *device, void *stream, hp_error *error);
 
 /* The driver's entries that devices.c provides. */
 hp_status hp_cuda_discover(int *count, hp_error *error);

@@ -1,9 +1,7 @@
 /* NVIDIA's driver library, and its devices. */
-#include <stdlib.h>
-
 #include "base/integer.h"
-#include "base/os.h"
 #include "device/cuda/cuda.h"
+#include "device/library.h"
 
 hp_cuda_api hp_cu;
 static hp_cuda_device devices[HP_MAX_DEVICES];
@@ -18,19 +16,14 @@ static hp_status open_driver(const char *path, hp_error *error) {
         HP_CUDA_FUNCTIONS(IMPORT)
 #undef IMPORT
     };
-    const char *reason = NULL;
-    void *library = hp_os_library_open(path, &reason);
-    if (!library)
-        return hp_fail(error, HP_ERROR_DEVICE,
-                       "NVIDIA's driver cannot be opened (%s). If this machine has an NVIDIA GPU, "
-                       "install its driver, or set HPDEV_CUDA_LIBRARY to the path of libcuda.so.1",
-                       reason);
-    const char *missing =
-        hp_os_library_import(library, imports, sizeof imports / sizeof *imports, &hp_cu);
-    if (missing)
-        return hp_fail(error, HP_ERROR_DEVICE,
-                       "%s is not a driver for CUDA 12 or later: it lacks %s", path, missing);
-    return HP_OK;
+    static const hp_library driver = {.title = "NVIDIA's driver",
+                                      .remedy =
+                                          "If this machine has an NVIDIA GPU, install its driver, "
+                                          "or set HPDEV_CUDA_LIBRARY to the path of libcuda.so.1",
+                                      .kind = "a driver for CUDA 12 or later",
+                                      .imports = imports,
+                                      .count = sizeof imports / sizeof *imports};
+    return hp_library_open(&driver, path, &hp_cu, error);
 }
 
 /* Asks nothing once `code` holds a failure. */
@@ -77,25 +70,32 @@ static uint32_t list_devices(int *count) {
 }
 
 hp_status hp_cuda_discover(int *count, hp_error *error) {
-    const char *named = getenv("HPDEV_CUDA_LIBRARY");
-    const char *path = named && *named ? named : "libcuda.so.1";
+    const char *path = hp_library_path("HPDEV_CUDA_LIBRARY", "libcuda.so.1");
     HP_TRY(open_driver(path, error));
     HP_TRY(hp_cuda_check_discovery(list_devices(count), path, error));
     return hp_cuda_find_compilers(devices, *count, error);
 }
 
-/* CuPy and PyTorch use the primary context too, so their arrays' addresses hold in ours. And our
- * stream is a blocking one: its work follows what they have queued on the legacy default stream. */
+/* A blocking one: its work follows what other libraries have queued on the legacy default stream.
+ */
+static uint32_t create_stream(const hp_device *device, CUstream *stream) {
+    hp_cuda_visit visit = hp_cuda_enter(device, NULL);
+    if (visit.code == 0)
+        visit.code = hp_cu.cuStreamCreate(stream, HP_CU_STREAM_DEFAULT);
+    return hp_cuda_leave(&visit);
+}
+
+/* CuPy and PyTorch use the primary context too, so their arrays' addresses hold in ours. */
 hp_status hp_cuda_open(const hp_device *device, hp_error *error) {
     hp_cuda_device *self = &devices[device->index];
     HP_TRY(hp_cuda_check(device, hp_cu.cuDevicePrimaryCtxRetain(&self->context, self->id),
                          "create a context", error));
-    hp_cuda_visit visit = hp_cuda_enter(device, NULL);
-    if (visit.code == 0)
-        visit.code = hp_cu.cuStreamCreate(&self->stream, HP_CU_STREAM_DEFAULT);
-    if (hp_cuda_leave(&visit) != 0)
+    uint32_t code = hp_cu.cuCtxGetId(self->context, &self->context_id);
+    if (code == 0)
+        code = create_stream(device, &self->stream);
+    if (code != 0)
         hp_cu.cuDevicePrimaryCtxRelease_v2(self->id);
-    return hp_cuda_check(device, visit.code, "create a stream", error);
+    return hp_cuda_check(device, code, "create a stream", error);
 }
 
 void hp_cuda_info(const hp_device *device, hp_device_info *info) {

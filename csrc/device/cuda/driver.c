@@ -28,21 +28,30 @@ static void release(const hp_device *device, hp_buffer buffer) {
     hp_cuda_leave(&visit);
 }
 
-/* The caller's memory may be pinned, and then a copy has not even begun when the call returns. */
+/* On the device's own stream it waits: the caller's memory may be pinned, and then a copy has not
+ * even begun when the driver returns. */
+hp_status hp_cuda_copy(const hp_device *device, void *stream, const hp_transfer *transfer,
+                       void **timer, hp_error *error) {
+    const CUdeviceptr address = hp_cuda_address(transfer->buffer);
+    const size_t bytes = transfer->bytes;
+    hp_cuda_visit visit = hp_cuda_enter(device, stream);
+    hp_cuda_start_timer(&visit, timer);
+    if (visit.code == 0)
+        visit.code = transfer->downloads
+                         ? hp_cu.cuMemcpyDtoHAsync_v2(transfer->host, address, bytes, visit.stream)
+                         : hp_cu.cuMemcpyHtoDAsync_v2(address, transfer->host, bytes, visit.stream);
+    const uint32_t code = stream ? hp_cuda_leave(&visit) : hp_cuda_wait_and_leave(&visit);
+    return hp_cuda_check(device, code, hp_transfer_action(transfer), error);
+}
+
 static hp_status upload(const hp_device *device, hp_buffer to, const void *from, size_t bytes,
                         void **timer, hp_error *error) {
-    hp_cuda_visit visit = hp_cuda_enter(device, timer);
-    if (visit.code == 0)
-        visit.code = hp_cu.cuMemcpyHtoDAsync_v2(hp_cuda_address(to), from, bytes, visit.stream);
-    return hp_cuda_check(device, hp_cuda_wait_and_leave(&visit), "receive an array", error);
+    return hp_cuda_copy(device, NULL, &(hp_transfer){to, (void *)from, bytes, false}, timer, error);
 }
 
 static hp_status download(const hp_device *device, void *to, hp_buffer from, size_t bytes,
                           void **timer, hp_error *error) {
-    hp_cuda_visit visit = hp_cuda_enter(device, timer);
-    if (visit.code == 0)
-        visit.code = hp_cu.cuMemcpyDtoHAsync_v2(to, hp_cuda_address(from), bytes, visit.stream);
-    return hp_cuda_check(device, hp_cuda_wait_and_leave(&visit), "send an array back", error);
+    return hp_cuda_copy(device, NULL, &(hp_transfer){from, to, bytes, true}, timer, error);
 }
 
 static hp_status load(const hp_device *device, const hp_text *binary, void **program,
@@ -98,17 +107,22 @@ static hp_status launch_kernel(const hp_device *device, void *program, const hp_
                        " blocks, as CUDA allows %d. Split the work",
                        device->id, launch->kernel, blocks, INT32_MAX);
     CUfunction kernel = NULL;
-    hp_cuda_visit visit = hp_cuda_enter(device, timer);
-    if (visit.code == 0)
+    hp_cuda_visit visit = hp_cuda_enter(device, NULL);
+    if (visit.code == 0) /* the first time, this loads the kernel, which is not its work */
         visit.code = hp_cu.cuModuleGetFunction(&kernel, program, launch->kernel);
+    hp_cuda_start_timer(&visit, timer);
     if (visit.code == 0)
         visit.code = enqueue(visit.stream, kernel, launch, blocks, group);
     return hp_cuda_check(device, hp_cuda_leave(&visit), "launch a kernel", error);
 }
 
-static hp_status wait_for_queue(const hp_device *device, hp_error *error) {
-    hp_cuda_visit visit = hp_cuda_enter(device, NULL);
+hp_status hp_cuda_wait(const hp_device *device, void *stream, hp_error *error) {
+    hp_cuda_visit visit = hp_cuda_enter(device, stream);
     return hp_cuda_check(device, hp_cuda_wait_and_leave(&visit), "finish its work", error);
+}
+
+static hp_status wait_for_queue(const hp_device *device, hp_error *error) {
+    return hp_cuda_wait(device, NULL, error);
 }
 
 const hp_driver hp_cuda_driver = {

@@ -10,7 +10,6 @@ static bool is_sticky(uint32_t code) {
     case HP_CUDA_ERROR_CONTAINED:
     case HP_CUDA_ERROR_ILLEGAL_ADDRESS:
     case HP_CUDA_ERROR_LAUNCH_TIMEOUT:
-    case HP_CUDA_ERROR_CONTEXT_IS_DESTROYED:
     case HP_CUDA_ERROR_ASSERT:
     case HP_CUDA_ERROR_HARDWARE_STACK_ERROR:
     case HP_CUDA_ERROR_ILLEGAL_INSTRUCTION:
@@ -33,6 +32,8 @@ static const char *advice_on(uint32_t code) {
     switch (code) {
     case HP_CUDA_ERROR_OUT_OF_MEMORY:
         return ". Free some arrays, split the work, or use another device";
+    case HP_CUDA_ERROR_CONTEXT_IS_DESTROYED:
+        return ". Another library has reset the GPU: restart the process to use it again";
     case HP_CUDA_ERROR_DEVICE_UNAVAILABLE:
         return ". Another process may have it to itself: see nvidia-smi";
     case HP_CUDA_ERROR_NOT_INITIALIZED:

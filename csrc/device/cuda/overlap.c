@@ -13,21 +13,16 @@ static hp_status open_stream(const hp_device *device, void **queue, hp_error *er
 }
 
 static void close_stream(const hp_device *device, void *queue) {
-    hp_cuda_visit visit = hp_cuda_enter_stream(device, queue, NULL);
+    hp_cuda_visit visit = hp_cuda_enter(device, queue);
     if (hp_cuda_drain(&visit))
         hp_cu.cuStreamDestroy_v2(queue);
     hp_cuda_leave(&visit);
 }
 
-static hp_status wait_for_stream(const hp_device *device, void *queue, hp_error *error) {
-    hp_cuda_visit visit = hp_cuda_enter_stream(device, queue, NULL);
-    return hp_cuda_check(device, hp_cuda_wait_and_leave(&visit), "finish its copies", error);
-}
-
 static hp_status pin(const hp_device *device, void *queue, size_t bytes, hp_pinned *pinned,
                      hp_error *error) {
     void *address = NULL;
-    hp_cuda_visit visit = hp_cuda_enter_stream(device, queue, NULL);
+    hp_cuda_visit visit = hp_cuda_enter(device, queue);
     if (visit.code == 0)
         visit.code = hp_cu.cuMemHostAlloc(&address, bytes, 0);
     HP_TRY(hp_cuda_check(device, hp_cuda_leave(&visit), "pin memory on the host", error));
@@ -36,22 +31,10 @@ static hp_status pin(const hp_device *device, void *queue, size_t bytes, hp_pinn
 }
 
 static void unpin(const hp_device *device, void *queue, hp_pinned pinned) {
-    hp_cuda_visit visit = hp_cuda_enter_stream(device, queue, NULL);
+    hp_cuda_visit visit = hp_cuda_enter(device, queue);
     if (hp_cuda_drain(&visit))
         hp_cu.cuMemFreeHost(pinned.address);
     hp_cuda_leave(&visit);
-}
-
-static hp_status copy(const hp_device *device, void *queue, const hp_transfer *transfer,
-                      void **timer, hp_error *error) {
-    const CUdeviceptr address = hp_cuda_address(transfer->buffer);
-    hp_cuda_visit visit = hp_cuda_enter_stream(device, queue, timer);
-    if (visit.code == 0 && transfer->downloads)
-        visit.code = hp_cu.cuMemcpyDtoHAsync_v2(transfer->host, address, transfer->bytes, queue);
-    else if (visit.code == 0)
-        visit.code = hp_cu.cuMemcpyHtoDAsync_v2(address, transfer->host, transfer->bytes, queue);
-    return hp_cuda_check(device, hp_cuda_leave(&visit),
-                         transfer->downloads ? "send an array back" : "receive an array", error);
 }
 
 static uint32_t record_new_event(CUstream stream, void **mark) {
@@ -68,7 +51,7 @@ static uint32_t record_new_event(CUstream stream, void **mark) {
 }
 
 static hp_status set_mark(const hp_device *device, void *queue, void **mark, hp_error *error) {
-    hp_cuda_visit visit = hp_cuda_enter_stream(device, queue, NULL);
+    hp_cuda_visit visit = hp_cuda_enter(device, queue);
     if (visit.code == 0)
         visit.code = record_new_event(visit.stream, mark);
     return hp_cuda_check(device, hp_cuda_leave(&visit), "order its streams", error);
@@ -82,7 +65,7 @@ static void free_mark(const hp_device *device, void *mark) {
 }
 
 static hp_status follow(const hp_device *device, void *queue, void *mark, hp_error *error) {
-    hp_cuda_visit visit = hp_cuda_enter_stream(device, queue, NULL);
+    hp_cuda_visit visit = hp_cuda_enter(device, queue);
     if (visit.code == 0)
         visit.code = hp_cu.cuStreamWaitEvent(visit.stream, mark, 0);
     return hp_cuda_check(device, hp_cuda_leave(&visit), "order its streams", error);
@@ -98,10 +81,10 @@ static hp_status reach(const hp_device *device, void *mark, hp_error *error) {
 const hp_overlap_driver hp_cuda_overlap = {
     .open = open_stream,
     .close = close_stream,
-    .wait = wait_for_stream,
+    .wait = hp_cuda_wait,
     .pin = pin,
     .unpin = unpin,
-    .copy = copy,
+    .copy = hp_cuda_copy,
     .mark = set_mark,
     .free_mark = free_mark,
     .follow = follow,

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "device/cuda/cuda.h"
+#include "device/registry.h"
 
 typedef struct {
     CUevent start, end;
@@ -21,31 +22,46 @@ static uint32_t create_event(CUevent *event) {
     return code;
 }
 
-static uint32_t start_timer(const hp_cuda_visit *visit) {
-    event_pair *pair = *visit->timer = calloc(1, sizeof *pair);
-    uint32_t code = pair ? create_event(&pair->start) : HP_CUDA_ERROR_OUT_OF_MEMORY;
-    if (code == 0)
-        code = create_event(&pair->end);
-    return code ? code : hp_cu.cuEventRecord(pair->start, visit->stream);
+void hp_cuda_start_timer(hp_cuda_visit *visit, void **timer) {
+    if (!timer || visit->code != 0)
+        return;
+    visit->timer = timer;
+    event_pair *pair = *timer = calloc(1, sizeof *pair);
+    visit->code = pair ? create_event(&pair->start) : HP_CUDA_ERROR_OUT_OF_MEMORY;
+    if (visit->code == 0)
+        visit->code = create_event(&pair->end);
+    if (visit->code == 0)
+        visit->code = hp_cu.cuEventRecord(pair->start, visit->stream);
 }
 
-hp_cuda_visit hp_cuda_enter(const hp_device *device, void **timer) {
-    return hp_cuda_enter_stream(device, NULL, timer);
+static void pop_context(void) {
+    CUcontext popped;
+    hp_cu.cuCtxPopCurrent_v2(&popped);
 }
 
-hp_cuda_visit hp_cuda_enter_stream(const hp_device *device, CUstream stream, void **timer) {
-    hp_cuda_visit visit = {.device = hp_cuda_of(device), .timer = timer};
-    visit.stream = stream ? stream : visit.device->stream;
-    visit.code = hp_cu.cuCtxPushCurrent_v2(visit.device->context);
-    visit.has_pushed = visit.code == 0;
-    if (visit.has_pushed && timer)
-        visit.code = start_timer(&visit);
-    return visit;
+/* Another library may reset the device. The context then comes back under the same handle, but our
+ * stream and modules dangle, and our addresses may be that library's. Only its id tells. */
+static uint32_t push_context(const hp_cuda_device *gpu) {
+    uint32_t code = hp_cu.cuCtxPushCurrent_v2(gpu->context);
+    if (code != 0)
+        return code;
+    unsigned long long id = 0;
+    code = hp_cu.cuCtxGetId(gpu->context, &id);
+    if (code == 0 && id != gpu->context_id)
+        code = HP_CUDA_ERROR_CONTEXT_IS_DESTROYED;
+    if (code != 0)
+        pop_context();
+    return code;
 }
 
-static uint32_t leave(hp_cuda_visit *visit, bool waits) {
-    if (!visit->has_pushed)
-        return visit->code;
+hp_cuda_visit hp_cuda_enter(const hp_device *device, CUstream stream) {
+    const hp_cuda_device *gpu = hp_cuda_of(device);
+    hp_registry_enter(&hp_cuda_driver);
+    const uint32_t code = push_context(gpu);
+    return (hp_cuda_visit){stream ? stream : gpu->stream, code, .has_pushed = code == 0};
+}
+
+static void end_work(hp_cuda_visit *visit, bool waits) {
     event_pair *pair = visit->timer ? *visit->timer : NULL;
     if (pair && visit->code == 0)
         visit->code = hp_cu.cuEventRecord(pair->end, visit->stream);
@@ -57,8 +73,14 @@ static uint32_t leave(hp_cuda_visit *visit, bool waits) {
         free(pair);
         *visit->timer = NULL;
     }
-    CUcontext popped;
-    hp_cu.cuCtxPopCurrent_v2(&popped);
+}
+
+static uint32_t leave(hp_cuda_visit *visit, bool waits) {
+    if (visit->has_pushed) {
+        end_work(visit, waits);
+        pop_context();
+    }
+    hp_registry_leave(&(const hp_driver *){&hp_cuda_driver});
     return visit->code;
 }
 

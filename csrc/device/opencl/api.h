@@ -18,10 +18,14 @@ typedef struct _cl_event *cl_event;
 /* NOLINTEND(bugprone-reserved-identifier) */
 
 enum {
+    HP_CL_DEVICE_NOT_FOUND = -1,
     HP_CL_MEM_OBJECT_ALLOCATION_FAILURE = -4,
     HP_CL_OUT_OF_RESOURCES = -5,
     HP_CL_OUT_OF_HOST_MEMORY = -6,
+    HP_CL_INVALID_VALUE = -30,
+    HP_CL_INVALID_COMMAND_QUEUE = -36,
     HP_CL_INVALID_WORK_GROUP_SIZE = -54,
+    HP_CL_PLATFORM_NOT_FOUND_KHR = -1001,
 
     HP_CL_DEVICE_TYPE_CPU = 2,
     HP_CL_DEVICE_TYPE_GPU = 4,
@@ -32,6 +36,7 @@ enum {
     HP_CL_MEM_ALLOC_HOST_PTR = 16,
     HP_CL_MAP_READ = 1,
     HP_CL_MAP_WRITE = 2,
+    HP_CL_COMPLETE = 0,
 
     HP_CL_PLATFORM_VERSION = 0x0901,
     HP_CL_DEVICE_TYPE = 0x1000,
@@ -51,11 +56,11 @@ enum {
     HP_CL_DEVICE_HOST_UNIFIED_MEMORY = 0x1035,
     HP_CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT = 0x103A,
     HP_CL_CONTEXT_PLATFORM = 0x1084,
-    HP_CL_MEM_SIZE = 0x1102,
     HP_CL_PROGRAM_BINARY_SIZES = 0x1165,
     HP_CL_PROGRAM_BINARIES = 0x1166,
     HP_CL_PROGRAM_BUILD_LOG = 0x1183,
     HP_CL_KERNEL_WORK_GROUP_SIZE = 0x11B0,
+    HP_CL_EVENT_COMMAND_EXECUTION_STATUS = 0x11D3,
     HP_CL_PROFILING_COMMAND_START = 0x1282,
     HP_CL_PROFILING_COMMAND_END = 0x1283,
 };
@@ -72,7 +77,6 @@ enum {
     X(cl_command_queue, clCreateCommandQueue, cl_context, cl_device_id, uint64_t, int32_t *)       \
     X(int32_t, clReleaseCommandQueue, cl_command_queue)                                            \
     X(cl_mem, clCreateBuffer, cl_context, uint64_t, size_t, void *, int32_t *)                     \
-    X(int32_t, clGetMemObjectInfo, cl_mem, uint32_t, size_t, void *, size_t *)                     \
     X(int32_t, clReleaseMemObject, cl_mem)                                                         \
     X(int32_t, clEnqueueWriteBuffer, cl_command_queue, cl_mem, uint32_t, size_t, size_t,           \
       const void *, uint32_t, const cl_event *, cl_event *)                                        \
@@ -106,6 +110,8 @@ enum {
     X(int32_t, clWaitForEvents, uint32_t, const cl_event *)                                        \
     X(int32_t, clFlush, cl_command_queue)                                                          \
     X(int32_t, clFinish, cl_command_queue)                                                         \
+    X(int32_t, clGetEventInfo, cl_event, uint32_t, size_t, void *, size_t *)                       \
+    X(int32_t, clRetainEvent, cl_event)                                                            \
     X(int32_t, clGetEventProfilingInfo, cl_event, uint32_t, size_t, void *, size_t *)              \
     X(int32_t, clReleaseEvent, cl_event)
 /* clang-format on */

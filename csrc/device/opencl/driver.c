@@ -1,5 +1,6 @@
-/* Errors, memory and timers of OpenCL devices, and the driver's table. */
+/* Errors, memory and copies of OpenCL devices, and the driver's table. */
 #include <stdatomic.h>
+#include <stdlib.h>
 
 #include "device/opencl/opencl.h"
 
@@ -14,6 +15,8 @@ static const char *meaning_of(int32_t code) {
         return ": it is out of resources, or was reset";
     case HP_CL_OUT_OF_HOST_MEMORY:
         return ": the host is out of memory";
+    case HP_CL_INVALID_COMMAND_QUEUE:
+        return ": it has lost its queue, as after a reset. Restart the process";
     case HP_CL_INVALID_WORK_GROUP_SIZE:
         return ": the work-group is too large for it";
     default:
@@ -50,63 +53,69 @@ static hp_status reserve(const hp_device *device, size_t bytes, hp_error *error)
 
 static hp_status allocate(const hp_device *device, size_t bytes, hp_buffer *buffer,
                           hp_error *error) {
+    HP_INSIDE(device->driver);
     HP_TRY(reserve(device, bytes, error));
-    int32_t code = 0;
-    *buffer = (hp_buffer){.handle = hp_cl.clCreateBuffer(hp_opencl_of(device)->context,
-                                                         HP_CL_MEM_READ_WRITE, bytes, NULL, &code)};
-    if (code != 0)
-        bytes_in_use[device->index] -= (int64_t)bytes;
+    int32_t code = HP_CL_OUT_OF_HOST_MEMORY;
+    hp_opencl_buffer *made = malloc(sizeof *made);
+    if (made)
+        *made = (hp_opencl_buffer){hp_cl.clCreateBuffer(hp_opencl_of(device)->context,
+                                                        HP_CL_MEM_READ_WRITE, bytes, NULL, &code),
+                                   (int64_t)bytes};
+    if (code == 0) {
+        *buffer = (hp_buffer){.handle = made};
+        return HP_OK;
+    }
+    free(made);
+    bytes_in_use[device->index] -= (int64_t)bytes;
     return hp_opencl_check(device, code, "allocate a buffer", error);
 }
 
 static void release(const hp_device *device, hp_buffer buffer) {
-    size_t bytes = 0;
-    hp_cl.clGetMemObjectInfo(buffer.handle, HP_CL_MEM_SIZE, sizeof bytes, &bytes, NULL);
-    hp_cl.clReleaseMemObject(buffer.handle);
-    bytes_in_use[device->index] -= (int64_t)bytes;
+    HP_INSIDE(device->driver);
+    hp_opencl_buffer *self = buffer.handle;
+    hp_cl.clReleaseMemObject(self->memory);
+    bytes_in_use[device->index] -= self->bytes;
+    free(self);
+}
+
+/* On the device's own queue it waits. */
+hp_status hp_opencl_copy(const hp_device *device, void *queue, const hp_transfer *transfer,
+                         void **timer, hp_error *error) {
+    HP_INSIDE(device->driver);
+    cl_command_queue chosen = hp_opencl_queue(device, queue);
+    cl_mem memory = hp_opencl_memory(transfer->buffer);
+    const size_t offset = transfer->buffer.offset, bytes = transfer->bytes;
+    const bool waits = !queue;
+    cl_event event = NULL;
+    int32_t code = transfer->downloads
+                       ? hp_cl.clEnqueueReadBuffer(chosen, memory, waits, offset, bytes,
+                                                   transfer->host, 0, NULL, &event)
+                       : hp_cl.clEnqueueWriteBuffer(chosen, memory, waits, offset, bytes,
+                                                    transfer->host, 0, NULL, &event);
+    if (code == 0)
+        code = hp_opencl_watch(event, transfer->downloads && waits, timer);
+    return hp_opencl_check(device, code, hp_transfer_action(transfer), error);
 }
 
 static hp_status upload(const hp_device *device, hp_buffer to, const void *from, size_t bytes,
                         void **timer, hp_error *error) {
-    const int32_t code =
-        hp_cl.clEnqueueWriteBuffer(hp_opencl_of(device)->queue, to.handle, true, to.offset, bytes,
-                                   from, 0, NULL, (cl_event *)timer);
-    return hp_opencl_check(device, code, "receive an array", error);
+    return hp_opencl_copy(device, NULL, &(hp_transfer){to, (void *)from, bytes, false}, timer,
+                          error);
 }
 
 static hp_status download(const hp_device *device, void *to, hp_buffer from, size_t bytes,
                           void **timer, hp_error *error) {
-    const int32_t code =
-        hp_cl.clEnqueueReadBuffer(hp_opencl_of(device)->queue, from.handle, true, from.offset,
-                                  bytes, to, 0, NULL, (cl_event *)timer);
-    return hp_opencl_check(device, code, "send an array back", error);
+    return hp_opencl_copy(device, NULL, &(hp_transfer){from, to, bytes, true}, timer, error);
+}
+
+hp_status hp_opencl_wait(const hp_device *device, void *queue, hp_error *error) {
+    HP_INSIDE(device->driver);
+    const int32_t code = hp_opencl_review(hp_cl.clFinish(hp_opencl_queue(device, queue)));
+    return hp_opencl_check(device, code, "finish its work", error);
 }
 
 static hp_status wait_for_queue(const hp_device *device, hp_error *error) {
-    return hp_opencl_check(device, hp_cl.clFinish(hp_opencl_of(device)->queue), "finish its work",
-                           error);
-}
-
-static bool read_clock(cl_event event, uint32_t moment, int64_t *nanoseconds) {
-    return hp_cl.clGetEventProfilingInfo(event, moment, sizeof *nanoseconds, nanoseconds, NULL) ==
-           0;
-}
-
-static bool read_timer(const hp_device *device, void *timer, void *origin, double *start,
-                       double *seconds) {
-    (void)device;
-    int64_t zero = 0, begun = 0, ended = 0;
-    const bool known = read_clock(origin, HP_CL_PROFILING_COMMAND_START, &zero) &&
-                       read_clock(timer, HP_CL_PROFILING_COMMAND_START, &begun) &&
-                       read_clock(timer, HP_CL_PROFILING_COMMAND_END, &ended);
-    *start = 1e-9 * (double)(begun - zero);
-    *seconds = 1e-9 * (double)(ended - begun);
-    return known;
-}
-
-static void free_timer(const hp_device *device, void *timer) {
-    (void)device;
-    hp_cl.clReleaseEvent(timer);
+    return hp_opencl_wait(device, NULL, error);
 }
 
 const hp_driver hp_opencl_driver = {
@@ -117,6 +126,7 @@ const hp_driver hp_opencl_driver = {
     .discover = hp_opencl_discover,
     .open = hp_opencl_open,
     .info = hp_opencl_info,
+    .check = hp_opencl_check_version,
     .allocate = allocate,
     .release = release,
     .upload = upload,
@@ -128,7 +138,7 @@ const hp_driver hp_opencl_driver = {
     .group_limit = hp_opencl_group_limit,
     .launch = hp_opencl_launch,
     .wait = wait_for_queue,
-    .read_timer = read_timer,
-    .free_timer = free_timer,
+    .read_timer = hp_opencl_read_timer,
+    .free_timer = hp_opencl_free_event,
     .overlap = &hp_opencl_overlap,
 };

@@ -1,11 +1,8 @@
 /* A second queue for copies. A mark is a marker's event. */
 #include "device/opencl/opencl.h"
 
-static cl_command_queue queue_or_own(const hp_device *device, void *queue) {
-    return queue ? queue : hp_opencl_of(device)->queue;
-}
-
 static hp_status open_queue(const hp_device *device, void **queue, hp_error *error) {
+    HP_INSIDE(device->driver);
     const hp_opencl_device *self = hp_opencl_of(device);
     int32_t code = 0;
     *queue =
@@ -14,17 +11,14 @@ static hp_status open_queue(const hp_device *device, void **queue, hp_error *err
 }
 
 static void close_queue(const hp_device *device, void *queue) {
-    (void)device;
+    HP_INSIDE(device->driver);
     hp_cl.clReleaseCommandQueue(queue);
-}
-
-static hp_status wait_for_queue(const hp_device *device, void *queue, hp_error *error) {
-    return hp_opencl_check(device, hp_cl.clFinish(queue), "finish its copies", error);
 }
 
 /* OpenCL has no word for pinned memory, but drivers pin a mapped buffer of this kind. */
 static hp_status pin(const hp_device *device, void *queue, size_t bytes, hp_pinned *pinned,
                      hp_error *error) {
+    HP_INSIDE(device->driver);
     int32_t code = 0;
     cl_mem buffer =
         hp_cl.clCreateBuffer(hp_opencl_of(device)->context,
@@ -40,32 +34,20 @@ static hp_status pin(const hp_device *device, void *queue, size_t bytes, hp_pinn
 }
 
 static void unpin(const hp_device *device, void *queue, hp_pinned pinned) {
-    (void)device;
+    HP_INSIDE(device->driver);
     hp_cl.clEnqueueUnmapMemObject(queue, pinned.handle, pinned.address, 0, NULL, NULL);
     hp_cl.clFinish(queue);
     hp_cl.clReleaseMemObject(pinned.handle);
 }
 
-static hp_status copy(const hp_device *device, void *queue, const hp_transfer *transfer,
-                      void **timer, hp_error *error) {
-    const hp_buffer buffer = transfer->buffer;
-    cl_event *event = (cl_event *)timer;
-    const int32_t code =
-        transfer->downloads
-            ? hp_cl.clEnqueueReadBuffer(queue, buffer.handle, false, buffer.offset, transfer->bytes,
-                                        transfer->host, 0, NULL, event)
-            : hp_cl.clEnqueueWriteBuffer(queue, buffer.handle, false, buffer.offset,
-                                         transfer->bytes, transfer->host, 0, NULL, event);
-    return hp_opencl_check(device, code,
-                           transfer->downloads ? "send an array back" : "receive an array", error);
-}
-
 /* Without the flush the work might not start, and another queue could wait for it for ever. */
 static hp_status set_mark(const hp_device *device, void *queue, void **mark, hp_error *error) {
+    HP_INSIDE(device->driver);
     cl_event event = NULL;
-    int32_t code = hp_cl.clEnqueueMarkerWithWaitList(queue_or_own(device, queue), 0, NULL, &event);
+    int32_t code =
+        hp_cl.clEnqueueMarkerWithWaitList(hp_opencl_queue(device, queue), 0, NULL, &event);
     HP_TRY(hp_opencl_check(device, code, "order its queues", error));
-    code = hp_cl.clFlush(queue_or_own(device, queue));
+    code = hp_cl.clFlush(hp_opencl_queue(device, queue));
     if (code == 0)
         *mark = event;
     else
@@ -73,32 +55,30 @@ static hp_status set_mark(const hp_device *device, void *queue, void **mark, hp_
     return hp_opencl_check(device, code, "order its queues", error);
 }
 
-static void free_mark(const hp_device *device, void *mark) {
-    (void)device;
-    hp_cl.clReleaseEvent(mark);
-}
-
 static hp_status follow(const hp_device *device, void *queue, void *mark, hp_error *error) {
+    HP_INSIDE(device->driver);
     cl_event event = mark;
     const int32_t code =
-        hp_cl.clEnqueueBarrierWithWaitList(queue_or_own(device, queue), 1, &event, NULL);
+        hp_cl.clEnqueueBarrierWithWaitList(hp_opencl_queue(device, queue), 1, &event, NULL);
     return hp_opencl_check(device, code, "order its queues", error);
 }
 
 static hp_status reach(const hp_device *device, void *mark, hp_error *error) {
+    HP_INSIDE(device->driver);
     cl_event event = mark;
-    return hp_opencl_check(device, hp_cl.clWaitForEvents(1, &event), "finish its work", error);
+    return hp_opencl_check(device, hp_opencl_review(hp_cl.clWaitForEvents(1, &event)),
+                           "finish its work", error);
 }
 
 const hp_overlap_driver hp_opencl_overlap = {
     .open = open_queue,
     .close = close_queue,
-    .wait = wait_for_queue,
+    .wait = hp_opencl_wait,
     .pin = pin,
     .unpin = unpin,
-    .copy = copy,
+    .copy = hp_opencl_copy,
     .mark = set_mark,
-    .free_mark = free_mark,
+    .free_mark = hp_opencl_free_event,
     .follow = follow,
     .reach = reach,
 };

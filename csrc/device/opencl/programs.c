@@ -87,6 +87,7 @@ static hp_status build_and_wrap(const hp_device *device, cl_program handle, bool
 
 hp_status hp_opencl_compile(const hp_device *device, const hp_program_source *source,
                             hp_compiled *compiled, hp_error *error) {
+    HP_INSIDE(device->driver);
     const char *text = source->text.data;
     int32_t code = 0;
     cl_program handle = hp_cl.clCreateProgramWithSource(hp_opencl_of(device)->context, 1, &text,
@@ -99,6 +100,7 @@ hp_status hp_opencl_compile(const hp_device *device, const hp_program_source *so
 
 hp_status hp_opencl_load(const hp_device *device, const hp_text *binary, void **program,
                          hp_error *error) {
+    HP_INSIDE(device->driver);
     const hp_opencl_device *self = hp_opencl_of(device);
     const unsigned char *bytes = (const unsigned char *)binary->data + 1;
     const size_t length = binary->length - 1;
@@ -110,7 +112,7 @@ hp_status hp_opencl_load(const hp_device *device, const hp_text *binary, void **
 }
 
 void hp_opencl_unload(const hp_device *device, void *program) {
-    (void)device;
+    HP_INSIDE(device->driver);
     loaded_program *self = program;
     for (named_kernel *kernel = self->kernels, *next; kernel; kernel = next) {
         next = kernel->next;
@@ -122,6 +124,21 @@ void hp_opencl_unload(const hp_device *device, void *program) {
     free(self);
 }
 
+static int32_t create_kernel(const hp_opencl_device *device, cl_program program,
+                             named_kernel *kernel) {
+    int32_t code = 0;
+    kernel->handle = hp_cl.clCreateKernel(program, kernel->name, &code);
+    if (code != 0)
+        return code;
+    size_t limit = 0;
+    code = hp_cl.clGetKernelWorkGroupInfo(kernel->handle, device->id, HP_CL_KERNEL_WORK_GROUP_SIZE,
+                                          sizeof limit, &limit, NULL);
+    kernel->group_limit = (int)hp_max(hp_min((int64_t)limit, device->info.group_limit), 1);
+    if (code != 0)
+        hp_cl.clReleaseKernel(kernel->handle);
+    return code;
+}
+
 /* Under the program's lock. NULL with a code if there is no such kernel. */
 static const named_kernel *kernel_of(const hp_device *device, loaded_program *program,
                                      const char *name, int32_t *code) {
@@ -130,24 +147,21 @@ static const named_kernel *kernel_of(const hp_device *device, loaded_program *pr
             return kernel;
     const size_t name_bytes = strlen(name) + 1;
     named_kernel *kernel = malloc(sizeof *kernel + name_bytes);
-    *code = HP_CL_OUT_OF_HOST_MEMORY;
-    cl_kernel handle = kernel ? hp_cl.clCreateKernel(program->handle, name, code) : NULL;
-    if (!handle) {
+    if (kernel)
+        memcpy(kernel->name, name, name_bytes);
+    *code = kernel ? create_kernel(hp_opencl_of(device), program->handle, kernel)
+                   : HP_CL_OUT_OF_HOST_MEMORY;
+    if (*code != 0) {
         free(kernel);
         return NULL;
     }
-    const hp_opencl_device *self = hp_opencl_of(device);
-    size_t limit = 1;
-    hp_cl.clGetKernelWorkGroupInfo(handle, self->id, HP_CL_KERNEL_WORK_GROUP_SIZE, sizeof limit,
-                                   &limit, NULL);
-    *kernel = (named_kernel){program->kernels, handle,
-                             (int)hp_min((int64_t)limit, self->info.group_limit)};
-    memcpy(kernel->name, name, name_bytes);
+    kernel->next = program->kernels;
     return program->kernels = kernel;
 }
 
 hp_status hp_opencl_group_limit(const hp_device *device, void *program, const char *name,
                                 int *limit, hp_error *error) {
+    HP_INSIDE(device->driver);
     loaded_program *self = program;
     int32_t code = 0;
     hp_os_lock_take(&self->lock);
@@ -164,7 +178,8 @@ static int32_t set_arguments(cl_kernel kernel, const hp_launch *launch) {
         code = hp_cl.clSetKernelArg(kernel, 1, launch->arguments_size, launch->arguments);
     for (uint32_t i = 0; code == 0 && i < HP_LAUNCH_BUFFERS; i++) {
         const hp_buffer *buffer = &launch->buffers[i];
-        code = hp_cl.clSetKernelArg(kernel, 2 + 2 * i, sizeof buffer->handle, &buffer->handle);
+        cl_mem memory = hp_opencl_memory(*buffer);
+        code = hp_cl.clSetKernelArg(kernel, 2 + 2 * i, sizeof(cl_mem), &memory);
         if (code == 0)
             code = hp_cl.clSetKernelArg(kernel, 3 + 2 * i, sizeof buffer->offset, &buffer->offset);
     }
@@ -184,12 +199,16 @@ static int32_t enqueue(const hp_opencl_device *self, const named_kernel *kernel,
 
 hp_status hp_opencl_launch(const hp_device *device, void *program, const hp_launch *launch,
                            void **timer, hp_error *error) {
+    HP_INSIDE(device->driver);
     loaded_program *self = program;
     int32_t code = 0;
     hp_os_lock_take(&self->lock);
     const named_kernel *kernel = kernel_of(device, self, launch->kernel, &code);
+    cl_event event = NULL;
     if (kernel)
-        code = enqueue(hp_opencl_of(device), kernel, launch, (cl_event *)timer);
+        code = enqueue(hp_opencl_of(device), kernel, launch, &event);
     hp_os_lock_release(&self->lock);
+    if (code == 0)
+        code = hp_opencl_watch(event, false, timer);
     return hp_opencl_check(device, code, "launch a kernel", error);
 }
