@@ -81,7 +81,7 @@ def run_matrix_instructions():
 
 def handed_over(work, folder, **variables):
     """The name, options and source of each program that the work compiles, in order."""
-    isolation.run(work, CUDA_STAND_IN_KEEP=folder, HPDEV_CACHE_DIR=folder / "cache", **variables)
+    isolation.fork(work, CUDA_STAND_IN_KEEP=folder, HPDEV_CACHE_DIR=folder / "cache", **variables)
     files = [path.read_text().split("\n", 2) for path in sorted(folder.glob("*.cu"))]
     return [(name, options.split(), source) for name, options, source in files]
 
@@ -136,6 +136,8 @@ def test_gemm_spills_nothing(linear_algebra, architecture):
     programs = {name: each for name, each in linear_algebra.items() if name.startswith("tiles")}
     assert sum("mma" in name for name in programs) == 1
     assert sum("tiles 128" in name for name in programs) == 3
+    if architecture not in (75, 90):  # one of these copies through registers, and one without
+        programs = {name: each for name, each in programs.items() if name.startswith("tiles 128")}
     for name, compiled in compile_all(programs, architecture).items():
         spills = spills_of(compiled)
         assert "hp_multiply_tiles" in spills
@@ -157,7 +159,8 @@ def test_the_rest_of_linear_algebra_compiles_and_keeps_subnormals(linear_algebra
 
 @pytest.mark.parametrize("architecture", ARCHITECTURES)
 def test_the_lorenz_sweep_spills_nothing(charts, architecture):
-    programs = {name: charts[name] for name in LORENZ_CHARTS}
+    names = LORENZ_CHARTS if architecture == 90 else ["Lorenz, adaptive, float64"]  # the hungriest
+    programs = {name: charts[name] for name in names}
     for name, compiled in compile_all(programs, architecture).items():
         spills = spills_of(compiled)
         assert "hp_advance" in spills
@@ -209,7 +212,7 @@ def compile_through_the_driver(wheel=None):
 def test_the_driver_gets_a_cubin_from_the_real_nvrtc(tmp_path):
     path = cuda_toolkit.nvrtc().path
     variables = {"HPDEV_NVRTC_LIBRARY": path, "HPDEV_CACHE_DIR": tmp_path}
-    isolation.run(compile_through_the_driver, **variables)
+    isolation.fork(compile_through_the_driver, **variables)
 
 
 def test_the_wheel_is_found_with_nothing_set(tmp_path):

@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 from isolation import run_alone
 from numpy.testing import assert_allclose
+from nursery import run_forked
 
 import hpdev
 from hpdev import systems
@@ -138,16 +139,23 @@ def print_sources_of_programs(device):
     print(*(f"{warning.filename == __file__}: {warning.message}" for warning in seen), sep="\n")
 
 
-@pytest.mark.once_per_backend
-def test_the_cache_serves_a_later_process_and_mends_itself(device, tmp_path):
-    def sources(cache=tmp_path):
-        done = run_alone(print_sources_of_programs, {"device": device}, HPDEV_CACHE_DIR=cache)
-        return done.stdout.strip()
+def sources(device, cache, start=run_alone):
+    return start(
+        print_sources_of_programs, {"device": device}, HPDEV_CACHE_DIR=cache
+    ).stdout.strip()
 
-    assert [sources(), sources()] == ["compile", "cache"]
-    for entry in tmp_path.iterdir():
+
+@pytest.mark.once_per_backend
+def test_the_cache_serves_a_later_process(device, tmp_path):
+    assert [sources(device, tmp_path) for _ in range(2)] == ["compile", "cache"]
+
+
+def test_a_damaged_cache_mends_itself_and_an_unusable_one_warns(tmp_path):
+    """The cache sits above the drivers, so the host stands for all."""
+    assert sources("cpu", tmp_path, run_forked) == "compile"
+    for entry in tmp_path.glob("*.kernel"):
         entry.write_bytes(entry.read_bytes()[:-500] + bytes(500))
-    assert [sources(), sources()] == ["compile", "cache"]
-    first, *warned = sources(cache=entry / "under a file").splitlines()
-    assert (first, len(warned)) == ("compile", 1 if device == "cpu" else 2)
-    assert all(re.match("True: cannot use .* HPDEV_CACHE_DIR", line) for line in warned)
+    assert [sources("cpu", tmp_path, run_forked) for _ in range(2)] == ["compile", "cache"]
+    first, warned = sources("cpu", entry / "under a file", run_forked).splitlines()
+    assert first == "compile"
+    assert re.match("True: cannot use .* HPDEV_CACHE_DIR", warned)
