@@ -9,6 +9,7 @@ import itertools
 import re
 import threading
 import time
+import warnings
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
@@ -143,6 +144,15 @@ def fail_each_operation(faults, device, functions):
         outcomes = [each for _, each in fail_in_turn(faults, partial(job, device), function)]
         assert outcomes, (job, function)
         assert all(outcomes), (job, function)
+
+
+def fail_each_operation_of_a_team(faults, device, functions):
+    """A product fails as a whole. In a chart the host takes over, with a warning."""
+    team = {"cpu": 1, device: 1}
+    warnings.filterwarnings("ignore", f"{device} failed, and the others")
+    for job, function in itertools.product([chart, matmul], functions):
+        outcomes = [each for _, each in fail_in_turn(faults, partial(job, team), function)]
+        assert {each is None for each in outcomes} == {job is chart}, (job, function)
 
 
 def repeat_and_vary(faults, device):

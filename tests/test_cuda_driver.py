@@ -243,8 +243,9 @@ def test_every_declared_function_fails_in_turn(tmp_path):
 
 @forked()
 def test_each_operation_of_other_work_may_fail():
-    copies = ["cuMemcpyHtoDAsync_v2", "cuMemcpyDtoHAsync_v2"]
-    both.fail_each_operation(Controls(), "cuda:0", ["cuMemAlloc_v2", "cuLaunchKernel", *copies])
+    functions = ["cuMemAlloc_v2", "cuMemcpyHtoDAsync_v2", "cuLaunchKernel", "cuMemcpyDtoHAsync_v2"]
+    both.fail_each_operation(Controls(), "cuda:0", functions)
+    both.fail_each_operation_of_a_team(Controls(), "cuda:0", functions)
 
 
 @forked()

@@ -217,6 +217,7 @@ def test_every_declared_function_fails_in_turn(run, tmp_path):
 
 def fail_other_work():
     both.fail_each_operation(Faults(), "opencl:0", ["clCreateBuffer", *COMMANDS])
+    both.fail_each_operation_of_a_team(Faults(), "opencl:0", ["clCreateBuffer", *COMMANDS])
 
 
 def test_each_operation_of_other_work_may_fail(run):
