@@ -7,6 +7,7 @@
 #include "device/journal.h"
 #include "linalg/cpu/gemm.h"
 #include "linalg/cpu/lu.h"
+#include "linalg/cpu/passes.h"
 #include "linalg/cpu/small.h"
 #include "linalg/cpu/triangular.h"
 #include "linalg/tuning.h"
@@ -53,38 +54,7 @@ static hp_status run(const hp_device *device, const char *name, const hp_batch *
     return HP_OK;
 }
 
-/* One item of a call that passes over its matrix once, for a team to share. */
-typedef struct {
-    const call *call;
-    int64_t item;
-    _Atomic double norm;
-} pass;
-
-static hp_matrix share_of_rows(hp_matrix m, hp_member member) {
-    const hp_range mine = hp_member_share(member, m.rows, 1);
-    return hp_matrix_rows(m, mine.first, mine.count);
-}
-
-static hp_matrix share_of_columns(hp_matrix m, hp_member member) {
-    const hp_range mine = hp_member_share(member, m.columns, 16);
-    return hp_matrix_columns(m, mine.first, mine.count);
-}
-
-/* copy */
-
-static void copy_share(void *context, hp_member member) {
-    const pass *job = context;
-    const hp_matrix whole = hp_cpu_item(job->call->target, job->item);
-    hp_matrix (*const share)(hp_matrix, hp_member) =
-        whole.rows >= 4 * (int64_t)member.team_size ? share_of_rows : share_of_columns;
-    const hp_matrix from = share(hp_cpu_item(job->call->a, job->item), member);
-    const hp_matrix to = share(whole, member);
-    job->call->kernels.product->convert(&from, &to);
-}
-
-static void copy_item(const void *context, int64_t item, hp_crew crew) {
-    hp_team_run(crew.threads, copy_share, &(pass){.call = context, .item = item});
-}
+/* passes */
 
 static hp_status copy(const hp_device *device, const hp_view *from, const hp_view *to,
                       hp_error *error) {
@@ -93,47 +63,16 @@ static hp_status copy(const hp_device *device, const hp_view *from, const hp_vie
     hp_view_copy(&target, to);
     hp_views_merge_axes(&source, &target);
     const call self = call_on(device, &target, &source, NULL);
-    const hp_batch batch = batch_of(&self, copy_item);
+    const hp_batch batch = batch_of(&self, hp_cpu_copy_item);
     return run(device, "copy", &batch, error);
-}
-
-/* scale */
-
-static void scale_share(void *context, hp_member member) {
-    static const int64_t zero[2]; /* in any type */
-    const pass *job = context;
-    const hp_matrix c = share_of_rows(hp_cpu_item(job->call->target, job->item), member);
-    const hp_matrix zeros = {(char *)zero, c.rows, c.columns, 0, 0, c.dtype};
-    job->call->kernels.product->store(&zeros, job->call->weights, &c);
-}
-
-static void scale_item(const void *context, int64_t item, hp_crew crew) {
-    hp_team_run(crew.threads, scale_share, &(pass){.call = context, .item = item});
 }
 
 static hp_status scale(const hp_device *device, hp_scalar factor, const hp_view *c,
                        hp_error *error) {
     call self = call_on(device, c, NULL, NULL);
     self.weights = (hp_weights){1, factor};
-    const hp_batch batch = batch_of(&self, scale_item);
+    const hp_batch batch = batch_of(&self, hp_cpu_scale_item);
     return run(device, "scale", &batch, error);
-}
-
-/* norm */
-
-static void norm_share(void *context, hp_member member) {
-    pass *job = context;
-    const hp_matrix a = share_of_columns(hp_cpu_item(job->call->target, job->item), member);
-    const double mine = job->call->kernels.elimination->norm(&a, job->call->weight);
-    double largest = 0;
-    while (mine > largest && !atomic_compare_exchange_weak(&job->norm, &largest, mine))
-        continue;
-}
-
-static void norm_item(const void *context, int64_t item, hp_crew crew) {
-    pass job = {.call = context, .item = item};
-    hp_team_run(crew.threads, norm_share, &job);
-    job.call->norms[item] = job.norm;
 }
 
 static hp_status norm(const hp_device *device, const hp_view *a, double weight, double *norms,
@@ -141,23 +80,8 @@ static hp_status norm(const hp_device *device, const hp_view *a, double weight, 
     call self = call_on(device, a, NULL, NULL);
     self.weight = weight;
     self.norms = norms;
-    const hp_batch batch = batch_of(&self, norm_item);
+    const hp_batch batch = batch_of(&self, hp_cpu_norm_item);
     return run(device, "norm", &batch, error);
-}
-
-/* swap_rows */
-
-static void swap_share(void *context, hp_member member) {
-    const pass *job = context;
-    const call *self = job->call;
-    const hp_matrix x = share_of_columns(hp_cpu_item(self->target, job->item), member);
-    const int64_t count = self->pivots->shape[self->pivots->ndim - 1];
-    self->kernels.elimination->swap_rows(&x, hp_cpu_pivots(self, job->item),
-                                         self->undo ? count - 1 : 0, self->undo ? -1 : count);
-}
-
-static void swap_item(const void *context, int64_t item, hp_crew crew) {
-    hp_team_run(crew.threads, swap_share, &(pass){.call = context, .item = item});
 }
 
 static hp_status swap_rows(const hp_device *device, const hp_view *pivots, bool undo,
@@ -165,7 +89,7 @@ static hp_status swap_rows(const hp_device *device, const hp_view *pivots, bool 
     call self = call_on(device, x, NULL, NULL);
     self.pivots = pivots;
     self.undo = undo;
-    const hp_batch batch = batch_of(&self, swap_item);
+    const hp_batch batch = batch_of(&self, hp_cpu_swap_item);
     return run(device, "swap_rows", &batch, error);
 }
 

@@ -1,0 +1,76 @@
+#include "linalg/cpu/passes.h"
+
+#include <stdatomic.h>
+
+#include "linalg/cpu/call.h"
+
+/* One item of a call that passes over its matrix once, for a team to share. */
+typedef struct {
+    const hp_cpu_call *call;
+    int64_t item;
+    _Atomic double norm;
+} pass;
+
+static hp_matrix share_of_rows(hp_matrix m, hp_member member) {
+    const hp_range mine = hp_member_share(member, m.rows, 1);
+    return hp_matrix_rows(m, mine.first, mine.count);
+}
+
+static hp_matrix share_of_columns(hp_matrix m, hp_member member) {
+    const hp_range mine = hp_member_share(member, m.columns, 16);
+    return hp_matrix_columns(m, mine.first, mine.count);
+}
+
+static void copy_share(void *context, hp_member member) {
+    const pass *job = context;
+    const hp_matrix whole = hp_cpu_item(job->call->target, job->item);
+    hp_matrix (*const share)(hp_matrix, hp_member) =
+        whole.rows >= 4 * (int64_t)member.team_size ? share_of_rows : share_of_columns;
+    const hp_matrix from = share(hp_cpu_item(job->call->a, job->item), member);
+    const hp_matrix to = share(whole, member);
+    job->call->kernels.product->convert(&from, &to);
+}
+
+void hp_cpu_copy_item(const void *context, int64_t item, hp_crew crew) {
+    hp_team_run(crew.threads, copy_share, &(pass){.call = context, .item = item});
+}
+
+static void scale_share(void *context, hp_member member) {
+    static const int64_t zero[2]; /* in any type */
+    const pass *job = context;
+    const hp_matrix c = share_of_rows(hp_cpu_item(job->call->target, job->item), member);
+    const hp_matrix zeros = {(char *)zero, c.rows, c.columns, 0, 0, c.dtype};
+    job->call->kernels.product->store(&zeros, job->call->weights, &c);
+}
+
+void hp_cpu_scale_item(const void *context, int64_t item, hp_crew crew) {
+    hp_team_run(crew.threads, scale_share, &(pass){.call = context, .item = item});
+}
+
+static void norm_share(void *context, hp_member member) {
+    pass *job = context;
+    const hp_matrix a = share_of_columns(hp_cpu_item(job->call->target, job->item), member);
+    const double mine = job->call->kernels.elimination->norm(&a, job->call->weight);
+    double largest = 0;
+    while (mine > largest && !atomic_compare_exchange_weak(&job->norm, &largest, mine))
+        continue;
+}
+
+void hp_cpu_norm_item(const void *context, int64_t item, hp_crew crew) {
+    pass job = {.call = context, .item = item};
+    hp_team_run(crew.threads, norm_share, &job);
+    job.call->norms[item] = job.norm;
+}
+
+static void swap_share(void *context, hp_member member) {
+    const pass *job = context;
+    const hp_cpu_call *self = job->call;
+    const hp_matrix x = share_of_columns(hp_cpu_item(self->target, job->item), member);
+    const int64_t count = self->pivots->shape[self->pivots->ndim - 1];
+    self->kernels.elimination->swap_rows(&x, hp_cpu_pivots(self, job->item),
+                                         self->undo ? count - 1 : 0, self->undo ? -1 : count);
+}
+
+void hp_cpu_swap_item(const void *context, int64_t item, hp_crew crew) {
+    hp_team_run(crew.threads, swap_share, &(pass){.call = context, .item = item});
+}
