@@ -240,6 +240,32 @@ static hp_status solve_and_round(solver *self, const hp_view *a, const hp_view *
     return status;
 }
 
+static int64_t item_among_repeats(const hp_view *distinct, const hp_view *whole, int64_t item) {
+    int64_t number = 0, step = 1;
+    for (int axis = whole->ndim - 3; axis >= 0; step *= whole->shape[axis--]) {
+        number += item % distinct->shape[axis] * step;
+        item /= distinct->shape[axis];
+    }
+    return number;
+}
+
+/* With no right side, the matrices are only judged. An axis that repeats one is cut down to it, or
+ * a view of a few bytes could take for ever. */
+static hp_status judge_distinct(solver *self, const hp_view *a, const hp_view *b, const hp_view *x,
+                                hp_error *error) {
+    hp_view distinct = *a;
+    for (int axis = 0; axis < a->ndim - 2; axis++)
+        distinct.shape[axis] = a->strides[axis] ? a->shape[axis] : 1;
+    hp_view nothing = *x;
+    if (self->options.mixed)
+        nothing.dtype = hp_dtype_with_parts(x->dtype, HP_FLOAT64);
+    bool ignored = false;
+    const hp_status status = solve_into(self, &distinct, b, &nothing, &ignored, error);
+    if (self->diagnosis->item >= 0)
+        self->diagnosis->item = item_among_repeats(&distinct, a, self->diagnosis->item);
+    return status;
+}
+
 hp_status hp_solve(const hp_device *device, const hp_view *a, const hp_view *b,
                    hp_solve_options options, const hp_view *x, hp_diagnosis *diagnosis,
                    hp_error *error) {
@@ -248,6 +274,8 @@ hp_status hp_solve(const hp_device *device, const hp_view *a, const hp_view *b,
     *diagnosis = HP_HEALTHY;
     if (hp_view_is_empty(a))
         return HP_OK;
+    if (hp_view_is_empty(x))
+        return judge_distinct(&self, a, b, x, error);
     bool is_settled = false;
     HP_TRY(rounds ? solve_and_round(&self, a, b, x, error)
                   : solve_into(&self, a, b, x, &is_settled, error));
@@ -255,23 +283,4 @@ hp_status hp_solve(const hp_device *device, const hp_view *a, const hp_view *b,
     return options.check && !is_settled && diagnosis->item < 0
                ? hp_require_finite(device, x, HP_OVERFLOWED_X, error)
                : HP_OK;
-}
-
-/* Each row of the identity is a window on one row of zeros with a one in its middle. */
-hp_status hp_invert(const hp_device *device, const hp_view *a, bool check, const hp_view *x,
-                    hp_diagnosis *diagnosis, hp_error *error) {
-    const int64_t order = a->shape[a->ndim - 1], size = hp_dtype_size(x->dtype);
-    hp_view row = {.dtype = x->dtype, .ndim = 2, .shape = {1, 2 * order + 1}};
-    HP_TRY(hp_scratch_allocate(device, &row, error));
-    hp_view middle = row;
-    hp_view_slice(&middle, 1, order, 1);
-    const hp_view identity = {middle.buffer, x->dtype, 2, {order, order}, {-size, size}};
-    hp_status status = hp_primitives_of(device)->scale(device, 0, &row, error);
-    if (status == HP_OK)
-        status = hp_scratch_fill(device, 1, &middle, error);
-    if (status == HP_OK)
-        status =
-            hp_solve(device, a, &identity, (hp_solve_options){.check = check}, x, diagnosis, error);
-    hp_device_release(device, row.buffer);
-    return status;
 }
