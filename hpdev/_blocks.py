@@ -4,7 +4,6 @@ The work has axes of its own, and each array varies along some of them. A produc
 stack, then its rows, its columns and its terms.
 """
 
-import functools
 import itertools
 import math
 from collections.abc import Iterator, Sequence
@@ -26,11 +25,6 @@ class Footprint(NamedTuple):
 
     def bytes_in(self, block: Shape) -> int:
         return self.cell_bytes * math.prod(block[axis] for axis in self.axes)
-
-
-@functools.cache
-def host_memory() -> int:
-    return describe("cpu").device.memory
 
 
 def fits_at_once(work: Work, device: str) -> bool:

@@ -2,7 +2,7 @@
 
 from typing import Any, NamedTuple
 
-from . import _staging
+from . import _factoring
 from ._device_array import DeviceArray, Operand
 from ._matrices import Input, as_square, elimination_type
 
@@ -39,7 +39,7 @@ def det(a: Input, *, device: Any = None) -> Any:
         a matrix that is not finite, or whose elimination overflows.
     """
     a = as_square(a, "a")
-    (result,) = _staging.determinant(a, elimination_type(a, a), False, device)
+    (result,) = _factoring.determinant(a, elimination_type(a, a), False, device)
     return _unwrapped(result)
 
 
@@ -54,7 +54,7 @@ def slogdet(a: Input, *, device: Any = None) -> SlogdetResult:
         Where to compute, as in `matmul`.
     """
     a = as_square(a, "a")
-    sign, logarithm = _staging.determinant(a, elimination_type(a, a), True, device)
+    sign, logarithm = _factoring.determinant(a, elimination_type(a, a), True, device)
     return SlogdetResult(_unwrapped(sign), _unwrapped(logarithm))
 
 

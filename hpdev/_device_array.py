@@ -12,6 +12,7 @@ from ._call import Call
 from ._choice import request, stands_for
 from ._devices import Device, Work, run_on
 from ._display import amount_of_memory, facts, note, panel
+from ._host_memory import require_memory
 from ._resident import Resident, Shape
 
 NUMBER_TYPES = frozenset("?bBhHiIlLqQefdFD")
@@ -124,7 +125,10 @@ class DeviceArray:
         if isinstance(source, DeviceArray) and source.device != self.device:
             source = source.numpy()
         _resident.require_broadcast(source.shape, self.shape)
-        with Call(f"assignment to {describe_arrays(self)}", self.device) as place:
+        title = f"assignment to {describe_arrays(self)}"
+        if isinstance(source, DeviceArray) and source._storage is self._storage:
+            require_memory(title, 0, self.device, self.nbytes)  # it goes through a copy
+        with Call(title, self.device) as place:
             if isinstance(source, DeviceArray):
                 _core.assign(source._resident().broadcast_to(self.shape), self._resident(), place)
             else:
@@ -148,12 +152,12 @@ class DeviceArray:
         return complex(self.numpy())
 
     def __matmul__(self, other: "ArrayLike | DeviceArray") -> Any:
-        from ._linalg import matmul
+        from ._matmul import matmul
 
         return matmul(self, other)
 
     def __rmatmul__(self, other: "ArrayLike | DeviceArray") -> Any:
-        from ._linalg import matmul
+        from ._matmul import matmul
 
         return matmul(other, self)
 
@@ -174,17 +178,26 @@ class DeviceArray:
         copy: bool | None = None,
     ) -> Any:
         """Every call has finished its work, so the consumer's stream has nothing to wait for."""
-        lent, moves = self, dl_device is not None and tuple(dl_device) != self.__dlpack_device__()
+        moves = dl_device is not None and tuple(dl_device) != self.__dlpack_device__()
         if moves and (copy is False or dl_device != (_dlpack.CPU, 0)):
             raise BufferError(f"this array is on {self.device}, and can be copied only to the CPU")
-        if moves:
-            lent = to_device(self, "cpu")
-        elif copy:
-            lent = self._of(
-                _resident.converted(self._resident(), self.dtype, self.device), self.device
-            )
+        lent = to_device(self, "cpu") if moves else self
+        _dlpack.require_shareable(lent.device)
+        is_versioned = max_version is not None and max_version[0] >= 1
+        # JAX asks for no version, and must get no memory that it could take for writable.
+        needs_copy = lent._storage.read_only and not is_versioned
+        if needs_copy and copy is False:
+            raise BufferError("this array is read-only, which DLPack can say only from version 1.0")
+        if needs_copy or (copy and not moves):
+            lent = self._copy()
         read_only = lent._storage.read_only
-        return _dlpack.lend(lent._resident(), lent.device, max_version, read_only, lent is not self)
+        return _dlpack.lend(
+            lent._resident(), lent.device, is_versioned, read_only, lent is not self
+        )
+
+    def _copy(self) -> "DeviceArray":
+        require_memory(f"a copy of {describe_arrays(self)}", 0, self.device, self.nbytes)
+        return self._of(_resident.converted(self._resident(), self.dtype, self.device), self.device)
 
     def __reduce__(self) -> NoReturn:
         raise TypeError("a DeviceArray cannot be pickled or copied: use d.numpy()")
@@ -258,7 +271,9 @@ def to_device(a: "ArrayLike | DeviceArray", device: str | Device | None = None) 
     array = as_operand(a, "a")
     if isinstance(array, DeviceArray):
         if stands_for(device, array.device):
-            array._resident()  # a freed one is refused
+            resident = array._resident()  # a freed one is refused
+            if array is not a:
+                _dlpack.wait_for_producer(resident, array.device)
             return array
         chosen, array = request(device), array.numpy()
     else:
@@ -268,7 +283,10 @@ def to_device(a: "ArrayLike | DeviceArray", device: str | Device | None = None) 
         raise TypeError("a device array cannot be float16: use a.astype('float32')")
 
     def upload(target: str) -> DeviceArray:
-        with Call(f"upload of {describe_arrays(array)}", target) as place:
+        title, is_dense = f"upload of {describe_arrays(array)}", array.flags.c_contiguous
+        copied = 0 if is_dense and array.dtype == dtype else array.nbytes
+        require_memory(title, copied, target, array.nbytes)
+        with Call(title, target) as place:
             return DeviceArray._of(_resident.upload_in_c_order(array, dtype, place), target)
 
     size = Work(math.inf, 0, array.nbytes, array.nbytes, dtype.char in "dD")

@@ -1,18 +1,31 @@
 """The reduced echelon form of any system, and all that follows from it."""
 
+import math
 import numbers
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _eliminate_text, _staging
+from . import _core, _eliminate_text, _placement
 from ._device_array import DeviceArray, Operand, as_operand
+from ._factoring import elimination_operations
 from ._matrices import Input, elimination_type, refuse_too_many_rows
+from ._placement import Cost
+from ._staging import Stage
 
 _DEFAULT_TOL = -1.0  # as the core takes it
 _PROBE_ROWS = 8  # that the core puts under the matrix
+_LEAF_COLUMNS, _PADDING_BYTES = 16, 128  # that it takes for each row, at most
+_BYTES_PER_UNKNOWN = 17  # while the free ones are listed
+
+
+class _Echelon(NamedTuple):
+    rref: Operand
+    solution: Operand
+    pivots: NDArray[np.int64]
+    consistent: bool
 
 
 class Elimination:
@@ -32,7 +45,7 @@ class Elimination:
         The solution whose free unknowns are 0; None unless the system is consistent.
     """
 
-    def __init__(self, found: _staging.Echelon, has_b: bool) -> None:
+    def __init__(self, found: _Echelon, has_b: bool) -> None:
         self.rref: Any = found.rref
         self.pivots: NDArray[np.int64] = found.pivots
         self.rank = len(self.pivots)
@@ -54,7 +67,7 @@ class Elimination:
 
         Column i has a 1 for the unknown ``free[i]``, and 0 for the other free ones.
         """
-        return _staging.null_space(self._own_rref, self._own_pivots)
+        return _null_space(self._own_rref, self._own_pivots)
 
     def __repr__(self) -> str:
         return _eliminate_text.as_text(self)
@@ -97,7 +110,7 @@ def eliminate(
     right = None if b is None else _as_right_sides(b, a)
     dtype = elimination_type(a, a if right is None else right)
     sides = np.broadcast_to(dtype.type(0), a.shape[:1]) if right is None else right
-    return Elimination(_staging.eliminate(a, sides, dtype, _as_tol(tol), device), b is not None)
+    return Elimination(_reduce(a, sides, dtype, _as_tol(tol), device), b is not None)
 
 
 def _as_right_sides(value: Input, a: Operand) -> Operand:
@@ -117,3 +130,44 @@ def _as_tol(tol: object) -> float:
     if not 0 <= float(tol) < 1:
         raise ValueError(f"tol is a share of the largest entry, from 0 to under 1, not {tol!r}")
     return float(tol)
+
+
+def _reduce(a: Operand, b: Operand, dtype: np.dtype[Any], tol: float, device: object) -> _Echelon:
+    shape = (a.shape[1], *b.shape[1:])
+
+    def reduce(stage: Stage) -> _Echelon:
+        rref, solution = stage.new(a.shape, dtype), stage.new(shape, dtype)
+        pivots = np.empty(min(a.shape), np.int64)
+        system = stage.put(a), stage.put(b)
+        rank, consistent = _core.eliminate(*system, tol, rref, solution, pivots, stage.place)
+        results = stage.take(rref), stage.take(solution)
+        return _Echelon(*results, pivots[:rank], consistent)
+
+    operations = elimination_operations(a) + 2 * b.size * min(a.shape)
+    results = (a.size + math.prod(shape)) * dtype.itemsize
+    factors = (a.size + b.size) * dtype.itemsize
+    cost = Cost(operations, dtype, results, factors, _workspace(a, b, dtype))
+    return _placement.run("eliminate", device, (a, b), cost, reduce)
+
+
+def _workspace(a: Operand, b: Operand, dtype: np.dtype[Any]) -> int:
+    """The core works on a copy of both, side by side, and on a copy of a few of its columns."""
+    columns = a.shape[1] + math.prod(b.shape[1:])
+    row = columns * dtype.itemsize
+    row += min(_LEAF_COLUMNS, columns) * dtype.itemsize + min(_PADDING_BYTES, row)
+    return (a.shape[0] + _PROBE_ROWS) * row + a.shape[1] * _BYTES_PER_UNKNOWN
+
+
+def _null_space(rref: Operand, pivots: NDArray[np.int64]) -> Operand:
+    """It only moves numbers, so a form that has come to the host is not sent back."""
+    shape = (rref.shape[1], rref.shape[1] - len(pivots))
+
+    def arrange(stage: Stage) -> Operand:
+        basis = stage.new(shape, rref.dtype)
+        _core.null_space(stage.put(rref), pivots, basis, stage.place)
+        return stage.take(basis)
+
+    place = rref.device if isinstance(rref, DeviceArray) else "cpu"
+    row = shape[1] * rref.dtype.itemsize
+    cost = Cost(0, rref.dtype, results=shape[0] * row, workspace=len(pivots) * row)
+    return _placement.run("nullspace", place, (rref,), cost, arrange)

@@ -1,7 +1,6 @@
 """Products of host arrays that go in blocks: through one device, or shared by several."""
 
 import contextlib
-import math
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -9,14 +8,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _core
-from ._blocks import Box, fits_at_once, host_memory, slab, whole
+from ._blocks import Box, fits_at_once, slab, whole
 from ._call import Call
 from ._choice import Team
 from ._conveyor import conveyor
 from ._device_array import Operand
 from ._devices import Work
-from ._product import Product, Weights, can_align
-from ._resident import Shape, distinct
+from ._host_memory import require_memory
+from ._product import Product, Weights, can_align, needs_copy, note_partial_output
+from ._resident import Shape, device_type, readable
 from ._sharing import Doer, least_part, share
 
 LEAST_BYTES = 64 << 20  # to and fro. For less, pinning takes about as long as overlap saves
@@ -34,10 +34,7 @@ class LargeProduct(NamedTuple):
     def can_be_cut(self) -> bool:
         """If not, the plain way has nothing to do, or else says what is wrong."""
         target = self.shape if self.c is None else self.c.shape
-        size = math.prod(target) * self.dtype.itemsize
-        if self.c is None and size > host_memory():
-            return False
-        return size > 0 and can_align(self.a.shape, self.b.shape, self.shape, target)
+        return 0 not in target and can_align(self.a.shape, self.b.shape, self.shape, target)
 
     def is_too_large_for(self, device: str, work: Work) -> bool:
         return work.moved_bytes >= LEAST_BYTES or not fits_at_once(work, device)
@@ -76,22 +73,18 @@ class LargeProduct(NamedTuple):
             result = np.empty(self.shape, self.dtype)
             yield Product.of(self.a, self.b, result, self.weights), result
             return
-        c = target = self.c.view(np.ndarray)
-        overlaps = any(np.may_share_memory(c, each) for each in (self.a, self.b))
-        if keeps_c or overlaps or _may_overlap_itself(c):
-            target = np.array(c, order="K") if self.weights.beta != 0 else np.empty_like(c)
-        yield Product.of(self.a, self.b, target, self.weights), self.c
-        if target is not c:
-            np.copyto(c, target)
-
-
-def _may_overlap_itself(array: NDArray[Any]) -> bool:
-    reach = array.itemsize
-    for step, length in sorted(zip(map(abs, array.strides), array.shape, strict=True)):
-        if length > 1 and step < reach:
-            return True
-        reach += step * (length - 1)
-    return False
+        c = self.c.view(np.ndarray)
+        if keeps_c or needs_copy(c, [self.a, self.b]):
+            require_memory("the copy of the output", c.nbytes)
+            copy = np.array(c, order="K") if self.weights.beta != 0 else np.empty_like(c)
+            yield Product.of(self.a, self.b, copy, self.weights), self.c
+            np.copyto(c, copy)
+            return
+        try:
+            yield Product.of(self.a, self.b, c, self.weights), self.c
+        except BaseException as problem:
+            note_partial_output(problem)
+            raise
 
 
 def _axis_to_share(shape: Shape, members: int) -> int:
@@ -102,6 +95,5 @@ def _axis_to_share(shape: Shape, members: int) -> int:
 
 def _multiply_on_host(product: Product, box: Box, place: object) -> None:
     a, b, c = (factor.block(box) for factor in product.factors())
-    # The core copies an operand that it cannot read in place, and must not copy its repeats.
-    a, b = (distinct(each, each.ndim - 2) for each in (a, b))
+    a, b = (readable(each, device_type(each.dtype)) for each in (a, b))
     _core.gemm(a, b, c, *product.weights, place)

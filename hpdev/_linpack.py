@@ -11,12 +11,12 @@ from ._arguments import whole_number
 from ._choice import Devices, Team, request_team
 from ._device_array import to_device
 from ._devices import Work, run_on
-from ._linalg import solve
 from ._linpack_memory import check_memory
 from ._linpack_result import LinpackResult, LinpackTrial
 from ._linpack_system import RandomSystem
 from ._linpack_table import RESIDUAL_LIMIT
 from ._member import narrow
+from ._solve import solve
 
 TYPES = ("float64", "float32", "complex128", "complex64")
 HOST_WARM_UP_ORDER = 1000

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ._linalg import matmul
+from ._matmul import matmul
 
 LARGEST_ENTRY = 10_000
 BLOCK_ELEMENTS = 2**18

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from . import _core
 from ._blocks import Box, Footprint
 from ._resident import Shape, device_type
 
@@ -66,6 +67,15 @@ class Product(NamedTuple):
             Factor(self.b, (*stack, terms, columns)),
             Factor(self.c, (*stack, rows, columns)),
         )
+
+
+def needs_copy(c: NDArray[Any], operands: list[NDArray[Any]]) -> bool:
+    """Whether to write `c` could change an element that is still to be read."""
+    return _core.may_overlap_itself(c) or any(np.may_share_memory(c, each) for each in operands)
+
+
+def note_partial_output(problem: BaseException) -> None:
+    problem.add_note("The output may be partly overwritten: do not use its values.")
 
 
 def can_align(a: Shape, b: Shape, shape: Shape, target: Shape) -> bool:

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _core
+from ._host_memory import require_memory
 
 Shape: TypeAlias = tuple[int, ...]
 
@@ -42,12 +43,38 @@ def dense_strides(shape: Shape, itemsize: int) -> Shape:
 
 def device_type(dtype: np.dtype[Any]) -> np.dtype[Any]:
     """The type in which an operand travels."""
-    return np.dtype(np.float32) if dtype.char == "e" else dtype.newbyteorder("=")
+    if dtype.char == "e":
+        return np.dtype(np.float32)
+    return dtype if dtype.isnative else dtype.newbyteorder("=")
 
 
-def distinct(array: NDArray[Any], axes: int | None = None) -> NDArray[Any]:
-    """Without the repeats of broadcasting, along all its axes or so many of the first."""
-    return array[(*(slice(None if step else 1) for step in array.strides[:axes]), ...)]
+def distinct(array: NDArray[Any]) -> NDArray[Any]:
+    """Without the repeats of broadcasting."""
+    return array[(*(slice(None if step else 1) for step in array.strides), ...)]
+
+
+def distinct_size(array: NDArray[Any]) -> int:
+    return distinct(array).size if 0 in array.strides else array.size
+
+
+def is_readable(array: NDArray[Any]) -> bool:
+    """Whether the core can read it in place."""
+    return array.flags.aligned and array.dtype == device_type(array.dtype)
+
+
+def readable(array: NDArray[Any], dtype: np.dtype[Any]) -> NDArray[Any]:
+    """Aligned and of this type. If that takes a copy, repeats stay repeats."""
+    if array.dtype == dtype and array.flags.aligned:
+        return array
+    if 0 not in array.strides:
+        return array.astype(dtype)
+    return np.broadcast_to(distinct(array).astype(dtype), array.shape)
+
+
+def _dense(array: NDArray[Any], dtype: np.dtype[Any]) -> NDArray[Any]:
+    if array.dtype != dtype or not array.flags.c_contiguous:
+        require_memory("the dense copy of an array for a device", array.size * dtype.itemsize)
+    return np.asarray(array, dtype, order="C")
 
 
 def _memory_order(strides: Shape) -> list[int]:
@@ -63,7 +90,7 @@ def _is_dense(array: Resident) -> bool:
 
 def empty(shape: Shape, dtype: np.dtype[Any], place: object) -> Resident:
     size = math.prod(shape) * dtype.itemsize
-    if size > sys.maxsize:
+    if (size or math.prod(filter(None, shape)) * dtype.itemsize) > sys.maxsize:  # or its strides
         raise MemoryError(f"no device can hold an array of shape {shape}")
     return Resident(
         _core.allocate(size, dtype, place), dtype, shape, dense_strides(shape, dtype.itemsize)
@@ -79,7 +106,7 @@ def converted(array: Resident, dtype: np.dtype[Any], place: object) -> Resident:
 
 def upload_in_c_order(array: NDArray[Any], dtype: np.dtype[Any], place: object) -> Resident:
     copy = empty(array.shape, dtype, place)
-    _core.transfer(copy, np.asarray(array, dtype, order="C"), False, place)
+    _core.transfer(copy, _dense(array, dtype), False, place)
     return copy
 
 
@@ -95,8 +122,7 @@ def write(target: Resident, values: NDArray[Any], place: object) -> None:
     order = _memory_order(target.strides)
     ordered = target.transposed(order)
     if _is_dense(ordered):
-        dense = np.asarray(values.transpose(order), target.dtype, order="C")
-        _core.transfer(ordered, dense, False, place)
+        _core.transfer(ordered, _dense(values.transpose(order), target.dtype), False, place)
     else:
         _core.assign(upload(values, target.dtype, place), target, place)
 
@@ -110,6 +136,7 @@ def download(array: Resident, place: object, out: NDArray[Any] | None = None) ->
     if out is not None and out.transpose(order).flags.c_contiguous:
         _core.transfer(ordered, out.transpose(order), True, place)
         return out
+    require_memory("the copy of a device's array", math.prod(array.shape) * array.dtype.itemsize)
     result = np.empty(ordered.shape, array.dtype)
     _core.transfer(ordered, result, True, place)
     if order != sorted(order):

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from ._blocks import Box, Footprint, cut, fits_at_once, fitting_block, host_memory, slab, whole
+from ._blocks import Box, Footprint, cut, fits_at_once, fitting_block, slab, whole
 from ._call import Call
 from ._choice import Team
 from ._device_array import Operand
@@ -53,9 +53,8 @@ class Stack(NamedTuple):
 
     def can_be_cut(self) -> bool:
         """One matrix is factored once, however many right sides it has."""
-        sizes = [math.prod(shape) * dtype.itemsize for shape, dtype in self.blanks]
-        fits_host = min(sizes) > 0 and sum(sizes) <= host_memory()
-        return fits_host and math.prod(self.inputs[0].shape[:-2]) > 1
+        has_results = all(0 not in shape for shape, _ in self.blanks)
+        return has_results and math.prod(self.inputs[0].shape[:-2]) > 1
 
     def is_too_large_for(self, device: str, work: Work) -> bool:
         return not fits_at_once(work, device)

@@ -2,11 +2,12 @@
 and JAX where they are installed."""
 
 import ctypes
-import gc
 import sys
 
 import numpy as np
 import pytest
+from cuda_stand_in import OtherLibrary
+from cuda_stand_in.isolation import isolated
 from linalg_support import COMPLEX, EXACT, FLOATS, assert_is_product, random_array, residual_ratio
 from numpy.testing import assert_array_equal
 
@@ -42,7 +43,6 @@ def test_numpy_shares_an_array_on_the_cpu(dtype, is_old):
     d[...] = a
     d.free()
     del d
-    gc.collect()
     to_device(np.zeros_like(a), "cpu")
     assert_array_equal(shared, a.T, strict=True)
 
@@ -108,13 +108,39 @@ class Tensor(ctypes.Structure):
     )
 
 
-NAME = b"dltensor_versioned"
+NAME, READ_ONLY, IS_COPIED = b"dltensor_versioned", 1, 2
 capsule_of = ctypes.PYFUNCTYPE(ctypes.py_object, ctypes.c_void_p, ctypes.c_char_p, ctypes.c_void_p)(
     ("PyCapsule_New", ctypes.pythonapi)
 )
 pointer_of = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)(
     ("PyCapsule_GetPointer", ctypes.pythonapi)
 )
+
+
+def test_the_tensor_that_is_lent():
+    def lent(array, **options):
+        capsules.append(array.__dlpack__(max_version=(1, 3), **options))
+        return Tensor.from_address(pointer_of(capsules[-1], NAME))
+
+    d, capsules = to_device(np.ones((2, 3), np.complex64), "cpu"), []
+    t = lent(d.T)
+    assert (*t.version, *t.device, t.flags, t.byte_offset) == (1, 0, 1, 0, 0, 0)
+    assert (t.code, t.bits, t.lanes, t.ndim) == (5, 64, 1, 2)
+    assert (t.shape[:2], t.strides[:2]) == ([3, 2], [1, 3])
+    assert (lent(d, copy=True).flags, lent(d, copy=False).data) == (IS_COPIED, t.data)
+    assert lent(hpdev.eliminate(d).rref).flags == READ_ONLY
+    empty = to_device(np.ones((3, 0)), "cpu")
+    assert lent(empty).data is None
+    assert np.from_dlpack(empty).shape == (3, 0)
+
+
+def test_a_read_only_array_goes_as_a_copy_to_a_consumer_that_asks_for_no_version():
+    rref = hpdev.eliminate(to_device([[2.0, 4.0]], "cpu")).rref
+    first, second = (np.from_dlpack(Relay(rref, is_old=True)) for _ in range(2))
+    assert first.tolist() == [[1, 2]]
+    assert not np.shares_memory(first, second)
+    with pytest.raises(BufferError, match="read-only"):
+        rref.__dlpack__(copy=False)
 
 
 class Foreign:
@@ -195,12 +221,13 @@ def test_assignment_reaches_only_a_borrowed_views_elements(device):
 
 
 @on_cuda
-def test_unaligned_and_read_only_tensors_are_read_but_not_written(device):
+def test_unaligned_read_only_and_copied_tensors_are_read_but_not_written(device):
     a = random_array((3, 3))
     shifted = to_device(np.frombuffer(b"\0" + a.tobytes(), np.uint8), device)
     for foreign in [
         Foreign(shifted, (3, 3), None, byte_offset=1),
-        Foreign(to_device(a, device), (3, 3), None, flags=1),
+        Foreign(to_device(a, device), (3, 3), None, flags=READ_ONLY),
+        Foreign(to_device(a, device), (3, 3), None, flags=IS_COPIED),
     ]:
         assert_is_product(hpdev.matmul(foreign, a).numpy(), a, a)
         with pytest.raises(ValueError, match="read-only"):
@@ -214,12 +241,49 @@ def test_unaligned_and_read_only_tensors_are_read_but_not_written(device):
         ({"code": 4}, TypeError, "a has dtype"),
         ({"lanes": 2}, TypeError, "a has dtype"),
         ({"version": (2, 0)}, BufferError, "DLPack 2"),
+        ({"device": (1, 0)}, BufferError, r"gives device \(1, 0\)"),
+        ({"ndim": 65}, BufferError, "0 to 64 axes"),
+        ({"ndim": -1}, BufferError, "0 to 64 axes"),
+        ({"shape": (-2,)}, BufferError, "negative length"),
+        ({"shape": (2**61,), "strides": (0,)}, BufferError, "64 bits"),
+        ({"strides": (2**61,)}, BufferError, "64 bits"),
     ],
 )
 @on_cuda
 def test_tensors_that_cannot_be_read(device, fields, error, cause):
+    foreign = Foreign(to_device(np.ones(4), device), **{"shape": (2,), "strides": None} | fields)
     with pytest.raises(error, match=cause):
-        hpdev.matmul(Foreign(to_device(np.ones(4), device), (2,), None, **fields), [1, 1])
+        hpdev.matmul(foreign, [1, 1])
+    assert foreign.returned == 1
+
+
+@on_cuda
+def test_a_view_whose_sign_is_not_in_its_memory_is_refused(device):
+    negated = Relay(to_device([1.0], device))
+    negated.is_neg = lambda: True  # as a tensor of PyTorch has it
+    with pytest.raises(BufferError, match="resolve_neg"):
+        hpdev.matmul(negated, [1])
+
+
+@on_cuda
+def test_a_producer_that_withholds_the_flags_is_read_but_not_written(device):
+    class LikeJax(Relay):
+        def __dlpack__(self, stream=None, max_version=None):
+            return self.array.__dlpack__()
+
+    immutable = LikeJax(to_device(np.eye(2), device))
+    assert hpdev.matmul(immutable, [1, 2]).numpy().tolist() == [1, 2]
+    with pytest.raises(ValueError, match="read-only"):
+        hpdev.matmul(np.eye(2), np.eye(2), immutable)
+
+
+@isolated()
+def test_to_device_returns_only_when_the_producers_work_is_done():
+    with OtherLibrary() as other:
+        theirs = other.start_upload(np.arange(4.0))
+    to_device(other.lend(theirs))
+    with other:
+        other.free()  # of which the stand-in complains while the upload is queued
 
 
 @pytest.mark.parametrize(

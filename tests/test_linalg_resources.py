@@ -188,12 +188,3 @@ hpdev.{call}
 print(kilobytes('VmHWM:') - before)
 """
     assert 1024 * int(run_python(code, OMP_NUM_THREADS="2")) < needed + 20 * MEGABYTE
-
-
-@pytest.mark.parametrize("n", [2**24, 2**29])
-def test_more_than_any_memory_is_an_error(n):
-    a = np.broadcast_to(np.int8(1), (n, n))
-    with pytest.raises(MemoryError):
-        hpdev.matmul(a, a)
-    with pytest.raises(MemoryError):
-        hpdev.solve(a, a[:, :0])

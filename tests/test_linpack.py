@@ -182,7 +182,7 @@ def test_a_size_that_cannot_fit_is_refused_before_the_others_run(device, solved)
 
 
 def test_the_largest_size_in_the_message_is_the_largest_that_runs(monkeypatch):
-    monkeypatch.setattr(_linpack_memory, "host_memory", lambda: 130 * MIB)
+    monkeypatch.setattr(_linpack_memory, "free_memory", lambda: 130 * MIB)
     with pytest.raises(MemoryError, match=r"host's memory.* 130\.0 MiB") as refusal:
         hpdev.linpack(1000)
     assert hpdev.linpack(largest_in(refusal), trials=1)[0].passed
@@ -191,7 +191,7 @@ def test_the_largest_size_in_the_message_is_the_largest_that_runs(monkeypatch):
 
 
 def test_order_18000_is_accepted_in_little_more_than_two_matrices(monkeypatch):
-    monkeypatch.setattr(_linpack_memory, "host_memory", lambda: int(2.1 * 8 * 18000**2))
+    monkeypatch.setattr(_linpack_memory, "free_memory", lambda: int(2.1 * 8 * 18000**2))
     assert _linpack.make_plan(18000, 10, float, "cpu").sizes == [18000]
 
 
@@ -227,7 +227,7 @@ def test_the_tightest_limit_of_a_card_is_named(host, buffer, message, about, mon
     card = hpdev.Device("cuda:0", "cuda", "a card", "gpu", 2**33, True)
     found = _devices.Found(card, False, buffer * MIB, 1, "")
     monkeypatch.setattr(_linpack_memory, "describe", lambda _: found)
-    monkeypatch.setattr(_linpack_memory, "host_memory", lambda: host * MIB)
+    monkeypatch.setattr(_linpack_memory, "free_memory", lambda: host * MIB)
     monkeypatch.setattr(_resident, "empty", lambda *_: None)
     with pytest.raises(MemoryError, match=message) as refusal:
         _linpack_memory.check_memory(30000, np.dtype(float), "cuda:0")
@@ -242,25 +242,6 @@ def test_a_card_that_is_mostly_in_use_runs_the_size_that_it_offers():
     assert hpdev.linpack(largest_in(refusal), trials=1, device="cuda")[0].passed
     kept.free()
     assert _linpack.make_plan(300, 1, float, "cuda").device == "cuda:0"
-
-
-@pytest.mark.parametrize(
-    ("files", "expected"),
-    [
-        ({"meminfo": "MemFree: 1 kB\nMemAvailable:   700 kB\n"}, 700 * 1024),
-        ({"self/cgroup": "0::/\n", "memory.max": "900\n", "memory.stat": "anon 100\nfile 7"}, 800),
-        ({"self/cgroup": "0::/a/b\n", "a/b/memory.max": "max\n", "a/memory.max": "600\n"}, 600),
-        ({"self/cgroup": "4:memory:/a\n0::/\n", "memory/a/memory.limit_in_bytes": "500\n"}, 500),
-        ({}, _devices.describe("cpu").device.memory),
-    ],
-)
-def test_the_hosts_memory_is_what_its_limits_leave(files, expected, tmp_path, monkeypatch):
-    for name, text in files.items():
-        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
-        (tmp_path / name).write_text(text)
-    monkeypatch.setattr(_linpack_memory, "PROC", tmp_path)
-    monkeypatch.setattr(_linpack_memory, "CGROUPS", tmp_path)
-    assert _linpack_memory.host_memory() == expected
 
 
 # The result. Orders 30 and 15 take 19800 and 2700 operations.

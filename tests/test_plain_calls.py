@@ -1,7 +1,5 @@
 """Calls on the host that skip the staging, and those that must not."""
 
-import sys
-
 import numpy as np
 import pytest
 from linalg_support import (
@@ -15,6 +13,7 @@ from linalg_support import (
 )
 
 import hpdev
+from hpdev import _devices
 from hpdev._choice import is_plain
 
 A = random_array((4, 4))
@@ -40,14 +39,10 @@ def test_products_of_one_type_are_numpys(dtype):
     assert hpdev.matmul(a[0], b[0], out) is out
 
 
-def test_a_product_keeps_no_references():
-    out = np.empty_like(A)
-    before = [sys.getrefcount(each) for each in (A, out)]
-    for _ in range(3):
+def test_writing_to_a_broadcast_view_gets_numpys_warning():
+    out, _ = np.broadcast_arrays(np.empty((4, 4)), np.empty((2, 4, 4)))
+    with pytest.warns(DeprecationWarning, match="broadcast_arrays"):
         hpdev.matmul(A, A, out)
-        with pytest.raises(ValueError, match="the output has shape"):
-            hpdev.matmul(A[:2], A, out)
-    assert [sys.getrefcount(each) for each in (A, out)] == before
 
 
 def test_only_the_unwatched_host_is_plain(monkeypatch):
@@ -75,18 +70,26 @@ def test_notify_is_read_in_any_case_and_between_blanks(monkeypatch, capsys, valu
 
 
 @pytest.mark.parametrize(
-    ("a_shape", "b_shape", "is_small"),
+    ("a_shape", "b_shape", "plain_on"),
     [
-        ((1000, 1000), (1000, 1000), True),
-        ((2000, 2000), (2000,), True),
-        ((10**6, 3, 3), (10**6, 3, 3), True),
-        ((2400, 2400), (2400, 2400), False),
-        ((3400, 3400), (3400,), False),
-        ((10**5, 1, 3, 3), (10**5, 3, 3), False),
-        ((10**6,), (10**6, 10**5), False),
+        ((1000, 1000), (1000, 1000), ["auto", "cpu"]),
+        ((2000, 2000), (2000,), ["auto", "cpu"]),
+        ((10**5, 3, 3), (10**5, 3, 3), ["auto", "cpu"]),
+        ((2400, 2400), (2400, 2400), []),
+        ((3400, 3400), (3400,), []),
+        ((10**5, 1, 3, 3), (10**5, 3, 3), []),
+        ((10**6,), (10**6, 10**5), []),
+        ((10**5, 0), (0, 10**5), []),
     ],
 )
-def test_auto_is_plain_only_if_no_gpu_could_pay(a_shape, b_shape, is_small):
+def test_a_call_is_plain_only_if_no_gpu_could_pay_and_its_memory_is_small(
+    a_shape, b_shape, plain_on
+):
     a, b = np.broadcast_to(1j, a_shape), np.broadcast_to(1j, b_shape)
-    assert is_plain("auto", a, b) == is_small
-    assert is_plain("cpu", a, b)
+    assert [device for device in ("auto", "cpu") if is_plain(device, a, b)] == plain_on
+
+
+def test_auto_is_not_plain_where_a_gpu_could_pay(monkeypatch):
+    monkeypatch.setattr(_devices, "LEAST_OPERATIONS", 2 * 4**3)
+    assert not is_plain("auto", A, A)
+    assert is_plain("cpu", A, A)

@@ -47,10 +47,6 @@ static int to_conveyor(PyObject *capsule, void *conveyor) {
     return self && self->conveyor;
 }
 
-static PyObject *none_or_raise(hp_status status, const hp_error *error) {
-    return status == HP_OK ? Py_NewRef(Py_None) : hp_py_raise(error);
-}
-
 /* The slots' sizes are a contiguous vector of int64. */
 static PyObject *open_conveyor(PyObject *module, PyObject *arguments) {
     (void)module;
@@ -80,7 +76,7 @@ static PyObject *close_conveyor(PyObject *module, PyObject *capsule) {
     (void)module;
     holder *self = PyCapsule_GetPointer(capsule, conveyor_name);
     hp_error error;
-    return self ? none_or_raise(close_held(self, &error), &error) : NULL;
+    return self ? hp_py_none_or_raise(close_held(self, &error), &error) : NULL;
 }
 
 static PyObject *convey(PyObject *module, PyObject *arguments) {
@@ -94,7 +90,7 @@ static PyObject *convey(PyObject *module, PyObject *arguments) {
     hp_error error;
     hp_status status;
     HP_WITHOUT_GIL(status = hp_conveyor_move(conveyor, slot, &host, downloads, &error));
-    return none_or_raise(status, &error);
+    return hp_py_none_or_raise(status, &error);
 }
 
 /* A Resident with a slot's number for its memory. */
@@ -126,7 +122,7 @@ static PyObject *multiply_slots(PyObject *module, PyObject *arguments) {
     hp_error error;
     hp_status status;
     HP_WITHOUT_GIL(status = hp_conveyor_multiply(conveyor, alpha, operands, beta, &error));
-    return none_or_raise(status, &error);
+    return hp_py_none_or_raise(status, &error);
 }
 
 PyMethodDef hp_py_conveyor_methods[] = {

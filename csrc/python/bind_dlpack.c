@@ -4,8 +4,6 @@
 
 #include <stdlib.h>
 
-enum { READ_ONLY = 1 };
-
 typedef struct {
     void *data;
     int32_t device_type, device_id;
@@ -69,7 +67,7 @@ static void destroy_unused(PyObject *capsule) {
 
 static void describe(const hp_view *view, loan *self, tensor *lent) {
     const int size = hp_dtype_size(view->dtype);
-    lent->data = (char *)view->buffer.handle + view->buffer.offset;
+    lent->data = hp_view_is_empty(view) ? NULL : hp_host_address(view->buffer);
     lent->ndim = view->ndim;
     lent->bits = (uint8_t)(8 * size);
     lent->lanes = 1;
@@ -120,17 +118,37 @@ static void give_back_versioned(void *borrowed) {
         self->deleter(self);
 }
 
-static PyObject *take_over(const tensor *borrowed, bool is_read_only, hp_memory memory) {
+static bool has_shape(const tensor *borrowed) {
+    bool is_valid = borrowed->ndim >= 0 && borrowed->ndim <= HP_MAX_DIMS;
+    for (int axis = 0; is_valid && axis < borrowed->ndim; axis++)
+        is_valid = borrowed->shape[axis] >= 0;
+    if (!is_valid)
+        PyErr_Format(PyExc_BufferError, "a tensor must have 0 to %d axes, of no negative length",
+                     HP_MAX_DIMS);
+    return is_valid;
+}
+
+/* `flags` is NULL for a tensor with no version. */
+static PyObject *take_over(const tensor *borrowed, const uint64_t *flags, hp_memory memory) {
     memory.buffer = (hp_buffer){borrowed->data, (int64_t)borrowed->byte_offset};
     PyObject *capsule = hp_py_wrap_memory(memory);
-    if (!capsule)
-        return NULL;
-    const uint64_t address = (uintptr_t)borrowed->data + borrowed->byte_offset;
-    return Py_BuildValue(
-        "NK(iii)NNN", capsule, (unsigned long long)address, borrowed->type_code, borrowed->bits,
-        borrowed->lanes, hp_py_tuple_of(borrowed->shape, borrowed->ndim),
-        borrowed->strides ? hp_py_tuple_of(borrowed->strides, borrowed->ndim) : Py_NewRef(Py_None),
-        PyBool_FromLong(is_read_only));
+    PyObject *shape =
+        capsule && has_shape(borrowed) ? hp_py_tuple_of(borrowed->shape, borrowed->ndim) : NULL;
+    PyObject *strides = !shape              ? NULL
+                        : borrowed->strides ? hp_py_tuple_of(borrowed->strides, borrowed->ndim)
+                                            : Py_NewRef(Py_None);
+    PyObject *result = NULL;
+    if (strides)
+        result =
+            Py_BuildValue("OK(ii)(iii)OON", capsule,
+                          (unsigned long long)(uintptr_t)borrowed->data + borrowed->byte_offset,
+                          borrowed->device_type, borrowed->device_id, borrowed->type_code,
+                          borrowed->bits, borrowed->lanes, shape, strides,
+                          flags ? PyLong_FromUnsignedLongLong(*flags) : Py_NewRef(Py_None));
+    Py_XDECREF(capsule);
+    Py_XDECREF(shape);
+    Py_XDECREF(strides);
+    return result;
 }
 
 static PyObject *borrow(PyObject *module, PyObject *arguments) {
@@ -143,17 +161,19 @@ static PyObject *borrow(PyObject *module, PyObject *arguments) {
         const plain_tensor *plain = memory.loan = PyCapsule_GetPointer(capsule, plain_name);
         memory.give_back = give_back_plain;
         PyCapsule_SetName(capsule, "used_dltensor");
-        return take_over(&plain->tensor, false, memory);
+        return take_over(&plain->tensor, NULL, memory);
     }
     if (!PyCapsule_IsValid(capsule, versioned_name))
         return PyErr_Format(PyExc_BufferError, "__dlpack__ gave %R, not a new tensor", capsule);
     const versioned_tensor *versioned = memory.loan = PyCapsule_GetPointer(capsule, versioned_name);
-    if (versioned->major != 1)
-        return PyErr_Format(PyExc_BufferError, "hpdev reads DLPack 1, and this tensor is DLPack %u",
-                            versioned->major);
+    const unsigned major = versioned->major;
     memory.give_back = give_back_versioned;
     PyCapsule_SetName(capsule, "used_dltensor_versioned");
-    return take_over(&versioned->tensor, versioned->flags & READ_ONLY, memory);
+    if (major == 1)
+        return take_over(&versioned->tensor, &versioned->flags, memory);
+    give_back_versioned(memory.loan); /* the deleter is all that other versions have in common */
+    return PyErr_Format(PyExc_BufferError, "hpdev reads DLPack 1, and this tensor is DLPack %u",
+                        major);
 }
 
 PyMethodDef hp_py_dlpack_methods[] = {

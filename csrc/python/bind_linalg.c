@@ -1,50 +1,11 @@
 /* Products and linear systems. The Python side has chosen the type that the work is done in. */
-#include "python/binding.h"
+#include "python/operand.h"
 
 #include "device/registry.h"
 #include "linalg/linalg.h"
 
 typedef struct {
-    PyObject *array; /* owned */
-    hp_view view;
-} operand;
-
-/* A converter for "O&" that cleans up after itself. It copies an array only if the core cannot read
- * it in place: unaligned, byte-swapped or of half precision. */
-static int to_operand(PyObject *object, void *result) {
-    operand *self = result;
-    if (!object) {
-        Py_CLEAR(self->array);
-        return 0;
-    }
-    const int type = PyArray_Check(object) ? PyArray_TYPE((PyArrayObject *)object) : NPY_NOTYPE;
-    self->array =
-        type == NPY_NOTYPE || (type != NPY_HALF && PyArray_ISBEHAVED_RO((PyArrayObject *)object))
-            ? Py_NewRef(object)
-            : PyArray_FROM_OTF(object, type == NPY_HALF ? NPY_FLOAT : type, NPY_ARRAY_ALIGNED);
-    if (self->array && hp_py_to_view(self->array, &self->view))
-        return Py_CLEANUP_SUPPORTED;
-    Py_CLEAR(self->array);
-    return 0;
-}
-
-/* `target` is an array to write into, or the dtype of a new one on the host, of the view's shape.
- * The view then describes it. */
-static PyObject *result_in(PyObject *target, hp_view *view) {
-    npy_intp shape[HP_MAX_DIMS];
-    for (int axis = 0; axis < view->ndim; axis++)
-        shape[axis] = view->shape[axis];
-    PyObject *array =
-        PyArray_DescrCheck(target)
-            ? PyArray_SimpleNew(view->ndim, shape, ((PyArray_Descr *)target)->type_num)
-            : Py_NewRef(target);
-    if (array && !hp_py_to_view(array, view))
-        Py_CLEAR(array);
-    return array;
-}
-
-typedef struct {
-    operand a, b;
+    hp_py_operand a, b;
     hp_scalar alpha, beta;
     hp_device device;
 } product;
@@ -55,7 +16,7 @@ static PyObject *multiply(const product *call, PyObject *target) {
     hp_status status = hp_product_shape(&call->a.view, &call->b.view, &c, &error);
     if (status != HP_OK)
         return hp_py_raise(&error);
-    PyObject *result = result_in(target, &c);
+    PyObject *result = hp_py_result_in(target, &c);
     if (!result)
         return NULL;
     HP_ON_DEVICE(
@@ -72,9 +33,9 @@ static PyObject *gemm(PyObject *module, PyObject *arguments) {
     product call;
     PyObject *target = NULL;
     int conjugates_a = 0, conjugates_b = 0;
-    if (!PyArg_ParseTuple(arguments, "O&O&OO&O&ppO&", to_operand, &call.a, to_operand, &call.b,
-                          &target, hp_py_to_scalar, &call.alpha, hp_py_to_scalar, &call.beta,
-                          &conjugates_a, &conjugates_b, hp_py_to_device, &call.device))
+    if (!PyArg_ParseTuple(arguments, "O&O&OO&O&ppO&", hp_py_to_operand, &call.a, hp_py_to_operand,
+                          &call.b, &target, hp_py_to_scalar, &call.alpha, hp_py_to_scalar,
+                          &call.beta, &conjugates_a, &conjugates_b, hp_py_to_device, &call.device))
         return NULL;
     if (conjugates_a)
         hp_view_conjugate(&call.a.view);
@@ -91,6 +52,12 @@ static bool is_ready_in(PyObject *object, int type) {
     return PyArray_CheckExact(object) && PyArray_TYPE(array) == type && PyArray_ISBEHAVED_RO(array);
 }
 
+static bool is_plain_output(PyObject *object, int type) {
+    PyArrayObject *array = (PyArrayObject *)object;
+    return is_ready_in(object, type) && PyArray_ISWRITEABLE(array) &&
+           PyArray_SIZE(array) <= HP_MOST_UNCHECKED_ELEMENTS;
+}
+
 /* Whether the arrays have one type, which is then that of the work and of the result too. */
 static bool are_alike(PyObject *a, PyObject *b, PyObject *out) {
     const int type = PyArray_Check(a) ? PyArray_TYPE((PyArrayObject *)a) : NPY_NOTYPE;
@@ -98,8 +65,7 @@ static bool are_alike(PyObject *a, PyObject *b, PyObject *out) {
                            type == NPY_FLOAT || type == NPY_DOUBLE || type == NPY_CFLOAT ||
                            type == NPY_CDOUBLE;
     return is_native && is_ready_in(a, type) && is_ready_in(b, type) &&
-           (out == Py_None ||
-            (is_ready_in(out, type) && PyArray_ISWRITEABLE((PyArrayObject *)out)));
+           (out == Py_None || is_plain_output(out, type));
 }
 
 /* numpy.matmul(a, b, out) on the host, or None for arrays that need the rules for types. */
@@ -138,7 +104,7 @@ static PyObject *with_diagnosis(PyObject *result, hp_status status, const hp_dia
 }
 
 typedef struct {
-    operand a, b;
+    hp_py_operand a, b;
     hp_view pivots;
     bool is_factored;
     int check, mixed, transposition;
@@ -154,7 +120,7 @@ static PyObject *solve_system(const linear_system *call) {
     hp_status status = hp_solution_shape(a, b, &x, &error);
     if (status != HP_OK)
         return hp_py_raise(&error);
-    PyObject *result = result_in(call->target, &x);
+    PyObject *result = hp_py_result_in(call->target, &x);
     if (!result)
         return NULL;
     if (call->is_factored)
@@ -179,8 +145,9 @@ static PyObject *solve(PyObject *module, PyObject *arguments) {
     (void)module;
     linear_system call;
     call.is_factored = false;
-    if (!PyArg_ParseTuple(arguments, "O&O&OppO&", to_operand, &call.a, to_operand, &call.b,
-                          &call.target, &call.check, &call.mixed, hp_py_to_device, &call.device))
+    if (!PyArg_ParseTuple(arguments, "O&O&OppO&", hp_py_to_operand, &call.a, hp_py_to_operand,
+                          &call.b, &call.target, &call.check, &call.mixed, hp_py_to_device,
+                          &call.device))
         return NULL;
     return solve_and_release(&call);
 }
@@ -189,20 +156,20 @@ static PyObject *lu_solve(PyObject *module, PyObject *arguments) {
     (void)module;
     linear_system call;
     call.is_factored = true;
-    if (!PyArg_ParseTuple(arguments, "O&O&O&OiO&", to_operand, &call.a, hp_py_to_view, &call.pivots,
-                          to_operand, &call.b, &call.target, &call.transposition, hp_py_to_device,
-                          &call.device))
+    if (!PyArg_ParseTuple(arguments, "O&O&O&OiO&", hp_py_to_operand, &call.a, hp_py_to_view,
+                          &call.pivots, hp_py_to_operand, &call.b, &call.target,
+                          &call.transposition, hp_py_to_device, &call.device))
         return NULL;
     return solve_and_release(&call);
 }
 
 static PyObject *lu_factor(PyObject *module, PyObject *arguments) {
     (void)module;
-    operand a;
+    hp_py_operand a;
     hp_view lu, pivots;
     hp_device device;
-    if (!PyArg_ParseTuple(arguments, "O&O&O&O&", to_operand, &a, hp_py_to_view, &lu, hp_py_to_view,
-                          &pivots, hp_py_to_device, &device))
+    if (!PyArg_ParseTuple(arguments, "O&O&O&O&", hp_py_to_operand, &a, hp_py_to_view, &lu,
+                          hp_py_to_view, &pivots, hp_py_to_device, &device))
         return NULL;
     hp_diagnosis diagnosis;
     hp_error error;
@@ -215,11 +182,11 @@ static PyObject *lu_factor(PyObject *module, PyObject *arguments) {
 
 static PyObject *inv(PyObject *module, PyObject *arguments) {
     (void)module;
-    operand a;
+    hp_py_operand a;
     hp_view x;
     int check = 0;
     hp_device device;
-    if (!PyArg_ParseTuple(arguments, "O&O&pO&", to_operand, &a, hp_py_to_view, &x, &check,
+    if (!PyArg_ParseTuple(arguments, "O&O&pO&", hp_py_to_operand, &a, hp_py_to_view, &x, &check,
                           hp_py_to_device, &device))
         return NULL;
     hp_diagnosis diagnosis;
@@ -234,10 +201,10 @@ static PyObject *inv(PyObject *module, PyObject *arguments) {
 /* The last argument, the array for logarithms, may be left out. */
 static PyObject *det(PyObject *module, PyObject *arguments) {
     (void)module;
-    operand a;
+    hp_py_operand a;
     hp_view results, logarithms = {.ndim = -1};
     hp_device device;
-    if (!PyArg_ParseTuple(arguments, "O&O&O&|O&", to_operand, &a, hp_py_to_device, &device,
+    if (!PyArg_ParseTuple(arguments, "O&O&O&|O&", hp_py_to_operand, &a, hp_py_to_device, &device,
                           hp_py_to_view, &results, hp_py_to_view, &logarithms))
         return NULL;
     hp_error error;
@@ -246,7 +213,7 @@ static PyObject *det(PyObject *module, PyObject *arguments) {
                  hp_determinant(&device, &a.view, &results,
                                 logarithms.ndim < 0 ? NULL : &logarithms, &error));
     Py_DECREF(a.array);
-    return status == HP_OK ? Py_NewRef(Py_None) : hp_py_raise(&error);
+    return hp_py_none_or_raise(status, &error);
 }
 
 /* A vector becomes a column. */
@@ -259,13 +226,13 @@ static hp_view as_matrix(hp_view view) {
 /* `pivots` is an int64 array on the host, with room for all. Returns the rank, and the verdict. */
 static PyObject *eliminate(PyObject *module, PyObject *arguments) {
     (void)module;
-    operand a, b;
+    hp_py_operand a, b;
     hp_view rref, solution, pivots;
     double tol = 0;
     hp_device device;
-    if (!PyArg_ParseTuple(arguments, "O&O&dO&O&O&O&", to_operand, &a, to_operand, &b, &tol,
-                          hp_py_to_view, &rref, hp_py_to_view, &solution, hp_py_to_view, &pivots,
-                          hp_py_to_device, &device))
+    if (!PyArg_ParseTuple(arguments, "O&O&dO&O&O&O&", hp_py_to_operand, &a, hp_py_to_operand, &b,
+                          &tol, hp_py_to_view, &rref, hp_py_to_view, &solution, hp_py_to_view,
+                          &pivots, hp_py_to_device, &device))
         return NULL;
     const hp_system_views system = {a.view, as_matrix(b.view), rref, as_matrix(solution)};
     hp_echelon form = {.pivots = hp_host_address(pivots.buffer)};
@@ -290,7 +257,7 @@ static PyObject *null_space(PyObject *module, PyObject *arguments) {
     hp_error error;
     hp_status status = HP_OK;
     HP_ON_DEVICE(status, &device, &error, hp_null_space(&device, &rref, &form, &basis, &error));
-    return status == HP_OK ? Py_NewRef(Py_None) : hp_py_raise(&error);
+    return hp_py_none_or_raise(status, &error);
 }
 
 typedef hp_status (*shape_rule)(const hp_view *a, const hp_view *b, hp_view *result,
@@ -315,7 +282,14 @@ static PyObject *solution_shape(PyObject *module, PyObject *arguments) {
     return result_shape(hp_solution_shape, arguments);
 }
 
+static PyObject *may_overlap_itself(PyObject *module, PyObject *array) {
+    (void)module;
+    hp_view view;
+    return hp_py_to_view(array, &view) ? PyBool_FromLong(hp_view_may_overlap_itself(&view)) : NULL;
+}
+
 PyMethodDef hp_py_linalg_methods[] = {
+    {"may_overlap_itself", may_overlap_itself, METH_O, NULL},
     {"product_shape", product_shape, METH_VARARGS, NULL},
     {"solution_shape", solution_shape, METH_VARARGS, NULL},
     {"gemm", gemm, METH_VARARGS, NULL},

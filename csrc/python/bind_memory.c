@@ -70,7 +70,7 @@ static PyObject *transfer(PyObject *module, PyObject *arguments) {
     HP_ON_DEVICE(status, &device, &error,
                  downloads ? hp_device_download(&device, data, resident.buffer, bytes, &error)
                            : hp_device_upload(&device, resident.buffer, data, bytes, &error));
-    return status == HP_OK ? Py_NewRef(Py_None) : hp_py_raise(&error);
+    return hp_py_none_or_raise(status, &error);
 }
 
 static PyObject *assign(PyObject *module, PyObject *arguments) {
@@ -83,7 +83,7 @@ static PyObject *assign(PyObject *module, PyObject *arguments) {
     hp_error error;
     hp_status status;
     HP_ON_DEVICE(status, &device, &error, hp_assign(&device, &from, &to, &error));
-    return status == HP_OK ? Py_NewRef(Py_None) : hp_py_raise(&error);
+    return hp_py_none_or_raise(status, &error);
 }
 
 PyMethodDef hp_py_memory_methods[] = {

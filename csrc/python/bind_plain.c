@@ -1,6 +1,6 @@
-/* Whether a call can skip the choice of a device, the staging and the journal. In Python these few
- * tests would take as long as a small product. */
-#include "python/binding.h"
+/* Whether a call can skip the choice of a device, the check of memory, the staging and the journal.
+ * In Python these few tests would take as long as a small product. */
+#include "python/operand.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -35,26 +35,31 @@ static bool is_named(PyObject *device, const char *name) {
     return PyUnicode_Check(device) && PyUnicode_CompareWithASCIIString(device, name) == 0;
 }
 
-/* 1 where the array has no such axis. */
-static double length_from_end(PyObject *object, int from_last) {
-    PyArrayObject *array = (PyArrayObject *)object;
-    const int axis = PyArray_NDIM(array) - 1 - from_last;
-    return axis >= 0 ? (double)PyArray_DIM(array, axis) : 1;
-}
-
 static double larger(double a, double b) {
     return a > b ? a : b;
 }
 
+/* At least 1, also where the array has no such axis: an empty axis must not hide a huge one. */
+static double length_from_end(PyObject *object, int from_last) {
+    PyArrayObject *array = (PyArrayObject *)object;
+    const int axis = PyArray_NDIM(array) - 1 - from_last;
+    return axis >= 0 ? larger((double)PyArray_DIM(array, axis), 1) : 1;
+}
+
+typedef struct {
+    double operations, elements;
+} bounds;
+
 /* Nothing takes more than to factor each complex matrix of a, and to multiply it by its b. */
-static double most_operations(PyObject *a, PyObject *b) {
+static bounds bounds_of(PyObject *a, PyObject *b) {
     const int a_axes = PyArray_NDIM((PyArrayObject *)a), b_axes = PyArray_NDIM((PyArrayObject *)b);
     const double rows = length_from_end(a, 1), columns = length_from_end(a, 0);
     const double sides = b_axes > 1 ? length_from_end(b, 0) : 1;
     double items = 1;
     for (int axis = 2; axis < a_axes || axis < b_axes; axis++)
         items *= larger(length_from_end(a, axis), length_from_end(b, axis));
-    return 4 * items * rows * columns * ((rows < columns ? rows : columns) + 2 * sides);
+    return (bounds){4 * items * rows * columns * ((rows < columns ? rows : columns) + 2 * sides),
+                    items * (rows * columns + (rows + columns) * sides)};
 }
 
 typedef enum { HOST, AUTOMATIC, ANOTHER } request;
@@ -77,11 +82,14 @@ static PyObject *is_plain(PyObject *module, PyObject *const *arguments, Py_ssize
     PyObject *const a = arguments[1], *const b = arguments[2];
     if (!PyArray_CheckExact(a) || !PyArray_CheckExact(b) || is_notifying())
         return Py_NewRef(Py_False);
+    const bounds most = bounds_of(a, b);
+    if (most.elements > HP_MOST_UNCHECKED_ELEMENTS)
+        return Py_NewRef(Py_False);
     const request asked = read_request(arguments[0]);
     if (asked != AUTOMATIC)
         return PyBool_FromLong(asked == HOST);
     const double least = PyFloat_AsDouble(arguments[3]);
-    return least < 0 && PyErr_Occurred() ? NULL : PyBool_FromLong(most_operations(a, b) < least);
+    return least < 0 && PyErr_Occurred() ? NULL : PyBool_FromLong(most.operations < least);
 }
 
 PyMethodDef hp_py_plain_methods[] = {

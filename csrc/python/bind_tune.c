@@ -59,7 +59,7 @@ static PyObject *try_tiling(PyObject *module, PyObject *arguments) {
     device.trial = &trial;
     if (status == HP_OK)
         HP_ON_DEVICE(status, &device, &error, hp_gemm(&device, alpha, &a, &b, beta, &c, &error));
-    return status == HP_OK ? Py_NewRef(Py_None) : hp_py_raise(&error);
+    return hp_py_none_or_raise(status, &error);
 }
 
 /* It does not open the device. */

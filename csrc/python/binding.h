@@ -33,6 +33,12 @@
 /* Raises the exception that stands for a failure of the core, and returns NULL. */
 PyObject *hp_py_raise(const hp_error *error);
 
+/* Never use Py_RETURN_NONE: with the headers of Python 3.12 it takes no reference, and 3.11, which
+ * loads the same wheel, needs one. */
+static inline PyObject *hp_py_none_or_raise(hp_status status, const hp_error *error) {
+    return status == HP_OK ? Py_NewRef(Py_None) : hp_py_raise(error);
+}
+
 /* For METH_FASTCALL: a function as a table lists it, and a count of arguments that raises if wrong.
  */
 #define HP_FAST_FUNCTION(function) ((PyCFunction)(void (*)(void))(function))
