@@ -62,21 +62,27 @@ static void write_small(const hp_gpu_shape *shape, hp_text *text) {
     hp_embedded_append(text, "linalg/small_flat.c");
 }
 
-static void write_source(const hp_device *device, const void *context, hp_text *text) {
-    const recipe *self = context;
-    const hp_gpu_job *job = self->job;
+/* What every kind starts with. */
+static void write_elements(const hp_device *device, const hp_gpu_job *job,
+                           const hp_gpu_shape *shape, hp_text *text) {
     hp_program_begin(device, job->reads_float64, text);
     hp_text_printf(text, "#define HP_PART %s\n", TYPES[job->working].real);
     define(text, "IS_FLOAT", hp_dtype_is_float(job->working));
     define(text, "IS_COMPLEX", hp_dtype_is_complex(job->working));
     define(text, "VECTOR_BYTES", job->info.vector_bytes);
     define(text, "RUN", hp_gpu_run(job));
-    define(text, "MEMBERS", self->shape->members);
+    define(text, "MEMBERS", shape->members);
     hp_embedded_append(text, "linalg/layout.h");
     hp_embedded_append(text, "linalg/real.h");
     hp_embedded_append(text, "linalg/arithmetic.h");
     hp_embedded_append(text, "linalg/vector.h");
     hp_embedded_append(text, "linalg/element.h");
+}
+
+static void write_source(const hp_device *device, const void *context, hp_text *text) {
+    const recipe *self = context;
+    const hp_gpu_job *job = self->job;
+    write_elements(device, job, self->shape, text);
     switch (self->kind) {
     case HP_PROGRAM_PASSES:
         define(text, "STRIP", job->style->strip);
