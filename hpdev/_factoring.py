@@ -98,7 +98,7 @@ def solve(
     a: Operand, b: Operand, dtype: _Dtype, options: tuple[bool, bool], device: object
 ) -> tuple[Any, Diagnosis]:
     """The options are `check` and `mixed`."""
-    if is_plain(device, a, b):
+    if is_plain(device, a, b) and _core.is_small(a, b):
         return _core.solve(a, b, dtype, *options, "cpu")
     shape, (check, mixed) = _core.solution_shape(a.shape, b.shape), options
 
@@ -119,7 +119,7 @@ def solve(
 
 
 def inv(a: Operand, dtype: _Dtype, check: bool, device: object) -> tuple[Any, Diagnosis]:
-    if is_plain(device, a, a):
+    if is_plain(device, a, a) and _core.is_small(a, a):
         inverse = np.empty(a.shape, dtype)
         return inverse, _core.inv(a, inverse, check, "cpu")[1]
 
@@ -140,7 +140,7 @@ def determinant(
     """The determinants, or else their signs and logarithms."""
     shape = a.shape[:-2]
     dtypes = [dtype, np.dtype(dtype.char.lower())] if in_logarithms else [dtype]
-    if is_plain(device, a, _NO_SIDES):
+    if is_plain(device, a, _NO_SIDES) and _core.is_small(a, _NO_SIDES):
         on_host = [np.empty(shape, each) for each in dtypes]
         _core.det(a, "cpu", *on_host)
         return on_host
@@ -159,7 +159,7 @@ def lu_factor(a: Operand, dtype: _Dtype, device: object) -> tuple[Any, Any, Diag
 
     blanks: list[Blank] = [(a.shape, dtype), ((*a.shape[:-2], min(a.shape[-2:])), PIVOT_TYPE)]
     systems = _Systems((a,), (2,), blanks, factor, tolerates_zero_pivots=True)
-    if is_plain(device, a, _NO_SIDES):
+    if is_plain(device, a, _NO_SIDES) and _core.is_small(a, _NO_SIDES):
         (lu, piv), diagnosis = systems.at_once(ON_HOST)
         return lu, piv, diagnosis
     panel = min(a.shape[-2] * _PANEL_COLUMNS, a.size) * dtype.itemsize
@@ -180,7 +180,7 @@ def lu_solve(
         return _core.lu_solve(*factors, right, results[0], transposition, stage.place)[1]
 
     systems = _Systems((lu, b, piv), (2, min(b.ndim, 2), 1), [(shape, dtype)], substitute)
-    if type(piv) is np.ndarray and is_plain(device, lu, b):
+    if type(piv) is np.ndarray and is_plain(device, lu, b) and _core.is_small(lu, b):
         (x,), diagnosis = systems.at_once(ON_HOST)
         return x, diagnosis
     copies = piv.size * (piv.dtype.itemsize + PIVOT_TYPE.itemsize)

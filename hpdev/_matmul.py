@@ -191,8 +191,8 @@ def _multiply(
     device: object,
 ) -> Any:
     """Works in `dtype`. A `c` on the host has that type, and is aligned."""
-    is_small = c is None or (not isinstance(c, DeviceArray) and c.nbytes < LEAST_CHECKED)
-    if is_small and is_plain(device, a, b):
+    has_small_c = c is None or (not isinstance(c, DeviceArray) and c.nbytes < LEAST_CHECKED)
+    if has_small_c and is_plain(device, a, b) and _core.is_small(a, b):
         return _core.gemm(a, b, dtype if c is None else c, *weights, "cpu")
     shape, is_read = _core.product_shape(a.shape, b.shape), weights.beta != 0
 

@@ -13,7 +13,6 @@ from linalg_support import (
 )
 
 import hpdev
-from hpdev import _devices
 from hpdev._choice import is_plain
 
 A = random_array((4, 4))
@@ -70,26 +69,18 @@ def test_notify_is_read_in_any_case_and_between_blanks(monkeypatch, capsys, valu
 
 
 @pytest.mark.parametrize(
-    ("a_shape", "b_shape", "plain_on"),
+    ("a_shape", "b_shape", "is_small"),
     [
-        ((1000, 1000), (1000, 1000), ["auto", "cpu"]),
-        ((2000, 2000), (2000,), ["auto", "cpu"]),
-        ((10**5, 3, 3), (10**5, 3, 3), ["auto", "cpu"]),
-        ((2400, 2400), (2400, 2400), []),
-        ((3400, 3400), (3400,), []),
-        ((10**5, 1, 3, 3), (10**5, 3, 3), []),
-        ((10**6,), (10**6, 10**5), []),
-        ((10**5, 0), (0, 10**5), []),
+        ((1000, 1000), (1000, 1000), True),
+        ((2000, 2000), (2000,), True),
+        ((10**6, 3, 3), (10**6, 3, 3), True),
+        ((2400, 2400), (2400, 2400), False),
+        ((3400, 3400), (3400,), False),
+        ((10**5, 1, 3, 3), (10**5, 3, 3), False),
+        ((10**6,), (10**6, 10**5), False),
     ],
 )
-def test_a_call_is_plain_only_if_no_gpu_could_pay_and_its_memory_is_small(
-    a_shape, b_shape, plain_on
-):
+def test_auto_is_plain_only_if_no_gpu_could_pay(a_shape, b_shape, is_small):
     a, b = np.broadcast_to(1j, a_shape), np.broadcast_to(1j, b_shape)
-    assert [device for device in ("auto", "cpu") if is_plain(device, a, b)] == plain_on
-
-
-def test_auto_is_not_plain_where_a_gpu_could_pay(monkeypatch):
-    monkeypatch.setattr(_devices, "LEAST_OPERATIONS", 2 * 4**3)
-    assert not is_plain("auto", A, A)
-    assert is_plain("cpu", A, A)
+    assert is_plain("auto", a, b) == is_small
+    assert is_plain("cpu", a, b)

@@ -68,7 +68,19 @@ static bool are_alike(PyObject *a, PyObject *b, PyObject *out) {
            (out == Py_None || is_plain_output(out, type));
 }
 
-/* numpy.matmul(a, b, out) on the host, or None for arrays that need the rules for types. */
+static bool has_large_result(const product *call) {
+    hp_view c;
+    hp_error ignored;
+    double elements = 1;
+    if (hp_product_shape(&call->a.view, &call->b.view, &c, &ignored) != HP_OK)
+        return false;
+    for (int axis = 0; axis < c.ndim; axis++)
+        elements *= (double)c.shape[axis];
+    return elements > HP_MOST_UNCHECKED_ELEMENTS;
+}
+
+/* numpy.matmul(a, b, out) on the host, or None for arrays that need the rules for types, or a
+ * check of memory. */
 static PyObject *matmul_alike(PyObject *module, PyObject *const *arguments, Py_ssize_t count) {
     (void)module;
     if (!hp_py_has_arguments("matmul_alike", count, 3))
@@ -81,6 +93,8 @@ static PyObject *matmul_alike(PyObject *module, PyObject *const *arguments, Py_s
     call.alpha = 1, call.beta = 0;
     if (!hp_py_to_view(a, &call.a.view) || !hp_py_to_view(b, &call.b.view))
         return NULL;
+    if (has_large_result(&call))
+        return Py_NewRef(Py_None);
     if (hp_registry_open("cpu", &call.device, &error) != HP_OK)
         return hp_py_raise(&error);
     if (out != Py_None)

@@ -82,17 +82,26 @@ static PyObject *is_plain(PyObject *module, PyObject *const *arguments, Py_ssize
     PyObject *const a = arguments[1], *const b = arguments[2];
     if (!PyArray_CheckExact(a) || !PyArray_CheckExact(b) || is_notifying())
         return Py_NewRef(Py_False);
-    const bounds most = bounds_of(a, b);
-    if (most.elements > HP_MOST_UNCHECKED_ELEMENTS)
-        return Py_NewRef(Py_False);
     const request asked = read_request(arguments[0]);
     if (asked != AUTOMATIC)
         return PyBool_FromLong(asked == HOST);
     const double least = PyFloat_AsDouble(arguments[3]);
-    return least < 0 && PyErr_Occurred() ? NULL : PyBool_FromLong(most.operations < least);
+    return least < 0 && PyErr_Occurred() ? NULL
+                                         : PyBool_FromLong(bounds_of(a, b).operations < least);
+}
+
+/* Of two NumPy arrays: whether no call on them takes enough memory to be checked. */
+static PyObject *is_small(PyObject *module, PyObject *const *arguments, Py_ssize_t count) {
+    (void)module;
+    if (!hp_py_has_arguments("is_small", count, 2))
+        return NULL;
+    PyObject *const a = arguments[0], *const b = arguments[1];
+    return PyBool_FromLong(PyArray_Check(a) && PyArray_Check(b) &&
+                           bounds_of(a, b).elements <= HP_MOST_UNCHECKED_ELEMENTS);
 }
 
 PyMethodDef hp_py_plain_methods[] = {
+    {"is_small", HP_FAST_FUNCTION(is_small), METH_FASTCALL, NULL},
     {"notifies", notifies, METH_NOARGS, NULL},
     {"is_plain", HP_FAST_FUNCTION(is_plain), METH_FASTCALL, NULL},
     {NULL, NULL, 0, NULL},
