@@ -103,6 +103,7 @@ def test_factors_are_scipys(device, shape):
 @BOTH_TYPES
 @pytest.mark.parametrize("trans", "NTC")
 @pytest.mark.parametrize("b_shape", [(130,), (130, 21)])
+@pytest.mark.once_per_backend
 def test_factors_are_exchanged_with_scipy(device, dtype, trans, b_shape):
     a, b = random_array((130, 130), dtype), random_array(b_shape, dtype, 1)
     ours, theirs = hpdev.lu_factor(a, device=device), scipy.linalg.lu_factor(a)

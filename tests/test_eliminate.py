@@ -44,6 +44,7 @@ def assert_solves(a, x, b):
     assert (abs(widened(a) @ x - b) <= limit * abs(x).sum(axis=0)).all()
 
 
+@pytest.mark.once_per_backend
 @seeded(100)
 @given(st.tuples(*[st.integers(1, 7)] * 3), st.integers(0, 999), st.booleans(), layouts)
 def test_small_integer_systems_are_sympys(device, sizes, seed, is_complex, layout):
@@ -132,6 +133,7 @@ def test_the_textbook_system_that_has_no_solution(device):
     assert (e.rank, e.consistent, e.solution) == (2, False, None)
 
 
+@pytest.mark.once_per_backend
 def test_clear_pivots_count_however_ill_conditioned_the_matrix(device):
     a = np.eye(1100) - np.triu(np.ones((1100, 1100)), 1)
     assert_array_equal(hpdev.eliminate(a, device=device).rref, np.eye(1100))

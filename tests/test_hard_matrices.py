@@ -18,7 +18,7 @@ from numpy.testing import assert_allclose
 
 import hpdev
 
-pytestmark = pytest.mark.without_lanes
+pytestmark = pytest.mark.once_per_backend(also="portable")
 
 EVERY_TYPE = pytest.mark.parametrize("dtype", FLOATS + COMPLEX)
 ORDERS = [2, 5, 16, 50, 130]

@@ -11,7 +11,7 @@ from optional import given, layouts, seeded, st
 
 import hpdev
 
-pytestmark = pytest.mark.without_lanes
+pytestmark = pytest.mark.once_per_backend
 
 stacks = st.sampled_from([(), (0,), (1,), (21,), (2, 3)])
 dtypes = st.sampled_from([*FLOATS, *COMPLEX, np.int8])

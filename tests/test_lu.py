@@ -68,6 +68,7 @@ def test_subnormal_pivots(device):
 @pytest.mark.parametrize("dtype", FLOATS)
 @pytest.mark.parametrize("trans", [0, 1, 2])
 @pytest.mark.parametrize("b_shape", [(1,), (7, 3), (230,), (230, 21)])
+@pytest.mark.once_per_backend
 def test_factors_are_exchanged_with_scipy(device, dtype, trans, b_shape):
     a, b = random_array((b_shape[0],) * 2, dtype), random_array(b_shape, dtype, 1)
     ours, theirs = hpdev.lu_factor(a, device=device), scipy.linalg.lu_factor(a)
@@ -80,6 +81,7 @@ def test_factors_are_exchanged_with_scipy(device, dtype, trans, b_shape):
         assert residual_ratio(a.T if trans else a, x, b) < 16
 
 
+@pytest.mark.once_per_backend
 @seeded(40)
 @given(st.integers(1, 60), st.sampled_from("NT"), layouts, layouts, layouts)
 def test_stacks_of_factors_in_any_layout(device, n, trans, lu_layout, piv_layout, b_layout):

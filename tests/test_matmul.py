@@ -44,7 +44,8 @@ def test_ragged_tiles_into_any_output(device, m, n, k, dtype, a_layout, b_layout
     assert_is_product(out.astype(dtype), a, b)
 
 
-@pytest.mark.parametrize("dtype", FLOATS + EXACT)
+# Signed and unsigned integers of one width share their kernels.
+@pytest.mark.parametrize("dtype", [*FLOATS, np.bool_, np.int8, np.uint16, np.int32, np.uint64])
 @pytest.mark.parametrize(
     ("m", "k", "n"),
     [(53, 1100, 61), (2200, 7, 1100), (7000, 30, 9), (3, 40, 9000), (130, 1, 140), (9001, 3, 4)],
@@ -259,6 +260,7 @@ def test_a_named_device_is_never_swapped():
 
 
 @pytest.mark.parametrize("order", ["C", "F"])
+@pytest.mark.once_per_backend(also="opencl")
 def test_a_long_float32_sum_does_not_stall(device, order):
     # One running sum of ones would stop at 2^24.
     ones = np.ones((2**24 + 4096, 2), np.float32, order)

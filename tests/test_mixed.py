@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import hpdev
 
-pytestmark = pytest.mark.without_lanes
+pytestmark = pytest.mark.once_per_backend
 
 
 def count_factorisations(a, b, **options):

@@ -13,7 +13,7 @@ import hpdev
 
 FOLDER = os.environ.get("HPDEV_TEST_MATRICES")
 pytestmark = [
-    pytest.mark.without_lanes,
+    pytest.mark.once_per_backend,
     pytest.mark.skipif(not FOLDER, reason="HPDEV_TEST_MATRICES is not set"),
 ]
 

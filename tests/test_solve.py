@@ -179,6 +179,7 @@ def test_condition_number_of_a_small_matrix_is_exact(device, n):
 
 
 @pytest.mark.parametrize("n", [25, 60, 300])
+@pytest.mark.once_per_backend
 def test_condition_estimate_is_lapacks(device, n):
     for seed in range(5):
         a, _ = with_graded_columns(n, seed)
@@ -192,6 +193,7 @@ def test_ill_conditioning_that_no_pivot_shows(device):
     assert reported_rcond(scipy.linalg.hilbert(13), device) < 2.0**-52
 
 
+@pytest.mark.once_per_backend
 def test_warning_names_the_worst_matrix_of_a_stack(device):
     a = random_array((2, 300, 30, 30))
     a[0, 7, :, 3] *= 1e-18
