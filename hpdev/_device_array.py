@@ -178,6 +178,7 @@ class DeviceArray:
         copy: bool | None = None,
     ) -> Any:
         """Every call has finished its work, so the consumer's stream has nothing to wait for."""
+        self._resident()  # a freed one is refused
         moves = dl_device is not None and tuple(dl_device) != self.__dlpack_device__()
         if moves and (copy is False or dl_device != (_dlpack.CPU, 0)):
             raise BufferError(f"this array is on {self.device}, and can be copied only to the CPU")

@@ -22,12 +22,11 @@ def require_memory(what: str, on_host: int, device: str = "cpu", on_device: int 
     """For the bytes of new arrays. A device with memory of its own refuses its part by itself."""
     if on_host + on_device < LEAST_CHECKED:
         return
-    is_shared = shares_host_memory(device)
-    need = on_host + on_device * is_shared + RESERVE
+    need = on_host + on_device * shares_host_memory(device) + RESERVE
     if need > (free := free_memory(counts_swap=True)):
-        raise (DeviceMemoryError if is_shared and device != "cpu" else MemoryError)(
-            f"{what} needs {amount_of_memory(need)} of the host's memory, and this process can "
-            f"get {amount_of_memory(free)}"
+        raise (MemoryError if device == "cpu" else DeviceMemoryError)(
+            f"out of memory: {what} needs {amount_of_memory(need)} of the host's memory, and this "
+            f"process can get {amount_of_memory(free)}"
         )
 
 

@@ -70,7 +70,10 @@ def run(
     def at_once_or_cut(chosen: str) -> _Result:
         if parts is None or chosen == "cpu" or not parts.is_too_large_for(chosen, load):
             return at_once(chosen)
-        require_memory(title, cost.results + cost.workspace)
+        # Under "auto" it is no device's error, since the CPU could not take over.
+        require_memory(
+            title, cost.results + cost.workspace, "cpu" if requested == "auto" else chosen
+        )
         return parts.run_on(title, chosen, requested == "auto")
 
     fits_anywhere = isinstance(parts, LargeProduct)

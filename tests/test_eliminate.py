@@ -206,7 +206,7 @@ def test_printing_says_what_it_means(system, phrases):
         ({"a": [1, 2]}, np.linalg.LinAlgError, "one matrix"),
         ({"a": np.ones((2, 2, 2))}, np.linalg.LinAlgError, "one matrix"),
         ({"a": np.broadcast_to(1.0, (2**31 - 1, 1))}, ValueError, "32-bit"),
-        ({"a": np.broadcast_to(1.0, (2**29, 2**29))}, MemoryError, "allocate"),
+        ({"a": np.broadcast_to(1.0, (2**29, 2**29))}, MemoryError, "out of memory"),
         ({"a": [[1, np.nan]]}, ValueError, "a contains NaN"),
         ({"a": [[1e-200, 1e200]], "tol": 0}, ValueError, "too large for its type"),
         ({"a": [[1e-200]], "b": [1e200]}, ValueError, "solution overflowed"),

@@ -13,7 +13,7 @@ from cuda_stand_in.isolation import isolated
 from pictures import legend_of, new_axes
 
 import hpdev
-from hpdev import _devices, _linpack, _linpack_memory, _linpack_system, _resident
+from hpdev import _devices, _host_memory, _linpack, _linpack_memory, _linpack_system, _resident
 
 MIB = 2**20
 TYPES = ["float64", "float32", "complex128", "complex64"]
@@ -226,7 +226,8 @@ def test_the_host_keeps_no_matrix_while_the_device_solves(monkeypatch):
 def test_the_tightest_limit_of_a_card_is_named(host, buffer, message, about, monkeypatch):
     card = hpdev.Device("cuda:0", "cuda", "a card", "gpu", 2**33, True)
     found = _devices.Found(card, False, buffer * MIB, 1, "")
-    monkeypatch.setattr(_linpack_memory, "describe", lambda _: found)
+    for module in (_linpack_memory, _host_memory):
+        monkeypatch.setattr(module, "describe", lambda _: found)
     monkeypatch.setattr(_linpack_memory, "free_memory", lambda: host * MIB)
     monkeypatch.setattr(_resident, "empty", lambda *_: None)
     with pytest.raises(MemoryError, match=message) as refusal:
