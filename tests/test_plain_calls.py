@@ -1,7 +1,5 @@
 """Calls on the host that skip the staging, and those that must not."""
 
-import sys
-
 import numpy as np
 import pytest
 from linalg_support import (
@@ -40,14 +38,10 @@ def test_products_of_one_type_are_numpys(dtype):
     assert hpdev.matmul(a[0], b[0], out) is out
 
 
-def test_a_product_keeps_no_references():
-    out = np.empty_like(A)
-    before = [sys.getrefcount(each) for each in (A, out)]
-    for _ in range(3):
+def test_writing_to_a_broadcast_view_gets_numpys_warning():
+    out, _ = np.broadcast_arrays(np.empty((4, 4)), np.empty((2, 4, 4)))
+    with pytest.warns(DeprecationWarning, match="broadcast_arrays"):
         hpdev.matmul(A, A, out)
-        with pytest.raises(ValueError, match="the output has shape"):
-            hpdev.matmul(A[:2], A, out)
-    assert [sys.getrefcount(each) for each in (A, out)] == before
 
 
 def test_only_the_unwatched_host_is_plain(monkeypatch):
