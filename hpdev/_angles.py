@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from ._arguments import real_number, whole_number
+from ._arguments import not_negative, whole_number
 from ._cautions import warn_of_jumps
 from ._chart import Chart, Labelled, numbering
 from ._chart_table import shares, spread
@@ -15,13 +15,7 @@ from ._display import Row, listing
 from ._grid import Axes, AxisName, Starts, Sweep, make_grid
 from ._probes import Expression
 from ._request import Analysis, compute, with_shared_docs
-from ._settings import (
-    TOLERANCE_FOR_MEANS,
-    Common,
-    Folder,
-    bounded_count,
-    make_run,
-)
+from ._settings import TOLERANCE_FOR_MEANS, Common, Folder, bounded_count, make_run
 from ._sweep import Arrays, Layout
 from ._system import System
 
@@ -87,9 +81,7 @@ class AngleChart(Chart):
         the run, so state both with a verdict. On a cycle that is barely stable the sum can be
         positive by chance; ``zero=2 / time`` leaves those out.
         """
-        for name, value in [("threshold", threshold), ("zero", zero)]:
-            if real_number(name, value) < 0:
-                raise ValueError(f"{name} must not be negative, but is {value}")
+        threshold, zero = not_negative("threshold", threshold), not_negative("zero", zero)
         return np.asarray(self.converged & (self.angle > threshold) & self._has_splitting(zero))
 
     def _has_splitting(self, zero: float) -> NDArray[np.bool_]:
@@ -218,12 +210,8 @@ def angles(
     split = _read_split(system, split)
     bins = None if bins is None else bounded_count("bins", bins, most=MOST_BINS)
     warn_of_jumps(grid.system)
-    own = Analysis(
-        {"split": split, "tail": run.tail, "bins": bins},
-        [split, bins or 0],
-        ["angle", "angle_early", "exponents", "converged", "histogram"],
-        vectors=len(system.variables),
-    )
+    settings = {"split": split, "tail": run.tail, "bins": bins}
+    own = Analysis(settings, [split, bins or 0], vectors=len(system.variables))
     return compute(AngleChart, grid, run, common, own)
 
 

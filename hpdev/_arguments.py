@@ -8,13 +8,14 @@ from numpy.typing import ArrayLike, NDArray
 
 
 def _as_float(name: str, value: Any) -> float:
-    problem = TypeError(f"{name} must be one real number, not {value!r}")
-    if isinstance(value, str | bytes) or np.ndim(value) or np.iscomplexobj(value):
-        raise problem
     try:
-        return float(value)
+        if not (isinstance(value, str | bytes) or np.ndim(value) or np.iscomplexobj(value)):
+            return float(value)
+    except OverflowError:
+        raise ValueError(f"{name} is too large for a float") from None
     except TypeError:
-        raise problem from None
+        pass
+    raise TypeError(f"{name} must be one real number, not {value!r}")
 
 
 def real_number(name: str, value: object) -> float:
@@ -22,6 +23,13 @@ def real_number(name: str, value: object) -> float:
     number = _as_float(name, value)
     if math.isnan(number):
         raise ValueError(f"{name} must be a number, not NaN")
+    return number
+
+
+def not_negative(name: str, value: object) -> float:
+    number = real_number(name, value)
+    if number < 0:
+        raise ValueError(f"{name} must not be negative, but is {value}")
     return number
 
 

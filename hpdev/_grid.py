@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ._arguments import real_array
+from ._room import require_room
 from ._separatrix import Separatrix
 from ._system import System
 
@@ -144,8 +145,16 @@ def _read_name(system: System, given: object, seen: set[str]) -> str:
     return name
 
 
+def _own_copy(values: ArrayLike, what: str) -> NDArray[np.float64]:
+    """A range or a broadcast view may stand for more numbers than would fit."""
+    if isinstance(values, np.ndarray | range):
+        count = len(values) if isinstance(values, range) else values.size
+        require_room(8 * count, f"the values of {what}")
+    return real_array(values, what).copy()
+
+
 def _read_values(key: AxisName, entry: ArrayLike) -> NDArray[np.float64]:
-    values = real_array(entry, f"the sweep's {key!r}").copy()
+    values = _own_copy(entry, f"the sweep's {key!r}")
     if isinstance(key, tuple) and (not key or values.shape[1:] != (len(key),)):
         raise ValueError(f"the path {key!r} needs shape (N, {len(key)}), not {values.shape}")
     if isinstance(key, str) and values.ndim > 1:
@@ -160,15 +169,15 @@ def _read_values(key: AxisName, entry: ArrayLike) -> NDArray[np.float64]:
 
 def _read_starts(grid: Grid, x0: ArrayLike, fixed: dict[str, float]) -> NDArray[np.float64]:
     variables = grid.system.variables
-    starts = real_array(x0, "x0").copy()
     wanted = (*grid.shape, len(variables))
-    try:
-        np.broadcast_to(starts, wanted)
-    except ValueError:
+    starts = _own_copy(x0, "x0")
+    # np.broadcast_to would blame x0 for a grid that is too large.
+    pairs = zip(starts.shape[::-1], wanted[::-1], strict=False)
+    if starts.ndim > len(wanted) or any(given not in (1, size) for given, size in pairs):
         raise ValueError(
             f"x0 has shape {starts.shape}, which does not broadcast to {wanted}: "
             f"the grid, then the variables {', '.join(variables)}"
-        ) from None
+        )
     if fixed:
         starts = np.broadcast_to(starts, (*starts.shape[:-1], len(variables))).copy()
         for name, value in fixed.items():

@@ -1,6 +1,7 @@
 """Charts of kneading sequences."""
 
-from collections.abc import Mapping
+import math
+from collections.abc import Callable, Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -9,28 +10,28 @@ from numpy.typing import DTypeLike, NDArray
 
 from . import _core
 from ._arguments import finite_number, whole_number
+from ._aside import aside
 from ._chart import Chart, Labelled, numbering
 from ._chart_table import shares, spread
 from ._choice import Devices
+from ._devices import describe
 from ._display import Row
 from ._grid import AxisName, Starts, Sweep, make_grid, swept_starts
 from ._probes import Expression, Probes, maxima_of_first_variable, read_expression, read_hits
 from ._request import Analysis, compute, with_shared_docs
+from ._room import require_room
 from ._separatrix import Separatrix
-from ._settings import (
-    TOLERANCE_FOR_STATES,
-    Common,
-    Folder,
-    bounded_count,
-    make_run,
-)
-from ._sweep import Layout
+from ._settings import TOLERANCE_FOR_STATES, Common, Folder, bounded_count, make_run
+from ._sweep import PIECE_NUMBERS, Layout, by_point, pieces
 from ._system import System
 
 if TYPE_CHECKING:
     import matplotlib.axes
 
 MOST_SYMBOLS_SHOWN = 64
+WORKING_BYTES_PER_SYMBOL = 32  # of each word that a thread is measuring
+
+Words = tuple[NDArray[np.uint8], NDArray[np.int32], int]  # packed, reached, and the length
 
 
 class KneadingChart(Chart):
@@ -62,11 +63,14 @@ class KneadingChart(Chart):
 
     @cached_property
     def symbols(self) -> NDArray[np.int8]:
-        length = self.settings["length"]
-        packed, reached = self._arrays["packed"], self._arrays["reached"]
-        symbols = np.unpackbits(packed, axis=-1, count=length, bitorder="little").view(np.int8)
-        symbols[np.arange(length) >= reached[..., None]] = -1
-        return symbols
+        places = np.arange(self.settings["length"], dtype=np.int32)
+
+        def expand(words: Words, symbols: NDArray[np.int8]) -> None:
+            packed, reached, length = words
+            symbols[...] = np.unpackbits(packed, axis=-1, count=length, bitorder="little")
+            symbols[places >= reached[:, None]] = -1
+
+        return self._derive("the symbols", np.int8, expand, each=places.shape)
 
     def invariant(
         self, q: float = 0.5, start: int = 0, stop: int | None = None
@@ -82,25 +86,48 @@ class KneadingChart(Chart):
             raise ValueError(
                 f"start={start} and stop={stop} must pick some of the {length} stored symbols"
             )
-        invariants = np.empty(self.status.shape)
-        _core.word_invariants(self._words(), finite_number("q", q), start, stop, invariants)
-        return invariants
+        q = finite_number("q", q)
+        return self._derive(
+            "the invariants",
+            np.float64,
+            lambda words, out: _core.word_invariants(words, q, start, stop, out),
+        )
 
     @cached_property
     def period(self) -> NDArray[np.int32]:
-        periods = np.empty(self.status.shape, np.int32)
-        _core.measure_words(self._words(), periods, None)
-        return periods
+        return self._derive(
+            "the periods", np.int32, lambda words, out: _core.measure_words(words, out, None)
+        )
 
     @cached_property
     def complexity(self) -> NDArray[np.float64]:
-        complexities = np.empty(self.status.shape)
-        _core.measure_words(self._words(), None, complexities)
-        return complexities
+        return self._derive(
+            "the complexities", np.float64, lambda words, out: _core.measure_words(words, None, out)
+        )
 
-    def _words(self) -> tuple[NDArray[np.uint8], NDArray[np.int32], int]:
-        packed, reached = (np.ascontiguousarray(self._arrays[key]) for key in ("packed", "reached"))
-        return packed, reached, self.settings["length"]
+    def _derive(
+        self,
+        what: str,
+        dtype: DTypeLike,
+        fill: Callable[[Words, NDArray[Any]], None],
+        each: tuple[int, ...] = (),
+    ) -> NDArray[Any]:
+        """A new array, filled from a few words at a time so that Ctrl-C gets in between."""
+        grid, points, length = self.status.shape, self.status.size, self.settings["length"]
+        threads = describe("cpu").units
+        working = min(threads, points) * length * WORKING_BYTES_PER_SYMBOL
+        needed = points * math.prod(each) * np.dtype(dtype).itemsize + working
+        require_room(needed, f"{what} of {points} words of length {length}")
+        result = np.empty((*grid, *each), dtype)
+        arrays = (self._arrays["packed"], self._arrays["reached"], result)
+        packed, reached, rows = (by_point(values, grid) for values in arrays)
+        fills = (
+            fill((packed[piece], reached[piece], length), rows[piece])
+            for piece in pieces(points, length, least=threads)
+        )
+        for _ in aside(fills, None, is_daemon=True) if length > PIECE_NUMBERS else fills:
+            pass
+        return result
 
     def plot(
         self,
@@ -241,7 +268,6 @@ def kneadings(
     own = Analysis(
         {"length": length, "skip": skip, "section": rule.section, "symbol": rule.symbol},
         [length, skip, by_extremes],
-        ["packed", "reached"],
         probes=Probes(section=maxima_of_first_variable(system)) if by_extremes else rule,
     )
     if keeps_own_start:

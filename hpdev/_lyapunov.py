@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from . import _core
-from ._arguments import real_number, whole_number
+from ._arguments import not_negative, whole_number
 from ._cautions import warn_of_jumps
 from ._chart import Chart, Labelled, numbering
 from ._chart_table import spread, tally
@@ -17,13 +17,9 @@ from ._enums import Regime
 from ._grid import Axes, AxisName, Starts, Sweep, make_grid
 from ._probes import Expression
 from ._request import Analysis, compute, with_shared_docs
-from ._settings import (
-    TOLERANCE_FOR_MEANS,
-    Common,
-    Folder,
-    make_run,
-)
-from ._sweep import Arrays, Layout
+from ._room import require_room
+from ._settings import TOLERANCE_FOR_MEANS, Common, Folder, make_run
+from ._sweep import Arrays, Layout, by_point, pieces
 from ._system import System
 
 if TYPE_CHECKING:
@@ -71,10 +67,10 @@ class LyapunovChart(Chart):
 
     def classify(self, zero: float) -> NDArray[np.int8]:
         """Return the regimes again, with exponents within ``zero`` of 0 counted as zero."""
-        if real_number("zero", zero) < 0:
-            raise ValueError(f"zero must not be negative, but is {zero}")
+        zero = not_negative("zero", zero)
+        require_room(self.status.size, "the regimes")
         regime = np.empty(self.status.shape, np.int8)
-        self._interpret(float(zero), regime, None)
+        self._interpret(zero, regime, None)
         return regime
 
     def _completed(self) -> Self:
@@ -82,19 +78,22 @@ class LyapunovChart(Chart):
         return self
 
     def _interpret(self, zero: float, regime: NDArray[Any], dimension: NDArray[Any] | None) -> None:
-        system = self.system
-        _core.interpret_spectra(
-            np.ascontiguousarray(self.exponents),
-            np.ascontiguousarray(self._arrays["motion"]),
-            self.exponents.shape[-1],
-            len(system.variables),
-            not (system._is_map or system._is_forced),
-            self.settings["transient"],
-            self.settings["time"],
-            zero,
-            regime,
-            dimension,
-        )
+        system, grid, count = self.system, self.status.shape, self.exponents.shape[-1]
+        is_autonomous_flow = not (system._is_map or system._is_forced)
+        exponents, motion = by_point(self.exponents, grid), by_point(self._arrays["motion"], grid)
+        for piece in pieces(len(motion), count):
+            _core.interpret_spectra(
+                exponents[piece],
+                motion[piece],
+                count,
+                len(system.variables),
+                is_autonomous_flow,
+                self.settings["transient"],
+                self.settings["time"],
+                zero,
+                by_point(regime, grid)[piece],
+                None if dimension is None else by_point(dimension, grid)[piece],
+            )
 
     def plot(
         self, ax: "matplotlib.axes.Axes | None" = None, show: int | str | None = None, **style: Any
@@ -194,7 +193,7 @@ def lyapunov(
     run = make_run(system, common, TOLERANCE_FOR_MEANS)
     count = _read_count(system, count)
     warn_of_jumps(grid.system)
-    own = Analysis({"count": count}, [count], ["exponents", "error", "motion"], vectors=count)
+    own = Analysis({"count": count}, [count], vectors=count, derived=["regime", "dimension"])
     return compute(LyapunovChart, grid, run, common, own)
 
 

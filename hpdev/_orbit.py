@@ -13,13 +13,7 @@ from ._display import Row, listing
 from ._grid import Axes, AxisName, Starts, Sweep, make_grid
 from ._probes import Expression, Probes, read_hits
 from ._request import Analysis, compute, with_shared_docs
-from ._settings import (
-    TOLERANCE_FOR_STATES,
-    Common,
-    Folder,
-    bounded_count,
-    make_run,
-)
+from ._settings import TOLERANCE_FOR_STATES, Common, Folder, bounded_count, make_run
 from ._sweep import Arrays, Layout
 from ._system import System
 
@@ -153,5 +147,5 @@ def orbit(
     run = make_run(system, common, TOLERANCE_FOR_STATES, is_open=system._is_map or hits != Probes())
     samples = bounded_count("samples", samples)
     settings = {"samples": samples, "section": hits.section, "strobe": hits.strobe}
-    own = Analysis(settings, [samples], ["t", "states"], probes=hits)
+    own = Analysis(settings, [samples], probes=hits)
     return compute(OrbitChart, grid, run, common, own)

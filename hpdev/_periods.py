@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from ._arguments import finite_number
+from ._arguments import finite_number, not_negative
 from ._chart import Chart, Labelled
 from ._chart_table import shares, spread
 from ._choice import Devices
@@ -15,14 +15,7 @@ from ._enums import Status
 from ._grid import Axes, AxisName, Starts, Sweep, make_grid
 from ._probes import Expression, Probes, maxima_of_first_variable, read_hits
 from ._request import Analysis, compute, with_shared_docs
-from ._settings import (
-    TOLERANCE_FOR_STATES,
-    Common,
-    Folder,
-    Run,
-    bounded_count,
-    make_run,
-)
+from ._settings import TOLERANCE_FOR_STATES, Common, Folder, Run, bounded_count, make_run
 from ._sweep import Arrays, Layout
 from ._system import System
 
@@ -140,15 +133,12 @@ def periods(
     grid = make_grid(system, sweep, x0, inherit)
     run = make_run(system, common, TOLERANCE_FOR_STATES)
     max_period = bounded_count("max_period", max_period, most=LONGEST_PERIOD)
-    match = None if match is None else finite_number("match", match)
-    if match is not None and match < 0:
-        raise ValueError(f"match must not be negative, but is {match}")
+    match = None if match is None else not_negative("match", finite_number("match", match))
     hits = read_hits(system, section, strobe)
     takes_maxima = hits == Probes() and not system._is_map
     own = Analysis(
         {"max_period": max_period, "match": match, "section": hits.section, "strobe": hits.strobe},
         [max_period, *([_usual_match(run)] * 2 if match is None else [match, 0])],
-        ["period"],
         probes=Probes(section=maxima_of_first_variable(system)) if takes_maxima else hits,
     )
     return compute(PeriodChart, grid, run, common, own)

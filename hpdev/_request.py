@@ -10,9 +10,21 @@ from ._choice import request_team, unresolved
 from ._collector import Collector, as_setting
 from ._grid import Grid
 from ._probes import Probes, read_observe
-from ._problem import SHARED_RESULTS, Equations, Problem
+from ._problem import Equations, Problem
 from ._settings import Common, Run
-from ._sweep import Steps, allocate, follow, operations_each, size_up
+from ._sweep import (
+    Arrays,
+    Layout,
+    Steps,
+    allocate,
+    by_point,
+    bytes_per_point,
+    follow,
+    operations_each,
+    pieces,
+    require_room_for_results,
+    size_up,
+)
 from ._team_run import run_here
 from ._tiles import Tiles, blank_pending, read_shard
 
@@ -90,9 +102,9 @@ class Analysis(NamedTuple):
 
     settings: dict[str, Any]  # its own keywords, checked
     options: Sequence[float]
-    results: Sequence[str]  # of the chart's arrays
     vectors: int = 0  # tangent vectors
     probes: Probes = Probes()
+    derived: Sequence[str] = ()  # arrays of the chart's layout that the core does not fill
 
 
 def compute(kind: type[_Chart], grid: Grid, run: Run, common: Common, own: Analysis) -> _Chart:
@@ -102,19 +114,8 @@ def compute(kind: type[_Chart], grid: Grid, run: Run, common: Common, own: Analy
     settings = {**own.settings, **run.keywords(), "device": "auto", "x0": grid.x0}
     settings |= {"observe": observe, "inherit": grid.inherit, **own.settings}
     layout = kind._layout(grid.system, settings)
-    problem = Problem(
-        kind._kind,
-        equations,
-        run,
-        own.options,
-        {name: layout[name] for name in (*SHARED_RESULTS, *own.results)},
-        grid.shape,
-        grid.chain,
-        grid.inputs(),
-        grid.separatrix(),
-        operations_each(grid.system, run, own.vectors),
-        size_up(grid, run, own.vectors),
-    )
+    require_room_for_results(grid.shape, layout)
+    problem = _pose(kind._kind, equations, grid, run, own, layout)
     fill = _choose_workers(problem, common)
     warn_of_pulses(grid, run)
     arrays, tiles = allocate(grid.shape, layout), problem.tiles()
@@ -123,8 +124,32 @@ def compute(kind: type[_Chart], grid: Grid, run: Run, common: Common, own: Analy
     asked = fill(collector)
     settings["device"] = as_setting(collector.devices(), asked)
     if collector.wanted_points < problem.points:
-        blank_pending(arrays)
+        _blank_in_pieces(arrays, grid.shape, layout)
     return kind(grid.system, grid.axes, settings, arrays)._completed()
+
+
+def _pose(
+    kind: str, equations: Equations, grid: Grid, run: Run, own: Analysis, layout: Layout
+) -> Problem:
+    return Problem(
+        kind,
+        equations,
+        run,
+        own.options,
+        {name: form for name, form in layout.items() if name not in own.derived},
+        grid.shape,
+        grid.chain,
+        grid.inputs(),
+        grid.separatrix(),
+        operations_each(grid.system, run, own.vectors),
+        size_up(grid, run, own.vectors),
+    )
+
+
+def _blank_in_pieces(arrays: Arrays, grid: tuple[int, ...], layout: Layout) -> None:
+    rows = {name: by_point(values, grid) for name, values in arrays.items()}
+    for piece in pieces(len(rows["status"]), bytes_per_point(layout)):
+        blank_pending({name: values[piece] for name, values in rows.items()})
 
 
 def _choose_workers(problem: Problem, common: Common) -> Callable[[Collector], object]:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import DTypeLike
 
-from ._arguments import real_number, whole_number
+from ._arguments import not_negative, real_number, whole_number
 from ._choice import Devices
 from ._grid import AxisName, Starts
 from ._probes import Expression
@@ -73,12 +73,12 @@ class Run:
         names = ("time", "transient", "tol", "dt", "dtype", "bound", "max_steps")
         return {name: getattr(self, name) for name in names}
 
-    def for_core(self) -> tuple[float, ...]:
+    def for_core(self, spare_bytes: float) -> tuple[float, ...]:
         is_earned = self.max_steps is None and self.tol is not None
         max_steps = FREE_STEPS if is_earned else min(self.max_steps or 2**62, 2**62)
         lengths = (self.time or math.inf, max(self.transient, self.tail), self.tail)
         patience = self.usual_time if self.time is None else math.inf
-        limits = (self.bound, max_steps, STEPS_PER_UNIT_OF_TIME * is_earned, patience)
+        limits = (self.bound, max_steps, STEPS_PER_UNIT_OF_TIME * is_earned, patience, spare_bytes)
         return (self.dtype == "float32", *lengths, self.tol or 0.0, self.dt or 0.0, *limits)
 
 
@@ -153,9 +153,9 @@ def _read_lengths(
     transient = usual[1] if common.transient is None else common.transient
     if system._is_map:
         return time, whole_number("a map's transient", transient, 0)
-    if real_number("transient", transient) < 0:
-        raise ValueError(f"transient must not be negative, but is {transient}")
-    return time, _span("transient", transient, precision) if transient else 0.0
+    if not_negative("transient", transient) == 0:
+        return time, 0.0
+    return time, _span("transient", transient, precision)
 
 
 def _read_stepping(

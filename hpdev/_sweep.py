@@ -1,10 +1,11 @@
 """The loop that drives a chart's job, and the arrays that the job fills."""
 
 import contextlib
+import itertools
 import math
 import sys
 import time
-from collections.abc import Callable, Generator, Mapping
+from collections.abc import Callable, Generator, Iterator, Mapping
 from contextvars import ContextVar
 from typing import Any
 
@@ -12,9 +13,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _core
-from ._devices import Work, describe
+from ._aside import aside
+from ._devices import Work
 from ._enums import Status
 from ._grid import Grid
+from ._room import require_room
 from ._settings import Run
 from ._system import System
 
@@ -22,7 +25,9 @@ Arrays = dict[str, NDArray[Any]]
 Layout = Mapping[str, tuple[tuple[int, ...], str]]  # each array's shape at one point, and its type
 Steps = Generator[float, None, None]  # after each slice of work, the points that are done
 
+SETTING_UP = -1.0
 SLICE_SECONDS = 0.1  # Ctrl-C and the progress bar get their turn between slices
+PIECE_NUMBERS = 1 << 20
 QUIET_SECONDS = 1.0  # a shorter run shows no bar
 # A GPU gives each point one thread: it needs many of them, and each must be small.
 LEAST_POINTS_FOR_GPU, MOST_NUMBERS_FOR_GPU = 10_000, 500
@@ -50,28 +55,52 @@ def bytes_per_point(layout: Layout) -> int:
     return sum(math.prod(shape) * np.dtype(kind).itemsize for shape, kind in layout.values())
 
 
+def require_room_for_results(grid: tuple[int, ...], layout: Layout) -> None:
+    points = f"a {' x '.join(map(str, grid))} grid" if grid else "one point"
+    require_room(math.prod(grid) * bytes_per_point(layout), f"the results of {points}")
+
+
 def allocate(grid: tuple[int, ...], layout: Layout) -> Arrays:
-    """Refuses at once what would not fit, as the system itself may promise memory that it lacks."""
-    needed, memory = math.prod(grid) * bytes_per_point(layout), describe("cpu").device.memory
-    if needed > memory:
-        raise MemoryError(
-            f"the results of a {' x '.join(map(str, grid))} grid need "
-            f"{needed / 2**30:.1f} GiB, and this machine has {memory / 2**30:.1f} GiB"
-        )
+    require_room_for_results(grid, layout)
     arrays = {name: np.empty((*grid, *shape), kind) for name, (shape, kind) in layout.items()}
     arrays["status"].fill(Status.PENDING)
     return arrays
 
 
-def advance(job: object) -> Steps:
-    """Frees the job at the end: a notebook keeps a traceback, and would keep its memory with it."""
+def pieces(points: int, numbers_each: int, least: int = 1) -> Iterator[slice]:
+    """For a pass over finished points, which must let Ctrl-C in."""
+    size = max(PIECE_NUMBERS // numbers_each, least)
+    return (slice(first, first + size) for first in range(0, points, size))
+
+
+def by_point(values: NDArray[Any], grid: tuple[int, ...]) -> NDArray[Any]:
+    """With one axis for the whole grid. It is a view, if the array is contiguous."""
+    return np.ascontiguousarray(values).reshape(math.prod(grid), *values.shape[len(grid) :])
+
+
+def advance(job: object, *, sets_up_here: bool, runs_here: bool, is_on_host: bool) -> Steps:
+    """Gives SETTING_UP until the job is compiled, and then 0. What is not sure to be brief runs
+    aside.
+
+    It frees the job at the end: a notebook keeps a traceback, and would keep its memory with it.
+    """
+    slices = _slices(job)
     try:
-        done = False
-        while not done:
-            done, reached = _core.advance_job(job, SLICE_SECONDS)
-            yield reached
+        if not sets_up_here:
+            first = itertools.islice(slices, 1 if runs_here else None)
+            # At exit the host's compiler is killed. A driver's must end before its library goes.
+            yield from aside(first, SETTING_UP, is_daemon=is_on_host)
+        if runs_here:
+            yield from slices
     finally:
         _core.free_job(job)
+
+
+def _slices(job: object) -> Iterator[float]:
+    done = False
+    while not done:
+        done, reached = _core.advance_job(job, SLICE_SECONDS)
+        yield reached
 
 
 def follow(steps: Steps, points: int, label: str, progress: bool) -> None:

@@ -13,6 +13,7 @@ from ._dealer import BATCH_SECONDS, Appetite, Batch, Dealer
 from ._devices import ranked, run_on
 from ._errors import DeviceError, warn_caller
 from ._problem import Problem
+from ._room import require_room
 from ._sweep import Steps, allocate, bytes_per_point
 from ._tiles import busy_chains
 
@@ -37,7 +38,7 @@ def run_here(
             run_team(Team((device,)))
         else:
             with problem.call(device) as place:
-                follow(problem.start(place, collector.arrays))
+                follow(problem.start(device, place, collector.arrays))
             collector.credit(collector.missing(), [device])
         return device
 
@@ -56,8 +57,10 @@ class _TeamRun:
         self._devices = ranked(team.devices)
         shares = dict(zip(team.devices, team.shares, strict=True)) if team.shares else None
         appetites = {device: self._appetite(device) for device in self._devices}
+        self._require_room(sum(each.least for each in appetites.values()))
         self._dealer = Dealer(collector.missing(), appetites, shares)
         self._lock, self._ended = threading.Lock(), threading.Event()
+        self._is_abandoned = False  # by the caller: nobody then waits for a compiler
         self._failures: list[str] = []
         self._errors: list[BaseException] = []
 
@@ -65,6 +68,13 @@ class _TeamRun:
         tile_bytes = self._tiles.points_each * bytes_per_point(self._problem.layout)
         least = math.ceil(busy_chains(device, self._tiles.chain[0]) / self._tiles.size)
         return Appetite(least, BATCH_BYTES // tile_bytes)
+
+    def _require_room(self, tiles_at_once: int) -> None:
+        """A batch has results of its own, which are then copied into the chart's."""
+        missing, each = self._collector.missing(), bytes_per_point(self._problem.layout)
+        at_once = self._tiles.count_points(missing[:tiles_at_once])
+        unfilled = self._tiles.count_points(missing)
+        require_room(at_once * each, "beside the chart's results, its tiles", unfilled * each)
 
     def steps(self) -> Steps:
         if self._dealer.is_done:
@@ -81,11 +91,17 @@ class _TeamRun:
                     yield self._reached(wanted)
             while not self._ended.wait(IDLE_SECONDS):
                 yield self._reached(wanted)
+            for thread in threads:
+                thread.join()
         finally:
+            self._is_abandoned = True
             self._ended.set()
             for thread in threads:
                 thread.join()
         yield self._reached(wanted)
+
+    def _is_awaited(self) -> bool:
+        return not self._is_abandoned
 
     def _reached(self, wanted: int) -> float:
         """The other threads' news comes out here too, where the caller can catch it."""
@@ -131,7 +147,7 @@ class _TeamRun:
     def _compute(self, device: str, place: object, batch: Batch) -> Turns:
         part = self._problem.part(self._tiles.places(batch.tiles))
         results, start = allocate(part.shape, part.layout), monotonic()
-        with contextlib.closing(part.start(place, results)) as steps:
+        with contextlib.closing(part.start(device, place, results, self._is_awaited)) as steps:
             batch.began = monotonic()
             for reached in steps:
                 batch.done = reached / part.points

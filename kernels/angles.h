@@ -3,15 +3,26 @@
  * Each block leaves its triangular factor on the tape, a ring of twice the reach. After every reach
  * of blocks, and at the end, a pass goes back from the newest entry. The contracting subspace
  * converges over the pass's first `tail` of time; the entries after that are measured, and those
- * before are left for the next pass. Where the tail has more blocks than the reach, it is cut. */
+ * before are left for the next pass. Where the tail has more blocks than the reach, it is cut. A
+ * launch may end inside a pass, and the orbit then waits for the rest of it. */
 
 #define HP_ENTRY_LENGTH (HP_ENTRY_FACTOR + HP_COLUMN(HP_VARIABLES))
+#define HP_ENTRY_EFFORT (1 + HP_VARIABLES * HP_SHORT_SIDE / 64) /* of a step back, roughly */
+
+typedef struct {
+    hp_long depth; /* the entries that it has taken; -1 between passes */
+    lane elapsed;  /* their time */
+    lane left;     /* how many of them it leaves for the next pass */
+} hp_pass;
+
+#define HP_HAS_BACKLOG(record) ((record)->pass.depth >= 0)
 
 typedef struct {
     hp_orbit orbit;
     hp_spectrum spectrum;
     lane factor[HP_COLUMN(HP_VARIABLES)];
     hp_graph graph;
+    hp_pass pass;
     hp_long next_entry;
     lane waiting; /* how many of the newest entries no pass has measured */
     lane fields[HP_ANGLES_FIELDS + HP_SPECTRUM_FIELDS];
@@ -20,7 +31,8 @@ typedef struct {
 HP_FUNCTION void hp_start_record(hp_record *record, const hp_launch *launch) {
     hp_spectrum_start(&record->spectrum, &record->orbit, record->fields + HP_ANGLES_FIELDS);
     record->next_entry = 0;
-    record->waiting = HP_ZERO;
+    record->pass.depth = -1;
+    record->waiting = record->pass.elapsed = record->pass.left = HP_ZERO;
     record->fields[HP_ANGLES_STEEPEST] = record->fields[HP_ANGLES_STEEPEST_EARLY] = -HP_ONE;
     record->fields[HP_ANGLES_SHORTEST_TAIL] = record->orbit.input.settings[HP_ANGLES_TAIL];
     for (int point = 0; point < launch->points; point++)
@@ -87,15 +99,23 @@ HP_FUNCTION void hp_measure_angle(hp_record *record, const hp_launch *launch, ma
         hp_add_to_histogram(launch, chosen, steepness, duration);
 }
 
+HP_OUT_OF_LINE void hp_pass_open(hp_record *record) {
+    record->pass.depth = 0;
+    record->pass.elapsed = record->pass.left = HP_ZERO;
+    hp_graph_clear(&record->graph);
+}
+
+/* Goes on with the open pass, to its end or that of the launch. */
 HP_OUT_OF_LINE void hp_pass_backward(hp_record *record, const hp_launch *launch) {
     const hp_long reach = launch->arguments->counts[HP_ANGLES_REACH];
     const mask ended = hp_not(hp_orbit_running(&record->orbit));
     const lane tail = record->orbit.input.settings[HP_ANGLES_TAIL], waiting = record->waiting;
     lane *const shortest = &record->fields[HP_ANGLES_SHORTEST_TAIL];
-    lane elapsed = HP_ZERO, left = HP_ZERO;
-    hp_graph_clear(&record->graph);
-    hp_long index = record->next_entry;
-    for (hp_long depth = 0; hp_any(hp_lt(hp_splat((real)depth), waiting)); depth++) {
+    lane elapsed = record->pass.elapsed, left = record->pass.left;
+    hp_long depth = record->pass.depth, index = record->next_entry - depth;
+    index += index < 0 ? 2 * reach : 0;
+    const hp_long first = depth, end = first + 1 + record->orbit.effort_left / HP_ENTRY_EFFORT;
+    for (; depth < end && hp_any(hp_lt(hp_splat((real)depth), waiting)); depth++) {
         index = (index > 0 ? index : 2 * reach) - 1;
         const hp_long entry = index * HP_ENTRY_LENGTH;
         const lane segment = *hp_tape_at(launch, entry + HP_ENTRY_SEGMENT);
@@ -111,10 +131,14 @@ HP_OUT_OF_LINE void hp_pass_backward(hp_record *record, const hp_launch *launch)
         elapsed += duration;
         hp_graph_step_back(&record->graph, launch, entry + HP_ENTRY_FACTOR);
     }
-    record->waiting = left;
+    record->orbit.effort_left -= (depth - first) * HP_ENTRY_EFFORT;
+    record->pass.depth = depth < end ? -1 : depth;
+    record->pass.elapsed = elapsed;
+    record->pass.left = left;
+    record->waiting = depth < end ? left : waiting;
 }
 
-HP_FUNCTION void hp_advance_record(hp_record *record, const hp_launch *launch) {
+HP_FUNCTION void hp_step_forward(hp_record *record, const hp_launch *launch) {
     hp_orbit *const orbit = &record->orbit;
     const mask running = hp_orbit_running(orbit);
     const lane segment = orbit->segment;
@@ -127,5 +151,12 @@ HP_FUNCTION void hp_advance_record(hp_record *record, const hp_launch *launch) {
         record->next_entry = 0;
     if (HP_RARELY(record->next_entry == 0 || record->next_entry == reach ||
                   !hp_any(hp_orbit_running(orbit))))
+        hp_pass_open(record);
+}
+
+HP_FUNCTION void hp_advance_record(hp_record *record, const hp_launch *launch) {
+    if (HP_RARELY(HP_HAS_BACKLOG(record)))
         hp_pass_backward(record, launch);
+    else
+        hp_step_forward(record, launch);
 }

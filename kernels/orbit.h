@@ -93,6 +93,7 @@ typedef struct {
     lane segment;
     lane share_done; /* where something else than time measures the work */
     hp_long steps_taken;
+    hp_long effort_left; /* in this launch, in steps of one vector; no result depends on it */
 #if HP_ADAPTIVE
     hp_sum time_left; /* in this segment */
     lane longest_step;
@@ -228,7 +229,7 @@ HP_FUNCTION void hp_orbit_start(hp_orbit *orbit, const hp_sweep_arguments *argum
     hp_span_open(orbit, hp_all_if(0), orbit->t, HP_ZERO);
     orbit->step = orbit->input.settings[HP_IN_STEP];
     orbit->volume = HP_ONE;
-    orbit->steps_taken = 0;
+    orbit->steps_taken = orbit->effort_left = 0;
 #if HP_ADAPTIVE
     orbit->time_left = hp_sum_of(orbit->input.settings[HP_IN_SEGMENT]);
     orbit->longest_step = HP_LARGEST;

@@ -104,6 +104,7 @@ HP_FUNCTION void hp_step_state(hp_orbit *orbit, hp_workspace *work, hp_sum t, la
 HP_OUT_OF_LINE lane hp_state_inside(hp_orbit *orbit, lane offset, lane *x) {
     HP_DECLARE_WORKSPACE(work, orbit);
     hp_vector error;
+    orbit->effort_left--;
     hp_step_from(orbit, work, orbit->span.t, offset, orbit->span.from, x, error);
     return hp_wrap(orbit, x);
 }

@@ -1,10 +1,18 @@
 /* The kernels of a sweep. The analysis before this file supplies hp_record (which holds `orbit` and
- * its output `fields`), hp_start_record and hp_advance_record. */
+ * its output `fields`), hp_start_record and hp_advance_record. One that may have work left after
+ * its orbits have ended defines HP_HAS_BACKLOG. */
 
 #define HP_FIELDS ((int)(sizeof(((hp_record *)0)->fields) / sizeof(lane)))
 #ifndef HP_OPEN_NEW_RECORD
 #define HP_OPEN_NEW_RECORD HP_OPEN_RECORD
 #endif
+#ifndef HP_HAS_BACKLOG
+#define HP_HAS_BACKLOG(record) 0
+#endif
+
+/* What else a block does, such as looking inside its steps, is charged as it happens. A launch that
+ * was sized in the transient would otherwise take up to a thousand times as long after it. */
+#define HP_BLOCK_EFFORT ((hp_long)HP_BLOCK_STEPS * (1 + HP_VECTORS))
 
 /* Tells the host what only the compiler knows: the width of a lane and the size of a record. */
 HP_KERNEL(hp_describe, hp_sweep_arguments) {
@@ -30,10 +38,13 @@ HP_KERNEL(hp_advance, hp_sweep_arguments) {
     hp_launch_set(&launch, item, arguments, HP_BUFFER(real, 2), HP_BUFFER(lane, 3));
     HP_GLOBAL hp_record *const place = HP_BUFFER(hp_record, 0) + item;
     HP_OPEN_RECORD(hp_record, record, place);
-    for (hp_long left = arguments->blocks; left > 0 && hp_any(hp_orbit_running(&record->orbit));
-         left--)
+    hp_orbit *const orbit = &record->orbit;
+    for (orbit->effort_left = arguments->blocks * HP_BLOCK_EFFORT;
+         orbit->effort_left > 0 && (hp_any(hp_orbit_running(orbit)) || HP_HAS_BACKLOG(record));
+         orbit->effort_left -= HP_BLOCK_EFFORT)
         hp_advance_record(record, &launch);
-    HP_BUFFER(lane, 1)[item] = hp_orbit_progress(&record->orbit);
+    const lane progress = hp_orbit_progress(orbit);
+    HP_BUFFER(lane, 1)[item] = HP_HAS_BACKLOG(record) ? hp_abs(progress) : progress;
     HP_CLOSE_RECORD(record, place);
 }
 

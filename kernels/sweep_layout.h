@@ -28,7 +28,7 @@ enum { HP_BATCHES = 10, HP_TAIL = 1 + HP_BATCHES, HP_SEGMENTS };
 typedef struct {
     hp_long steps[HP_SEGMENTS]; /* of each segment, when the step is fixed */
     hp_long max_steps;
-    hp_long blocks; /* how many blocks of steps this launch may take */
+    hp_long blocks; /* this launch may take the effort of this many plain blocks of steps */
     hp_long points; /* in flight; the last item's other lanes have no store */
     hp_long store_length;
     hp_long tape_item_stride, tape_stride;

@@ -96,7 +96,7 @@ hp_status hp_words_measure(const hp_words *words, int32_t *periods, double *comp
     char *memory = malloc((size_t)threads * bytes);
     if (!memory)
         return hp_fail_memory(error, "measuring the words");
-#pragma omp parallel for schedule(dynamic, 16) num_threads(threads)
+#pragma omp parallel for schedule(dynamic, 1 + 256 / length) num_threads(threads)
     for (int64_t point = 0; point < words->points; point++) {
         void *room = memory + (size_t)hp_team_index() * bytes;
         const uint8_t *word = word_of(words, point);

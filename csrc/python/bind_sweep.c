@@ -1,13 +1,19 @@
 /* Sweeps: jobs, and the source of their kernels. The Python side has checked the arguments. */
 #include "python/binding.h"
 
+#include "device/journal.h"
 #include "sweep/job.h"
 #include "sweep/source.h"
 
 static const char job_name[] = "hpdev.job";
 
+/* A call may end while another thread still advances its job. So the job has a journal of its own,
+ * and the GIL guards the rest. */
 typedef struct {
     hp_job *job;
+    bool is_advancing, is_abandoned;
+    hp_device device;
+    hp_journal journal, *call_journal;
     hp_view *inputs;
     PyObject *arguments; /* keeps the call, the system and the arrays alive */
 } job_holder;
@@ -16,6 +22,8 @@ static void holder_free(job_holder *holder) {
     if (!holder)
         return;
     hp_job_free(holder->job);
+    if (holder->device.journal)
+        hp_journal_free(&holder->device);
     PyMem_Free(holder->inputs);
     Py_XDECREF(holder->arguments);
     PyMem_Free(holder);
@@ -38,9 +46,9 @@ static int to_run(PyObject *tuple, void *result) {
     hp_run *run = result;
     int is_single = 0;
     long long max_steps = 0;
-    const int parsed = PyArg_ParseTuple(tuple, "pddddddLdd", &is_single, &run->time,
-                                        &run->transient, &run->tail, &run->tolerance, &run->dt,
-                                        &run->bound, &max_steps, &run->step_rate, &run->patience);
+    const int parsed = PyArg_ParseTuple(
+        tuple, "pddddddLddd", &is_single, &run->time, &run->transient, &run->tail, &run->tolerance,
+        &run->dt, &run->bound, &max_steps, &run->step_rate, &run->patience, &run->spare_bytes);
     run->real = is_single ? HP_FLOAT32 : HP_FLOAT64;
     run->max_steps = max_steps;
     return parsed;
@@ -62,11 +70,14 @@ static hp_view *views_of(PyObject *inputs) {
 }
 
 static PyObject *wrap_job(job_holder *holder, hp_task *task, const hp_device *device) {
-    hp_error error;
-    hp_status status;
     task->inputs = holder->inputs;
-    HP_WITHOUT_GIL(status = hp_job_create(task, device, &holder->job, &error));
-    if (status != HP_OK)
+    holder->device = *device;
+    if ((holder->call_journal = device->journal)) {
+        holder->journal.keeps_events = device->journal->keeps_events;
+        holder->device.journal = &holder->journal;
+    }
+    hp_error error;
+    if (hp_job_create(task, &holder->device, &holder->job, &error) != HP_OK)
         return hp_py_raise(&error);
     return PyCapsule_New(holder, job_name, destroy_capsule);
 }
@@ -131,32 +142,61 @@ static PyObject *create_job(PyObject *module, PyObject *arguments) {
     return capsule;
 }
 
+static void report_to_call(job_holder *holder) {
+    hp_journal *own = &holder->journal, *call = holder->call_journal;
+    if (!call)
+        return;
+    if (own->events.length)
+        hp_text_append(&call->events, own->events.data, own->events.length);
+    call->events.failed |= own->events.failed;
+    if (own->notice.length && !call->notice.length)
+        hp_text_append(&call->notice, own->notice.data, own->notice.length);
+    hp_journal_free(&holder->device);
+    *own = (hp_journal){.keeps_events = call->keeps_events};
+}
+
+static void release_job(job_holder *holder) {
+    hp_job *job = holder->job;
+    holder->job = NULL;
+    HP_WITHOUT_GIL(hp_job_free(job));
+}
+
+/* (whether it is done, the points reached). A job that is freed, or abandoned, counts as done. */
 static PyObject *advance_job(PyObject *module, PyObject *arguments) {
     (void)module;
     PyObject *capsule = NULL;
     double seconds = 0;
     if (!PyArg_ParseTuple(arguments, "Od", &capsule, &seconds))
         return NULL;
-    const job_holder *holder = PyCapsule_GetPointer(capsule, job_name);
+    job_holder *holder = PyCapsule_GetPointer(capsule, job_name);
     if (!holder)
         return NULL;
     hp_error error;
-    hp_status status;
-    HP_WITHOUT_GIL(status = hp_job_advance(holder->job, seconds, &error));
+    hp_status status = HP_OK;
+    if (holder->job) {
+        holder->is_advancing = true;
+        HP_WITHOUT_GIL(status = hp_job_advance(holder->job, seconds, &error));
+        holder->is_advancing = false;
+        report_to_call(holder);
+    }
+    if (holder->is_abandoned)
+        release_job(holder);
     if (status != HP_OK)
         return hp_py_raise(&error);
-    return Py_BuildValue("Nd", PyBool_FromLong(hp_job_is_done(holder->job)),
-                         hp_job_progress(holder->job));
+    const hp_job *job = holder->job;
+    return Py_BuildValue("Nd", PyBool_FromLong(!job || hp_job_is_done(job)),
+                         job ? hp_job_progress(job) : 0.0);
 }
 
-/* The job cannot be advanced afterwards. */
+/* Never waits: a thread that is advancing the job frees it when it returns. */
 static PyObject *free_job(PyObject *module, PyObject *capsule) {
     (void)module;
     job_holder *holder = PyCapsule_GetPointer(capsule, job_name);
     if (!holder)
         return NULL;
-    HP_WITHOUT_GIL(hp_job_free(holder->job));
-    holder->job = NULL;
+    holder->is_abandoned = holder->is_advancing;
+    if (!holder->is_advancing)
+        release_job(holder);
     Py_RETURN_NONE;
 }
 

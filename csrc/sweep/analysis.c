@@ -6,21 +6,6 @@
 #include "base/real.h"
 #include "chart/spectrum.h"
 
-hp_analysis_maker *hp_analysis_find(const char *name) {
-    static const struct {
-        const char *name;
-        hp_analysis_maker *make;
-    } known[] = {{"lyapunov", hp_lyapunov_analysis},
-                 {"angles", hp_angles_analysis},
-                 {"kneadings", hp_kneadings_analysis},
-                 {"periods", hp_periods_analysis},
-                 {"orbit", hp_orbit_analysis}};
-    for (size_t i = 0; i < sizeof known / sizeof *known; i++)
-        if (strcmp(name, known[i].name) == 0)
-            return known[i].make;
-    return NULL;
-}
-
 hp_analysis hp_analysis_of_hits(const hp_system *system, const char *kernel_file, bool both_ways) {
     const hp_system_shape shape = hp_system_describe(system);
     const char *hits = shape.is_map        ? "hits_map.h"

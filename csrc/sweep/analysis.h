@@ -2,6 +2,8 @@
 #ifndef HP_SWEEP_ANALYSIS_H
 #define HP_SWEEP_ANALYSIS_H
 
+#include <string.h>
+
 #include "expr/system.h"
 #include "sweep/schedule.h"
 
@@ -54,7 +56,20 @@ typedef hp_analysis hp_analysis_maker(const hp_system *system, const hp_run *run
 hp_analysis_maker hp_lyapunov_analysis, hp_angles_analysis, hp_kneadings_analysis,
     hp_periods_analysis, hp_orbit_analysis;
 
-hp_analysis_maker *hp_analysis_find(const char *name); /* or NULL */
+static inline hp_analysis_maker *hp_analysis_find(const char *name) { /* or NULL */
+    static const struct {
+        const char *name;
+        hp_analysis_maker *make;
+    } known[] = {{"lyapunov", hp_lyapunov_analysis},
+                 {"angles", hp_angles_analysis},
+                 {"kneadings", hp_kneadings_analysis},
+                 {"periods", hp_periods_analysis},
+                 {"orbit", hp_orbit_analysis}};
+    for (size_t i = 0; i < sizeof known / sizeof *known; i++)
+        if (strcmp(name, known[i].name) == 0)
+            return known[i].make;
+    return NULL;
+}
 
 /* What the analyses of kernels/events.h share. The hits are a map's iterations, else the system's
  * section's, else a clock's. */

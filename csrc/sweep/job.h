@@ -8,13 +8,16 @@
 
 typedef struct hp_job hp_job;
 
-/* Compiles the program, or finds it in the cache, and allocates a bounded workspace. */
+/* Returns at once, and refuses what is sure not to fit. */
 hp_status hp_job_create(const hp_task *task, const hp_device *device, hp_job **job,
                         hp_error *error);
 void hp_job_free(hp_job *job);
 
-/* Works for about this long, and at least for one launch. Points reach the task's result arrays as
- * they finish. After a failure the job can only be freed. */
+/* The first call only compiles the program, or finds it in the cache, and allocates a bounded
+ * workspace. Each later one works for about this long, and points reach the task's result arrays as
+ * they finish. After a failure the job can only be freed.
+ *
+ * Any one thread at a time may call, and takes over the creator's limit on threads. */
 hp_status hp_job_advance(hp_job *job, double seconds, hp_error *error);
 
 bool hp_job_is_done(const hp_job *job);

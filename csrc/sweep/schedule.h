@@ -20,6 +20,7 @@ typedef struct {
     double bound;
     int64_t max_steps;
     double step_rate, patience; /* see sweep_layout.h */
+    double spare_bytes;         /* of the host's memory, beside the results; may be infinite */
 } hp_run;
 
 typedef struct {

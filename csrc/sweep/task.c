@@ -44,24 +44,35 @@ static int64_t place_of_slot(const hp_wave *wave, int64_t slot, int fields) {
     return slot / wave->width * fields * wave->width + slot % wave->width;
 }
 
-hp_status hp_task_pack(const hp_task *task, const hp_code *code, const hp_schedule *schedule,
-                       const hp_wave *wave, void *inputs, hp_error *error) {
+/* How many points a thread prepares in some milliseconds. A saddle takes inverses. */
+static int64_t points_at_once(const hp_task *task, const hp_code *code) {
+    const int64_t n = task->analysis.variables;
+    const int64_t terms = (int64_t)hp_point_scratch_count(task, code);
+    const int64_t operations = task->separatrix.guess ? 8 * n * (n * n + terms) : terms;
+    return hp_max((1 << 23) / (operations + HP_IN_CONSTANTS), 1);
+}
+
+hp_status hp_task_pack_more(const hp_task *task, const hp_code *code, const hp_schedule *schedule,
+                            const hp_wave *wave, int64_t *packed, void *inputs, hp_error *error) {
     const int count = hp_task_input_fields(task, code);
     const scratch room = scratch_create(wave, count + hp_point_scratch_count(task, code));
     if (!room.memory)
         return hp_fail_memory(error, "the inputs of a sweep");
-    const int64_t slots = hp_wave_items(wave) * wave->width;
+    const int64_t first = *packed, slots = hp_wave_items(wave) * wave->width;
+    const int64_t end = hp_min(first + room.threads * points_at_once(task, code), wave->points);
 #pragma omp parallel for num_threads(room.threads)
-    for (int64_t slot = 0; slot < slots; slot++) {
+    for (int64_t point = first; point < end; point++) {
         double *fields = scratch_of_thread(&room);
-        const int64_t turn = wave->first + hp_min(slot, wave->points - 1);
         memcpy(fields, schedule->settings, sizeof schedule->settings);
-        hp_point_prepare(task, code, turn, fields, fields + count);
-        const int64_t place = place_of_slot(wave, slot, count);
-        for (int64_t field = 0; field < count; field++)
-            hp_real_set(inputs, task->run.real, place + field * wave->width, fields[field]);
+        hp_point_prepare(task, code, wave->first + point, fields, fields + count);
+        for (int64_t slot = point; slot < (point + 1 < wave->points ? point + 1 : slots); slot++) {
+            const int64_t place = place_of_slot(wave, slot, count);
+            for (int64_t field = 0; field < count; field++)
+                hp_real_set(inputs, task->run.real, place + field * wave->width, fields[field]);
+        }
     }
     free(room.memory);
+    *packed = end;
     return HP_OK;
 }
 
@@ -92,7 +103,7 @@ hp_status hp_task_unpack(const hp_task *task, const hp_schedule *schedule, const
     const scratch room = scratch_create(wave, (size_t)count + (size_t)task->analysis.fields);
     if (!room.memory)
         return hp_fail_memory(error, "the results of a sweep");
-    const int64_t store_bytes = task->analysis.store_length * hp_dtype_size(task->run.real);
+    const int64_t store_bytes = hp_task_store_bytes(task);
 #pragma omp parallel for num_threads(room.threads)
     for (int64_t slot = 0; slot < wave->points; slot++) {
         double *fields = scratch_of_thread(&room);

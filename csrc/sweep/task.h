@@ -48,12 +48,17 @@ static inline int64_t hp_task_point(const hp_task *task, int64_t turn) {
     return (chain / stride * task->chain_length + link) * stride + chain % stride;
 }
 
+static inline int64_t hp_task_store_bytes(const hp_task *task) { /* of a point */
+    return task->analysis.store_length * hp_dtype_size(task->run.real);
+}
+
 int hp_task_input_fields(const hp_task *task, const hp_code *code);
 int hp_task_output_fields(const hp_task *task);
 
-/* Fills the kernel's inputs. Spare lanes repeat the last point. */
-hp_status hp_task_pack(const hp_task *task, const hp_code *code, const hp_schedule *schedule,
-                       const hp_wave *wave, void *inputs, hp_error *error);
+/* Fills the kernel's inputs for some more points, after the `packed` ones, and counts them in.
+ * Spare lanes repeat the last point. */
+hp_status hp_task_pack_more(const hp_task *task, const hp_code *code, const hp_schedule *schedule,
+                            const hp_wave *wave, int64_t *packed, void *inputs, hp_error *error);
 
 /* Moves the kernel's outputs, and the points' stores, into the result arrays. */
 hp_status hp_task_unpack(const hp_task *task, const hp_schedule *schedule, const hp_wave *wave,

@@ -1,0 +1,69 @@
+#ifndef _GNU_SOURCE
+#define _GNU_SOURCE
+#endif
+#include "sweep/stack.h"
+
+#include "base/threads.h"
+
+#ifdef __linux__
+#include <pthread.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+/* The main thread's stack grows on demand, so it counts as endless. */
+static int64_t stack_left(void) {
+    pthread_attr_t attributes;
+    void *lowest = NULL;
+    size_t size = 0;
+    if (syscall(SYS_gettid) == getpid() || pthread_getattr_np(pthread_self(), &attributes) != 0)
+        return INT64_MAX;
+    pthread_attr_getstack(&attributes, &lowest, &size);
+    pthread_attr_destroy(&attributes);
+    return (int64_t)((uintptr_t)__builtin_frame_address(0) - (uintptr_t)lowest);
+}
+#else
+static int64_t stack_left(void) {
+    return INT64_MAX;
+}
+#endif
+
+/* OpenMP gives all its threads the same, so one is asked, once. */
+static int64_t stack_of_team(void) {
+    static _Atomic int64_t known;
+    if (hp_thread_limit() == 1)
+        return INT64_MAX;
+    if (!known) {
+#pragma omp parallel num_threads(hp_threads_for_points(INT64_MAX))
+        if (hp_team_index() == 1)
+            known = stack_left();
+    }
+    return known ? known : INT64_MAX;
+}
+
+/* A bound, since only the compiler knows. Two steps may be open at once, with ten slopes each. The
+ * workspace of kernels/orbit.h is local up to 1024 lanes. And each term that is spilled has another
+ * that reads it, in the right side or in its derivative. */
+static int64_t kernel_stack(const hp_task *task, int width) {
+    const hp_system_shape shape = hp_system_describe(task->system);
+    const int64_t terms = (int64_t)hp_system_scratch_count(task->system), n = shape.variables;
+    const int64_t workspace = hp_min(5 * terms + task->analysis.vectors * n, 1024);
+    const int64_t lanes = 28 * n + 12 * (int64_t)shape.observed + workspace + terms / 3;
+    return lanes * width * hp_dtype_size(task->run.real) + 8192;
+}
+
+static hp_status require_stack(int64_t needed, int64_t left, const char *owner, const char *remedy,
+                               hp_error *error) {
+    if (needed <= left)
+        return HP_OK;
+    return hp_fail(error, HP_ERROR_MEMORY,
+                   "this system may need %lld KiB of stack, and %s %lld KiB: raise %s",
+                   (long long)hp_divide_up(needed, 1024), owner, (long long)left / 1024, remedy);
+}
+
+hp_status hp_sweep_check_stacks(const hp_task *task, int width, hp_error *error) {
+    const int64_t needed = kernel_stack(task, width);
+    HP_TRY(require_stack(needed, stack_left(), "this thread has", "its stack's size", error));
+    if (hp_task_chains(task) <= width)
+        return HP_OK;
+    return require_stack(needed, stack_of_team(), "OpenMP's threads have", "OMP_STACKSIZE", error);
+}

@@ -1,0 +1,85 @@
+"""Work on a thread of its own, which the caller can abandon.
+
+Python sees Ctrl-C only between calls of the core, and some of those cannot be cut short.
+"""
+
+import contextvars
+import os
+import threading
+from collections.abc import Generator, Iterator
+from queue import Empty, SimpleQueue
+from typing import Generic, TypeVar
+
+POLL_SECONDS = 0.05
+GRACE_SECONDS = 0.1  # in which most abandoned work ends, and gives its memory back
+STACK_BYTES = 16 << 20  # for a compiler or a large system, whatever size the user's threads have
+
+_Item = TypeVar("_Item")
+_starting = threading.Lock()  # the size of stacks is a setting of the whole process
+os.register_at_fork(
+    before=_starting.acquire, after_in_parent=_starting.release, after_in_child=_starting.release
+)
+
+
+def aside(
+    items: Iterator[_Item], latest: _Item, *, is_daemon: bool
+) -> Generator[_Item, None, None]:
+    """Gives the items as another thread makes them, and the latest again while it waits.
+
+    Once this is closed, the thread ends after the item that it is making.
+    """
+    maker = _Maker(items, is_daemon)
+    try:
+        if not maker.try_to_start():
+            yield from items
+            return
+        while True:
+            try:
+                if not (made := maker.made.get(timeout=POLL_SECONDS)):
+                    break
+                (latest,) = made
+            except Empty:
+                pass
+            yield latest
+        maker.join()
+        if maker.errors:
+            raise maker.errors.pop()
+    finally:
+        maker.is_wanted = False
+        if maker.is_alive():
+            maker.join(GRACE_SECONDS)
+
+
+class _Maker(threading.Thread, Generic[_Item]):
+    def __init__(self, items: Iterator[_Item], is_daemon: bool) -> None:
+        super().__init__(name="hpdev aside", daemon=is_daemon)
+        self._items, self._variables = items, contextvars.copy_context()
+        self.made = SimpleQueue[tuple[_Item] | None]()  # None comes last
+        self.errors: list[BaseException] = []
+        self.is_wanted = True
+
+    def try_to_start(self) -> bool:
+        """A process that is ending, or at its limits, gets no more threads."""
+        with _starting:
+            usual = threading.stack_size(STACK_BYTES)
+            try:
+                self.start()
+            except RuntimeError:
+                return False
+            finally:
+                threading.stack_size(usual)
+        return True
+
+    def run(self) -> None:
+        try:
+            self._variables.run(self._make)
+        except BaseException as error:
+            self.errors.append(error.with_traceback(None))  # whose frames would keep the work alive
+        finally:
+            self.made.put(None)
+
+    def _make(self) -> None:
+        for item in self._items:
+            self.made.put((item,))
+            if not self.is_wanted:
+                return
