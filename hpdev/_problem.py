@@ -25,6 +25,7 @@ from ._zig import offer_zig
 SHARED_RESULTS = ("status", "final", "observed")
 # Within these, all that the host does at one stretch takes a small part of a slice.
 LIGHT_VARIABLES, LIGHT_CHARACTERS, LIGHT_RESULT_BYTES, LIGHT_TAIL_STEPS = 16, 2000, 1 << 16, 20_000
+FEW_POINTS = 16
 QUICK_SETUP_SECONDS = 0.05  # no compiler is this fast
 
 
@@ -36,6 +37,8 @@ class Equations:
         self.handle = probes.compile(system, observe)
         self.texts = (system.text, *probes, *(observe or {}).values())
         self.variables, self.is_map = len(system.variables), system._is_map
+        # Then each step may be looked into a thousand times.
+        self.divides_steps = not system._is_map and bool(observe or probes.strobe)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Equations, self._parts
@@ -80,6 +83,7 @@ class Problem:
             and sum(len(text or "") for text in self.equations.texts) <= LIGHT_CHARACTERS
             and bytes_per_point(self.layout) <= LIGHT_RESULT_BYTES
             and self.run.tail <= LIGHT_TAIL_STEPS * step
+            and (self.points <= FEW_POINTS or not self.equations.divides_steps)
         )
 
     def start(

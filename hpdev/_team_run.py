@@ -73,7 +73,8 @@ class _TeamRun:
         """A batch has results of its own, which are then copied into the chart's."""
         missing, each = self._collector.missing(), bytes_per_point(self._problem.layout)
         at_once = self._tiles.count_points(missing[:tiles_at_once])
-        unfilled = self._tiles.count_points(missing)
+        restored = self._collector.wanted_points - self._tiles.count_points(missing)
+        unfilled = self._problem.points - restored
         require_room(at_once * each, "beside the chart's results, its tiles", unfilled * each)
 
     def steps(self) -> Steps:
