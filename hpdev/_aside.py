@@ -6,7 +6,7 @@ Python sees Ctrl-C only between calls of the core, and some of those cannot be c
 import contextvars
 import os
 import threading
-from collections.abc import Generator, Iterator
+from collections.abc import Callable, Generator, Iterator
 from queue import Empty, SimpleQueue
 from typing import Generic, TypeVar
 
@@ -48,6 +48,12 @@ def aside(
         maker.is_wanted = False
         if maker.is_alive():
             maker.join(GRACE_SECONDS)
+
+
+def wait_for(work: Callable[[], _Item]) -> _Item:
+    """For work on the host. It has OpenMP's default limit on threads, and not the caller's."""
+    results = list(aside(((each(),) for each in [work]), None, is_daemon=True))
+    return next(filter(None, results))[0]
 
 
 class _Maker(threading.Thread, Generic[_Item]):

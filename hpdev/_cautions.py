@@ -5,21 +5,25 @@ import math
 import numpy as np
 
 from . import _core
+from ._aside import wait_for
 from ._errors import DiscontinuityWarning, warn_caller
 from ._grid import Grid
 from ._settings import Run
 from ._system import System
 
+LONG_TEXT = 10_000  # characters. The search for jumps in a megabyte may take seconds
+
 
 def warn_of_jumps(system: System) -> None:
-    if system._jumps == ("period",):
+    jumps = wait_for(lambda: system._jumps) if len(system.text) > LONG_TEXT else system._jumps
+    if jumps == ("period",):
         message = (
             "the right side does not repeat with the period of an angle, so this flow jumps "
             "where the angle wraps, and the exponents ignore the jump"
         )
-    elif system._jumps:
+    elif jumps:
         message = (
-            f"{' and '.join(system._jumps)} of a variable can make this flow jump, and the "
+            f"{' and '.join(jumps)} of a variable can make this flow jump, and the "
             "exponents ignore the jump. A steep smooth function, such as tanh(k*x), is counted"
         )
     else:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Mapping
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -10,7 +10,7 @@ from numpy.typing import DTypeLike, NDArray
 
 from . import _core
 from ._arguments import finite_number, whole_number
-from ._aside import aside
+from ._aside import wait_for
 from ._chart import Chart, Labelled, numbering
 from ._chart_table import shares, spread
 from ._choice import Devices
@@ -121,12 +121,12 @@ class KneadingChart(Chart):
         result = np.empty((*grid, *each), dtype)
         arrays = (self._arrays["packed"], self._arrays["reached"], result)
         packed, reached, rows = (by_point(values, grid) for values in arrays)
-        fills = (
-            fill((packed[piece], reached[piece], length), rows[piece])
-            for piece in pieces(points, length, least=threads)
-        )
-        for _ in aside(fills, None, is_daemon=True) if length > PIECE_NUMBERS else fills:
-            pass
+        for piece in pieces(points, length, least=threads):
+            work = partial(fill, (packed[piece], reached[piece], length), rows[piece])
+            if length > PIECE_NUMBERS:  # one word is too long, and a piece has one for each thread
+                wait_for(work)
+            else:
+                work()
         return result
 
     def plot(

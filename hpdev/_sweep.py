@@ -1,7 +1,6 @@
-"""The loop that drives a chart's job, and the arrays that the job fills."""
+"""The size of a chart, its arrays, and the loop that follows the work on them."""
 
 import contextlib
-import itertools
 import math
 import sys
 import time
@@ -12,8 +11,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _core
-from ._aside import aside
 from ._devices import Work
 from ._enums import Status
 from ._grid import Grid
@@ -25,9 +22,8 @@ Arrays = dict[str, NDArray[Any]]
 Layout = Mapping[str, tuple[tuple[int, ...], str]]  # each array's shape at one point, and its type
 Steps = Generator[float, None, None]  # after each slice of work, the points that are done
 
-SETTING_UP = -1.0
 SLICE_SECONDS = 0.1  # Ctrl-C and the progress bar get their turn between slices
-PIECE_NUMBERS = 1 << 20
+PIECE_NUMBERS = 1 << 20  # and after this many, in a pass over the results
 QUIET_SECONDS = 1.0  # a shorter run shows no bar
 # A GPU gives each point one thread: it needs many of them, and each must be small.
 LEAST_POINTS_FOR_GPU, MOST_NUMBERS_FOR_GPU = 10_000, 500
@@ -76,31 +72,6 @@ def pieces(points: int, numbers_each: int, least: int = 1) -> Iterator[slice]:
 def by_point(values: NDArray[Any], grid: tuple[int, ...]) -> NDArray[Any]:
     """With one axis for the whole grid. It is a view, if the array is contiguous."""
     return np.ascontiguousarray(values).reshape(math.prod(grid), *values.shape[len(grid) :])
-
-
-def advance(job: object, *, sets_up_here: bool, runs_here: bool, is_on_host: bool) -> Steps:
-    """Gives SETTING_UP until the job is compiled, and then 0. What is not sure to be brief runs
-    aside.
-
-    It frees the job at the end: a notebook keeps a traceback, and would keep its memory with it.
-    """
-    slices = _slices(job)
-    try:
-        if not sets_up_here:
-            first = itertools.islice(slices, 1 if runs_here else None)
-            # At exit the host's compiler is killed. A driver's must end before its library goes.
-            yield from aside(first, SETTING_UP, is_daemon=is_on_host)
-        if runs_here:
-            yield from slices
-    finally:
-        _core.free_job(job)
-
-
-def _slices(job: object) -> Iterator[float]:
-    done = False
-    while not done:
-        done, reached = _core.advance_job(job, SLICE_SECONDS)
-        yield reached
 
 
 def follow(steps: Steps, points: int, label: str, progress: bool) -> None:

@@ -12,6 +12,7 @@ from ._collector import Collector
 from ._dealer import BATCH_SECONDS, Appetite, Batch, Dealer
 from ._devices import ranked, run_on
 from ._errors import DeviceError, warn_caller
+from ._job import start_job
 from ._problem import Problem
 from ._room import require_room
 from ._sweep import Steps, allocate, bytes_per_point
@@ -38,7 +39,7 @@ def run_here(
             run_team(Team((device,)))
         else:
             with problem.call(device) as place:
-                follow(problem.start(device, place, collector.arrays))
+                follow(start_job(problem, device, place, collector.arrays))
             collector.credit(collector.missing(), [device])
         return device
 
@@ -92,7 +93,7 @@ class _TeamRun:
                     yield self._reached(wanted)
             while not self._ended.wait(IDLE_SECONDS):
                 yield self._reached(wanted)
-            for thread in threads:
+            for thread in threads:  # a device that is still compiling may have a failure to report
                 thread.join()
         finally:
             self._is_abandoned = True
@@ -148,7 +149,7 @@ class _TeamRun:
     def _compute(self, device: str, place: object, batch: Batch) -> Turns:
         part = self._problem.part(self._tiles.places(batch.tiles))
         results, start = allocate(part.shape, part.layout), monotonic()
-        with contextlib.closing(part.start(device, place, results, self._is_awaited)) as steps:
+        with contextlib.closing(start_job(part, device, place, results, self._is_awaited)) as steps:
             batch.began = monotonic()
             for reached in steps:
                 batch.done = reached / part.points

@@ -53,13 +53,11 @@ def test_shimizu_morioka(device):
     assert_allclose(chart.exponents[1].mean(axis=0), [0.042, 0, -1.342], atol=0.002)
 
 
-@pytest.mark.once_per_backend
-def test_lorenz(device):
-    options = {"device": device, "progress": False}
-    classic = angles(systems.lorenz, {"x": [1, 2, 3]}, time=5000, **options)
+def test_lorenz():
+    classic = angles(systems.lorenz, {"x": [1, 2, 3]}, time=5000)
     assert 0.08 <= np.median(classic.angle) <= 0.18
     assert classic.pseudohyperbolic(0.02).all()
-    hooked = angles(systems.lorenz, {"r": 35}, time=50000, **options)
+    hooked = angles(systems.lorenz, {"r": 35}, time=50000)
     assert hooked.angle < 0.01
     assert not hooked.pseudohyperbolic(0.02)
 

@@ -17,7 +17,7 @@ from numpy.testing import assert_allclose
 from tiles_support import OWN, chart
 
 import hpdev
-from hpdev import _core, _problem, _room, _sweep, systems
+from hpdev import _core, _job, _room, _sweep, systems
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="reads Linux's records of memory")
 
@@ -182,16 +182,15 @@ def many_calls(rounds):
 
     def work(count):
         for turn in range(count):
-            _problem.LIGHT_VARIABLES = 16 * (turn % 2)  # every other round on threads of its own
+            _job.LIGHT_VARIABLES = 16 * (turn % 2)  # every other round on threads of its own
             calls_of_every_fate(grid)
         return footprint(grid)
 
-    (same, before), (again, after) = work(20), work(rounds)
-    print(same, before, after)
+    (same, before), (again, after) = work(40), work(rounds)
     assert again == same
     threads, blocks, resident = after - before
     assert threads <= 1  # one that has ended may still be listed
-    assert blocks < 300
+    assert blocks < 5 * rounds  # free lists fill up at first
     assert resident < MIB
 
 

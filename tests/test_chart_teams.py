@@ -135,6 +135,8 @@ def test_the_others_finish_for_a_device_that_fails():
     _sweep.watcher.set(interrupt)
     with pytest.raises(KeyboardInterrupt):
         chart(grid=STABLE, time=10**9, device=["cpu", *EIGHT[3:6]])
+    for thread in threading.enumerate()[1:]:  # each is left to finish its launch
+        thread.join(60)
     assert threading.active_count() == 1
 
 

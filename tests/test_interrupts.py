@@ -15,7 +15,7 @@ from optional import threadpool_limits
 from tiles_support import OWN, assert_same, chart
 
 import hpdev
-from hpdev import Separatrix, _core, _kneadings, _problem, _sweep, lyapunov, systems
+from hpdev import Separatrix, _core, _job, _kneadings, _sweep, lyapunov, systems
 
 PATIENCE = 60  # seconds, against a hang
 
@@ -49,7 +49,7 @@ def plain_process():
 @pytest.fixture
 def heavy(monkeypatch):
     """Small systems take the way of large ones."""
-    monkeypatch.setattr(_problem, "LIGHT_VARIABLES", 0)
+    monkeypatch.setattr(_job, "LIGHT_VARIABLES", 0)
 
 
 def assert_works(device="cpu"):
@@ -107,7 +107,7 @@ def test_ctrl_c_does_not_wait_for_a_long_call_of_the_core(heavy, monkeypatch, he
     gate.set()
 
 
-def test_a_team_does_not_wait_for_another_devices_compiler(monkeypatch):
+def test_a_team_does_not_wait_for_another_devices_compiler(heavy, monkeypatch):
     require_pocl()
     advance, gate = _core.advance_job, threading.Event()
     both_held = threading.Barrier(2, action=press_ctrl_c)
@@ -117,7 +117,6 @@ def test_a_team_does_not_wait_for_another_devices_compiler(monkeypatch):
         gate.wait(PATIENCE)
         return advance(job, seconds)
 
-    monkeypatch.setattr(_problem, "LIGHT_VARIABLES", 0)
     monkeypatch.setattr(_core, "advance_job", held)
     with pytest.raises(KeyboardInterrupt):
         chart(time=1e13, device=["cpu", "opencl"])
@@ -128,7 +127,7 @@ def test_a_team_does_not_wait_for_another_devices_compiler(monkeypatch):
 @pytest.mark.parametrize("kind", OWN)
 def test_a_chart_on_its_own_thread_has_the_same_bits_and_events(kind, monkeypatch):
     usual = chart(kind)
-    monkeypatch.setattr(_problem, "LIGHT_VARIABLES", 0)
+    monkeypatch.setattr(_job, "LIGHT_VARIABLES", 0)
     with hpdev.profile() as profile:
         assert_same(chart(kind), usual)
     assert {"hp_init", "hp_advance", "hp_finish"} <= {event.name for event in profile.events}
@@ -203,6 +202,21 @@ def test_saddles_are_found_a_few_at_a_time(monkeypatch):
     assert launched.index(True) > 4
     slopes = sweep["a"] + sum(k / (k + 1) for k in range(1, 6))
     assert_allclose(result.states[:, 0, 0], 1e-6 * slopes, rtol=1e-6)
+
+
+def test_ctrl_c_does_not_wait_for_the_search_of_a_long_text_for_jumps(monkeypatch):
+    gate = threading.Event()
+
+    def held(*arguments):
+        press_ctrl_c()
+        gate.wait(PATIENCE)
+        return ""
+
+    monkeypatch.setattr(_core, "system_jumps", held)
+    with pytest.raises(KeyboardInterrupt):
+        lyapunov(hpdev.ODE("x' = " + " + ".join(f"sin({k}*x)" for k in range(1000))))
+    assert own_threads()
+    gate.set()
 
 
 def test_what_is_derived_from_results_is_the_same_in_pieces(monkeypatch):

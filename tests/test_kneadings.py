@@ -32,11 +32,10 @@ def test_lorenz_words(device):
     assert chart.symbols.dtype == np.int8
 
 
-@pytest.mark.once_per_backend
-def test_shimizu_morioka_word_and_its_mirror_image(device):
-    chart = kneadings(systems.shimizu_morioka, length=20, device=device)
+def test_shimizu_morioka_word_and_its_mirror_image():
+    chart = kneadings(systems.shimizu_morioka, length=20)
     assert words(chart) == [SHIMIZU_MORIOKA]
-    other = kneadings(systems.shimizu_morioka, length=20, x0=Separatrix(branch=-1), device=device)
+    other = kneadings(systems.shimizu_morioka, length=20, x0=Separatrix(branch=-1))
     assert_array_equal(other.symbols, 1 - chart.symbols)
     assert_allclose(other.final, chart.final * [-1, -1, 1], atol=1e-7)
     assert abs(chart.final[1]) < 1e-8

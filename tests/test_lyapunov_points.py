@@ -132,7 +132,7 @@ def test_a_point_ignores_its_neighbours(device, case, dtype):
     assert {Status.OK, Status.ESCAPED, Status.INVALID} <= set(reference.status.tolist())
 
     random = np.random.default_rng(0)
-    for length in range(1, 41):
+    for length in [*range(1, 10), 15, 16, 17, 31, 32, 33, 40]:  # around each width of a lane
         chosen = random.integers(len(VALUES), size=length)
         assert_same_bits(lyapunov(system, {"a": VALUES[chosen]}, **options), reference, chosen)
 

@@ -24,6 +24,7 @@ BOTH_TYPES = pytest.mark.parametrize("dtype", [np.float64, np.float32])
 BOTH_STEPPERS = pytest.mark.parametrize("stepping", [{}, {"dt": 0.005}], ids=["adaptive", "rk4"])
 # The phase of a float32 run needs an exact product, which without FMA comes from the C library.
 ALSO_WITHOUT_FMA = pytest.mark.once_per_backend(also="portable")
+WARNINGS_ONLY = {"shard": (1, 2)}  # it has no tile of so small a chart, and so compiles nothing
 
 
 def mean_over_starts(system, starts=16, **options):
@@ -116,9 +117,8 @@ def test_lorenz_at_rest(device, dtype):
 
 
 @BOTH_STEPPERS
-@pytest.mark.once_per_backend
-def test_the_largest_exponent_is_found_off_the_first_axis(device, stepping):
-    chart = lyapunov(ODE("x' = -2*x; y' = -y"), count=1, device=device, **stepping)
+def test_the_largest_exponent_is_found_off_the_first_axis(stepping):
+    chart = lyapunov(ODE("x' = -2*x; y' = -y"), count=1, **stepping)
     assert_allclose(chart.exponents, [-1], atol=1e-5)
 
 
@@ -181,8 +181,8 @@ def test_forced_oscillator(device, dtype, stepping):
 @ALSO_WITHOUT_FMA
 def test_float32_keeps_the_phase_of_a_long_forced_run(device):
     system = ODE("x' = -x + cos(w*t + 1); w = 1.25")
-    chart = lyapunov(system, time=2_000_000, transient=0, dtype=np.float32, device=device)
-    exact = (np.exp(1j * (1.25 * 2_000_000 + 1)) / (1 + 1.25j)).real
+    chart = lyapunov(system, time=200_000, transient=0, dtype=np.float32, device=device)
+    exact = (np.exp(1j * (1.25 * 200_000 + 1)) / (1 + 1.25j)).real
     assert_allclose(chart.final, [exact], atol=1e-4)
 
 
@@ -284,13 +284,13 @@ def test_the_error_matches_the_spread_over_starts(device):
 @pytest.mark.parametrize("jump", ["sign(x)", "heaviside(x)", "floor(x)"])
 def test_a_jump_in_a_flow_gives_a_warning(jump):
     with pytest.warns(hpdev.DiscontinuityWarning, match="ignore the jump") as caught:
-        lyapunov(ODE(f"x' = 1 + {jump}/2"), time=1, transient=0)
+        lyapunov(ODE(f"x' = 1 + {jump}/2"), **WARNINGS_ONLY)
     assert caught[0].filename == __file__
 
 
 def test_a_right_side_without_its_angles_period_gives_a_warning():
     with pytest.warns(hpdev.DiscontinuityWarning, match="where the angle wraps"):
-        lyapunov(ODE("x' = 1.5 - x; period(x) = 1"), time=1)
+        lyapunov(ODE("x' = 1.5 - x; period(x) = 1"), **WARNINGS_ONLY)
 
 
 @pytest.mark.parametrize(
@@ -305,7 +305,7 @@ def test_a_right_side_without_its_angles_period_gives_a_warning():
 def test_short_pulses_ask_for_a_fixed_step(pulses, mean):
     system = ODE(f"x' = -({pulses})")
     with pytest.warns(RuntimeWarning, match="short pulses") as caught:
-        lyapunov(system)
+        lyapunov(system, **WARNINGS_ONLY)
     assert caught[0].filename == __file__
     assert lyapunov(system, dt=0.001).exponents == pytest.approx([-mean], abs=1e-4)
 

@@ -22,6 +22,7 @@ TWO_LOGISTIC = Map("x' = 3.9*x*(1 - x); y' = 3.8*y*(1 - y)")
 ROTATION = Map("x' = x + sqrt(2); period(x) = 1")
 DUFFING = ODE("x'' = -0.2*x' + x - x^3 + f*cos(t); f = 0.3", x0=(0.1, 0.25))
 # The verdict is made on the host, and the tests of spectra check what each SIMD level hands it.
+# So a test of its rules alone takes no device.
 ONCE_PER_BACKEND = pytest.mark.once_per_backend
 
 
@@ -63,15 +64,15 @@ def test_known_attractors(device, system, regime):
     assert lyapunov(system, device=device).regime == regime
 
 
+@pytest.mark.parametrize("stepping", [{"dt": 0.01}, {}], ids=["rk4", "adaptive"])
 @ONCE_PER_BACKEND
-def test_the_largest_flow_that_unrolls_is_hyperchaotic(device):
-    assert lyapunov(TWO_LORENZ, device=device).regime == Regime.HYPERCHAOTIC
+def test_the_largest_flow_that_unrolls_is_hyperchaotic(device, stepping):
+    assert lyapunov(TWO_LORENZ, device=device, **stepping).regime == Regime.HYPERCHAOTIC
 
 
-@ONCE_PER_BACKEND
-def test_float32_keeps_duffing_chaotic(device):
-    chart = lyapunov(DUFFING, time=300_000, dtype=np.float32, device=device)
-    reference = lyapunov(DUFFING, time=300_000, device=device)
+def test_float32_keeps_duffing_chaotic():
+    chart = lyapunov(DUFFING, time=300_000, dtype=np.float32)
+    reference = lyapunov(DUFFING, time=300_000)
     assert abs(chart.exponents[0] - reference.exponents[0]) < 4 * math.sqrt(2) * reference.error[0]
 
 
@@ -108,51 +109,45 @@ def test_rest_on_a_line_of_equilibria(device, text, options):
     assert (chart.dimension == 0).all()
 
 
-@ONCE_PER_BACKEND
-def test_a_large_phase_in_float32_is_not_at_rest(device):
+def test_a_large_phase_in_float32_is_not_at_rest():
     rotor = ODE("x'' = -0.5*x' - sin(x) + 1.2")
-    chart = lyapunov(rotor, time=3000, dt=0.001, dtype=np.float32, device=device)
+    chart = lyapunov(rotor, time=3000, dt=0.001, dtype=np.float32)
     assert chart.regime != Regime.EQUILIBRIUM
 
 
 @pytest.mark.parametrize("time", [10_000, 200_000])
-@ONCE_PER_BACKEND
-def test_shear_in_an_integrable_map_is_not_chaos(device, time):
+def test_shear_in_an_integrable_map_is_not_chaos(time):
     twist = Map("x' = x + p; p' = p; period(x) = 2*pi")
-    chart = lyapunov(twist, {"p": np.linspace(0.1, 6, 8)}, time=time, device=device)
+    chart = lyapunov(twist, {"p": np.linspace(0.1, 6, 8)}, time=time)
     assert (chart.regime == Regime.QUASIPERIODIC).all()
 
 
-@ONCE_PER_BACKEND
-def test_the_henon_heiles_system_has_tori_and_chaos_but_no_hyperchaos(device):
+def test_the_henon_heiles_system_has_tori_and_chaos_but_no_hyperchaos():
     # Henon and Heiles (1964): only tori under energy 1/12, and mostly chaos near 1/6.
     system = ODE("x'' = -x - 2*x*y; y'' = -y - x^2 + y^2", x0=(0, 0, -0.15, 0))
-    chart = lyapunov(system, {"x'": [0.2, 0.3, 0.53]}, time=10_000, tol=1e-8, device=device)
+    chart = lyapunov(system, {"x'": [0.2, 0.3, 0.53]}, time=10_000, tol=1e-8)
     assert_array_equal(chart.regime, [Regime.QUASIPERIODIC] * 2 + [Regime.CHAOTIC])
 
 
-@ONCE_PER_BACKEND
-def test_a_pause_between_bursts_is_not_rest(device):
+def test_a_pause_between_bursts_is_not_rest():
     # The only equilibrium of this Hindmarsh-Rose neuron is unstable. It bursts every 430 or so.
     system = ODE("x' = y - x^3 + 3*x^2 - z + 2; y' = 1 - 5*x^2 - y; z' = 0.001*(4*(x + 1.6) - z)")
-    chart = lyapunov(system, {"z": np.linspace(1, 3, 64)}, time=2000, transient=2000, device=device)
+    chart = lyapunov(system, {"z": np.linspace(1, 3, 64)}, time=2000, transient=2000)
     assert (chart.regime != Regime.EQUILIBRIUM).all()
 
 
-@ONCE_PER_BACKEND
-def test_a_tiny_cycle_is_not_at_rest(device):
+def test_a_tiny_cycle_is_not_at_rest():
     system = ODE("x'' = (1 - (x/s)^2)*x' - x; s = 1e-6; x(0) = 2*s; x'(0) = 0")
-    chart = lyapunov(system, {"x'": np.linspace(0, 1e-6, 16)}, device=device)
+    chart = lyapunov(system, {"x'": np.linspace(0, 1e-6, 16)})
     assert (chart.regime == Regime.PERIODIC).all()
 
 
-@ONCE_PER_BACKEND
-def test_three_variables_are_never_hyperchaotic(device):
+def test_three_variables_are_never_hyperchaotic():
     grid = {"alpha": np.linspace(0.01, 0.7, 24), "lambda": np.linspace(0.3, 1.5, 24)}
     for time in (0.5, 5, 50):
-        chart = lyapunov(systems.shimizu_morioka, grid, time=time, transient=0, device=device)
+        chart = lyapunov(systems.shimizu_morioka, grid, time=time, transient=0)
         assert (chart.classify(0) != Regime.HYPERCHAOTIC).all()
-    source = lyapunov(ODE("x' = x; y' = 2*y; z' = 3*z"), time=3, transient=0, device=device)
+    source = lyapunov(ODE("x' = x; y' = 2*y; z' = 3*z"), time=3, transient=0)
     assert source.classify(0) == Regime.UNDEFINED
 
 
@@ -187,6 +182,7 @@ def test_kaplan_yorke_dimension():
     ],
 )
 def test_too_few_exponents_give_no_verdict(system, count, regime, has_dimension):
-    chart = lyapunov(system, count=count)
+    stepping = {"dt": 0.01} if len(system.variables) > 3 else {}  # RK4 compiles far sooner
+    chart = lyapunov(system, count=count, **stepping)
     assert chart.regime == regime
     assert has_dimension in (None, np.isfinite(chart.dimension))
