@@ -13,8 +13,9 @@ static int symbol_at(const uint8_t *word, int place) {
     return word[place / 8] >> place % 8 & 1;
 }
 
+/* Some hundreds of symbols are as much work as a point of another chart. */
 static int threads_for(const hp_words *words) {
-    return words->points > 1 && words->points * words->length > 100000 ? hp_thread_limit() : 1;
+    return words->points > 1 ? hp_threads_for_points(words->points * words->length / 400) : 1;
 }
 
 void hp_words_invariants(const hp_words *words, double q, int start, int stop, double *invariants) {
