@@ -8,17 +8,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _core
 from ._call import Call
 from ._devices import Work
 from ._probes import Probes
 from ._settings import Run
-from ._sweep import Arrays, Layout, Steps, advance
+from ._sweep import Layout
 from ._system import System
 from ._tiles import Tiles
-from ._zig import offer_zig
-
-SHARED_RESULTS = ("status", "final", "observed")
 
 
 class Equations:
@@ -27,6 +23,10 @@ class Equations:
     def __init__(self, system: System, probes: Probes, observe: Mapping[str, str] | None) -> None:
         self._parts = system, probes, observe
         self.handle = probes.compile(system, observe)
+        self.texts = (system.text, *probes, *(observe or {}).values())
+        self.variables, self.is_map = len(system.variables), system._is_map
+        # Then each step may be looked into a thousand times.
+        self.divides_steps = not system._is_map and bool(observe or probes.strobe)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Equations, self._parts
@@ -61,25 +61,6 @@ class Problem:
     def call(self, device: str) -> Call:
         what = f"{self.kind} of {self.points} point{'s' * (self.points != 1)}, {self.run.dtype}"
         return Call(what, device)
-
-    def start(self, place: object, arrays: Arrays) -> Steps:
-        """Compiles, and gives the steps that fill the arrays."""
-        # Dask may deliver arrays unaligned and read-only.
-        aligned = (None if each is None else np.require(each, None, "A") for each in self.inputs)
-        inputs = tuple(
-            None if each is None else np.broadcast_to(each, self.shape) for each in aligned
-        )
-        separatrix = self.separatrix and (self.separatrix[0].copy(), self.separatrix[1])
-        grid = (self.points, *self.chain, inputs, separatrix)
-        own = tuple(arrays[name] for name in self.layout if name not in SHARED_RESULTS)
-        analysis = (self.kind, tuple(self.options), own)
-        shared = (arrays[name] for name in SHARED_RESULTS)
-        offer_zig()
-        return advance(
-            _core.create_job(
-                place, self.equations.handle, self.run.for_core(), grid, analysis, *shared
-            )
-        )
 
 
 def _gather(values: NDArray[np.float64], points: NDArray[np.int64]) -> NDArray[np.float64]:

@@ -13,8 +13,9 @@ static int symbol_at(const uint8_t *word, int place) {
     return word[place / 8] >> place % 8 & 1;
 }
 
+/* Some hundreds of symbols are as much work as a point of another chart. */
 static int threads_for(const hp_words *words) {
-    return words->points > 1 && words->points * words->length > 100000 ? hp_thread_limit() : 1;
+    return words->points > 1 ? hp_threads_for_points(words->points * words->length / 400) : 1;
 }
 
 void hp_words_invariants(const hp_words *words, double q, int start, int stop, double *invariants) {
@@ -96,7 +97,7 @@ hp_status hp_words_measure(const hp_words *words, int32_t *periods, double *comp
     char *memory = malloc((size_t)threads * bytes);
     if (!memory)
         return hp_fail_memory(error, "measuring the words");
-#pragma omp parallel for schedule(dynamic, 16) num_threads(threads)
+#pragma omp parallel for schedule(dynamic, 1 + 256 / length) num_threads(threads)
     for (int64_t point = 0; point < words->points; point++) {
         void *room = memory + (size_t)hp_team_index() * bytes;
         const uint8_t *word = word_of(words, point);
