@@ -51,6 +51,11 @@ def numbering(dimension: str, count: int, meaning: str, first: int = 1) -> dict[
     return {dimension: Labelled(np.arange(first, first + count), meaning, (dimension,))}
 
 
+def label_of(system: System, name: str) -> str:
+    """Sweeping a variable sweeps its start."""
+    return f"{name}(0)" if name in system.variables else name
+
+
 class Chart(ABC):
     """Results over a grid of points. A notebook shows its picture, or a table if it has none.
 
@@ -116,8 +121,10 @@ class Chart(ABC):
         The file has exactly this name, and appears whole or not at all.
         """
         from ._files import Contents, write_chart  # not at the top: zipfile is slow to import
+        from ._writing import as_path
 
-        write_chart(path, Contents(self._kind, self.system, self.axes, self.settings, self._arrays))
+        contents = Contents(self._kind, self.system, self.axes, self.settings, self._arrays)
+        write_chart(as_path(path), contents)
 
     def to_xarray(self) -> "xarray.Dataset":
         """Return the results as an ``xarray.Dataset``. It needs the extra ``hpdev[xarray]``.
@@ -155,12 +162,17 @@ class Chart(ABC):
         swept = {name for key in self.axes for name in names_of(key)}
         return {name: value for name, value in values.items() if name not in swept}
 
-    def __repr__(self) -> str:
+    def _extent(self) -> str:
         sizes = " x ".join(f"{len(values)} {name}" for name, values in self.axes.items())
+        return sizes or "one point"
+
+    def _outcomes(self) -> str:
         counts = {status.name: np.count_nonzero(self.status == status) for status in Status}
-        outcomes = ", ".join(f"{count} {name}" for name, count in counts.items() if count)
+        return ", ".join(f"{count} {name}" for name, count in counts.items() if count) or "empty"
+
+    def __repr__(self) -> str:
         summary = "" if self.axes else f", {self._summary()}"
-        return f"<{type(self).__name__} of {sizes or 'one point'}: {outcomes or 'empty'}{summary}>"
+        return f"<{type(self).__name__} of {self._extent()}: {self._outcomes()}{summary}>"
 
     def _repr_png_(self) -> bytes | None:
         figure = self._figure_or_excuse()

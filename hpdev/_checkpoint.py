@@ -5,6 +5,7 @@ import hashlib
 import json
 import math
 import os
+import re
 from collections.abc import Iterable
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -12,34 +13,38 @@ from typing import Any
 
 import numpy as np
 
-from ._files import Contents, read_chart, write_chart, write_whole
+from ._archive import open_archive
+from ._arguments import whole_number
+from ._files import Contents, parse_header, read_chart, reading, write_chart
 from ._grid import names_of
 from ._separatrix import Separatrix
 from ._settings import usual_lengths
-from ._sweep import Arrays, Layout
+from ._sweep import Arrays, Layout, bytes_per_point
 from ._tiles import Tiles
+from ._writing import as_path, write_whole
 
 FORMAT_VERSION = 1
 MANIFEST, ENTRY = "checkpoint.npz", "checkpoint"
 DIGEST_BYTES = hashlib.sha256().digest_size
+MOST_PREFIX_BYTES = 1 << 16  # of a tile: its digest, and the ids of its devices
+NAME_DIGITS = 16
 
 
 class Checkpoint:
     """It takes no locks. A file appears whole, and any copy of a tile is as good as another."""
 
-    def __init__(self, folder: Path, manifest: Contents, tiles: Tiles) -> None:
-        """The tiles take the size that the folder has."""
-        facts = json.loads(str(manifest.arrays[ENTRY]))
-        if facts["format"] > FORMAT_VERSION:
-            raise ValueError(
-                f"it has format {facts['format']}, and this hpdev reads up to {FORMAT_VERSION}: "
-                "upgrade hpdev"
-            )
-        self._folder, self._run = folder, facts["run"]
-        self.tiles = replace(tiles, size=facts["tile"])
-        self._layout: Layout = {
-            name: (tuple(shape), dtype) for name, shape, dtype in facts["arrays"]
-        }
+    def __init__(self, folder: Path, manifest: Contents, tiles: Tiles, layout: Layout) -> None:
+        """The tiles take the size that the folder has, and hold some of the layout's arrays."""
+        facts = parse_header(manifest.arrays[ENTRY], FORMAT_VERSION)
+        with reading(MANIFEST):
+            if not re.fullmatch(f"[0-9a-f]{{{NAME_DIGITS}}}", facts["run"]):  # it goes into paths
+                raise ValueError("the run's name is not one that hpdev gives")
+            self._folder, self._run = folder, facts["run"]
+            self.tiles = replace(tiles, size=whole_number("tile", facts["tile"], least=1))
+            names = [name for name, _, _ in facts["arrays"]]
+            self._layout = {name: each for name, each in layout.items() if name in names}
+            if "status" not in names or facts["arrays"] != _list_arrays(self._layout):
+                raise ValueError("the arrays are not those of its settings")
 
     def _name(self, number: int) -> str:
         return f"{self._run}-{number:06}.tile"
@@ -64,8 +69,10 @@ class Checkpoint:
     def _require_own(self) -> None:
         """Two runs that start at one moment can both find the folder empty."""
         try:
-            with np.load(self._folder / MANIFEST) as manifest:
-                run = json.loads(str(manifest[ENTRY]))["run"]
+            with open_archive(self._folder / MANIFEST) as manifest:
+                run = parse_header(manifest.read(ENTRY), FORMAT_VERSION).get("run")
+        except ValueError as problem:
+            raise _cannot_go_on(self._folder, _unreadable(problem)) from None
         except OSError as problem:
             raise _cannot_write(self._folder, problem) from None
         if run != self._run:
@@ -74,19 +81,32 @@ class Checkpoint:
     def restore(self, numbers: Iterable[int], arrays: Arrays) -> dict[int, list[str]]:
         """Fills in those of the tiles that are sound, and gives the devices that ran each."""
         present, restored = set(os.listdir(self._folder)), {}
-        for number in (each for each in numbers if self._name(each) in present):
-            try:
-                data = (self._folder / self._name(number)).read_bytes()
-            except OSError:  # as good as damaged
-                continue
-            digest, rest = data[:DIGEST_BYTES], data[DIGEST_BYTES:]
-            if digest == self._digest(number, rest):
-                devices, _, values = rest.partition(b"\n")
+        for number in numbers:
+            if self._name(number) in present and (data := self._read(number)):
+                devices, _, values = data.partition(b"\n")
                 self.tiles.scatter([number], self._unpack(number, values), arrays)
-                restored[number] = devices.decode().split(",")
+                restored[number] = devices.decode(errors="replace").split(",")
         return restored
 
+    def _size(self, number: int) -> int:
+        return self.tiles.count_points([number]) * bytes_per_point(self._layout)
+
+    def _read(self, number: int) -> bytes | None:
+        """None if it is damaged or unreadable."""
+        path = self._folder / self._name(number)
+        try:
+            if not path.is_file() or path.stat().st_size > self._size(number) + MOST_PREFIX_BYTES:
+                return None
+            whole = path.read_bytes()
+        except OSError:
+            return None
+        digest, data = whole[:DIGEST_BYTES], whole[DIGEST_BYTES:]
+        return data if digest == self._digest(number, data) else None
+
     def _unpack(self, number: int, data: bytes) -> Arrays:
+        if len(data) != self._size(number):  # of a sound tile, so the fault is the manifest's
+            cause = f"it does not fit the tile {self._name(number)}"
+            raise _cannot_go_on(self._folder, _unreadable(cause))
         results, offset = {}, 0
         for name, (own, dtype) in self._layout.items():
             shape = (len(self.tiles.chains(number)), self.tiles.chain[0], *own)
@@ -99,14 +119,18 @@ def open_checkpoint(given: Any, run: Contents, tiles: Tiles, layout: Layout) -> 
     """Makes it if need be. A folder that is refused stays as it was."""
     folder = _as_folder(given)
     if not (folder / MANIFEST).exists():
-        manifest = _make_manifest(folder, run, tiles, layout)
-        return Checkpoint(folder, manifest, tiles)
+        return Checkpoint(folder, _make_manifest(folder, run, tiles, layout), tiles, layout)
     try:
         manifest = read_manifest(folder)
-        _require_same(_describe(manifest), _describe(run))
-        return Checkpoint(folder, manifest, tiles)
-    except (ValueError, KeyError) as problem:
-        raise ValueError(f"cannot go on with the checkpoint {str(folder)!r}: {problem}") from None
+        with reading("settings"):
+            stored = _describe(manifest)
+        _require_same(stored, _describe(run))
+        checkpoint = Checkpoint(folder, manifest, tiles, layout)
+        if checkpoint._layout.keys() != layout.keys():
+            raise ValueError(_unreadable("it leaves out some of the arrays"))
+        return checkpoint
+    except ValueError as problem:
+        raise _cannot_go_on(folder, problem) from None
 
 
 def read_manifest(folder: Path) -> Contents:
@@ -118,10 +142,22 @@ def read_manifest(folder: Path) -> Contents:
             raise ValueError("it is a saved chart")
         return manifest
     except ValueError as problem:
-        raise ValueError(
-            f"its {MANIFEST} is unreadable, as {problem}. Move or delete it, and "
-            "the call that made it takes up its tiles again"
-        ) from None
+        raise ValueError(_unreadable(problem)) from None
+
+
+def _unreadable(cause: object) -> str:
+    return (
+        f"its {MANIFEST} is unreadable, as {cause}. If it is damaged, move or delete it, and the "
+        "call that made it takes up its tiles again"
+    )
+
+
+def _cannot_go_on(folder: Path, reason: object) -> ValueError:
+    return ValueError(f"cannot go on with the checkpoint {str(folder)!r}: {reason}")
+
+
+def _list_arrays(layout: Layout) -> list[list[object]]:
+    return [[name, list(shape), dtype] for name, (shape, dtype) in layout.items()]
 
 
 def _as_folder(given: Any) -> Path:
@@ -129,7 +165,7 @@ def _as_folder(given: Any) -> Path:
         raise TypeError(f"checkpoint must be the path of a folder, not {given!r}")
     if not os.fspath(given):
         raise ValueError("checkpoint is empty: give the path of a folder")
-    folder = Path(given).expanduser().absolute()
+    folder = as_path(given).absolute()
     if folder.exists() and not folder.is_dir():
         raise ValueError(f"checkpoint must be a folder, and {str(folder)!r} is a file")
     return folder
@@ -137,9 +173,8 @@ def _as_folder(given: Any) -> Path:
 
 def _make_manifest(folder: Path, run: Contents, tiles: Tiles, layout: Layout) -> Contents:
     """Jobs of one run that start together write the same facts."""
-    arrays = [[name, shape, dtype] for name, (shape, dtype) in layout.items()]
-    facts = {"format": FORMAT_VERSION, "tile": tiles.size, "arrays": arrays}
-    name = hashlib.sha256(json.dumps([_describe(run), facts]).encode()).hexdigest()[:16]
+    facts = {"format": FORMAT_VERSION, "tile": tiles.size, "arrays": _list_arrays(layout)}
+    name = hashlib.sha256(json.dumps([_describe(run), facts]).encode()).hexdigest()[:NAME_DIGITS]
     if any(not tile.name.startswith(name) for tile in folder.glob("*.tile")):
         raise ValueError(f"{str(folder)!r} holds the tiles of another run: name another folder")
     manifest = run._replace(arrays={ENTRY: np.array(json.dumps(facts | {"run": name}))})
@@ -179,7 +214,7 @@ def _describe(run: Contents) -> dict[str, str]:
         "the system's usual time": None
         if run.settings["time"]
         else float(usual_lengths(system)[0]),
-        "observe": list((run.settings["observe"] or {}).items()),  # their order counts
+        "observe": list(dict(run.settings["observe"] or {}).items()),  # their order counts
     }
     del facts["device"]
     return {name: json.dumps(each, sort_keys=True, default=_plain) for name, each in facts.items()}

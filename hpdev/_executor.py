@@ -1,16 +1,19 @@
 """A chart's tiles as the tasks of a Dask client, or of any other executor."""
 
+import contextlib
 import math
+import pickle
 from collections import deque
-from collections.abc import Callable, Iterator
-from concurrent.futures import FIRST_COMPLETED, CancelledError, Executor, Future, wait
+from collections.abc import Iterator
+from concurrent.futures import Executor
+from functools import partial
 from typing import Any, NamedTuple
 
-from . import _sweep
 from ._choice import Team, request_team
 from ._collector import Collector
 from ._devices import Work, run_on
 from ._errors import listener, warn_caller
+from ._pools import Check, Pool, StandardPool
 from ._problem import Problem
 from ._sweep import Arrays, Steps, allocate, bytes_per_point
 from ._team_run import run_here
@@ -21,6 +24,7 @@ from ._version import __version__
 # is cut into a fair number of tasks.
 TASK_OPERATIONS, FEWEST_TASKS = 2e10, 32
 TASK_BYTES = 64 << 20  # of results, unless the device needs more points to be busy
+TASK_INPUT_BYTES = 8 << 20  # likewise. Dask warns of a task of more than 10 MB
 MOST_BYTES_SUBMITTED = 256 << 20  # of inputs, that wait in the executor
 
 
@@ -30,70 +34,64 @@ class Outcome(NamedTuple):
     warnings: list[str]
 
 
-def as_executor(given: Any) -> Executor:
-    """Two calls' tasks may look alike, and must not be taken for the same."""
-    executor = given.get_executor(pure=False) if hasattr(given, "get_executor") else given
-    if not isinstance(executor, Executor):
+def as_executor(given: Any) -> Pool[Any]:
+    if hasattr(given, "get_executor"):
+        from ._dask import DaskPool  # not at the top: Dask is an extra
+
+        return DaskPool(given)
+    if not isinstance(given, Executor):
         raise TypeError(
             f"executor must be a Dask Client or a concurrent.futures.Executor, not {given!r}"
         )
-    return executor
+    return StandardPool(given)
 
 
-def run_there(executor: Executor, problem: Problem, collector: Collector, device: object) -> Steps:
+def run_there(pool: Pool[Any], problem: Problem, collector: Collector, device: object) -> Steps:
     """The executor does all the scheduling, and Dask replaces the tasks of a worker that dies."""
     if not (missing := collector.missing()):
         return
-    tiles, running = collector.tiles, dict[Future[Any], list[int]]()
+    tiles, warned = collector.tiles, set[str]()
     reached = collector.wanted_points - tiles.count_points(missing)
     try:
-        running[
-            executor.submit(survey_worker, __version__, device, problem.work, tiles.chain[0])
-        ] = []
-        while not (surveys := list(_finished(running))):
+        pool.submit([], survey_worker, __version__, device, problem.work, tiles.chain[0])
+        while not (surveys := list(pool.finished())):
             yield reached
-        waiting = deque(_group(missing, _task_size(problem, tiles, surveys[0][1])))
-        inputs = problem.part(tiles.places(waiting[0])).inputs
-        most = MOST_BYTES_SUBMITTED / (1 + sum(x.nbytes for x in inputs if x is not None))
-        warned: set[str] = set()
-        while waiting or running:
-            while waiting and len(running) < max(most, FEWEST_TASKS):
+        size = _task_size(problem, tiles, busy=surveys[0][1])
+        waiting = deque(_group(missing, size))
+        most = max(MOST_BYTES_SUBMITTED / (size * _input_bytes(problem, tiles)), FEWEST_TASKS)
+        while waiting or pool.running:
+            while waiting and len(pool.running) < most:
                 numbers = waiting.popleft()
-                part = problem.part(tiles.places(numbers))
-                running[executor.submit(compute_part, part, device)] = numbers
-            for numbers, outcome in _finished(running):
+                part = pickle.dumps(problem.part(tiles.places(numbers)))
+                pool.submit(numbers, compute_part, __version__, part, device, pool.check)
+            for numbers, outcome in pool.finished():
                 collector.deliver(numbers, outcome.results, outcome.devices)
                 reached += tiles.count_points(numbers)
                 _warn_once(outcome.warnings, warned)
             yield reached
     finally:
-        for future in running:
-            future.cancel()
+        pool.stop()
+
+
+def _input_bytes(problem: Problem, tiles: Tiles) -> int:
+    """At most, for one tile."""
+    varying = sum(each is not None and any(each.strides) for each in problem.inputs)
+    return max(varying, 1) * 8 * tiles.points_each
 
 
 def _task_size(problem: Problem, tiles: Tiles, busy: int) -> int:
     """In tiles."""
-    worthwhile = TASK_OPERATIONS / (problem.operations_each * tiles.points_each)
-    fitting = TASK_BYTES / (bytes_per_point(problem.layout) * tiles.points_each)
-    return math.ceil(max(min(worthwhile, fitting, len(tiles) / FEWEST_TASKS), busy / tiles.size))
+    worthwhile = math.ceil(TASK_OPERATIONS / (problem.operations_each * tiles.points_each))
+    fitting = min(
+        TASK_BYTES // (bytes_per_point(problem.layout) * tiles.points_each),
+        TASK_INPUT_BYTES // _input_bytes(problem, tiles),
+    )
+    fair = math.ceil(len(tiles) / FEWEST_TASKS)
+    return max(min(worthwhile, fitting, fair), math.ceil(busy / tiles.size))
 
 
 def _group(numbers: list[int], size: int) -> Iterator[list[int]]:
     return (numbers[first : first + size] for first in range(0, len(numbers), size))
-
-
-def _finished(running: dict[Future[Any], list[int]]) -> Iterator[tuple[list[int], Any]]:
-    """A failure comes last, so that it loses none of the others."""
-    wait(running, _sweep.SLICE_SECONDS, FIRST_COMPLETED)
-    done = [each for each in running if each.done()]  # `wait` overlooks some that are cancelled
-    for future in sorted(done, key=lambda each: each.cancelled() or each.exception() is not None):
-        try:
-            result = future.result()
-        except CancelledError:
-            raise RuntimeError(
-                "the executor cancelled this chart's tasks: was it closed or restarted?"
-            ) from None
-        yield running.pop(future), result
 
 
 def _warn_once(messages: list[str], warned: set[str]) -> None:
@@ -102,26 +100,39 @@ def _warn_once(messages: list[str], warned: set[str]) -> None:
         warn_caller(f"on a worker: {message}")
 
 
-# What the workers run.
+# What the workers run. A worker of any version must find these names, to say that it differs.
 
 
 def survey_worker(version: str, device: object, work: Work, chain_length: int) -> int:
     """How many chains keep this worker busy."""
-    if version != __version__:
-        raise RuntimeError(f"a worker has hpdev {__version__}, and this process has {version}")
+    _require_version(version)
     chosen = request_team(device)
     if isinstance(chosen, Team):
         return sum(busy_chains(each, chain_length) for each in chosen.devices)
     return run_on(chosen, lambda: work, lambda each: busy_chains(each, chain_length))
 
 
-def compute_part(part: Problem, device: object) -> Outcome:
+def compute_part(version: str, pickled: bytes, device: object, check: Check) -> Outcome:
+    """The part stays pickled until the version is known, and a scheduler never parses it."""
+    _require_version(version)
+    check()
+    part: Problem = pickle.loads(pickled)
     results, warnings = allocate(part.shape, part.layout), list[str]()
     collector = Collector(results, part.tiles(), slice(None), None)
-    exhaust: Callable[[Steps], None] = deque[float](maxlen=0).extend
     token = listener.set(warnings.append)
     try:
-        run_here(part, collector, request_team(device), exhaust)
+        run_here(part, collector, request_team(device), partial(_follow, check))
     finally:
         listener.reset(token)
     return Outcome(results, collector.devices(), warnings)
+
+
+def _require_version(version: str) -> None:
+    if version != __version__:
+        raise RuntimeError(f"a worker has hpdev {__version__}, and this process has {version}")
+
+
+def _follow(check: Check, steps: Steps) -> None:
+    with contextlib.closing(steps):
+        for _ in steps:
+            check()

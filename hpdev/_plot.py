@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ._chart import Chart
+from ._chart import Chart, label_of
 from ._enums import Status
 from ._grid import AxisName, names_of
 
@@ -226,7 +226,7 @@ def _new_axes(projection: str | None) -> Axes:
 
 
 def _scale(chart: Chart, key: AxisName, values: NDArray[np.float64]) -> Scale:
-    names = [f"{name}(0)" if name in chart.system.variables else name for name in names_of(key)]
+    names = [label_of(chart.system, name) for name in names_of(key)]
     if isinstance(key, tuple):
         places = np.arange(len(values))
         return Scale(f"point along ({', '.join(names)})", places.astype(float), places)

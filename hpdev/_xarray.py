@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ._chart import Chart, Labelled
+from ._chart import Chart, Labelled, label_of
 from ._grid import names_of
 from ._separatrix import Separatrix
 from ._version import __version__
@@ -52,7 +52,7 @@ def _label_axes(
             places = Labelled(np.arange(len(values)), f"point along ({', '.join(key)})")
             coordinates[dimension] = _variable(places, (dimension,))
         for given, name, column in zip(names_of(key), names, np.atleast_2d(values.T), strict=True):
-            meaning = f"{given}(0)" if given in chart.system.variables else given
+            meaning = label_of(chart.system, given)
             coordinates[name] = _variable(Labelled(column, meaning), (dimension,))
     return tuple(dimensions), coordinates
 

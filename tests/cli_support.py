@@ -35,7 +35,8 @@ def run(capsys, monkeypatch):
 
 @pytest.fixture
 def around_computing(monkeypatch):
-    """Puts a function around each kind's real run. A rehearsal, of one step, goes past it."""
+    """Puts a function around each kind's real run. A rehearsal, of one step, goes past it,
+    and so does the call with which `load` checks a file's settings."""
 
     def install(around):
         for kind in KINDS:
@@ -44,7 +45,8 @@ def around_computing(monkeypatch):
             @functools.wraps(real)
             def stand_in(*arguments, real=real, **keywords):
                 call = functools.partial(real, *arguments, **keywords)
-                return call() if keywords.get("max_steps") == 1 else around(call)
+                is_real = keywords.get("max_steps") != 1 and "executor" not in keywords
+                return around(call) if is_real else call()
 
             monkeypatch.setitem(_kinds.FUNCTIONS, kind, stand_in)
 

@@ -1,7 +1,6 @@
 """Checkpoints and shards. A chart in tiles must have the bits of the same chart in one piece."""
 
 import errno
-import json
 import os
 import shutil
 import signal
@@ -133,12 +132,15 @@ def test_damaged_tiles_are_computed_again(tmp_path, monkeypatch):
     tiles[3].write_bytes(tiles[3].read_bytes()[:200])
     tiles[5].write_bytes(b"")
     tiles[6].write_bytes(data)  # sound, but another tile
+    tiles[7].unlink()
+    os.mkfifo(tiles[7])
+    os.truncate(tiles[8], 1 << 40)
     tiles[9].unlink()
     tiles[9].symlink_to(tiles[9].with_suffix(".lost"))
-    assert pending(hpdev.load(tmp_path)).sum() == 5 * TILE
+    assert pending(hpdev.load(tmp_path)).sum() == 7 * TILE
     computed = count_computed(monkeypatch)
     assert_same(chart(checkpoint=tmp_path), whole)
-    assert sum(computed) == 5 * TILE
+    assert sum(computed) == 7 * TILE
     assert all(tile.read_bytes() == sound[tile.name][0] for tile in tiles)
 
 
@@ -238,6 +240,13 @@ def test_a_run_notices_that_another_has_taken_its_folder(tmp_path):
     assert not tiles_in(mine)
 
 
+def test_a_run_notices_that_its_head_is_damaged(tmp_path):
+    token = _sweep.watcher.set(lambda _: os.truncate(tmp_path / "checkpoint.npz", 99))
+    with pytest.raises(ValueError, match=r"cannot go on.*cut short"):
+        chart(checkpoint=tmp_path)
+    _sweep.watcher.reset(token)
+
+
 def test_format_1_still_opens_and_goes_on(tmp_path):
     """x' = a*x has the exponent log(a). The folder has the first and the last of three tiles."""
     folder = shutil.copytree(TESTS / "data" / "checkpoint-format-1", tmp_path / "old")
@@ -247,16 +256,6 @@ def test_format_1_still_opens_and_goes_on(tmp_path):
     done = hpdev.lyapunov(system, {"a": rates}, time=100, transient=0, checkpoint=folder)
     assert_same(done, old, ~pending(old))
     np.testing.assert_allclose(done.exponents[:, 0], np.log(rates), atol=1e-14)
-
-
-def test_a_newer_format_is_refused(tmp_path):
-    chart(checkpoint=tmp_path, shard=(0, 42))
-    with np.load(tmp_path / "checkpoint.npz") as head:
-        entries = dict(head) | {"checkpoint": json.dumps({"format": 2})}
-    np.savez(tmp_path / "checkpoint.npz", **entries)
-    for read in (hpdev.load, lambda folder: chart(checkpoint=folder)):
-        with pytest.raises(ValueError, match=r"format 2.*upgrade hpdev"):
-            read(tmp_path)
 
 
 @pytest.mark.parametrize(

@@ -307,6 +307,19 @@ def test_a_file_that_is_not_utf_8(encoding, run):
     assert "map.txt is not UTF-8" in error_of(run("chart map.txt --map"))
 
 
+def test_a_file_with_no_end(run):
+    assert "far too long" in error_of(run("chart /dev/zero"))
+
+
+def test_names_of_files_need_no_help_from_a_shell(run, monkeypatch, tmp_path):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    name = os.fsdecode(b"H\xe9non's map")
+    Path(name).write_text(HENON)
+    words = ["chart", f"~/{name}", "--map", "--sweep=a=1:1.4:5", f"--output=~/{name}.npz"]
+    assert run(shlex.join(words)).code == 0
+    assert_is_the_line(f"{name}.npz")
+
+
 def test_utf_16_without_a_mark(run):
     Path("map.txt").write_text(HENON, encoding="utf-16-le")
     assert "not UTF-8" in error_of(run("chart map.txt --map"))

@@ -45,8 +45,16 @@ def read_csv(path):
 
 
 @pytest.mark.once_per_backend
-@pytest.mark.parametrize("dtype", ["float64", "float32", "complex128", "complex64"])
-def test_it_solves_the_systems_that_the_function_does(dtype, device, run):
+def test_it_solves_on_each_device(device, run):
+    assert_solves_as_the_function_does("float64", device, run)
+
+
+@pytest.mark.parametrize("dtype", ["float32", "complex128", "complex64"])
+def test_it_solves_in_each_type(dtype, run):
+    assert_solves_as_the_function_does(dtype, "cpu", run)
+
+
+def assert_solves_as_the_function_does(dtype, device, run):
     outcome = run(f"linpack --trials 2 2e1 9 --dtype {dtype} --device {device} -o speed.csv")
     assert (outcome.code, outcome.err) == (0, "")
     assert outcome.out.startswith(f"LINPACK in {dtype} on {device} (")

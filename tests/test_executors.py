@@ -1,10 +1,14 @@
 """Charts on Dask, and on Python's own executors."""
 
+import importlib.util
+import itertools
 import multiprocessing
 import os
+import pickle
 import signal
 import threading
-from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+import time
+from concurrent.futures import BrokenExecutor, ProcessPoolExecutor, ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -13,9 +17,16 @@ from isolation import run_alone
 from tiles_support import OWN, assert_same, chart, count_computed, pending
 
 import hpdev
-from hpdev import _core, _executor, _sweep
+from hpdev import _core, _errors, _executor, _sweep
 
 LARGE = {"a": np.linspace(1, 1.4, 150), "b": np.linspace(0, 0.3, 100)}
+
+
+def until(condition):
+    deadline = time.monotonic() + 120
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
 
 
 @pytest.fixture(scope="module")
@@ -58,6 +69,20 @@ def test_a_worker_of_another_version_is_refused(processes, monkeypatch):
         chart(executor=processes)
 
 
+def test_a_worker_that_joins_later_is_checked_too(monkeypatch):
+    with ThreadPoolExecutor(1) as pool:
+        submit = pool.submit
+
+        def to_another_version(function, version, *arguments):
+            return submit(
+                function, version if function is _executor.survey_worker else "0", *arguments
+            )
+
+        monkeypatch.setattr(pool, "submit", to_another_version)
+        with pytest.raises(RuntimeError, match="a worker has hpdev"):
+            chart(executor=pool)
+
+
 def test_a_failure_keeps_the_finished_tiles_and_cancels_the_rest(tmp_path, monkeypatch):
     computed, create = count_computed(monkeypatch), _core.create_job
 
@@ -90,32 +115,127 @@ def test_a_workers_warning_comes_to_the_caller_once(monkeypatch):
     assert [str(each.message) for each in caught] == ["on a worker: the cache is read-only"]
 
 
-def kill_a_dask_worker_in_mid_run():
+def interrupt_endless_tasks(executor, folder):
+    """Half of the points escape at once. The others would never end."""
+    shares, grid = [], {"a": np.repeat([5, 1.4], 8192)}
+
+    def interrupt(share):
+        shares.append(share)
+        if share > 0.25 and shares.count(share) == 3:
+            raise KeyboardInterrupt
+
+    token = _sweep.watcher.set(interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        chart(grid=grid, time=1e13, executor=executor, checkpoint=folder)
+    _sweep.watcher.reset(token)
+    assert 0.5 <= pending(hpdev.load(folder)).mean() < 0.75
+
+
+def test_ctrl_c_frees_the_workers_and_keeps_the_finished_tiles(processes, tmp_path, monkeypatch):
+    monkeypatch.setenv("TMPDIR", str(tmp_path))
+    with ThreadPoolExecutor(2) as threads:
+        for name, pool in [("threads", threads), ("processes", processes)]:
+            interrupt_endless_tasks(pool, tmp_path / name)
+            assert_same(chart(executor=pool), chart())
+    until(lambda: sorted(os.listdir(tmp_path)) == ["processes", "threads"])
+
+
+def test_a_process_that_dies_ends_the_call_and_its_pool():
+    with ProcessPoolExecutor(2, multiprocessing.get_context("fork")) as pool:
+        assert_same(chart(executor=pool), chart())
+        victims = [pool.submit(os.getpid).result()]
+
+        def kill(_):
+            if victims:
+                os.kill(victims.pop(), signal.SIGKILL)
+
+        token = _sweep.watcher.set(kill)
+        with pytest.raises(BrokenExecutor):
+            chart(grid=LARGE, time=1e13, executor=pool)
+        _sweep.watcher.reset(token)
+
+
+@pytest.mark.parametrize(
+    "error", [hpdev.EquationError("wrong", 2, 3, "mend it"), _errors.DeviceMemoryError("full")]
+)
+def test_errors_come_through_a_pickle_whole(error):
+    copy = pickle.loads(pickle.dumps(error))
+    assert (type(copy), copy.args, vars(copy)) == (type(error), error.args, vars(error))
+
+
+# One cluster serves all of these, in a process of its own.
+
+
+def it_outlives_a_worker(client):
+    options = {"grid": LARGE, "time": 20000, "x0": hpdev.Separatrix([0.6, 0.2])}
+    victims, killed_at = list(client.run(os.getpid).values())[:1], []
+
+    def kill(share):
+        if share > 0 and victims:
+            os.kill(victims.pop(), signal.SIGKILL)
+            killed_at.append(share)
+
+    token = _sweep.watcher.set(kill)
+    result = chart(executor=client, **options)
+    _sweep.watcher.reset(token)
+    assert 0 < killed_at[0] < 1
+    assert_same(result, chart(**options))
+
+
+def ctrl_c_frees_its_workers(client, folder):
+    interrupt_endless_tasks(client, folder)
+    assert_is_idle(client)
+
+
+def a_workers_error_arrives(client):
+    with pytest.raises(hpdev.DeviceError, match="'abacus' is unknown"):
+        chart(executor=client, device="abacus")
+    assert_is_idle(client)
+
+
+def its_own_executor_serves_too(client):
+    assert_same(chart(executor=client.get_executor(retries=1)), chart())
+
+
+def a_call_on_its_own_loop_is_refused(client):
+    async def call():
+        chart(executor=client)
+
+    with pytest.raises(TypeError, match="asynchronous"):
+        client.sync(call)
+
+
+def it_waits_for_workers_until_it_is_closed(client):
+    client.cluster.scale(0)
+    until(lambda: not client.nthreads())
+    turns = itertools.count()
+    token = _sweep.watcher.set(lambda _: next(turns) == 2 and client.close())
+    with pytest.raises(RuntimeError, match="cancelled this chart's tasks"):
+        chart(executor=client)
+    _sweep.watcher.reset(token)
+
+
+def assert_is_idle(client):
+    until(lambda: not any(client.run(lambda dask_worker: len(dask_worker.state.tasks)).values()))
+
+
+def try_a_cluster(folder):
     from distributed import Client, LocalCluster
 
-    options = {"grid": LARGE, "time": 20000, "x0": hpdev.Separatrix([0.6, 0.2])}
     local = {"host": "127.0.0.1", "dashboard_address": None, "silence_logs": 50}
     with (
         LocalCluster(n_workers=2, threads_per_worker=1, **local) as cluster,
         Client(cluster) as client,
     ):
-        victims, killed_at = list(client.run(os.getpid).values())[:1], []
-
-        def kill(share):
-            if share > 0 and victims:
-                os.kill(victims.pop(), signal.SIGKILL)
-                killed_at.append(share)
-
-        token = _sweep.watcher.set(kill)
-        result = chart(executor=client, **options)
-        _sweep.watcher.reset(token)
-    assert 0 < killed_at[0] < 1
-    assert_same(result, chart(**options))
+        ctrl_c_frees_its_workers(client, folder)
+        a_workers_error_arrives(client)
+        its_own_executor_serves_too(client)
+        a_call_on_its_own_loop_is_refused(client)
+        it_outlives_a_worker(client)
+        it_waits_for_workers_until_it_is_closed(client)
 
 
-def test_dask_outlives_a_worker():
-    try:
-        import distributed  # noqa: F401
-    except ModuleNotFoundError:
+def test_dask(tmp_path):
+    if not importlib.util.find_spec("distributed"):
         missing("libraries", "Dask is not installed")
-    run_alone(kill_a_dask_worker_in_mid_run)
+    run_alone(try_a_cluster, {"folder": tmp_path})

@@ -19,11 +19,12 @@ ENDLESS = 10**12
 
 
 @pytest.fixture
-def explore():
+def explore(monkeypatch):
     try:
         import anywidget  # noqa: F401
     except ImportError as problem:
         missing("libraries", str(problem))
+    monkeypatch.setattr("hpdev._explorer.picture.DOTS_PER_INCH", 30)  # nobody looks at these
     made = []
 
     def make(*arguments, **options):
@@ -444,23 +445,23 @@ def test_a_chart_that_fails_says_why_in_place(explore):
     assert not explorer._map.is_stale
 
 
-@pytest.mark.parametrize(
-    ("name", "text", "cause"),
-    [
-        ("horizontal-from", "1,2", "must be a number such as 0.5"),
-        ("horizontal-from", "1.4", "starts and ends at 1.4"),
-        ("horizontal-to", "nan", "must be finite"),
-        ("vertical-points", "1", "whole number from 2 up"),
-        ("vertical-points", "1e9", "points at most"),
-        ("option-time", "<b>", "&lt;b&gt;"),
-    ],
-)
-def test_a_wrong_entry_changes_nothing(explore, name, text, cause):
+WRONG_ENTRIES = [
+    ("horizontal-from", "1,2", "must be a number such as 0.5"),
+    ("horizontal-from", "1.4", "starts and ends at 1.4"),
+    ("horizontal-to", "nan", "must be finite"),
+    ("vertical-points", "1", "whole number from 2 up"),
+    ("vertical-points", "1e9", "points at most"),
+    ("option-time", "<b>", "&lt;b&gt;"),
+]
+
+
+def test_a_wrong_entry_changes_nothing(explore):
     explorer = explore(systems.henon, PLANE, time=10)
     first = explorer.wait()
-    part(explorer, name).value = text
-    assert cause in part(explorer, "entry-error").value
-    assert explorer.wait() is first
+    for name, text, cause in WRONG_ENTRIES:
+        part(explorer, name).value = text
+        assert cause in part(explorer, "entry-error").value
+        assert explorer.wait() is first
 
 
 def test_edited_equations_keep_what_was_set_outside_them(explore):

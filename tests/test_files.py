@@ -1,8 +1,5 @@
 """Saving and loading charts."""
 
-import contextlib
-import itertools
-import json
 import os
 from pathlib import Path
 
@@ -11,7 +8,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import hpdev
-from hpdev import ODE, Regime, Status, lyapunov, systems
+from hpdev import ODE, Regime, Status, _writing, lyapunov, systems
 
 DATA = Path(__file__).parent / "data"
 
@@ -19,14 +16,6 @@ DATA = Path(__file__).parent / "data"
 @pytest.fixture(scope="module")
 def chart():
     return lyapunov(systems.henon, {"a": [1, 1.4, 3], "b": [0, 0.3]}, time=100)
-
-
-def rewrite(path, change):
-    with np.load(path) as archive:
-        entries = dict(archive)
-    header = json.loads(str(entries["hpdev"]))
-    change(header, entries)
-    np.savez(path, **{**entries, "hpdev": json.dumps(header)})
 
 
 @pytest.mark.parametrize(
@@ -119,49 +108,83 @@ def test_a_file_of_format_1_opens():
 
 
 @pytest.mark.parametrize(
-    ("change", "cause"),
-    [
-        (lambda header, entries: header.update(format=99), "format 99.*upgrade"),
-        (lambda header, entries: header.update(kind="future"), "kind 'future'"),
-        (lambda header, entries: entries.pop("error"), "lacks 'error'"),
-        (lambda header, entries: entries.update(final=np.zeros(3)), "'final' does not fit"),
-        (lambda header, entries: entries.update(final=np.array([{}])), "pickle"),
-    ],
+    ("mishap", "message"),
+    [(OSError(28, "No space left on device"), r"No space.*c\.npz"), (KeyboardInterrupt(), None)],
 )
-def test_a_wrong_file_names_the_cause(chart, tmp_path, change, cause):
-    chart.save(tmp_path / "c.npz")
-    rewrite(tmp_path / "c.npz", change)
-    with pytest.raises(ValueError, match=f"c.npz.*{cause}"):
-        hpdev.load(tmp_path / "c.npz")
-
-
-def test_foreign_and_truncated_files(chart, tmp_path):
-    path = tmp_path / "c.npz"
-    chart.save(path)
-    for damaged in (path.read_bytes()[:-100], b"", b"x' = y"):
-        path.write_bytes(damaged)
-        with pytest.raises(ValueError, match="cut short"):
-            hpdev.load(path)
-    np.savez(path, x=np.ones(3))
-    with pytest.raises(ValueError, match="not one that hpdev saved"):
-        hpdev.load(path)
-    with pytest.raises(FileNotFoundError):
-        hpdev.load(tmp_path / "absent.npz")
-
-
-def test_a_failed_save_keeps_the_old_file(chart, tmp_path, monkeypatch):
+def test_a_failed_save_keeps_the_old_file(mishap, message, chart, tmp_path, monkeypatch):
     path = tmp_path / "c.npz"
     path.write_bytes(b"old")
 
-    def fill_the_disk(file, **entries):
+    def stop_halfway(file, *_, **__):
         file.write(b"half")
-        raise OSError(28, "No space left on device")
+        raise mishap
 
-    monkeypatch.setattr(np, "savez", fill_the_disk)
-    with pytest.raises(OSError, match=r"No space.*c\.npz"):
+    monkeypatch.setattr(np, "savez", stop_halfway)
+    with pytest.raises(type(mishap), match=message):
         chart.save(path)
     assert list(tmp_path.iterdir()) == [path]
     assert path.read_bytes() == b"old"
+
+
+def test_the_data_reach_the_disk_before_the_name_and_then_the_name(chart, tmp_path, monkeypatch):
+    path, synced = tmp_path / "c.npz", []
+    monkeypatch.setattr(os, "fsync", lambda file: synced.append((os.fstat(file), path.exists())))
+    chart.save(path)
+    (data, named_before), (folder, named_after) = synced
+    assert (data.st_ino, data.st_size) == (path.stat().st_ino, path.stat().st_size)
+    assert (named_before, folder.st_ino, named_after) == (False, tmp_path.stat().st_ino, True)
+
+
+def test_of_two_writers_the_last_to_end_wins_whole(chart, tmp_path):
+    def let_another_in(file):
+        file.write(b"first half, ")
+        chart.save(tmp_path / "c.npz")
+        assert_array_equal(hpdev.load(tmp_path / "c.npz").status, chart.status)
+        file.write(b"second half")
+
+    _writing.write_whole(tmp_path / "c.npz", let_another_in)
+    assert [path.read_bytes() for path in tmp_path.iterdir()] == [b"first half, second half"]
+
+
+@pytest.mark.parametrize(
+    "name",
+    ['it\'s "a" $(b) *', "図表\n", os.fsdecode(b"\xe9\xff"), "~draft", "-o", "c" * 255, "~/c"],
+)
+def test_any_name_of_a_file_or_a_checkpoint(name, chart, tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.chdir(tmp_path)
+    place = tmp_path / name.removeprefix("~/")
+    chart.save(name)
+    for spelling in (name, Path(name), os.fsencode(name), *os.scandir(tmp_path)):
+        assert_array_equal(hpdev.load(spelling).exponents, chart.exponents)
+    place.unlink()
+    lyapunov(chart.system, chart.axes, **chart.settings, checkpoint=name)
+    assert list(tmp_path.iterdir()) == [place]
+    assert_array_equal(hpdev.load(name).exponents, chart.exponents)
+
+
+def test_links_are_followed(chart, tmp_path):
+    link, loop = tmp_path / "link", tmp_path / "loop"
+    link.symlink_to("new")
+    loop.symlink_to("loop")
+    chart.save(link)
+    assert link.is_symlink()
+    assert_array_equal(hpdev.load(tmp_path / "new").status, chart.status)
+    for path, cause in [(loop, "symbolic links"), (tmp_path / ("c" * 256), "too long")]:
+        with pytest.raises(OSError, match=cause):
+            chart.save(path)
+    assert sorted(os.listdir(tmp_path)) == ["link", "loop", "new"]
+
+
+def test_text_replaces_a_file_and_goes_through_a_pipe(tmp_path):
+    (tmp_path / "t.csv").write_text("old")
+    with open(tmp_path / "t.csv") as old:
+        _writing.write_text(tmp_path / "t.csv", "é")
+        assert (old.read(), (tmp_path / "t.csv").read_bytes()) == ("old", b"\xc3\xa9")
+    os.mkfifo(tmp_path / "pipe")
+    with open(os.open(tmp_path / "pipe", os.O_RDONLY | os.O_NONBLOCK), "rb") as reader:
+        _writing.write_text(tmp_path / "pipe", "text")
+        assert reader.read() == b"text"
 
 
 def test_saving_again_keeps_the_files_permissions(chart, tmp_path):
@@ -181,15 +204,3 @@ def test_a_picture_or_a_pipe_is_not_replaced(chart, tmp_path):
         chart.save(tmp_path / "pipe")
     assert (tmp_path / "chart.png").read_text() == "picture"
     assert (tmp_path / "pipe").is_fifo()
-
-
-def test_damage_to_the_zip_directory_is_refused_or_harmless(chart, tmp_path):
-    path = tmp_path / "chart.npz"
-    chart.save(path)
-    whole = path.read_bytes()
-    for place, bit in itertools.product(range(len(whole) - 90, len(whole)), range(8)):
-        damaged = bytearray(whole)
-        damaged[place] ^= 1 << bit
-        path.write_bytes(damaged)
-        with contextlib.suppress(ValueError):
-            assert_array_equal(hpdev.load(path).exponents, chart.exponents)

@@ -8,7 +8,7 @@ from .._linpack import TYPES, Plan, linpack, make_plan, run_trials
 from .._linpack_result import LinpackResult
 from . import values
 from .messages import BadInput, Failure
-from .options import SHARED, Option, flag
+from .options import SHARED, Option, add_options, flag, given_options
 from .tables import add_outputs, check_outputs, write_files
 
 SIZES = [1000, 2000, 4000]
@@ -38,8 +38,7 @@ def add_linpack_options(parser: argparse.ArgumentParser) -> None:
         metavar="SIZE",
         help=f"the number of equations; by default {' '.join(map(str, SIZES))}",
     )
-    for name, option in OPTIONS.items():
-        parser.add_argument(flag(name), **option.for_argparse())
+    add_options(parser, OPTIONS)
     add_outputs(parser, "the trials", "the speed over the sizes")
 
 
@@ -55,7 +54,7 @@ def run_linpack(options: argparse.Namespace) -> None:
 
 
 def _plan(options: argparse.Namespace) -> Plan:
-    given = {name: value for name in OPTIONS if (value := getattr(options, name)) is not None}
+    given = given_options(options, OPTIONS)
     try:
         return make_plan(options.sizes, **DEFAULTS | given)
     except (ValueError, TypeError) as problem:

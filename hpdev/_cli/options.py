@@ -1,9 +1,10 @@
 """The options of the chart command, and the keywords that they stand for."""
 
 import argparse
+import os
 import re
 import textwrap
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from .. import systems
@@ -51,11 +52,6 @@ class Option(NamedTuple):
     read: Callable[[str], object] = values.number
     action: type[argparse.Action] = _Once
     choices: Sequence[str] | None = None
-
-    def for_argparse(self) -> dict[str, Any]:
-        keywords = self._asdict()
-        keywords["type"] = keywords.pop("read")
-        return keywords
 
 
 GENERAL = {
@@ -126,38 +122,60 @@ def flag(keyword: str) -> str:
     return f"--{keyword.replace('_', '-')}"
 
 
-def add_chart_options(parser: argparse.ArgumentParser) -> None:
-    parser.usage = "%(prog)s SYSTEM [--sweep NAME=FIRST:LAST:COUNT ...] [-o FILE ...] [options]"
-    parser.add_argument(
-        "system", metavar="SYSTEM", help="a name from the catalogue, or a UTF-8 file of equations"
-    )
-    parser.add_argument("--map", action="store_true", help="the file holds a map, not a flow")
+def add_options(parser: "argparse._ActionsContainer", table: Mapping[str, Option]) -> None:
+    for name, option in table.items():
+        keywords = option._asdict()
+        parser.add_argument(flag(name), type=keywords.pop("read"), **keywords)
+
+
+def given_options(options: argparse.Namespace, names: Iterable[str]) -> dict[str, Any]:
+    """Only those that were given, so that the defaults stay the function's own."""
+    return {name: value for name in names if (value := getattr(options, name)) is not None}
+
+
+def add_output_option(parser: argparse.ArgumentParser, summary: str) -> None:
+    """A shell leaves the ~ in --output=~/chart.png to us."""
     parser.add_argument(
         *OUTPUT_FLAGS,
         action="append",
         default=[],
+        type=os.path.expanduser,
         metavar="FILE",
-        help="a picture (.png, .jpg, .pdf, .svg, .eps) or the data (.npz); it may be repeated. "
+        help=summary,
+    )
+
+
+def add_chart_options(parser: argparse.ArgumentParser) -> None:
+    parser.usage = "%(prog)s SYSTEM [--sweep NAME=FIRST:LAST:COUNT ...] [-o FILE ...] [options]"
+    parser.add_argument(
+        "system",
+        type=os.path.expanduser,
+        metavar="SYSTEM",
+        help="a name from the catalogue, or a UTF-8 file of equations",
+    )
+    parser.add_argument("--map", action="store_true", help="the file holds a map, not a flow")
+    add_output_option(
+        parser,
+        "a picture (.png, .jpg, .pdf, .svg, .eps) or the data (.npz); it may be repeated. "
         "Only a chart of one point, which is printed, can go without",
     )
-    for name, option in GENERAL.items():
-        parser.add_argument(flag(name), **option.for_argparse())
+    add_options(parser, GENERAL)
     _add_keywords(parser)
 
 
 def _add_keywords(parser: argparse.ArgumentParser) -> None:
     shared = parser.add_argument_group("options of every kind")
-    for name, option in SHARED.items():
-        shared.add_argument(flag(name), **option.for_argparse())
+    add_options(shared, SHARED)
     shared.add_argument(
         "--progress",
         action=argparse.BooleanOptionalAction,
         help="on stderr, for runs of over a second; it is on by default",
     )
-    particular = parser.add_argument_group("options of some kinds")
-    for name, option in PARTICULAR.items():
-        labelled = option._replace(help=f"{', '.join(_kinds_taking(name))}: {option.help}")
-        particular.add_argument(flag(name), **labelled.for_argparse())
+    labelled = {
+        name: option._replace(help=f"{', '.join(_kinds_taking(name))}: {option.help}")
+        for name, option in PARTICULAR.items()
+    }
+    add_options(parser.add_argument_group("options of some kinds"), labelled)
 
 
 def attach_values(arguments: Sequence[str]) -> list[str]:
@@ -180,10 +198,9 @@ def check_kind(options: argparse.Namespace, kind: str) -> None:
 
 
 def chart_keywords(options: argparse.Namespace, kind: str, system: System) -> dict[str, Any]:
-    """Only those that were given, so that the defaults stay the function's own."""
-    given = {name: getattr(options, name) for name in keywords_of(kind) if name != "executor"}
-    given["x0"] = _read_start(options, system)
-    return {name: value for name, value in given.items() if value is not None}
+    given = given_options(options, (name for name in keywords_of(kind) if name != "executor"))
+    start = _read_start(options, system)
+    return given if start is None else given | {"x0": start}
 
 
 def _kinds_taking(name: str) -> list[str]:

@@ -9,7 +9,8 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from .._chart import Chart
-from .._files import PICTURE_SUFFIXES, write_whole
+from .._files import PICTURE_SUFFIXES
+from .._writing import write_whole
 from .messages import BadInput, Failure, reason_for
 from .picture import View, render
 
@@ -49,7 +50,7 @@ def _obstacle_in_file(path: str, equation_file: str | None) -> str | None:
 
 
 def _obstacle_in_folder(path: str) -> str | None:
-    folder = Path(path).resolve().parent
+    folder = Path(os.path.realpath(path)).parent
     if not folder.is_dir():
         return f"there is no folder {folder}"
     try:
@@ -79,7 +80,8 @@ def deliver(chart: Chart, paths: Sequence[str], view: View) -> None:
 
 def _write(chart: Chart, path: str, view: View) -> None:
     if is_picture(path):
-        write_whole(Path(path), lambda file: file.write(render(chart, path, view)))
+        picture = render(chart, path, view)  # first, so that a kill meanwhile leaves no draft
+        write_whole(Path(path), lambda file: file.write(picture))
     else:
         chart.save(path)
 

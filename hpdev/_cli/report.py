@@ -1,21 +1,13 @@
 """What the chart command prints."""
 
-from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 
-from .._chart import Chart
-from .._enums import Regime, Status
+from .._chart import Chart, Labelled
 from .._orbit import OrbitChart
 
-RESULTS = {
-    "lyapunov": ("exponents", "error", "regime", "dimension"),
-    "angles": ("angle", "angle_early", "converged", "exponents", "histogram"),
-    "kneadings": ("symbols", "period", "complexity"),
-    "periods": ("period",),
-    "orbit": (),
-}
+LEFT_OUT = ("x0", "observed", "t", "states")  # the user's own input, or printed in another form
 
 
 def print_report(chart: Chart) -> None:
@@ -35,29 +27,25 @@ def print_samples(chart: OrbitChart) -> None:
 
 
 def _outcomes(chart: Chart) -> str:
-    sizes = " x ".join(f"{len(values)} {name}" for name, values in chart.axes.items())
-    counts = {status.name: np.count_nonzero(chart.status == status) for status in Status}
-    outcomes = ", ".join(f"{count} {name}" for name, count in counts.items() if count)
     device = chart.settings["device"]
     where = device if isinstance(device, str) else ", ".join(device)
-    return f"{chart._kind} of {sizes} on {where}: {outcomes}"
+    return f"{chart._kind} of {chart._extent()} on {where}: {chart._outcomes()}"
 
 
 def _lines_of_point(chart: Chart) -> list[str]:
-    results = {name: getattr(chart, name) for name in ("status", *RESULTS[chart._kind], "final")}
+    labelled = chart._labelled_results()
+    results = {name: labelled[name] for name in ("status", *labelled) if name not in LEFT_OUT}
     for name, observed in chart.observed.items():
-        results |= {f"{name}.{field}": value for field, value in observed._asdict().items()}
+        for field, values in observed._asdict().items():
+            results[f"{name}.{field}"] = Labelled(values, field)
     width = max(map(len, results))
-    return [
-        f"{name:<{width}}  {_spell(name, np.ravel(values).tolist())}"
-        for name, values in results.items()
-        if values is not None
-    ]
+    return [f"{name:<{width}}  {_spell(name, result)}" for name, result in results.items()]
 
 
-def _spell(name: str, values: Iterable[Any]) -> str:
-    if name in ("status", "regime"):
-        return " ".join((Status if name == "status" else Regime)(code).name for code in values)
+def _spell(name: str, result: Labelled) -> str:
+    values: list[Any] = np.ravel(result.values).tolist()
+    if result.codes:
+        return " ".join(result.codes(code).name for code in values)
     if name == "symbols":
         return "".join("01?"[symbol] for symbol in values)
     return " ".join(f"{value:.8g}" if isinstance(value, float) else str(value) for value in values)

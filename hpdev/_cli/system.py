@@ -3,7 +3,6 @@
 import difflib
 import os
 from collections.abc import Mapping
-from pathlib import Path
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,6 +10,8 @@ from numpy.typing import ArrayLike
 from .. import _core, systems
 from .._system import ODE, Map, System, _utf8
 from .messages import BadInput, reason_for, say
+
+MOST_LETTERS = 1 << 24  # well past the parser's own limit: a device or a pipe may have no end
 
 
 def is_in_catalogue(name: str) -> bool:
@@ -37,13 +38,17 @@ def _from_catalogue(name: str, is_map: bool) -> System:
 
 def _read_equations(name: str) -> str:
     try:
-        return Path(name).read_text(encoding="utf-8-sig")
+        with open(name, encoding="utf-8-sig") as file:
+            text = file.read(MOST_LETTERS + 1)
     except UnicodeDecodeError:
         raise BadInput(f"{name} is not UTF-8 text: save it with the encoding UTF-8") from None
     except FileNotFoundError:
         raise BadInput(f"{name} is neither a file nor in the catalogue: {_suggest(name)}") from None
     except OSError as problem:
         raise BadInput(f"cannot read {name}: {reason_for(problem)}") from None
+    if len(text) > MOST_LETTERS:
+        raise BadInput(f"{name} is far too long for a file of equations")
+    return text
 
 
 def _suggest(name: str) -> str:

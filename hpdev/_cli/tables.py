@@ -4,11 +4,11 @@ import argparse
 from collections.abc import Sequence
 from pathlib import Path
 
-from .._files import write_whole
 from .._linpack_result import LinpackResult
 from .._tune_result import TuneResult
+from .._writing import write_whole
 from .messages import reason_for
-from .options import OUTPUT_FLAGS
+from .options import add_output_option
 from .outputs import check_output, is_picture
 from .picture import LEAST_DPI, check_matplotlib, encode, new_axes
 
@@ -16,14 +16,8 @@ DATA_SUFFIX = ".csv"
 
 
 def add_outputs(parser: argparse.ArgumentParser, data: str, picture: str) -> None:
-    parser.add_argument(
-        *OUTPUT_FLAGS,
-        action="append",
-        default=[],
-        metavar="FILE",
-        help=f"{data} (.csv), or a picture of {picture} (.png, .jpg, .pdf, .svg, .eps); it may be "
-        "repeated",
-    )
+    formats = f"{data} (.csv), or a picture of {picture} (.png, .jpg, .pdf, .svg, .eps)"
+    add_output_option(parser, f"{formats}; it may be repeated")
 
 
 def check_outputs(paths: Sequence[str]) -> None:

@@ -8,7 +8,7 @@ from .._tune_result import title
 from .._tune_search import OK, WRONG
 from . import values
 from .messages import BadInput, Failure
-from .options import Option, flag
+from .options import Option, add_options, flag, given_options
 from .tables import add_outputs, check_outputs, write_files
 
 
@@ -36,8 +36,7 @@ The exit code is 1 if a candidate's result is wrong, or if none could be timed."
 
 
 def add_tune_options(parser: argparse.ArgumentParser) -> None:
-    for name, option in OPTIONS.items():
-        parser.add_argument(flag(name), **option.for_argparse())
+    add_options(parser, OPTIONS)
     add_outputs(parser, "the table", "the times")
 
 
@@ -58,7 +57,7 @@ def run_tune(options: argparse.Namespace) -> None:
 
 
 def _plan(options: argparse.Namespace) -> Plan:
-    given = {name: value for name in OPTIONS if (value := getattr(options, name)) is not None}
+    given = given_options(options, OPTIONS)
     try:
         return make_plan(**{"device": None} | DEFAULTS | given)
     except (ValueError, TypeError) as problem:

@@ -7,13 +7,13 @@ from typing import Any
 
 import ipywidgets as widgets
 
+from .._chart import label_of
 from .._devices import devices
 from .._kinds import FUNCTIONS, keywords_of
 from .._settings import Common
 from . import edits
 from .equations import typed_params
 from .parts import Message, button, describe, marked, row
-from .reading import label_of
 from .view import View
 
 Edit = Callable[[View], View]
@@ -84,7 +84,7 @@ class Controls:
     def _axis(self, view: View, position: int) -> list[Any]:
         key = ("horizontal", "vertical")[position]
         system, axis = view.system, view.axes[position] if position < len(view.axes) else None
-        names = {label_of(view, name): name for name in (*system.params, *system.variables)}
+        names = {label_of(system, name): name for name in (*system.params, *system.variables)}
         names = {"(none)": "", **names} if position else names
         menu = self._menu(
             key, key, names, axis.name if axis else "", partial(edits.with_name, position)

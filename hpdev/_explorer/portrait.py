@@ -26,15 +26,11 @@ def draw_point(point: Point) -> bytes:
     figure = Figure(INCHES, DOTS_PER_INCH, layout="constrained")
     panels = figure.subplot_mosaic("aa;tt;pl", height_ratios=[2.3, 1, 1])
     _draw_attractor(panels["a"], path)
-    title = (
-        "separatrix"
-        if is_separatrix
-        else "orbit"
-        if point.view.kind == "kneadings"
-        else "attractor"
-    )
+    title = "orbit" if point.view.kind == "kneadings" else "attractor"
     if failure := status or int(path.status):
         title = FAILURES[failure][0]
+    elif is_separatrix:
+        title = "separatrix"
     panels["a"].set_title(title, fontsize="medium", loc="right")
     _draw_series(panels["t"], path, 1 if is_separatrix else SERIES_SHARE)
     _draw_power(panels["p"], path)

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from .._chart import Chart
+from .._chart import Chart, label_of
 from .._enums import Regime, Status
 from .._lyapunov import LyapunovChart
 from .._orbit import OrbitChart
@@ -17,13 +17,10 @@ from .view import View
 MOST_EXPONENTS_READ, MOST_DECIMALS = 4, 6
 
 
-def label_of(view: View, name: str) -> str:
-    return f"{name}(0)" if name in view.system.variables else name
-
-
 def name_point(point: Point) -> str:
     pairs = zip(point.view.axes, point.values.values(), strict=True)
-    return ", ".join(f"{label_of(point.view, a.name)} = {v:.{_digits(a)}g}" for a, v in pairs)
+    system = point.view.system
+    return ", ".join(f"{label_of(system, a.name)} = {v:.{_digits(a)}g}" for a, v in pairs)
 
 
 def _digits(axis: Axis) -> int:

@@ -121,7 +121,10 @@ class View:
         return self.plane == other.plane and self.with_axes(other.axes).computes_like(other)
 
     def pictures(self) -> dict[str, Show]:
-        """The values of ``show``, by their labels. The first is the default."""
+        """The values of ``show``, by their labels. The first is the default.
+
+        A kind that is not named here gets what its ``plot()`` draws by default.
+        """
         variables = self.system.variables
         count = min(self.option("count") or math.inf, len(variables))
         own: dict[str, dict[str, Show]] = {
@@ -137,7 +140,7 @@ class View:
         }
         observed = self.option("observe") or {}
         fields = (f"{name}.{field}" for name in observed for field in ("mean", "min", "max"))
-        return own[self.kind] | _named(*fields)
+        return own.get(self.kind, {self.kind: None}) | _named(*fields)
 
     @property
     def show(self) -> Show:
@@ -153,6 +156,5 @@ def _named(*names: str) -> dict[str, Show]:
 
 def _key(kind: str, name: str) -> tuple[str, str]:
     is_common = name in (*Common._fields, "section", "strobe")
-    return SHARED if is_common and not (
-        kind == "kneadings" and name in OWN_TO_WORDS
-    ) else kind, name
+    is_own = not is_common or (kind == "kneadings" and name in OWN_TO_WORDS)
+    return (kind if is_own else SHARED), name

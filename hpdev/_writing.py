@@ -1,0 +1,68 @@
+"""The one way in which files are written: whole, or not at all."""
+
+import contextlib
+import errno
+import os
+import shutil
+from collections.abc import Callable
+from pathlib import Path
+from typing import BinaryIO
+
+FileName = str | os.PathLike[str]
+
+
+def as_path(name: FileName) -> Path:
+    """Path.expanduser would refuse "~draft.npz", as there is no such user."""
+    return Path(os.path.expanduser(os.fsdecode(name)))
+
+
+def write_text(name: FileName, text: str) -> None:
+    """A pipe or a terminal cannot be replaced, and just takes the text."""
+    path, contents = as_path(name), text.encode()
+    if path.exists() and not path.is_file():
+        path.write_bytes(contents)
+    else:
+        check_replaceable(path)
+        write_whole(path, lambda file: file.write(contents))
+
+
+def check_replaceable(path: Path) -> None:
+    """Renaming over the target would ignore its kind and its permissions."""
+    if path.is_dir():
+        raise IsADirectoryError(errno.EISDIR, os.strerror(errno.EISDIR), str(path))
+    if path.exists() and not path.is_file():
+        raise ValueError(f"cannot save to {str(path)!r}: it is not a regular file")
+    if path.exists() and not os.access(path, os.W_OK):
+        raise PermissionError(errno.EACCES, os.strerror(errno.EACCES), str(path))
+
+
+def write_whole(path: Path, write: Callable[[BinaryIO], object], is_durable: bool = True) -> None:
+    """Replaces the file behind a link. A durable one outlasts a power cut once this returns."""
+    target = Path(os.path.realpath(path))
+    draft = target.parent / f".hpdev-{os.urandom(16).hex()}.part"
+    try:
+        with draft.open("xb") as file:
+            with contextlib.suppress(FileNotFoundError):
+                shutil.copymode(target, draft)
+            write(file)
+            if is_durable:
+                file.flush()
+                os.fsync(file.fileno())
+        draft.replace(target)
+    except OSError as problem:
+        raise OSError(problem.errno, problem.strerror, str(path)) from None
+    finally:
+        with contextlib.suppress(OSError):
+            draft.unlink()
+    if is_durable:
+        _sync_folder(target.parent)
+
+
+def _sync_folder(folder: Path) -> None:
+    """The file is in place by now, so a file system that cannot do this is no failure."""
+    with contextlib.suppress(OSError):
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
