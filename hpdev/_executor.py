@@ -69,8 +69,9 @@ def run_there(pool: Pool[Any], problem: Problem, collector: Collector, device: o
                 reached += tiles.count_points(numbers)
                 _warn_once(outcome.warnings, warned)
             yield reached
-    finally:
+    except BaseException:
         pool.stop()
+        raise
 
 
 def _input_bytes(problem: Problem, tiles: Tiles) -> int:

@@ -1,18 +1,13 @@
 """One chart's tasks in an executor: sent, collected, and stopped when the call ends early."""
 
+import atexit
 import contextlib
 import os
+import queue
 import uuid
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
-from concurrent.futures import (
-    FIRST_COMPLETED,
-    BrokenExecutor,
-    CancelledError,
-    Executor,
-    Future,
-    wait,
-)
+from concurrent.futures import BrokenExecutor, CancelledError, Executor, Future
 from functools import partial
 from pathlib import Path
 from typing import Any, Generic, TypeVar
@@ -40,7 +35,7 @@ class Pool(ABC, Generic[_Future]):
 
     @abstractmethod
     def stop(self) -> None:
-        """Ends the tasks that are left, and does not wait for them."""
+        """Ends the tasks of a call that is given up, and does not wait for them."""
 
 
 class StandardPool(Pool["Future[Any]"]):
@@ -51,45 +46,42 @@ class StandardPool(Pool["Future[Any]"]):
         # tempfile would insist on a writable folder, which a run that ends well never needs.
         folder = Path(os.environ.get("TMPDIR") or "/tmp").absolute()
         self._executor, self._stop_file = executor, folder / f"hpdev-stop-{uuid.uuid4().hex}"
+        # Ctrl-C in `concurrent.futures.wait` can leave futures locked, and so hang the executor.
+        self._done = queue.SimpleQueue[Future[Any]]()
         super().__init__(partial(raise_if_stopped, self._stop_file))
 
     def submit(self, tiles: list[int], function: Callable[..., Any], *arguments: object) -> None:
-        self.running[self._executor.submit(function, *arguments)] = tiles
+        future = self._executor.submit(function, *arguments)
+        self.running[future] = tiles
+        future.add_done_callback(self._done.put)
 
     def finished(self) -> Iterator[tuple[list[int], Any]]:
-        wait(self.running, _sweep.SLICE_SECONDS, FIRST_COMPLETED)
-        done = [each for each in self.running if each.done()]  # `wait` overlooks cancelled ones
+        done = []
+        with contextlib.suppress(queue.Empty):
+            done.append(self._done.get(timeout=_sweep.SLICE_SECONDS))
+            while True:
+                done.append(self._done.get_nowait())
         for future in sorted(done, key=lambda each: _failure_of(each) is not None):
-            if isinstance(_failure_of(future), CancelledError):
+            if future.cancelled():
                 raise RuntimeError(CANCELLED)
             result = future.result()
             yield self.running.pop(future), result
 
     def stop(self) -> None:
+        # The file stays until the exit: Ctrl-C within `submit` leaves a task that nobody knows of.
+        with contextlib.suppress(OSError):  # then the tasks only run to their end
+            self._stop_file.touch(exist_ok=False)
+            atexit.register(self._stop_file.unlink, missing_ok=True)
         # A broken process pool fails its futures itself, and in Python 3.11 trips over a cancelled
         # one, with workers left alive.
         done = (each for each in self.running if each.done())
-        if any(isinstance(_failure_of(each), BrokenExecutor) for each in done):
-            return
-        # From the last, or the workers would start the next ones meanwhile.
-        started = [each for each in reversed(self.running) if not (each.cancel() or each.done())]
-        if started:
-            with contextlib.suppress(OSError):  # then they only run to their end
-                _signal_until_done(self._stop_file, started)
+        if not any(isinstance(_failure_of(each), BrokenExecutor) for each in done):
+            for future in self.running:
+                future.cancel()
 
 
 def _failure_of(done: "Future[Any]") -> BaseException | None:
     return CancelledError() if done.cancelled() else done.exception()
-
-
-def _signal_until_done(path: Path, futures: "list[Future[Any]]") -> None:
-    def remove_after_the_last(_: object) -> None:
-        if all(future.done() for future in futures):
-            path.unlink(missing_ok=True)
-
-    path.touch(exist_ok=False)
-    for future in futures:
-        future.add_done_callback(remove_after_the_last)
 
 
 def raise_if_stopped(stop_file: Path) -> None:

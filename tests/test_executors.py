@@ -8,7 +8,12 @@ import pickle
 import signal
 import threading
 import time
-from concurrent.futures import BrokenExecutor, ProcessPoolExecutor, ThreadPoolExecutor
+from concurrent.futures import (
+    BrokenExecutor,
+    CancelledError,
+    ProcessPoolExecutor,
+    ThreadPoolExecutor,
+)
 
 import numpy as np
 import pytest
@@ -131,13 +136,27 @@ def interrupt_endless_tasks(executor, folder):
     assert 0.5 <= pending(hpdev.load(folder)).mean() < 0.75
 
 
-def test_ctrl_c_frees_the_workers_and_keeps_the_finished_tiles(processes, tmp_path, monkeypatch):
-    monkeypatch.setenv("TMPDIR", str(tmp_path))
+def test_ctrl_c_frees_the_workers_and_keeps_the_finished_tiles(processes, tmp_path):
     with ThreadPoolExecutor(2) as threads:
         for name, pool in [("threads", threads), ("processes", processes)]:
             interrupt_endless_tasks(pool, tmp_path / name)
             assert_same(chart(executor=pool), chart())
-    until(lambda: sorted(os.listdir(tmp_path)) == ["processes", "threads"])
+
+
+def test_ctrl_c_as_a_task_is_submitted_stops_that_one_too(monkeypatch):
+    with ThreadPoolExecutor(1) as pool:
+        submit, tasks = pool.submit, []
+
+        def submit_and_interrupt(function, *arguments):
+            tasks.append(submit(function, *arguments))
+            if function is _executor.compute_part:
+                raise KeyboardInterrupt
+            return tasks[-1]
+
+        monkeypatch.setattr(pool, "submit", submit_and_interrupt)
+        with pytest.raises(KeyboardInterrupt):
+            chart(grid={"a": [1.4]}, time=1e13, executor=pool)
+        assert isinstance(tasks[-1].exception(timeout=120), CancelledError)
 
 
 def test_a_process_that_dies_ends_the_call_and_its_pool():
