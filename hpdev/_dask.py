@@ -1,18 +1,17 @@
 """One chart's tasks on Dask's own futures.
 
 Those of `Client.get_executor` never end if fetching their result fails, and each must be
-cancelled by itself.
+submitted and cancelled by itself.
 """
 
-import contextlib
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import distributed
 
 from . import _sweep
-from ._pools import CANCELLED, Pool
+from ._pools import CANCELLED, Pool, Task
 
 POLL_SECONDS = 0.01
 
@@ -27,10 +26,12 @@ class DaskPool(Pool[Any]):
         super().__init__(raise_if_cancelled)
         self._client = client
 
-    def submit(self, tiles: list[int], function: Callable[..., Any], *arguments: object) -> None:
+    def submit(self, function: Callable[..., Any], tasks: Sequence[Task]) -> None:
         """Two calls' tasks may look alike, and must not be taken for the same. Nothing is
         scattered, since that would be lost with a worker."""
-        self.running[self._client.submit(function, *arguments, pure=False)] = tiles
+        tiles, arguments = zip(*tasks, strict=True)
+        futures = self._client.map(function, *zip(*arguments, strict=True), pure=False)
+        self.running.update(zip(futures, tiles, strict=True))
 
     def finished(self) -> Iterator[tuple[list[int], Any]]:
         self._wait()
@@ -41,10 +42,10 @@ class DaskPool(Pool[Any]):
         self._gather(failed[:1])  # raises its error
 
     def stop(self) -> None:
+        """`Client.cancel` would block, and cost the scheduler the square of the tasks' number."""
         futures, self.running = list(self.running), {}
-        if futures and self._client.status == "running":
-            with contextlib.suppress(Exception):  # if it has just closed, that has ended them
-                self._client.cancel(futures)
+        if self._client.status == "running":
+            self._client.loop.add_callback(_release, futures)
 
     def _wait(self) -> None:
         """A task that died with its worker is "lost" or "pending", and Dask runs it again."""
@@ -64,6 +65,12 @@ class DaskPool(Pool[Any]):
 
     def _with_status(self, *statuses: str) -> list[Any]:
         return [future for future in self.running if future.status in statuses]
+
+
+def _release(futures: list[Any]) -> None:
+    """Dask drops a task that nobody wants. The last go first, or they would start meanwhile."""
+    for future in reversed(futures):
+        future.release()
 
 
 def raise_if_cancelled() -> None:

@@ -13,7 +13,7 @@ from ._choice import Team, request_team
 from ._collector import Collector
 from ._devices import Work, run_on
 from ._errors import listener, warn_caller
-from ._pools import Check, Pool, StandardPool
+from ._pools import Check, Pool, StandardPool, Task
 from ._problem import Problem
 from ._sweep import Arrays, Steps, allocate, bytes_per_point
 from ._team_run import run_here
@@ -24,7 +24,8 @@ from ._version import __version__
 # is cut into a fair number of tasks.
 TASK_OPERATIONS, FEWEST_TASKS = 2e10, 32
 TASK_BYTES = 64 << 20  # of results, unless the device needs more points to be busy
-TASK_INPUT_BYTES = 8 << 20  # likewise. Dask warns of a task of more than 10 MB
+# Of what is submitted at once. That is one message to Dask, which warns above 10 MB.
+MESSAGE_BYTES, MOST_TASKS_AT_ONCE = 8 << 20, 128
 MOST_BYTES_SUBMITTED = 256 << 20  # of inputs, that wait in the executor
 
 
@@ -52,18 +53,22 @@ def run_there(pool: Pool[Any], problem: Problem, collector: Collector, device: o
         return
     tiles, warned = collector.tiles, set[str]()
     reached = collector.wanted_points - tiles.count_points(missing)
+
+    def task(numbers: list[int]) -> Task:
+        part = pickle.dumps(problem.part(tiles.places(numbers)))
+        return numbers, (__version__, part, device, pool.check)
+
     try:
-        pool.submit([], survey_worker, __version__, device, problem.work, tiles.chain[0])
+        pool.submit(survey_worker, [([], (__version__, device, problem.work, tiles.chain[0]))])
         while not (surveys := list(pool.finished())):
             yield reached
-        size = _task_size(problem, tiles, busy=surveys[0][1])
-        waiting = deque(_group(missing, size))
-        most = max(MOST_BYTES_SUBMITTED / (size * _input_bytes(problem, tiles)), FEWEST_TASKS)
+        waiting = deque(_group(missing, _task_size(problem, tiles, busy=surveys[0][1])))
+        size = len(waiting[0]) * _input_bytes(problem, tiles) + len(pickle.dumps(problem.equations))
+        most = max(MOST_BYTES_SUBMITTED // size, FEWEST_TASKS)
+        at_once = max(min(MESSAGE_BYTES // size, MOST_TASKS_AT_ONCE), 1)
         while waiting or pool.running:
-            while waiting and len(pool.running) < most:
-                numbers = waiting.popleft()
-                part = pickle.dumps(problem.part(tiles.places(numbers)))
-                pool.submit(numbers, compute_part, __version__, part, device, pool.check)
+            while count := min(len(waiting), most - len(pool.running), at_once):
+                pool.submit(compute_part, [task(waiting.popleft()) for _ in range(count)])
             for numbers, outcome in pool.finished():
                 collector.deliver(numbers, outcome.results, outcome.devices)
                 reached += tiles.count_points(numbers)
@@ -85,7 +90,7 @@ def _task_size(problem: Problem, tiles: Tiles, busy: int) -> int:
     worthwhile = math.ceil(TASK_OPERATIONS / (problem.operations_each * tiles.points_each))
     fitting = min(
         TASK_BYTES // (bytes_per_point(problem.layout) * tiles.points_each),
-        TASK_INPUT_BYTES // _input_bytes(problem, tiles),
+        MESSAGE_BYTES // _input_bytes(problem, tiles),
     )
     fair = math.ceil(len(tiles) / FEWEST_TASKS)
     return max(min(worthwhile, fitting, fair), math.ceil(busy / tiles.size))

@@ -6,7 +6,7 @@ import os
 import queue
 import uuid
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, CancelledError, Executor, Future
 from functools import partial
 from pathlib import Path
@@ -15,6 +15,7 @@ from typing import Any, Generic, TypeVar
 from . import _sweep
 
 Check = Callable[[], None]  # a task calls it between slices. It raises once the task is unwanted
+Task = tuple[list[int], tuple[object, ...]]  # its tiles, and its arguments
 CANCELLED = "the executor cancelled this chart's tasks: was it closed or restarted?"
 
 _Future = TypeVar("_Future")
@@ -26,7 +27,7 @@ class Pool(ABC, Generic[_Future]):
         self.running: dict[_Future, list[int]] = {}  # the tiles of each task
 
     @abstractmethod
-    def submit(self, tiles: list[int], function: Callable[..., Any], *arguments: object) -> None:
+    def submit(self, function: Callable[..., Any], tasks: Sequence[Task]) -> None:
         pass
 
     @abstractmethod
@@ -50,10 +51,11 @@ class StandardPool(Pool["Future[Any]"]):
         self._done = queue.SimpleQueue[Future[Any]]()
         super().__init__(partial(raise_if_stopped, self._stop_file))
 
-    def submit(self, tiles: list[int], function: Callable[..., Any], *arguments: object) -> None:
-        future = self._executor.submit(function, *arguments)
-        self.running[future] = tiles
-        future.add_done_callback(self._done.put)
+    def submit(self, function: Callable[..., Any], tasks: Sequence[Task]) -> None:
+        for tiles, arguments in tasks:
+            future = self._executor.submit(function, *arguments)
+            self.running[future] = tiles
+            future.add_done_callback(self._done.put)
 
     def finished(self) -> Iterator[tuple[list[int], Any]]:
         done = []
