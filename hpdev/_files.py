@@ -40,7 +40,12 @@ def write_chart(path: Path, chart: Contents) -> None:
         )
     check_replaceable(path)
     entries: dict[str, Any] = _entries_of(chart)
-    write_whole(path, lambda file: np.savez(file, **entries))
+    try:
+        write_whole(path, lambda file: np.savez(file, **entries))
+    except ValueError as problem:
+        if isinstance(problem.__context__, KeyboardInterrupt):  # zipfile could not close after it
+            raise problem.__context__ from None
+        raise
 
 
 def _entries_of(chart: Contents) -> Arrays:

@@ -18,8 +18,16 @@ SERVER_OPTIONS = [
     "--LabApp.news_url=None",
     "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
     "--LabApp.extension_manager=readonly",
+    # These are slow to start, and no part of the test.
+    *("--ServerApp.terminals_enabled=False", "--LanguageServerManager.autodetect=False"),
 ]
-PAGE_CONFIG = {"disabledExtensions": {"@jupyterlab/apputils-extension:announcements": True}}
+UNUSED = [
+    "apputils-extension:announcements",
+    *("debugger-extension", "lsp-extension", "toc-extension", "extensionmanager-extension"),
+    *("terminal-extension", "running-extension", "metadataform-extension", "help-extension"),
+    *("completer-extension", "cell-toolbar-extension", "celltags-extension", "statusbar-extension"),
+]
+PAGE_CONFIG = {"disabledExtensions": {f"@jupyterlab/{name}": True for name in UNUSED}}
 
 
 class Lab:

@@ -126,6 +126,18 @@ def test_a_failed_save_keeps_the_old_file(mishap, message, chart, tmp_path, monk
     assert path.read_bytes() == b"old"
 
 
+def test_ctrl_c_as_a_member_is_closed_stays_ctrl_c(chart, tmp_path, monkeypatch):
+    def fail_to_close(*_, **__):
+        try:
+            raise KeyboardInterrupt
+        finally:
+            raise ValueError("Can't close the ZIP file while there is an open writing handle on it")
+
+    monkeypatch.setattr(np, "savez", fail_to_close)
+    with pytest.raises(KeyboardInterrupt):
+        chart.save(tmp_path / "c.npz")
+
+
 def test_the_data_reach_the_disk_before_the_name_and_then_the_name(chart, tmp_path, monkeypatch):
     path, synced = tmp_path / "c.npz", []
     monkeypatch.setattr(os, "fsync", lambda file: synced.append((os.fstat(file), path.exists())))
