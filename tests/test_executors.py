@@ -186,7 +186,7 @@ def test_errors_come_through_a_pickle_whole(error):
 
 
 def it_outlives_a_worker(client):
-    options = {"grid": LARGE, "time": 20000, "x0": hpdev.Separatrix([0.6, 0.2])}
+    options = {"grid": LARGE, "time": 10000, "x0": hpdev.Separatrix([0.6, 0.2])}
     victims, killed_at = list(client.run(os.getpid).values())[:1], []
 
     def kill(share):
