@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ._arguments import real_array
-from ._room import require_room
+from ._host_memory import require_room
 from ._separatrix import Separatrix
 from ._system import System
 

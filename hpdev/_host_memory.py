@@ -13,7 +13,8 @@ from ._display import amount_of_memory
 from ._errors import DeviceMemoryError
 
 PROC, CGROUPS = Path("/proc"), Path("/sys/fs/cgroup")
-LEAST_CHECKED = 256 << 20  # bytes. To ask the system would show in the time of a smaller call
+# Bytes. To ask the system would show in the time of a smaller product, or of a smaller chart.
+LEAST_CHECKED, LEAST_CHECKED_IN_CHARTS = 256 << 20, 4 << 20
 RESERVE = 128 << 20  # for the threads' stacks and workspaces
 _PROCESS_LIMITS = {resource.RLIMIT_AS: "VmSize", resource.RLIMIT_DATA: "VmData"}
 
@@ -23,10 +24,19 @@ def require_memory(what: str, on_host: int, device: str = "cpu", on_device: int 
     if on_host + on_device < LEAST_CHECKED:
         return
     need = on_host + on_device * shares_host_memory(device) + RESERVE
-    if need > (free := free_memory(counts_swap=True)):
+    if need > (free := free_memory()):
         raise (MemoryError if device == "cpu" else DeviceMemoryError)(
             f"out of memory: {what} needs {amount_of_memory(need)} of the host's memory, and this "
             f"process can get {amount_of_memory(free)}"
+        )
+
+
+def require_room(needed: int, what: str, promised: int = 0) -> None:
+    """For the arrays of a chart, whose workspace shrinks to what is left."""
+    if needed > LEAST_CHECKED_IN_CHARTS and needed > (free := free_memory(promised)):
+        raise MemoryError(
+            f"{what} need {amount_of_memory(needed)}, and this process has room for "
+            f"{amount_of_memory(free)}"
         )
 
 
@@ -35,20 +45,20 @@ def shares_host_memory(device: str) -> bool:
     return found.device.kind == "cpu" or found.is_integrated
 
 
-def free_memory(counts_swap: bool = False) -> int:
-    """The bytes that this process can still take."""
-    amounts = [describe("cpu").device.memory, *_container_allowances(), *_process_allowances()]
-    machine = _sizes_in(PROC / "meminfo")
+def free_memory(promised: int = 0, counts_swap: bool = True) -> int:
+    """The bytes that this process can still take, beside `promised` ones of unfilled arrays."""
+    machine, process = _sizes_in(PROC / "meminfo"), _sizes_in(PROC / "self/status")
+    pages = [describe("cpu").device.memory - process.get("RssAnon", 0), *_container_allowances()]
     if "MemAvailable" in machine:
-        amounts.append(machine["MemAvailable"] + counts_swap * machine.get("SwapFree", 0))
-    return max(0, min(amounts))
+        pages.append(machine["MemAvailable"] + counts_swap * machine.get("SwapFree", 0))
+    return max(0, min([min(pages) - promised, *_address_allowances(process)]))
 
 
-def _process_allowances() -> Iterator[int]:
-    """What ``ulimit -v`` and ``ulimit -d`` leave."""
+def _address_allowances(process: dict[str, int]) -> Iterator[int]:
+    """What ``ulimit -v`` and ``ulimit -d`` leave. They count an array before it is filled."""
     for kind, use in _PROCESS_LIMITS.items():
         if (limit := resource.getrlimit(kind)[0]) != resource.RLIM_INFINITY:
-            yield limit - _sizes_in(PROC / "self/status").get(use, 0)
+            yield limit - process.get(use, 0)
 
 
 def _container_allowances() -> Iterator[int]:

@@ -16,8 +16,8 @@ import numpy as np
 
 from . import _core, _sweep
 from ._aside import aside
+from ._host_memory import free_memory
 from ._problem import Problem
-from ._room import free_memory
 from ._sweep import Arrays, Steps
 from ._zig import offer_zig
 

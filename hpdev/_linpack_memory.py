@@ -58,7 +58,7 @@ def _rooms(device: str) -> Iterator[_Room]:
     # A trial drops the host's matrix once it is uploaded, before the solve makes its copy.
     on_host = (2, WORKSPACE_COLUMNS) if shares_host_memory(device) else (1, 0)
     phrase = "of the host's memory, and this process can get"
-    yield _Room(free_memory(), *on_host, RESERVE, phrase, MemoryError)
+    yield _Room(free_memory(counts_swap=False), *on_host, RESERVE, phrase, MemoryError)
     if device != "cpu":
         yield _device_room(device)
         phrase = f"in one buffer, and {device} allows"

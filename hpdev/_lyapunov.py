@@ -15,9 +15,9 @@ from ._choice import Devices
 from ._display import Row, listing
 from ._enums import Regime
 from ._grid import Axes, AxisName, Starts, Sweep, make_grid
+from ._host_memory import require_room
 from ._probes import Expression
 from ._request import Analysis, compute, with_shared_docs
-from ._room import require_room
 from ._settings import TOLERANCE_FOR_MEANS, Common, Folder, make_run
 from ._sweep import Arrays, Layout, by_point, pieces
 from ._system import System

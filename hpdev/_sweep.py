@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from ._devices import Work
 from ._enums import Status
 from ._grid import Grid
-from ._room import require_room
+from ._host_memory import require_room
 from ._settings import Run
 from ._system import System
 

@@ -12,9 +12,9 @@ from ._collector import Collector
 from ._dealer import BATCH_SECONDS, Appetite, Batch, Dealer
 from ._devices import ranked, run_on
 from ._errors import DeviceError, warn_caller
+from ._host_memory import require_room
 from ._job import start_job
 from ._problem import Problem
-from ._room import require_room
 from ._sweep import Steps, allocate, bytes_per_point
 from ._tiles import busy_chains
 

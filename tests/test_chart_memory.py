@@ -17,7 +17,7 @@ from numpy.testing import assert_allclose
 from tiles_support import OWN, chart
 
 import hpdev
-from hpdev import _core, _job, _room, _sweep, systems
+from hpdev import _core, _host_memory, _job, _sweep, systems
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="reads Linux's records of memory")
 
@@ -46,9 +46,10 @@ def refused_at_once(cause):
 
 
 @pytest.fixture
-def little_is_free(monkeypatch):
+def little_is_free(tmp_path, monkeypatch):
     """As when other programs hold the rest. Linux would still grant far more."""
-    monkeypatch.setattr(_room, "_linux_sizes", lambda: {"MemAvailable": 100 * MIB})
+    (tmp_path / "meminfo").write_text(f"MemAvailable: {100 * 1024} kB\n")
+    monkeypatch.setattr(_host_memory, "PROC", tmp_path)
 
 
 @pytest.mark.parametrize("kind", OWN)

@@ -228,7 +228,7 @@ def test_the_tightest_limit_of_a_card_is_named(host, buffer, message, about, mon
     found = _devices.Found(card, False, buffer * MIB, 1, "")
     for module in (_linpack_memory, _host_memory):
         monkeypatch.setattr(module, "describe", lambda _: found)
-    monkeypatch.setattr(_linpack_memory, "free_memory", lambda: host * MIB)
+    monkeypatch.setattr(_linpack_memory, "free_memory", lambda **_: host * MIB)
     monkeypatch.setattr(_resident, "empty", lambda *_: None)
     with pytest.raises(MemoryError, match=message) as refusal:
         _linpack_memory.check_memory(30000, np.dtype(float), "cuda:0")

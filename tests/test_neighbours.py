@@ -14,7 +14,7 @@ import numpy as np
 import pytest
 from compilers import HALVING, assert_works, quick_compiler, twin, twin_compiler, write_program
 from isolation import output_of
-from numpy.testing import assert_allclose, assert_array_equal
+from numpy.testing import assert_allclose, assert_array_equal, assert_equal
 
 import hpdev
 from hpdev import _core
@@ -199,6 +199,27 @@ def test_each_thread_keeps_its_floating_point_mode(mode):
 
 
 @on_x86
+@has_threads
+@pytest.mark.parametrize("mode", MODES)
+def test_results_are_the_same_in_each_floating_point_mode(mode):
+    a = np.random.default_rng(0).random((200, 200))
+    tiny, huge, sweep = a * 1e-160, a * 1e160, {"a": np.linspace(0.1, 1, 400)}
+
+    def results():
+        system = hpdev.Map("x = x*(a/3) + 0.3*0.7; a = 1")
+        chart = hpdev.lyapunov(system, sweep, time=50)
+        products = hpdev.matmul(tiny, tiny), hpdev.matmul(huge, huge)
+        return *products, hpdev.solve(a, a[0]), system.rhs([0.1]), chart.exponents, chart.final
+
+    def in_the_mode():
+        float_mode(MODES[mode])
+        modes_of_a_team()  # whose threads start in it
+        return results()
+
+    assert_equal(on_a_new_thread(in_the_mode), results())
+
+
+@on_x86
 def test_a_library_that_flushes_as_it_loads_leaves_the_mode_alone(tmp_path, monkeypatch):
     """So does one that GCC before 13 has linked with -ffast-math."""
     flush = "__attribute__((constructor)) static void f(void) { __builtin_ia32_ldmxcsr(0x9fc0); }"
@@ -224,6 +245,7 @@ resource.setrlimit(resource.RLIMIT_AS, (limit, limit))
 assert hpdev._devices.describe("cpu").device.memory == limit
 chart = hpdev.lyapunov(hpdev.systems.henon, {{"a": np.linspace(1, 1.4, 400)}}, time=100)
 assert np.allclose(chart.exponents.sum(axis=1), np.log(0.3))
+assert (hpdev.matmul(np.ones((600, 600)), np.ones((600, 600))) == 600).all()
 """
     output_of(program, OMP_NUM_THREADS=64, OMP_STACKSIZE="32M", OPENBLAS_NUM_THREADS=1)
 

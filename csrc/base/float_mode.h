@@ -15,4 +15,9 @@ typedef struct {
 void hp_float_mode_enter(hp_float_mode *mode, bool flushes);
 void hp_float_mode_leave(const hp_float_mode *mode);
 
+/* For the rest of the block, this thread rounds to nearest, traps nothing and keeps subnormals. */
+#define HP_STANDARD_FLOATS()                                                                       \
+    hp_float_mode outer_mode __attribute__((cleanup(hp_float_mode_leave)));                        \
+    hp_float_mode_enter(&outer_mode, false)
+
 #endif

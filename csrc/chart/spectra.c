@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "base/float_mode.h"
 #include "base/os.h"
 #include "base/real.h"
 #include "base/threads.h"
@@ -17,6 +18,7 @@ hp_status hp_spectra_interpret(const hp_spectra *spectra, double zero, int8_t *r
     const double shear_allowance = hp_shear_allowance(spectra->transient, spectra->time);
 #pragma omp parallel for num_threads(threads)
     for (int64_t point = 0; point < spectra->points; point++) {
+        HP_STANDARD_FLOATS();
         double *exponents = room + (size_t)hp_team_index() * stride;
         for (int k = 0; k < spectra->count; k++)
             exponents[k] =

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "base/float_mode.h"
 #include "base/threads.h"
 
 static const uint8_t *word_of(const hp_words *words, int64_t point) {
@@ -21,6 +22,7 @@ static int threads_for(const hp_words *words) {
 void hp_words_invariants(const hp_words *words, double q, int start, int stop, double *invariants) {
 #pragma omp parallel for num_threads(threads_for(words))
     for (int64_t point = 0; point < words->points; point++) {
+        HP_STANDARD_FLOATS();
         double sum = 0;
         for (int place = stop - 1; place >= start; place--)
             sum = (sum + symbol_at(word_of(words, point), place)) * q;
@@ -99,6 +101,7 @@ hp_status hp_words_measure(const hp_words *words, int32_t *periods, double *comp
         return hp_fail_memory(error, "measuring the words");
 #pragma omp parallel for schedule(dynamic, 1 + 256 / length) num_threads(threads)
     for (int64_t point = 0; point < words->points; point++) {
+        HP_STANDARD_FLOATS();
         void *room = memory + (size_t)hp_team_index() * bytes;
         const uint8_t *word = word_of(words, point);
         const bool is_complete = words->reached[point] >= length;

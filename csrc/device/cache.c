@@ -64,6 +64,7 @@ bool hp_cache_read(const hp_cache_entry *entry, hp_text *binary) {
         if (sound)
             hp_text_append(binary, file.data + key->length, body - key->length);
     }
+    binary->failed |= file.failed;
     hp_text_free(&file);
     return sound && !binary->failed;
 }

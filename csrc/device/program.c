@@ -22,18 +22,23 @@ void hp_program_add_lanes(const hp_device *device, hp_dtype real, int width, hp_
         hp_embedded_append(text, *file);
 }
 
-static bool load_from_cache(const hp_device *device, const char *name, hp_cache_entry *entry,
-                            void **program) {
+/* Leaves `program` NULL on a miss. A lack of memory is none: a compiler would need far more. */
+static hp_status load_from_cache(const hp_device *device, const char *name, hp_cache_entry *entry,
+                                 void **program, hp_error *error) {
     hp_event event = hp_journal_begin(device, HP_EVENT_CACHE, name, 0);
     hp_text binary = {0};
-    hp_error ignored; /* the driver may refuse a sound entry: then it is a miss */
-    const bool loaded = hp_cache_read(entry, &binary) &&
-                        device->driver->load(device, &binary, program, &ignored) == HP_OK;
+    hp_status status = HP_ERROR_DEVICE; /* as when the driver refuses a sound entry */
+    if (hp_cache_read(entry, &binary))
+        status = device->driver->load(device, &binary, program, error);
+    else if (binary.failed)
+        status = hp_fail_memory(error, "a cached kernel");
     event.bytes = (int64_t)binary.length;
-    if (loaded)
+    if (status == HP_OK)
         hp_journal_add(device, &event);
+    else
+        *program = NULL;
     hp_text_free(&binary);
-    return loaded;
+    return status == HP_ERROR_MEMORY ? status : HP_OK;
 }
 
 static void keep(const hp_device *device, hp_cache_entry *entry, const hp_text *binary) {
@@ -83,7 +88,8 @@ hp_status hp_program_load(const hp_device *device, const hp_program_source *sour
     if (status == HP_OK) {
         hp_cache_entry entry;
         hp_cache_locate(&key, "kernel", &entry);
-        if (!load_from_cache(device, source->name, &entry, program))
+        status = load_from_cache(device, source->name, &entry, program, error);
+        if (status == HP_OK && !*program)
             status = compile_and_keep(device, source, &entry, program, error);
     }
     hp_text_free(&key);

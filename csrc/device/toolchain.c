@@ -98,8 +98,9 @@ static hp_status compile_in(hp_os_scratch *scratch, hp_command command, const hp
     hp_status status =
         run_in(scratch, command.words, is_zig ? zig.variables : NULL, &outcome, error);
     if (status == HP_OK && (!outcome.succeeded || hp_os_read_file(output, binary) != 0))
-        status = binary->failed ? hp_fail_memory(error, "the compiled kernel")
-                                : fail_to_compile(command.words[0], advice, &outcome, error);
+        status = binary->failed || outcome.printed.failed
+                     ? hp_fail_memory(error, "the compiled kernel")
+                     : fail_to_compile(command.words[0], advice, &outcome, error);
     hp_text_free(&outcome.printed);
     return status;
 }

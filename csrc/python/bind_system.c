@@ -109,6 +109,7 @@ static PyObject *system_parse(PyObject *module, PyObject *args) {
     text.offered_count = (int)PyTuple_Size(offered);
     hp_system *system;
     hp_mistake mistake;
+    HP_STANDARD_FLOATS(); /* for literals, and terms that are folded */
     const hp_status status = hp_system_create(&text, &system, &mistake);
     PyMem_Free(names);
     if (status != HP_OK)

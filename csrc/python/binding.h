@@ -15,12 +15,14 @@
 #include <numpy/arrayobject.h>
 
 #include "base/error.h"
+#include "base/float_mode.h"
 #include "base/view.h"
 #include "device/device.h"
 
-/* Runs a statement without the GIL. */
+/* Runs a statement without the GIL, and in the standard floating-point mode. */
 #define HP_WITHOUT_GIL(statement)                                                                  \
     do {                                                                                           \
+        HP_STANDARD_FLOATS();                                                                      \
         PyThreadState *thread = PyEval_SaveThread();                                               \
         statement;                                                                                 \
         PyEval_RestoreThread(thread);                                                              \
@@ -33,8 +35,13 @@
 /* Raises the exception that stands for a failure of the core, and returns NULL. */
 PyObject *hp_py_raise(const hp_error *error);
 
-/* Never use Py_RETURN_NONE: with the headers of Python 3.12 it takes no reference, and 3.11, which
- * loads the same wheel, needs one. */
+/* With the headers of Python 3.12 these take no reference, and 3.11, which loads the same wheel,
+ * needs one. */
+#undef Py_RETURN_TRUE
+#undef Py_RETURN_FALSE
+#undef Py_RETURN_NONE
+#define Py_RETURN_NONE return Py_NewRef(Py_None)
+
 static inline PyObject *hp_py_none_or_raise(hp_status status, const hp_error *error) {
     return status == HP_OK ? Py_NewRef(Py_None) : hp_py_raise(error);
 }

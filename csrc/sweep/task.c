@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/float_mode.h"
 #include "base/os.h"
 #include "base/real.h"
 #include "base/threads.h"
@@ -62,6 +63,7 @@ hp_status hp_task_pack_more(const hp_task *task, const hp_code *code, const hp_s
     const int64_t end = hp_min(first + room.threads * points_at_once(task, code), wave->points);
 #pragma omp parallel for num_threads(room.threads)
     for (int64_t point = first; point < end; point++) {
+        HP_STANDARD_FLOATS();
         double *fields = scratch_of_thread(&room);
         memcpy(fields, schedule->settings, sizeof schedule->settings);
         hp_point_prepare(task, code, wave->first + point, fields, fields + count);
@@ -106,6 +108,7 @@ hp_status hp_task_unpack(const hp_task *task, const hp_schedule *schedule, const
     const int64_t store_bytes = hp_task_store_bytes(task);
 #pragma omp parallel for num_threads(room.threads)
     for (int64_t slot = 0; slot < wave->points; slot++) {
+        HP_STANDARD_FLOATS();
         double *fields = scratch_of_thread(&room);
         const int64_t place = place_of_slot(wave, slot, count);
         for (int64_t field = 0; field < count; field++)

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "base/float_mode.h"
 #include "base/os.h"
 #include "base/threads.h"
 #include "linalg/cpu/kernels.h"
@@ -21,8 +22,11 @@ void hp_team_run(int threads, void (*job)(void *context, hp_member member), void
         job(context, (hp_member){0, 1});
         return;
     }
-#pragma omp parallel num_threads(threads)
-    job(context, (hp_member){hp_team_index(), hp_team_size()});
+#pragma omp parallel num_threads(hp_team_afford(threads))
+    {
+        HP_STANDARD_FLOATS();
+        job(context, (hp_member){hp_team_index(), hp_team_size()});
+    }
 }
 
 void hp_team_wait(hp_member member) {
