@@ -4,10 +4,13 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check --prefer-binary
 SIDE_BY_SIDE := --numprocesses auto --maxprocesses 8 --dist worksteal
+# What leans most on NumPy: types, promotion, strides, DLPack and files, on one SIMD level.
+NUMPY_TESTS := -k 'not (avx or scalar or opencl or omp or cuda)'
+NUMPY_TESTS += $(patsubst %,tests/test_%.py,short_cases matmul solve plain_calls dlpack files)
 CORE := setup.py $(shell find csrc kernels -type f)
 
 .PHONY: setup demo test bench gpu-check lint format notebooks clean
-.PHONY: dist check-wheel check-sdist check-git check-aarch64
+.PHONY: dist check-wheel check-sdist check-git check-aarch64 check-sanitizers check-oldest fuzz
 .PRECIOUS: .venv/extra-%
 
 demo: .venv/extra-plot
@@ -69,6 +72,19 @@ check-wheel check-sdist check-git: .venv/build-tools
 
 check-aarch64: .venv/build-tools
 	PYTHON=$(BIN)/python tools/check_aarch64.sh $(PYTEST_ARGS)
+
+check-sanitizers: .venv/extra-test
+	PYTHON=$(BIN)/python tools/check_sanitizers.sh $(PYTEST_ARGS)
+
+FUZZ_SECONDS ?= 600
+fuzz: .venv/extra-test
+	$(BIN)/python tests/fuzz/run.py $(FUZZ_SECONDS)
+
+# The extension as it was built, with the oldest NumPy and tqdm that pyproject.toml allows.
+OLDEST := $(subst >=,==,$(shell sed -n 's/^dependencies = .\(.*\)./\1/p' pyproject.toml | tr -d ,))
+check-oldest: .venv/extra-test
+	$(PIP) --upgrade --only-binary :all: --target build/oldest $(OLDEST)
+	PYTHONPATH=$(abspath build/oldest) $(BIN)/python -m pytest -q $(or $(PYTEST_ARGS),$(NUMPY_TESTS))
 
 clean:
 	rm -rf .venv build dist hpdev.egg-info hpdev/*.so
