@@ -236,6 +236,7 @@ def test_a_library_that_flushes_as_it_loads_leaves_the_mode_alone(tmp_path, monk
 
 
 @has_threads
+@pytest.mark.measures_memory
 def test_a_tight_ulimit_bounds_the_memory_and_the_threads():
     program = f"""{WORK}
 import resource, hpdev

@@ -51,4 +51,4 @@ unset HPDEV_CC
 PATH=$work/bin:$PATH PYTHONPATH=$work/tree PYTHONMALLOC=malloc LD_PRELOAD=$libraries \
     ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1 UBSAN_OPTIONS=print_stacktrace=1 \
     OMP_WAIT_POLICY=passive OPENBLAS_NUM_THREADS=1 \
-    "$python" -m pytest -q -p no:cacheprovider --capture=sys "$@"
+    "$python" -m pytest -q -p no:cacheprovider --capture=sys -m 'not measures_memory' "$@"
