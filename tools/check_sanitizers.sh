@@ -16,15 +16,19 @@ if (($# == 0)); then
 fi
 
 # The flags come last, to go over hpdev's own level of optimisation. They leave false warnings.
+# A program is built plainly: Clang would give it a second copy of the sanitizers' library.
 write_compiler() {
     cat >"$work/bin/$1" <<END
 #!/bin/sh
 unset LD_PRELOAD
-case "\$*" in
-*-DHP_TABLE=$watched) ;;
-*-DHP_TABLE=*) exec '$(command -v "$1")' "\$@" ;;
+watch='$2 -Og -g1 -w -fsanitize=address,undefined -fno-sanitize-recover=all'
+case " \$* " in
+*' -DHP_TABLE='$watched' '*) ;;
+*' -DHP_TABLE='*) watch= ;;
+*' -c '* | *' -shared '*) ;;
+*) watch= ;;
 esac
-exec '$(command -v "$1")' "\$@" $2 -Og -g1 -w -fsanitize=address,undefined -fno-sanitize-recover=all
+exec '$(command -v "$1")' "\$@" \$watch
 END
     chmod +x "$work/bin/$1"
 }
@@ -40,7 +44,7 @@ build() {
 mkdir -p "$work"/{bin,tree}
 write_compiler cc -fsanitize=float-cast-overflow
 # Its kernels take the sanitizers' functions from GCC's libraries, which lack one of Clang's checks.
-if command -v clang >/dev/null; then write_compiler clang -fno-sanitize=function; fi
+if command -v clang >/dev/null; then write_compiler clang '-fno-sanitize=function -Wl,-z,undefs'; fi
 build
 
 # The interpreter is not instrumented, so the library has to be loaded first, and libstdc++ with it
