@@ -1,5 +1,6 @@
 /* Every call into the operating system, by the file of os/ that makes it. Unless their comments
- * say otherwise, functions that return an int give 0 or an errno value. */
+ * say otherwise, functions that return an int give 0 or an errno value. os/process_state.h
+ * stands apart, since its type needs the system's headers. */
 #ifndef HP_BASE_OS_H
 #define HP_BASE_OS_H
 
@@ -37,6 +38,8 @@ void hp_os_at_exit(void (*function)(void));
 void hp_os_yield(void);
 /* How many of these further threads could live at once. 0 stands for the usual stack. */
 int hp_os_try_threads(int wanted, size_t stack_bytes);
+/* The bytes below the caller on this thread's stack. Only Linux tells; else INT64_MAX. */
+int64_t hp_os_stack_left(void);
 
 /* A mutex. Start from {0}. A forked child finds it free, and what it guards perhaps half done. */
 typedef struct {

@@ -53,8 +53,8 @@ int hp_team_afford(int wanted) {
     return wanted < safe_team ? wanted : safe_team;
 }
 
-void hp_keep_to_one_thread(void) {
-    omp_set_num_threads(1);
+void hp_set_thread_limit(int threads) {
+    omp_set_num_threads(threads);
 }
 
 int hp_team_size(void) {
@@ -79,7 +79,9 @@ int hp_team_afford(int wanted) {
     return wanted;
 }
 
-void hp_keep_to_one_thread(void) {}
+void hp_set_thread_limit(int threads) {
+    (void)threads;
+}
 
 int hp_team_size(void) {
     return 1;

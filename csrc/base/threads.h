@@ -8,8 +8,8 @@
 /* OpenMP's limit, as OMP_NUM_THREADS and threadpoolctl set it. It is 1 inside a parallel region,
  * without OpenMP, and in a forked child, where libgomp would hang. */
 int hp_thread_limit(void);
-/* Makes that limit 1 for the calling thread. */
-void hp_keep_to_one_thread(void);
+/* For the calling thread alone. A new thread starts with the default. */
+void hp_set_thread_limit(int threads);
 
 /* The size for a parallel region that is about to start: `wanted`, or less if the system has no
  * room for so many threads. libgomp would end the process. */

@@ -110,7 +110,7 @@ static PyObject *seconds(PyObject *module, PyObject *unused) {
 
 static PyObject *keep_to_one_thread(PyObject *module, PyObject *unused) {
     (void)module, (void)unused;
-    hp_keep_to_one_thread();
+    hp_set_thread_limit(1);
     return Py_NewRef(Py_None);
 }
 

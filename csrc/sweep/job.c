@@ -2,9 +2,6 @@
 
 #include <math.h>
 #include <stdlib.h>
-#ifdef _OPENMP
-#include <omp.h>
-#endif
 
 #include "base/integer.h"
 #include "base/os.h"
@@ -222,18 +219,9 @@ static hp_status work(hp_job *job, double seconds, hp_error *error) {
     return HP_OK;
 }
 
-/* OpenMP keeps a limit for each thread, and a new thread has the default. */
-static void adopt_thread_limit(int threads) {
-#ifdef _OPENMP
-    if (threads != hp_thread_limit())
-        omp_set_num_threads(threads);
-#else
-    (void)threads;
-#endif
-}
-
 hp_status hp_job_advance(hp_job *job, double seconds, hp_error *error) {
-    adopt_thread_limit(job->threads);
+    if (job->threads != hp_thread_limit()) /* another thread may have created the job */
+        hp_set_thread_limit(job->threads);
     if (hp_device_is_host(&job->device))
         HP_TRY(hp_sweep_check_stacks(&job->task, job->wave.width, error));
     const hp_status status = job->is_set_up ? work(job, seconds, error) : set_up(job, error);

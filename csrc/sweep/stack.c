@@ -1,29 +1,7 @@
-#define _GNU_SOURCE /* NOLINT(bugprone-reserved-identifier): the C library's own switch */
 #include "sweep/stack.h"
 
+#include "base/os.h"
 #include "base/threads.h"
-
-#ifdef __linux__
-#include <pthread.h>
-#include <sys/syscall.h>
-#include <unistd.h>
-
-/* The main thread's stack grows on demand, so it counts as endless. */
-static int64_t stack_left(void) {
-    pthread_attr_t attributes;
-    void *lowest = NULL;
-    size_t size = 0;
-    if (syscall(SYS_gettid) == getpid() || pthread_getattr_np(pthread_self(), &attributes) != 0)
-        return INT64_MAX;
-    pthread_attr_getstack(&attributes, &lowest, &size);
-    pthread_attr_destroy(&attributes);
-    return (int64_t)((uintptr_t)__builtin_frame_address(0) - (uintptr_t)lowest);
-}
-#else
-static int64_t stack_left(void) {
-    return INT64_MAX;
-}
-#endif
 
 /* OpenMP gives all its threads the same, so one is asked, once. */
 static int64_t stack_of_team(void) {
@@ -33,7 +11,7 @@ static int64_t stack_of_team(void) {
     if (!known) {
 #pragma omp parallel num_threads(hp_threads_for_points(INT64_MAX))
         if (hp_team_index() == 1)
-            known = stack_left();
+            known = hp_os_stack_left();
     }
     return known ? known : INT64_MAX;
 }
@@ -60,7 +38,7 @@ static hp_status require_stack(int64_t needed, int64_t left, const char *owner, 
 
 hp_status hp_sweep_check_stacks(const hp_task *task, int width, hp_error *error) {
     const int64_t needed = kernel_stack(task, width);
-    HP_TRY(require_stack(needed, stack_left(), "this thread has", "its stack's size", error));
+    HP_TRY(require_stack(needed, hp_os_stack_left(), "this thread has", "its stack's size", error));
     if (hp_task_chains(task) <= width)
         return HP_OK;
     return require_stack(needed, stack_of_team(), "OpenMP's threads have", "OMP_STACKSIZE", error);

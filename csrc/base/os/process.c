@@ -9,6 +9,10 @@
 #include <string.h>
 #include <unistd.h>
 
+#ifdef __linux__
+#include <sys/syscall.h>
+#endif
+
 int64_t hp_os_process(void) {
     return getpid();
 }
@@ -75,6 +79,22 @@ int hp_os_try_threads(int wanted, size_t stack_bytes) {
     pthread_attr_destroy(&attributes);
     free(threads);
     return started;
+}
+
+/* The main thread's stack grows on demand, so it counts as endless. */
+int64_t hp_os_stack_left(void) {
+#ifdef __linux__
+    pthread_attr_t attributes;
+    void *lowest = NULL;
+    size_t size = 0;
+    if (syscall(SYS_gettid) == getpid() || pthread_getattr_np(pthread_self(), &attributes) != 0)
+        return INT64_MAX;
+    pthread_attr_getstack(&attributes, &lowest, &size);
+    pthread_attr_destroy(&attributes);
+    return (int64_t)((uintptr_t)__builtin_frame_address(0) - (uintptr_t)lowest);
+#else
+    return INT64_MAX;
+#endif
 }
 
 /* Its first user in each process sets it up: zeros are not a mutex on every system, and a forked

@@ -1,6 +1,6 @@
 /* The ICD loader, and the devices of all its platforms. */
 #include "base/integer.h"
-#include "base/process_state.h"
+#include "base/os/process_state.h"
 #include "device/library.h"
 #include "device/opencl/opencl.h"
 
@@ -75,9 +75,9 @@ static hp_status find_devices(int *count, hp_error *error) {
 /* Many drivers hold LLVM, which as it starts takes over Ctrl-C, and swallows signals such as the
  * SIGUSR1 by which a cluster warns a job. */
 hp_status hp_opencl_discover(int *count, hp_error *error) {
-    const hp_process_state state = hp_process_state_save();
+    const hp_os_process_state state = hp_os_process_state_save();
     const hp_status status = find_devices(count, error);
-    hp_process_state_restore(&state);
+    hp_os_process_state_restore(&state);
     return status;
 }
 
@@ -107,9 +107,9 @@ static hp_status create_queue(const hp_device *device, hp_error *error) {
 
 /* Some drivers start only now. */
 hp_status hp_opencl_open(const hp_device *device, hp_error *error) {
-    const hp_process_state state = hp_process_state_save();
+    const hp_os_process_state state = hp_os_process_state_save();
     const hp_status status = create_queue(device, error);
-    hp_process_state_restore(&state);
+    hp_os_process_state_restore(&state);
     return status;
 }
 

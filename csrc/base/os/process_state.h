@@ -1,8 +1,8 @@
 /* What a foreign library may change as it starts, and has no business to keep: the thread's
  * floating-point mode, and the handlers of signals from outside. Those of faults are left to it, as
  * drivers use them to move pages or to let a kernel divide by zero. */
-#ifndef HP_BASE_PROCESS_STATE_H
-#define HP_BASE_PROCESS_STATE_H
+#ifndef HP_BASE_OS_PROCESS_STATE_H
+#define HP_BASE_OS_PROCESS_STATE_H
 
 #include <fenv.h>
 #include <signal.h>
@@ -12,9 +12,9 @@ enum { HP_OUTSIDE_SIGNALS = 11 };
 typedef struct {
     fenv_t mode;
     struct sigaction actions[HP_OUTSIDE_SIGNALS];
-} hp_process_state;
+} hp_os_process_state;
 
-hp_process_state hp_process_state_save(void);
-void hp_process_state_restore(const hp_process_state *state);
+hp_os_process_state hp_os_process_state_save(void);
+void hp_os_process_state_restore(const hp_os_process_state *state);
 
 #endif

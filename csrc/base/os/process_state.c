@@ -1,4 +1,4 @@
-#include "base/process_state.h"
+#include "base/os/process_state.h"
 
 #include <stddef.h>
 
@@ -6,15 +6,15 @@ static const int signals[HP_OUTSIDE_SIGNALS] = {SIGHUP,  SIGINT,  SIGQUIT, SIGUS
                                                 SIGUSR2, SIGPIPE, SIGALRM, SIGTERM,
                                                 SIGCHLD, SIGXCPU, SIGXFSZ};
 
-hp_process_state hp_process_state_save(void) {
-    hp_process_state state;
+hp_os_process_state hp_os_process_state_save(void) {
+    hp_os_process_state state;
     fegetenv(&state.mode);
     for (int i = 0; i < HP_OUTSIDE_SIGNALS; i++)
         sigaction(signals[i], NULL, &state.actions[i]);
     return state;
 }
 
-void hp_process_state_restore(const hp_process_state *state) {
+void hp_os_process_state_restore(const hp_os_process_state *state) {
     fesetenv(&state->mode);
     for (int i = 0; i < HP_OUTSIDE_SIGNALS; i++) {
         struct sigaction now;
