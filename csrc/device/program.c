@@ -10,14 +10,18 @@
 #include "device/journal.h"
 #include "device/registry.h"
 
+void hp_program_define(hp_text *text, const char *name, int value) {
+    hp_text_printf(text, "#define %s %d\n", name, value);
+}
+
 void hp_program_begin(const hp_device *device, bool uses_float64, hp_text *text) {
-    hp_text_printf(text, "#define HP_HAS_FLOAT64 %d\n", uses_float64);
+    hp_program_define(text, "HP_HAS_FLOAT64", uses_float64);
     hp_embedded_append(text, device->driver->prelude);
 }
 
 void hp_program_add_lanes(const hp_device *device, hp_dtype real, int width, hp_text *text) {
-    hp_text_printf(text, "#define HP_REAL_BYTES %d\n#define HP_WIDTH %d\n", hp_dtype_size(real),
-                   width);
+    hp_program_define(text, "HP_REAL_BYTES", hp_dtype_size(real));
+    hp_program_define(text, "HP_WIDTH", width);
     for (const char *const *file = device->driver->lanes; *file; file++)
         hp_embedded_append(text, *file);
 }

@@ -4,6 +4,9 @@
 
 #include "device/driver.h"
 
+/* Appends a macro to the source. */
+void hp_program_define(hp_text *text, const char *name, int value);
+
 /* The head of every program: the driver's prelude, after HP_HAS_FLOAT64. Without float64 a program
  * must not name `double`, nor hold a literal of that type. */
 void hp_program_begin(const hp_device *device, bool uses_float64, hp_text *text);

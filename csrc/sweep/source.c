@@ -4,24 +4,21 @@
 #include "device/embedded.h"
 #include "device/program.h"
 
-static void define(hp_text *source, const char *name, int value) {
-    hp_text_printf(source, "#define %s %d\n", name, value);
-}
-
 static void define_options(hp_text *source, const hp_device *device, const hp_analysis *analysis,
                            int method) {
-    define(source, "HP_METHOD", method);
-    define(source, "HP_VECTORS", analysis->vectors);
-    define(source, "HP_TRACE", analysis->integrates_trace);
-    define(source, "HP_HAS_TAIL", analysis->tape_length > 0);
+    hp_program_define(source, "HP_METHOD", method);
+    hp_program_define(source, "HP_VECTORS", analysis->vectors);
+    hp_program_define(source, "HP_TRACE", analysis->integrates_trace);
+    hp_program_define(source, "HP_HAS_TAIL", analysis->tape_length > 0);
     /* Without tangent vectors half of each pair goes unused. Fixed steps take them all the same,
      * so that every kind of chart follows the same orbit. */
-    define(source, "HP_PAIRS_SINES", analysis->vectors > 0 || method != HP_METHOD_VERNER);
+    hp_program_define(source, "HP_PAIRS_SINES",
+                      analysis->vectors > 0 || method != HP_METHOD_VERNER);
     if (method == HP_METHOD_RK4 && hp_device_is_host(device) && device->isa >= HP_ISA_AVX2 &&
         hp_isa_has_separate_adders())
-        define(source, "HP_HAS_SEPARATE_ADDERS", 1);
+        hp_program_define(source, "HP_HAS_SEPARATE_ADDERS", 1);
     for (const hp_definition *own = analysis->definitions; own->name; own++)
-        define(source, own->name, own->value);
+        hp_program_define(source, own->name, own->value);
 }
 
 /* In vectors of 64 bytes, the ten stages of a large system overflow the first-level cache, and each

@@ -32,29 +32,25 @@ typedef struct {
     const hp_gpu_shape *shape;
 } recipe;
 
-static void define(hp_text *text, const char *name, int value) {
-    hp_text_printf(text, "#define HP_%s %d\n", name, value);
-}
-
 static void write_tiles(const hp_gpu_shape *shape, hp_text *text) {
-    define(text, "TILE_ROWS", shape->rows);
-    define(text, "TILE_COLUMNS", shape->columns);
-    define(text, "BAND", shape->band);
+    hp_program_define(text, "HP_TILE_ROWS", shape->rows);
+    hp_program_define(text, "HP_TILE_COLUMNS", shape->columns);
+    hp_program_define(text, "HP_BAND", shape->band);
     hp_embedded_append(text, "linalg/tile.h");
     if (shape->members == 1) {
         hp_embedded_append(text, "linalg/tile_flat.c");
         return;
     }
-    define(text, "TILE_DEPTH", shape->depth);
-    define(text, "MEMBER_ROWS", shape->member_rows);
-    define(text, "MEMBER_COLUMNS", shape->member_columns);
+    hp_program_define(text, "HP_TILE_DEPTH", shape->depth);
+    hp_program_define(text, "HP_MEMBER_ROWS", shape->member_rows);
+    hp_program_define(text, "HP_MEMBER_COLUMNS", shape->member_columns);
     hp_embedded_append(text, "linalg/stage.h");
     hp_embedded_append(text, shape->uses_mma ? "linalg/stage_mma.h" : "linalg/stage_fma.h");
     hp_embedded_append(text, "linalg/tile_group.c");
 }
 
 static void write_small(const hp_gpu_shape *shape, hp_text *text) {
-    define(text, "ORDER", shape->order);
+    hp_program_define(text, "HP_ORDER", shape->order);
     hp_text_printf(text, "#define HP_SMALL_UNROLL %s\n",
                    shape->order ? "HP_UNROLL" : "HP_NO_UNROLL");
     hp_embedded_append(text, "linalg/findings.h");
@@ -67,11 +63,11 @@ static void write_elements(const hp_device *device, const hp_gpu_job *job,
                            const hp_gpu_shape *shape, hp_text *text) {
     hp_program_begin(device, job->reads_float64, text);
     hp_text_printf(text, "#define HP_PART %s\n", TYPES[job->working].real);
-    define(text, "IS_FLOAT", hp_dtype_is_float(job->working));
-    define(text, "IS_COMPLEX", hp_dtype_is_complex(job->working));
-    define(text, "VECTOR_BYTES", job->info.vector_bytes);
-    define(text, "RUN", hp_gpu_run(job));
-    define(text, "MEMBERS", shape->members);
+    hp_program_define(text, "HP_IS_FLOAT", hp_dtype_is_float(job->working));
+    hp_program_define(text, "HP_IS_COMPLEX", hp_dtype_is_complex(job->working));
+    hp_program_define(text, "HP_VECTOR_BYTES", job->info.vector_bytes);
+    hp_program_define(text, "HP_RUN", hp_gpu_run(job));
+    hp_program_define(text, "HP_MEMBERS", shape->members);
     hp_embedded_append(text, "linalg/layout.h");
     hp_embedded_append(text, "linalg/real.h");
     hp_embedded_append(text, "linalg/arithmetic.h");
@@ -85,24 +81,24 @@ static void write_source(const hp_device *device, const void *context, hp_text *
     write_elements(device, job, self->shape, text);
     switch (self->kind) {
     case HP_PROGRAM_PASSES:
-        define(text, "STRIP", job->style->strip);
+        hp_program_define(text, "HP_STRIP", job->style->strip);
         hp_embedded_append(text, "linalg/passes.c");
         break;
     case HP_PROGRAM_DIRECT:
-        define(text, "DIRECT_ROWS", job->style->direct_rows);
+        hp_program_define(text, "HP_DIRECT_ROWS", job->style->direct_rows);
         hp_embedded_append(text, "linalg/direct.c");
         break;
     case HP_PROGRAM_TILES:
         write_tiles(self->shape, text);
         break;
     case HP_PROGRAM_LEAF:
-        define(text, "LEAF", self->shape->leaf);
-        define(text, "PANEL", self->shape->panel);
+        hp_program_define(text, "HP_LEAF", self->shape->leaf);
+        hp_program_define(text, "HP_PANEL", self->shape->panel);
         hp_embedded_append(text, "linalg/team.h");
         hp_embedded_append(text, "linalg/leaf.c");
         break;
     case HP_PROGRAM_ROWS:
-        define(text, "ORDER", self->shape->order);
+        hp_program_define(text, "HP_ORDER", self->shape->order);
         hp_embedded_append(text,
                            self->shape->members > 1 ? "linalg/rows_group.c" : "linalg/rows_flat.c");
         break;
