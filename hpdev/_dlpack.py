@@ -11,7 +11,7 @@ from ._devices import resolve
 from ._resident import Resident, converted, dense_strides, download
 
 CPU, CUDA, OPENCL, OTHER, CUDA_MANAGED = 1, 2, 4, 12, 13
-_DEVICE_TYPES = {"cpu": CPU, "cuda": CUDA, "opencl": OPENCL, "omp-target": OTHER}
+_DEVICE_TYPES = {"cpu": CPU, "cuda": CUDA, "opencl": OPENCL}
 _TYPE_CODES = {"i": 0, "u": 1, "f": 2, "c": 5, "b": 6}
 _DTYPES = {
     (_TYPE_CODES[dtype.kind], 8 * dtype.itemsize, 1): dtype
@@ -25,7 +25,7 @@ _LEGACY_STREAM = 1  # hpdev's own stream waits for all that was queued there
 
 def device_of(device_id: str) -> tuple[int, int]:
     backend, _, number = device_id.partition(":")
-    return _DEVICE_TYPES[backend], int(number or 0)
+    return _DEVICE_TYPES.get(backend, OTHER), int(number or 0)
 
 
 def require_shareable(device_id: str) -> None:
