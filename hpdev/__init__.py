@@ -18,14 +18,15 @@ from ._errors import (
 )
 from ._explore import explore
 from ._kneadings import kneadings
-from ._linalg import gemm, inv, lu_factor, lu_solve, matmul, solve
 from ._linpack import linpack
 from ._load import load
 from ._lyapunov import lyapunov
+from ._matmul import gemm, matmul
 from ._orbit import orbit
 from ._periods import periods
 from ._profile import profile
 from ._separatrix import Separatrix
+from ._solve import inv, lu_factor, lu_solve, solve
 from ._system import ODE, Map
 from ._tune import tune
 from ._version import __version__

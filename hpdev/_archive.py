@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ._devices import describe
-from ._display import amount_of_memory
+from ._text import amount_of_memory
 
 SUFFIX = ".npy"
 MOST_EXPANSION = {zipfile.ZIP_STORED: 1, zipfile.ZIP_DEFLATED: 1032}  # of the methods NumPy uses

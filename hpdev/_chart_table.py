@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ._display import Row, assignments, facts, listing, note, panel
+from ._display import Row, facts, note, panel
 from ._enums import Status
 from ._grid import names_of
+from ._text import assignments, listing
 
 if TYPE_CHECKING:
     from ._chart import Chart

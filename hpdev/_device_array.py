@@ -11,9 +11,10 @@ from . import _core, _dlpack, _resident
 from ._call import Call
 from ._choice import request, stands_for
 from ._devices import Device, Work, run_on
-from ._display import amount_of_memory, facts, note, panel
+from ._display import facts, note, panel
 from ._host_memory import require_memory
 from ._resident import Resident, Shape
+from ._text import amount_of_memory
 
 NUMBER_TYPES = frozenset("?bBhHiIlLqQefdFD")
 

@@ -10,8 +10,9 @@ from dataclasses import dataclass
 from typing import NamedTuple, TypeVar
 
 from . import _core
-from ._display import amount_of_memory, columns, panel
+from ._display import columns, panel
 from ._errors import DeviceError, DeviceMemoryError, warn_caller
+from ._text import amount_of_memory, counted
 
 NATIVE_BACKENDS = ("cuda", "opencl")  # these are found without a compiler's help
 BACKENDS = (*NATIVE_BACKENDS, "omp-target")  # in the order of preference
@@ -95,6 +96,14 @@ class Work(NamedTuple):
 def describe(device_id: str) -> Found:
     public, private = _core.describe_device(device_id)
     return Found(Device(*public), *private)
+
+
+def name_device(device_id: str) -> str:
+    """For the title of a timing."""
+    details = describe(device_id).device.name
+    if device_id == "cpu":
+        details += f", {counted(_core.configuration()['threads'], 'thread')}"
+    return f"{device_id} ({details})"
 
 
 def find(backend: str) -> list[Found]:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 # MathJax 3 and 2 leave these alone. They would typeset $...$ in a user's text.
 _NO_MATH = "mathjax_ignore tex2jax_ignore"
 _SIDES = {"<": "left", ">": "right"}
-MOST_ITEMS, MOST_LINES, MOST_LETTERS = 12, 40, 4000
+MOST_LINES, MOST_LETTERS = 40, 4000
 
 Row = tuple[str, str]  # a label and its value
 
@@ -42,24 +42,6 @@ def paragraph(text: str) -> str:
 
 def note(text: str) -> str:
     return f"<p><small>{_escape(text)}</small></p>"
-
-
-def listing(items: Iterable[str]) -> str:
-    """Plain text, which stays short for a system of hundreds of variables."""
-    every = list(items)
-    hidden = len(every) - MOST_ITEMS
-    return ", ".join(every[:MOST_ITEMS]) + (f", and {hidden} more" if hidden > 0 else "")
-
-
-def assignments(pairs: Iterable[tuple[str, float]]) -> str:
-    return listing(f"{name} = {value:.10g}" for name, value in pairs)
-
-
-def amount_of_memory(size: int) -> str:
-    for power, unit in [(30, "GiB"), (20, "MiB"), (10, "KiB")]:
-        if size >= 2**power:
-            return f"{size / 2**power:.1f} {unit}"
-    return f"{size} bytes"
 
 
 def _table(head: str, rows: Iterable[str]) -> str:

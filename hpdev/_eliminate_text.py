@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _display
+from ._text import counted, listing
 
 if TYPE_CHECKING:
     from ._eliminate import Elimination
@@ -28,13 +29,9 @@ def as_html(result: "Elimination") -> str:
     return _display.panel(_heading(result), *parts, *map(_display.note, _hints(result)))
 
 
-def _counted(count: int, noun: str) -> str:
-    return f"{count} {noun}{'s' * (count != 1)}"
-
-
 def _heading(result: "Elimination") -> str:
     m, n = result.rref.shape
-    return f"{_counted(m, 'equation')} in {_counted(n, 'unknown')}, of rank {result.rank}"
+    return f"{counted(m, 'equation')} in {counted(n, 'unknown')}, of rank {result.rank}"
 
 
 def _verdict(result: "Elimination") -> str:
@@ -47,7 +44,7 @@ def _verdict(result: "Elimination") -> str:
     subject = " for each right side" * result._has_many + " of a @ x = 0" * (not result._has_b)
     if not result.free.size:
         return f"One solution{subject}: every unknown has a pivot."
-    names = _display.listing(f"x[{column}]" for column in result.free)
+    names = listing(f"x[{column}]" for column in result.free)
     verb = "is" if result.free.size == 1 else "are"
     return f"Infinitely many solutions{subject}: {names} {verb} free, and can take any value."
 

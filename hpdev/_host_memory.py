@@ -9,8 +9,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from ._devices import describe
-from ._display import amount_of_memory
 from ._errors import DeviceMemoryError
+from ._text import amount_of_memory
 
 PROC, CGROUPS = Path("/proc"), Path("/sys/fs/cgroup")
 # Bytes. To ask the system would show in the time of a smaller product, or of a smaller chart.

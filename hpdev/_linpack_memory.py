@@ -9,9 +9,9 @@ import numpy as np
 
 from . import _resident
 from ._devices import describe
-from ._display import amount_of_memory
 from ._errors import DeviceMemoryError
 from ._host_memory import RESERVE, free_memory, shares_host_memory
+from ._text import amount_of_memory
 
 # What a solve takes beside two matrices, rounded up: docs/linear-algebra.md has the parts.
 PADDING_BYTES = 256  # of each row of the factors

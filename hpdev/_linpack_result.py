@@ -2,13 +2,14 @@
 
 import os
 from collections.abc import Iterable, Sequence
-from dataclasses import astuple, dataclass, fields
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, overload
 
 import numpy as np
 
 from . import _linpack_table as table
+from ._text import as_csv
 
 if TYPE_CHECKING:
     import matplotlib.axes
@@ -83,9 +84,7 @@ class LinpackResult(Sequence[LinpackTrial]):
         Path(path).write_text(self._csv(), encoding="utf-8")
 
     def _csv(self) -> str:
-        headings = [*(field.name for field in fields(LinpackTrial)), "dtype", "device"]
-        rows = ([*astuple(trial), self.dtype, self.device] for trial in self)
-        return table.as_csv([headings, *rows])
+        return as_csv(LinpackTrial, self, dtype=self.dtype, device=self.device)
 
     def plot(
         self, ax: "matplotlib.axes.Axes | None" = None, **style: Any

@@ -1,14 +1,11 @@
 """LINPACK's tables, in the order of Intel's: the trials, a summary, and the verdict."""
 
-import csv
-import io
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from . import _core
-from ._devices import describe
+from ._devices import name_device
 from ._display import columns, note, panel
 
 if TYPE_CHECKING:
@@ -23,20 +20,6 @@ TIMED = "Timed: the solve, with A and b on the device. Transfers and compilation
 
 def title(dtype: np.dtype[Any], device: str) -> str:
     return f"LINPACK in {dtype} on {name_device(device)}"
-
-
-def name_device(device: str) -> str:
-    details = describe(device).device.name
-    if device == "cpu":
-        threads = _core.configuration()["threads"]
-        details += f", {threads} thread{'s' * (threads != 1)}"
-    return f"{device} ({details})"
-
-
-def as_csv(rows: Iterable[Sequence[object]]) -> str:
-    text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows(rows)
-    return text.getvalue()
 
 
 def rates_by_size(trials: Sequence["LinpackTrial"]) -> dict[int, list[float]]:

@@ -12,7 +12,7 @@ from ._cautions import warn_of_jumps
 from ._chart import Chart, Labelled, numbering
 from ._chart_table import spread, tally
 from ._choice import Devices
-from ._display import Row, listing
+from ._display import Row
 from ._enums import Regime
 from ._grid import Axes, AxisName, Starts, Sweep, make_grid
 from ._host_memory import require_room
@@ -21,6 +21,7 @@ from ._request import Analysis, compute, with_shared_docs
 from ._settings import TOLERANCE_FOR_MEANS, Common, Folder, make_run
 from ._sweep import Arrays, Layout, by_point, pieces
 from ._system import System
+from ._text import listing
 
 if TYPE_CHECKING:
     import matplotlib.axes

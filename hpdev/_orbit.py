@@ -9,13 +9,14 @@ from numpy.typing import DTypeLike, NDArray
 from ._chart import Chart, Labelled, numbering
 from ._chart_table import spread
 from ._choice import Devices
-from ._display import Row, listing
+from ._display import Row
 from ._grid import Axes, AxisName, Starts, Sweep, make_grid
 from ._probes import Expression, Probes, read_hits
 from ._request import Analysis, compute, with_shared_docs
 from ._settings import TOLERANCE_FOR_STATES, Common, Folder, bounded_count, make_run
 from ._sweep import Arrays, Layout
 from ._system import System
+from ._text import listing
 
 if TYPE_CHECKING:
     import matplotlib.axes

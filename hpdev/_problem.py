@@ -14,6 +14,7 @@ from ._probes import Probes
 from ._settings import Run
 from ._sweep import Layout
 from ._system import System
+from ._text import counted
 from ._tiles import Tiles
 
 
@@ -59,8 +60,7 @@ class Problem:
         return replace(self, shape=points.shape, chain=(points.shape[1], 1), inputs=inputs)
 
     def call(self, device: str) -> Call:
-        what = f"{self.kind} of {self.points} point{'s' * (self.points != 1)}, {self.run.dtype}"
-        return Call(what, device)
+        return Call(f"{self.kind} of {counted(self.points, 'point')}, {self.run.dtype}", device)
 
 
 def _gather(values: NDArray[np.float64], points: NDArray[np.int64]) -> NDArray[np.float64]:

@@ -12,8 +12,9 @@ from . import systems
 from ._config import summarise
 from ._device_array import to_device
 from ._devices import describe, resolve, survey
-from ._linalg import matmul, solve
 from ._lyapunov import lyapunov
+from ._matmul import matmul
+from ._solve import solve
 
 ENOUGH_SECONDS = 0.1  # work is doubled until it takes this long
 LARGEST_ORDER, MOST_POINTS = 8192, 2**20

@@ -13,9 +13,10 @@ from numpy.typing import ArrayLike, NDArray
 from . import _core
 from ._arguments import finite_number, real_array
 from ._choice import request
-from ._display import assignments, facts, panel, verbatim
+from ._display import facts, panel, verbatim
 from ._errors import EquationError
 from ._mistakes import unplaced
+from ._text import assignments
 
 # Keys go through str(), so they may be SymPy's symbols.
 _Values: TypeAlias = Mapping[Any, Any]

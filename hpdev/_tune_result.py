@@ -3,12 +3,13 @@
 import os
 import textwrap
 from collections.abc import Iterator, Sequence
-from dataclasses import astuple, dataclass, fields
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, overload
 
+from ._devices import name_device
 from ._display import columns, note, panel, paragraph
-from ._linpack_table import as_csv, name_device
+from ._text import as_csv
 from ._tune_search import FINAL_TURNS, LEFT_OUT, MARGIN, OK, TURNS_TO_WIN, Candidate, Search
 
 if TYPE_CHECKING:
@@ -116,8 +117,7 @@ class TuneResult(Sequence[TuneRow]):
         Path(path).write_text(self._csv(), encoding="utf-8")
 
     def _csv(self) -> str:
-        headings = [*(field.name for field in fields(TuneRow)), "device"]
-        return as_csv([headings, *([*astuple(row), self.device] for row in self)])
+        return as_csv(TuneRow, self, device=self.device)
 
     def plot(self, ax: "matplotlib.axes.Axes | None" = None) -> "matplotlib.axes.Axes":
         """Draw the times, and return the matplotlib axes. It needs the extra ``hpdev[plot]``.

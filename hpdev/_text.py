@@ -1,0 +1,40 @@
+"""Counts, lists, sizes and records as plain text, for messages and tables."""
+
+import csv
+import io
+from collections.abc import Iterable
+from dataclasses import astuple, fields
+from typing import Any
+
+MOST_ITEMS = 12
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count} {noun}{'s' * (count != 1)}"
+
+
+def listing(items: Iterable[str]) -> str:
+    """It stays short for a system of hundreds of variables."""
+    every = list(items)
+    hidden = len(every) - MOST_ITEMS
+    return ", ".join(every[:MOST_ITEMS]) + (f", and {hidden} more" if hidden > 0 else "")
+
+
+def assignments(pairs: Iterable[tuple[str, float]]) -> str:
+    return listing(f"{name} = {value:.10g}" for name, value in pairs)
+
+
+def amount_of_memory(size: int) -> str:
+    for power, unit in [(30, "GiB"), (20, "MiB"), (10, "KiB")]:
+        if size >= 2**power:
+            return f"{size / 2**power:.1f} {unit}"
+    return f"{size} bytes"
+
+
+def as_csv(kind: type, records: Iterable[Any], **shared: object) -> str:
+    """A column for each field of the dataclass `kind`, then one for each value that all share."""
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    writer.writerow([*(field.name for field in fields(kind)), *shared])
+    writer.writerows([*astuple(record), *shared.values()] for record in records)
+    return text.getvalue()
