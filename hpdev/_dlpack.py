@@ -1,5 +1,6 @@
 """Arrays shared with other libraries, by DLPack."""
 
+import contextlib
 import math
 import sys
 from typing import Any
@@ -64,11 +65,20 @@ def _ask_for_capsule(value: Any, name: str) -> tuple[object, bool]:
         return value.__dlpack__(stream=_LEGACY_STREAM), False
 
 
+def _as_current(value: Any, number: int) -> Any:
+    """PyTorch exports only from its current GPU."""
+    torch = sys.modules.get("torch")
+    if torch and isinstance(value, torch.Tensor):
+        return torch.cuda.device(number)
+    return contextlib.nullcontext()
+
+
 def borrow(value: Any, name: str) -> tuple[Resident, str, bool]:
     """A CUDA array where it lies, its device, and whether it is read-only."""
     number = int(value.__dlpack_device__()[1])
     device_id = resolve(f"cuda:{number}", f"the device of {name},")
-    capsule, knows_versions = _ask_for_capsule(value, name)
+    with _as_current(value, number):
+        capsule, knows_versions = _ask_for_capsule(value, name)
     memory, address, where, kind, shape, steps, flags = _core.borrow(capsule, device_id)
     if where[0] != CUDA_MANAGED and where != (CUDA, number):
         raise BufferError(f"{name} claims to be on {device_id}, but DLPack gives device {where}")

@@ -11,8 +11,8 @@ HP_FUNCTION void hp_launch_set(hp_launch *launch, hp_long item, const hp_sweep_a
                                HP_GLOBAL real *stores, HP_GLOBAL lane *tapes) {
     const hp_long left = arguments->points - item * HP_WIDTH;
     launch->arguments = arguments;
-    launch->store = stores + item * HP_WIDTH * arguments->store_length;
-    launch->tape = tapes + item * arguments->tape_item_stride;
+    launch->store = stores ? stores + item * HP_WIDTH * arguments->store_length : stores;
+    launch->tape = tapes ? tapes + item * arguments->tape_item_stride : tapes;
     launch->points = left < HP_WIDTH ? (int)left : HP_WIDTH;
 }
 

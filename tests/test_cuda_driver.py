@@ -1,6 +1,7 @@
 """The CUDA driver on the stand-in: what it does when things are missing or fail."""
 
 import contextlib
+import ctypes
 import io
 import itertools
 import multiprocessing
@@ -350,6 +351,27 @@ def assert_child_is_refused(afterwards=lambda: None):
     child.start()
     child.join()
     assert child.exitcode == 0
+
+
+def action_of_ctrl_c():
+    """The handler and the flags in Linux's struct sigaction."""
+    action = (ctypes.c_uint32 * 64)()
+    ctypes.CDLL(None).sigaction(signal.SIGINT, None, action)
+    return action[:2], action[34]
+
+
+def interrupt_a_compile():
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    before = action_of_ctrl_c()
+    with pytest.raises(KeyboardInterrupt):
+        hpdev.matmul([[1.0]], [[2.0]], device="cuda")
+    assert action_of_ctrl_c() == before
+    del os.environ["CUDA_STAND_IN_CTRL_C"]
+    assert hpdev.matmul([[1.0]], [[2.0]], device="cuda") == 2
+
+
+def test_ctrl_c_inside_an_old_nvrtc_reaches_python(tmp_path):
+    isolation.fork(interrupt_a_compile, CUDA_STAND_IN_CTRL_C=1, HPDEV_CACHE_DIR=tmp_path)
 
 
 @forked()

@@ -1,8 +1,10 @@
 """Arrays shared with NumPy on the CPU, and on CUDA with a producer made here and with CuPy, PyTorch
 and JAX where they are installed."""
 
+import contextlib
 import ctypes
 import sys
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -263,6 +265,27 @@ def test_a_view_whose_sign_is_not_in_its_memory_is_refused(device):
     negated.is_neg = lambda: True  # as a tensor of PyTorch has it
     with pytest.raises(BufferError, match="resolve_neg"):
         hpdev.matmul(negated, [1])
+
+
+@on_cuda
+def test_a_tensor_of_pytorch_is_exported_with_its_gpu_current(device, monkeypatch):
+    current = []
+
+    class Tensor(Relay):
+        def __dlpack__(self, **options):
+            assert current == [self.__dlpack_device__()[1]]
+            return super().__dlpack__(**options)
+
+    @contextlib.contextmanager
+    def make_current(number):
+        current.append(number)
+        yield
+        current.pop()
+
+    torch = SimpleNamespace(Tensor=Tensor, cuda=SimpleNamespace(device=make_current))
+    monkeypatch.setitem(sys.modules, "torch", torch)
+    assert hpdev.matmul(Tensor(to_device(np.eye(2), device)), [1, 2]).numpy().tolist() == [1, 2]
+    assert not current
 
 
 @on_cuda

@@ -8,6 +8,7 @@ import re
 import shutil
 import signal
 import subprocess
+import threading
 import warnings
 from functools import partial
 from pathlib import Path
@@ -415,6 +416,21 @@ def keep_the_state_of_the_process():
 def test_signal_handlers_and_the_floating_point_mode_are_left_as_found(run):
     """This device of PoCL runs kernels on the calling thread, and a chart's flush subnormals."""
     run(keep_the_state_of_the_process, variables={"POCL_DEVICES": "basic"})
+
+
+def set_a_handler_during_the_search():
+    caught, search = [], threading.Thread(target=hpdev.devices)
+    search.start()
+    while search.is_alive() and "pocl" not in Path("/proc/self/maps").read_text():
+        pass
+    signal.signal(signal.SIGALRM, lambda number, _: caught.append(number))
+    search.join()
+    signal.raise_signal(signal.SIGALRM)
+    assert caught == [signal.SIGALRM]
+
+
+def test_a_handler_that_is_set_while_a_driver_starts_stays(run):
+    run(set_a_handler_during_the_search)
 
 
 def test_a_system_too_large_for_private_memory_is_refused_before_it_is_compiled():

@@ -21,19 +21,12 @@ static void destroy_capsule(PyObject *capsule) {
     PyMem_Free(self);
 }
 
-/* That is after the interpreter's end, and before the destructors of any library. */
-static void close_drivers_at_exit(void) {
-    static bool is_arranged;
-    is_arranged = is_arranged || Py_AtExit(hp_registry_close) == 0;
-}
-
 static int open_device(PyObject *id, void *device) {
     const char *text = NULL;
     hp_error error;
     hp_status status;
     if (!PyArg_Parse(id, "s", &text))
         return 0;
-    close_drivers_at_exit();
     if (strcmp(text, "cpu") == 0)
         status = hp_registry_open(text, device, &error);
     else

@@ -1,8 +1,10 @@
-/* The module hpdev._core. It ties the core to the forks and the exit of the interpreter. */
+/* The module hpdev._core. It ties the core to the forks, signals and exit of the interpreter. */
 #define HP_OWNS_NUMPY_API
 #include "python/binding.h"
 
 #include "base/os.h"
+#include "base/os/process_state.h"
+#include "device/registry.h"
 
 static PyObject *before_fork(PyObject *self, PyObject *unused) {
     (void)self, (void)unused;
@@ -32,12 +34,20 @@ static bool watch_forks(void) {
     return result != NULL;
 }
 
+/* That is after the interpreter's end, and before the destructors of any library. */
+static void at_exit(void) {
+    hp_registry_close();
+    hp_os_scratch_end_all();
+}
+
 /* Once, however often the module is imported. C's own atexit would not do: after an uncaught
  * KeyboardInterrupt, Python ends by a signal. */
 static bool watch_process(void) {
     static bool is_watched;
-    if (!is_watched && (is_watched = watch_forks()))
-        Py_AtExit(hp_os_scratch_end_all);
+    if (!is_watched && (is_watched = watch_forks())) {
+        hp_os_trust_handlers_beside((const void *)PyOS_setsig);
+        Py_AtExit(at_exit);
+    }
     return is_watched;
 }
 

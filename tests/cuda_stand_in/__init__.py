@@ -17,6 +17,7 @@ CUDA_STAND_IN_SLOWDOWN how many times as long each device's kernels take, as in 
 CUDA_STAND_IN_BREAK    each device's first launch to fail, as in "0,5": from 1, and 0 for none. All
                        its later launches fail too, with error 999. Its memory can still be freed
 CUDA_STAND_IN_DRIVER   the driver's version of CUDA, as in "12040"
+CUDA_STAND_IN_CTRL_C   if set, each compile gets a SIGINT while NVRTC has its own handler for it
 CUDA_STAND_IN_LOG      a file that takes the complaints instead of stderr
 CUDA_STAND_IN_KEEP     a folder that gets the name, options and source of each compiled program
 CUDA_STAND_IN_STORE    a folder of what it has compiled, for other processes and architectures

@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <signal.h>
 #include <spawn.h>
 #include <stdlib.h>
 #include <string.h>
@@ -247,6 +248,20 @@ static void keep(nvrtcProgram self, const char *folder, int count, const char *c
     fclose(file);
 }
 
+static void end_the_process(int number) {
+    (void)number;
+    _exit(4);
+}
+
+/* As NVRTC does before 13.1, with a Ctrl-C in the middle of it. */
+static void take_an_interrupt(void) {
+    void (*const theirs)(int) = signal(SIGINT, end_the_process);
+    usleep(500000);
+    kill(getpid(), SIGINT);
+    usleep(10000);
+    signal(SIGINT, theirs);
+}
+
 uint32_t nvrtcCompileProgram(nvrtcProgram self, int count, const char *const *options) {
     ENTER(0);
     if (!is_valid(PROGRAM, self))
@@ -259,6 +274,8 @@ uint32_t nvrtcCompileProgram(nvrtcProgram self, int count, const char *const *op
     const char *kept = getenv("CUDA_STAND_IN_KEEP"), *scratch = getenv("TMPDIR");
     if (kept)
         keep(self, kept, count, options);
+    if (getenv("CUDA_STAND_IN_CTRL_C"))
+        take_an_interrupt();
     path folder = join(scratch ? scratch : "/tmp", "cuda-stand-in-XXXXXX");
     if (!mkdtemp(folder.text))
         return REFUSE(COMPILATION, "cannot make %s", folder.text);

@@ -17,4 +17,12 @@ typedef struct {
 hp_os_process_state hp_os_process_state_save(void);
 void hp_os_process_state_restore(const hp_os_process_state *state);
 
+/* Handlers in the same file as this code are the program's own. Another thread may set one at any
+ * time, and it stays. */
+void hp_os_trust_handlers_beside(const void *code);
+
+/* Between these two, a thread takes back each handler as soon as it sees it gone. */
+void hp_os_guard_signals(void);
+void hp_os_unguard_signals(void);
+
 #endif

@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "base/os/process_state.h"
 #include "device/cuda/cuda.h"
 #include "device/library.h"
 #include "device/registry.h"
@@ -173,6 +174,17 @@ static hp_status explain(const hp_device *device, nvrtcProgram program, uint32_t
     return HP_ERROR_DEVICE;
 }
 
+/* Before 13.1, NVRTC takes SIGINT and SIGTERM while it parses, and ends the process on either. */
+static uint32_t compile(const hp_nvrtc *self, nvrtcProgram program, const options *chosen) {
+    const bool takes_signals = self->major * 100 + self->minor < 1301;
+    if (takes_signals)
+        hp_os_guard_signals();
+    const uint32_t code = self->api.nvrtcCompileProgram(program, OPTIONS, chosen->list);
+    if (takes_signals)
+        hp_os_unguard_signals();
+    return code;
+}
+
 hp_status hp_cuda_compile(const hp_device *device, const hp_program_source *source,
                           hp_compiled *compiled, hp_error *error) {
     const hp_cuda_device *gpu = hp_cuda_of(device);
@@ -185,7 +197,7 @@ hp_status hp_cuda_compile(const hp_device *device, const hp_program_source *sour
         api->nvrtcCreateProgram(&program, source->text.data, source->name, 0, NULL, NULL);
     if (code != 0)
         return explain(device, NULL, code, error);
-    code = api->nvrtcCompileProgram(program, OPTIONS, chosen.list);
+    code = compile(gpu->nvrtc, program, &chosen);
     if (code == 0)
         code = fetch(program, api->nvrtcGetCUBINSize, api->nvrtcGetCUBIN, &compiled->binary);
     const hp_status status = code ? explain(device, program, code, error) : HP_OK;
