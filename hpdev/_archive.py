@@ -11,8 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ._devices import describe
-from ._text import amount_of_memory
+from ._host_memory import require_room
 
 SUFFIX = ".npy"
 MOST_EXPANSION = {zipfile.ZIP_STORED: 1, zipfile.ZIP_DEFLATED: 1032}  # of the methods NumPy uses
@@ -31,12 +30,7 @@ class Archive:
 
     def check_memory(self) -> None:
         """The system may promise memory that it lacks, and end the process as it is filled."""
-        needed = sum(map(self._size_of, self._members.infolist()))
-        if needed > (memory := describe("cpu").device.memory):
-            raise MemoryError(
-                f"its arrays need {amount_of_memory(needed)}, and this machine has "
-                f"{amount_of_memory(memory)}"
-            )
+        require_room(sum(map(self._size_of, self._members.infolist())), "its arrays")
 
     def read(self, name: str) -> NDArray[Any]:
         """In this machine's byte order, and in C's order of elements."""

@@ -26,9 +26,10 @@ def aside(
 ) -> Generator[_Item, None, None]:
     """Gives the items as another thread makes them, and the latest again while it waits.
 
-    Once this is closed, the thread ends after the item that it is making.
+    Once this is closed, the thread ends after the item that it is making. That of a daemon is a
+    daemon too, since nothing would close this at exit.
     """
-    maker = _Maker(items, is_daemon)
+    maker = _Maker(items, is_daemon or threading.current_thread().daemon)
     try:
         if not maker.try_to_start():
             yield from items

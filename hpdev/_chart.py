@@ -121,10 +121,10 @@ class Chart(ABC):
         The file has exactly this name, and appears whole or not at all.
         """
         from ._files import Contents, write_chart  # not at the top: zipfile is slow to import
-        from ._writing import as_path
+        from ._writing import as_file
 
         contents = Contents(self._kind, self.system, self.axes, self.settings, self._arrays)
-        write_chart(as_path(path), contents)
+        write_chart(as_file(path), contents)
 
     def to_xarray(self) -> "xarray.Dataset":
         """Return the results as an ``xarray.Dataset``. It needs the extra ``hpdev[xarray]``.

@@ -52,7 +52,8 @@ def bytes_per_point(layout: Layout) -> int:
 
 
 def require_room_for_results(grid: tuple[int, ...], layout: Layout) -> None:
-    points = f"a {' x '.join(map(str, grid))} grid" if grid else "one point"
+    sizes = " x ".join(map(str, grid))
+    points = f"a {sizes} grid" if len(grid) > 1 else f"{sizes} points" if grid else "one point"
     require_room(math.prod(grid) * bytes_per_point(layout), f"the results of {points}")
 
 

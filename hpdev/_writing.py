@@ -16,9 +16,16 @@ def as_path(name: FileName) -> Path:
     return Path(os.path.expanduser(os.fsdecode(name)))
 
 
+def as_file(name: FileName) -> Path:
+    """A Path drops the slash that makes "results/" the name of a folder."""
+    if (text := os.fsdecode(name)).endswith(os.sep):
+        raise IsADirectoryError(errno.EISDIR, os.strerror(errno.EISDIR), text)
+    return as_path(name)
+
+
 def write_text(name: FileName, text: str) -> None:
     """A pipe or a terminal cannot be replaced, and just takes the text."""
-    path, contents = as_path(name), text.encode()
+    path, contents = as_file(name), text.encode()
     if path.exists() and not path.is_file():
         path.write_bytes(contents)
     else:

@@ -189,7 +189,7 @@ def test_an_empty_grid_and_the_docstring(function):
         ),
         ({"observe": "x"}, TypeError, "observe must map names to expressions"),
         ({"observe": {"a": None}}, EquationError, "is empty"),
-        ({"observe": {str(i): "x" for i in range(513)}}, ValueError, "at most 512"),
+        ({"observe": {str(i): "x" for i in range(513)}}, hpdev.EquationError, "at most 512"),
         ({"inherit": "sigma"}, ValueError, "'sigma' is not one: its axes are 'r'"),
         ({"inherit": "b"}, ValueError, "'b' is not one"),
         ({"inherit": True}, ValueError, "inherit must name an axis"),

@@ -1,7 +1,6 @@
 """Whatever has befallen a file or a checkpoint, `load` gives a sound chart or one ValueError."""
 
 import copy
-import dataclasses
 import io
 import itertools
 import json
@@ -15,7 +14,7 @@ import pytest
 from tiles_support import assert_same, chart
 
 import hpdev
-from hpdev import _archive, _core
+from hpdev import _core, _host_memory
 from hpdev._chart_table import tabulate
 
 DATA = Path(__file__).parent / "data"
@@ -142,10 +141,9 @@ def test_an_absurd_size_takes_no_memory(is_in_the_directory_too, path):
 
 
 def test_a_file_too_large_for_the_memory(path, monkeypatch):
-    cpu = _archive.describe("cpu")
-    small = cpu._replace(device=dataclasses.replace(cpu.device, memory=1000))
-    monkeypatch.setattr(_archive, "describe", lambda _: small)
-    with pytest.raises(MemoryError, match=r"c\.npz.*this machine has 1000 bytes"):
+    monkeypatch.setattr(_host_memory, "LEAST_CHECKED_IN_CHARTS", 0)
+    monkeypatch.setattr(_host_memory, "free_memory", lambda _: 1000)
+    with pytest.raises(MemoryError, match=r"c\.npz.*has room for 1000 bytes"):
         hpdev.load(path)
 
 

@@ -115,14 +115,14 @@ def test_a_kernel_has_a_limit_that_the_interpreter_lacks(length):
     """The shorter one passes it only with its derivatives."""
     system = ODE("x' = x" + "*x*y" * length + "; y' = 0")
     for call in system.source, lambda: hpdev.lyapunov(system):
-        with pytest.raises(ValueError, match="more than 100000 operations"):
+        with pytest.raises(EquationError, match="more than 100000 operations"):
             call()
     assert_array_equal(system.jacobian([1, 1]), [[length + 1, length], [0, 0]])
 
 
 def test_observables_count_towards_a_kernels_limit():
     observe = {name: name + "*x*y" * 10_000 for name in "xyz"}
-    with pytest.raises(ValueError, match="more than 100000 operations"):
+    with pytest.raises(EquationError, match="more than 100000 operations"):
         hpdev.lyapunov(systems.lorenz, observe=observe)
 
 

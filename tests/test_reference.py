@@ -33,6 +33,6 @@ def test_missing_docstrings_are_named(reference, monkeypatch):
     assert list(reference.undocumented()) == ["Profile.save_trace", "solve"]
 
 
-def test_a_result_class_may_be_imported_lazily(reference):
-    assert not hasattr(hpdev._load, "Contents")
-    assert reference.look_up("Contents", "hpdev._load").__module__ == "hpdev._files"
+def test_a_name_may_be_imported_lazily(reference):
+    assert not hasattr(hpdev._load, "rebuild_file")
+    assert reference.look_up("rebuild_file", "hpdev._load").__module__ == "hpdev._rebuild"

@@ -44,7 +44,11 @@ build() {
 mkdir -p "$work"/{bin,tree}
 write_compiler cc -fsanitize=float-cast-overflow
 # Its kernels take the sanitizers' functions from GCC's libraries, which lack one of Clang's checks.
-if command -v clang >/dev/null; then write_compiler clang '-fno-sanitize=function -Wl,-z,undefs'; fi
+if command -v clang >/dev/null; then
+    write_compiler clang '-fno-sanitize=function -Wl,-z,undefs'
+    # AddressSanitizer's dlopen ignores the run path by which libomptarget finds its plugins.
+    export LD_LIBRARY_PATH=$(clang -print-resource-dir)/../..${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
+fi
 build
 
 # The interpreter is not instrumented, so the library has to be loaded first, and libstdc++ with it

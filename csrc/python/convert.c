@@ -8,9 +8,12 @@ static PyObject *exception_class(hp_status status) {
         return Py_NewRef(PyExc_TypeError);
     if (status == HP_ERROR_MEMORY)
         return Py_NewRef(PyExc_MemoryError);
-    if (status != HP_ERROR_DEVICE && status != HP_ERROR_DEVICE_MEMORY)
+    const char *name = status == HP_ERROR_DEVICE          ? "DeviceError"
+                       : status == HP_ERROR_DEVICE_MEMORY ? "DeviceMemoryError"
+                       : status == HP_ERROR_EQUATION      ? "EquationError"
+                                                          : NULL;
+    if (!name)
         return Py_NewRef(PyExc_ValueError);
-    const char *name = status == HP_ERROR_DEVICE ? "DeviceError" : "DeviceMemoryError";
     PyObject *module = PyImport_ImportModule("hpdev._errors");
     PyObject *found = module ? PyObject_GetAttrString(module, name) : NULL;
     Py_XDECREF(module);
