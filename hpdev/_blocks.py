@@ -9,7 +9,8 @@ import math
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple, TypeAlias
 
-from ._devices import Work, describe
+from ._auto import Work
+from ._devices import describe
 from ._resident import Shape
 
 Box: TypeAlias = tuple[slice, ...]  # a range on each axis of the work

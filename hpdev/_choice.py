@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextvars import ContextVar
 from typing import NamedTuple, TypeAlias
 
-from . import _core, _devices
+from . import _auto, _core
 from ._arguments import real_number
 from ._devices import Device, describe, physical_devices, ranked, resolve
 from ._errors import DeviceError
@@ -77,7 +77,7 @@ def is_plain(device: object, a: object, b: object) -> bool:
         device = _chosen.get()
     elif type(device) is Device:
         device = device.id
-    return not _active_profiles() and _core.is_plain(device, a, b, _devices.LEAST_OPERATIONS)
+    return not _active_profiles() and _core.is_plain(device, a, b, _auto.LEAST_OPERATIONS)
 
 
 def request(device: object) -> str:

@@ -1,27 +1,22 @@
-"""The devices of this process, their names, and the rule for "auto"."""
+"""The devices of this process: finding them, their names, and their ranking."""
 
 import contextlib
 import ctypes
 import os
 import re
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from . import _core
 from ._display import columns, panel
-from ._errors import DeviceError, DeviceMemoryError, warn_caller
+from ._errors import DeviceError
 from ._text import amount_of_memory, counted
 
 NATIVE_BACKENDS = ("cuda", "opencl")  # these are found without a compiler's help
 BACKENDS = (*NATIVE_BACKENDS, "omp-target")  # in the order of preference
-# The rule for "auto". The first is about a second of a laptop's time, which pays for opening a GPU
-# and compiling for it. At the second, a PCIe bus feeds a GPU several times faster than a CPU works.
-LEAST_OPERATIONS = 1e11
-LEAST_OPERATIONS_PER_BYTE = 50
 
-_Result = TypeVar("_Result")
 _opened: set[str] = set()
 
 
@@ -83,16 +78,6 @@ class Found(NamedTuple):
     obstacle: str  # what is known to keep it from working, or nothing
 
 
-class Work(NamedTuple):
-    """The size of a call, for "auto"."""
-
-    operations: float
-    moved_bytes: int  # to the device and back
-    held_bytes: int  # on it at once
-    largest_buffer: int
-    needs_fp64: bool
-
-
 def describe(device_id: str) -> Found:
     public, private = _core.describe_device(device_id)
     return Found(Device(*public), *private)
@@ -147,7 +132,7 @@ def survey(backends: Sequence[str] = BACKENDS) -> tuple[list[Found], dict[str, s
 def _survey_for_gpus() -> tuple[list[Found], dict[str, str]]:
     """OpenMP offload is asked last, and only in need: its GPUs are the other backends' too."""
     found, missing = survey(NATIVE_BACKENDS)
-    return (found, missing) if any(not gpu.obstacle for gpu in _gpus(found)) else survey()
+    return (found, missing) if any(not gpu.obstacle for gpu in gpus_among(found)) else survey()
 
 
 def devices() -> list[Device]:
@@ -158,7 +143,7 @@ def devices() -> list[Device]:
 def physical_devices() -> list[str]:
     """What "all" means. Of several backends that reach a GPU, the preferred one counts."""
     backends: dict[str, str] = {}  # by the hardware's name
-    gpus = [each.device for each in _gpus(_survey_for_gpus()[0]) if not each.obstacle]
+    gpus = [each.device for each in gpus_among(_survey_for_gpus()[0]) if not each.obstacle]
     for gpu in gpus:
         backends.setdefault(gpu.name, gpu.backend)
     return ["cpu", *(gpu.id for gpu in gpus if backends[gpu.name] == gpu.backend)]
@@ -166,7 +151,7 @@ def physical_devices() -> list[str]:
 
 def ranked(device_ids: Sequence[str]) -> list[str]:
     """By likely speed: GPUs as "gpu" prefers them, then the host, then the rest."""
-    gpus = [each.device.id for each in _gpus([describe(each) for each in device_ids])]
+    gpus = [each.device.id for each in gpus_among([describe(each) for each in device_ids])]
     return gpus + sorted((each for each in device_ids if each not in gpus), key="cpu".__ne__)
 
 
@@ -198,7 +183,7 @@ def _locate(name: str) -> str:
     found = find(backend)
     if not number and backend == "opencl":  # whose order is that of the drivers' files
         usable = [each for each in found if not each.obstacle]
-        return (_gpus(usable) or usable or found)[0].device.id
+        return (gpus_among(usable) or usable or found)[0].device.id
     if not number:
         return found[0].device.id
     if int(number) >= len(found):
@@ -207,7 +192,7 @@ def _locate(name: str) -> str:
     return found[int(number)].device.id
 
 
-def _gpus(found: list[Found]) -> list[Found]:
+def gpus_among(found: list[Found]) -> list[Found]:
     """The best first: cards before integrated GPUs, then by backend, then by memory in GiB."""
     return sorted(
         (each for each in found if each.device.kind == "gpu"),
@@ -219,7 +204,7 @@ def _gpus(found: list[Found]) -> list[Found]:
     )
 
 
-def _first_to_open(candidates: list[Found], reasons: dict[str, str]) -> str | None:
+def first_to_open(candidates: list[Found], reasons: dict[str, str]) -> str | None:
     for candidate in candidates:
         try:
             _core.begin_call(candidate.device.id, False)
@@ -232,34 +217,7 @@ def _first_to_open(candidates: list[Found], reasons: dict[str, str]) -> str | No
 
 def _best_gpu() -> str:
     found, reasons = _survey_for_gpus()
-    if best := _first_to_open(_gpus(found), reasons):
+    if best := first_to_open(gpus_among(found), reasons):
         return best
     reasons |= {each.device.id: "it is not a GPU" for each in found if each.device.kind != "gpu"}
     raise DeviceError("no GPU was found" + "".join(f"\n  {k}: {v}" for k, v in reasons.items()))
-
-
-def run_on(requested: str, size: Callable[[], Work], work: Callable[[str], _Result]) -> _Result:
-    """Does the work on the device that `request` gave. Only "auto" may end up on another."""
-    if requested != "auto":
-        return work(requested)
-    if (chosen := _choose_automatically(size())) != "cpu":
-        try:
-            return work(chosen)
-        except DeviceMemoryError as problem:  # other programs may hold most of a GPU
-            warn_caller(f"{problem}. As the device is 'auto', the CPU takes this call")
-    return work("cpu")
-
-
-def _choose_automatically(work: Work) -> str:
-    """The best GPU that the work pays for and fits on, else the host."""
-    if work.operations < max(LEAST_OPERATIONS, LEAST_OPERATIONS_PER_BYTE * work.moved_bytes):
-        return "cpu"
-    gpus = _gpus(survey(NATIVE_BACKENDS)[0])
-    return _first_to_open([gpu for gpu in gpus if _suits(gpu, work)], {}) or "cpu"
-
-
-def _suits(gpu: Found, work: Work) -> bool:
-    # An integrated GPU's float64, where it has any, is no faster than the CPU beside it.
-    if work.needs_fp64 and (gpu.is_integrated or not gpu.device.fp64):
-        return False
-    return work.held_bytes <= gpu.device.memory / 2 and work.largest_buffer <= gpu.largest_buffer

@@ -13,7 +13,7 @@ from ._call import Call
 from ._choice import Team
 from ._conveyor import conveyor
 from ._device_array import Operand
-from ._devices import Work
+from ._auto import Work
 from ._host_memory import require_memory
 from ._product import Product, Weights, can_align, needs_copy, note_partial_output
 from ._resident import Shape, device_type, readable

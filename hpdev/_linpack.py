@@ -10,7 +10,7 @@ from numpy.typing import DTypeLike, NDArray
 from ._arguments import whole_number
 from ._choice import Devices, Team, request_team
 from ._device_array import to_device
-from ._devices import Work, run_on
+from ._auto import Work, run_on
 from ._linpack_memory import check_memory
 from ._linpack_result import LinpackResult, LinpackTrial
 from ._linpack_system import RandomSystem

@@ -6,7 +6,8 @@ import numpy as np
 
 from . import _core, _resident
 from ._choice import Team
-from ._devices import Work, ranked
+from ._auto import Work
+from ._devices import ranked
 
 # Of effort. Shares were asked for, so they are followed for all but the smallest work.
 LEAST_TO_SHARE, LEAST_IN_SHARES = 1e8, 1e6

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ._call import Call
-from ._devices import Work
+from ._auto import Work
 from ._probes import Probes
 from ._settings import Run
 from ._sweep import Layout

@@ -10,7 +10,7 @@ from typing import TypeAlias
 from . import _core
 from ._call import Call
 from ._choice import Team
-from ._devices import Work
+from ._auto import Work
 from ._errors import listener, warn_caller
 from ._member import effort
 

@@ -12,7 +12,8 @@ from ._blocks import Box, Footprint, cut, fits_at_once, fitting_block, slab, who
 from ._call import Call
 from ._choice import Team
 from ._device_array import Operand
-from ._devices import Work, describe
+from ._auto import Work
+from ._devices import describe
 from ._errors import DeviceMemoryError
 from ._resident import Shape, device_type
 from ._sharing import Doer, least_part, share, stop_if_called_off

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ._devices import Work
+from ._auto import Work
 from ._enums import Status
 from ._grid import Grid
 from ._host_memory import require_room

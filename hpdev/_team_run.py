@@ -10,7 +10,8 @@ from time import monotonic
 from ._choice import Team
 from ._collector import Collector
 from ._dealer import BATCH_SECONDS, Appetite, Batch, Dealer
-from ._devices import ranked, run_on
+from ._auto import run_on
+from ._devices import ranked
 from ._errors import DeviceError, warn_caller
 from ._host_memory import require_room
 from ._job import start_job

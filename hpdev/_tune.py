@@ -11,7 +11,8 @@ from . import _core
 from ._arguments import real_number, whole_number
 from ._call import Call
 from ._choice import request
-from ._devices import Device, Work, describe, run_on
+from ._auto import Work, run_on
+from ._devices import Device, describe
 from ._errors import warn_caller
 from ._tune_product import Tiling
 from ._tune_result import TuneResult

@@ -27,7 +27,7 @@ from driver_support import fail_in_turn, held
 from numpy.testing import assert_allclose, assert_array_equal
 
 import hpdev
-from hpdev import DeviceError, _core, _devices, systems
+from hpdev import DeviceError, _auto, _core, systems
 
 # A buffer cannot be freed without its context.
 NEEDED_TO_FREE = {"cuCtxPushCurrent_v2", "cuCtxGetId"}
@@ -467,7 +467,7 @@ def test_auto_sends_a_large_product_to_the_gpu():
 def test_auto_leaves_a_gpu_that_others_have_filled():
     with OtherLibrary() as other:
         other.allocate(1023 << 20)
-    _devices.LEAST_OPERATIONS = 1e8
+    _auto.LEAST_OPERATIONS = 1e8
     a, c = np.broadcast_to(np.float32(1), (600, 600)), np.ones((600, 600), "f4")
     for is_done_on_the_host in (
         lambda: device_of_chart(points=10_000, time=10**6) == "cpu",

@@ -15,7 +15,7 @@ from test_cuda_driver import held, outcome_of
 from test_opencl_driver import control, failure_of, run  # noqa: F401
 
 import hpdev
-from hpdev import _conveyor, _devices, _large_product, _product
+from hpdev import _auto, _conveyor, _devices, _large_product, _product
 
 pytestmark = pytest.mark.once_per_backend
 on_accelerators = pytest.mark.backends("opencl", "cuda")
@@ -179,7 +179,7 @@ def test_an_operand_may_exceed_the_largest_buffer(run):  # noqa: F811
 
 @isolated(CUDA_STAND_IN_DEVICES="90:1")
 def test_auto_sends_what_does_not_fit_and_a_failure_does_not_spoil_c():
-    _devices.LEAST_OPERATIONS, _devices.LEAST_OPERATIONS_PER_BYTE = 1, 0
+    _auto.LEAST_OPERATIONS, _auto.LEAST_OPERATIONS_PER_BYTE = 1, 0
     a, b, c = random_array((400, 4)), random_array((4, 400)), random_array((400, 400))
     assert {event.device for event in check(a, b, "auto").events} == {"cuda:0"}
     Controls().fail("cuMemcpyDtoHAsync_v2", nth=4, code=2)
