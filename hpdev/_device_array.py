@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from . import _core, _dlpack, _resident
+from ._auto import Work, run_on
 from ._call import Call
 from ._choice import request, stands_for
-from ._auto import Work, run_on
 from ._devices import Device
 from ._display import facts, note, panel
 from ._host_memory import require_memory

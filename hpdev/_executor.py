@@ -9,9 +9,9 @@ from concurrent.futures import Executor
 from functools import partial
 from typing import Any, NamedTuple
 
+from ._auto import Work, run_on
 from ._choice import Team, request_team
 from ._collector import Collector
-from ._auto import Work, run_on
 from ._errors import listener, warn_caller
 from ._pools import Check, Pool, StandardPool, Task
 from ._problem import Problem

@@ -8,12 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _core
+from ._auto import Work
 from ._blocks import Box, fits_at_once, slab, whole
 from ._call import Call
 from ._choice import Team
 from ._conveyor import conveyor
 from ._device_array import Operand
-from ._auto import Work
 from ._host_memory import require_memory
 from ._product import Product, Weights, can_align, needs_copy, note_partial_output
 from ._resident import Shape, device_type, readable

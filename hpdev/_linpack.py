@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from ._arguments import whole_number
+from ._auto import Work, run_on
 from ._choice import Devices, Team, request_team
 from ._device_array import to_device
-from ._auto import Work, run_on
 from ._linpack_memory import check_memory
 from ._linpack_result import LinpackResult, LinpackTrial
 from ._linpack_system import RandomSystem

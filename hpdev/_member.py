@@ -5,8 +5,8 @@ import functools
 import numpy as np
 
 from . import _core, _resident
-from ._choice import Team
 from ._auto import Work
+from ._choice import Team
 from ._devices import ranked
 
 # Of effort. Shares were asked for, so they are followed for all but the smallest work.

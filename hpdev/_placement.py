@@ -5,10 +5,10 @@ from typing import Any, NamedTuple, Protocol, TypeVar
 
 import numpy as np
 
+from ._auto import Work, run_on
 from ._call import Call
 from ._choice import Team, request_team, stands_for
 from ._device_array import DeviceArray, Operand, describe_arrays
-from ._auto import Work, run_on
 from ._errors import DeviceError
 from ._host_memory import require_memory
 from ._large_product import LargeProduct

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ._call import Call
 from ._auto import Work
+from ._call import Call
 from ._probes import Probes
 from ._settings import Run
 from ._sweep import Layout

@@ -8,9 +8,9 @@ from collections.abc import Callable
 from typing import TypeAlias
 
 from . import _core
+from ._auto import Work
 from ._call import Call
 from ._choice import Team
-from ._auto import Work
 from ._errors import listener, warn_caller
 from ._member import effort
 

@@ -8,11 +8,11 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from ._auto import Work
 from ._blocks import Box, Footprint, cut, fits_at_once, fitting_block, slab, whole
 from ._call import Call
 from ._choice import Team
 from ._device_array import Operand
-from ._auto import Work
 from ._devices import describe
 from ._errors import DeviceMemoryError
 from ._resident import Shape, device_type

@@ -7,10 +7,10 @@ import threading
 from collections.abc import Callable, Generator
 from time import monotonic
 
+from ._auto import run_on
 from ._choice import Team
 from ._collector import Collector
 from ._dealer import BATCH_SECONDS, Appetite, Batch, Dealer
-from ._auto import run_on
 from ._devices import ranked
 from ._errors import DeviceError, warn_caller
 from ._host_memory import require_room

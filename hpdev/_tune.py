@@ -9,9 +9,9 @@ import numpy as np
 
 from . import _core
 from ._arguments import real_number, whole_number
+from ._auto import Work, run_on
 from ._call import Call
 from ._choice import request
-from ._auto import Work, run_on
 from ._devices import Device, describe
 from ._errors import warn_caller
 from ._tune_product import Tiling
