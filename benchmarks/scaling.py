@@ -19,7 +19,7 @@ ORDERS = [1000, 4000, 20_000]
 def counter() -> ctypes.CDLL:
     loops = ["blocked", "crew", "division", "gemm", "gemv", "lu", "packed", "panel"]
     sources = [f"csrc/linalg/cpu/{name}.c" for name in loops]
-    sources += [f"csrc/base/{name}.c" for name in ("error", "os", "text", "threads")]
+    sources += map(str, native.ROOT.glob("csrc/base/**/*.c"))
     wraps = "-Wl,--wrap=hp_team_run,--wrap=hp_team_wait,--wrap=hp_os_yield"
     library = native.load("scaling", "-O1", wraps, *sources, "-lm")
     library.count_product.restype = library.count_lu.restype = ctypes.c_double

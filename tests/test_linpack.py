@@ -182,7 +182,7 @@ def test_a_size_that_cannot_fit_is_refused_before_the_others_run(device, solved)
 
 
 def test_the_largest_size_in_the_message_is_the_largest_that_runs(monkeypatch):
-    monkeypatch.setattr(_linpack_memory, "free_memory", lambda: 130 * MIB)
+    monkeypatch.setattr(_linpack_memory, "free_memory", lambda **_: 130 * MIB)
     with pytest.raises(MemoryError, match=r"host's memory.* 130\.0 MiB") as refusal:
         hpdev.linpack(1000)
     assert hpdev.linpack(largest_in(refusal), trials=1)[0].passed
@@ -191,7 +191,7 @@ def test_the_largest_size_in_the_message_is_the_largest_that_runs(monkeypatch):
 
 
 def test_order_18000_is_accepted_in_little_more_than_two_matrices(monkeypatch):
-    monkeypatch.setattr(_linpack_memory, "free_memory", lambda: int(2.1 * 8 * 18000**2))
+    monkeypatch.setattr(_linpack_memory, "free_memory", lambda **_: int(2.1 * 8 * 18000**2))
     assert _linpack.make_plan(18000, 10, float, "cpu").sizes == [18000]
 
 

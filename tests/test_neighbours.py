@@ -206,7 +206,7 @@ def test_results_are_the_same_in_each_floating_point_mode(mode):
     tiny, huge, sweep = a * 1e-160, a * 1e160, {"a": np.linspace(0.1, 1, 400)}
 
     def results():
-        system = hpdev.Map("x = x*(a/3) + 0.3*0.7; a = 1")
+        system = hpdev.Map("x' = x*(a/3) + 0.3*0.7; a = 1")
         chart = hpdev.lyapunov(system, sweep, time=50)
         products = hpdev.matmul(tiny, tiny), hpdev.matmul(huge, huge)
         return *products, hpdev.solve(a, a[0]), system.rhs([0.1]), chart.exponents, chart.final

@@ -34,6 +34,8 @@ TEST_GROUPS = {
     "angles": ["angles"],
     "hits": ["kneadings", "orbits", "periods"],
     "all charts": ["all_charts", "checkpoints"],
+    "limits": ["allocations", "linalg_limits", "interrupts"],
+    "random systems": ["random_systems"],
 }
 SANITIZERS = ["memcheck", "racecheck", "initcheck", "synccheck"]
 # Seconds from the start by which each stage must have ended.
