@@ -28,9 +28,11 @@ class DaskPool(Pool[Any]):
 
     def submit(self, function: Callable[..., Any], tasks: Sequence[Task]) -> None:
         """Two calls' tasks may look alike, and must not be taken for the same. Nothing is
-        scattered, since that would be lost with a worker."""
+        scattered, since that would be lost with a worker. With a `fifo_timeout`, Dask would
+        interleave these tasks with those of the call before."""
         tiles, arguments = zip(*tasks, strict=True)
-        futures = self._client.map(function, *zip(*arguments, strict=True), pure=False)
+        columns = zip(*arguments, strict=True)
+        futures = self._client.map(function, *columns, pure=False, fifo_timeout=0)
         self.running.update(zip(futures, tiles, strict=True))
 
     def finished(self) -> Iterator[tuple[list[int], Any]]:

@@ -18,7 +18,9 @@ import hpdev
 TESTS = Path(__file__).parent
 OCLGRIND = Path("/usr/lib/oclgrind/liboclgrind-rt.so")
 RUNNER = """
-import json, sys, hpdev, pytest
+import json, os, sys, hpdev, pytest
+if "OCLGRIND_UNINITIALIZED" in os.environ:  # that check crashes off the thread that opened it
+    hpdev._aside._Maker.try_to_start = lambda _: False
 with hpdev.profile() as profile:
     status = pytest.main(sys.argv[1:])
 used = {event.name for event in profile.events if event.phase in ("compile", "cache", "kernel")}
