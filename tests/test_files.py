@@ -216,3 +216,10 @@ def test_a_picture_or_a_pipe_is_not_replaced(chart, tmp_path):
         chart.save(tmp_path / "pipe")
     assert (tmp_path / "chart.png").read_text() == "picture"
     assert (tmp_path / "pipe").is_fifo()
+
+
+def test_the_name_of_a_folder_is_not_made_a_file(tmp_path):
+    result = hpdev.lyapunov(systems.henon, time=10)
+    with pytest.raises(IsADirectoryError, match="results/"):
+        result.save(f"{tmp_path}/results/")
+    assert not list(tmp_path.iterdir())
