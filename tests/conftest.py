@@ -9,6 +9,7 @@ import collections
 import contextlib
 import functools
 import os
+import signal
 import tempfile
 
 import pytest
@@ -89,6 +90,7 @@ def share_a_kernel_cache(config):
 
 
 def pytest_configure(config):
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a job in the background ignores it
     share_a_kernel_cache(config)
     for marker in MARKERS:
         config.addinivalue_line("markers", marker)

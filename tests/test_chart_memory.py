@@ -118,7 +118,7 @@ def within_bounds_and_under_a_limit():
     assert_allclose(chart(grid={}).exponents.sum(), np.log(0.3))
 
 
-@pytest.mark.measures_memory
+@pytest.mark.unsanitized("its own memory would be counted")
 def test_a_chart_needs_its_results_and_a_bounded_workspace_and_knows_of_ulimit():
     run_alone(within_bounds_and_under_a_limit, OMP_NUM_THREADS=2)
 
@@ -196,6 +196,6 @@ def many_calls(rounds):
     assert resident < MIB
 
 
-@pytest.mark.measures_memory
+@pytest.mark.unsanitized("its own memory would be counted")
 def test_many_calls_leave_nothing_behind():
     run_alone(many_calls, {"rounds": 100})

@@ -3,10 +3,12 @@
 import shutil
 import subprocess
 
+import pytest
 from availability import missing
 from fuzz import run
 
 
+@pytest.mark.unsanitized("the target has Clang's copy of it")
 def test_seeds_and_finds(tmp_path):
     if not shutil.which("clang"):
         missing("clang", "it is not on PATH")

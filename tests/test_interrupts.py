@@ -37,12 +37,9 @@ def own_threads():
 
 @pytest.fixture(autouse=True)
 def plain_process():
-    """A job in the background may have inherited an ignored SIGINT."""
-    handler = signal.signal(signal.SIGINT, signal.default_int_handler)
     token = _sweep.watcher.set(None)
     yield
     _sweep.watcher.reset(token)
-    signal.signal(signal.SIGINT, handler)
     wait_for(lambda: not own_threads())
 
 

@@ -137,7 +137,7 @@ def run_under_ulimit():
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="other systems ignore the limit")
-@pytest.mark.measures_memory
+@pytest.mark.unsanitized("its own memory would be counted")
 def test_under_ulimit():
     run_alone(run_under_ulimit, HPDEV_DEVICE="cpu")
 

@@ -178,7 +178,7 @@ def test_other_python_threads_run_during_a_call(function):
         ("np.tile(np.eye(50), (3000, 1, 1)), np.ones(50)", "solve(a, b)", 0),
     ],
 )
-@pytest.mark.measures_memory
+@pytest.mark.unsanitized("its own memory would be counted")
 def test_memory_is_what_is_needed_and_a_bounded_workspace(operands, call, needed):
     code = f"""
 def kilobytes(field):

@@ -56,6 +56,7 @@ def test_all_jobs_from_eight_threads_on_a_cold_cache(tmp_path, monkeypatch):
         list(pool.map(work, range(16)))
 
 
+@pytest.mark.unsanitized("its allocator can stay locked in a forked child")
 def test_a_child_works_when_forked_among_threads_that_load_kernels(tmp_path, monkeypatch):
     """There are more systems than stay loaded. The threads are still at work at the exit."""
     monkeypatch.setenv("HPDEV_CACHE_DIR", str(tmp_path / "cache"))
@@ -236,7 +237,7 @@ def test_a_library_that_flushes_as_it_loads_leaves_the_mode_alone(tmp_path, monk
 
 
 @has_threads
-@pytest.mark.measures_memory
+@pytest.mark.unsanitized("its own memory would be counted")
 def test_a_tight_ulimit_bounds_the_memory_and_the_threads():
     program = f"""{WORK}
 import resource, hpdev

@@ -252,6 +252,7 @@ def forks_and_exits_while_busy():
     assert worker.is_alive()
 
 
+@pytest.mark.unsanitized("its allocator can stay locked in a forked child")
 def test_a_forked_child_is_refused_and_its_parent_may_end_with_arrays_and_a_running_kernel():
     run(forks_and_exits_while_busy, PYTHONWARNINGS="ignore::DeprecationWarning")
 

@@ -16,7 +16,8 @@ if (($# == 0)); then
 fi
 
 # The flags come last, to go over hpdev's own level of optimisation. They leave false warnings.
-# A program is built plainly: Clang would give it a second copy of the sanitizers' library.
+# A program is built plainly: Clang would give it a second copy of the sanitizers' library. So is the
+# CUDA stand-in, whose switches between stacks they cannot follow.
 write_compiler() {
     cat >"$work/bin/$1" <<END
 #!/bin/sh
@@ -24,12 +25,20 @@ unset LD_PRELOAD
 watch='$2 -Og -g1 -w -fsanitize=address,undefined -fno-sanitize-recover=all'
 case " \$* " in
 *' -DHP_TABLE='$watched' '*) ;;
-*' -DHP_TABLE='*) watch= ;;
+*' -DHP_TABLE='* | *cuda_stand_in/grid.c*) watch= ;;
 *' -c '* | *' -shared '*) ;;
 *) watch= ;;
 esac
 exec '$(command -v "$1")' "\$@" \$watch
 END
+    chmod +x "$work/bin/$1"
+}
+
+# Other makers' programs need not bear the sanitizers' library.
+shield() {
+    local path
+    path=$(command -v "$1") || return 0
+    printf '#!/bin/sh\nunset LD_PRELOAD\nexec %q "$@"\n' "$path" >"$work/bin/$1"
     chmod +x "$work/bin/$1"
 }
 
@@ -43,20 +52,24 @@ build() {
 
 mkdir -p "$work"/{bin,tree}
 write_compiler cc -fsanitize=float-cast-overflow
-# Its kernels take the sanitizers' functions from GCC's libraries, which lack one of Clang's checks.
+# AddressSanitizer's dlopen ignores the run paths by which NVRTC and libomptarget find their parts.
+folders=$("$python" -c 'import sysconfig; print(sysconfig.get_path("platlib"))')/nvidia/cu13/lib
+# Clang's kernels take the sanitizers' functions from GCC's libraries, which lack one of its checks.
 if command -v clang >/dev/null; then
     write_compiler clang '-fno-sanitize=function -Wl,-z,undefs'
-    # AddressSanitizer's dlopen ignores the run path by which libomptarget finds its plugins.
-    export LD_LIBRARY_PATH=$(clang -print-resource-dir)/../..${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
+    folders+=:$(clang -print-resource-dir)/../..
 fi
+export LD_LIBRARY_PATH=$folders${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
+for name in gcc c++ chromium; do shield $name; done
 build
 
 # The interpreter is not instrumented, so the library has to be loaded first, and libstdc++ with it
 # for the exceptions of other extensions. Python keeps blocks until its exit, so LeakSanitizer is
-# off: tests/test_allocations.py counts the core's.
+# off: tests/test_allocations.py counts the core's. LLVM replaces a thread's stack for signals,
+# which AddressSanitizer would then free as its own.
 libraries=$(for name in asan ubsan stdc++; do cc -print-file-name=lib$name.so; done | paste -sd:)
 unset HPDEV_CC
 PATH=$work/bin:$PATH PYTHONPATH=$work/tree PYTHONMALLOC=malloc LD_PRELOAD=$libraries \
-    ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1 UBSAN_OPTIONS=print_stacktrace=1 \
-    OMP_WAIT_POLICY=passive OPENBLAS_NUM_THREADS=1 \
-    "$python" -m pytest -q -p no:cacheprovider --capture=sys -m 'not measures_memory' "$@"
+    ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1:use_sigaltstack=0 \
+    UBSAN_OPTIONS=print_stacktrace=1 OMP_WAIT_POLICY=passive OPENBLAS_NUM_THREADS=1 \
+    "$python" -m pytest -q -p no:cacheprovider --capture=sys -m 'not unsanitized' "$@"

@@ -4,6 +4,8 @@
  * fiber start. So a kernel without barriers is a plain loop. The order of blocks and threads turns
  * round from one to the next, so that code which leans on it fails. */
 #undef _FORTIFY_SOURCE /* it forbids a longjmp to another stack */
+#define _GNU_SOURCE    /* NOLINT(bugprone-reserved-identifier): for RTLD_NEXT */
+#include <dlfcn.h>
 #include <setjmp.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -42,10 +44,22 @@ static struct {
     uint32_t fault;
 } grid;
 
+/* The C library's own _longjmp: AddressSanitizer puts one in front that knows only one stack. */
+static void (*plain_longjmp)(jmp_buf place, int value);
+
+__attribute__((constructor)) static void find_longjmp(void) {
+    plain_longjmp = (void (*)(jmp_buf, int))dlsym(RTLD_NEXT, "_longjmp");
+}
+
+static _Noreturn void jump_to(jmp_buf place) {
+    plain_longjmp(place, 1);
+    abort();
+}
+
 static _Noreturn void fail(uint32_t code, const char *what) {
     complain("%s, block %u, thread %u: %s", grid.name, grid.now.block.x, grid.now.thread.x, what);
     grid.fault = code;
-    _longjmp(escape, 1);
+    jump_to(escape);
 }
 
 static char *map_between_guards(size_t bytes) {
@@ -70,7 +84,7 @@ static void *shared(int site, unsigned long bytes) {
 static void pause_at(int site) {
     running->site = site;
     if (!_setjmp(running->place))
-        _longjmp(scheduler, 1);
+        jump_to(scheduler);
 }
 
 static void run_threads(void) {
@@ -102,7 +116,7 @@ static void resume(fiber *self) {
     if (_setjmp(scheduler))
         return;
     if (self->is_started)
-        _longjmp(self->place, 1);
+        jump_to(self->place);
     start(self);
 }
 
