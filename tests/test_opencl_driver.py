@@ -208,7 +208,10 @@ def fail_every_function():
     failed = {function for stage in stages for function in stage(faults)}
     os.environ["HPDEV_CACHE_DIR"] = os.environ["SHARED_CACHE"]
     spared = both.declared_functions("opencl") - failed - set(fail_at_work(faults))
-    assert not spared, spared
+    # How often events are polled depends on timing, so the count may have stepped over a call.
+    for function in spared:
+        jobs = [partial(job, "opencl") for job in (*both.BASIC_JOBS, both.product_in_blocks)]
+        assert [each for job in jobs for each in fail_in_turn(faults, job, function)], function
 
 
 def test_every_declared_function_fails_in_turn(run, tmp_path):
