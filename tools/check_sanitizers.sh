@@ -22,6 +22,7 @@ write_compiler() {
     cat >"$work/bin/$1" <<END
 #!/bin/sh
 unset LD_PRELOAD
+PATH='$PATH' # without this folder, or ccache would come back here
 watch='$2 -Og -g1 -w -fsanitize=address,undefined -fno-sanitize-recover=all'
 case " \$* " in
 *' -DHP_TABLE='$watched' '*) ;;
@@ -38,7 +39,7 @@ END
 shield() {
     local path
     path=$(command -v "$1") || return 0
-    printf '#!/bin/sh\nunset LD_PRELOAD\nexec %q "$@"\n' "$path" >"$work/bin/$1"
+    printf '#!/bin/sh\nunset LD_PRELOAD\nPATH=%q exec %q "$@"\n' "$PATH" "$path" >"$work/bin/$1"
     chmod +x "$work/bin/$1"
 }
 
