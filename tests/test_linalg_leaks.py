@@ -146,7 +146,8 @@ def make_many_calls():
 
 
 def test_many_calls_leave_nothing_behind():
-    run_alone(make_many_calls, HPDEV_DEVICE="cpu")
+    """glibc counts what a thread's cache holds as in use, and that fills at its own pace."""
+    run_alone(make_many_calls, HPDEV_DEVICE="cpu", GLIBC_TUNABLES="glibc.malloc.tcache_count=0")
 
 
 def calls_of_the_core():
