@@ -90,7 +90,8 @@ def share_a_kernel_cache(config):
 
 
 def pytest_configure(config):
-    signal.signal(signal.SIGINT, signal.default_int_handler)  # a job in the background ignores it
+    # A job in the background ignores Ctrl-C, and the tests' processes would inherit that.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     share_a_kernel_cache(config)
     for marker in MARKERS:
         config.addinivalue_line("markers", marker)

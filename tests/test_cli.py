@@ -50,13 +50,8 @@ def rows_of(outcome):
 
 
 def start_process(command, **streams):
-    # Whatever started the tests may ignore Ctrl-C, and a child would inherit that.
-    program = (
-        "import runpy, signal; signal.signal(signal.SIGINT, signal.default_int_handler); "
-        "runpy.run_module('hpdev', run_name='__main__')"
-    )
     environment = os.environ | {"PYTHONPATH": str(Path(hpdev.__file__).parent.parent)}
-    arguments = [sys.executable, "-c", program, *shlex.split(command)]
+    arguments = [sys.executable, "-m", "hpdev", *shlex.split(command)]
     return subprocess.Popen(arguments, env=environment, text=True, **streams)
 
 

@@ -151,8 +151,7 @@ def test_signals_do_not_disturb_a_compile(on_child, cache, monkeypatch):
 
 
 ABANDONS = """
-import os, signal, threading, time, hpdev
-signal.signal(signal.SIGINT, signal.default_int_handler)
+import os, threading, time, hpdev
 threading.Thread(target=hpdev.lyapunov, args=[hpdev.systems.henon], daemon=True).start()
 while not os.path.exists("started"):
     time.sleep(0.005)

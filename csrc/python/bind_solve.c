@@ -1,7 +1,6 @@
 /* Gaussian elimination. The Python side has chosen the type that the work is done in. */
 #include "python/operand.h"
 
-#include "device/registry.h"
 #include "linalg/linalg.h"
 
 /* Takes over `result`, and returns it paired with the diagnosis, or with None. A singular matrix is
