@@ -7,11 +7,11 @@ tests have a process of their own.
 import ctypes
 import functools
 import io
+import itertools
 import os
 import re
 import shlex
 import shutil
-import signal
 import subprocess
 import sys
 import threading
@@ -20,6 +20,7 @@ from contextlib import redirect_stdout
 from pathlib import Path
 from unittest import mock
 
+import driver_support as both
 import numpy as np
 import pytest
 from availability import missing
@@ -136,7 +137,6 @@ def shows_each_absence():
 
 
 def fails_in_turn(compiler):
-    signal.signal(signal.SIGINT, signal.default_int_handler)
     shows_each_absence()
     os.environ["HPDEV_CC"] = compiler
     is_refused("killed by signal 2")
@@ -176,6 +176,34 @@ if any(w.endswith('.c') and 'hp_omp_works' not in open(w).read() for w in words)
 def test_a_launch_that_falls_back_to_the_host_is_an_error(policy, forgetful_clang):
     reason = "did not run hp_multiply_directly on omp-target:0.*fall back to the host"
     run(is_refused, {"reason": reason}, HPDEV_CC=forgetful_clang, OMP_TARGET_OFFLOAD=policy)
+
+
+def fail_each_call():
+    multiply()  # whose trial, in another process, must not see the address
+    countdown, live = 0, 1
+    counters, problems = (ctypes.c_long * 2)(), set()
+    os.environ["OMP_FAULTS"] = hex(ctypes.addressof(counters))
+    for job in both.BASIC_JOBS:
+        job(OMP)
+        for nth in itertools.count(1):
+            before, counters[countdown] = counters[live], nth
+            problem = both.problem_of(functools.partial(job, OMP), False)
+            assert bool(problem) == (counters[countdown] <= 0), (job, nth, problem)
+            counters[countdown] = 0
+            assert counters[live] == before, (job, nth, problem)
+            if not problem:
+                break
+            problems.add(str(problem))
+    del os.environ["OMP_FAULTS"]
+    assert any("memory" in each for each in problems), problems
+    assert len({each for each in problems if "could not copy" in each}) == 2, problems
+
+
+def test_each_allocation_and_copy_may_fail(tmp_path):
+    script = f"""
+if any(w.endswith('.c') and 'hp_omp_works' in open(w).read() for w in words):
+    words += ['-include', {str(Path(__file__).with_name("omp_faults.h"))!r}]"""
+    run(fail_each_call, HPDEV_CC=clang_with(tmp_path, script))
 
 
 def test_a_library_that_aborts_takes_only_the_trial_with_it(tmp_path):
