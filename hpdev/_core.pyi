@@ -117,6 +117,7 @@ def system_parse(
     is_map: bool,
     offered: tuple[bytes, ...],
     probes_and_labels: tuple[tuple[bytes | None, ...], tuple[str, ...]] = ...,
+    is_literal: bool = False,
     /,
 ) -> object: ...
 def system_describe(system: object, /) -> tuple[str, str, str, str, bytes, bool]: ...

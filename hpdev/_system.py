@@ -16,6 +16,8 @@ from ._choice import request
 from ._display import facts, panel, verbatim
 from ._errors import EquationError
 from ._mistakes import unplaced
+from ._parsing import _utf8 as _utf8
+from ._parsing import has_changed_meaning, parse
 from ._text import assignments
 
 # Keys go through str(), so they may be SymPy's symbols.
@@ -25,10 +27,6 @@ _Window: TypeAlias = Mapping[str, tuple[float, float]]
 _MOST_NAMES_SHOWN = 20
 _LONGEST_NAME_SHOWN = 256
 _LONGEST_TEXT = 2**20  # HP_MAX_TEXT_BYTES
-
-
-def _utf8(text: str) -> bytes:
-    return text.encode(errors="replace")
 
 
 def _expression_text(value: object) -> str:
@@ -82,6 +80,7 @@ class System:
 
     _is_map: ClassVar[bool]
     _text: str
+    _is_literal: bool  # It was saved by version 0.1.0, which read its text in another way.
     _handle: object
     _variables: tuple[str, ...]
     _expressions: tuple[str, ...]  # the named subexpressions
@@ -96,19 +95,15 @@ class System:
     def __init__(
         self, equations: str | _Values, *, params: _Values | None = None, x0: _Start | None = None
     ) -> None:
-        text = _text_of(equations)
+        self._read(_text_of(equations), params, x0, is_literal=False)
+
+    def _read(self, text: str, params: _Values | None, x0: _Start | None, is_literal: bool) -> None:
         given = _numbers_by_name(params, "params")
-        offered = tuple(_utf8(name) for name in given if name.isidentifier())
-        handle = _core.system_parse(_utf8(text), self._is_map, offered)
-        variables, parameters, expressions, angles, defaults, forced = _core.system_describe(handle)
+        parsed = parse(text, self._is_map, given, is_literal)
         vars(self).update(
+            {f"_{name}": value for name, value in parsed._asdict().items()},
             _text=text,
-            _handle=handle,
-            _variables=tuple(variables.split()),
-            _expressions=tuple(expressions.split()),
-            _angles=tuple(angles.split()),
-            _is_forced=forced,
-            _params=dict(zip(parameters.split(), np.frombuffer(defaults).tolist(), strict=True)),
+            _is_literal=is_literal,
             _starts={},
             _run_length=None,
             _reference=None,
@@ -159,7 +154,8 @@ class System:
         ``params`` names the values to change. ``x0`` is a whole state, or names the components to
         change. A start that the text gives as an expression follows the new parameters.
         """
-        return self._with(_params=self._params_with(params), _starts=self._starts_with(x0))
+        system = self._with_parameters(_numbers_by_name(params, "params"))
+        return system._with(_params=system._params_with(params), _starts=self._starts_with(x0))
 
     def rhs(
         self, x: ArrayLike, *, t: ArrayLike = 0, params: _Values | None = None
@@ -191,7 +187,8 @@ class System:
             arguments.append(f"params={self._params}")
         if self._starts:
             arguments.append(f"x0={self._starts}")
-        return f"{type(self).__name__}({', '.join(arguments)})"
+        call = f"{type(self).__name__}({', '.join(arguments)})"
+        return f"<{call}, as version 0.1.0 read it>" if self._is_literal else call
 
     def _repr_html_(self) -> str:
         window = (self._window or {}).items()
@@ -224,8 +221,8 @@ class System:
 
     def _key(self) -> tuple[object, ...]:
         # The reference and the window change no result, and older files lack them.
-        values = tuple(self._params.values()), frozenset(self._starts.items())
-        return self._is_map, self._text, values, self._run_length
+        values = frozenset(self._params.items()), frozenset(self._starts.items())
+        return self._is_map, self._text, self._is_literal, values, self._run_length
 
     def _with(self, **fields: object) -> Self:
         """A copy that shares the parsed equations."""
@@ -234,11 +231,24 @@ class System:
         vars(copy).pop("_jumps", None)
         return copy
 
+    def _with_parameters(self, names: Iterable[object]) -> Self:
+        """A start such as x0 = 1 becomes a parameter once the caller names it as one."""
+        wanted = set(map(self._canonical_name, names)) & set(self._expressions)
+        if not wanted:
+            return self
+        parsed = parse(self._text, self._is_map, [*self._params, *wanted], self._is_literal)
+        return self._with(
+            _handle=parsed.handle,
+            _params=parsed.params | self._params,
+            _expressions=parsed.expressions,
+        )
+
     def _to_record(self) -> dict[str, Any]:
         """All that defines the system, in JSON's types."""
         return {
             "kind": "map" if self._is_map else "ode",
             "text": self._text,
+            "literal": self._is_literal,
             "params": dict(self._params),
             "x0": dict(self._starts),
             "run_length": self._run_length and list(self._run_length),
@@ -249,7 +259,11 @@ class System:
     @staticmethod
     def _from_record(record: Mapping[str, Any]) -> "System":
         kind = {"ode": ODE, "map": Map}[record["kind"]]
-        system = kind(record["text"], params=record["params"], x0=record["x0"])
+        text, params, is_literal = record["text"], record["params"], record.get("literal")
+        if is_literal is None:  # Version 0.1.0 wrote it, and its results follow from that reading.
+            is_literal = has_changed_meaning(text, kind._is_map, params)
+        system: System = object.__new__(kind)
+        system._read(text, params, record["x0"], bool(is_literal))
         window = record.get("window")
         return system._with(
             _run_length=record["run_length"] and tuple(record["run_length"]),
@@ -270,7 +284,9 @@ class System:
 
     def _unknown_name(self, name: str, kind: str = "parameter or variable") -> EquationError:
         """The error for a name that is not of the kind wanted."""
-        if name in self._expressions:
+        if name not in self._params and name in self._with_parameters([name])._params:
+            hint = f"{name} gives a variable's start: use the name of that variable"
+        elif name in self._expressions:
             hint = f"{name} is an expression in other names: set those, or make {name} a number"
         elif name in self._variables:
             hint = f"{name} is a variable: its start goes in x0="
@@ -311,8 +327,8 @@ class System:
             + _listing("variables", self._variables)
         )
 
-    def _parameter_array(self, params: _Values | None = None) -> NDArray[np.float64]:
-        return np.array(list(self._params_with(params).values()), dtype=np.float64)
+    def _parameter_array(self) -> NDArray[np.float64]:
+        return np.array(list(self._params.values()), dtype=np.float64)
 
     def _evaluate(
         self, x: ArrayLike, t: ArrayLike, params: _Values | None, *, jacobian: bool
@@ -325,8 +341,9 @@ class System:
         out = np.empty((*shape, n, n) if jacobian else (*shape, n))  # it may not fit: before copies
         states = np.require(np.broadcast_to(states, (*shape, n)), requirements=("C", "A"))
         times = np.require(np.broadcast_to(times, shape), requirements=("C", "A"))
-        values = self._parameter_array(params)
-        _core.system_evaluate(self._handle, values, states, times, out, jacobian)
+        system = self if params is None else self.replace(params=params)
+        values = system._parameter_array()
+        _core.system_evaluate(system._handle, values, states, times, out, jacobian)
         return out
 
 

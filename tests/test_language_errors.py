@@ -101,7 +101,7 @@ MISTAKES = [
     ("x' = ‸\ud800", "unexpected character", "where"),
     # Structure
     ("‸", "no equation", "x' ="),
-    ("‸ẋ = -x", "no equation", "prime"),
+    ("‸dx = -x", "no equation", "prime"),
     ("x' = ‸(x + 1\ny' = 2", "never closed", ")"),
     ("x' = sin‸(x", "never closed", ")"),
     ("x' = x‸)", "unexpected )", "no ( is open"),

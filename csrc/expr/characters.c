@@ -57,7 +57,11 @@ static const struct {
     {"[]{}", "use round brackets; a map is written x' = r*x*(1 - x), with no index n"},
     {"|", "write abs(x) for |x|"},
     {"√", "write sqrt(x)"},
-    {"%", "write mod(a, b) for a remainder; a comment begins with #"},
+    {"%", "write 0.05 for 5%, and mod(a, b) for a remainder; a comment begins with #"},
+    {"°", "a number takes no unit, and angles are in radians: write 90*pi/180 for 90°"},
+    {"½⅓⅔¼¾⅛", "write a fraction with /, as in (1/2)"},
+    {"±∓", "give one value, or one sign"},
+    {"˙¨\u0307\u0308", "write x' for a dot over x, and x'' for two"},
     {"\\$", "write plain text, not LaTeX; to go on in the next line, put the right side in "
             "parentheses"},
     {".", "write sin(x), not np.sin(x), and * for a product; a decimal point goes with digits"},

@@ -137,6 +137,7 @@ static hp_status primary(hp_parser *parser) {
 
 static hp_status power(hp_parser *parser) {
     HP_TRY(hp_parser_check_power_of_function(parser));
+    HP_TRY(hp_parser_check_pasted_number(parser));
     HP_TRY(primary(parser));
     const hp_token *token = parser->at;
     if (hp_parser_accept(parser, HP_TOKEN_SUPERSCRIPT)) {

@@ -38,11 +38,20 @@ static hp_status check_memory(lexer *lex) {
     return HP_OK;
 }
 
+/* The point of 0.5 comes out of some PDF files as a colon, and 1'000 is a Swiss thousand. */
+static bool at_mark_in_number(const lexer *lex) {
+    return (*lex->at == ':' || hp_sign_at(lex->at).kind == HP_SIGN_PRIME) && offset_of(lex) > 0 &&
+           is_digit(lex->at[-1]) && is_digit(lex->at[hp_character_size(*lex->at)]);
+}
+
 static hp_status refuse_character(lexer *lex) {
     const int size = hp_character_size(*lex->at);
     const unsigned code = hp_character_code(lex->at);
     HP_TRY(check_memory(lex));
-    hp_mistake_hint(lex->mistake, "%s", hp_sign_advice(lex->at));
+    hp_mistake_hint(lex->mistake, "%s",
+                    at_mark_in_number(lex) ? "a number has one decimal point and no other mark, as "
+                                             "in 0.5 or 1000; a range of values goes in the sweep"
+                                           : hp_sign_advice(lex->at));
     if (code > ' ' && code < 0x7f)
         return hp_refuse(lex->mistake, offset_of(lex), "unexpected character %c", *lex->at);
     return hp_refuse(lex->mistake, offset_of(lex), "unexpected character %.*s%sU+%04X",

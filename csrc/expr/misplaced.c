@@ -1,35 +1,28 @@
 /* Advice on a token that the grammar has no place for. */
 #include "expr/syntax.h"
 
-/* The two arguments of "%.*s" that quote a token. */
-#define QUOTE(parser, token)                                                                       \
-    hp_quoted_size((parser)->source->text + (token)->offset, (size_t)(token)->length),             \
-        (parser)->source->text + (token)->offset
-
-bool hp_token_is_decimal_comma(const hp_token *token) {
-    return token->kind == HP_TOKEN_COMMA && token[-1].kind == HP_TOKEN_NUMBER &&
-           token[1].kind == HP_TOKEN_NUMBER &&
-           token[-1].offset + token[-1].length == token->offset &&
-           token->offset + token->length == token[1].offset;
-}
-
-hp_status hp_parser_refuse_decimal_comma(hp_parser *parser, const hp_token *comma) {
-    hp_mistake_hint(
-        parser->mistake,
-        "write %.*s.%.*s with a decimal point; between two arguments, put a space after the comma",
-        QUOTE(parser, comma - 1), QUOTE(parser, comma + 1));
-    return hp_refuse(parser->mistake, comma->offset, "a number with a decimal comma");
+/* Whether the token is like the mV of 5 mV: a name after a number, and nowhere else in the text. */
+static bool may_be_unit(const hp_parser *parser, const hp_token *name) {
+    if (name->kind != HP_TOKEN_NAME || name[-1].kind != HP_TOKEN_NUMBER ||
+        name->name < HP_RESERVED_NAMES || name[1].kind == HP_TOKEN_OPEN || parser->in_probe)
+        return false;
+    for (const hp_token *token = parser->syntax->tokens; token->kind != HP_TOKEN_END; token++)
+        if (token->kind == HP_TOKEN_NAME && token->name == name->name &&
+            (token == parser->syntax->tokens || token[-1].kind != HP_TOKEN_NUMBER))
+            return false;
+    return true;
 }
 
 static hp_status refuse_juxtaposition(hp_parser *parser) {
     const hp_token *after = parser->at, *before = after - 1;
     hp_op op;
+    HP_TRY(hp_parser_check_broken_number(parser));
     if (before->kind == HP_TOKEN_NAME &&
         hp_op_find_function(hp_names_spelling(&parser->syntax->names, before->name), &op)) {
         hp_mistake_hint(parser->mistake, "write %.*s(...), or * for a product",
-                        QUOTE(parser, before));
+                        HP_QUOTE(parser, before));
         return hp_refuse(parser->mistake, after->offset, "%.*s needs parentheses",
-                         QUOTE(parser, before));
+                         HP_QUOTE(parser, before));
     }
     if (after->kind == HP_TOKEN_NAME &&
         hp_op_find_function(hp_names_spelling(&parser->syntax->names, after->name), &op) &&
@@ -42,10 +35,11 @@ static hp_status refuse_juxtaposition(hp_parser *parser) {
         hp_mistake_hint(parser->mistake, "separate statements with ; or a new line");
         return hp_refuse(parser->mistake, after->offset, "two statements run together");
     }
-    hp_mistake_hint(parser->mistake, "a product needs a *: write %.*s*%.*s", QUOTE(parser, before),
-                    QUOTE(parser, after));
+    hp_mistake_hint(parser->mistake, "a product needs a *: write %.*s*%.*s%s",
+                    HP_QUOTE(parser, before), HP_QUOTE(parser, after),
+                    may_be_unit(parser, after) ? "; a number takes no unit or suffix" : "");
     return hp_refuse(parser->mistake, after->offset, "missing * between %.*s and %.*s",
-                     QUOTE(parser, before), QUOTE(parser, after));
+                     HP_QUOTE(parser, before), HP_QUOTE(parser, after));
 }
 
 hp_status hp_parser_refuse_leftover(hp_parser *parser) {
@@ -67,7 +61,7 @@ hp_status hp_parser_refuse_leftover(hp_parser *parser) {
     else if (hp_token_is_comparison(token))
         hint = "one comparison goes straight after where(, as in where(x < 0, a, b)";
     hp_mistake_hint(parser->mistake, "%s", hint);
-    return hp_refuse(parser->mistake, token->offset, "unexpected %.*s", QUOTE(parser, token));
+    return hp_refuse(parser->mistake, token->offset, "unexpected %.*s", HP_QUOTE(parser, token));
 }
 
 hp_status hp_parser_refuse_missing_operand(hp_parser *parser) {
@@ -80,11 +74,12 @@ hp_status hp_parser_refuse_missing_operand(hp_parser *parser) {
                         : "a number, a name or ( belongs here");
     if (hp_token_ends_statement(token))
         return hp_refuse(parser->mistake, before->offset, "nothing follows this %.*s",
-                         QUOTE(parser, before));
+                         HP_QUOTE(parser, before));
     if (hp_token_ends_statement(before))
-        return hp_refuse(parser->mistake, token->offset, "unexpected %.*s", QUOTE(parser, token));
+        return hp_refuse(parser->mistake, token->offset, "unexpected %.*s",
+                         HP_QUOTE(parser, token));
     return hp_refuse(parser->mistake, token->offset, "unexpected %.*s after %.*s",
-                     QUOTE(parser, token), QUOTE(parser, before));
+                     HP_QUOTE(parser, token), HP_QUOTE(parser, before));
 }
 
 hp_status hp_parser_check_power_of_function(hp_parser *parser) {
@@ -99,7 +94,8 @@ hp_status hp_parser_check_power_of_function(hp_parser *parser) {
     if (after[1].kind != HP_TOKEN_OPEN ||
         !hp_op_find_function(hp_names_spelling(&parser->syntax->names, name->name), &op))
         return HP_OK;
-    hp_mistake_hint(parser->mistake, "write the power last, as in %.*s(x)^2", QUOTE(parser, name));
+    hp_mistake_hint(parser->mistake, "write the power last, as in %.*s(x)^2",
+                    HP_QUOTE(parser, name));
     return hp_refuse(parser->mistake, name[1].offset, "a power between %.*s and its argument",
-                     QUOTE(parser, name));
+                     HP_QUOTE(parser, name));
 }

@@ -211,18 +211,59 @@ static hp_status resolve_probe(resolver *r, const hp_statement *statement) {
     return HP_OK;
 }
 
+/* A name such as r0 = sqrt(x^2 + y^2) changes along the orbit, and so is no start. */
+static hp_status set_implied_start(resolver *r, const hp_statement *definition, hp_id value) {
+    const hp_statement start = {.kind = HP_STATEMENT_START,
+                                .name = definition->subject.name,
+                                .primes = definition->subject.primes,
+                                .offset = definition->offset};
+    if (hp_graph_level(r->graph, value) > HP_LEVEL_CONSTANT)
+        return HP_OK;
+    return set_start_or_period(r, &start, value);
+}
+
+/* A dxdt that no right side uses may serve as an observable. It is a lost equation if x is a
+ * constant, or if the equation of x says something else. */
+static hp_status check_implied_rate(resolver *r, const hp_statement *definition, hp_id value) {
+    const hp_primed_name rate = definition->subject;
+    const hp_binding *stem = &r->scope->bindings[rate.name];
+    bool agrees = true;
+    if (stem->role == HP_ROLE_PARAMETER || stem->role == HP_ROLE_EXPRESSION) {
+        hp_id quantity;
+        HP_TRY(evaluate(r, stem->definition, &quantity));
+        agrees = hp_graph_level(r->graph, quantity) > HP_LEVEL_CONSTANT;
+    } else if (stem->role == HP_ROLE_VARIABLE && rate.primes <= stem->definition->primes) {
+        agrees = value == r->scope->system->sides[stem->index + rate.primes - 1];
+    }
+    if (agrees)
+        return HP_OK;
+    hp_scope_explain_lost_equation(r->scope, definition);
+    return HP_ERROR_EQUATION;
+}
+
+static hp_status set_definition(resolver *r, const hp_statement *definition, hp_id value) {
+    const hp_binding *binding = &r->scope->bindings[definition->name];
+    if (binding->role == HP_ROLE_PARAMETER)
+        r->scope->system->defaults[binding->index] = r->graph->nodes[value].value;
+    if (definition->implies == HP_IMPLIES_NOTHING)
+        return HP_OK;
+    if (definition->implies == HP_IMPLIES_RATE)
+        return check_implied_rate(r, definition, value);
+    if (binding->role == HP_ROLE_PARAMETER)
+        value = hp_leaf(r->graph, HP_OP_PARAMETER, binding->index);
+    return set_implied_start(r, definition, value);
+}
+
 static hp_status resolve_statement(resolver *r, const hp_statement *statement) {
     if (statement->kind == HP_STATEMENT_PROBE)
         return resolve_probe(r, statement);
-    const hp_binding *binding = &r->scope->bindings[statement->name];
     hp_id value;
     HP_TRY(evaluate(r, statement, &value));
-    if (statement->kind == HP_STATEMENT_EQUATION)
-        set_equation(r, statement, value);
-    else if (statement->kind != HP_STATEMENT_DEFINITION)
+    if (statement->kind == HP_STATEMENT_DEFINITION)
+        return set_definition(r, statement, value);
+    if (statement->kind != HP_STATEMENT_EQUATION)
         return set_start_or_period(r, statement, value);
-    else if (binding->role == HP_ROLE_PARAMETER)
-        r->scope->system->defaults[binding->index] = r->graph->nodes[value].value;
+    set_equation(r, statement, value);
     return HP_OK;
 }
 

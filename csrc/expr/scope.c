@@ -28,13 +28,6 @@ static hp_status add_variables(hp_scope *scope, const hp_statement *equation) {
     return HP_OK;
 }
 
-static bool mentions_names(const hp_syntax *syntax, const hp_statement *statement) {
-    for (int i = statement->first_item; i < statement->end_item; i++)
-        if (syntax->items[i].kind == HP_ITEM_NAME && syntax->items[i].token->name != HP_NAME_PI)
-            return true;
-    return false;
-}
-
 static hp_status check_first_definition(hp_scope *scope, const hp_statement *statement) {
     const hp_binding *binding = &scope->bindings[statement->name];
     const hp_label name = hp_scope_label(scope, statement->name, 0);
@@ -61,7 +54,7 @@ static hp_status declare(hp_scope *scope, const hp_statement *statement) {
     scope->bindings[statement->name].definition = statement;
     if (statement->kind == HP_STATEMENT_EQUATION)
         return add_variables(scope, statement);
-    if (mentions_names(scope->syntax, statement)) {
+    if (hp_mentions_names(scope->syntax, statement) || statement->implies == HP_IMPLIES_START) {
         scope->bindings[statement->name].role = HP_ROLE_EXPRESSION;
         list_name(scope, HP_EXPRESSION_NAMES, statement->name, 0);
     } else {

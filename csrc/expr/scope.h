@@ -36,6 +36,7 @@ hp_status hp_scope_resolve(const hp_scope *scope);
 void hp_scope_explain_unknown(const hp_scope *scope, const hp_token *token);
 void hp_scope_explain_false_call(const hp_scope *scope, const hp_token *token);
 void hp_scope_explain_no_variable(const hp_scope *scope, const hp_statement *statement);
+void hp_scope_explain_lost_equation(const hp_scope *scope, const hp_statement *definition);
 
 static inline hp_label hp_scope_label(const hp_scope *scope, int name, int primes) {
     return hp_names_label(&scope->syntax->names, name, primes);

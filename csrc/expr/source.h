@@ -47,6 +47,9 @@ typedef struct {
     int offered_count;
     const hp_source *probes; /* one whose text is NULL is absent */
     int probe_count;
+    /* Takes x0 and dzdt for ordinary names, and 0·5 for a product. Version 0.1.0 did so, and the
+     * results that it saved belong to that reading. */
+    bool is_literal;
 } hp_system_text;
 
 typedef struct {

@@ -8,6 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "expr/implied.h"
 #include "expr/syntax.h"
 
 static const char *spelling_of(const hp_parser *parser, const hp_token *token) {
@@ -109,8 +110,10 @@ static hp_status left_side(hp_parser *parser, hp_statement *statement) {
         return derivative(parser, statement);
     if (at_period(parser)) {
         name += 2;
-        *statement =
-            (hp_statement){HP_STATEMENT_PERIOD, name->name, name->primes, name->offset, 0, 0};
+        *statement = (hp_statement){.kind = HP_STATEMENT_PERIOD,
+                                    .name = name->name,
+                                    .primes = name->primes,
+                                    .offset = name->offset};
         parser->at += 4;
         return HP_OK;
     }
@@ -151,7 +154,10 @@ static hp_status probe(hp_parser *parser, int place) {
     hp_mistake_hint(parser->mistake, "write one expression, such as z - 27");
     if (parser->at->kind == HP_TOKEN_END)
         return hp_refuse(parser->mistake, 0, "the expression is empty");
-    hp_statement parsed = {HP_STATEMENT_PROBE, place, 0, parser->at->offset, syntax->item_count, 0};
+    hp_statement parsed = {.kind = HP_STATEMENT_PROBE,
+                           .name = place,
+                           .offset = parser->at->offset,
+                           .first_item = syntax->item_count};
     HP_TRY(hp_parse_right_side(parser));
     parsed.end_item = syntax->item_count;
     syntax->statements[syntax->statement_count++] = parsed;
@@ -162,7 +168,7 @@ static hp_status probe(hp_parser *parser, int place) {
 }
 
 /* A token takes a byte or more, a statement three. Only a superscript, of two bytes or more, gives
- * two items, and only a dx, of two, gives two names. */
+ * two items, and only a dx or a ż, of two, gives two names. */
 static bool allocate(hp_syntax *syntax, const hp_system_text *text, size_t bytes) {
     const size_t sources = 1 + (size_t)text->probe_count;
     syntax->tokens = calloc(bytes + sources, sizeof *syntax->tokens);
@@ -199,12 +205,20 @@ hp_status hp_syntax_parse(const hp_system_text *text, hp_syntax *syntax, hp_mist
             continue;
         mistake->probe = place;
         HP_TRY(hp_tokenize(source, &syntax->names, tokens, mistake));
-        hp_parser parser = {source, syntax, mistake, tokens, 0, text->is_map, place >= 0};
+        hp_parser parser = {source, syntax,       mistake,          tokens,
+                            0,      text->is_map, text->is_literal, place >= 0};
         HP_TRY(place < 0 ? equations(&parser) : probe(&parser, place));
         tokens += parser.at + 1 - tokens;
     }
     mistake->probe = -1;
-    return HP_OK;
+    return text->is_literal ? HP_OK : hp_read_implied(text, syntax, mistake);
+}
+
+bool hp_mentions_names(const hp_syntax *syntax, const hp_statement *statement) {
+    for (int i = statement->first_item; i < statement->end_item; i++)
+        if (syntax->items[i].kind == HP_ITEM_NAME && syntax->items[i].token->name != HP_NAME_PI)
+            return true;
+    return false;
 }
 
 void hp_syntax_free(hp_syntax *syntax) {

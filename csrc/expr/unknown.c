@@ -1,7 +1,10 @@
 /* Advice on a name that has no meaning where it stands. */
 
+#include <string.h>
+
 #include "base/text.h"
 #include "expr/nearest.h"
+#include "expr/notation.h"
 #include "expr/scope.h"
 
 static const char *spelling_of(const hp_scope *scope, int name) {
@@ -45,6 +48,26 @@ static bool suggest_product(const hp_scope *scope, hp_label name) {
     return false;
 }
 
+/* Recognises a definition such as dz = ... that may be meant as the equation of this name. */
+static bool suggest_equation(const hp_scope *scope, int name) {
+    for (int other = 0; other < scope->syntax->names.count; other++) {
+        const hp_statement *definition = scope->bindings[other].definition;
+        hp_reading reading = {0};
+        while (definition && definition->kind == HP_STATEMENT_DEFINITION &&
+               hp_next_reading(spelling_of(scope, other), ~(unsigned)HP_NOTATION_START, &reading))
+            if (strcmp(reading.stem, spelling_of(scope, name)) == 0) {
+                hp_mistake_hint(
+                    scope->mistake,
+                    "if %s = ... is its equation, write %s for %s; otherwise, define it",
+                    hp_scope_label(scope, other, 0).text,
+                    hp_scope_label(scope, name, reading.primes).text,
+                    hp_scope_label(scope, other, 0).text);
+                return true;
+            }
+    }
+    return false;
+}
+
 /* Sets the hint if the name comes from a habit of another notation. */
 static bool suggest_notation(const hp_scope *scope, const hp_token *token) {
     const char *name = spelling_of(scope, token->name);
@@ -78,7 +101,8 @@ void hp_scope_explain_unknown(const hp_scope *scope, const hp_token *token) {
     const hp_label name = hp_scope_label(scope, token->name, token->primes);
     if (scope->bindings[token->name].role != HP_ROLE_UNKNOWN) {
         explain_prime(scope, token);
-    } else if (!suggest_notation(scope, token) && !suggest_product(scope, name)) {
+    } else if (!suggest_notation(scope, token) && !suggest_equation(scope, token->name) &&
+               !suggest_product(scope, name)) {
         const hp_nearest nearest = nearest_name(scope, token->name, token->primes > 0);
         const bool in_probe = scope->mistake->probe >= 0;
         suggest(scope, &nearest,
@@ -169,9 +193,27 @@ void hp_scope_explain_no_variable(const hp_scope *scope, const hp_statement *sta
     if (scope->bindings[statement->name].role == HP_ROLE_VARIABLE)
         hp_mistake_hint(scope->mistake,
                         "a variable has fewer primes than its equation's left side");
-    else
+    else if (!suggest_equation(scope, statement->name))
         suggest(scope, &nearest, "add its equation");
     (void)hp_refuse(scope->mistake, statement->offset, "%s is not a variable, so it has no %s",
                     hp_scope_label(scope, statement->name, statement->primes).text,
                     statement->kind == HP_STATEMENT_START ? "start" : "period");
+}
+
+void hp_scope_explain_lost_equation(const hp_scope *scope, const hp_statement *definition) {
+    const hp_primed_name rate = definition->subject;
+    const hp_label name = hp_scope_label(scope, definition->name, 0);
+    const hp_label stem = hp_scope_label(scope, rate.name, 0);
+    const hp_label primed = hp_scope_label(scope, rate.name, rate.primes);
+    const bool is_variable = scope->bindings[rate.name].role == HP_ROLE_VARIABLE;
+    if (is_variable)
+        hp_mistake_hint(scope->mistake,
+                        "remove one of the two; to observe the derivative, write %s = %s",
+                        name.text, primed.text);
+    else
+        hp_mistake_hint(scope->mistake, "for the start of %s write %s(0) = ..., or else rename %s",
+                        stem.text, stem.text, name.text);
+    (void)hp_refuse(scope->mistake, definition->offset, "%s reads as %s, but %s %s", name.text,
+                    primed.text, stem.text,
+                    is_variable ? "has another equation" : "is defined as a constant");
 }

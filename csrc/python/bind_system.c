@@ -96,15 +96,16 @@ static PyObject *system_parse(PyObject *module, PyObject *args) {
     hp_source sources[HP_MAX_PROBES];
     hp_system_text text = {.probes = sources};
     PyObject *offered, *probes = NULL, *labels = NULL;
-    int is_map;
-    if (!PyArg_ParseTuple(args, "O&pO!|(O!O!)", to_source, &text.source, &is_map, &PyTuple_Type,
-                          &offered, &PyTuple_Type, &probes, &PyTuple_Type, &labels))
+    int is_map, is_literal = false;
+    if (!PyArg_ParseTuple(args, "O&pO!|(O!O!)p", to_source, &text.source, &is_map, &PyTuple_Type,
+                          &offered, &PyTuple_Type, &probes, &PyTuple_Type, &labels, &is_literal))
         return NULL;
     text.probe_count = list_probes(probes, sources);
     const char **names = text.probe_count < 0 ? NULL : list_strings(offered);
     if (!names)
         return NULL;
     text.is_map = is_map;
+    text.is_literal = is_literal;
     text.offered = names;
     text.offered_count = (int)PyTuple_Size(offered);
     hp_system *system;

@@ -7,8 +7,9 @@ from collections.abc import Mapping
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .. import _core, systems
-from .._system import ODE, Map, System, _utf8
+from .. import systems
+from .._parsing import parse
+from .._system import ODE, Map, System
 from .messages import BadInput, reason_for, say
 
 MOST_LETTERS = 1 << 24  # well past the parser's own limit: a device or a pipe may have no end
@@ -58,6 +59,5 @@ def _suggest(name: str) -> str:
 
 def _swept_parameters(text: str, is_map: bool, sweep: Mapping[str, ArrayLike]) -> dict[str, float]:
     """The text may leave these open. Only the parser can tell them from the swept variables."""
-    offered = tuple(_utf8(name) for name in sweep if name.isidentifier())
-    _, parameters, *_ = _core.system_describe(_core.system_parse(_utf8(text), is_map, offered))
-    return {name: float(np.ravel(sweep[name])[0]) for name in parameters.split() if name in sweep}
+    parameters = parse(text, is_map, sweep).params
+    return {name: float(np.ravel(sweep[name])[0]) for name in parameters if name in sweep}

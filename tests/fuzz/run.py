@@ -22,6 +22,8 @@ WORDS = """
     abs( sign( heaviside( floor( mod( min( max( where( ln( sgn( period( (0)= '= /dt d^2 d² pi π
     ** <= >= == != ≤ ≠ − · ′ ″ ² ⁻¹ ₁ 𝑥 ㌀ ω α alpha х \u200b \u2028 # 0.5 1e308 1e-320 0,5 ^32 ^-2
     +x -y *z /k *t +1 *0 ^k *(x-y) +sin(t) /(1+x^2) ;u=x ;w'=w
+    ż ẋ ẍ \u0307 \u20db dot ddot dt _dt prime _next _0 ₀ _init ;x0=1 ;y0=x0 ;x0'=1 ;dzdt=x ;ẋ0=k
+    0·5 ×10−3 ×103 x10^ 10−3 1–2 d-3 d0 _000 ,000 '000 0:5
 """
 # What the catalogue lacks.
 SEEDS = [
@@ -30,6 +32,8 @@ SEEDS = [
     "x' = sign(y) + heaviside(x)*floor(t); y' = tanh(exp(x))*cbrt(y); period(y) = k; x(0) = k^2",
     "Mx' = asin(x/2)*acos(y/2) + tan(x)/cosh(y); y' = log(1 + x^2) - log10(k)*sinh(x')*atan(y)",
     "x' = alpah*x; alpha = 1; a = b; b = a",
+    "ẍ = -k*ẋ - x; dzdt = x*y; y_dot = dzdt - z; x₀ = 1; ẋ0 = 2*x0; z_init = k; V = x^2; dVdt = ẋ",
+    "Mx_next = 1 - k*x^2 + y; yprime = 2·10⁻¹·x; y0 = 5×10−3",
 ]
 # Inputs that once failed.
 FINDS = [

@@ -35,18 +35,20 @@ static bool is_utf8(const char *text) {
 }
 
 /* Stands in for Unicode's tables, with a letter that folds to nothing shorter, one that folds to
- * ASCII, and a subscript that cannot begin a name. */
+ * ASCII, a subscript that cannot begin a name, and some letters and marks with dots. */
 static bool fold(const char *bytes, size_t length, bool continues, hp_text *folded) {
     for (const char *at = bytes; at < bytes + length; at += hp_character_size(*at)) {
         const unsigned code = hp_character_code(at);
         const bool is_subscript = code >= 0x2080 && code <= 0x2089;
+        const bool is_dotted = code == 0x17c || code == 0x1e8b || code == 0x1e8d ||
+                               ((code == 0x307 || code == 0x20db) && (continues || at > bytes));
         if (is_subscript && (continues || at > bytes))
             hp_text_printf(folded, "%u", code - 0x2080);
         else if (code == 0x1d465)
             hp_text_printf(folded, "x");
         else if (code == 0x3300)
             hp_text_printf(folded, "アパート");
-        else if (code < 0x80 || (code >= 0x391 && code <= 0x4ff) || code >= 0x3041)
+        else if (code < 0x80 || is_dotted || (code >= 0x391 && code <= 0x4ff) || code >= 0x3041)
             hp_text_append(folded, at, (size_t)hp_character_size(*at));
         else
             return false;
@@ -157,7 +159,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     const bool is_map = size > 0 && data[0] == 'M';
     hp_source sources[MOST_TEXTS] = {0};
     const int count = split(data + is_map, size - is_map, sources);
-    const hp_system_text text = {sources[0], is_map, offered, 4, sources + 1, count - 1};
+    const bool is_literal = size % 16 == 15;
+    const hp_system_text text = {sources[0],  is_map,    offered,   4,
+                                 sources + 1, count - 1, is_literal};
     hp_system *system;
     hp_mistake mistake;
     if (hp_system_create(&text, &system, &mistake) == HP_OK)

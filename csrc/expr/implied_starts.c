@@ -1,0 +1,107 @@
+/* Definitions such as x0 = 1, which are starts by their spelling.
+ *
+ * One counts if nothing but other starts uses it, and if the text has no x(0) = ..., which leaves
+ * no doubt. So R0 = beta/gamma may stand beside R(0) = 0. */
+#include <stdlib.h>
+
+#include "expr/implied.h"
+
+enum { MOST_PRIMES_NOTED = 16 };
+
+static bool find_variable(const hp_survey *survey, const char *spelling, int primes,
+                          hp_primed_name *variable) {
+    *variable = (hp_primed_name){hp_names_find(&survey->syntax->names, spelling), primes};
+    return primes < hp_order_of(survey, variable->name) && primes < MOST_PRIMES_NOTED;
+}
+
+bool hp_find_started(const hp_survey *survey, int name, int primes, hp_primed_name *variable) {
+    const unsigned derivatives = HP_NOTATION_RATE | HP_NOTATION_PRIME | HP_NOTATION_VAGUE;
+    const char *spelling = hp_names_spelling(&survey->syntax->names, name);
+    for (hp_reading start = {0}; hp_next_reading(spelling, HP_NOTATION_START, &start);) {
+        if (find_variable(survey, start.stem, primes, variable))
+            return true;
+        for (hp_reading rate = {0}; hp_next_reading(start.stem, derivatives, &rate);)
+            if (find_variable(survey, rate.stem, primes + rate.primes, variable))
+                return true;
+    }
+    return false;
+}
+
+/* Beside x'' = ..., the statement x0' = 1 is no equation of a variable x0 that nothing uses. */
+static void read_primed_start(const hp_survey *survey, hp_statement *equation) {
+    const hp_usage *usage = &survey->usage[equation->name];
+    hp_primed_name variable;
+    if (usage->is_used || usage->is_set || usage->has_implied_equation ||
+        hp_mentions_names(survey->syntax, equation) ||
+        !hp_find_started(survey, equation->name, equation->primes, &variable))
+        return;
+    equation->kind = HP_STATEMENT_START;
+    equation->name = variable.name;
+    equation->primes = variable.primes;
+}
+
+static void note_starts(const hp_survey *survey) {
+    for (int i = 0; i < survey->syntax->statement_count; i++) {
+        hp_statement *statement = &survey->syntax->statements[i];
+        if (statement->kind == HP_STATEMENT_EQUATION)
+            read_primed_start(survey, statement);
+        if (statement->kind == HP_STATEMENT_START && statement->primes < MOST_PRIMES_NOTED)
+            survey->usage[statement->name].started |= 1u << statement->primes;
+    }
+}
+
+/* Marks every definition that is spelt as the start of a variable that lacks one. */
+static void mark_candidates(const hp_survey *survey) {
+    for (int i = 0; i < survey->syntax->statement_count; i++) {
+        hp_statement *statement = &survey->syntax->statements[i];
+        hp_primed_name variable;
+        if (statement->kind != HP_STATEMENT_DEFINITION ||
+            !hp_find_started(survey, statement->name, 0, &variable) ||
+            (survey->usage[variable.name].started >> variable.primes & 1u))
+            continue;
+        const hp_usage *usage = &survey->usage[statement->name];
+        statement->implies =
+            usage->is_used || usage->is_offered ? HP_IMPLIES_START_TOO : HP_IMPLIES_START;
+        statement->subject = variable;
+    }
+}
+
+static bool is_candidate(const hp_statement *statement) {
+    return statement->implies == HP_IMPLIES_START || statement->implies == HP_IMPLIES_START_TOO;
+}
+
+/* A candidate that any statement but a start uses is an ordinary name, and so are those that it
+ * uses in turn. `waiting` has room for the number of each statement. */
+static void unmark_used(const hp_survey *survey, int *waiting) {
+    hp_syntax *syntax = survey->syntax;
+    int count = 0;
+    for (int i = 0; i < syntax->statement_count; i++) {
+        const hp_statement *statement = &syntax->statements[i];
+        if (statement->kind != HP_STATEMENT_START && statement->kind != HP_STATEMENT_PROBE &&
+            !is_candidate(statement))
+            waiting[count++] = i;
+    }
+    while (count > 0) {
+        const hp_statement *user = &syntax->statements[waiting[--count]];
+        for (int k = user->first_item; k < user->end_item; k++) {
+            const hp_item *item = &syntax->items[k];
+            const hp_statement *used =
+                item->kind == HP_ITEM_NAME ? survey->usage[item->token->name].definition : NULL;
+            if (used && is_candidate(used)) {
+                waiting[count] = (int)(used - syntax->statements);
+                syntax->statements[waiting[count++]].implies = HP_IMPLIES_NOTHING;
+            }
+        }
+    }
+}
+
+hp_status hp_imply_starts(hp_survey *survey) {
+    int *waiting = calloc((size_t)survey->syntax->statement_count + 1, sizeof *waiting);
+    if (!waiting)
+        return hp_fail_memory(&survey->mistake->error, "the equations");
+    note_starts(survey);
+    mark_candidates(survey);
+    unmark_used(survey, waiting);
+    free(waiting);
+    return HP_OK;
+}
