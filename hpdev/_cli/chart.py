@@ -14,10 +14,11 @@ from .._errors import DeviceError, EquationError
 from .._kinds import FUNCTIONS
 from .._orbit import OrbitChart
 from .._system import System
+from .finished import check_apart_from_checkpoint, check_shard
 from .messages import BadInput
 from .options import chart_keywords, check_kind, spell_as_options
-from .outputs import DATA_SUFFIX, check_output, deliver, is_picture
-from .picture import View, check_drawable, check_matplotlib
+from .outputs import DATA_SUFFIX, check_output, deliver
+from .picture import View, check_drawable, check_matplotlib, is_picture
 from .report import print_report, print_samples
 from .system import find_system, is_in_catalogue
 
@@ -30,7 +31,8 @@ def run_chart(options: argparse.Namespace) -> None:
         raise _locate(mistake, options.system) from None
     except (ValueError, TypeError) as problem:
         raise BadInput(spell_as_options(str(problem))) from None
-    deliver(chart, options.output, view)  # before any printing, which a closed pipe would end
+    # The files come before any printing, which a closed pipe would end.
+    deliver(chart, options.output, view, options.shard)
     if isinstance(chart, OrbitChart) and not options.output:
         print_samples(chart)
     else:
@@ -61,6 +63,9 @@ def _check_outputs(options: argparse.Namespace, view: View, points: int) -> None
         )
     for path in options.output:
         check_output(path, DATA_SUFFIX, None if is_in_catalogue(options.system) else options.system)
+        check_shard(path, options.shard)
+        if options.checkpoint:
+            check_apart_from_checkpoint(path, options.checkpoint)
     if view != View() and not any(map(is_picture, options.output)):
         given = "--show" if view.show is not None else "--threshold"
         raise BadInput(f"{given} chooses what to draw, and there is no picture: add -o chart.png")

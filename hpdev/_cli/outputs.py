@@ -10,15 +10,13 @@ from pathlib import Path
 
 from .._chart import Chart
 from .._files import PICTURE_SUFFIXES
+from .._overwriting import belongs_to_checkpoint
 from .._writing import write_whole
+from .finished import Shard, check_failure, note_on
 from .messages import BadInput, Failure, reason_for
-from .picture import View, render
+from .picture import View, is_picture, render
 
 DATA_SUFFIX = ".npz"
-
-
-def is_picture(path: str) -> bool:
-    return Path(path).suffix.lower() in PICTURE_SUFFIXES
 
 
 def check_output(path: str, data_suffix: str, equation_file: str | None = None) -> None:
@@ -38,6 +36,8 @@ def check_output(path: str, data_suffix: str, equation_file: str | None = None) 
 def _obstacle_in_file(path: str, equation_file: str | None) -> str | None:
     if os.path.isdir(path) or path.endswith(os.sep):
         return "it names a folder, not a file"
+    if belongs_to_checkpoint(Path(path)):
+        return "it belongs to a checkpoint"
     try:
         mode = os.stat(path).st_mode
     except FileNotFoundError:
@@ -62,13 +62,13 @@ def _obstacle_in_folder(path: str) -> str | None:
     return None
 
 
-def deliver(chart: Chart, paths: Sequence[str], view: View) -> None:
+def deliver(chart: Chart, paths: Sequence[str], view: View, shard: Shard) -> None:
     """Writes all the files that it can. If one fails, the error says where the results are."""
     written, problems = [], []
     try:
         for path in sorted(paths, key=is_picture):  # the data first: a picture can be made of them
             try:
-                _write(chart, path, view)
+                _write(chart, path, view, shard)
                 written.append(path)
             except Exception as problem:
                 problems.append(f"cannot write {path}: {reason_for(problem)}")
@@ -78,9 +78,11 @@ def deliver(chart: Chart, paths: Sequence[str], view: View) -> None:
         raise Failure("; ".join([*problems, _keep_results(chart, paths, written)]))
 
 
-def _write(chart: Chart, path: str, view: View) -> None:
+def _write(chart: Chart, path: str, view: View, shard: Shard) -> None:
+    check_failure(path, chart, shard)
     if is_picture(path):
-        picture = render(chart, path, view)  # first, so that a kill meanwhile leaves no draft
+        # It is drawn first, so that a kill meanwhile leaves no draft.
+        picture = render(chart, path, view, note_on(chart, shard))
         write_whole(Path(path), lambda file: file.write(picture))
     else:
         chart.save(path)

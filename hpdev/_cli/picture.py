@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 from .._chart import Chart
+from .._files import PICTURE_SUFFIXES
 from .messages import BadInput, Failure
 from .options import spell_as_options
 
@@ -24,6 +25,10 @@ class View(NamedTuple):
 
     show: Any = None
     threshold: float | None = None
+
+
+def is_picture(path: str) -> bool:
+    return Path(path).suffix.lower() in PICTURE_SUFFIXES
 
 
 def check_matplotlib(data_suffix: str) -> None:
@@ -51,12 +56,12 @@ def check_drawable(
             raise BadInput(f"cannot draw {path}: {spell_as_options(reason)}") from None
 
 
-def render(chart: Chart, path: str, view: View) -> bytes:
+def render(chart: Chart, path: str, view: View, note: str | None = None) -> bytes:
     is_solid = isinstance(view.show, tuple) and len(view.show) == 3
     keywords = {name: value for name, value in view._asdict().items() if value is not None}
     ax = new_axes("3d" if is_solid else None)
     chart.plot(ax, **keywords)
-    return encode(ax, path, _dpi(chart))
+    return encode(ax, path, _dpi(chart), note)
 
 
 def new_axes(projection: str | None = None) -> "Axes":
@@ -65,12 +70,19 @@ def new_axes(projection: str | None = None) -> "Axes":
     return Figure(layout="constrained").add_subplot(projection=projection)
 
 
-def encode(ax: "Axes", path: str, dpi: int) -> bytes:
-    """The whole figure, in the format that the path's suffix names."""
-    picture = io.BytesIO()
+def encode(ax: "Axes", path: str, dpi: int, note: str | None = None) -> bytes:
+    """The whole figure, in the format that the path's suffix names, with a note in its metadata."""
+    picture, suffix = io.BytesIO(), Path(path).suffix[1:].lower()
     figure = cast("Figure", ax.figure)
-    figure.savefig(picture, format=Path(path).suffix[1:].lower(), dpi=dpi)
+    figure.savefig(picture, format=suffix, dpi=dpi, **(_metadata(note, suffix) if note else {}))
     return picture.getvalue()
+
+
+def _metadata(note: str, suffix: str) -> dict[str, Any]:
+    """The keywords of savefig() that keep a note. Only Pillow can write one into a JPEG."""
+    if suffix in ("jpg", "jpeg"):
+        return {"pil_kwargs": {"comment": note}}
+    return {"metadata": {"Creator": note}}
 
 
 def _dpi(chart: Chart) -> int:

@@ -9,8 +9,8 @@ from .._tune_result import TuneResult
 from .._writing import write_whole
 from .messages import reason_for
 from .options import add_output_option
-from .outputs import check_output, is_picture
-from .picture import LEAST_DPI, check_matplotlib, encode, new_axes
+from .outputs import check_output
+from .picture import LEAST_DPI, check_matplotlib, encode, is_picture, new_axes
 
 DATA_SUFFIX = ".csv"
 

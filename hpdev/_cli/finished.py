@@ -1,0 +1,63 @@
+"""Keeps -o from putting less in the place of finished work."""
+
+import os
+from pathlib import Path
+
+import numpy as np
+
+from .._chart import Chart
+from .._checkpoint import MANIFEST
+from .._enums import Status
+from .._overwriting import saved_status
+from .._writing import as_path
+from .messages import BadInput
+from .picture import is_picture
+
+Shard = tuple[int, int] | None
+REMEDY = "choose another name, or delete that file"
+FAILED = "hpdev chart in which no point is OK."
+
+
+def check_apart_from_checkpoint(path: str, checkpoint: str) -> None:
+    """The run may be about to make its checkpoint, so there may be nothing to look at yet."""
+    folder, target = Path(os.path.realpath(as_path(checkpoint))), Path(os.path.realpath(path))
+    if target in (folder, *folder.parents, folder / MANIFEST):
+        raise BadInput(f"cannot write {path}: the checkpoint needs that name: choose another")
+
+
+def check_shard(path: str, shard: Shard) -> None:
+    """Refuses what is known before the work. Saving compares the points themselves."""
+    if (note := _note_of_shard(shard)) is None or not os.path.exists(path):
+        return
+    if is_picture(path):
+        if not _has_note(path, note):
+            raise BadInput(f"cannot write {path}: one shard would replace a picture: {REMEDY}")
+    elif (saved := saved_status(Path(path))) is not None and np.all(saved != Status.PENDING):
+        raise BadInput(f"cannot write {path}: one shard would replace a finished chart: {REMEDY}")
+
+
+def check_failure(path: str, chart: Chart, shard: Shard) -> None:
+    """Raises ValueError if a chart in which every point failed would replace a better one."""
+    if np.any(chart.status == Status.OK) or not os.path.exists(path):
+        return
+    if is_picture(path):
+        is_better = not _has_note(path, _note_of_shard(shard) or FAILED)
+    else:
+        saved = saved_status(Path(path))
+        is_better = saved is not None and bool(np.any(saved == Status.OK))
+    if is_better:
+        raise ValueError(f"no point is OK, so the earlier file is kept: {REMEDY}")
+
+
+def note_on(chart: Chart, shard: Shard) -> str | None:
+    """What a picture of less than a whole chart says in its metadata, as its pixels cannot tell."""
+    return _note_of_shard(shard) or (None if np.any(chart.status == Status.OK) else FAILED)
+
+
+def _note_of_shard(shard: Shard) -> str | None:
+    return f"hpdev chart of shard {shard[0]} of {shard[1]}." if shard and shard[1] > 1 else None
+
+
+def _has_note(picture: str, note: str) -> bool:
+    """Each of the formats keeps its metadata as plain text."""
+    return note.encode() in Path(picture).read_bytes()
