@@ -118,13 +118,17 @@ class Chart(ABC):
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the chart to an ``.npz`` file, which ``hpdev.load`` reads.
 
-        The file has exactly this name, and appears whole or not at all.
+        The file has exactly this name, and appears whole or not at all. It never replaces a file of
+        a checkpoint, and a chart with PENDING points does not replace one that has them computed:
+        both raise ``ValueError``.
         """
         from ._files import Contents, write_chart  # not at the top: zipfile is slow to import
+        from ._overwriting import keeping_finished_work
         from ._writing import as_file
 
         contents = Contents(self._kind, self.system, self.axes, self.settings, self._arrays)
-        write_chart(as_file(path), contents)
+        with keeping_finished_work(as_file(path), self.status):
+            write_chart(as_file(path), contents)
 
     def to_xarray(self) -> "xarray.Dataset":
         """Return the results as an ``xarray.Dataset``. It needs the extra ``hpdev[xarray]``.

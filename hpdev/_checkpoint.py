@@ -204,7 +204,7 @@ def _describe(run: Contents) -> dict[str, str]:
     swept = {name for key in run.axes for name in names_of(key)}
     facts = {
         "the kind of chart": run.kind,
-        "the equations": [system._is_map, lines],
+        "the equations": [system._is_map, lines] + ["literal"] * system._is_literal,
         "the parameters": {
             name: value for name, value in system.params.items() if name not in swept
         },

@@ -76,6 +76,8 @@ def make_grid(
 ) -> Grid:
     if not isinstance(system, System):
         raise TypeError(f"system must be an hpdev.ODE or hpdev.Map, not {type(system).__name__}")
+    if isinstance(sweep, Mapping):
+        system = system._with_parameters(name for key in sweep for name in names_of(key))
     axes, fixed = _read_sweep(system, {} if sweep is None else sweep)
     if isinstance(x0, Mapping):
         system, x0 = system.replace(x0=x0), None

@@ -26,7 +26,7 @@ class Probes(NamedTuple):
         sources = tuple(None if text is None else _utf8(text) for text in texts.values())
         offered = tuple(map(_utf8, system.params))
         return _core.system_parse(
-            _utf8(system.text), system._is_map, offered, (sources, tuple(texts))
+            _utf8(system.text), system._is_map, offered, (sources, tuple(texts)), system._is_literal
         )
 
 

@@ -63,15 +63,15 @@ static hp_status refuse_circle(const resolver *r, const hp_statement *needed, in
 /* Pushes a name's value, or begins the statement that gives it. */
 static hp_status push_name(resolver *r, const hp_token *token) {
     const hp_binding *binding = &r->scope->bindings[token->name];
-    const int order = binding->role == HP_ROLE_VARIABLE ? binding->definition->primes : 0;
-    if (binding->role == HP_ROLE_UNKNOWN || token->primes > order) {
+    const int order = binding->meaning == HP_MEANS_VARIABLE ? binding->definition->primes : 0;
+    if (binding->meaning == HP_MEANS_NOTHING || token->primes > order) {
         hp_scope_explain_unknown(r->scope, token);
         return HP_ERROR_EQUATION;
     }
-    if (binding->role == HP_ROLE_RESERVED)
+    if (binding->meaning == HP_MEANS_RESERVED)
         push(r, token->name == HP_NAME_PI ? hp_number(r->graph, M_PI)
                                           : hp_leaf(r->graph, HP_OP_TIME, 0));
-    else if (binding->role == HP_ROLE_PARAMETER)
+    else if (binding->meaning == HP_MEANS_PARAMETER)
         push(r, hp_leaf(r->graph, HP_OP_PARAMETER, binding->index));
     else if (token->primes < order)
         push(r, hp_leaf(r->graph, HP_OP_VARIABLE, binding->index + token->primes));
@@ -182,7 +182,7 @@ static hp_status check_setting(const resolver *r, const hp_statement *statement,
 
 static hp_status set_start_or_period(resolver *r, const hp_statement *statement, hp_id value) {
     const hp_binding *binding = &r->scope->bindings[statement->name];
-    if (binding->role != HP_ROLE_VARIABLE || statement->primes >= binding->definition->primes) {
+    if (binding->meaning != HP_MEANS_VARIABLE || statement->primes >= binding->definition->primes) {
         hp_scope_explain_no_variable(r->scope, statement);
         return HP_ERROR_EQUATION;
     }
@@ -228,11 +228,11 @@ static hp_status check_implied_rate(resolver *r, const hp_statement *definition,
     const hp_primed_name rate = definition->subject;
     const hp_binding *stem = &r->scope->bindings[rate.name];
     bool agrees = true;
-    if (stem->role == HP_ROLE_PARAMETER || stem->role == HP_ROLE_EXPRESSION) {
+    if (stem->meaning == HP_MEANS_PARAMETER || stem->meaning == HP_MEANS_EXPRESSION) {
         hp_id quantity;
         HP_TRY(evaluate(r, stem->definition, &quantity));
         agrees = hp_graph_level(r->graph, quantity) > HP_LEVEL_CONSTANT;
-    } else if (stem->role == HP_ROLE_VARIABLE && rate.primes <= stem->definition->primes) {
+    } else if (stem->meaning == HP_MEANS_VARIABLE && rate.primes <= stem->definition->primes) {
         agrees = value == r->scope->system->sides[stem->index + rate.primes - 1];
     }
     if (agrees)
@@ -243,13 +243,13 @@ static hp_status check_implied_rate(resolver *r, const hp_statement *definition,
 
 static hp_status set_definition(resolver *r, const hp_statement *definition, hp_id value) {
     const hp_binding *binding = &r->scope->bindings[definition->name];
-    if (binding->role == HP_ROLE_PARAMETER)
+    if (binding->meaning == HP_MEANS_PARAMETER)
         r->scope->system->defaults[binding->index] = r->graph->nodes[value].value;
     if (definition->implies == HP_IMPLIES_NOTHING)
         return HP_OK;
     if (definition->implies == HP_IMPLIES_RATE)
         return check_implied_rate(r, definition, value);
-    if (binding->role == HP_ROLE_PARAMETER)
+    if (binding->meaning == HP_MEANS_PARAMETER)
         value = hp_leaf(r->graph, HP_OP_PARAMETER, binding->index);
     return set_implied_start(r, definition, value);
 }

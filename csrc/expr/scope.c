@@ -8,7 +8,7 @@ static void list_name(hp_scope *scope, hp_name_list list, int name, int primes) 
 }
 
 static void add_parameter(hp_scope *scope, int name) {
-    scope->bindings[name].role = HP_ROLE_PARAMETER;
+    scope->bindings[name].meaning = HP_MEANS_PARAMETER;
     scope->bindings[name].index = scope->system->shape.parameters++;
     list_name(scope, HP_PARAMETER_NAMES, name, 0);
 }
@@ -20,7 +20,7 @@ static hp_status add_variables(hp_scope *scope, const hp_statement *equation) {
         return hp_refuse(scope->mistake, equation->offset, "the system has more than %d variables",
                          HP_MAX_VARIABLES);
     }
-    scope->bindings[equation->name].role = HP_ROLE_VARIABLE;
+    scope->bindings[equation->name].meaning = HP_MEANS_VARIABLE;
     scope->bindings[equation->name].index = *count;
     *count += equation->primes;
     for (int primes = 0; primes < equation->primes; primes++)
@@ -31,9 +31,9 @@ static hp_status add_variables(hp_scope *scope, const hp_statement *equation) {
 static hp_status check_first_definition(hp_scope *scope, const hp_statement *statement) {
     const hp_binding *binding = &scope->bindings[statement->name];
     const hp_label name = hp_scope_label(scope, statement->name, 0);
-    if (binding->role == HP_ROLE_UNKNOWN)
+    if (binding->meaning == HP_MEANS_NOTHING)
         return HP_OK;
-    if (binding->role == HP_ROLE_RESERVED) {
+    if (binding->meaning == HP_MEANS_RESERVED) {
         hp_mistake_hint(scope->mistake, "t is time and pi is 3.14159...; choose another name");
         return hp_refuse(scope->mistake, statement->offset, "%s is reserved", name.text);
     }
@@ -55,7 +55,7 @@ static hp_status declare(hp_scope *scope, const hp_statement *statement) {
     if (statement->kind == HP_STATEMENT_EQUATION)
         return add_variables(scope, statement);
     if (hp_mentions_names(scope->syntax, statement) || statement->implies == HP_IMPLIES_START) {
-        scope->bindings[statement->name].role = HP_ROLE_EXPRESSION;
+        scope->bindings[statement->name].meaning = HP_MEANS_EXPRESSION;
         list_name(scope, HP_EXPRESSION_NAMES, statement->name, 0);
     } else {
         add_parameter(scope, statement->name);
@@ -71,12 +71,12 @@ static hp_status adopt(hp_scope *scope, const char *const *offered, int count) {
         const int name = hp_names_intern(&syntax->names, offered[i]);
         if (name < 0)
             return hp_fail_memory(&scope->mistake->error, "the equations");
-        if (scope->bindings[name].role == HP_ROLE_UNKNOWN)
-            scope->bindings[name].role = HP_ROLE_OFFERED;
+        if (scope->bindings[name].meaning == HP_MEANS_NOTHING)
+            scope->bindings[name].meaning = HP_MEANS_OFFERED;
     }
     for (const hp_item *item = syntax->items; item < syntax->items + syntax->item_count; item++)
         if (item->kind == HP_ITEM_NAME &&
-            scope->bindings[item->token->name].role == HP_ROLE_OFFERED)
+            scope->bindings[item->token->name].meaning == HP_MEANS_OFFERED)
             add_parameter(scope, item->token->name);
     return HP_OK;
 }
@@ -87,7 +87,7 @@ hp_status hp_scope_declare(hp_scope *scope, const char *const *offered, int offe
         calloc((size_t)syntax->names.count + (size_t)offered_count, sizeof *scope->bindings);
     if (!scope->bindings)
         return hp_fail_memory(&scope->mistake->error, "the equations");
-    scope->bindings[HP_NAME_TIME].role = scope->bindings[HP_NAME_PI].role = HP_ROLE_RESERVED;
+    scope->bindings[HP_NAME_TIME].meaning = scope->bindings[HP_NAME_PI].meaning = HP_MEANS_RESERVED;
     for (int i = 0; i < syntax->statement_count; i++)
         HP_TRY(declare(scope, &syntax->statements[i]));
     if (scope->system->shape.variables == 0) {

@@ -6,16 +6,16 @@
 #include "expr/syntax.h"
 
 typedef enum {
-    HP_ROLE_UNKNOWN,
-    HP_ROLE_RESERVED,
-    HP_ROLE_OFFERED, /* the caller has a value for it, and the text has no use */
-    HP_ROLE_VARIABLE,
-    HP_ROLE_PARAMETER,
-    HP_ROLE_EXPRESSION,
-} hp_role;
+    HP_MEANS_NOTHING,
+    HP_MEANS_RESERVED,
+    HP_MEANS_OFFERED, /* the caller has a value for it, and the text has no use */
+    HP_MEANS_VARIABLE,
+    HP_MEANS_PARAMETER,
+    HP_MEANS_EXPRESSION,
+} hp_meaning;
 
 typedef struct {
-    hp_role role;
+    hp_meaning meaning;
     int index;                      /* among the variables or the parameters */
     const hp_statement *definition; /* its primes are a variable's order */
 } hp_binding;

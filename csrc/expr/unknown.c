@@ -11,9 +11,9 @@ static const char *spelling_of(const hp_scope *scope, int name) {
     return hp_names_spelling(&scope->syntax->names, name);
 }
 
-static hp_role role_of(const hp_scope *scope, const char *spelling) {
+static hp_meaning role_of(const hp_scope *scope, const char *spelling) {
     const int name = hp_names_find(&scope->syntax->names, spelling);
-    return name < 0 ? HP_ROLE_UNKNOWN : scope->bindings[name].role;
+    return name < 0 ? HP_MEANS_NOTHING : scope->bindings[name].meaning;
 }
 
 /* Sets the hint to the nearest name, if one is near, and then the advice. */
@@ -27,8 +27,9 @@ static void suggest(const hp_scope *scope, const hp_nearest *nearest, const char
 static hp_nearest nearest_name(const hp_scope *scope, int name, bool variables_only) {
     hp_nearest nearest = {.typed = spelling_of(scope, name)};
     for (int other = scope->syntax->names.count - 1; other >= 0; other--) {
-        const hp_role role = scope->bindings[other].role;
-        if (other != name && (variables_only ? role == HP_ROLE_VARIABLE : role != HP_ROLE_UNKNOWN))
+        const hp_meaning meaning = scope->bindings[other].meaning;
+        if (other != name &&
+            (variables_only ? meaning == HP_MEANS_VARIABLE : meaning != HP_MEANS_NOTHING))
             hp_nearest_offer(&nearest, spelling_of(scope, other));
     }
     return nearest;
@@ -75,7 +76,7 @@ static bool suggest_notation(const hp_scope *scope, const hp_token *token) {
     if (hp_op_find_function(name, &op))
         hp_mistake_hint(scope->mistake, "the function takes parentheses: %s(x)", name);
     else if (name[0] == 'd' && token[1].kind == HP_TOKEN_DIVIDE &&
-             role_of(scope, name + 1) == HP_ROLE_VARIABLE)
+             role_of(scope, name + 1) == HP_MEANS_VARIABLE)
         hp_mistake_hint(
             scope->mistake, "on a right side, write %s for the derivative",
             hp_scope_label(scope, hp_names_find(&scope->syntax->names, name + 1), 1).text);
@@ -89,7 +90,7 @@ static bool suggest_notation(const hp_scope *scope, const hp_token *token) {
 static void explain_prime(const hp_scope *scope, const hp_token *token) {
     const hp_binding *binding = &scope->bindings[token->name];
     const hp_label name = hp_scope_label(scope, token->name, 0);
-    if (binding->role == HP_ROLE_VARIABLE)
+    if (binding->meaning == HP_MEANS_VARIABLE)
         hp_mistake_hint(scope->mistake, "the equation of %s goes up to %s", name.text,
                         hp_scope_label(scope, token->name, binding->definition->primes).text);
     else
@@ -99,7 +100,7 @@ static void explain_prime(const hp_scope *scope, const hp_token *token) {
 
 void hp_scope_explain_unknown(const hp_scope *scope, const hp_token *token) {
     const hp_label name = hp_scope_label(scope, token->name, token->primes);
-    if (scope->bindings[token->name].role != HP_ROLE_UNKNOWN) {
+    if (scope->bindings[token->name].meaning != HP_MEANS_NOTHING) {
         explain_prime(scope, token);
     } else if (!suggest_notation(scope, token) && !suggest_equation(scope, token->name) &&
                !suggest_product(scope, name)) {
@@ -166,15 +167,16 @@ static bool is_index(const hp_scope *scope, const hp_token *first) {
     if (first->kind == HP_TOKEN_NUMBER)
         return first[1].kind == HP_TOKEN_CLOSE;
     return first->kind == HP_TOKEN_NAME &&
-           (first->name == HP_NAME_TIME || scope->bindings[first->name].role == HP_ROLE_UNKNOWN);
+           (first->name == HP_NAME_TIME ||
+            scope->bindings[first->name].meaning == HP_MEANS_NOTHING);
 }
 
 void hp_scope_explain_false_call(const hp_scope *scope, const hp_token *token) {
-    const hp_role role = scope->bindings[token->name].role;
+    const hp_meaning meaning = scope->bindings[token->name].meaning;
     const hp_label name = hp_scope_label(scope, token->name, token->primes);
-    if (role == HP_ROLE_UNKNOWN) {
+    if (meaning == HP_MEANS_NOTHING) {
         explain_unknown_function(scope, token);
-    } else if (role == HP_ROLE_VARIABLE && is_index(scope, token + 2)) {
+    } else if (meaning == HP_MEANS_VARIABLE && is_index(scope, token + 2)) {
         hp_mistake_hint(scope->mistake,
                         "write %s alone for its present value (there are no delays), or %s*(...) "
                         "for a product",
@@ -190,7 +192,7 @@ void hp_scope_explain_false_call(const hp_scope *scope, const hp_token *token) {
 
 void hp_scope_explain_no_variable(const hp_scope *scope, const hp_statement *statement) {
     const hp_nearest nearest = nearest_name(scope, statement->name, true);
-    if (scope->bindings[statement->name].role == HP_ROLE_VARIABLE)
+    if (scope->bindings[statement->name].meaning == HP_MEANS_VARIABLE)
         hp_mistake_hint(scope->mistake,
                         "a variable has fewer primes than its equation's left side");
     else if (!suggest_equation(scope, statement->name))
@@ -205,7 +207,7 @@ void hp_scope_explain_lost_equation(const hp_scope *scope, const hp_statement *d
     const hp_label name = hp_scope_label(scope, definition->name, 0);
     const hp_label stem = hp_scope_label(scope, rate.name, 0);
     const hp_label primed = hp_scope_label(scope, rate.name, rate.primes);
-    const bool is_variable = scope->bindings[rate.name].role == HP_ROLE_VARIABLE;
+    const bool is_variable = scope->bindings[rate.name].meaning == HP_MEANS_VARIABLE;
     if (is_variable)
         hp_mistake_hint(scope->mistake,
                         "remove one of the two; to observe the derivative, write %s = %s",

@@ -4,12 +4,11 @@ import contextlib
 import math
 from collections.abc import Mapping
 
-import numpy as np
-
-from .. import _core, systems
+from .. import systems
 from .._errors import EquationError
+from .._parsing import parse
 from .._probes import Probes
-from .._system import System, _utf8
+from .._system import System
 
 
 def catalogue_name(system: System) -> str | None:
@@ -32,7 +31,7 @@ def rewritten(old: System, text: str) -> System:
     system = type(old)(text, params=kept)
     # A start may be an expression in parameters, so both texts are read with the same values.
     alike = {name: system.params.get(name, value) for name, value in old.params.items()}
-    typed_before = _starts_in(type(old)(old.text, params=alike))
+    typed_before = _starts_in(old._with(_starts={}).replace(params=alike))
     starts = {
         name: old._starts[name]
         for name, value in _starts_in(system).items()
@@ -58,9 +57,7 @@ def typed_params(system: System) -> dict[str, float]:
 
 def _values_in(old: System, text: str) -> dict[str, float]:
     """The parameters that a text defines, and NaN for those of the old system that it only uses."""
-    handle = _core.system_parse(_utf8(text), old._is_map, tuple(map(_utf8, old.params)))
-    _, names, _, _, values, _ = _core.system_describe(handle)
-    return dict(zip(names.split(), np.frombuffer(values).tolist(), strict=True))
+    return parse(text, old._is_map, old.params, old._is_literal and text == old.text).params
 
 
 def _starts_in(system: System) -> dict[str, float]:
