@@ -13,6 +13,7 @@ from ._errors import (
     DeviceError,
     DiscontinuityWarning,
     EquationError,
+    FailedChartWarning,
     IllConditionedWarning,
     SingularMatrixError,
 )
@@ -38,6 +39,7 @@ __all__ = [
     "DeviceError",
     "DiscontinuityWarning",
     "EquationError",
+    "FailedChartWarning",
     "IllConditionedWarning",
     "Map",
     "Regime",

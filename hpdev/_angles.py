@@ -13,9 +13,10 @@ from ._chart_table import shares, spread
 from ._choice import Devices
 from ._display import Row
 from ._grid import Axes, AxisName, Starts, Sweep, make_grid
+from ._pace import started_at, time_unit, usual_tail
 from ._probes import Expression
 from ._request import Analysis, compute, with_shared_docs
-from ._settings import TOLERANCE_FOR_MEANS, Common, Folder, bounded_count, make_run
+from ._settings import TOLERANCE_FOR_MEANS, Common, Folder, bounded_count, make_run, with_checkpoints_defaults
 from ._sweep import Arrays, Layout
 from ._system import System
 from ._text import listing
@@ -23,7 +24,7 @@ from ._text import listing
 if TYPE_CHECKING:
     import matplotlib.axes
 
-FLOW_TAIL, MAP_TAIL = 100, 500
+USUAL_STEP = 0.05  # of a flow, in its own unit of time; it sizes the memory of a tail
 MOST_BINS = 10_000
 
 
@@ -72,24 +73,23 @@ class AngleChart(Chart):
             "exponents": ((len(system.variables),), real),
             "converged": ((), "bool"),
             "histogram": ((settings["bins"] or 0,), real),
+            "splitting": ((), "bool"),
+            "undamped": ((), "bool"),
         }
 
     def pseudohyperbolic(self, threshold: float, zero: float = 0) -> NDArray[np.bool_]:
         """Return where the attractor passes the test at this threshold, in radians.
 
         The point has converged, its angle is above the threshold, its first ``split`` exponents
-        sum above ``zero``, and the next is below ``-zero``. The minimum falls with the length of
-        the run, so state both with a verdict. On a cycle that is barely stable the sum can be
-        positive by chance; ``zero=2 / time`` leaves those out.
+        have a positive sum, and the next is negative. These signs take the evidence that a regime
+        does, so a cycle never passes; ``zero`` asks for that margin beside it. The minimum falls
+        with the length of the run, so state both with a verdict.
         """
         threshold, zero = not_negative("threshold", threshold), not_negative("zero", zero)
-        return np.asarray(self.converged & (self.angle > threshold) & self._has_splitting(zero))
-
-    def _has_splitting(self, zero: float) -> NDArray[np.bool_]:
-        """Whether one subspace expands volumes, and the other contracts."""
         split = self.settings["split"]
         expands = self.exponents[..., :split].sum(axis=-1) > zero
-        return np.asarray(expands & (self.exponents[..., split] < -zero))
+        has_splitting = self._arrays["splitting"] & expands & (self.exponents[..., split] < -zero)
+        return np.asarray(self.converged & (self.angle > threshold) & has_splitting)
 
     def plot(
         self,
@@ -166,7 +166,7 @@ def angles(
     dt: float | None = None,
     dtype: DTypeLike = np.float64,
     x0: Starts | None = None,
-    bound: float = 1e6,
+    bound: float | None = None,
     max_steps: int | None = None,
     observe: Mapping[str, Expression] | None = None,
     inherit: AxisName | None = None,
@@ -188,14 +188,15 @@ def angles(
         The dimension of the expanding subspace, from 1 to n - 1, which is the default. A flow's
         own direction counts.
     tail : float, optional
-        The time in which each subspace settles before it is measured: 100 for a flow, and 500 for
-        a map. It needs 36 over the gap between the exponents at the split. The run goes on for
+        The time in which each subspace settles before it is measured. By default it follows the
+        system's time scale: near 1, it is 100 for a flow and 500 for a map. It needs 36 over the gap between the exponents at the split. The run goes on for
         this long after ``time``, and a shorter ``transient`` is extended to it.
     bins : int, optional
         Gives each point a histogram of the angle, with this many bins.
     {time, transient}
     tol : float, optional
-        The error allowed in one adaptive step, 1e-5 by default.
+        The error allowed in one adaptive step, relative to each variable's own size and range:
+        1e-5 by default, and 1e-10 (in float32, 1e-7) for a flow without damping.
     {common}
 
     Notes
@@ -206,13 +207,16 @@ def angles(
     """
     common = Common.among(locals())
     grid = make_grid(system, sweep, x0, inherit)
-    usual_tail = MAP_TAIL if system._is_map else FLOW_TAIL
-    run = make_run(system, common, TOLERANCE_FOR_MEANS, tail=usual_tail if tail is None else tail)
+    tail = with_checkpoints_defaults(locals())["tail"]
+    started = started_at(system, x0)
+    tail = usual_tail(started) if tail is None else tail
+    run = make_run(system, common, TOLERANCE_FOR_MEANS, tail=tail)
     split = _read_split(system, split)
     bins = None if bins is None else bounded_count("bins", bins, most=MOST_BINS)
     warn_of_jumps(grid.system)
+    step = USUAL_STEP * time_unit(started) if run.tol else 0
     settings = {"split": split, "tail": run.tail, "bins": bins}
-    own = Analysis(settings, [split, bins or 0], vectors=len(system.variables))
+    own = Analysis(settings, [split, bins or 0, step], vectors=len(system.variables))
     return compute(AngleChart, grid, run, common, own)
 
 

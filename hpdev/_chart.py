@@ -100,7 +100,9 @@ class Chart(ABC):
         }
 
     def _completed(self) -> Self:
-        """With the arrays that follow from those that the core has filled."""
+        """With the settings that the results have decided."""
+        if "undamped" in self._arrays and self._arrays["undamped"].any():
+            self.settings["tol"] = None  # these points took a tighter one than the others
         return self
 
     @abstractmethod

@@ -1,5 +1,6 @@
 """A folder of finished tiles. docs/long-runs.md describes its format."""
 
+import contextlib
 import errno
 import hashlib
 import json
@@ -17,13 +18,14 @@ from ._archive import open_archive
 from ._arguments import whole_number
 from ._files import Contents, parse_header, read_chart, reading, write_chart
 from ._grid import names_of
+from ._migrations import ADDED_RESULTS, add_results
+from ._pace import usual_lengths
 from ._separatrix import Separatrix
-from ._settings import usual_lengths
 from ._sweep import Arrays, Layout, bytes_per_point
 from ._tiles import Tiles
 from ._writing import as_path, write_whole
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MANIFEST, ENTRY = "checkpoint.npz", "checkpoint"
 DIGEST_BYTES = hashlib.sha256().digest_size
 MOST_PREFIX_BYTES = 1 << 16  # of a tile: its digest, and the ids of its devices
@@ -34,16 +36,17 @@ class Checkpoint:
     """It takes no locks. A file appears whole, and any copy of a tile is as good as another."""
 
     def __init__(self, folder: Path, manifest: Contents, tiles: Tiles, layout: Layout) -> None:
-        """The tiles take the size that the folder has, and hold some of the layout's arrays."""
+        """The tiles take the size that the folder has. Those that format 1 wrote lack some arrays."""
         facts = parse_header(manifest.arrays[ENTRY], FORMAT_VERSION)
         with reading(MANIFEST):
             if not re.fullmatch(f"[0-9a-f]{{{NAME_DIGITS}}}", facts["run"]):  # it goes into paths
                 raise ValueError("the run's name is not one that hpdev gives")
             self._folder, self._run = folder, facts["run"]
             self.tiles = replace(tiles, size=whole_number("tile", facts["tile"], least=1))
-            names = [name for name, _, _ in facts["arrays"]]
-            self._layout = {name: each for name, each in layout.items() if name in names}
-            if "status" not in names or facts["arrays"] != _list_arrays(self._layout):
+            lacking = ADDED_RESULTS.get(manifest.kind, ()) if facts["format"] == 1 else ()
+            self._manifest, self._layout = manifest, layout
+            self._first_layout = {name: layout[name] for name in layout if name not in lacking}
+            if facts["arrays"] != _list_arrays(self._first_layout):
                 raise ValueError("the arrays are not those of its settings")
 
     def _name(self, number: int) -> str:
@@ -88,14 +91,15 @@ class Checkpoint:
                 restored[number] = devices.decode(errors="replace").split(",")
         return restored
 
-    def _size(self, number: int) -> int:
-        return self.tiles.count_points([number]) * bytes_per_point(self._layout)
+    def _size(self, number: int, layout: Layout) -> int:
+        return self.tiles.count_points([number]) * bytes_per_point(layout)
 
     def _read(self, number: int) -> bytes | None:
         """None if it is damaged or unreadable."""
         path = self._folder / self._name(number)
+        most_bytes = self._size(number, self._layout) + MOST_PREFIX_BYTES
         try:
-            if not path.is_file() or path.stat().st_size > self._size(number) + MOST_PREFIX_BYTES:
+            if not path.is_file() or path.stat().st_size > most_bytes:
                 return None
             whole = path.read_bytes()
         except OSError:
@@ -104,14 +108,19 @@ class Checkpoint:
         return data if digest == self._digest(number, data) else None
 
     def _unpack(self, number: int, data: bytes) -> Arrays:
-        if len(data) != self._size(number):  # of a sound tile, so the fault is the manifest's
+        is_old = len(data) != self._size(number, self._layout)
+        layout = self._first_layout if is_old else self._layout
+        if len(data) != self._size(number, layout):  # of a sound tile, so the manifest is at fault
             cause = f"it does not fit the tile {self._name(number)}"
             raise _cannot_go_on(self._folder, _unreadable(cause))
         results, offset = {}, 0
-        for name, (own, dtype) in self._layout.items():
+        for name, (own, dtype) in layout.items():
             shape = (len(self.tiles.chains(number)), self.tiles.chain[0], *own)
             results[name] = np.frombuffer(data, dtype, math.prod(shape), offset).reshape(shape)
             offset += results[name].nbytes
+        if is_old:
+            kind, system, _, settings, _ = self._manifest
+            add_results(kind, system, settings, results)
         return results
 
 
@@ -125,12 +134,18 @@ def open_checkpoint(given: Any, run: Contents, tiles: Tiles, layout: Layout) -> 
         with reading("settings"):
             stored = _describe(manifest)
         _require_same(stored, _describe(run))
-        checkpoint = Checkpoint(folder, manifest, tiles, layout)
-        if checkpoint._layout.keys() != layout.keys():
-            raise ValueError(_unreadable("it leaves out some of the arrays"))
-        return checkpoint
+        return Checkpoint(folder, manifest, tiles, layout)
     except ValueError as problem:
         raise _cannot_go_on(folder, problem) from None
+
+
+def settings_of_format_1(given: Any) -> dict[str, Any]:
+    """Empty for any other folder. What is wrong with one is said when it is opened."""
+    with contextlib.suppress(ValueError, OSError, TypeError):
+        manifest = read_manifest(_as_folder(given))
+        if parse_header(manifest.arrays[ENTRY], FORMAT_VERSION)["format"] == 1:
+            return manifest.settings
+    return {}
 
 
 def read_manifest(folder: Path) -> Contents:

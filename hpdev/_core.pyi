@@ -130,6 +130,7 @@ def system_evaluate(
     jacobian: bool,
     /,
 ) -> None: ...
+def system_leading_variable(system: object, /) -> int: ...
 def system_start(system: object, parameters: _Doubles, out: _Doubles, /) -> None: ...
 def system_has_pulses(
     system: object, parameters: _Doubles, start: float, stop: float, /
@@ -161,6 +162,12 @@ def word_invariants(words: _Words, q: float, start: int, stop: int, out: _Double
 def measure_words(
     words: _Words, periods: _Array | None, complexities: _Doubles | None, /
 ) -> None: ...
+def find_separatrix(
+    system: object, parameters: _Doubles, separatrix: tuple[_Doubles, int], out: _Doubles, /
+) -> None: ...
+def run_pilot(
+    system: object, parameters: _Doubles, start: _Doubles, /
+) -> tuple[float, float, bool]: ...
 def interpret_spectra(
     exponents: _Array,
     motion: _Array,

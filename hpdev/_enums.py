@@ -11,11 +11,12 @@ class Status(IntEnum):
     OK : 0
         It ran to its end.
     ESCAPED : 1
-        A variable passed ``bound``.
+        The orbit ran away, or a variable passed the ``bound`` that was given.
     STALLED : 2
         It used up ``max_steps``, no step was short enough, or a word's next symbol never came.
     INVALID : 3
-        The equations or their derivatives gave NaN.
+        The equations or their derivatives gave NaN, or a variable came back from below the range of
+        numbers.
     NO_SADDLE : 4
         There is no separatrix to start on.
     PENDING : 5
@@ -36,15 +37,15 @@ class Regime(IntEnum):
     Attributes
     ----------
     UNDEFINED : 0
-        The point failed, or the exponents do not tell.
+        The point failed, or its run does not tell.
     EQUILIBRIUM : 1
-        A flow at rest.
+        A flow at rest, or on its way there.
     PERIODIC : 2
         A cycle. That includes a map's fixed point, and a flow that is locked to its forcing.
     QUASIPERIODIC : 3
         A torus, or a map's closed curve.
     CHAOTIC : 4
-        One exponent is positive.
+        One exponent is positive, and no second is known to be.
     HYPERCHAOTIC : 5
         Two or more are.
     """

@@ -58,6 +58,10 @@ class DiscontinuityWarning(RuntimeWarning):
     """A flow's right side jumps, and the exponents ignore the jump."""
 
 
+class FailedChartWarning(RuntimeWarning):
+    """No point of a chart is OK, or most have no regime. The message names a keyword to try."""
+
+
 def warn_caller(message: str, category: type[Warning] = RuntimeWarning) -> None:
     """A warning that points at the first line outside hpdev."""
     if listen := listener.get():

@@ -13,13 +13,14 @@ import numpy as np
 
 from ._archive import Archive, open_archive
 from ._grid import Axes, AxisName
+from ._migrations import add_results
 from ._separatrix import Separatrix
 from ._sweep import Arrays
 from ._system import System
 from ._version import __version__
 from ._writing import check_replaceable, write_whole
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 HEADER = "hpdev"
 PICTURE_SUFFIXES = {".png", ".jpg", ".jpeg", ".pdf", ".svg", ".eps"}
 
@@ -88,6 +89,9 @@ def read_chart(path: Path) -> Contents:
         if header["format"] == 1:
             _upgrade_from_format_1(settings, entries)
         settings |= {"inherit": _read_inherit(settings), "x0": _take_start(settings, entries)}
+    if header["format"] < 3 and "status" in entries:  # the head of a checkpoint has no results
+        with reading("results"):
+            add_results(kind, system, settings, entries)
     return Contents(kind, system, axes, settings, entries)
 
 
@@ -98,7 +102,7 @@ def reading(part: str) -> Iterator[None]:
         yield
     except KeyError as missing:
         raise ValueError(f"it lacks {missing}") from None
-    except (ValueError, TypeError, OverflowError, RecursionError) as problem:
+    except (ValueError, TypeError, ArithmeticError, IndexError, RecursionError) as problem:
         raise ValueError(f"there is a mistake in its {part}: {str(problem)[:500]}") from None
 
 

@@ -50,6 +50,20 @@ class Grid:
         x0 = self.x0
         return (x0._guess(self.system), x0.branch) if isinstance(x0, Separatrix) else None
 
+    def require_starts_within(self, bound: float | None) -> None:
+        """Those that the text computes from swept parameters are left to the kernel."""
+        if bound is None or 0 in self.shape or isinstance(self.x0, Separatrix):
+            return
+        system = self.system
+        swept = self.inputs()[len(system.params) :]
+        for name, own, given in zip(system.variables, system.x0, swept, strict=True):
+            values = np.asarray(own) if given is None else _without_repeats(given)
+            if name not in system._angles and (beyond := np.abs(values) > bound).any():
+                raise ValueError(
+                    f"{name} starts at {values[beyond].flat[0]:g}, which is beyond bound={bound:g}: "
+                    "raise bound=, or leave it out"
+                )
+
     def inputs(self) -> tuple[NDArray[np.float64] | None, ...]:
         """A view for each parameter, then for each start; None where the text gives the start."""
         variables = self.system.variables
@@ -65,6 +79,10 @@ class Grid:
             np.broadcast_to(np.asarray(values[name], float), self.shape) if name in values else None
             for name in (*self.system.params, *variables)
         )
+
+
+def _without_repeats(view: NDArray[np.float64]) -> NDArray[np.float64]:
+    return np.asarray(view[tuple(slice(None if stride else 1) for stride in view.strides)])
 
 
 def names_of(key: AxisName) -> tuple[str, ...]:

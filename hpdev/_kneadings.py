@@ -18,7 +18,7 @@ from ._devices import describe
 from ._display import Row
 from ._grid import AxisName, Starts, Sweep, make_grid, swept_starts
 from ._host_memory import require_room
-from ._probes import Expression, Probes, maxima_of_first_variable, read_expression, read_hits
+from ._probes import Expression, Probes, leading_variable, maxima_of_leading_variable, read_expression, read_hits
 from ._request import Analysis, compute, with_shared_docs
 from ._separatrix import Separatrix
 from ._settings import TOLERANCE_FOR_STATES, Common, Folder, bounded_count, make_run
@@ -213,7 +213,7 @@ def kneadings(
     dt: float | None = None,
     dtype: DTypeLike = np.float64,
     x0: Starts | None = None,
-    bound: float = 1e6,
+    bound: float | None = None,
     max_steps: int | None = None,
     observe: Mapping[str, Expression] | None = None,
     inherit: AxisName | None = None,
@@ -246,7 +246,8 @@ def kneadings(
     transient : float, optional
         The time before the first symbol, 0 by default.
     tol : float, optional
-        The error allowed in one adaptive step: 1e-9 by default, and 1e-6 in float32.
+        The error allowed in one adaptive step, relative to each variable's own size and range:
+        1e-9 by default, 1e-6 in float32, and a tenth of that for a flow without damping.
     {common}
 
     Notes
@@ -259,7 +260,8 @@ def kneadings(
     grid = make_grid(system, sweep, x0, inherit)
     keeps_own_start = not system._is_map and grid.x0 is None
     if keeps_own_start and x0 is None and not swept_starts(system, sweep):
-        grid, keeps_own_start = make_grid(system, sweep, Separatrix(), inherit), False
+        common = common._replace(x0=Separatrix())
+        grid, keeps_own_start = make_grid(system, sweep, common.x0, inherit), False
     common = common._replace(transient=0 if transient is None else transient)
     run = make_run(system, common, TOLERANCE_FOR_STATES, is_open=True)
     length, skip = bounded_count("length", length), bounded_count("skip", skip, least=0)
@@ -268,7 +270,7 @@ def kneadings(
     own = Analysis(
         {"length": length, "skip": skip, "section": rule.section, "symbol": rule.symbol},
         [length, skip, by_extremes],
-        probes=Probes(section=maxima_of_first_variable(system)) if by_extremes else rule,
+        probes=Probes(section=maxima_of_leading_variable(system)) if by_extremes else rule,
     )
     if keeps_own_start:
         own.settings["x0"] = {}  # as None would ask for a separatrix
@@ -287,6 +289,6 @@ def _read_rule(system: System, section: Expression, symbol: Expression) -> Probe
         rule.compile(system, None)
         raise ValueError(
             "symbol= needs section=, to say when a flow writes it: "
-            f"{maxima_of_first_variable(system)!r} takes the maxima of {system.variables[0]}"
+            f"{maxima_of_leading_variable(system)!r} takes the maxima of {leading_variable(system)}"
         )
     return rule

@@ -1,12 +1,11 @@
 """Charts of Lyapunov exponents."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from . import _core
 from ._arguments import not_negative, whole_number
 from ._cautions import warn_of_jumps
 from ._chart import Chart, Labelled, numbering
@@ -19,9 +18,10 @@ from ._host_memory import require_room
 from ._probes import Expression
 from ._request import Analysis, compute, with_shared_docs
 from ._settings import TOLERANCE_FOR_MEANS, Common, Folder, make_run
-from ._sweep import Arrays, Layout, by_point, pieces
+from ._sweep import Arrays, Layout
 from ._system import System
 from ._text import listing
+from ._threshold import interpret_spectra
 
 if TYPE_CHECKING:
     import matplotlib.axes
@@ -38,9 +38,11 @@ class LyapunovChart(Chart):
     error : array of the same shape
         Each exponent's standard error, from ten batch means.
     regime : int8 array of the grid's shape
-        As ``hpdev.Regime``; the same as ``classify(2 / time)``.
+        As ``hpdev.Regime``: a verdict on all that the run has shown, and UNDEFINED where it cannot
+        tell.
     dimension : array of the grid's shape
-        The Kaplan-Yorke dimension. NaN where ``count`` is too small to tell.
+        The Kaplan-Yorke dimension. It agrees with the regime, and is NaN where that is UNDEFINED or
+        ``count`` is too small to tell.
     status, final, observed, axes, system, settings
         As for every chart. ``lyapunov(c.system, c.axes, **c.settings)`` computes ``c`` again.
     """
@@ -64,37 +66,16 @@ class LyapunovChart(Chart):
             "motion": ((), "int8"),
             "regime": ((), "int8"),
             "dimension": ((), real),
+            "undamped": ((), "bool"),
         }
 
     def classify(self, zero: float) -> NDArray[np.int8]:
-        """Return the regimes again, with exponents within ``zero`` of 0 counted as zero."""
+        """Return regimes from the exponents alone, with those within ``zero`` of 0 as zero."""
         zero = not_negative("zero", zero)
         require_room(self.status.size, "the regimes")
         regime = np.empty(self.status.shape, np.int8)
-        self._interpret(zero, regime, None)
+        interpret_spectra(self.system, self.settings, self._arrays, zero, regime)
         return regime
-
-    def _completed(self) -> Self:
-        self._interpret(2 / self.settings["time"], self.regime, self.dimension)
-        return self
-
-    def _interpret(self, zero: float, regime: NDArray[Any], dimension: NDArray[Any] | None) -> None:
-        system, grid, count = self.system, self.status.shape, self.exponents.shape[-1]
-        is_autonomous_flow = not (system._is_map or system._is_forced)
-        exponents, motion = by_point(self.exponents, grid), by_point(self._arrays["motion"], grid)
-        for piece in pieces(len(motion), count):
-            _core.interpret_spectra(
-                exponents[piece],
-                motion[piece],
-                count,
-                len(system.variables),
-                is_autonomous_flow,
-                self.settings["transient"],
-                self.settings["time"],
-                zero,
-                by_point(regime, grid)[piece],
-                None if dimension is None else by_point(dimension, grid)[piece],
-            )
 
     def plot(
         self, ax: "matplotlib.axes.Axes | None" = None, show: int | str | None = None, **style: Any
@@ -161,7 +142,7 @@ def lyapunov(
     dt: float | None = None,
     dtype: DTypeLike = np.float64,
     x0: Starts | None = None,
-    bound: float = 1e6,
+    bound: float | None = None,
     max_steps: int | None = None,
     observe: Mapping[str, Expression] | None = None,
     inherit: AxisName | None = None,
@@ -180,7 +161,8 @@ def lyapunov(
         How many of the largest exponents; by default, all.
     {time, transient}
     tol : float, optional
-        The error allowed in one adaptive step, 1e-5 by default.
+        The error allowed in one adaptive step, relative to each variable's own size and range:
+        1e-5 by default, and 1e-10 (in float32, 1e-7) for a flow without damping.
     {common}
 
     Notes
@@ -194,7 +176,7 @@ def lyapunov(
     run = make_run(system, common, TOLERANCE_FOR_MEANS)
     count = _read_count(system, count)
     warn_of_jumps(grid.system)
-    own = Analysis({"count": count}, [count], vectors=count, derived=["regime", "dimension"])
+    own = Analysis({"count": count}, [count], vectors=count)
     return compute(LyapunovChart, grid, run, common, own)
 
 

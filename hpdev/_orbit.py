@@ -114,7 +114,7 @@ def orbit(
     dt: float | None = None,
     dtype: DTypeLike = np.float64,
     x0: Starts | None = None,
-    bound: float = 1e6,
+    bound: float | None = None,
     max_steps: int | None = None,
     observe: Mapping[str, Expression] | None = None,
     inherit: AxisName | None = None,
@@ -139,7 +139,8 @@ def orbit(
     {section, strobe}
     {time, transient}
     tol : float, optional
-        The error allowed in one adaptive step: 1e-9 by default, and 1e-6 in float32.
+        The error allowed in one adaptive step, relative to each variable's own size and range:
+        1e-9 by default, 1e-6 in float32, and a tenth of that for a flow without damping.
     {common}
     """
     common = Common.among(locals())

@@ -13,7 +13,7 @@ from ._choice import Devices
 from ._display import Row
 from ._enums import Status
 from ._grid import Axes, AxisName, Starts, Sweep, make_grid
-from ._probes import Expression, Probes, maxima_of_first_variable, read_hits
+from ._probes import Expression, Probes, maxima_of_leading_variable, read_hits
 from ._request import Analysis, compute, with_shared_docs
 from ._settings import TOLERANCE_FOR_STATES, Common, Folder, Run, bounded_count, make_run
 from ._sweep import Arrays, Layout
@@ -99,7 +99,7 @@ def periods(
     dt: float | None = None,
     dtype: DTypeLike = np.float64,
     x0: Starts | None = None,
-    bound: float = 1e6,
+    bound: float | None = None,
     max_steps: int | None = None,
     observe: Mapping[str, Expression] | None = None,
     inherit: AxisName | None = None,
@@ -121,12 +121,13 @@ def periods(
     max_period : int
         The longest period to look for.
     match : float, optional
-        How near each variable must come back. By default that is 1 + its size, times 1e-6 for a
+        How near each variable must come back. By default that is its own range, times 1e-6 for a
         map and 1e-5 for a flow; more with ``dt``, a loose ``tol`` or float32.
     {section, strobe}
     {time, transient}
     tol : float, optional
-        The error allowed in one adaptive step: 1e-9 by default, and 1e-6 in float32.
+        The error allowed in one adaptive step, relative to each variable's own size and range:
+        1e-9 by default, 1e-6 in float32, and a tenth of that for a flow without damping.
     {common}
     """
     common = Common.among(locals())
@@ -138,8 +139,8 @@ def periods(
     takes_maxima = hits == Probes() and not system._is_map
     own = Analysis(
         {"max_period": max_period, "match": match, "section": hits.section, "strobe": hits.strobe},
-        [max_period, *([_usual_match(run)] * 2 if match is None else [match, 0])],
-        probes=Probes(section=maxima_of_first_variable(system)) if takes_maxima else hits,
+        [max_period, *([0, _usual_match(run)] if match is None else [match, 0])],
+        probes=Probes(section=maxima_of_leading_variable(system)) if takes_maxima else hits,
     )
     return compute(PeriodChart, grid, run, common, own)
 

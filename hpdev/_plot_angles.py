@@ -68,7 +68,7 @@ def _usual_picture(chart: "AngleChart", threshold: float | None) -> str:
 
 def _trust(chart: "AngleChart") -> NDArray[np.float64]:
     """Each point's code, and NaN where it failed."""
-    has_splitting = chart._has_splitting(2 / chart.settings["time"])
+    has_splitting = chart._arrays["splitting"]
     reasons = [chart.status != Status.OK, ~has_splitting, ~chart.converged]
     return np.select(reasons, [np.nan, NO_SPLITTING, NOT_CONVERGED], TRUSTED)
 

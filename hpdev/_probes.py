@@ -64,5 +64,10 @@ def read_hits(system: System, section: Expression, strobe: Expression) -> Probes
     return probes
 
 
-def maxima_of_first_variable(system: System) -> str:
-    return f"-{system.variables[0]}'"
+def leading_variable(system: System) -> str:
+    """The first that can oscillate, which an idle one such as w' = -w cannot."""
+    return system.variables[_core.system_leading_variable(system._handle)]
+
+
+def maxima_of_leading_variable(system: System) -> str:
+    return f"-{leading_variable(system)}'"

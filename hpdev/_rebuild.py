@@ -67,6 +67,8 @@ def _read_call(contents: Contents) -> tuple[Chart, Grid, dict[str, Any]]:
         empty = contextvars.copy_context().run(_chart_of_no_points, contents)
         settings = empty.settings | {"x0": stored["x0"], "inherit": grid.inherit}
         settings["device"] = _read_device(stored["device"])
+        if stored["tol"] is None:  # also where the points chose their own
+            settings["tol"] = None
         for name in settings.keys() - {"x0", "inherit"}:
             if settings[name] != stored[name]:
                 raise ValueError(f"{name} cannot be {reprlib.repr(stored[name])}")

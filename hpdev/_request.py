@@ -8,6 +8,8 @@ from ._cautions import warn_of_pulses
 from ._chart import Chart
 from ._choice import request_team, unresolved
 from ._collector import Collector, as_setting
+from ._diagnosis import diagnose
+from ._errors import FailedChartWarning, warn_caller
 from ._grid import Grid
 from ._probes import Probes, read_observe
 from ._problem import Equations, Problem
@@ -43,8 +45,9 @@ SHARED_DOCS = {
             along a path. Without a sweep there is one point.""",
     "time, transient": """\
         time, transient : float, optional
-            The time, or the iterations, to measure and to discard before that. By default 1000 and
-            100 for a flow and 10000 and 1000 for a map; a catalogue system brings its own.""",
+            The time, or the iterations, to measure and to discard before that. By default they
+            follow the system's own time scale. Near 1, they are 1000 and 100 for a flow, and 10000
+            and 1000 for a map; a catalogue system brings its own.""",
     "section, strobe": """\
         section : str, optional
             Takes a flow at the upward zero crossings of this expression: "z - 27" where z rises
@@ -58,17 +61,18 @@ SHARED_DOCS = {
             The precision of the computation and of the results.
         x0 : array or Separatrix, optional
             Starts that broadcast to (*grid, n), such as another chart's ``final``.
-        bound : float
-            A point has escaped once a variable's magnitude passes this.
+        bound : float, optional
+            A point has escaped once a variable's magnitude passes this. By default, once its orbit
+            is running away.
         max_steps : int, optional
-            A point has stalled after this many steps. By default 1e5, and 1000 more for each unit
-            of time; for a map or a fixed ``dt``, no limit.
+            A point has stalled after this many steps. By default 1e5, and at least 1e6 more for each
+            default time that the run lasts; for a map or a fixed ``dt``, no limit.
         observe : dict, optional
             Expressions by name, such as ``{"r": "x^2 + y^2"}``. ``observed["r"]`` then has their
             ``mean``, ``min`` and ``max`` along each orbit, after the transient.
         inherit : str, optional
-            An axis along which each point starts where the one before it ended, nudged by 1e-6 and
-            at t = 0. After a point that failed, the next takes its own start.
+            An axis along which each point starts where the one before it ended, at t = 0 and nudged
+            by 1e-6 of each variable's scale. After a point that failed, the next takes its own start.
         device : str, Device, list or dict, optional
             Where to compute: "cpu", "cuda", "opencl", "omp-target", "gpu" or "auto". "all" or a
             list shares the chart by measured speed, and a dict in the shares that it gives. The
@@ -104,13 +108,13 @@ class Analysis(NamedTuple):
     options: Sequence[float]
     vectors: int = 0  # tangent vectors
     probes: Probes = Probes()
-    derived: Sequence[str] = ()  # arrays of the chart's layout that the core does not fill
 
 
 def compute(kind: type[_Chart], grid: Grid, run: Run, common: Common, own: Analysis) -> _Chart:
     observe = read_observe(common.observe)
     equations = Equations(grid.system, own.probes, observe)
     shard = read_shard(common.shard)
+    grid.require_starts_within(run.bound)
     settings = {**own.settings, **run.keywords(), "device": "auto", "x0": grid.x0}
     settings |= {"observe": observe, "inherit": grid.inherit, **own.settings}
     layout = kind._layout(grid.system, settings)
@@ -125,7 +129,10 @@ def compute(kind: type[_Chart], grid: Grid, run: Run, common: Common, own: Analy
     settings["device"] = as_setting(collector.devices(), asked)
     if collector.wanted_points < problem.points:
         _blank_in_pieces(arrays, grid.shape, layout)
-    return kind(grid.system, grid.axes, settings, arrays)._completed()
+    chart = kind(grid.system, grid.axes, settings, arrays)._completed()
+    if failure := diagnose(chart):
+        warn_caller(failure, FailedChartWarning)
+    return chart
 
 
 def _pose(
@@ -136,7 +143,7 @@ def _pose(
         equations,
         run,
         own.options,
-        {name: form for name, form in layout.items() if name not in own.derived},
+        layout,
         grid.shape,
         grid.chain,
         grid.inputs(),

@@ -12,16 +12,20 @@ from numpy.typing import DTypeLike
 from ._arguments import not_negative, real_number, whole_number
 from ._choice import Devices
 from ._grid import AxisName, Starts
+from ._pace import pace_of, started_at, step_rate, usual_lengths
 from ._probes import Expression
 from ._system import System
 
 # An exponent is a mean, which forgives. A symbol or a return is one state, after errors have grown.
 TOLERANCE_FOR_MEANS = {"float64": 1e-5, "float32": 1e-5}
 TOLERANCE_FOR_STATES = {"float64": 1e-9, "float32": 1e-6}
+# Nothing damps the errors of a conservative flow, so they add up over the whole run.
+TOLERANCE_WITHOUT_DAMPING = {"float64": 1e-10, "float32": 1e-7}
 SMALLEST_TOLERANCE = {"float64": 1e-15, "float32": 1e-7}
 MOST_STEPS = 2**46  # a pair of float32 numbers still counts this far exactly
 MOST_HITS = 10**7  # and a single one this far
-FREE_STEPS, STEPS_PER_UNIT_OF_TIME = 100_000, 1000
+SYSTEMS_DEFAULTS = ("time", "transient", "tail", "tol", "bound", "max_steps")
+FREE_STEPS = 100_000  # an adaptive run has these, beside those that its time earns it
 
 Folder = str | os.PathLike[str]
 
@@ -35,7 +39,7 @@ class Common(NamedTuple):
     dt: float | None
     dtype: DTypeLike
     x0: Starts | None
-    bound: float
+    bound: float | None
     max_steps: int | None
     observe: Mapping[str, Expression] | None
     inherit: AxisName | None
@@ -47,7 +51,21 @@ class Common(NamedTuple):
 
     @classmethod
     def among(cls, arguments: Mapping[str, Any]) -> "Common":
+        arguments = with_checkpoints_defaults(arguments)
         return cls(*(arguments[name] for name in cls._fields))
+
+
+def with_checkpoints_defaults(arguments: Mapping[str, Any]) -> dict[str, Any]:
+    """A checkpoint of format 1 was made with other defaults, and the same call goes on with those."""
+    if arguments["checkpoint"] is None:
+        return dict(arguments)
+    from ._checkpoint import settings_of_format_1  # not at the top: zipfile is slow to import
+
+    stored = settings_of_format_1(arguments["checkpoint"])
+    if arguments["dt"] is not None:
+        stored.pop("tol", None)
+    open_names = (name for name in SYSTEMS_DEFAULTS if arguments.get(name, 0) is None)
+    return {**arguments, **{name: stored.get(name) for name in open_names}}
 
 
 @dataclass(frozen=True)
@@ -59,10 +77,12 @@ class Run:
     tol: float | None
     dt: float | None
     dtype: str
-    bound: float
+    bound: float | None
     max_steps: int | None
     tail: float  # follows the time, and the transient is at least as long
     usual_time: float  # of the system
+    undamped_tol: float | None  # for points that turn out to have no damping
+    step_rate: float  # the steps that each unit of time earns a run with no time and no max_steps
 
     @property
     def duration(self) -> float:
@@ -74,12 +94,11 @@ class Run:
         return {name: getattr(self, name) for name in names}
 
     def for_core(self, spare_bytes: float) -> tuple[float, ...]:
-        is_earned = self.max_steps is None and self.tol is not None
-        max_steps = FREE_STEPS if is_earned else min(self.max_steps or 2**62, 2**62)
+        max_steps = FREE_STEPS if self.step_rate else min(self.max_steps or 2**62, 2**62)
         lengths = (self.time or math.inf, max(self.transient, self.tail), self.tail)
-        patience = self.usual_time if self.time is None else math.inf
-        limits = (self.bound, max_steps, STEPS_PER_UNIT_OF_TIME * is_earned, patience, spare_bytes)
-        return (self.dtype == "float32", *lengths, self.tol or 0.0, self.dt or 0.0, *limits)
+        limits = (self.bound or 0.0, max_steps, self.step_rate, self.usual_time, spare_bytes)
+        stepping = (self.tol or 0.0, self.undamped_tol or 0.0, self.dt or 0.0)
+        return (self.dtype == "float32", *lengths, *stepping, *limits)
 
 
 def make_run(
@@ -90,36 +109,46 @@ def make_run(
     is_open: bool = False,
     tail: float | None = None,
 ) -> Run:
-    """An open run has no time unless the user gives one."""
+    """An open run has no time unless the user gives one.
+
+    The defaults come from the system and the start as the user gave them, before the sweep has fixed any value.
+    """
+    system = started_at(system, common.x0)
     precision = np.dtype(common.dtype).name
     if precision not in SMALLEST_TOLERANCE:
         raise TypeError(f"dtype must be float64 or float32, not {precision}")
-    usual = usual_lengths(system)
-    time, transient = _read_lengths(system, common, usual, precision)
+    time, transient = _read_lengths(system, common, precision)
     tail = 0 if tail is None else _read_length(system, "tail", tail, precision)
     tol, dt = _read_stepping(system, common.tol, common.dt, tolerances[precision], precision)
     duration = time + max(transient, tail) + tail
     if tol is None and duration / (dt or 1) > MOST_STEPS:
         raise ValueError("this run would take more than 2**46 steps: shorten it, or raise dt")
-    limit = None if is_open and common.time is None else time
-    max_steps = common.max_steps
+    is_open = is_open and common.time is None
+    max_steps, rate = common.max_steps, 0.0
     if max_steps is not None:
         max_steps = whole_number("max_steps", max_steps, least=1)
-    elif tol is not None and limit is not None:
-        max_steps = usual_max_steps(duration)
-    bound = real_number("bound", common.bound)
-    if bound <= 0:
-        raise ValueError(f"bound must be positive, not {common.bound}")
-    return Run(limit, transient, tol, dt, precision, bound, max_steps, tail, usual[0])
+    elif tol is not None and is_open:
+        rate = step_rate(system)
+    elif tol is not None:
+        max_steps = usual_max_steps(system, duration)
+    bound = _read_bound(common.bound)
+    limit = None if is_open else time
+    usual_time = usual_lengths(system)[0] if tol or is_open else time
+    undamped_tol = TOLERANCE_WITHOUT_DAMPING[precision] if tol and common.tol is None else tol
+    return Run(
+        limit, transient, tol, dt, precision, bound, max_steps, tail, usual_time, undamped_tol, rate
+    )
 
 
-def usual_max_steps(duration: float) -> int:
-    return FREE_STEPS + math.ceil(STEPS_PER_UNIT_OF_TIME * min(duration, MOST_STEPS))
+def usual_max_steps(system: System, duration: float) -> int:
+    return FREE_STEPS + round(min(step_rate(system) * duration, 2**62))
 
 
-def usual_lengths(system: System) -> tuple[float, float]:
-    """The default time and transient."""
-    return system._run_length or ((10_000, 1000) if system._is_map else (1000, 100))
+def _read_bound(given: float | None) -> float | None:
+    bound = None if given is None else real_number("bound", given)
+    if bound is not None and bound <= 0:
+        raise ValueError(f"bound must be positive, not {given}")
+    return bound
 
 
 def bounded_count(name: str, value: object, least: int = 1, most: int = MOST_HITS) -> int:
@@ -146,11 +175,10 @@ def _read_length(system: System, name: str, value: object, precision: str) -> fl
     return _span(name, value, precision)
 
 
-def _read_lengths(
-    system: System, common: Common, usual: tuple[float, float], precision: str
-) -> tuple[float, float]:
-    time = _read_length(system, "time", usual[0] if common.time is None else common.time, precision)
-    transient = usual[1] if common.transient is None else common.transient
+def _read_lengths(system: System, common: Common, precision: str) -> tuple[float, float]:
+    time = usual_lengths(system)[0] if common.time is None else common.time
+    time = _read_length(system, "time", time, precision)
+    transient = usual_lengths(system)[1] if common.transient is None else common.transient
     if system._is_map:
         return time, whole_number("a map's transient", transient, 0)
     if not_negative("transient", transient) == 0:
@@ -169,7 +197,10 @@ def _read_stepping(
         if tol is not None:
             raise ValueError("give tol (adaptive steps) or dt (RK4 with that step), not both")
         return None, _span("dt", dt, precision)
-    tol = usual_tol if tol is None else real_number("tol", tol)
+    if tol is None:
+        is_conservative = pace_of(system).is_conservative
+        return TOLERANCE_WITHOUT_DAMPING[precision] if is_conservative else usual_tol, None
+    tol = real_number("tol", tol)
     smallest = SMALLEST_TOLERANCE[precision]
     if not smallest <= tol <= 0.1:
         raise ValueError(f"tol must lie between {smallest:g} and 0.1 in {precision}, not {tol:g}")

@@ -7,7 +7,7 @@ typedef struct {
 
 /* A rate that is not finite, such as that of a root at zero, counts as none. */
 HP_FUNCTION lane hp_usable_rate(lane rate) {
-    return hp_select(hp_is_finite(rate), rate, HP_ZERO);
+    return hp_finite_or_zero(rate);
 }
 
 /* u runs from 0 to 1 over the interval. */

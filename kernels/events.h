@@ -33,7 +33,7 @@ HP_FUNCTION void hp_end_idle(hp_record *record) {
     if (!HP_RARELY(hp_any(hp_or(rests, in_vain))))
         return;
     hp_tally_rest(record, rests);
-    hp_orbit_end_early(orbit, rests, orbit->x);
+    hp_orbit_end_early(orbit, rests, orbit->t, orbit->x);
     hp_orbit_end(orbit, in_vain, HP_STATUS_IN_VAIN);
 #else
     (void)record;

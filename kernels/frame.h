@@ -1,13 +1,28 @@
-/* Keeps the tangent vectors orthonormal, by modified Gram-Schmidt, and records how they grew. */
+/* Keeps the tangent vectors orthonormal, by modified Gram-Schmidt, and records how they grew.
+ *
+ * Lengths are in the units of balance.h. Angles are wanted in the user's coordinates, so their
+ * analysis defines HP_HAS_PLAIN_NORM. */
+
+#ifndef HP_HAS_PLAIN_NORM
+#define HP_HAS_PLAIN_NORM 0
+#endif
+
+HP_FUNCTION lane hp_frame_dot(const hp_orbit *orbit, const lane *a, const lane *b) {
+    hp_vector weighted;
+    HP_EACH_VARIABLE (i)
+        weighted[i] = orbit->metric[i] * a[i];
+    return hp_dot(HP_VARIABLES > 1 && !HP_HAS_PLAIN_NORM ? weighted : a, b);
+}
+
 
 /* A fixed vector in general position. An axis could lie in an invariant subspace, and would then
  * never find the largest exponent. */
-HP_FUNCTION void hp_frame_seed(int k, lane *vector) {
+HP_FUNCTION void hp_frame_seed(const hp_orbit *orbit, int k, lane *vector) {
     for (int i = 0; i < HP_VARIABLES; i++) {
         unsigned hash = 0x9e3779b9U * (unsigned)(1 + k * HP_VARIABLES + i);
         hash = (hash ^ hash >> 15) * 0x85ebca6bU;
         hash = (hash ^ hash >> 13) * 0xc2b2ae35U;
-        vector[i] = hp_splat((real)(hash >> 12) * HP_REAL(0x1p-19) - 1);
+        vector[i] = orbit->units[i] * hp_splat((real)(hash >> 12) * HP_REAL(0x1p-19) - 1);
     }
 }
 
@@ -16,7 +31,7 @@ HP_FUNCTION void hp_frame_project_out(const hp_orbit *orbit, int count, lane *ve
                                       lane *overlaps) {
     HP_UNROLL_SMALL
     for (int j = 0; j < count; j++) {
-        const lane overlap = hp_dot(orbit->frame[j], vector);
+        const lane overlap = hp_frame_dot(orbit, orbit->frame[j], vector);
         HP_EACH_VARIABLE (i)
             vector[i] -= overlap * orbit->frame[j][i];
         if (overlaps)
@@ -41,11 +56,31 @@ HP_OUT_OF_LINE lane hp_frame_rescue(hp_orbit *orbit, int k, mask chosen) {
     growth->stretch = hp_multiply(growth->stretch, scale);
     growth->collapses += hp_one_where(collapsed);
     hp_vector fresh;
-    hp_frame_seed(k, fresh);
+    hp_frame_seed(orbit, k, fresh);
     hp_frame_project_out(orbit, k, fresh, 0);
     for (int i = 0; i < HP_VARIABLES; i++)
         vector[i] = hp_select(collapsed, HP_EPSILON * fresh[i], vector[i] / scale);
     return scale;
+}
+
+/* In a plain norm, what rounding leaves of a variable in large units can swamp all the others. So
+ * the vector is projected again, until that no longer takes away most of its length. */
+HP_OUT_OF_LINE void hp_frame_project_again(hp_orbit *orbit, int k, mask chosen, lane *overlaps) {
+    lane *const vector = orbit->frame[k];
+    for (int round = 0; round < 8 && hp_any(chosen); round++) {
+        lane lost = HP_ZERO, left = HP_ZERO;
+        for (int j = 0; j < k; j++) {
+            const lane overlap = hp_select(chosen, hp_dot(orbit->frame[j], vector), HP_ZERO);
+            for (int i = 0; i < HP_VARIABLES; i++)
+                vector[i] -= overlap * orbit->frame[j][i];
+            lost += hp_abs(overlap);
+            if (overlaps)
+                overlaps[j] += overlap;
+        }
+        for (int i = 0; i < HP_VARIABLES; i++)
+            left += hp_abs(vector[i]);
+        chosen = hp_and(chosen, hp_lt(left, lost));
+    }
 }
 
 /* Where column k begins in an upper triangular matrix that is stored by columns. */
@@ -58,12 +93,14 @@ HP_FUNCTION void hp_frame_orthonormalise(hp_orbit *orbit, lane *factor) {
     for (int k = 0; k < HP_VECTORS; k++) {
         lane *const vector = orbit->frame[k];
         hp_frame_project_out(orbit, k, vector, factor ? factor + HP_COLUMN(k) : 0);
-        lane square = hp_dot(vector, vector), scale = HP_ONE;
+        if (HP_HAS_PLAIN_NORM && k > 0 && HP_RARELY(hp_any(orbit->has_units)))
+            hp_frame_project_again(orbit, k, orbit->has_units, factor ? factor + HP_COLUMN(k) : 0);
+        lane square = hp_frame_dot(orbit, vector, vector), scale = HP_ONE;
         const mask in_range = hp_and(hp_lt(HP_TINY, square), hp_le(square, HP_LARGEST));
         const mask unusual = hp_unless(hp_orbit_running(orbit), in_range);
         if (HP_RARELY(hp_any(unusual))) {
             scale = hp_frame_rescue(orbit, k, unusual);
-            square = hp_select(unusual, hp_dot(vector, vector), square);
+            square = hp_select(unusual, hp_frame_dot(orbit, vector, vector), square);
         }
         const lane length = hp_sqrt(square), inverse = HP_ONE / length;
         HP_EACH_VARIABLE (i)
@@ -87,7 +124,7 @@ HP_FUNCTION void hp_frame_start(hp_orbit *orbit) {
         orbit->growth[k].collapses = HP_ZERO;
     }
     for (int k = 0; k < HP_VECTORS; k++)
-        hp_frame_seed(k, orbit->frame[k]);
+        hp_frame_seed(orbit, k, orbit->frame[k]);
     hp_frame_orthonormalise(orbit, 0);
     for (int k = 0; k < HP_VECTORS; k++)
         orbit->growth[k].stretch = hp_product_one();

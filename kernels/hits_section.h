@@ -32,7 +32,9 @@ typedef struct {
 
 HP_FUNCTION hp_knot hp_knot_of(const hp_orbit *orbit, lane offset, const lane *x, lane turns) {
     lane reading[2];
-    hp_section(orbit->input.constants, hp_soon_after(orbit->span.t, offset), x, reading);
+    hp_vector state;
+    hp_state_for_probes(orbit, x, state);
+    hp_section(orbit->input.constants, hp_soon_after(orbit->span.t, offset), state, reading);
     const hp_knot knot = {offset, reading[0], hp_usable_rate(reading[1]), turns};
     return knot;
 }
@@ -117,7 +119,7 @@ HP_FUNCTION void hp_search_start(hp_search *search, hp_watch *watch, hp_orbit *o
     if (HP_ADAPTIVE)
         hp_watch_limit_step(watch, orbit, taken, search->whole);
 
-    /* An orbit that crept across while it was quiet has its hit now, which is within the ball. */
+    /* An orbit that crept across while it was quiet has its hit now, which is within the box. */
     const mask heeded = hp_unless(taken, hp_rest_is_quiet(&watch->rest));
     const mask crept = hp_differ(hp_lt(watch->heeded_value, HP_ZERO), hp_lt(start.value, HP_ZERO));
     start.value = hp_select(crept, watch->heeded_value, start.value);

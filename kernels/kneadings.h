@@ -1,6 +1,6 @@
 /* Writes an orbit's word: a symbol for each hit. An analysis for events.h.
  *
- * With HP_BOTH_WAYS the section is -x' and the symbol x, for the first variable x. A maximum above
+ * With HP_BOTH_WAYS the section is -x' and the symbol x, for the leading variable x. A maximum above
  * the saddle then writes 1, a minimum below it writes 0, and other extremes write nothing. */
 
 #define HP_STATUS_IN_VAIN HP_POINT_STALLED
@@ -11,6 +11,20 @@ typedef struct {
     lane next_bit;
     lane fields[HP_WORD_FIELDS];
 } hp_record;
+
+/* Where the equations are linear, an error only moves a separatrix along itself, which changes no
+ * symbol. So it leaves its saddle with a tolerance that is this much looser. */
+#define HP_SLACK_AT_SADDLE HP_LITERAL(1e4)
+#define HP_LOOSEST_AT_SADDLE HP_LITERAL(1e-4)
+
+HP_FUNCTION void hp_tally_step(hp_record *record, mask arrived) {
+    (void)arrived;
+    hp_orbit *const orbit = &record->orbit;
+    const lane own = orbit->input.settings[HP_IN_TOLERANCE];
+    const mask is_linear = hp_lt(orbit->t.high + orbit->step, orbit->input.settings[HP_IN_LINEAR_TIME]);
+    const lane loose = hp_larger(hp_smaller(HP_SLACK_AT_SADDLE * own, HP_LOOSEST_AT_SADDLE), own);
+    orbit->tolerance = hp_select(is_linear, loose, own);
+}
 
 HP_FUNCTION void hp_tally_start(hp_record *record, const hp_launch *launch) {
     record->next_bit = HP_ONE;
@@ -41,7 +55,10 @@ HP_FUNCTION void hp_word_append(hp_record *record, mask chosen, mask is_one,
 #if HP_BOTH_WAYS
 
 HP_FUNCTION lane hp_height(const hp_orbit *orbit, const lane *x) {
-    return hp_difference(orbit, 0, x[0], orbit->input.settings[HP_IN_CENTRE]);
+    const lane centre = orbit->input.settings[HP_IN_CENTRE];
+    if (hp_role(HP_LEADING) == HP_ROLE_ANGLE)
+        return hp_difference(orbit, HP_LEADING, x[HP_LEADING], centre);
+    return hp_shown(orbit, HP_LEADING, orbit->t, x[HP_LEADING]) - centre;
 }
 
 /* Most steps stay on one side of the saddle. Their extremes are located only to end a word there.
@@ -55,6 +72,7 @@ HP_FUNCTION lane hp_symbol_of_hit(hp_search *search, hp_orbit *orbit, mask may_e
     const mask unsure = hp_or(signs.changes, signs.tangled);
     const mask needed = hp_and(search->hit.found, hp_or(unsure, hp_and(writes, may_end)));
     hp_copy(search->hit.x, orbit->x);
+    search->hit.t = orbit->t;
     if (HP_RARELY(hp_any(needed)))
         hp_search_locate(search, orbit, needed);
     return hp_height(orbit, search->hit.x);
@@ -71,7 +89,9 @@ HP_FUNCTION lane hp_symbol_of_hit(hp_search *search, hp_orbit *orbit, mask may_e
     (void)may_end;
     hp_search_locate(search, orbit, search->hit.found);
     lane reading[2];
-    hp_symbol(orbit->input.constants, search->hit.t, search->hit.x, reading);
+    hp_vector state;
+    hp_state_for_probes(orbit, search->hit.x, state);
+    hp_symbol(orbit->input.constants, search->hit.t, state, reading);
     hp_orbit_end(orbit, hp_and(search->hit.found, hp_is_nan(reading[0])), HP_POINT_INVALID);
     return reading[0];
 }
@@ -94,7 +114,6 @@ HP_FUNCTION void hp_tally_hit(hp_record *record, hp_search *search, const hp_lau
     hp_orbit_end_at(orbit, hp_and(writes, may_end), &search->hit);
 }
 
-#define hp_tally_step(record, arrived) ((void)0)
 #define hp_tally_end(record, launch) ((void)0)
 
 HP_FUNCTION void hp_tally_rest(hp_record *record, mask chosen) {

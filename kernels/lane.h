@@ -9,6 +9,7 @@
 #define HP_EPSILON HP_LITERAL(0x1p-52)
 #define HP_SMALLEST HP_LITERAL(0x1p-1022)
 #define HP_TINY HP_LITERAL(0x1p-900) /* far enough from underflow to keep every digit of a sum */
+#define HP_FAINTEST HP_LITERAL(0x1p-930) /* an error that is small beside even that */
 #define HP_LARGEST HP_LITERAL(0x1.fffffffffffffp1023)
 #else
 #define HP_MANTISSA_BITS 23
@@ -16,6 +17,7 @@
 #define HP_EPSILON HP_LITERAL(0x1p-23)
 #define HP_SMALLEST HP_LITERAL(0x1p-126)
 #define HP_TINY HP_LITERAL(0x1p-96)
+#define HP_FAINTEST HP_LITERAL(0x1p-114)
 #define HP_LARGEST HP_LITERAL(0x1.fffffep127)
 #endif
 
@@ -40,6 +42,10 @@ HP_FUNCTION mask hp_differ(mask a, mask b) {
 
 HP_FUNCTION lane hp_one_where(mask chosen) {
     return hp_select(chosen, HP_ONE, HP_ZERO);
+}
+
+HP_FUNCTION void hp_set_where(mask chosen, lane *place, lane value) {
+    *place = hp_select(chosen, value, *place);
 }
 
 #ifndef HP_USES_OWN_SINCOS
@@ -80,6 +86,15 @@ HP_FUNCTION lane hp_mod(lane a, lane b) {
     lane rest = a - b * hp_floor(a / b);
     rest = hp_select(hp_lt(rest * hp_sign(b), HP_ZERO), rest + b, rest);
     return hp_select(hp_le(hp_abs(b), hp_abs(rest)), rest - b, rest);
+}
+
+HP_FUNCTION mask hp_ends_in_zeros(lane a, int zeros) {
+    return hp_eq(a, hp_from_bits(hp_to_bits(a) >> zeros << zeros));
+}
+
+/* Whether it has so few bits that it is likely meant exactly, as 0.25 is and 0.1 is not. */
+HP_FUNCTION mask hp_is_round(lane a) {
+    return hp_ends_in_zeros(a, 2 * HP_MANTISSA_BITS / 3);
 }
 
 /* A compensated sum, high + low: float32 needs it to keep time, and to count past 2^24. */
@@ -154,6 +169,13 @@ HP_FUNCTION hp_product hp_multiply(hp_product product, lane factor) {
 
 HP_FUNCTION lane hp_product_log(hp_product product) {
     return hp_log(product.mantissa) + HP_LITERAL(0.6931471805599453) * hp_value(product.power);
+}
+
+/* The same to within 0.006, from a parabola through the ends of the mantissa's range. */
+HP_FUNCTION lane hp_product_rough_log(hp_product product) {
+    const lane above = product.mantissa - HP_ONE;
+    const lane bend = HP_LITERAL(0.346) * above * (HP_ONE - above);
+    return HP_LITERAL(0.6931471805599453) * (product.power.high + above + bend);
 }
 
 /* a^(-1/14) to about 6%, for a >= 0: the bits of a float are nearly linear in its logarithm, and

@@ -39,7 +39,9 @@ HP_FUNCTION void hp_add_where(mask chosen, hp_sum *sum, lane term) {
 /* Counts the present state for this long. */
 HP_FUNCTION void hp_observe_still(hp_orbit *orbit, mask chosen, hp_sum t, lane duration) {
     hp_reading reading;
-    hp_observables(orbit->input.constants, t, orbit->x, reading);
+    hp_vector state;
+    hp_state_for_probes(orbit, orbit->x, state);
+    hp_observables(orbit->input.constants, t, state, reading);
     for (int k = 0; k < HP_OBSERVED; k++) {
         hp_observer_see(&orbit->observer, k, chosen, reading[k]);
         hp_add_where(chosen, &orbit->observer.integral[k], duration * reading[k]);
@@ -61,11 +63,14 @@ HP_FUNCTION void hp_observe_step(hp_orbit *orbit) {
 typedef struct {
     lane offset, length;
     hp_reading readings[3];
+    lane magnitudes[HP_OBSERVED]; /* of the terms of each observable, in this step */
 } hp_stride;
 
 HP_OUT_OF_LINE void hp_read_state(const hp_orbit *orbit, lane offset, const lane *x,
                                   lane *reading) {
-    hp_observables(orbit->input.constants, hp_soon_after(orbit->span.t, offset), x, reading);
+    hp_vector state;
+    hp_state_for_probes(orbit, x, state);
+    hp_observables(orbit->input.constants, hp_soon_after(orbit->span.t, offset), state, reading);
     for (int k = 0; k < HP_OBSERVED; k++)
         reading[HP_OBSERVED + k] = hp_usable_rate(reading[HP_OBSERVED + k]);
 }
@@ -102,7 +107,8 @@ HP_FUNCTION lane hp_stride_error(const hp_orbit *orbit, const hp_stride *stride)
         const lane middle = stride->readings[1][k];
         const lane range = hp_larger(orbit->observer.most[k], middle) -
                            hp_smaller(orbit->observer.least[k], middle);
-        const lane noise = settings[HP_IN_PRECISION] * (HP_ONE + hp_abs(middle));
+        const lane terms = hp_finite_or_zero(stride->magnitudes[k]) + hp_abs(middle);
+        const lane noise = settings[HP_IN_PRECISION] * terms + HP_TINY;
         const lane allowed = settings[HP_IN_FIDELITY] * range + noise;
         error = hp_larger(hp_abs(hp_stride_miss(stride, k)) / allowed, error);
     }
@@ -183,6 +189,9 @@ HP_OUT_OF_LINE void hp_observe_step(hp_orbit *orbit) {
     const mask chosen = hp_and(orbit->span.taken, hp_orbit_measuring(orbit));
     hp_stride stride;
     stride.offset = HP_ZERO;
+    hp_vector state;
+    hp_state_for_probes(orbit, orbit->x, state);
+    hp_observed_magnitudes(orbit->input.constants, orbit->t, state, stride.magnitudes);
     hp_read_state(orbit, HP_ZERO, orbit->span.from, stride.readings[0]);
     for (mask walking = chosen; hp_any(walking);)
         walking = hp_observe_next_stride(orbit, &stride, walking);

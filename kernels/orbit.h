@@ -1,4 +1,4 @@
-/* The state of a group of orbits with their tangent vectors, and how an orbit ends.
+/* The state of a group of orbits with their tangent vectors.
  *
  * The host defines HP_METHOD, HP_VECTORS (how many tangent vectors), HP_TRACE (whether volumes are
  * followed too, by a flow's trace or a map's determinant) and HP_HAS_TAIL.
@@ -41,6 +41,7 @@ typedef struct {
 /* What one step needs on the way. */
 typedef struct {
     lane linear[HP_STAGES][HP_LINEAR];
+    hp_vector trial_carry;
 #if HP_ADAPTIVE
     hp_vector trial_frame[HP_ROOM_FOR(HP_VECTORS)];
     lane trial_log_volume;
@@ -76,6 +77,47 @@ typedef struct {
     lane stride, longest_stride;
 } hp_observer;
 
+/* The box that holds some states, measured from the first of them. */
+typedef struct {
+    hp_vector origin, least, most;
+} hp_box;
+
+/* What scales.h knows of each variable. */
+typedef struct {
+    hp_box window;   /* of the last few steps */
+    hp_vector range; /* before those */
+    hp_vector sizes; /* how many times its size its scale may be */
+    hp_vector noise; /* the rounding error of its right side */
+    lane usual_step; /* the longest of late */
+} hp_scales;
+
+/* What runaway.h noted at the last milestone. */
+typedef struct {
+    hp_vector record; /* each variable's greatest distance from its start */
+    hp_sum t;
+    lane steps;     /* since then */
+    lane mean_step; /* on the way there */
+    lane gain;
+} hp_runaway;
+
+/* The watch of closure.h. Offsets and slopes are times the weights, so that 1 is near enough. */
+typedef struct {
+    mask watching;
+    hp_long is_open; /* whether any orbit is watched */
+    hp_vector anchor, weight, anchor_slope, top_slope;
+    hp_vector offset, slope; /* after the step before, which ended at t */
+    hp_sum t;
+    lane returns, closures;
+    lane longest_step;
+} hp_closure;
+
+/* The orbits that digits.h refills. */
+typedef struct {
+    mask chosen;
+    hp_long is_needed; /* whether there are any */
+    lane random;
+} hp_digits;
+
 typedef struct {
     hp_input input;
     lane status;
@@ -83,24 +125,37 @@ typedef struct {
 
     hp_sum t;
     hp_vector x;
+    hp_vector turns, carry; /* of phases and of totals: see roles.h */
+    mask is_down[HP_VARIABLES]; /* since it sank below the range of numbers: see dips.h */
     hp_vector frame[HP_ROOM_FOR(HP_VECTORS)];
     hp_growth growth[HP_VECTORS + 1]; /* in this segment: of each vector, then of a map's volume */
     lane volume;                      /* the product of a map's determinants in this block */
     lane log_volume; /* the integral of the trace, since the analysis last cleared it */
-    lane top_speed;  /* squared, likewise */
+#if HP_VECTORS > 0
+    hp_vector units, metric; /* of tangent vectors, from balance.h; and their inverse squares */
+    mask has_units;          /* whether they are not all 1 */
+    hp_long next_balance;
+    hp_closure closure;
+#endif
 
-    lane step;
+    lane step, tolerance;
     lane segment;
     lane share_done; /* where something else than time measures the work */
     hp_long steps_taken;
     hp_long effort_left; /* in this launch, in steps of one vector; no result depends on it */
 #if HP_ADAPTIVE
     hp_sum time_left; /* in this segment */
-    lane longest_step;
+    hp_scales scales;
+    hp_runaway runaway;
 #else
     hp_long common_segment, steps_left; /* all lanes keep in step */
 #endif
 
+#if HP_METHOD == HP_METHOD_MAP && HP_FOLDS
+    hp_digits digits;
+#endif
+
+    hp_box box; /* of a stretch of the run, for trend.h */
     hp_span span;
     hp_observer observer;
 #if !HP_WORKSPACE_IS_LOCAL
@@ -147,67 +202,6 @@ HP_FUNCTION mask hp_orbit_measuring(const hp_orbit *orbit) {
     return hp_and(hp_lt(HP_ZERO, orbit->segment), hp_lt(orbit->segment, hp_splat(HP_TAIL)));
 }
 
-/* Returns the turns that it took off, summed with weights so that two angles' do not cancel. */
-HP_FUNCTION lane hp_wrap(const hp_orbit *orbit, lane *x) {
-    lane turns = HP_ZERO;
-    HP_EACH_VARIABLE (i)
-        if (hp_period_slot(i) >= 0) {
-            const lane period = orbit->input.constants[hp_period_slot(i)];
-            const lane wrapped = hp_mod(x[i], period);
-            turns += hp_floor((x[i] - wrapped) / period + HP_LITERAL(0.5)) *
-                     hp_splat(1 / (HP_REAL(1.37) + (real)i));
-            x[i] = wrapped;
-        }
-    return turns;
-}
-
-/* a - b for two values of variable i; for an angle, the short way round. */
-HP_FUNCTION lane hp_difference(const hp_orbit *orbit, int i, lane a, lane b) {
-    if (hp_period_slot(i) < 0)
-        return a - b;
-    const lane period = orbit->input.constants[hp_period_slot(i)];
-    return (a - b) - period * hp_floor((a - b) / period + HP_LITERAL(0.5));
-}
-
-/* The first verdict on an orbit stands. */
-HP_FUNCTION void hp_orbit_end(hp_orbit *orbit, mask chosen, int status) {
-    chosen = hp_and(chosen, hp_orbit_running(orbit));
-    orbit->status = hp_select(chosen, hp_splat((real)status), orbit->status);
-    hp_copy_where(chosen, orbit->final, orbit->x);
-}
-
-HP_FUNCTION mask hp_orbit_beyond_bound(const hp_orbit *orbit, const lane *x) {
-    mask beyond = hp_all_if(0);
-    for (int i = 0; i < HP_VARIABLES; i++)
-        if (hp_period_slot(i) < 0)
-            beyond = hp_or(beyond, hp_lt(orbit->input.settings[HP_IN_BOUND], hp_abs(x[i])));
-    return beyond;
-}
-
-HP_FUNCTION mask hp_orbit_is_lost(const hp_orbit *orbit) {
-    mask lost = hp_all_if(0);
-    for (int i = 0; i < HP_VARIABLES; i++)
-        lost = hp_or(lost, hp_not(hp_is_finite(orbit->x[i])));
-    return lost;
-}
-
-HP_OUT_OF_LINE void hp_orbit_end_strays(hp_orbit *orbit) {
-    hp_orbit_end(orbit, hp_orbit_beyond_bound(orbit, orbit->x), HP_POINT_ESCAPED);
-    hp_orbit_end(orbit, hp_orbit_is_lost(orbit), HP_POINT_INVALID);
-}
-
-/* Follows every change of x. Wraps the angles, and returns the orbits that may have left or
- * turned NaN, which are then for hp_orbit_end_strays. */
-HP_FUNCTION mask hp_orbit_settle(hp_orbit *orbit) {
-    if (HP_VECTORS == 0)
-        orbit->span.turns = hp_wrap(orbit, orbit->x);
-    else
-        hp_wrap(orbit, orbit->x);
-    const lane bound = orbit->input.settings[HP_IN_BOUND];
-    const mask surely_inside = hp_lt(hp_dot(orbit->x, orbit->x), bound * bound);
-    return hp_unless(hp_orbit_running(orbit), surely_inside);
-}
-
 /* Comes before a step changes the state. */
 HP_FUNCTION void hp_span_open(hp_orbit *orbit, mask taken, hp_sum t, lane h) {
     if (!HP_KEEPS_SPAN)
@@ -216,51 +210,4 @@ HP_FUNCTION void hp_span_open(hp_orbit *orbit, mask taken, hp_sum t, lane h) {
     orbit->span.t = t;
     orbit->span.h = h;
     hp_copy(orbit->span.from, orbit->x);
-}
-
-/* All but the frame and the observer. */
-HP_FUNCTION void hp_orbit_start(hp_orbit *orbit, const hp_sweep_arguments *arguments) {
-    (void)arguments;
-    orbit->status = orbit->input.settings[HP_IN_STATUS];
-    orbit->t = hp_sum_of(HP_ZERO);
-    hp_copy(orbit->x, orbit->input.start);
-    hp_copy(orbit->final, orbit->input.start);
-    orbit->log_volume = orbit->top_speed = orbit->segment = orbit->share_done = HP_ZERO;
-    hp_span_open(orbit, hp_all_if(0), orbit->t, HP_ZERO);
-    orbit->step = orbit->input.settings[HP_IN_STEP];
-    orbit->volume = HP_ONE;
-    orbit->steps_taken = orbit->effort_left = 0;
-#if HP_ADAPTIVE
-    orbit->time_left = hp_sum_of(orbit->input.settings[HP_IN_SEGMENT]);
-    orbit->longest_step = HP_LARGEST;
-#else
-    orbit->common_segment = 0;
-    orbit->steps_left = arguments->steps[0];
-#endif
-    if (hp_any(hp_orbit_settle(orbit)))
-        hp_orbit_end_strays(orbit);
-}
-
-/* Moves the orbits that have come to the end of a segment on to the next, or ends them. */
-HP_FUNCTION void hp_orbit_next_segment(hp_orbit *orbit, mask arrived,
-                                       const hp_sweep_arguments *arguments) {
-    (void)arguments;
-    orbit->segment = hp_select(arrived, orbit->segment + HP_ONE, orbit->segment);
-    hp_orbit_end(orbit, hp_eq(orbit->segment, hp_splat(HP_TAIL + HP_HAS_TAIL)), HP_POINT_OK);
-#if HP_ADAPTIVE
-    for (int segment = 1; segment < HP_TAIL + HP_HAS_TAIL; segment++) {
-        const mask entering = hp_and(arrived, hp_eq(orbit->segment, hp_splat((real)segment)));
-        const lane length = orbit->input.settings[HP_IN_SEGMENT + segment];
-        orbit->time_left = hp_select_sum(entering, hp_sum_of(length), orbit->time_left);
-    }
-#else
-    if (++orbit->common_segment < HP_SEGMENTS)
-        orbit->steps_left = arguments->steps[orbit->common_segment];
-#endif
-}
-
-/* What a launch reports: the share of the work that is done, or -1 for an orbit that has ended. */
-HP_FUNCTION lane hp_orbit_progress(const hp_orbit *orbit) {
-    const lane by_time = orbit->t.high / orbit->input.settings[HP_IN_DURATION];
-    return hp_select(hp_orbit_running(orbit), hp_larger(by_time, orbit->share_done), -HP_ONE);
 }

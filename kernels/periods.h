@@ -6,19 +6,18 @@
 typedef struct {
     hp_orbit orbit;
     hp_watch watch;
-    lane next_row, rows;           /* of the ring; how many are filled */
-    hp_vector origin, least, most; /* the box that holds this segment's states */
-    lane fields[HP_PERIODS_FIELDS];
+    lane next_row, rows; /* of the ring; how many are filled */
+    hp_trend trend;
+    hp_vector match; /* how near each variable must come back */
+    lane fields[HP_PERIODS_TREND + HP_TREND_FIELDS];
 } hp_record;
 
 HP_FUNCTION void hp_tally_start(hp_record *record, const hp_launch *launch) {
     (void)launch;
-    record->next_row = record->rows = HP_ZERO;
-    hp_copy(record->origin, record->orbit.x);
+    record->next_row = record->rows = record->fields[HP_PERIODS_PERIOD] = HP_ZERO;
     HP_EACH_VARIABLE (i)
-        record->least[i] = record->most[i] = HP_ZERO;
-    for (int field = 0; field < HP_PERIODS_FIELDS; field++)
-        record->fields[field] = HP_ZERO;
+        record->match[i] = HP_ZERO;
+    hp_trend_start(&record->trend, record->fields + HP_PERIODS_TREND);
 }
 
 HP_FUNCTION void hp_tally_hit(hp_record *record, hp_search *search, const hp_launch *launch) {
@@ -50,13 +49,12 @@ HP_OUT_OF_LINE mask hp_look_back(const hp_record *record, const hp_launch *launc
     return is_known;
 }
 
-HP_FUNCTION mask hp_states_match(const hp_orbit *orbit, const lane *a, const lane *b) {
-    const lane *const settings = orbit->input.settings;
+HP_FUNCTION mask hp_states_match(const hp_record *record, const lane *a, const lane *b) {
     mask all = hp_all_if(1);
     HP_EACH_VARIABLE (i) {
-        const lane match =
-            settings[HP_PERIODS_MATCH] + settings[HP_PERIODS_RELATIVE_MATCH] * hp_abs(a[i]);
-        all = hp_and(all, hp_le(hp_abs(hp_difference(orbit, i, a[i], b[i])), match));
+        const lane distance = hp_abs(hp_difference(&record->orbit, i, a[i], b[i]));
+        if (hp_must_return(i))
+            all = hp_and(all, hp_le(distance, record->match[i]));
     }
     return all;
 }
@@ -69,41 +67,36 @@ HP_OUT_OF_LINE void hp_tally_end(hp_record *record, const hp_launch *launch) {
          count++) {
         const lane period = hp_splat((real)count);
         open = hp_and(open, hp_look_back(record, launch, period, earlier));
-        mask returns = hp_and(open, hp_states_match(&record->orbit, last, earlier));
+        mask returns = hp_and(open, hp_states_match(record, last, earlier));
         if (!hp_any(returns))
             continue;
         const mask can_confirm = hp_look_back(record, launch, period + period, earliest);
         returns = hp_unless(
-            returns, hp_unless(can_confirm, hp_states_match(&record->orbit, earlier, earliest)));
+            returns, hp_unless(can_confirm, hp_states_match(record, earlier, earliest)));
         record->fields[HP_PERIODS_PERIOD] += hp_select(returns, period, HP_ZERO);
         open = hp_unless(open, returns);
     }
 }
 
-HP_OUT_OF_LINE void hp_close_box(hp_record *record, mask arrived) {
-    lane extent = HP_ZERO;
-    for (int i = 0; i < HP_VARIABLES; i++) {
-        extent = hp_larger(record->most[i] - record->least[i], extent);
-        record->least[i] = hp_select(arrived, HP_ZERO, record->least[i]);
-        record->most[i] = hp_select(arrived, HP_ZERO, record->most[i]);
-    }
-    hp_copy_where(arrived, record->origin, record->orbit.x);
-    lane *const fields = record->fields;
-    fields[HP_PERIODS_EARLIER_EXTENT] =
-        hp_select(arrived, fields[HP_PERIODS_EXTENT], fields[HP_PERIODS_EARLIER_EXTENT]);
-    fields[HP_PERIODS_EXTENT] = hp_select(arrived, extent, fields[HP_PERIODS_EXTENT]);
+/* A match that the user gave stands alone. */
+HP_OUT_OF_LINE void hp_set_match(hp_record *record, mask chosen) {
+    const lane *const settings = record->orbit.input.settings;
+    const lane share = settings[HP_PERIODS_RELATIVE_MATCH];
+    hp_vector match;
+    hp_orbit_jitter(&record->orbit, match);
+    for (int i = 0; i < HP_VARIABLES; i++)
+        match[i] = hp_select(hp_lt(HP_ZERO, share), share * record->trend.range[i] + match[i],
+                             settings[HP_PERIODS_MATCH]);
+    hp_copy_where(chosen, record->match, match);
 }
 
 HP_FUNCTION void hp_tally_step(hp_record *record, mask arrived) {
-    if (HP_METHOD == HP_METHOD_MAP)
+    hp_trend_sample(&record->orbit);
+    if (!HP_RARELY(hp_any(arrived)))
         return;
-    HP_EACH_VARIABLE (i) {
-        const lane place = hp_difference(&record->orbit, i, record->orbit.x[i], record->origin[i]);
-        record->least[i] = hp_smaller(place, record->least[i]);
-        record->most[i] = hp_larger(place, record->most[i]);
-    }
-    if (HP_RARELY(hp_any(arrived)))
-        hp_close_box(record, arrived);
+    hp_trend_close_segment(&record->trend, &record->orbit, record->fields + HP_PERIODS_TREND,
+                           arrived);
+    hp_set_match(record, arrived);
 }
 
 /* The rest of the run would show nothing new, but it counts in the observables' means. */
@@ -111,6 +104,5 @@ HP_FUNCTION void hp_tally_rest(hp_record *record, mask chosen) {
     hp_orbit *const orbit = &record->orbit;
     const lane time_left = orbit->input.settings[HP_IN_DURATION] - hp_value(orbit->t);
     hp_observe_still(orbit, chosen, orbit->t, hp_larger(time_left, HP_ZERO));
-    record->fields[HP_PERIODS_EXTENT] =
-        hp_select(chosen, HP_ZERO, record->fields[HP_PERIODS_EXTENT]);
+    hp_trend_note_rest(record->fields + HP_PERIODS_TREND, chosen);
 }

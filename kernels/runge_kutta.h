@@ -5,21 +5,6 @@
     HP_UNROLL                                                                                      \
     for (int(s) = 0; (s) < HP_STAGES; (s)++)
 
-/* Long equations are called, not copied into every stage. */
-#if HP_OPERATIONS <= 100
-#define HP_STAGE_FUNCTION HP_FUNCTION
-#else
-#define HP_STAGE_FUNCTION HP_OUT_OF_LINE
-#endif
-
-HP_STAGE_FUNCTION void hp_stage_rhs(const lane *c, hp_sum t, const lane *x, lane *f, lane *s) {
-    hp_rhs(c, t, x, f, s);
-}
-
-HP_STAGE_FUNCTION void hp_stage_tangent(const lane *c, const lane *s, const lane *v, lane *w) {
-    hp_tangent(c, s, v, w);
-}
-
 /* A row's weights count in units of its first, which saves each component a multiplication. */
 HP_FUNCTION lane hp_unit_of(int row) {
     return hp_splat(hp_tableau[row][0]);
@@ -67,19 +52,16 @@ HP_FUNCTION void hp_stage_point(int stage, lane h, const lane *from, const hp_ve
     }
 }
 
-/* `to` may be `from`. `error` is per unit of time, and in its row's unit. */
-HP_FUNCTION void hp_conclude(lane h, const lane *from, const hp_vector *slopes, lane *to,
-                             lane *error) {
-    HP_EACH_VARIABLE (i) {
-        if (HP_ADAPTIVE)
-            error[i] = hp_weigh(HP_ERROR_ROW, slopes, i);
+/* `to` may be `from`. */
+HP_FUNCTION void hp_conclude(lane h, const lane *from, const hp_vector *slopes, lane *to) {
+    HP_EACH_VARIABLE (i)
         to[i] = from[i] + hp_increment(h, slopes, i);
-    }
 }
 
-/* Leaves each stage's linearisation for the tangent vectors. Returns the squared speed at `from`.
- */
-HP_FUNCTION lane hp_step_from(const hp_orbit *orbit, hp_workspace *work, hp_sum t, lane h,
+/* A step of the state, for which `to` may be `from`. It leaves in the workspace each stage's
+ * linearisation, and what rounding has kept from the totals. `error` is per unit of time, and in
+ * its row's unit. */
+HP_FUNCTION void hp_step_from(const hp_orbit *orbit, hp_workspace *work, hp_sum t, lane h,
                               const lane *from, lane *to, lane *error) {
     hp_vector slopes[HP_STAGES];
     HP_EACH_STAGE (s) {
@@ -88,14 +70,24 @@ HP_FUNCTION lane hp_step_from(const hp_orbit *orbit, hp_workspace *work, hp_sum 
         hp_stage_rhs(orbit->input.constants, hp_soon_after(t, hp_splat(hp_nodes[s]) * h), point,
                      slopes[s], work->linear[s]);
     }
-    hp_conclude(h, from, slopes, to, error);
-    return hp_dot(slopes[0], slopes[0]);
+    HP_EACH_VARIABLE (i) {
+        if (HP_ADAPTIVE)
+            error[i] = hp_weigh(HP_ERROR_ROW, slopes, i);
+        const lane increment = hp_increment(h, slopes, i);
+        if (hp_role(i) == HP_ROLE_TOTAL) {
+            const hp_sum before = {from[i], orbit->carry[i]}, total = hp_add(before, increment);
+            to[i] = total.high;
+            work->trial_carry[i] = total.low;
+        } else {
+            to[i] = from[i] + increment;
+        }
+    }
 }
 
-HP_FUNCTION void hp_step_state(hp_orbit *orbit, hp_workspace *work, hp_sum t, lane h, lane *to,
-                               lane *error) {
-    const lane speed = hp_step_from(orbit, work, t, h, orbit->x, to, error);
-    orbit->top_speed = hp_larger(speed, orbit->top_speed);
+HP_FUNCTION void hp_keep_carry(hp_orbit *orbit, const hp_workspace *work, mask accepted) {
+    HP_EACH_VARIABLE (i)
+        if (hp_role(i) == HP_ROLE_TOTAL)
+            orbit->carry[i] = hp_select(accepted, work->trial_carry[i], orbit->carry[i]);
 }
 
 #if HP_KEEPS_SPAN

@@ -19,7 +19,8 @@ HP_FUNCTION void hp_tally_hit(hp_record *record, hp_search *search, const hp_lau
     hp_search_locate(search, orbit, hit->found);
     lane row[1 + HP_VARIABLES];
     row[0] = hp_value(hit->t);
-    hp_copy(row + 1, hit->x);
+    HP_EACH_VARIABLE (i)
+        row[1 + i] = hp_shown(orbit, i, hit->t, hit->x[i]);
     lane *const taken = &record->fields[HP_SAMPLES_TAKEN];
     hp_store_row(launch, hit->found, *taken, row, 1 + HP_VARIABLES);
     *taken += hp_one_where(hit->found);

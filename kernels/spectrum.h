@@ -1,12 +1,27 @@
-/* Lyapunov exponents by Benettin's method: how much each tangent vector grew in each batch. */
+/* Lyapunov exponents by Benettin's method: how much each tangent vector grew in each batch. With
+ * them goes the evidence for a regime: the trend, the smooth growth and the closures. */
 
-#define HP_SPECTRUM_FIELDS (HP_SPECTRUM_GROWTH + (HP_VECTORS + HP_TRACE) * HP_BATCHES)
 #define HP_INTEGRATES_TRACE (HP_TRACE && HP_METHOD != HP_METHOD_MAP)
 #define HP_GROWTHS (HP_VECTORS + HP_TRACE - HP_INTEGRATES_TRACE) /* that are in use */
+#define HP_EXPONENTS (HP_VECTORS + HP_TRACE)
+
+/* Where each part of the fields begins, as in sweep_layout.h. */
+#define HP_SPECTRUM_TREND HP_SPECTRUM_HEAD
+#define HP_SPECTRUM_GROWTH (HP_SPECTRUM_TREND + HP_TREND_FIELDS)
+#define HP_SPECTRUM_SMOOTH (HP_SPECTRUM_GROWTH + HP_EXPONENTS * HP_BATCHES)
+#define HP_SPECTRUM_FIELDS (HP_SPECTRUM_SMOOTH + HP_SMOOTH_FIELDS)
+
+/* A map whose blocks are single iterations is sampled less often. An odd number does not keep in
+ * step with a doubled period. */
+#define HP_STEPS_PER_SAMPLE (HP_BLOCK_STEPS == 1 ? 31 : 1)
 
 typedef struct {
     hp_sum log_volume; /* of a flow, in this segment */
-    lane seed_speed;   /* squared: past it the frame starts again. 0 until the orbit has moved */
+    lane whole_log_volume; /* for damping.h */
+    hp_departure departure;
+    hp_long next_sample;
+    hp_trend trend;
+    hp_smooth smooth;
 } hp_spectrum;
 
 /* A collapse makes a map's exponent minus infinity. In float32 an orbit also lands on a critical
@@ -19,26 +34,79 @@ HP_FUNCTION lane hp_growth_log(const hp_growth *growth) {
     return hp_select(singular, -(HP_LARGEST + HP_LARGEST), hp_product_log(growth->stretch));
 }
 
-/* Writes the fields of one batch, which lie HP_BATCHES apart. */
+HP_FUNCTION void hp_spectrum_sample(hp_spectrum *spectrum, hp_orbit *orbit) {
+    lane totals[HP_CHANNELS];
+    HP_UNROLL_SMALL
+    for (int k = 0; k < HP_GROWTHS; k++)
+        totals[k] = hp_product_rough_log(orbit->growth[k].stretch);
+    if (HP_INTEGRATES_TRACE)
+        totals[HP_VECTORS] = spectrum->log_volume.high;
+    totals[HP_CHANNELS - 1] = hp_smooth_time(&spectrum->smooth, orbit);
+    hp_smooth_sample(&spectrum->smooth, totals);
+    hp_trend_sample(orbit);
+    spectrum->next_sample = orbit->steps_taken + HP_STEPS_PER_SAMPLE;
+}
+
+/* Writes the growth in one batch, to fields that lie HP_BATCHES apart. */
 HP_FUNCTION void hp_spectrum_note_batch(const hp_spectrum *spectrum, const hp_orbit *orbit,
-                                        mask chosen, lane *fields) {
-    lane *field = fields + HP_SPECTRUM_SPEED;
-    *field = hp_select(chosen, orbit->top_speed, *field);
-    field = fields + HP_SPECTRUM_GROWTH;
+                                        mask chosen, lane *field) {
     for (int k = 0; k < HP_GROWTHS; k++, field += HP_BATCHES)
         *field = hp_select(chosen, hp_growth_log(&orbit->growth[k]), *field);
     if (HP_INTEGRATES_TRACE)
         *field = hp_select(chosen, hp_value(spectrum->log_volume), *field);
 }
 
+/* The orbits whose exponents so far leave open whether they close: none is plainly positive, and
+ * more may be zero than the form of the equations explains. */
+HP_FUNCTION mask hp_spectrum_needs_closure(const lane *fields) {
+    const lane flat = HP_LITERAL(0.5), steep = HP_LITERAL(2.0); /* growth in a batch */
+    const lane *const window = fields + HP_SPECTRUM_SMOOTH + HP_EARLY_BATCHES - 3;
+    lane zeros = hp_splat(HP_METHOD != HP_METHOD_MAP && !HP_IS_DRIVEN ? -1 : 0);
+    for (int i = 0; i < HP_VARIABLES; i++)
+        zeros -= hp_splat((real)!hp_must_return(i));
+    lane growth = HP_ZERO, sum = HP_ZERO;
+    mask grows = hp_all_if(0);
+    for (hp_long k = 0; k < HP_EXPONENTS; k++) {
+        growth = window[k * HP_WINDOWS] - (k == HP_VECTORS ? sum : HP_ZERO);
+        sum += growth;
+        zeros += hp_one_where(hp_lt(hp_abs(growth), flat));
+        grows = hp_or(grows, hp_lt(steep, growth));
+    }
+    /* Chaos grows unevenly. An unstable cycle, on which a symmetric start may stay, does not. */
+    const lane unevenness = hp_abs(window[0] - window[-1]) + hp_abs(window[0] - window[-2]);
+    const mask is_even = hp_lt(unevenness, HP_LITERAL(0.05) + HP_LITERAL(1e-3) * window[0]);
+    const mask may_have_more = hp_and(hp_all_if(HP_EXPONENTS < HP_VARIABLES), hp_lt(-flat, growth));
+    return hp_or(hp_and(grows, is_even),
+                 hp_unless(hp_or(hp_lt(HP_ZERO, zeros), may_have_more), grows));
+}
+
+HP_FUNCTION void hp_spectrum_gather_evidence(hp_spectrum *spectrum, hp_orbit *orbit, lane *fields,
+                                             mask arrived) {
+    hp_damping_close_segment(orbit, &spectrum->whole_log_volume, spectrum->smooth.last,
+                             &fields[HP_SPECTRUM_UNDAMPED], arrived);
+    hp_smooth_close_segment(&spectrum->smooth, orbit, fields + HP_SPECTRUM_SMOOTH, arrived);
+    hp_trend_close_segment(&spectrum->trend, orbit, fields + HP_SPECTRUM_TREND, arrived);
+    const mask has_settled = hp_and(arrived, hp_eq(orbit->segment, hp_splat(HP_EARLY_BATCHES)));
+    if (hp_any(has_settled))
+        hp_closure_open(orbit, hp_and(has_settled, hp_spectrum_needs_closure(fields)),
+                        spectrum->trend.range);
+    hp_set_where(arrived, &fields[HP_SPECTRUM_RETURNS], orbit->closure.returns);
+    hp_set_where(arrived, &fields[HP_SPECTRUM_CLOSURES], orbit->closure.closures);
+    hp_set_where(arrived, &fields[HP_SPECTRUM_STEPS], hp_splat((real)orbit->steps_taken));
+}
+
 HP_OUT_OF_LINE void hp_spectrum_close_segment(hp_spectrum *spectrum, hp_orbit *orbit, lane *fields,
                                               mask arrived, const hp_sweep_arguments *arguments) {
+    /* Only a map's samples may be behind, and all its lanes arrive together. */
+    if (HP_STEPS_PER_SAMPLE > 1)
+        hp_spectrum_sample(spectrum, orbit);
+    hp_spectrum_gather_evidence(spectrum, orbit, fields, arrived);
     /* The transient is segment 0, and has no batch. */
     HP_NO_UNROLL
     for (int batch = 0; batch < HP_BATCHES; batch++) {
         const mask here = hp_and(arrived, hp_eq(orbit->segment, hp_splat((real)batch + 1)));
         if (hp_any(here))
-            hp_spectrum_note_batch(spectrum, orbit, here, fields + batch);
+            hp_spectrum_note_batch(spectrum, orbit, here, fields + HP_SPECTRUM_GROWTH + batch);
     }
     const mask leaving_transient = hp_and(arrived, hp_eq(orbit->segment, HP_ZERO));
     for (int k = 0; k < HP_GROWTHS; k++) {
@@ -47,52 +115,36 @@ HP_OUT_OF_LINE void hp_spectrum_close_segment(hp_spectrum *spectrum, hp_orbit *o
         growth->collapses = hp_select(leaving_transient, HP_ZERO, growth->collapses);
     }
     spectrum->log_volume = hp_select_sum(arrived, hp_sum_of(HP_ZERO), spectrum->log_volume);
-    orbit->top_speed = hp_select(arrived, HP_ZERO, orbit->top_speed);
     hp_orbit_next_segment(orbit, arrived, arguments);
 }
 
-HP_OUT_OF_LINE void hp_spectrum_seed_again(hp_spectrum *spectrum, hp_orbit *orbit, mask faster) {
-    const mask chosen = hp_and(faster, hp_lt(HP_ZERO, spectrum->seed_speed));
-    const lane gain = hp_select(chosen, HP_LITERAL(2.0), HP_LITERAL(32.0));
-    spectrum->seed_speed = hp_select(faster, gain * gain * orbit->top_speed, spectrum->seed_speed);
-    for (int k = 0; k < HP_VECTORS; k++) {
-        hp_vector seed;
-        hp_frame_seed(k, seed);
-        hp_copy_where(chosen, orbit->frame[k], seed);
-    }
-}
-
-/* On the way out of a saddle, the first vector turns into the flow's own direction so exactly that
- * weak chaos needs hundreds of time units to turn it away, and meanwhile the second vector takes
- * its growth. So early in the transient, the frame starts again when the speed is 32 times that of
- * the first block, and at each doubling after that. */
-HP_FUNCTION void hp_spectrum_forget_departure(hp_spectrum *spectrum, hp_orbit *orbit) {
-    if (HP_METHOD == HP_METHOD_MAP)
-        return;
-    const mask is_early = hp_lt(orbit->t.high, orbit->input.settings[HP_IN_DEPARTURE]);
-    const mask faster = hp_and(is_early, hp_lt(spectrum->seed_speed, orbit->top_speed));
-    if (HP_RARELY(hp_any(faster)))
-        hp_spectrum_seed_again(spectrum, orbit, faster);
-}
-
 HP_FUNCTION void hp_spectrum_start(hp_spectrum *spectrum, hp_orbit *orbit, lane *fields) {
+    hp_balance_start(orbit);
     hp_frame_start(orbit);
+    hp_closure_start(orbit);
     spectrum->log_volume = hp_sum_of(HP_ZERO);
-    spectrum->seed_speed = HP_ZERO;
-    for (int field = 0; field < HP_SPECTRUM_FIELDS; field++)
+    spectrum->whole_log_volume = HP_ZERO;
+    hp_departure_start(&spectrum->departure, orbit);
+    spectrum->next_sample = 0;
+    for (int field = 0; field < HP_SPECTRUM_SMOOTH; field++)
         fields[field] = HP_ZERO;
+    hp_trend_start(&spectrum->trend, fields + HP_SPECTRUM_TREND);
+    hp_smooth_start(&spectrum->smooth, fields + HP_SPECTRUM_SMOOTH);
 }
 
 /* Takes one block of steps. `factor` is that of hp_frame_orthonormalise. */
 HP_FUNCTION void hp_spectrum_advance(hp_spectrum *spectrum, hp_orbit *orbit, lane *fields,
                                      lane *factor, const hp_sweep_arguments *arguments) {
     const mask at_end = hp_orbit_run_block(orbit, arguments);
-    hp_spectrum_forget_departure(spectrum, orbit);
+    hp_balance_follow(orbit);
+    hp_departure_follow(&spectrum->departure, orbit);
     hp_frame_orthonormalise(orbit, factor);
     if (HP_INTEGRATES_TRACE) {
         spectrum->log_volume = hp_add(spectrum->log_volume, orbit->log_volume);
         orbit->log_volume = HP_ZERO;
     }
+    if (HP_STEPS_PER_SAMPLE == 1 || orbit->steps_taken >= spectrum->next_sample)
+        hp_spectrum_sample(spectrum, orbit);
     const mask arrived = hp_and(at_end, hp_orbit_running(orbit));
     if (HP_RARELY(hp_any(arrived)))
         hp_spectrum_close_segment(spectrum, orbit, fields, arrived, arguments);

@@ -5,6 +5,7 @@
 #ifndef HP_BLOCK_STEPS
 #define HP_BLOCK_STEPS 4
 #endif
+enum { HP_STEPS_PER_UPKEEP = 16 }; /* a multiple of every block's */
 
 /* The largest of some squared errors, and their total, which unlike a maximum keeps a NaN. */
 typedef struct {
@@ -16,6 +17,7 @@ HP_FUNCTION void hp_error_include(hp_error_norm *norm, lane square) {
     norm->total += square;
 }
 
+#if HP_VECTORS > 0
 /* Steps vector k into the trial frame. Returns its squared error, times `scale` and relative to its
  * new length. One pass does it all, since a large system's slopes are slow to read. */
 HP_FUNCTION lane hp_try_tangent(const hp_orbit *orbit, hp_workspace *work, lane h, lane scale,
@@ -23,30 +25,51 @@ HP_FUNCTION lane hp_try_tangent(const hp_orbit *orbit, hp_workspace *work, lane 
     hp_vector slopes[HP_STAGES];
     hp_tangent_slopes(orbit, work, h, orbit->frame[k], slopes);
     lane squared_error = HP_ZERO, squared_length = HP_ZERO;
+    hp_vector errors;
     HP_EACH_VARIABLE (i) {
-        const lane error = scale * hp_weigh(HP_ERROR_ROW, slopes, i);
+        const lane error = errors[i] = scale * hp_weigh(HP_ERROR_ROW, slopes, i);
         const lane trial = orbit->frame[k][i] + hp_increment(h, slopes, i);
         work->trial_frame[k][i] = trial;
-        squared_error += error * error;
-        squared_length += trial * trial;
+        squared_error += (orbit->metric[i] * error) * error;
+        squared_length += (orbit->metric[i] * trial) * trial;
     }
-    return squared_error / squared_length;
+    const lane ratio = squared_error / squared_length;
+    /* A frame that is orthogonal in a plain norm must be accurate in that norm too. */
+    if (HP_HAS_PLAIN_NORM && HP_RARELY(hp_any(orbit->has_units))) {
+        const lane *const trial = work->trial_frame[k];
+        const lane plain = hp_finite_or_zero(hp_dot(errors, errors) / hp_dot(trial, trial));
+        return hp_select(orbit->has_units, hp_larger(plain, ratio), ratio);
+    }
+    return ratio;
 }
+#endif
 
 /* Tries a step, into x and the trial frame. The tangent vectors count in the error: the state alone
  * would allow any step at an equilibrium. */
 HP_FUNCTION hp_error_norm hp_orbit_try(hp_orbit *orbit, hp_workspace *work, lane h, lane *x) {
     hp_error_norm norm = {HP_ZERO, HP_ZERO};
-    const lane scale = h * hp_unit_of(HP_ERROR_ROW) / orbit->input.settings[HP_IN_TOLERANCE];
+    const lane unit = h * hp_unit_of(HP_ERROR_ROW), scale = unit / orbit->tolerance;
     hp_vector error;
-    hp_step_state(orbit, work, orbit->t, h, x, error);
+    hp_step_from(orbit, work, orbit->t, h, orbit->x, x, error);
     HP_EACH_VARIABLE (i) {
-        const lane scaled = scale * error[i];
-        hp_error_include(&norm, scaled * scaled / (HP_ONE + orbit->x[i] * orbit->x[i]));
+        const lane scaled = error[i] * (unit / hp_error_allowed(orbit, i, h));
+        hp_error_include(&norm, scaled * scaled);
     }
+    const mask fails = hp_unless(hp_orbit_running(orbit), hp_le(norm.total, HP_ONE));
+    if (HP_RARELY(hp_any(fails))) {
+        hp_error_norm second = {HP_ZERO, HP_ZERO};
+        HP_EACH_VARIABLE (i) {
+            const lane scaled = unit * error[i] / hp_error_allowed_at_most(orbit, i, h, x[i]);
+            hp_error_include(&second, scaled * scaled);
+        }
+        hp_set_where(fails, &norm.largest, second.largest);
+        hp_set_where(fails, &norm.total, second.total);
+    }
+#if HP_VECTORS > 0
     HP_NO_UNROLL
     for (int k = 0; k < HP_VECTORS; k++)
         hp_error_include(&norm, hp_try_tangent(orbit, work, h, scale, k));
+#endif
     if (HP_TRACE) {
         work->trial_log_volume = hp_step_log_volume(orbit, work, h, error);
         hp_error_include(&norm, (scale * error[0]) * (scale * error[0]));
@@ -57,6 +80,7 @@ HP_FUNCTION hp_error_norm hp_orbit_try(hp_orbit *orbit, hp_workspace *work, lane
 HP_FUNCTION void hp_orbit_accept(hp_orbit *orbit, const hp_workspace *work, mask accepted, lane h,
                                  const lane *x) {
     hp_copy_where(accepted, orbit->x, x);
+    hp_keep_carry(orbit, work, accepted);
     HP_UNROLL_SMALL
     for (int k = 0; k < HP_VECTORS; k++)
         hp_copy_where(accepted, orbit->frame[k], work->trial_frame[k]);
@@ -73,13 +97,16 @@ HP_FUNCTION void hp_orbit_accept(hp_orbit *orbit, const hp_workspace *work, mask
 
 /* Ends the orbits that no step can move: they would hold their neighbours until max_steps. */
 HP_OUT_OF_LINE void hp_orbit_end_stuck(hp_orbit *orbit, mask crawling, mask finite) {
-    hp_orbit_end(orbit, hp_unless(crawling, finite), HP_POINT_INVALID);
-    hp_orbit_end(orbit, hp_and(crawling, hp_lt(orbit->step, HP_TINY)), HP_POINT_STALLED);
+    const mask invalid = hp_unless(crawling, finite);
+    const mask stalled = hp_and(crawling, hp_lt(orbit->step, HP_TINY));
+    hp_runaway_end_blow_ups(orbit, hp_or(invalid, stalled));
+    hp_orbit_end(orbit, invalid, HP_POINT_INVALID);
+    hp_orbit_end(orbit, stalled, HP_POINT_STALLED);
 }
 
 HP_FUNCTION void hp_orbit_step(hp_orbit *orbit) {
     const mask active = hp_and(hp_orbit_running(orbit), hp_lt(HP_ZERO, orbit->time_left.high));
-    const lane h = hp_smaller(orbit->step, orbit->time_left.high);
+    const lane h = hp_smaller(orbit->step, hp_closure_limit(orbit, orbit->time_left.high));
     HP_DECLARE_WORKSPACE(work, orbit);
     hp_vector x;
     const hp_error_norm error = hp_orbit_try(orbit, work, h, x);
@@ -89,38 +116,27 @@ HP_FUNCTION void hp_orbit_step(hp_orbit *orbit) {
     const lane least = HP_LITERAL(0.2), most = HP_LITERAL(2.0);
     const lane ideal = HP_LITERAL(0.78) * hp_rough_inverse_root14(error.largest);
     const lane factor = hp_select(finite, hp_larger(hp_smaller(ideal, most), least), least);
-    /* A step that was cut short to meet the segment's end says little about the next. */
+    /* A step that was cut short, as to meet the segment's end, says little about the next. */
     const mask was_cut = hp_and(accepted, hp_lt(h, orbit->step));
-    const lane next = HP_TRACE ? hp_smaller(h * factor, orbit->longest_step) : h * factor;
-    orbit->step = hp_select(hp_unless(active, was_cut), next, orbit->step);
+    orbit->step = hp_select(hp_unless(active, was_cut), h * factor, orbit->step);
 
     hp_span_open(orbit, accepted, orbit->t, h);
     hp_orbit_accept(orbit, work, accepted, h, x);
+    hp_scales_follow(orbit, accepted, h);
     hp_observe_step(orbit);
+    if (HP_RARELY(hp_closure_is_open(orbit)))
+        hp_closure_follow(orbit, orbit->t);
     const lane negligible = HP_LITERAL(0x1p-60) * orbit->input.settings[HP_IN_STEP];
     const mask crawling = hp_and(active, hp_lt(orbit->step, hp_larger(negligible, HP_TINY)));
     if (HP_RARELY(hp_any(crawling)))
         hp_orbit_end_stuck(orbit, crawling, finite);
 }
 
-/* No tangent vector follows the direction that the trace stands for. Near an equilibrium the steps
- * would grow until that direction turned unstable, and the state would hover instead of coming to
- * rest. So a state that hardly moves keeps its steps inside the region of stability. */
-HP_FUNCTION void hp_orbit_limit_steps(hp_orbit *orbit, const lane *before, hp_sum start) {
-    if (!HP_TRACE)
-        return;
-    hp_vector moved;
-    HP_EACH_VARIABLE (i)
-        moved[i] = orbit->x[i] - before[i];
-    const lane faint = HP_LITERAL(100.0) * orbit->input.settings[HP_IN_TOLERANCE];
-    const mask hovers =
-        hp_lt(hp_dot(moved, moved), faint * faint * (HP_ONE + hp_dot(before, before)));
-    const mask limited = hp_and(hovers, hp_lt(orbit->log_volume, HP_ZERO));
-    const lane elapsed = hp_between(start, orbit->t);
-    orbit->longest_step = HP_LARGEST;
-    if (hp_any(limited))
-        orbit->longest_step =
-            hp_select(limited, -HP_LITERAL(3.5) * elapsed / orbit->log_volume, HP_LARGEST);
+HP_FUNCTION void hp_steps_start(hp_orbit *orbit, const hp_sweep_arguments *arguments) {
+    (void)arguments;
+    orbit->time_left = hp_sum_of(orbit->input.settings[HP_IN_SEGMENT]);
+    hp_scales_start(orbit);
+    hp_runaway_start(orbit);
 }
 
 /* Tries one block of steps. Returns the orbits that are at the end of their segment. */
@@ -130,13 +146,15 @@ HP_FUNCTION mask hp_orbit_run_block(hp_orbit *orbit, const hp_sweep_arguments *a
         const lane earned = orbit->input.settings[HP_IN_STEP_RATE] * orbit->t.high;
         hp_orbit_end(orbit, hp_le(earned, hp_splat((real)excess)), HP_POINT_STALLED);
     }
-    hp_vector before;
-    hp_copy(before, orbit->x);
-    const hp_sum start = orbit->t;
+    hp_orbit_count_turns(orbit);
+    if (orbit->steps_taken % HP_STEPS_PER_UPKEEP == 0) {
+        hp_dips_check(orbit);
+        hp_scales_renew(orbit);
+        hp_runaway_follow(orbit, HP_STEPS_PER_UPKEEP);
+    }
     HP_NO_UNROLL
     for (int i = 0; i < HP_BLOCK_STEPS; i++)
         hp_orbit_step(orbit);
-    hp_orbit_limit_steps(orbit, before, start);
     orbit->steps_taken += HP_BLOCK_STEPS;
     return hp_le(orbit->time_left.high, HP_ZERO);
 }

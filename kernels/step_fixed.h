@@ -1,5 +1,13 @@
 /* Blocks of equal steps, which the file before this one takes. */
 
+HP_FUNCTION void hp_steps_start(hp_orbit *orbit, const hp_sweep_arguments *arguments) {
+    orbit->common_segment = 0;
+    orbit->steps_left = arguments->steps[0];
+#if HP_METHOD == HP_METHOD_MAP
+    hp_digits_start(orbit);
+#endif
+}
+
 /* Takes one block of steps. Returns the orbits that are at the end of their segment. */
 HP_FUNCTION mask hp_orbit_run_block(hp_orbit *orbit, const hp_sweep_arguments *arguments) {
     /* A segment's last step may be shorter, so it is a block of its own. */
@@ -13,9 +21,14 @@ HP_FUNCTION mask hp_orbit_run_block(hp_orbit *orbit, const hp_sweep_arguments *a
     steps = stalls ? allowed : steps;
     if (HP_KEEPS_SPAN)
         orbit->span.taken = hp_all_if(0);
+    hp_orbit_count_turns(orbit);
+    if (HP_METHOD != HP_METHOD_MAP && (HP_BLOCK_STEPS > 1 || orbit->steps_taken % 32 == 0))
+        hp_dips_check(orbit);
     hp_orbit_take_steps(orbit, (int)steps, h);
     orbit->steps_taken += steps;
     orbit->steps_left -= steps;
+    if (HP_METHOD == HP_METHOD_MAP && HP_RARELY(orbit->steps_left == 0))
+        hp_dips_check(orbit);
     if (HP_RARELY(stalls))
         hp_orbit_end(orbit, hp_all_if(1), HP_POINT_STALLED);
     return hp_all_if(orbit->steps_left == 0);

@@ -22,16 +22,42 @@ HP_FUNCTION void hp_orbit_iterate(hp_orbit *orbit, hp_workspace *work, hp_sum t)
         orbit->volume *= hp_abs(hp_trace(orbit->input.constants, work->linear[0]));
 }
 
+/* Whether some orbit needs work after each iteration. */
+HP_FUNCTION int hp_orbit_is_attended(const hp_orbit *orbit) {
+    return hp_closure_is_open(orbit) || hp_digits_are_refilled(orbit);
+}
+
+/* The rare work after an iteration that came from the state `before`, at time t. */
+HP_OUT_OF_LINE void hp_orbit_attend(hp_orbit *orbit, hp_sum t, const lane *before, int may_stray) {
+    if (may_stray) {
+        const mask lost = hp_and(hp_orbit_running(orbit), hp_orbit_is_lost(orbit));
+        if (hp_any(lost))
+            hp_orbit_end(orbit, hp_and(lost, hp_orbit_overflows(orbit, t, before)), HP_POINT_ESCAPED);
+        hp_orbit_end_strays(orbit);
+    }
+    if (hp_digits_are_refilled(orbit))
+        hp_digits_refill(orbit, t, before);
+    if (hp_closure_is_open(orbit))
+        hp_closure_follow(orbit, t);
+}
+
 #if HP_BLOCK_STEPS == 1
 
 HP_FUNCTION void hp_orbit_take_steps(hp_orbit *orbit, int steps, lane h) {
     if (steps == 0)
         return;
     HP_DECLARE_WORKSPACE(work, orbit);
-    hp_orbit_iterate(orbit, work, orbit->t);
-    orbit->t = hp_add(orbit->t, h);
-    if (HP_RARELY(hp_any(hp_orbit_settle(orbit))))
-        hp_orbit_end_strays(orbit);
+    const hp_sum t = orbit->t;
+    hp_vector x;
+    hp_copy(x, orbit->x);
+    hp_orbit_iterate(orbit, work, t);
+    orbit->t = hp_add(t, h);
+    const int may_stray = hp_any(hp_orbit_settle(orbit));
+    if (HP_RARELY(may_stray || hp_orbit_is_attended(orbit))) {
+        hp_vector before; /* a copy, so that x can stay in registers */
+        hp_copy(before, x);
+        hp_orbit_attend(orbit, t, before, may_stray);
+    }
 }
 
 #else
@@ -91,8 +117,8 @@ HP_FUNCTION void hp_orbit_bank_determinant(hp_orbit *orbit, const hp_workspace *
  * before it brought to a size of 1. */
 HP_OUT_OF_LINE void hp_orbit_mend(hp_orbit *orbit, const hp_workspace *work, const lane *vector,
                                   lane volume) {
-    hp_orbit_end_strays(orbit);
-    const mask strained = hp_orbit_strained(orbit);
+    const mask is_inside = hp_not(hp_or(hp_orbit_is_lost(orbit), hp_orbit_beyond_bound(orbit, orbit->x)));
+    const mask strained = hp_and(hp_orbit_strained(orbit), is_inside);
     if (!hp_any(strained))
         return;
     hp_copy_where(strained, orbit->frame[0], vector);
@@ -109,18 +135,25 @@ HP_OUT_OF_LINE void hp_orbit_mend(hp_orbit *orbit, const hp_workspace *work, con
 HP_FUNCTION void hp_orbit_take_steps(hp_orbit *orbit, int steps, lane h) {
     HP_DECLARE_WORKSPACE(work, orbit);
     for (int taken = 0; taken < steps;) {
-        hp_vector vector;
+        hp_vector before, vector;
         lane volume;
+        hp_sum t;
         int needs_mending;
+        const int is_attended = hp_orbit_is_attended(orbit);
         /* This loop calls nothing, so that the state stays in registers. */
         do {
+            hp_copy(before, orbit->x);
             hp_copy(vector, orbit->frame[0]);
             volume = orbit->volume;
-            hp_orbit_iterate(orbit, work, hp_soon_after(orbit->t, hp_splat((real)taken++)));
+            t = hp_soon_after(orbit->t, hp_splat((real)taken++));
+            hp_orbit_iterate(orbit, work, t);
             needs_mending = hp_any(hp_or(hp_orbit_settle(orbit), hp_orbit_strained(orbit)));
-        } while (!needs_mending && taken < steps);
+        } while (!needs_mending && !is_attended && taken < steps);
+        /* Mending reads the workspace, which the other work may overwrite. */
         if (HP_RARELY(needs_mending))
             hp_orbit_mend(orbit, work, vector, volume);
+        if (HP_RARELY(needs_mending || is_attended))
+            hp_orbit_attend(orbit, t, before, needs_mending);
     }
     if (HP_TRACE)
         hp_orbit_bank_volume(orbit, hp_all_if(1));

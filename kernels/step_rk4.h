@@ -8,12 +8,13 @@
 
 HP_FUNCTION void hp_orbit_step(hp_orbit *orbit, hp_sum t, lane h) {
     HP_DECLARE_WORKSPACE(work, orbit);
-    hp_step_state(orbit, work, t, h, orbit->x, 0);
+    hp_step_from(orbit, work, t, h, orbit->x, orbit->x, 0);
+    hp_keep_carry(orbit, work, hp_all_if(1));
     HP_UNROLL_SMALL
     for (int k = 0; k < HP_VECTORS; k++) {
         hp_vector slopes[HP_STAGES];
         hp_tangent_slopes(orbit, work, h, orbit->frame[k], slopes);
-        hp_conclude(h, orbit->frame[k], slopes, orbit->frame[k], 0);
+        hp_conclude(h, orbit->frame[k], slopes, orbit->frame[k]);
     }
     if (HP_TRACE)
         orbit->log_volume += hp_step_log_volume(orbit, work, h, 0);
@@ -22,16 +23,19 @@ HP_FUNCTION void hp_orbit_step(hp_orbit *orbit, hp_sum t, lane h) {
 /* A blow-up can pass the bound, overflow and turn to NaN within one step. Its stages, taken again,
  * tell it from an orbit that left the equations' domain. */
 HP_OUT_OF_LINE void hp_orbit_end_blow_ups(hp_orbit *orbit, const lane *before, hp_sum t, lane h) {
-    HP_DECLARE_WORKSPACE(work, orbit);
-    const mask lost = hp_orbit_is_lost(orbit);
+    const mask lost = hp_and(hp_orbit_running(orbit), hp_orbit_is_lost(orbit));
+    if (!hp_any(lost))
+        return;
     hp_vector point, slope;
     hp_copy(point, before);
-    for (int s = 1; s < HP_STAGES; s++) {
-        hp_stage_rhs(orbit->input.constants, hp_soon_after(t, hp_splat(hp_nodes[s - 1]) * h), point,
-                     slope, work->linear[0]);
-        for (int i = 0; i < HP_VARIABLES; i++)
+    for (int s = 0; s < HP_STAGES; s++) {
+        const hp_sum time = hp_soon_after(t, hp_splat(hp_nodes[s]) * h);
+        for (int i = 0; s > 0 && i < HP_VARIABLES; i++)
             point[i] = before[i] + h * hp_splat(hp_tableau[s][s - 1]) * slope[i];
-        hp_orbit_end(orbit, hp_and(lost, hp_orbit_beyond_bound(orbit, point)), HP_POINT_ESCAPED);
+        const mask has_left =
+            hp_or(hp_orbit_beyond_bound(orbit, point), hp_orbit_overflows(orbit, time, point));
+        hp_orbit_end(orbit, hp_and(lost, has_left), HP_POINT_ESCAPED);
+        hp_rhs_at(orbit, time, point, slope);
     }
 }
 
@@ -40,6 +44,7 @@ HP_FUNCTION void hp_orbit_take_steps(hp_orbit *orbit, int steps, lane h) {
         hp_vector before;
         hp_sum t;
         int may_stray;
+        const int is_watched = hp_closure_is_open(orbit);
         /* Without observables this loop calls nothing, so that the state stays in registers. */
         do {
             hp_copy(before, orbit->x);
@@ -48,11 +53,13 @@ HP_FUNCTION void hp_orbit_take_steps(hp_orbit *orbit, int steps, lane h) {
             hp_orbit_step(orbit, t, h);
             may_stray = hp_any(hp_orbit_settle(orbit));
             hp_observe_step(orbit);
-        } while (!may_stray && taken < steps);
+        } while (!may_stray && !is_watched && taken < steps);
         if (HP_RARELY(may_stray)) {
             hp_orbit_end_blow_ups(orbit, before, t, h);
             hp_orbit_end_strays(orbit);
         }
+        if (HP_RARELY(is_watched))
+            hp_closure_follow(orbit, hp_soon_after(t, h));
     }
     orbit->t = hp_add(orbit->t, hp_splat((real)steps) * h);
 }

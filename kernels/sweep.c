@@ -27,7 +27,8 @@ HP_KERNEL(hp_init, hp_sweep_arguments) {
     HP_GLOBAL hp_record *const place = HP_BUFFER(hp_record, 0) + item;
     HP_OPEN_NEW_RECORD(hp_record, record, place);
     record->orbit.input = HP_BUFFER(const hp_input, 1)[item];
-    hp_orbit_start(&record->orbit, arguments);
+    hp_orbit_start(&record->orbit);
+    hp_steps_start(&record->orbit, arguments);
     hp_observer_start(&record->orbit);
     hp_start_record(record, &launch);
     HP_CLOSE_RECORD(record, place);
@@ -53,7 +54,6 @@ HP_KERNEL(hp_finish, hp_sweep_arguments) {
     const int count = HP_OUT_FINAL + HP_VARIABLES + HP_OBSERVED_FIELDS * HP_OBSERVED + HP_FIELDS;
     HP_GLOBAL lane *output = HP_BUFFER(lane, 1) + item * count;
     output[HP_OUT_STATUS] = record->orbit.status;
-    output[HP_OUT_STEP] = record->orbit.step;
     output += HP_OUT_FINAL;
     for (int i = 0; i < HP_VARIABLES; i++)
         *output++ = record->orbit.final[i];

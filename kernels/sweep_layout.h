@@ -22,6 +22,8 @@ enum {
 
 /* A run is the transient, then batches of nearly equal length, and for some analyses a tail. */
 enum { HP_BATCHES = 10, HP_TAIL = 1 + HP_BATCHES, HP_SEGMENTS };
+/* A verdict rests mostly on the batches after these, when an orbit has had time to settle. */
+enum { HP_EARLY_BATCHES = 6 };
 
 /* What grows with the settings lies outside the records. The store holds results, in one stretch of
  * reals for each point. The tape holds lanes, which an item keeps for itself. */
@@ -39,16 +41,20 @@ typedef struct {
 enum {
     HP_IN_STEP, /* the fixed step, or the first one to try */
     HP_IN_TOLERANCE,
+    HP_IN_UNDAMPED_TOLERANCE, /* of damping.h */
     HP_IN_BOUND,
+    HP_IN_TELLS_ESCAPE, /* 1 unless the user gave the bound */
+    HP_IN_BATCH,        /* the length of one */
     HP_IN_DURATION,  /* of all segments */
-    HP_IN_DEPARTURE, /* until this time in the transient, the frame may start again */
+    HP_IN_TRANSIENT, /* its length */
     HP_IN_STEP_RATE, /* max_steps grows by this with each unit of time */
     HP_IN_PATIENCE,  /* the longest wait for a crossing */
-    HP_IN_REST,      /* a state that stays this near, relative to its orbit's size, stands still */
+    HP_IN_REST,      /* a state that stays this near, relative to its travels, stands still */
     HP_IN_PRECISION, /* of a place inside a step, relative to the step */
     HP_IN_FIDELITY,  /* of the cubics that follow an observable, relative to its range */
     HP_IN_STATUS,    /* pending, unless the point cannot start */
-    HP_IN_CENTRE,    /* the first variable at the saddle */
+    HP_IN_CENTRE,    /* the leading variable at the saddle */
+    HP_IN_LINEAR_TIME, /* until which a separatrix is that near to it */
     HP_IN_FIRST_TICK,
     HP_IN_TICK, /* the time between two hits of a clock */
     HP_IN_OWN,  /* two of the analysis' own */
@@ -59,12 +65,20 @@ enum {
 
 /* Output fields of every analysis. The end state follows, then each observable's fields, and then
  * the analysis' own. */
-enum { HP_OUT_STATUS, HP_OUT_STEP, HP_OUT_FINAL };
+enum { HP_OUT_STATUS, HP_OUT_FINAL };
 enum { HP_OBSERVED_MEAN, HP_OBSERVED_MIN, HP_OBSERVED_MAX, HP_OBSERVED_FIELDS };
 
-/* The fields of a spectrum: the top squared speed in each batch, then for each tangent vector its
- * logarithmic growth in each batch, then that of the volume if the trace is integrated. */
-enum { HP_SPECTRUM_SPEED, HP_SPECTRUM_GROWTH = HP_SPECTRUM_SPEED + HP_BATCHES };
+/* The fields of a trend: the largest factor by which a variable's extent grew from the stretch
+ * before to the last, which is 0 if none moves; whether a variable drifts or spreads; and the last extents. */
+enum { HP_TREND_GROWTH, HP_TREND_DRIFTS, HP_TREND_EXTENTS };
+enum { HP_TREND_HAS_RESTED = -1 }; /* in place of that factor, for a run that rest.h has ended */
+
+/* The fields of a spectrum begin with the counts of closure.h, the note of damping.h, the steps
+ * that the run took, and a trend's. Then each tangent
+ * vector has its logarithmic growth in each batch, and so has the volume if the trace is
+ * integrated. Last, these and the time (in batches) have their sums under each smooth window. */
+enum { HP_SPECTRUM_RETURNS, HP_SPECTRUM_CLOSURES, HP_SPECTRUM_UNDAMPED, HP_SPECTRUM_STEPS, HP_SPECTRUM_HEAD };
+enum { HP_WINDOWS = HP_BATCHES - 2, HP_ENOUGH_CLOSURES = 4 };
 
 /* Angles. The fields are the largest squared cotangents and the shortest tail that a sample had; a
  * spectrum's follow. The store holds the time spent in each bin, as a compensated sum. */
@@ -82,9 +96,9 @@ enum { HP_SYMBOLS_PER_REAL = 16 };
 
 /* Periods. The store is a ring of the last hits' states, which the host does not read. */
 enum { HP_PERIODS_LONGEST, HP_PERIODS_RING }; /* counts */
+/* States match within the first, plus the second times each variable's range. */
 enum { HP_PERIODS_MATCH = HP_IN_OWN, HP_PERIODS_RELATIVE_MATCH };
-/* The extents are those of a flow's orbit in the last batch and the one before. */
-enum { HP_PERIODS_PERIOD, HP_PERIODS_EXTENT, HP_PERIODS_EARLIER_EXTENT, HP_PERIODS_FIELDS };
+enum { HP_PERIODS_PERIOD, HP_PERIODS_TREND }; /* a trend's fields come last */
 
 /* Samples of an orbit. The store holds the time and the state of each. */
 enum { HP_SAMPLES_WANTED }; /* count */

@@ -1,142 +1,196 @@
+/* Rates here are times the length of the run: they say by how many factors of e a tangent vector
+ * grew in it. That is free of units, and a regular orbit's stays small however long the run is. */
 #include "chart/regime.h"
 
 #include <math.h>
 
-static double top_speed(const hp_ending *ending, int first_tenth, int last_tenth) {
-    double top = 0;
-    for (int tenth = first_tenth; tenth <= last_tenth; tenth++)
-        top = fmax(top, ending->squared_speeds[tenth - 1]);
-    return sqrt(top);
+/* Chaos must have grown by this much. Shear, which stretches in proportion to time, gives less
+ * than the second, and the third is the least that the windows can tell from none. */
+static const double least_chaos = 8, most_shear = 4, least_resolved = 0.25;
+/* Chaos must go on to the end: in the last window, by this share of its mean. */
+static const double lasting_share = 0.25;
+/* Windows that scatter by more than this could hide weak chaos, or a long cycle, in a torus. */
+static const double most_scatter_of_torus = 3;
+/* Two windows hardly show their scatter, so a negative rate must then be this plain. */
+static const double plain_contraction = 10;
+/* A flow whose every variable has shrunk by this factor is on no cycle yet. */
+static const double shrinking = 0.8;
+enum { LAST_WINDOWS = 2 };
+
+static hp_rate growth_of(const hp_exponent *exponent, int windows, double time) {
+    const hp_rate rate = hp_smooth_rate(exponent, windows);
+    return (hp_rate){rate.mean * time, rate.scatter * time};
 }
 
-/* A bursting orbit can spend the last tenth between two bursts, so the halves are compared too. */
-static bool is_slowing(const hp_ending *ending) {
-    return top_speed(ending, 10, 10) < 0.9 * top_speed(ending, 5, 5) &&
-           top_speed(ending, 6, 10) < 0.9 * top_speed(ending, 1, 5);
+static double last_growth(const hp_exponent *exponent, double time) {
+    return exponent->windows[HP_EXPONENT_WINDOWS - 1] * time;
 }
 
-hp_motion hp_motion_of(const hp_ending *ending) {
-    const double speed = top_speed(ending, 10, 10), stride = speed * ending->step;
-    /* The large weights of Verner's stages amplify rounding. */
-    const bool is_rounding = stride <= 256 * ending->epsilon * ending->size;
-    /* In float32, the strides of a phase that has grown large are as short, but they add up. */
-    if (is_rounding && speed * ending->time <= 0.1 * ending->size)
-        return HP_MOTION_NONE;
-    if (speed < 1e-5 * top_speed(ending, 5, 5))
-        return HP_MOTION_DYING;
-    if (is_slowing(ending))
-        return HP_MOTION_SLOWING;
-    /* Where the step is limited by stability, the state hovers around an equilibrium. */
-    if (is_rounding || stride <= 100 * ending->tolerance * hypot(1, ending->size))
-        return HP_MOTION_FAINT;
-    return HP_MOTION_STEADY;
+/* Whether an exponent is positive, in the whole run and to its end. */
+static bool is_positive(const hp_exponent *exponent, double time, double bias) {
+    const hp_rate all = growth_of(exponent, HP_EXPONENT_WINDOWS, time);
+    const hp_rate late = growth_of(exponent, HP_LATE_WINDOWS, time);
+    return fmin(all.mean, late.mean) > least_chaos + bias && all.mean > all.scatter &&
+           last_growth(exponent, time) > lasting_share * all.mean;
 }
 
-static bool is_at_rest(const hp_spectrum *spectrum, double zero) {
-    const double largest = spectrum->exponents[0];
-    return spectrum->is_autonomous_flow &&
-           (spectrum->motion == HP_MOTION_NONE ||
-            (spectrum->motion == HP_MOTION_DYING && largest <= zero) ||
-            (spectrum->motion == HP_MOTION_SLOWING && largest < 0) ||
-            (spectrum->motion == HP_MOTION_FAINT && largest < -zero));
+/* The exponents that are zero whatever the orbit: a flow's own direction, and the passive ones. */
+static int certain_zeros(const hp_evidence *evidence) {
+    return evidence->passive + (!evidence->is_map && evidence->forcing == HP_FORCING_NONE);
 }
 
-typedef struct {
-    int positive, neutral;
-} tally;
+/* Whether exponent k is one of the certain zeros, which are those nearest to 0. */
+static bool is_certain_zero(const hp_evidence *evidence, int k, int windows) {
+    const double own = fabs(hp_smooth_rate(&evidence->spectrum[k], windows).mean);
+    int nearer = 0;
+    for (int other = 0; other < evidence->count && nearer < certain_zeros(evidence); other++) {
+        const double size = fabs(hp_smooth_rate(&evidence->spectrum[other], windows).mean);
+        nearer += size < own || (size == own && other < k);
+    }
+    return nearer < certain_zeros(evidence);
+}
 
-/* On the regular orbits of a conservative system, shear stretches one vector in proportion to time
- * and shrinks another as much. That leaves two zero exponents at plus and minus log(time) / time.
- */
-static bool is_shear(const hp_spectrum *spectrum, int k, double zero) {
-    const double exponent = spectrum->exponents[k];
-    if (exponent > zero * spectrum->shear_allowance)
+/* The tangent vectors grow too while an orbit leaves an equilibrium, but then so does the orbit.
+ * Its growth is measured over a fifth of the run. */
+static bool is_leaving(const hp_evidence *evidence) {
+    return log(evidence->growth) > last_growth(&evidence->spectrum[0], evidence->time) / 10;
+}
+
+static int count_positive(const hp_evidence *evidence) {
+    int positive = 0;
+    for (int k = 0; k < evidence->count; k++)
+        positive += is_positive(&evidence->spectrum[k], evidence->time, evidence->bias);
+    /* A certain zero is among them only if `count` has gone past it. */
+    const bool may_lack_zeros = positive == evidence->count && positive < evidence->variables;
+    for (int k = 0; k < evidence->count && positive > 0 && !may_lack_zeros; k++)
+        positive -= is_positive(&evidence->spectrum[k], evidence->time, evidence->bias) &&
+                    is_certain_zero(evidence, k, HP_EXPONENT_WINDOWS);
+    return positive;
+}
+
+/* An attractor of a flow has a direction that contracts. */
+static bool has_room_for(const hp_evidence *evidence, int positive) {
+    return evidence->is_map || positive < evidence->variables - certain_zeros(evidence);
+}
+
+/* NaN if `count` ends before the sum turns negative. */
+static double kaplan_yorke_dimension(const hp_evidence *evidence) {
+    double sum = 0;
+    for (int k = 0; k < evidence->count; k++) {
+        const double value = evidence->spectrum[k].value;
+        const bool is_zero = k > 0 && is_certain_zero(evidence, k, HP_EXPONENT_WINDOWS);
+        if (!is_zero && sum + value < 0)
+            return k + sum / -value;
+        sum += is_zero ? 0 : value;
+    }
+    return evidence->count == evidence->variables ? (double)evidence->count : NAN;
+}
+
+/* In a conservative system, shear stretches one vector and shrinks another as much. */
+static bool is_sheared(const hp_evidence *evidence, int k, int windows) {
+    const hp_rate own = growth_of(&evidence->spectrum[k], windows, evidence->time);
+    if (fabs(own.mean) > most_shear + evidence->bias)
         return false;
-    for (int other = 0; other < spectrum->count; other++)
-        if (fabs(exponent + spectrum->exponents[other]) <= zero)
+    for (int other = 0; other < evidence->count; other++) {
+        const double mean = growth_of(&evidence->spectrum[other], windows, evidence->time).mean;
+        if (other != k && fabs(own.mean + mean) <= least_resolved + evidence->bias)
             return true;
+    }
     return false;
 }
 
-static tally count_signs(const hp_spectrum *spectrum, int left_out, double zero) {
-    tally signs = {0, 0};
-    for (int k = 0; k < spectrum->count; k++) {
-        if (k == left_out || spectrum->exponents[k] < -zero)
-            continue;
-        const bool is_positive = spectrum->exponents[k] > zero && !is_shear(spectrum, k, zero);
-        signs.positive += is_positive;
-        signs.neutral += !is_positive;
+typedef enum { NEGATIVE, ZERO, NEARLY_ZERO, UNCLEAR } sign;
+
+/* Of an exponent that is not positive, under the last `windows` windows. */
+static sign sign_of(const hp_evidence *evidence, int k, int windows) {
+    const hp_rate rate = growth_of(&evidence->spectrum[k], windows, evidence->time);
+    const double noise = least_resolved + evidence->bias + rate.scatter * 4 / windows;
+    if (is_certain_zero(evidence, k, windows)) {
+        const bool fits = windows == LAST_WINDOWS ? fabs(rate.mean) + noise < 2 + evidence->bias
+                                                  : fabs(rate.mean) <= most_shear + 2 * noise;
+        return fits ? ZERO : UNCLEAR;
     }
-    return signs;
+    if (windows == LAST_WINDOWS)
+        return rate.mean < -plain_contraction - noise ? NEGATIVE : UNCLEAR;
+    if (fabs(rate.mean) <= noise || is_sheared(evidence, k, windows))
+        return rate.scatter <= most_scatter_of_torus + evidence->bias ? ZERO : NEARLY_ZERO;
+    return rate.mean < 0 ? NEGATIVE : rate.mean < most_shear + noise ? NEARLY_ZERO : UNCLEAR;
 }
 
-static hp_regime regime_of_signs(tally signs) {
-    if (signs.positive > 0)
-        return signs.positive > 1 ? HP_REGIME_HYPERCHAOTIC : HP_REGIME_CHAOTIC;
-    return signs.neutral > 0 ? HP_REGIME_QUASIPERIODIC : HP_REGIME_PERIODIC;
+/* A cycle is a curve, and a torus has a dimension for each zero exponent. Like the exponents, that
+ * leaves out the phase of a forcing that is written in t. But a flow that closes with a zero
+ * exponent has a cycle of its own, as when its forcing is off. */
+static hp_verdict regular(const hp_evidence *evidence, int zeros, bool has_own_cycle) {
+    const bool is_free = evidence->forcing == HP_FORCING_NONE || has_own_cycle;
+    const bool has_phase = is_free ? !evidence->is_map : !evidence->names_time;
+    const int windings = zeros + (evidence->forcing == HP_FORCING_QUASIPERIODIC);
+    return (hp_verdict){.regime = windings ? HP_REGIME_QUASIPERIODIC : HP_REGIME_PERIODIC,
+                        .dimension = has_phase + windings};
 }
 
-/* The regime, unless an exponent that was not computed could change it. */
-static hp_regime regime_if_certain(const hp_spectrum *spectrum, tally signs, double zero) {
-    const double last = spectrum->exponents[spectrum->count - 1];
-    tally with_next = signs;
-    if (spectrum->count < spectrum->variables) {
-        with_next.positive += last > zero;
-        with_next.neutral += last >= -zero;
+static hp_verdict judge_regular(const hp_evidence *evidence, int windows) {
+    const hp_verdict undefined = {.regime = HP_REGIME_UNDEFINED, .dimension = NAN};
+    int signs[UNCLEAR + 1] = {0};
+    sign last = UNCLEAR;
+    for (int k = 0; k < evidence->count; k++)
+        signs[last = sign_of(evidence, k, windows)]++;
+    const int zeros = signs[ZERO] - certain_zeros(evidence);
+    const bool is_whole = last == NEGATIVE || evidence->count == evidence->variables;
+    if (signs[UNCLEAR])
+        return undefined;
+    if (evidence->closure == HP_CLOSURE_CLOSED || (is_whole && zeros == 0 && !signs[NEARLY_ZERO]))
+        return regular(evidence, 0, zeros + signs[NEARLY_ZERO] > 0);
+    if (zeros <= 0 || signs[NEARLY_ZERO] || evidence->closure != HP_CLOSURE_OPEN)
+        return undefined;
+    hp_verdict torus = regular(evidence, zeros, false);
+    torus.dimension = is_whole ? torus.dimension : NAN;
+    return torus;
+}
+
+/* A map's orbit is sampled too seldom to show that it shrinks, and needs no such sign: its fixed
+ * point is a cycle too. */
+static bool has_settled(const hp_evidence *evidence) {
+    const bool only_counts = evidence->passive == evidence->variables;
+    return !evidence->drifts && !only_counts && evidence->forcing != HP_FORCING_IRREGULAR &&
+           (evidence->is_map || evidence->growth > shrinking);
+}
+
+bool hp_rest_matters(const hp_evidence *evidence) {
+    return evidence->growth == 0 ||
+           (!evidence->is_map && !is_positive(&evidence->spectrum[0], evidence->time, 0));
+}
+
+bool hp_suspects_rest(const hp_evidence *evidence) {
+    if (evidence->passive >= evidence->count)
+        return true;
+    const hp_rate rate = hp_smooth_rate(&evidence->spectrum[evidence->passive], HP_LATE_WINDOWS);
+    return rate.mean < -rate.scatter && evidence->forcing == HP_FORCING_NONE;
+}
+
+hp_verdict hp_judge(const hp_evidence *evidence) {
+    const bool expands = is_positive(&evidence->spectrum[0], evidence->time, evidence->bias);
+    if (evidence->is_at_rest)
+        return (hp_verdict){evidence->is_map ? HP_REGIME_PERIODIC : HP_REGIME_EQUILIBRIUM, 0,
+                            expands, HP_LATE_WINDOWS};
+    const int positive = count_positive(evidence);
+    const bool may_be_chaos = evidence->closure != HP_CLOSURE_CLOSED && !is_leaving(evidence);
+    if (positive > 0 && may_be_chaos && has_room_for(evidence, positive))
+        return (hp_verdict){positive > 1 ? HP_REGIME_HYPERCHAOTIC : HP_REGIME_CHAOTIC,
+                            kaplan_yorke_dimension(evidence), true, 0};
+    /* An orbit that has settled late is judged by ever less of its run. */
+    for (int windows = HP_EXPONENT_WINDOWS; windows >= LAST_WINDOWS; windows /= 2) {
+        hp_verdict verdict = judge_regular(evidence, windows);
+        verdict.settled_windows = windows < HP_LATE_WINDOWS ? windows : HP_LATE_WINDOWS;
+        if (verdict.regime != HP_REGIME_UNDEFINED && has_settled(evidence))
+            return verdict;
     }
-    const hp_regime regime = regime_of_signs(signs);
-    return regime == regime_of_signs(with_next) ? regime : HP_REGIME_UNDEFINED;
+    return (hp_verdict){.regime = HP_REGIME_UNDEFINED, .dimension = NAN};
 }
 
-static int nearest_to_zero(const hp_spectrum *spectrum) {
-    int nearest = 0;
-    for (int k = 1; k < spectrum->count; k++)
-        if (fabs(spectrum->exponents[k]) < fabs(spectrum->exponents[nearest]))
-            nearest = k;
-    return nearest;
-}
-
-static hp_regime regime_of_moving_flow(const hp_spectrum *spectrum, double zero) {
-    const bool all_positive = spectrum->exponents[spectrum->count - 1] > zero;
-    /* One exponent is zero and one is negative, so three variables leave room for one positive. */
-    if (spectrum->variables == 3 && spectrum->count < 3 && all_positive)
-        return HP_REGIME_CHAOTIC;
-    const tally signs = count_signs(spectrum, nearest_to_zero(spectrum), zero);
-    /* With nothing that contracts, the orbit is still leaving, and is on no attractor. */
-    if (signs.positive > 0 && signs.positive == spectrum->variables - 1)
-        return HP_REGIME_UNDEFINED;
-    if (spectrum->variables == 1 && all_positive)
-        return HP_REGIME_UNDEFINED;
-    return regime_if_certain(spectrum, signs, zero);
-}
-
-double hp_shear_allowance(double transient, double time) {
-    return 1 + log1p(time / fmax(transient, 1e-6 * time));
-}
-
-hp_regime hp_regime_of(const hp_spectrum *spectrum, double zero) {
-    if (isnan(spectrum->exponents[0]))
-        return HP_REGIME_UNDEFINED;
-    if (is_at_rest(spectrum, zero))
-        return HP_REGIME_EQUILIBRIUM;
-    if (spectrum->is_autonomous_flow)
-        return regime_of_moving_flow(spectrum, zero);
-    return regime_if_certain(spectrum, count_signs(spectrum, -1, zero), zero);
-}
-
-double hp_kaplan_yorke_dimension(const hp_spectrum *spectrum, double zero) {
-    if (isnan(spectrum->exponents[0]))
-        return NAN;
-    if (is_at_rest(spectrum, zero))
-        return 0;
-    /* A cycle is a curve, on whichever side of 0 the estimate of its zero exponent fell. */
-    const double least = spectrum->is_autonomous_flow ? 1 : 0;
+bool hp_has_splitting(const hp_exponent *spectrum, int split, double time) {
     double sum = 0;
-    for (int k = 0; k < spectrum->count; k++) {
-        const double exponent = spectrum->exponents[k];
-        if (sum + exponent < 0)
-            return fmax(least, k + sum / -exponent);
-        sum += exponent;
-    }
-    return spectrum->count == spectrum->variables ? (double)spectrum->count : NAN;
+    for (int k = 0; k < split; k++)
+        sum += spectrum[k].value;
+    const hp_rate next = growth_of(&spectrum[split], HP_EXPONENT_WINDOWS, time);
+    return sum * time > most_shear && next.mean < -most_shear;
 }

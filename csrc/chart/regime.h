@@ -1,8 +1,10 @@
-/* What a spectrum says about the attractor. docs/methods.md states the rules. */
+/* The verdict on an orbit, from all that its run has shown. docs/methods.md states the rules. */
 #ifndef HP_CHART_REGIME_H
 #define HP_CHART_REGIME_H
 
 #include <stdbool.h>
+
+#include "chart/spectrum.h"
 
 /* hpdev.Regime */
 typedef enum {
@@ -14,36 +16,46 @@ typedef enum {
     HP_REGIME_HYPERCHAOTIC,
 } hp_regime;
 
-/* How a flow's orbit moves at the end of its run. Result files keep these numbers. */
 typedef enum {
-    HP_MOTION_STEADY = 0,
-    HP_MOTION_FAINT = 1,   /* by no more than the integrator's tolerance */
-    HP_MOTION_SLOWING = 2, /* clearly slower than earlier in the run */
-    HP_MOTION_NONE = 3,    /* by no more than rounding */
-    HP_MOTION_DYING = 4,   /* slower by many orders of magnitude */
-} hp_motion;
+    HP_FORCING_NONE,
+    HP_FORCING_PERIODIC,
+    HP_FORCING_QUASIPERIODIC,
+    HP_FORCING_IRREGULAR, /* a ramp, a chirp, or anything else that never repeats */
+} hp_forcing;
+
+/* Whether the orbit came back to one of its states. It is watched only where that is in doubt. */
+typedef enum { HP_CLOSURE_UNKNOWN, HP_CLOSURE_CLOSED, HP_CLOSURE_OPEN } hp_closure;
 
 typedef struct {
-    const double *squared_speeds; /* the top one in each tenth of the run */
-    double step, size;            /* the last step's length, and the end state's norm */
-    double time, tolerance, epsilon;
-} hp_ending;
-
-hp_motion hp_motion_of(const hp_ending *ending);
-
-typedef struct {
-    const double *exponents; /* the largest `count`, descending; NaN for a point that failed */
+    const hp_exponent *spectrum; /* the largest `count`, descending */
     int count, variables;
-    bool is_autonomous_flow;
-    hp_motion motion;
-    double shear_allowance;
-} hp_spectrum;
+    int passive; /* variables whose exponent is zero by the form of their equations */
+    bool is_map;
+    bool names_time; /* the forcing is written in t, and so has no exponent */
+    hp_forcing forcing;
+    double time;
+    double bias; /* how much growth the errors of all the steps may add up to */
+    double growth; /* of the orbit's extent, from the fourth fifth of the run to the last */
+    bool drifts;   /* some variable has gone on in one direction through both */
+    hp_closure closure;
+    bool is_at_rest; /* as proved by the caller */
+} hp_evidence;
 
-/* How many times `zero` the exponents of a sheared regular orbit may reach in such a run. */
-double hp_shear_allowance(double transient, double time);
+/* For a caller that has yet to prove rest: whether that could change the verdict, and whether the
+ * exponents point to it. */
+bool hp_rest_matters(const hp_evidence *evidence);
+bool hp_suspects_rest(const hp_evidence *evidence);
 
-/* An exponent within `zero` of 0 counts as 0. */
-hp_regime hp_regime_of(const hp_spectrum *spectrum, double zero);
-double hp_kaplan_yorke_dimension(const hp_spectrum *spectrum, double zero);
+typedef struct {
+    hp_regime regime;
+    double dimension; /* Kaplan and Yorke's */
+    bool expands;     /* the largest exponent is positive: in chaos, or at rest on a saddle */
+    int settled_windows; /* under which a regular orbit was on its attractor; else 0 */
+} hp_verdict;
+
+hp_verdict hp_judge(const hp_evidence *evidence);
+
+/* Whether the first `split` exponents have a positive sum, and the next is negative. */
+bool hp_has_splitting(const hp_exponent *spectrum, int split, double time);
 
 #endif

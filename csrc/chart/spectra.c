@@ -6,7 +6,7 @@
 #include "base/os.h"
 #include "base/real.h"
 #include "base/threads.h"
-#include "chart/regime.h"
+#include "chart/threshold.h"
 
 hp_status hp_spectra_interpret(const hp_spectra *spectra, double zero, int8_t *regimes,
                                void *dimensions, hp_error *error) {

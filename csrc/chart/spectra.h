@@ -1,4 +1,4 @@
-/* The regime and the dimension at every point of a finished chart. */
+/* The regime and the dimension at every point of a finished chart, at a threshold. */
 #ifndef HP_CHART_SPECTRA_H
 #define HP_CHART_SPECTRA_H
 

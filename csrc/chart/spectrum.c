@@ -1,6 +1,7 @@
 #include "chart/spectrum.h"
 
 #include <math.h>
+#include <stdbool.h>
 
 hp_exponent hp_exponent_from_batches(const double *growth, const double *lengths, int batches) {
     double total = 0, time = 0;
@@ -10,7 +11,7 @@ hp_exponent hp_exponent_from_batches(const double *growth, const double *lengths
     }
     const double mean = total / time;
     if (isinf(mean))
-        return (hp_exponent){mean, 0};
+        return (hp_exponent){.value = mean};
     double scatter = 0;
     int used = 0;
     for (int b = 0; b < batches; b++) {
@@ -20,7 +21,7 @@ hp_exponent hp_exponent_from_batches(const double *growth, const double *lengths
             used++;
         }
     }
-    return (hp_exponent){mean, used > 1 ? sqrt(scatter / (used - 1)) : NAN};
+    return (hp_exponent){.value = mean, .error = used > 1 ? sqrt(scatter / (used - 1)) : NAN};
 }
 
 /* By insertion: Gram-Schmidt leaves them nearly in order. */
@@ -32,4 +33,32 @@ void hp_spectrum_sort(hp_exponent *spectrum, int count) {
             spectrum[place] = spectrum[place - 1];
         spectrum[place] = moved;
     }
+}
+
+hp_rate hp_smooth_rate(const hp_exponent *exponent, int windows) {
+    const double *rates = exponent->windows + HP_EXPONENT_WINDOWS - windows;
+    if (isinf(exponent->value))
+        return (hp_rate){exponent->value, 0};
+    double sum = 0, weights = 0, squares = 0;
+    for (int k = 0; k < windows; k++) {
+        const double weight = (k + 1) * (windows - k);
+        sum += weight * rates[k];
+        weights += weight;
+    }
+    const double mean = sum / weights;
+    for (int k = 0; k < windows; k++)
+        squares += (rates[k] - mean) * (rates[k] - mean);
+    return (hp_rate){mean, sqrt(squares / (windows - 1))};
+}
+
+/* All are replaced or none, so that they keep their sum. */
+void hp_spectrum_settle(hp_exponent *spectrum, int count, int windows, double time) {
+    bool is_off = false;
+    for (int k = 0; k < count; k++) {
+        const hp_rate late = hp_smooth_rate(&spectrum[k], windows);
+        is_off |= fabs(spectrum[k].value - late.mean) > 2 / time + 2 * late.scatter;
+    }
+    for (int k = 0; k < count && is_off; k++)
+        spectrum[k].value = hp_smooth_rate(&spectrum[k], windows).mean;
+    hp_spectrum_sort(spectrum, count);
 }

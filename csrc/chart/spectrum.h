@@ -2,8 +2,12 @@
 #ifndef HP_CHART_SPECTRUM_H
 #define HP_CHART_SPECTRUM_H
 
+enum { HP_EXPONENT_WINDOWS = 8, HP_LATE_WINDOWS = 4 };
+
 typedef struct {
     double value, error;
+    /* The rate of growth under smooth windows, each of which spans three batches. */
+    double windows[HP_EXPONENT_WINDOWS];
 } hp_exponent;
 
 /* The mean rate of growth, and its standard error from the batches' own means. Batches of no length
@@ -11,5 +15,16 @@ typedef struct {
 hp_exponent hp_exponent_from_batches(const double *growth, const double *lengths, int batches);
 
 void hp_spectrum_sort(hp_exponent *spectrum, int count); /* descending */
+
+/* The rate under the last `windows` windows, tapered at both ends, and their standard deviation. */
+typedef struct {
+    double mean, scatter;
+} hp_rate;
+
+hp_rate hp_smooth_rate(const hp_exponent *exponent, int windows);
+
+/* For a regular orbit. Its plain means hold the swing of its tangent vectors between the run's two
+ * ends, and whatever came before it settled. Where that shows, the rates under the last `windows` windows replace them. */
+void hp_spectrum_settle(hp_exponent *spectrum, int count, int windows, double time);
 
 #endif

@@ -3,13 +3,16 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "expr/derive.h"
 #include "expr/plan.h"
+
+/* The turn of a phase that the equations do not use at all, as in sin(k*x) with k = 0. */
+static const double endless_turn = 1e36;
 
 struct hp_code {
     const hp_system *system;
     hp_text source;
     hp_program constants;
-    int periods; /* the first constants */
 };
 
 typedef struct {
@@ -17,6 +20,7 @@ typedef struct {
     hp_graph graph;
     hp_constants constants;
     int64_t operations; /* in the functions so far */
+    bool section_uses_time;
     hp_error *error;
 } generator;
 
@@ -37,39 +41,105 @@ static hp_status require_room(generator *g, const hp_id *roots, int count, int64
                    HP_MAX_KERNEL_OPERATIONS);
 }
 
+static hp_id constant_of_role(const hp_system *system, int i) {
+    return system->roles[i] == HP_ROLE_CLOCK ? system->rates[i] : system->turns[i];
+}
+
+/* They take a few operations for each of the roots', and do not count towards the limit. */
+static void generate_magnitudes(generator *g, const char *name, const hp_id *roots, int count) {
+    hp_probe_plan plan = {.name = name, .count = count};
+    hp_derive_magnitudes(&g->graph, roots, count, plan.roots);
+    hp_emit_probes(&g->graph, &plan, &g->constants, &g->code->source);
+}
+
 static hp_status generate_equations(generator *g) {
     const hp_system *system = g->code->system;
     hp_plan plan = {.variables = system->shape.variables};
-    hp_id periods[HP_MAX_VARIABLES];
+    hp_id of_roles[HP_MAX_VARIABLES];
     int64_t in_sides = 0;
-    hp_lower(system, system->sides, plan.variables, &g->graph, plan.roots);
-    hp_lower(system, system->periods, plan.variables, &g->graph, periods);
+    hp_lower_sides(system, &g->graph, plan.roots);
+    for (int i = 0; i < plan.variables; i++)
+        of_roles[i] = constant_of_role(system, i);
+    hp_lower(system, of_roles, plan.variables, &g->graph, of_roles);
     HP_TRY(require_room(g, plan.roots, plan.variables, &in_sides)); /* before the long work */
     hp_linearize(&g->graph, system->shape.is_map, &plan);
     HP_TRY(require_room(g, plan.roots, hp_plan_root_count(&plan), &g->operations));
-    hp_emit(&g->graph, &plan, periods, &g->constants, &g->code->source);
+    hp_emit(&g->graph, &plan, of_roles, &g->constants, &g->code->source);
+    generate_magnitudes(g, "hp_magnitudes", plan.roots, plan.variables);
     return HP_OK;
 }
 
-static hp_status generate_probes(generator *g, const char *name, int first, int count) {
+/* Leaves in the plan all their values, and then all their rates. */
+static hp_status generate_probes(generator *g, const char *name, int first, int count,
+                                 hp_probe_plan *plan) {
     const hp_system *system = g->code->system;
-    hp_probe_plan plan = {.name = name, .count = count};
-    hp_lower(system, system->probes + first, count, &g->graph, plan.roots);
-    hp_lower(system, system->probe_rates + first, count, &g->graph, plan.roots + count);
-    hp_shape(&g->graph, system->shape.is_map, plan.roots, 2 * count);
-    HP_TRY(require_room(g, plan.roots, 2 * count, &g->operations));
-    hp_emit_probes(&g->graph, &plan, &g->constants, &g->code->source);
+    *plan = (hp_probe_plan){.name = name, .count = 2 * count};
+    hp_lower(system, system->probes + first, count, &g->graph, plan->roots);
+    hp_lower(system, system->probe_rates + first, count, &g->graph, plan->roots + count);
+    hp_shape(&g->graph, system->shape.is_map, plan->roots, plan->count);
+    HP_TRY(require_room(g, plan->roots, plan->count, &g->operations));
+    hp_emit_probes(&g->graph, plan, &g->constants, &g->code->source);
     return HP_OK;
+}
+
+static hp_status generate_all_probes(generator *g) {
+    const int observed = g->code->system->shape.observed;
+    hp_probe_plan plan;
+    HP_TRY(generate_probes(g, "hp_section", HP_PROBE_SECTION, 1, &plan));
+    g->section_uses_time = g->graph.nodes[plan.roots[0]].traits & HP_USES_TIME;
+    HP_TRY(generate_probes(g, "hp_symbol", HP_PROBE_SYMBOL, 1, &plan));
+    HP_TRY(generate_probes(g, "hp_observables", HP_PROBE_OBSERVED, observed, &plan));
+    generate_magnitudes(g, "hp_observed_magnitudes", plan.roots, observed);
+    return HP_OK;
+}
+
+/* A function that gives a number for each variable. */
+static void define_table(generator *g, const char *name, const int *values, int usual) {
+    hp_text *source = &g->code->source;
+    hp_text_printf(source, "\nHP_FUNCTION int %s(int i) {\n    (void)i;\n", name);
+    for (int i = 0; i < g->code->system->shape.variables; i++)
+        if (values[i] != usual)
+            hp_text_printf(source, "    if (i == %d) return %d;\n", i, values[i]);
+    hp_text_printf(source, "    return %d;\n}\n", usual);
+}
+
+static void define_roles(generator *g) {
+    const hp_system *system = g->code->system;
+    int roles[HP_MAX_VARIABLES], periods[HP_MAX_VARIABLES], rates[HP_MAX_VARIABLES];
+    int counts[HP_MAX_VARIABLES];
+    for (int i = 0, slot = 0; i < system->shape.variables; i++) {
+        roles[i] = (int)system->roles[i];
+        periods[i] = system->turns[i] == HP_ZERO ? -1 : slot++;
+        rates[i] = system->rates[i] == HP_ZERO ? -1 : slot++;
+        counts[i] = system->probes_count_turns[i];
+    }
+    define_table(g, "hp_role", roles, HP_ROLE_PLAIN);
+    define_table(g, "hp_period_slot", periods, -1);
+    define_table(g, "hp_rate_slot", rates, -1);
+    define_table(g, "hp_probes_count_turns", counts, 0);
+}
+
+/* Whether the equations can fold or wrap the state with no rounding. */
+static bool folds(const hp_system *system) {
+    for (int i = 0; i < system->shape.variables; i++)
+        if (system->roles[i] == HP_ROLE_ANGLE)
+            return true;
+    for (int i = 0; i < system->side_program.step_count; i++) {
+        const hp_op op = system->side_program.steps[i].op;
+        if ((hp_operators[op].traits & HP_JUMPS) || op == HP_OP_ABS || op == HP_OP_MIN ||
+            op == HP_OP_MAX)
+            return true;
+    }
+    return false;
 }
 
 static void define_sizes(generator *g) {
     const hp_system *system = g->code->system;
-    const unsigned traits = system->graph.nodes[system->probes[HP_PROBE_SECTION]].traits;
     hp_text_printf(&g->code->source,
-                   "\n#define HP_CONSTANTS %d\n#define HP_OBSERVED %d\n#define HP_IS_FORCED %d\n"
-                   "#define HP_SECTION_USES_TIME %d\n",
-                   g->constants.count, system->shape.observed, system->shape.is_forced,
-                   (traits & HP_USES_TIME) != 0);
+                   "\n#define HP_CONSTANTS %d\n#define HP_OBSERVED %d\n#define HP_IS_DRIVEN %d\n"
+                   "#define HP_SECTION_USES_TIME %d\n#define HP_FOLDS %d\n",
+                   g->constants.count, system->shape.observed, system->shape.is_driven,
+                   g->section_uses_time, folds(system));
     if (g->code->source.failed)
         g->graph.status = HP_ERROR_MEMORY;
 }
@@ -79,12 +149,10 @@ static hp_status generate(generator *g) {
     hp_code *code = g->code;
     HP_TRY(hp_graph_check(&g->graph, g->error));
     HP_TRY(generate_equations(g));
-    HP_TRY(generate_probes(g, "hp_section", HP_PROBE_SECTION, 1));
-    HP_TRY(generate_probes(g, "hp_symbol", HP_PROBE_SYMBOL, 1));
-    HP_TRY(generate_probes(g, "hp_observables", HP_PROBE_OBSERVED, code->system->shape.observed));
+    HP_TRY(generate_all_probes(g));
+    define_roles(g);
     define_sizes(g);
     HP_TRY(hp_graph_check(&g->graph, g->error));
-    code->periods = g->constants.periods;
     return hp_program_create(&g->graph, g->constants.nodes, g->constants.count, &code->constants,
                              g->error);
 }
@@ -131,7 +199,12 @@ void hp_code_prepare(const hp_code *code, const double *parameters, double *cons
     const hp_inputs inputs = {.parameters = parameters};
     hp_program_evaluate(&code->constants, &inputs, constants, scratch);
     hp_program_evaluate(&code->system->start_program, &inputs, start, scratch);
-    for (int i = 0; i < code->periods; i++)
-        if (!(constants[i] > 0 && isfinite(constants[i])))
-            constants[i] = NAN;
+    for (int i = 0; i < code->system->shape.variables; i++) {
+        const hp_role role = code->system->roles[i];
+        if (constant_of_role(code->system, i) == HP_ZERO)
+            continue;
+        if (role != HP_ROLE_CLOCK && !(*constants > 0 && isfinite(*constants)))
+            *constants = role == HP_ROLE_ANGLE ? NAN : endless_turn;
+        constants++;
+    }
 }

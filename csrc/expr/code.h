@@ -7,15 +7,21 @@
  *   HP_OPERATIONS                             roughly how long hp_rhs and hp_tangent are together
  *   HP_TRACE_IS_CONSTANT                      whether hp_trace depends on c alone
  *   HP_OBSERVED                               how many observables there are
- *   HP_IS_FORCED, HP_SECTION_USES_TIME        whether the right side, or the section, depends on t
- *   HP_FUNCTION int hp_period_slot(int i)     where c holds the period of variable i, or -1
+ *   HP_IS_DRIVEN, HP_SECTION_USES_TIME        whether the right side, or the section, depends on t
+ *   HP_FOLDS                                  whether the right side has a kink, a jump or a wrap
+ *   HP_FUNCTION int hp_role(int i)            the hp_role of variable i
+ *   HP_FUNCTION int hp_period_slot(int i)     where c holds its period, or -1
+ *   HP_FUNCTION int hp_rate_slot(int i)       where c holds its rate, or -1
+ *   HP_FUNCTION int hp_probes_count_turns(int i)   whether a probe does not repeat with that phase
  *   HP_EQUATIONS void hp_rhs(const lane *c, hp_sum t, const lane *x, lane *f, lane *s)
  *   HP_EQUATIONS void hp_tangent(const lane *c, const lane *s, const lane *v, lane *w)
  *   HP_EQUATIONS lane hp_trace(const lane *c, const lane *s)
  *   HP_EQUATIONS void hp_section(const lane *c, hp_sum t, const lane *x, lane *f)
- *   and likewise hp_symbol and hp_observables
+ *   and likewise hp_symbol, hp_observables, hp_magnitudes and hp_observed_magnitudes
  *
  * A function of probes gives all their values in f, and then their rates of change along a flow.
+ * The last two give the magnitudes (derive.h) of the right sides and of the observables. For a
+ * clock, x holds its start, and its right side keeps that.
  *
  * c holds what depends on parameters alone. hp_rhs gives the right side f, and leaves in s all that
  * the linearisation at (t, x) needs; from those hp_tangent gives w = J v and hp_trace the trace of
@@ -42,8 +48,8 @@ const char *hp_code_source(const hp_code *code);
 int hp_code_constant_count(const hp_code *code); /* HP_CONSTANTS */
 size_t hp_code_scratch_count(const hp_code *code);
 
-/* The inputs of one point: c, and the start that the text gives. A period that is not positive
- * and finite becomes NaN. `scratch` has room for hp_code_scratch_count() numbers. */
+/* The inputs of one point: c, and the start that the text gives. An angle's period that is not
+ * positive and finite becomes NaN. `scratch` has room for hp_code_scratch_count() numbers. */
 void hp_code_prepare(const hp_code *code, const double *parameters, double *constants,
                      double *start, double *scratch);
 

@@ -95,3 +95,62 @@ void hp_derive_in_time(hp_graph *graph, const hp_id *roots, int count, const hp_
                        hp_id *derivatives) {
     derive(graph, roots, count, (direction){.sides = sides}, derivatives);
 }
+
+/* Stands for a magnitude that is the node's own size. Most are, and need no node until a sum does.
+ */
+enum { OWN_SIZE = -1 };
+
+static hp_id magnitude_of(hp_graph *graph, hp_id id, const hp_id *known) {
+    return known[id] == OWN_SIZE ? hp_unary(graph, HP_OP_ABS, id) : known[id];
+}
+
+/* Whether small relative errors in the arguments make a small relative one in the value. */
+static bool keeps_digits(hp_op op) {
+    return op == HP_OP_NEG || op == HP_OP_ABS || op == HP_OP_MUL || op == HP_OP_DIV ||
+           op == HP_OP_WHOLE_POWER || op == HP_OP_POW || op == HP_OP_SQRT || op == HP_OP_CBRT;
+}
+
+static hp_id magnitude_of_node(hp_graph *graph, hp_id id, const hp_id *known) {
+    const hp_node node = graph->nodes[id];
+    const hp_operator *row = &hp_operators[node.op];
+    const hp_id a = node.args[0], b = node.args[1];
+    if (hp_op_is_choice(node.op))
+        return choose(graph, node.op, a, b, magnitude_of(graph, node.args[2], known),
+                      magnitude_of(graph, node.args[3], known));
+    if (node.op == HP_OP_MIN || node.op == HP_OP_MAX)
+        return choose(graph, HP_OP_IF_EQ, a, id, magnitude_of(graph, a, known),
+                      magnitude_of(graph, b, known));
+    if (node.op == HP_OP_ADD || node.op == HP_OP_SUB)
+        return hp_add(graph, magnitude_of(graph, a, known), magnitude_of(graph, b, known));
+    if (node.op == HP_OP_NEG || node.op == HP_OP_ABS)
+        return known[a];
+    hp_id passed = HP_ZERO;
+    for (int k = 0; k < row->arity; k++) {
+        const hp_id argument = node.args[k];
+        if (!row->slope[k] || hp_graph_level(graph, argument) < HP_LEVEL_POINT ||
+            (keeps_digits(node.op) && known[argument] == OWN_SIZE))
+            continue;
+        const hp_id slope = row->slope[k]((hp_site){graph, a, b, id});
+        const hp_id term = hp_mul(graph, slope, magnitude_of(graph, argument, known));
+        passed = hp_add(graph, passed, hp_unary(graph, HP_OP_ABS, term));
+    }
+    if (passed == HP_ZERO)
+        return OWN_SIZE;
+    return keeps_digits(node.op) ? passed : hp_add(graph, passed, hp_unary(graph, HP_OP_ABS, id));
+}
+
+void hp_derive_magnitudes(hp_graph *graph, const hp_id *roots, int count, hp_id *magnitudes) {
+    const hp_id extent = hp_graph_extent(roots, count);
+    int32_t *uses = hp_graph_count_uses(graph, roots, count);
+    hp_id *known = hp_graph_allocate(graph, (size_t)extent, sizeof *known);
+    if (!uses)
+        graph->status = HP_ERROR_MEMORY;
+    for (hp_id id = 0; uses && known && id < extent; id++) {
+        const bool varies = uses[id] && hp_graph_level(graph, id) == HP_LEVEL_POINT;
+        known[id] = varies ? magnitude_of_node(graph, id, known) : OWN_SIZE;
+    }
+    for (int i = 0; i < count; i++)
+        magnitudes[i] = uses && known ? magnitude_of(graph, roots[i], known) : HP_ZERO;
+    free(uses);
+    free(known);
+}

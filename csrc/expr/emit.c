@@ -211,17 +211,12 @@ static void write_linearisation(const emitter *e) {
     hp_text_printf(e->out, ";\n}\n");
 }
 
-static void write_sizes(const emitter *e, const hp_id *periods) {
+static void write_sizes(const emitter *e) {
     hp_text_printf(e->out,
                    "#define HP_VARIABLES %d\n#define HP_LINEAR %d\n"
-                   "#define HP_OPERATIONS %d\n#define HP_TRACE_IS_CONSTANT %d\n\n"
-                   "HP_FUNCTION int hp_period_slot(int i) {\n    (void)i;\n",
+                   "#define HP_OPERATIONS %d\n#define HP_TRACE_IS_CONSTANT %d\n\n",
                    e->results, e->linear_count ? e->linear_count : 1, e->local_count,
                    level_of(e, trace_of(e)) < HP_LEVEL_POINT);
-    for (int i = 0, slot = 0; i < e->results; i++)
-        if (periods[i] != HP_ZERO)
-            hp_text_printf(e->out, "    if (i == %d) return %d;\n", i, slot++);
-    hp_text_printf(e->out, "    return -1;\n}\n\n");
 }
 
 /* Also makes room in the list for all the constants that these roots may need, and `spare` more.
@@ -249,7 +244,7 @@ static void end(emitter *e, hp_graph *graph) {
     free(e->path);
 }
 
-void hp_emit(hp_graph *graph, const hp_plan *plan, const hp_id *periods, hp_constants *constants,
+void hp_emit(hp_graph *graph, const hp_plan *plan, const hp_id *of_roles, hp_constants *constants,
              hp_text *source) {
     *constants = (hp_constants){0};
     emitter e = {.roots = plan->roots,
@@ -259,13 +254,12 @@ void hp_emit(hp_graph *graph, const hp_plan *plan, const hp_id *periods, hp_cons
                  .out = source};
     if (begin(&e, graph, plan->variables)) {
         for (int i = 0; i < plan->variables; i++)
-            if (periods[i] != HP_ZERO)
-                constants->nodes[constants->count++] = periods[i];
-        constants->periods = constants->count;
+            if (of_roles[i] != HP_ZERO)
+                constants->nodes[constants->count++] = of_roles[i];
         assign_places(&e);
         if (constants->count == 0)
             constants->nodes[constants->count++] = HP_ZERO;
-        write_sizes(&e, periods);
+        write_sizes(&e);
         write_rhs(&e);
         write_linearisation(&e);
     }
@@ -275,8 +269,8 @@ void hp_emit(hp_graph *graph, const hp_plan *plan, const hp_id *periods, hp_cons
 void hp_emit_probes(hp_graph *graph, const hp_probe_plan *plan, hp_constants *constants,
                     hp_text *source) {
     emitter e = {.roots = plan->roots,
-                 .root_count = 2 * plan->count,
-                 .results = 2 * plan->count,
+                 .root_count = plan->count,
+                 .results = plan->count,
                  .constants = constants,
                  .out = source};
     if (begin(&e, graph, 0)) {

@@ -44,8 +44,15 @@ static hp_id lower_node(hp_graph *graph, const hp_node *node, const copy *copies
     return hp_apply(graph, node->op, args);
 }
 
-void hp_lower(const hp_system *system, const hp_id *roots, int count, hp_graph *graph,
-              hp_id *lowered) {
+static copy lower_clock(hp_graph *graph, const hp_node *variable, hp_id rate) {
+    const hp_id start = hp_graph_intern(graph, *variable);
+    const hp_id advance = hp_mul(graph, rate, hp_leaf(graph, HP_OP_TIME, 0));
+    return (copy){hp_add(graph, start, advance), rate, start};
+}
+
+/* `clock_rates` are in the new graph already. Constants need none. */
+static void lower(const hp_system *system, const hp_id *clock_rates, const hp_id *roots, int count,
+                  hp_graph *graph, hp_id *lowered) {
     const hp_id extent = hp_graph_extent(roots, count);
     int32_t *uses = hp_graph_count_uses(&system->graph, roots, count);
     copy *copies = hp_graph_allocate(graph, (size_t)extent, sizeof *copies);
@@ -55,6 +62,10 @@ void hp_lower(const hp_system *system, const hp_id *roots, int count, hp_graph *
         const hp_node *node = &system->graph.nodes[id];
         if (!uses[id])
             continue;
+        if (node->op == HP_OP_VARIABLE && system->rates[node->index] != HP_ZERO) {
+            copies[id] = lower_clock(graph, node, clock_rates[node->index]);
+            continue;
+        }
         const hp_id whole = lower_node(graph, node, copies, system->shape.is_map);
         copies[id] =
             split_time(graph, node->op, whole, copies[node->args[0]], copies[node->args[1]]);
@@ -63,4 +74,18 @@ void hp_lower(const hp_system *system, const hp_id *roots, int count, hp_graph *
         lowered[i] = copies ? copies[roots[i]].whole : HP_ZERO;
     free(uses);
     free(copies);
+}
+
+void hp_lower(const hp_system *system, const hp_id *roots, int count, hp_graph *graph,
+              hp_id *lowered) {
+    hp_id clock_rates[HP_MAX_VARIABLES] = {HP_ZERO};
+    lower(system, clock_rates, system->rates, system->shape.variables, graph, clock_rates);
+    lower(system, clock_rates, roots, count, graph, lowered);
+}
+
+void hp_lower_sides(const hp_system *system, hp_graph *graph, hp_id *sides) {
+    hp_lower(system, system->sides, system->shape.variables, graph, sides);
+    for (int i = 0; i < system->shape.variables; i++)
+        if (system->roles[i] == HP_ROLE_CLOCK)
+            sides[i] = system->shape.is_map ? hp_leaf(graph, HP_OP_VARIABLE, i) : HP_ZERO;
 }

@@ -40,7 +40,9 @@ static double modulo(double a, double b) {
     const double rest = fmod(a, b);
     if (rest == 0)
         return copysign(0, b);
-    return (rest < 0) == (b < 0) ? rest : rest + b;
+    if ((rest < 0) == (b < 0))
+        return rest;
+    return rest + b == b ? copysign(0, b) : rest + b; /* the sum may round to b itself */
 }
 
 /* Slopes */

@@ -94,6 +94,11 @@ static inline bool hp_op_is_choice(hp_op op) {
     return op == HP_OP_IF_LT || op == HP_OP_IF_LE || op == HP_OP_IF_EQ;
 }
 
+/* Whether a small error in argument k makes a small one in the value, and not none or a jump. */
+static inline bool hp_op_passes_rounding(hp_op op, int k) {
+    return hp_op_is_choice(op) ? k >= 2 : op == HP_OP_MOD || !(hp_operators[op].traits & HP_JUMPS);
+}
+
 /* Whether a choice takes its first branch. */
 bool hp_op_holds(hp_op op, double a, double b);
 double hp_op_evaluate(hp_op op, const double arguments[HP_MAX_ARITY]);

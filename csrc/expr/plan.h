@@ -14,7 +14,7 @@ static inline int hp_plan_root_count(const hp_plan *plan) {
     return 2 * plan->variables + 1;
 }
 
-/* A function of the kernel that gives some probes: all their values, then all their rates. */
+/* A further function of the kernel, which gives these values at a time and a state. */
 typedef struct {
     const char *name;
     int count;
@@ -22,9 +22,12 @@ typedef struct {
 } hp_probe_plan;
 
 /* Copies some of a system's expressions to another graph, in the form that kernels want: forcing
- * goes through HP_OP_PHASE, and a flow multiplies by reciprocals of constants. */
+ * goes through HP_OP_PHASE, and a flow multiplies by reciprocals of constants. A clock becomes
+ * its start plus its rate times t, and so has the digits of t. */
 void hp_lower(const hp_system *system, const hp_id *roots, int count, hp_graph *graph,
               hp_id *lowered);
+/* Likewise the right sides. The state holds a clock's start, which does not change. */
+void hp_lower_sides(const hp_system *system, hp_graph *graph, hp_id *sides);
 
 /* Completes a plan that has its right sides, in the cheapest form found. */
 void hp_linearize(hp_graph *graph, bool is_map, hp_plan *plan);
@@ -33,15 +36,15 @@ void hp_linearize(hp_graph *graph, bool is_map, hp_plan *plan);
  * arithmetic, since its exact cycles depend on it. */
 void hp_shape(hp_graph *graph, bool is_map, hp_id *roots, int count);
 
-/* The constants of a kernel, in the order of c: the periods come first. */
+/* The constants of a kernel, in the order of c: those of the variables' roles come first. */
 typedef struct {
     hp_id *nodes;
-    int count, periods;
+    int count;
 } hp_constants;
 
-/* Appends the source of the equations, and lists their constants. `periods` has one per variable,
- * or HP_ZERO. Release the list with free(). */
-void hp_emit(hp_graph *graph, const hp_plan *plan, const hp_id *periods, hp_constants *constants,
+/* Appends the source of the equations, and lists their constants. `of_roles` has each variable's
+ * turn or rate, or HP_ZERO. Release the list with free(). */
+void hp_emit(hp_graph *graph, const hp_plan *plan, const hp_id *of_roles, hp_constants *constants,
              hp_text *source);
 
 /* Appends a function of probes, and its constants to the list. */

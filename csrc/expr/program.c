@@ -1,5 +1,6 @@
 #include "expr/program.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 /* Appends the nodes in use that do, or do not, depend on the tangent vector. */
@@ -84,4 +85,27 @@ void hp_program_evaluate(const hp_program *program, const hp_inputs *inputs, dou
     hp_program_run(program, inputs, 0, values);
     for (int i = 0; i < program->output_count; i++)
         outputs[i] = hp_program_output(program, values, i);
+}
+
+/* How much a step changes with argument k, when that changes by its own magnitude. */
+static double passed_on(const hp_node *step, int k, const double *values, double value,
+                        double magnitude) {
+    const double share = 0x1p-30;
+    double arguments[HP_MAX_ARITY];
+    for (int j = 0; j < HP_MAX_ARITY; j++)
+        arguments[j] = values[step->args[j]];
+    arguments[k] += share * magnitude;
+    const double change = fabs(hp_op_evaluate(step->op, arguments) - value) / share;
+    return isfinite(change) ? change : 0;
+}
+
+void hp_program_magnitudes(const hp_program *program, const double *values, double *magnitudes) {
+    for (int i = 0; i < program->step_count; i++) {
+        const hp_node *step = &program->steps[i];
+        const bool varies = step->traits & (HP_USES_STATE | HP_USES_TIME);
+        magnitudes[i] = varies ? fabs(values[i]) : 0;
+        for (int k = 0; varies && k < hp_operators[step->op].arity; k++)
+            if (hp_op_passes_rounding(step->op, k))
+                magnitudes[i] += passed_on(step, k, values, values[i], magnitudes[step->args[k]]);
+    }
 }

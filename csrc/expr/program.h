@@ -28,6 +28,10 @@ void hp_program_run(const hp_program *program, const hp_inputs *inputs, int firs
 void hp_program_evaluate(const hp_program *program, const hp_inputs *inputs, double *outputs,
                          double *values);
 
+/* From the values of a run: about how far rounding may have put each off, in units of the machine's
+ * epsilon. It is the interpreter's twin of hp_derive_magnitudes. */
+void hp_program_magnitudes(const hp_program *program, const double *values, double *magnitudes);
+
 static inline double hp_program_output(const hp_program *program, const double *values, int i) {
     return values[program->outputs[i]];
 }

@@ -1,9 +1,21 @@
 #include "expr/system.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "expr/derive.h"
+#include "expr/roles.h"
 #include "expr/scope.h"
+
+static hp_status create_role_program(hp_system *system, hp_error *error) {
+    const size_t n = (size_t)system->shape.variables;
+    hp_id roots[2 * HP_MAX_VARIABLES + HP_MAX_FREQUENCIES];
+    memcpy(roots, system->turns, n * sizeof *roots);
+    memcpy(roots + n, system->rates, n * sizeof *roots);
+    memcpy(roots + 2 * n, system->frequencies, sizeof system->frequencies);
+    return hp_program_create(&system->graph, roots, (int)(2 * n) + system->shape.frequencies,
+                             &system->role_program, error);
+}
 
 static hp_status create_programs(hp_system *system, hp_mistake *mistake) {
     const int n = system->shape.variables;
@@ -13,11 +25,15 @@ static hp_status create_programs(hp_system *system, hp_mistake *mistake) {
     hp_derive(graph, system->sides, n, HP_ALONG_TANGENT, tangents);
     if (!system->shape.is_map)
         hp_derive_in_time(graph, system->probes, HP_MAX_PROBES, system->sides, system->probe_rates);
+    hp_find_roles(system);
+    if (!system->shape.is_map)
+        hp_find_leading_variable(system);
     if (graph->status == HP_ERROR_EQUATION)
         hp_mistake_hint(mistake, "equal subexpressions count once; simplify the others");
     HP_TRY(hp_graph_check(graph, error));
     HP_TRY(hp_program_create(graph, &system->probes[HP_PROBE_STROBE], 1, &system->strobe_program,
                              error));
+    HP_TRY(create_role_program(system, error));
     HP_TRY(hp_program_create(graph, system->sides, n, &system->side_program, error));
     HP_TRY(hp_program_create(graph, tangents, n, &system->tangent_program, error));
     return hp_program_create(graph, system->starts, n, &system->start_program, error);
@@ -60,7 +76,12 @@ void hp_system_free(hp_system *system) {
     hp_program_free(&system->tangent_program);
     hp_program_free(&system->start_program);
     hp_program_free(&system->strobe_program);
+    hp_program_free(&system->role_program);
     free(system);
+}
+
+hp_role hp_system_role(const hp_system *system, int variable) {
+    return system->roles[variable];
 }
 
 hp_system_shape hp_system_describe(const hp_system *system) {
@@ -118,21 +139,56 @@ hp_status hp_system_start(const hp_system *system, const double *parameters, dou
     return interpret(&system->start_program, &point, 1, start, error);
 }
 
+/* The values of a program's steps, twice over for the magnitudes. */
+static size_t values_count(const hp_system *system) {
+    return 2 * (size_t)system->side_program.step_count +
+           (size_t)system->tangent_program.step_count + (size_t)system->strobe_program.step_count +
+           (size_t)system->role_program.step_count;
+}
+
 size_t hp_system_scratch_count(const hp_system *system) {
-    return (size_t)system->side_program.step_count + (size_t)system->tangent_program.step_count +
-           (size_t)system->strobe_program.step_count;
+    return values_count(system) + (size_t)system->role_program.output_count;
 }
 
-void hp_system_linearize_at(const hp_system *system, const double *parameters, const double *state,
-                            double *sides, double *jacobian, double *scratch) {
-    const hp_inputs inputs = {.parameters = parameters, .state = state};
-    interpret_point(&system->side_program, inputs, 1, sides, scratch);
-    interpret_point(&system->tangent_program, inputs, system->shape.variables, jacobian, scratch);
+int64_t hp_system_side_steps(const hp_system *system) {
+    return system->side_program.step_count;
 }
 
-double hp_system_strobe(const hp_system *system, const double *parameters, double *scratch) {
+int64_t hp_system_column_steps(const hp_system *system) {
+    return system->tangent_program.step_count;
+}
+
+void hp_model_sides(const hp_model *model, double t, const double *x, double *sides) {
+    const hp_inputs inputs = {model->parameters, x, t, 0};
+    interpret_point(&model->system->side_program, inputs, 1, sides, model->scratch);
+}
+
+void hp_model_jacobian(const hp_model *model, double t, const double *x, double *jacobian) {
+    const hp_inputs inputs = {model->parameters, x, t, 0};
+    interpret_point(&model->system->tangent_program, inputs, model->system->shape.variables,
+                    jacobian, model->scratch);
+}
+
+void hp_model_magnitudes(const hp_model *model, double t, const double *x, double *magnitudes) {
+    const hp_program *program = &model->system->side_program;
+    double *values = model->scratch, *all = values + program->step_count;
+    hp_program_run(program, &(hp_inputs){model->parameters, x, t, 0}, 0, values);
+    hp_program_magnitudes(program, values, all);
+    for (int i = 0; i < program->output_count; i++)
+        magnitudes[i] = hp_program_output(program, all, i);
+}
+
+double hp_model_strobe(const hp_model *model) {
     double period = 0;
-    interpret_point(&system->strobe_program, (hp_inputs){.parameters = parameters}, 1, &period,
-                    scratch);
+    interpret_point(&model->system->strobe_program, (hp_inputs){.parameters = model->parameters}, 1,
+                    &period, model->scratch);
     return period;
+}
+
+hp_role_values hp_model_role_values(const hp_model *model) {
+    const size_t n = (size_t)model->system->shape.variables;
+    double *values = model->scratch + values_count(model->system);
+    interpret_point(&model->system->role_program, (hp_inputs){.parameters = model->parameters}, 1,
+                    values, model->scratch);
+    return (hp_role_values){values, values + n, values + 2 * n};
 }

@@ -10,10 +10,27 @@
 
 typedef struct hp_system hp_system;
 
+enum { HP_MAX_FREQUENCIES = 16 };
+
+/* What the equations make of a variable. */
+typedef enum {
+    HP_ROLE_PLAIN,
+    HP_ROLE_ANGLE,     /* has a declared period, and is wrapped */
+    HP_ROLE_PHASE,     /* has none, but the equations repeat with it, as in sin(x) */
+    HP_ROLE_REMAINDER, /* of a map: its new value is that of a `mod` */
+    HP_ROLE_CLOCK,     /* changes at a constant rate, which may be zero */
+    HP_ROLE_TOTAL,     /* adds up something else, and acts on nothing */
+    HP_ROLES
+} hp_role;
+
 typedef struct {
     int variables, parameters;
     bool is_map;
     bool is_forced; /* a right side depends on t */
+    bool is_driven; /* on t, or on a clock that runs */
+    bool has_trend; /* and not only through periodic functions */
+    int frequencies; /* of those functions */
+    int leading; /* the first variable of a flow that can oscillate */
     bool has_section, has_strobe;
     int observed;
 } hp_system_shape;
@@ -21,6 +38,7 @@ typedef struct {
 hp_status hp_system_create(const hp_system_text *text, hp_system **system, hp_mistake *mistake);
 hp_system_shape hp_system_describe(const hp_system *system);
 void hp_system_free(hp_system *system);
+hp_role hp_system_role(const hp_system *system, int variable);
 
 typedef enum {
     HP_VARIABLE_NAMES,
@@ -50,12 +68,32 @@ hp_status hp_system_jacobian(const hp_system *system, const hp_points *points, d
 hp_status hp_system_start(const hp_system *system, const double *parameters, double *start,
                           hp_error *error);
 
-/* The right side and the Jacobian at one state and t = 0, and the strobe's period, for callers that
- * allocate nothing: `scratch` has room for hp_system_scratch_count() numbers. */
+/* The interpreter at one state, for callers that allocate nothing. */
+typedef struct {
+    const hp_system *system;
+    const double *parameters;
+    double *scratch; /* has room for hp_system_scratch_count() numbers */
+} hp_model;
+
 size_t hp_system_scratch_count(const hp_system *system);
-void hp_system_linearize_at(const hp_system *system, const double *parameters, const double *state,
-                            double *sides, double *jacobian, double *scratch);
-double hp_system_strobe(const hp_system *system, const double *parameters, double *scratch);
+/* The steps that the interpreter takes for the right side, and for a column of the Jacobian. */
+int64_t hp_system_side_steps(const hp_system *system);
+int64_t hp_system_column_steps(const hp_system *system);
+
+void hp_model_sides(const hp_model *model, double t, const double *x, double *sides);
+void hp_model_jacobian(const hp_model *model, double t, const double *x, double *jacobian);
+/* About how far rounding may put each right side off, in units of the machine's epsilon. */
+void hp_model_magnitudes(const hp_model *model, double t, const double *x, double *magnitudes);
+double hp_model_strobe(const hp_model *model);
+
+/* What goes with the roles. A variable that lacks a turn or a rate has 0. */
+typedef struct {
+    const double *turns, *rates; /* one for each variable */
+    const double *frequencies;   /* of the forcing, in radians per unit of time */
+} hp_role_values;
+
+/* They lie in the model's scratch, where its other functions leave them alone. */
+hp_role_values hp_model_role_values(const hp_model *model);
 
 /* Appends the functions that make a flow's right side jump in a variable, each followed by a
  * space; "period" stands for the wrap of an angle. `names` starts empty. */

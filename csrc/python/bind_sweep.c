@@ -3,6 +3,7 @@
 
 #include "device/journal.h"
 #include "sweep/job.h"
+#include "sweep/pilot.h"
 #include "sweep/source.h"
 
 static const char job_name[] = "hpdev.job";
@@ -47,8 +48,8 @@ static int to_run(PyObject *tuple, void *result) {
     int is_single = 0;
     long long max_steps = 0;
     const int parsed = PyArg_ParseTuple(
-        tuple, "pddddddLddd", &is_single, &run->time, &run->transient, &run->tail, &run->tolerance,
-        &run->dt, &run->bound, &max_steps, &run->step_rate, &run->patience, &run->spare_bytes);
+        tuple, "pdddddddLddd", &is_single, &run->time, &run->transient, &run->tail, &run->tolerance, &run->undamped_tolerance,
+        &run->dt, &run->bound, &max_steps, &run->step_rate, &run->usual_time, &run->spare_bytes);
     run->real = is_single ? HP_FLOAT32 : HP_FLOAT64;
     run->max_steps = max_steps;
     return parsed;
@@ -223,10 +224,45 @@ static PyObject *kernel_source(PyObject *module, PyObject *arguments) {
     return text;
 }
 
+/* (time, step, is_conservative), from a system, its parameters and its start. */
+static PyObject *run_pilot(PyObject *module, PyObject *arguments) {
+    (void)module;
+    const hp_system *system = NULL;
+    const double *parameters = NULL, *start = NULL;
+    if (!PyArg_ParseTuple(arguments, "O&O&O&", hp_py_to_system, &system, to_address, &parameters,
+                          to_address, &start))
+        return NULL;
+    hp_pace pace;
+    hp_error error;
+    hp_status status;
+    HP_WITHOUT_GIL(status = hp_pilot(system, parameters, start, &pace, &error));
+    if (status != HP_OK)
+        return hp_py_raise(&error);
+    return Py_BuildValue("ddN", pace.time, pace.step, PyBool_FromLong(pace.is_conservative));
+}
+
+/* Takes a system, its parameters, (guess, branch), and an array for the start. */
+static PyObject *find_separatrix(PyObject *module, PyObject *arguments) {
+    (void)module;
+    const hp_system *system = NULL;
+    const double *parameters = NULL;
+    double *start = NULL;
+    hp_separatrix separatrix = {0};
+    if (!PyArg_ParseTuple(arguments, "O&O&O&O&", hp_py_to_system, &system, to_address, &parameters,
+                          to_separatrix, &separatrix, to_address, &start))
+        return NULL;
+    hp_error error;
+    hp_status status;
+    HP_WITHOUT_GIL(status = hp_separatrix_start(&separatrix, system, parameters, start, &error));
+    return hp_py_none_or_raise(status, &error);
+}
+
 PyMethodDef hp_py_sweep_methods[] = {
     {"create_job", create_job, METH_VARARGS, NULL},
     {"advance_job", advance_job, METH_VARARGS, NULL},
     {"free_job", free_job, METH_O, NULL},
+    {"run_pilot", run_pilot, METH_VARARGS, NULL},
+    {"find_separatrix", find_separatrix, METH_VARARGS, NULL},
     {"kernel_source", kernel_source, METH_VARARGS, NULL},
     {NULL, NULL, 0, NULL},
 };

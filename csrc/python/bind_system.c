@@ -189,6 +189,13 @@ static PyObject *system_evaluate(PyObject *module, PyObject *args) {
     return evaluate(system, points, wants_jacobian, results);
 }
 
+static PyObject *system_leading_variable(PyObject *module, PyObject *capsule) {
+    (void)module;
+    const hp_system *system;
+    return hp_py_to_system(capsule, &system) ? PyLong_FromLong(hp_system_describe(system).leading)
+                                             : NULL;
+}
+
 static PyObject *system_start(PyObject *module, PyObject *args) {
     (void)module;
     const hp_system *system;
@@ -281,6 +288,7 @@ PyMethodDef hp_py_system_methods[] = {
     {"system_parse", system_parse, METH_VARARGS, NULL},
     {"system_describe", system_describe, METH_O, NULL},
     {"system_evaluate", system_evaluate, METH_VARARGS, NULL},
+    {"system_leading_variable", system_leading_variable, METH_O, NULL},
     {"system_start", system_start, METH_VARARGS, NULL},
     {"system_jumps", system_jumps, METH_VARARGS, NULL},
     {"system_has_pulses", system_has_pulses, METH_VARARGS, NULL},

@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-#include "expr/system.h"
+#include "sweep/equilibrium.h"
 #include "sweep/schedule.h"
 
 enum { HP_MAX_OPTIONS = 4, HP_MAX_RESULTS = 8 };
@@ -15,10 +15,13 @@ typedef struct hp_analysis hp_analysis;
 typedef struct {
     int64_t index; /* in the grid, in C order */
     int status;
-    double step;
     const double *final, *fields;
     const void *store; /* in the run's precision */
     double *scratch;   /* as long as `fields` */
+    /* For an analysis that studies the end: the equations at the point's parameters, and room for a
+     * linearisation of them and two more vectors. */
+    hp_model model;
+    double *room;
 } hp_point;
 
 /* A macro that an analysis' kernel files need. */
@@ -30,11 +33,12 @@ typedef struct {
 struct hp_analysis {
     const char *name;
     const char *kernel_files[8];
-    hp_definition definitions[4];
+    hp_definition definitions[6];
     int variables;
     int vectors;           /* tangent vectors to integrate */
     bool integrates_trace; /* of the Jacobian, or a map's determinant */
     int fields;            /* the kernel's HP_FIELDS */
+    bool studies_end;      /* on the host, with the equations */
 
     /* See sweep_layout.h. */
     int64_t counts[2];
@@ -74,9 +78,5 @@ static inline hp_analysis_maker *hp_analysis_find(const char *name) { /* or NULL
 /* What the analyses of kernels/events.h share. The hits are a map's iterations, else the system's
  * section's, else a clock's. */
 hp_analysis hp_analysis_of_hits(const hp_system *system, const char *kernel_file, bool both_ways);
-
-/* Fills a point's exponents, and unless NULL their errors, from the fields of a spectrum. */
-void hp_store_spectrum(const hp_analysis *analysis, const hp_run *run, const hp_schedule *schedule,
-                       const hp_point *point, const double *fields, void *exponents, void *errors);
 
 #endif

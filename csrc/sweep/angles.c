@@ -2,13 +2,14 @@
 #include <math.h>
 
 #include "base/real.h"
-#include "sweep/analysis.h"
+#include "sweep/spectrum.h"
 
-enum { SPLIT, BINS };                                         /* options */
-enum { ANGLE, ANGLE_EARLY, EXPONENTS, CONVERGED, HISTOGRAM }; /* results; CONVERGED is a bool */
+enum { SPLIT, BINS, USUAL_STEP }; /* options; the last is about that of adaptive steps */
+/* The results. CONVERGED and the last two are bools. */
+enum { ANGLE, ANGLE_EARLY, EXPONENTS, CONVERGED, HISTOGRAM, SPLITTING, UNDAMPED };
 
 /* A subspace's error falls as exp(-gap * tail), which is then at the level of rounding. A frame
- * that starts again (spectrum.h) has at least half a tail, which leaves about 1e-8. */
+ * that starts again (departure.h) has at least half a tail, which leaves about 1e-8. */
 static const double enough_gap_times_tail = 36;
 
 /* The angle is taken after each block, so blocks are shorter than a spectrum alone would need. */
@@ -37,9 +38,12 @@ static void store(const hp_analysis *analysis, const hp_run *run, const hp_sched
     hp_real_set(results[ANGLE], run->real, point->index, angle_of(point, HP_ANGLES_STEEPEST));
     hp_real_set(results[ANGLE_EARLY], run->real, point->index,
                 angle_of(point, HP_ANGLES_STEEPEST_EARLY));
-    hp_store_spectrum(analysis, run, schedule, point, point->fields + HP_ANGLES_FIELDS,
-                      results[EXPONENTS], NULL);
-    const int64_t next = point->index * analysis->variables + analysis->definitions[0].value;
+    const hp_verdict verdict = hp_store_spectrum(analysis, run, schedule, point, point->fields + HP_ANGLES_FIELDS,
+                      (hp_spectrum_results){results[EXPONENTS], NULL, results[UNDAMPED]});
+    const int split = analysis->definitions[0].value;
+    ((bool *)results[SPLITTING])[point->index] =
+        verdict.expands && hp_has_splitting((const hp_exponent *)point->scratch, split, run->time);
+    const int64_t next = point->index * analysis->variables + split;
     const double gap = hp_real_get(results[EXPONENTS], run->real, next - 1) -
                        hp_real_get(results[EXPONENTS], run->real, next);
     ((bool *)results[CONVERGED])[point->index] =
@@ -49,8 +53,8 @@ static void store(const hp_analysis *analysis, const hp_run *run, const hp_sched
 
 /* How many blocks a tail may take. Adaptive steps are not known beforehand; where they are shorter
  * than assumed here the flow is fast, and a part of the tail is usually enough. */
-static int64_t reach_of(const hp_run *run, bool is_map, int block_steps) {
-    const double step = is_map ? 1 : run->tolerance > 0 ? 0.05 : run->dt;
+static int64_t reach_of(const hp_run *run, bool is_map, int block_steps, double usual_step) {
+    const double step = is_map ? 1 : run->tolerance > 0 ? usual_step : run->dt;
     const double short_blocks = 2 * HP_SEGMENTS; /* at the ends of segments */
     return (int64_t)fmin(fmax(ceil(run->tail / step / block_steps) + short_blocks, 256), 0x1p23);
 }
@@ -61,14 +65,16 @@ hp_analysis hp_angles_analysis(const hp_system *system, const hp_run *run, const
     const int block_steps = shape.is_map         ? 1
                             : run->tolerance > 0 ? ADAPTIVE_BLOCK_STEPS
                                                  : FIXED_BLOCK_STEPS;
-    const int64_t reach = reach_of(run, shape.is_map, block_steps), bins = (int64_t)options[BINS];
+    const int64_t reach = reach_of(run, shape.is_map, block_steps, options[USUAL_STEP]);
+    const int64_t bins = (int64_t)options[BINS];
     return (hp_analysis){
         .name = "angles",
-        .kernel_files = {"spectrum.h", "graph.h", "angles.h"},
-        .definitions = {{"HP_SPLIT", (int)options[SPLIT]}, {"HP_BLOCK_STEPS", block_steps}},
+        .kernel_files = {HP_SPECTRUM_FILES, "graph.h", "angles.h"},
+        .definitions = {{"HP_SPLIT", (int)options[SPLIT]}, {"HP_BLOCK_STEPS", block_steps}, {"HP_HAS_PLAIN_NORM", 1}},
         .variables = n,
         .vectors = n,
-        .fields = HP_ANGLES_FIELDS + HP_SPECTRUM_GROWTH + n * HP_BATCHES,
+        .fields = HP_ANGLES_FIELDS + hp_spectrum_fields(n, n),
+        .studies_end = true,
         .counts = {[HP_ANGLES_REACH] = reach, [HP_ANGLES_BINS] = bins},
         .own_inputs = {run->tail},
         .store_length = 2 * bins,

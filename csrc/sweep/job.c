@@ -30,8 +30,7 @@ struct hp_job {
 
 static hp_schedule plan(const hp_task *task) {
     const hp_analysis *analysis = &task->analysis;
-    hp_schedule schedule = hp_schedule_plan(&task->run, hp_system_describe(task->system).is_map,
-                                            analysis->vectors == 0);
+    hp_schedule schedule = hp_schedule_plan(&task->run, hp_system_describe(task->system).is_map);
     schedule.arguments.store_length = analysis->store_length;
     schedule.settings[HP_IN_FIRST_TICK] = analysis->first_tick;
     schedule.settings[HP_IN_TICK] = analysis->tick;

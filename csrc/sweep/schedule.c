@@ -31,8 +31,14 @@ static void plan_fixed(hp_schedule *schedule, const hp_run *run, double dt) {
     }
 }
 
-static void plan_adaptive(hp_schedule *schedule, const hp_run *run, double first_step) {
-    schedule->settings[HP_IN_STEP] = fmin(first_step, run->time / 100);
+/* The first step is far too short, which costs a few doublings, and loses no early hit. It is a
+ * power of 32, so that similar systems and runs share it. */
+static double first_step_of(const hp_run *run) {
+    return exp2(5 * floor(log2(1e-7 * fmin(run->time, run->usual_time)) / 5));
+}
+
+static void plan_adaptive(hp_schedule *schedule, const hp_run *run) {
+    schedule->settings[HP_IN_STEP] = first_step_of(run);
     for (int segment = 0; segment < HP_SEGMENTS; segment++) {
         schedule->lengths[segment] = segment == 0         ? run->transient
                                      : segment == HP_TAIL ? run->tail
@@ -47,13 +53,14 @@ static void plan_accuracy(double *settings, const hp_run *run) {
     const double rounding = 32 * hp_real_epsilon(run->real);
     const double tolerance = run->tolerance > 0 ? run->tolerance : 1e-7;
     settings[HP_IN_TOLERANCE] = run->tolerance;
+    settings[HP_IN_UNDAMPED_TOLERANCE] = run->undamped_tolerance;
     settings[HP_IN_REST] = fmax(fmin(30 * run->tolerance, 3e-5), rounding);
     settings[HP_IN_PRECISION] = fmax(fmin(tolerance, 1e-9), rounding);
     /* The results come from quintics, whose error goes as the cubics' to the power 3/2. */
     settings[HP_IN_FIDELITY] = fmin(20 * pow(tolerance, 2.0 / 3), 0.01);
 }
 
-hp_schedule hp_schedule_plan(const hp_run *run, bool is_map, bool follows_hits) {
+hp_schedule hp_schedule_plan(const hp_run *run, bool is_map) {
     hp_schedule schedule = {.arguments.max_steps = run->max_steps};
     schedule.method = is_map               ? HP_METHOD_MAP
                       : run->tolerance > 0 ? HP_METHOD_VERNER
@@ -61,17 +68,21 @@ hp_schedule hp_schedule_plan(const hp_run *run, bool is_map, bool follows_hits) 
     const double dt = is_map ? 1 : run->dt;
     hp_run finite = *run;
     if (isinf(run->time))
-        finite.time = schedule.method == HP_METHOD_VERNER ? 1e18 : 0x1p46 * dt;
+        finite.time = schedule.method == HP_METHOD_VERNER ? 1e15 * run->usual_time : 0x1p46 * dt;
     if (schedule.method == HP_METHOD_VERNER)
-        plan_adaptive(&schedule, &finite, follows_hits ? 1e-4 : 0.01);
+        plan_adaptive(&schedule, &finite);
     else
         plan_fixed(&schedule, &finite, dt);
     plan_accuracy(schedule.settings, run);
-    schedule.settings[HP_IN_BOUND] = run->bound;
+    /* Products of two numbers within the bound stay finite, at least in float64. */
+    const double vast = run->real == HP_FLOAT32 ? 0x1p110 : 0x1p500;
+    schedule.settings[HP_IN_BOUND] = run->bound > 0 ? run->bound : vast;
+    schedule.settings[HP_IN_TELLS_ESCAPE] = run->bound == 0;
+    schedule.settings[HP_IN_BATCH] = (isinf(run->time) ? run->usual_time : run->time) / HP_BATCHES;
     schedule.settings[HP_IN_DURATION] = run->transient + finite.time + run->tail;
-    schedule.settings[HP_IN_DEPARTURE] = run->transient / 2;
+    schedule.settings[HP_IN_TRANSIENT] = run->transient;
     schedule.settings[HP_IN_STEP_RATE] = run->step_rate;
-    schedule.settings[HP_IN_PATIENCE] = run->patience;
+    schedule.settings[HP_IN_PATIENCE] = isinf(run->time) ? run->usual_time : INFINITY;
     schedule.settings[HP_IN_STATUS] = HP_POINT_PENDING;
     return schedule;
 }

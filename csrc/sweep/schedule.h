@@ -16,10 +16,12 @@ typedef struct {
     hp_dtype real;
     double time, transient, tail;
     double tolerance; /* of a flow: positive for adaptive steps, 0 for fixed ones */
+    double undamped_tolerance; /* for points that turn out to have no damping */
     double dt;
-    double bound;
+    double bound; /* 0 leaves it to the kernel to tell an escape */
     int64_t max_steps;
-    double step_rate, patience; /* see sweep_layout.h */
+    double step_rate;   /* see sweep_layout.h */
+    double usual_time;  /* of the system: the patience of a run with no end */
     double spare_bytes;         /* of the host's memory, beside the results; may be infinite */
 } hp_run;
 
@@ -30,8 +32,6 @@ typedef struct {
     double lengths[HP_SEGMENTS];
 } hp_schedule;
 
-/* An orbit that is followed for its hits starts with a shorter step, so as to lose none at first.
- */
-hp_schedule hp_schedule_plan(const hp_run *run, bool is_map, bool follows_hits);
+hp_schedule hp_schedule_plan(const hp_run *run, bool is_map);
 
 #endif

@@ -3,18 +3,20 @@
 #define HP_SWEEP_SEPARATRIX_H
 
 #include "base/view.h"
-#include "expr/system.h"
+#include "sweep/equilibrium.h"
 
 typedef struct {
     const double *guess; /* where Newton's method starts; NULL for no separatrix */
     int branch; /* +1 or -1: the sign of the direction's first component that is not zero */
 } hp_separatrix;
 
-size_t hp_separatrix_scratch_count(const hp_system *system);
+/* Finds the saddle and the start. Returns for how long a flow then stays where its equations are
+ * linear, or NaN if there is no such saddle. `real` is the precision that will integrate. */
+double hp_separatrix_find(const hp_separatrix *separatrix, const hp_linearisation *at, hp_dtype real,
+                          double *saddle, double *start);
 
-/* Finds the saddle and the start, or returns false. `real` is the precision that will integrate. */
-bool hp_separatrix_find(const hp_separatrix *separatrix, const hp_system *system,
-                        const double *parameters, hp_dtype real, double *saddle, double *start,
-                        double *scratch);
+/* The same for one point alone, in float64. The start begins with NaN if there is no saddle. */
+hp_status hp_separatrix_start(const hp_separatrix *separatrix, const hp_system *system,
+                              const double *parameters, double *start, hp_error *error);
 
 #endif

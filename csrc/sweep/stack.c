@@ -21,7 +21,8 @@ static int64_t stack_of_team(void) {
  * that reads it, in the right side or in its derivative. */
 static int64_t kernel_stack(const hp_task *task, int width) {
     const hp_system_shape shape = hp_system_describe(task->system);
-    const int64_t terms = (int64_t)hp_system_scratch_count(task->system), n = shape.variables;
+    const int64_t terms = hp_system_side_steps(task->system) + hp_system_column_steps(task->system);
+    const int64_t n = shape.variables;
     const int64_t workspace = hp_min(5 * terms + task->analysis.vectors * n, 1024);
     const int64_t lanes = 28 * n + 12 * (int64_t)shape.observed + workspace + terms / 3;
     return lanes * width * hp_dtype_size(task->run.real) + 8192;

@@ -49,7 +49,7 @@ static int64_t place_of_slot(const hp_wave *wave, int64_t slot, int fields) {
 static int64_t points_at_once(const hp_task *task, const hp_code *code) {
     const int64_t n = task->analysis.variables;
     const int64_t terms = (int64_t)hp_point_scratch_count(task, code);
-    const int64_t operations = task->separatrix.guess ? 8 * n * (n * n + terms) : terms;
+    const int64_t operations = hp_point_needs_jacobians(task) ? 12 * n * (n * n + terms) : terms;
     return hp_max((1 << 23) / (operations + HP_IN_CONSTANTS), 1);
 }
 
@@ -81,15 +81,18 @@ hp_status hp_task_pack_more(const hp_task *task, const hp_code *code, const hp_s
 static void scatter_point(const hp_task *task, const hp_schedule *schedule, int64_t index,
                           double *fields, const void *store) {
     const int variables = task->analysis.variables, observed = observed_fields(task);
-    const hp_point point = {
+    hp_point point = {
         .index = index,
         .status = (int)fields[HP_OUT_STATUS],
-        .step = fields[HP_OUT_STEP],
         .final = fields + HP_OUT_FINAL,
         .fields = fields + HP_OUT_FINAL + variables + observed,
         .store = store,
         .scratch = fields + hp_task_output_fields(task),
     };
+    if (task->analysis.studies_end) {
+        point.model = hp_point_model(task, index, point.scratch + task->analysis.fields);
+        point.room = point.model.scratch + hp_system_scratch_count(task->system);
+    }
     task->status[index] = (int8_t)point.status;
     for (int i = 0; i < variables; i++)
         hp_real_set(task->final, task->run.real, index * variables + i, point.final[i]);
@@ -102,7 +105,9 @@ static void scatter_point(const hp_task *task, const hp_schedule *schedule, int6
 hp_status hp_task_unpack(const hp_task *task, const hp_schedule *schedule, const hp_wave *wave,
                          const void *outputs, const void *stores, hp_error *error) {
     const int count = hp_task_output_fields(task);
-    const scratch room = scratch_create(wave, (size_t)count + (size_t)task->analysis.fields);
+    const size_t for_end = task->analysis.studies_end ? hp_point_study_count(task) : 0;
+    const scratch room =
+        scratch_create(wave, (size_t)count + (size_t)task->analysis.fields + for_end);
     if (!room.memory)
         return hp_fail_memory(error, "the results of a sweep");
     const int64_t store_bytes = hp_task_store_bytes(task);

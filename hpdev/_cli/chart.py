@@ -4,18 +4,21 @@ import argparse
 import contextlib
 import math
 import re
+import warnings
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from .._chart import Chart
-from .._errors import DeviceError, EquationError
+from .._diagnosis import diagnose
+from .._enums import Status
+from .._errors import DeviceError, EquationError, FailedChartWarning
 from .._kinds import FUNCTIONS
 from .._orbit import OrbitChart
 from .._system import System
 from .finished import check_apart_from_checkpoint, check_shard
-from .messages import BadInput
+from .messages import BadInput, Failure, say
 from .options import chart_keywords, check_kind, spell_as_options
 from .outputs import DATA_SUFFIX, check_output, deliver
 from .picture import View, check_drawable, check_matplotlib, is_picture
@@ -26,17 +29,31 @@ from .system import find_system, is_in_catalogue
 def run_chart(options: argparse.Namespace) -> None:
     view = View(options.show, options.threshold)
     try:
-        chart = _check_and_compute(options, view)
+        with warnings.catch_warnings(action="ignore", category=FailedChartWarning):
+            chart = _check_and_compute(options, view)
     except EquationError as mistake:
         raise _locate(mistake, options.system) from None
     except (ValueError, TypeError) as problem:
         raise BadInput(spell_as_options(str(problem))) from None
-    # The files come before any printing, which a closed pipe would end.
-    deliver(chart, options.output, view, options.shard)
+    failure = diagnose(chart)
+    try:
+        # The files come before any printing, which a closed pipe would end.
+        deliver(chart, options.output, view, options.shard)
+    except Failure as problem:
+        raise Failure("; ".join(filter(None, [_spelt(failure), str(problem)]))) from None
     if isinstance(chart, OrbitChart) and not options.output:
         print_samples(chart)
     else:
         print_report(chart)
+    # A shard may have met only the part of a chart that fails, so its job goes on.
+    if failure and (chart.status == Status.PENDING).any():
+        say(f"hpdev: warning: in this shard, {_spelt(failure)}")
+    elif failure:
+        raise Failure(_spelt(failure))
+
+
+def _spelt(failure: str | None) -> str:
+    return spell_as_options((failure or "").replace("Separatrix(saddle=...)", "--saddle"))
 
 
 def _check_and_compute(options: argparse.Namespace, view: View) -> Chart:

@@ -81,7 +81,7 @@ SHARED = {
     "x0": Option("START", "1,2,3, or x=1,z=3, or the word separatrix", values.start),
     "saddle": Option("STATE", "start on the separatrix of the saddle near here", values.state),
     "branch": Option("SIGN", "start on this side of the separatrix: 1 or -1"),
-    "bound": Option("SIZE", "a point has escaped past this"),
+    "bound": Option("SIZE", "a point has escaped past this; by default, once it runs away"),
     "max_steps": Option("N", "a point has stalled after this many steps"),
     "observe": Option(
         "NAME=EXPRESSION",

@@ -8,8 +8,9 @@ from numpy.typing import NDArray
 from .._enums import Status
 from .._lyapunov import lyapunov
 from .._orbit import OrbitChart, orbit
+from .._pace import usual_lengths
 from .._separatrix import Separatrix
-from .._settings import usual_lengths, usual_max_steps
+from .._settings import usual_max_steps
 from .._system import System
 from .layers import Point
 
@@ -29,7 +30,7 @@ def replay(point: Point) -> Replay:
     system, settings = _system_at(point), chart.settings
     keywords = {name: settings[name] for name in ("tol", "dt", "dtype", "bound")}
     keywords |= {"device": view.option("device"), **_start_at(point)}
-    usual_time, usual_transient = view.lengths or usual_lengths(system)
+    usual_time, usual_transient = view.lengths or usual_lengths(view.system)
     time = settings["time"] or usual_time
     keywords["max_steps"] = _max_steps(point, time + usual_transient)
     is_word = view.kind == "kneadings"
@@ -55,11 +56,11 @@ def oscillating_variable(system: System) -> str:
 
 def _max_steps(point: Point, duration: float) -> int | None:
     """A limit that was enough for the chart's run may be too little for these longer ones."""
-    _, chart, place = point
+    view, chart, place = point
     limit: int | None = chart.settings["max_steps"]
     if limit is None or chart.status[place] != Status.OK:
         return limit
-    return None if chart.settings["tol"] is None else max(limit, usual_max_steps(duration))
+    return None if chart.settings["tol"] is None else max(limit, usual_max_steps(view.system, duration))
 
 
 def _time_of_turns(system: System, turns: int, time: float, keywords: dict[str, Any]) -> float:

@@ -225,6 +225,7 @@ class Explorer(widgets.VBox):  # type: ignore[misc]
     def _announce(self, task: Task, level: View) -> None:
         with self._lock:
             task.check()
+            task.warnings.clear()  # a coarse chart may fail where a finer one does not
             self._progress.begin(level, self._history.now.view)
 
     def _publish(

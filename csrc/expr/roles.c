@@ -1,0 +1,284 @@
+/* Each question here is the same one: what becomes of the equations when one variable, or time, is
+ * shifted? A sum passes the shift on, a sine or a `mod` absorbs it and notes a frequency, and any
+ * other operation is changed by it. */
+#include "expr/roles.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "base/integer.h"
+
+/* Frequencies have a common period if each is at most this multiple of one frequency. */
+enum { HIGHEST_HARMONIC = 64 };
+/* The search takes a pass for each variable. A larger system cannot be charted anyway. */
+enum { MOST_NODES = 2 * HP_MAX_KERNEL_OPERATIONS };
+enum { TIME = -1 }; /* in place of a variable's number */
+
+/* A constant, as a number times a node, so that 2*k and 3*k are seen to be commensurate. */
+typedef struct {
+    double factor;
+    hp_id base;
+} multiple;
+
+typedef struct {
+    hp_system *system;
+    hp_graph *graph;
+    multiple *shifts; /* how far each node moves, per unit of the shift */
+    multiple frequencies[HP_MAX_FREQUENCIES];
+    int frequency_count;
+} search;
+
+static const multiple unmoved = {0, HP_ONE};
+
+static bool is_constant(const search *s, hp_id id) {
+    return hp_graph_level(s->graph, id) <= HP_LEVEL_CONSTANT;
+}
+
+static hp_id node_of(const search *s, multiple a) {
+    return hp_mul(s->graph, hp_number(s->graph, a.factor), a.base);
+}
+
+/* `op` is a product or a quotient. */
+static multiple scaled(const search *s, multiple a, hp_op op, hp_id constant) {
+    const hp_node node = s->graph->nodes[constant];
+    const double factor = hp_op_evaluate(op, (const double[HP_MAX_ARITY]){a.factor, node.value});
+    if (node.op == HP_OP_NUMBER && isfinite(factor))
+        return (multiple){factor, a.base};
+    return (multiple){a.factor, hp_binary(s->graph, op, a.base, constant)};
+}
+
+static multiple sum(const search *s, multiple a, multiple b, double sign) {
+    b.factor *= sign;
+    if (a.factor == 0 || b.factor == 0)
+        return a.factor == 0 ? b : a;
+    if (a.base == b.base && isfinite(a.factor + b.factor))
+        return (multiple){a.factor + b.factor, a.base};
+    return (multiple){1, hp_add(s->graph, node_of(s, a), node_of(s, b))};
+}
+
+/* Returns false if the list is full. */
+static bool note_frequency(search *s, multiple frequency) {
+    frequency.factor = fabs(frequency.factor);
+    for (int k = 0; k < s->frequency_count; k++)
+        if (s->frequencies[k].factor == frequency.factor &&
+            s->frequencies[k].base == frequency.base)
+            return true;
+    if (s->frequency_count == HP_MAX_FREQUENCIES)
+        return false;
+    s->frequencies[s->frequency_count++] = frequency;
+    return true;
+}
+
+/* Finds how far a node moves. Returns false if the shift changes it in any other way. */
+static bool shift_node(search *s, hp_id id) {
+    const hp_node node = s->graph->nodes[id];
+    const hp_id *args = node.args;
+    const multiple a = s->shifts[args[0]], b = s->shifts[args[1]];
+    const bool branches_move = s->shifts[args[2]].factor != 0 || s->shifts[args[3]].factor != 0;
+    if (a.factor == 0 && b.factor == 0)
+        return !branches_move;
+    const hp_id turn = hp_number(s->graph, 2 * M_PI);
+    if (node.op == HP_OP_NEG)
+        s->shifts[id] = sum(s, unmoved, a, -1);
+    else if (node.op == HP_OP_ADD || node.op == HP_OP_SUB)
+        s->shifts[id] = sum(s, a, b, node.op == HP_OP_ADD ? 1 : -1);
+    else if (node.op == HP_OP_MUL && is_constant(s, args[0]))
+        s->shifts[id] = scaled(s, b, HP_OP_MUL, args[0]);
+    else if (node.op == HP_OP_DIV && is_constant(s, args[1]))
+        s->shifts[id] = scaled(s, a, HP_OP_DIV, args[1]);
+    else if (node.op == HP_OP_FLOOR) /* which is a, less mod(a, 1) */
+        return note_frequency(s, scaled(s, s->shifts[id] = a, HP_OP_MUL, turn));
+    else if (node.op == HP_OP_MOD && is_constant(s, args[1]))
+        return note_frequency(s, scaled(s, scaled(s, a, HP_OP_DIV, args[1]), HP_OP_MUL, turn));
+    else
+        return (hp_operators[node.op].traits & HP_PERIODIC) && note_frequency(s, a);
+    return true;
+}
+
+/* A shift of time moves the clocks too. */
+static multiple shift_of_leaf(const search *s, hp_node leaf, int shifted) {
+    const multiple one = {1, HP_ONE};
+    if (leaf.op == HP_OP_TIME)
+        return shifted == TIME ? one : unmoved;
+    if (shifted == TIME)
+        return scaled(s, one, HP_OP_MUL, s->system->rates[leaf.index]);
+    return leaf.index == shifted ? one : unmoved;
+}
+
+/* Follows a shift up to the roots, and adds the frequencies on its way to the list. Returns
+ * whether it has only moved nodes, or turned them. */
+static bool follow_shift(search *s, const int32_t *uses, hp_id extent, int shifted) {
+    bool repeats = true;
+    /* The frequencies of a forcing are wanted even if it does not repeat. */
+    for (hp_id id = 0; id < extent && (repeats || shifted == TIME); id++) {
+        const hp_node node = s->graph->nodes[id];
+        s->shifts[id] = unmoved;
+        if (!uses[id] || is_constant(s, id))
+            continue;
+        if (hp_operators[node.op].arity == 0)
+            s->shifts[id] = shift_of_leaf(s, node, shifted);
+        else
+            repeats &= shift_node(s, id);
+    }
+    return repeats;
+}
+
+/* The new value of a map's variable must move with that variable, and nothing else may. */
+static bool sides_keep_still(const search *s, int shifted) {
+    const hp_system *system = s->system;
+    for (int i = 0; i < system->shape.variables; i++) {
+        const multiple shift = s->shifts[system->sides[i]];
+        if (system->roles[i] == HP_ROLE_CLOCK)
+            continue;
+        const bool follows = shift.base == HP_ONE && fabs(shift.factor - 1) < 1e-15;
+        if (system->shape.is_map && i == shifted ? !follows : shift.factor != 0)
+            return false;
+    }
+    return true;
+}
+
+static bool are_multiples_of(const search *s, multiple frequency) {
+    for (int k = 0; k < s->frequency_count; k++) {
+        const double ratio = s->frequencies[k].factor / frequency.factor;
+        if (s->frequencies[k].base != frequency.base || ratio > HIGHEST_HARMONIC ||
+            !(fabs(ratio - round(ratio)) < 1e-15 * ratio))
+            return false;
+    }
+    return true;
+}
+
+/* The highest frequency of which all are multiples, or `unmoved`. */
+static multiple fundamental(const search *s) {
+    for (int harmonic = 1; harmonic <= HIGHEST_HARMONIC; harmonic++) {
+        const multiple tried = {s->frequencies[0].factor / harmonic, s->frequencies[0].base};
+        if (isfinite(2 * M_PI / tried.factor) && are_multiples_of(s, tried))
+            return tried;
+    }
+    return unmoved;
+}
+
+static hp_id period_of(const search *s, multiple frequency) {
+    const hp_id turn = hp_number(s->graph, 2 * M_PI / frequency.factor);
+    return hp_unary(s->graph, HP_OP_ABS, hp_div(s->graph, turn, frequency.base));
+}
+
+static bool probes_repeat(search *s, const int32_t *uses, hp_id extent, int i, multiple frequency) {
+    if (!follow_shift(s, uses, extent, i))
+        return false;
+    for (int k = 0; k < HP_MAX_PROBES; k++)
+        if (s->shifts[s->system->probes[k]].factor != 0)
+            return false;
+    return are_multiples_of(s, frequency);
+}
+
+/* The nodes that the right sides use, and those that the probes use. */
+typedef struct {
+    int32_t *uses[2];
+    hp_id extents[2];
+} usage;
+
+static void find_phase(search *s, const usage *used, int i) {
+    hp_system *system = s->system;
+    s->frequency_count = 0;
+    if (!follow_shift(s, used->uses[0], used->extents[0], i) || !sides_keep_still(s, i))
+        return;
+    if (s->frequency_count == 0) {
+        system->roles[i] = HP_ROLE_TOTAL;
+        return;
+    }
+    const multiple frequency = fundamental(s);
+    if (frequency.factor == 0)
+        return;
+    system->roles[i] = HP_ROLE_PHASE;
+    system->turns[i] = period_of(s, frequency);
+    system->probes_count_turns[i] =
+        !probes_repeat(s, used->uses[1], used->extents[1], i, frequency);
+}
+
+static void find_forcing(search *s, const usage *used) {
+    hp_system *system = s->system;
+    s->frequency_count = 0;
+    const bool repeats =
+        follow_shift(s, used->uses[0], used->extents[0], TIME) && sides_keep_still(s, TIME);
+    system->shape.has_trend = !repeats;
+    system->shape.is_driven = !repeats || s->frequency_count > 0;
+    system->shape.frequencies = s->frequency_count;
+    for (int k = 0; k < s->frequency_count; k++)
+        system->frequencies[k] = node_of(s, s->frequencies[k]);
+}
+
+/* The constant that a flow's right side is, or that a map adds to variable i. Otherwise -1. */
+static hp_id rate_of(const search *s, int i) {
+    const hp_id side = s->system->sides[i];
+    if (!s->system->shape.is_map)
+        return is_constant(s, side) ? side : -1;
+    const hp_id own = hp_leaf(s->graph, HP_OP_VARIABLE, i);
+    const hp_node node = s->graph->nodes[side];
+    if (node.op == HP_OP_ADD && node.args[1] == own && is_constant(s, node.args[0]))
+        return node.args[0];
+    if (node.op == HP_OP_SUB && node.args[0] == own && is_constant(s, node.args[1]))
+        return hp_neg(s->graph, node.args[1]);
+    return side == own ? HP_ZERO : -1;
+}
+
+/* The length of the range of `mod(u, b)`, in any unit and from any origin. Otherwise HP_ZERO. */
+static hp_id modulus_of(const search *s, hp_id id) {
+    for (hp_id unit = HP_ONE;;) {
+        const hp_node node = s->graph->nodes[id];
+        const bool is_first = !is_constant(s, node.args[0]);
+        const hp_id constant = node.args[is_first];
+        if (hp_operators[node.op].arity == 0 || !is_constant(s, constant))
+            return HP_ZERO;
+        if (node.op == HP_OP_MOD && is_first)
+            return hp_unary(s->graph, HP_OP_ABS, hp_mul(s->graph, unit, constant));
+        if (node.op == HP_OP_MUL || (node.op == HP_OP_DIV && is_first))
+            unit = hp_binary(s->graph, node.op, unit, constant);
+        else if (node.op != HP_OP_ADD && node.op != HP_OP_SUB && node.op != HP_OP_NEG)
+            return HP_ZERO;
+        id = node.args[!is_first];
+    }
+}
+
+/* The roles that a variable's own equation shows. */
+static void read_own_equation(const search *s, int i) {
+    hp_system *system = s->system;
+    const hp_id rate = rate_of(s, i);
+    if (system->periods[i] != HP_ZERO) {
+        system->roles[i] = HP_ROLE_ANGLE;
+        system->turns[i] = system->periods[i];
+    } else if (rate >= 0) {
+        system->roles[i] = HP_ROLE_CLOCK;
+        system->rates[i] = rate;
+    } else if (system->shape.is_map) {
+        system->turns[i] = modulus_of(s, system->sides[i]);
+        system->roles[i] = system->turns[i] == HP_ZERO ? HP_ROLE_PLAIN : HP_ROLE_REMAINDER;
+    }
+}
+
+static void follow_shifts(search *s, const usage *used) {
+    hp_system *system = s->system;
+    for (int i = 0; i < system->shape.variables && used->extents[0] <= MOST_NODES; i++)
+        if (system->roles[i] == HP_ROLE_PLAIN)
+            find_phase(s, used, i);
+    find_forcing(s, used);
+}
+
+void hp_find_roles(hp_system *system) {
+    const int n = system->shape.variables;
+    search s = {.system = system, .graph = &system->graph};
+    for (int i = 0; i < n; i++)
+        read_own_equation(&s, i);
+    const usage used = {
+        {hp_graph_count_uses(s.graph, system->sides, n),
+         hp_graph_count_uses(s.graph, system->probes, HP_MAX_PROBES)},
+        {hp_graph_extent(system->sides, n), hp_graph_extent(system->probes, HP_MAX_PROBES)}};
+    s.shifts = hp_graph_allocate(s.graph, (size_t)hp_max(used.extents[0], used.extents[1]),
+                                 sizeof *s.shifts);
+    if (!used.uses[0] || !used.uses[1])
+        s.graph->status = HP_ERROR_MEMORY;
+    else if (s.shifts)
+        follow_shifts(&s, &used);
+    free(used.uses[0]);
+    free(used.uses[1]);
+    free(s.shifts);
+}

@@ -1,0 +1,10 @@
+/* Whether the forcing of a system repeats, at one point's parameters. */
+#ifndef HP_SWEEP_FORCING_H
+#define HP_SWEEP_FORCING_H
+
+#include "chart/regime.h"
+#include "sweep/analysis.h"
+
+hp_forcing hp_forcing_of(const hp_run *run, const hp_point *point);
+
+#endif

@@ -1,0 +1,141 @@
+/* Finds out whether an orbit closes. A zero exponent cannot tell a torus from a cycle that has a
+ * conserved quantity, or that is about to bifurcate.
+ *
+ * The watch drops an anchor on the orbit. A flow returns each time that it rises through the plane
+ * which is normal to it there, and a map with each iteration. A return is a closure if every
+ * variable is back at the anchor. A torus comes that near now and then, but not again and again. */
+
+#if HP_VECTORS == 0
+
+#define hp_closure_is_open(orbit) 0
+#define hp_closure_limit(orbit, h) (h)
+#define hp_closure_follow(orbit, t) ((void)0)
+
+#else
+
+/* How near is back, as a share of each variable's range, unless the tolerance is loose. */
+#if HP_METHOD == HP_METHOD_MAP
+#define HP_CLOSURE_SHARE HP_LITERAL(1e-7)
+#define HP_MOST_RETURNS HP_LITERAL(256.0)
+#else
+#define HP_CLOSURE_SHARE HP_LITERAL(2e-4)
+#define HP_MOST_RETURNS HP_LITERAL(32.0)
+#endif
+
+HP_FUNCTION int hp_closure_is_open(const hp_orbit *orbit) {
+    return orbit->closure.is_open != 0;
+}
+
+HP_FUNCTION lane hp_closure_limit(const hp_orbit *orbit, lane h) {
+    return hp_smaller(orbit->closure.longest_step, h);
+}
+
+HP_FUNCTION void hp_closure_set_watching(hp_closure *closure, mask watching) {
+    closure->watching = watching;
+    closure->is_open = hp_any(watching);
+    hp_set_where(hp_not(watching), &closure->longest_step, HP_LARGEST);
+}
+
+HP_FUNCTION void hp_closure_start(hp_orbit *orbit) {
+    hp_closure *const closure = &orbit->closure;
+    HP_EACH_VARIABLE (i) {
+        closure->anchor[i] = closure->anchor_slope[i] = closure->weight[i] = HP_ZERO;
+        closure->offset[i] = closure->slope[i] = closure->top_slope[i] = HP_ZERO;
+    }
+    closure->t = orbit->t;
+    closure->returns = closure->closures = HP_ZERO;
+    closure->longest_step = HP_LARGEST;
+    hp_closure_set_watching(closure, hp_all_if(0));
+}
+
+HP_OUT_OF_LINE void hp_closure_open(hp_orbit *orbit, mask chosen, const lane *ranges) {
+    hp_closure *const closure = &orbit->closure;
+    hp_vector jitter, slope;
+    hp_orbit_jitter(orbit, jitter);
+    const lane share = hp_larger(HP_LITERAL(20.0) * orbit->tolerance, HP_CLOSURE_SHARE);
+    hp_rhs_at(orbit, orbit->t, orbit->x, slope);
+    for (int i = 0; i < HP_VARIABLES; i++) {
+        const lane weight = HP_ONE / (share * ranges[i] + jitter[i]);
+        closure->weight[i] =
+            hp_select(chosen, hp_must_return(i) ? weight : HP_ZERO, closure->weight[i]);
+        closure->offset[i] = hp_select(chosen, HP_ZERO, closure->offset[i]);
+        closure->top_slope[i] = hp_select(chosen, HP_ZERO, closure->top_slope[i]);
+        slope[i] *= closure->weight[i];
+    }
+    hp_copy_where(chosen, closure->anchor, orbit->x);
+    hp_copy_where(chosen, closure->anchor_slope, slope);
+    hp_copy_where(chosen, closure->slope, slope);
+    closure->t = hp_select_sum(chosen, orbit->t, closure->t);
+    hp_closure_set_watching(closure, hp_or(closure->watching, chosen));
+}
+
+/* How far a flow was from the anchor at the share u of its last step, of length h. Under a forcing,
+ * it must also move there as it did before. */
+HP_FUNCTION lane hp_flow_distance(const hp_closure *closure, const lane *offset, const lane *slope,
+                                 lane h, lane u) {
+    lane distance = HP_ZERO;
+    for (int i = 0; i < HP_VARIABLES; i++) {
+        const hp_cubic path = {closure->offset[i], offset[i], h * closure->slope[i], h * slope[i]};
+        distance = hp_max(hp_abs(hp_cubic_at(path, u)), distance);
+        const lane swerve = hp_abs(hp_cubic_slope_at(path, u) - h * closure->anchor_slope[i]);
+        const lane allowed = HP_LITERAL(10.0) * HP_CLOSURE_SHARE * h * closure->top_slope[i];
+        if (HP_IS_DRIVEN)
+            distance = hp_max(swerve / (allowed + HP_ONE), distance);
+    }
+    return distance;
+}
+
+/* Steps grow shorter towards the plane, so that a cubic follows the one that crosses it. */
+HP_FUNCTION void hp_closure_approach(hp_orbit *orbit, lane height, lane climb) {
+    const mask approaches = hp_and(hp_lt(height, HP_ZERO), hp_lt(HP_ZERO, climb));
+    const lane longest = hp_larger(-HP_LITERAL(0.5) * height / climb, HP_LITERAL(0.2) * orbit->step);
+    orbit->closure.longest_step = hp_select(approaches, longest, HP_LARGEST);
+}
+
+/* Returns the orbits that have returned in the last step, and sets their distance. */
+HP_FUNCTION mask hp_flow_returns(hp_orbit *orbit, hp_sum t, const lane *offset, lane *distance) {
+    hp_closure *const closure = &orbit->closure;
+    const lane h = hp_between(closure->t, t), *const normal = closure->anchor_slope;
+    hp_vector slope;
+    hp_rhs_at(orbit, t, orbit->x, slope);
+    HP_EACH_VARIABLE (i) {
+        slope[i] *= closure->weight[i];
+        closure->top_slope[i] = hp_larger(hp_abs(slope[i]), closure->top_slope[i]);
+    }
+    hp_cubic height = {hp_dot(normal, closure->offset), hp_dot(normal, offset), HP_ZERO, HP_ZERO};
+    const mask returns = hp_and(hp_lt(height.start, HP_ZERO), hp_le(HP_ZERO, height.end));
+    if (hp_any(hp_and(closure->watching, returns))) {
+        height.start_slope = h * hp_dot(normal, closure->slope);
+        height.end_slope = h * hp_dot(normal, slope);
+        *distance = hp_flow_distance(closure, offset, slope, h, hp_cubic_zero(height));
+    }
+    if (HP_ADAPTIVE)
+        hp_closure_approach(orbit, height.end, hp_dot(normal, slope));
+    hp_copy(closure->offset, offset);
+    hp_copy(closure->slope, slope);
+    closure->t = t;
+    return returns;
+}
+
+/* Comes after each step while the watch is open. `t` is the time of the state. */
+HP_OUT_OF_LINE void hp_closure_follow(hp_orbit *orbit, hp_sum t) {
+    hp_closure *const closure = &orbit->closure;
+    hp_vector offset;
+    lane distance = HP_ZERO;
+    mask returns = hp_all_if(1);
+    HP_EACH_VARIABLE (i) {
+        offset[i] = closure->weight[i] * hp_difference(orbit, i, orbit->x[i], closure->anchor[i]);
+        distance = hp_larger(hp_abs(offset[i]), distance);
+    }
+    if (HP_METHOD != HP_METHOD_MAP)
+        returns = hp_flow_returns(orbit, t, offset, &distance);
+    const mask watching = hp_and(closure->watching, hp_orbit_running(orbit));
+    returns = hp_and(watching, returns);
+    closure->returns += hp_one_where(returns);
+    closure->closures += hp_one_where(hp_and(returns, hp_le(distance, HP_ONE)));
+    const mask is_unsure = hp_and(hp_lt(closure->closures, hp_splat(HP_ENOUGH_CLOSURES)),
+                                  hp_lt(closure->returns, HP_MOST_RETURNS));
+    hp_closure_set_watching(closure, hp_and(watching, is_unsure));
+}
+
+#endif

@@ -1,0 +1,85 @@
+/* The error that an adaptive step may make in each variable. No unit enters it.
+ *
+ * A variable's scale is the smaller of its recent range and a multiple of its size. The range makes
+ * the origin of a variable such as a temperature immaterial. The size keeps the digits of a
+ * population that dips by many decades. Rounding sets a floor under both. */
+
+/* The range is that of a window of steps, or this share of the range before. */
+#define HP_RANGE_FADING HP_LITERAL(0.96)
+/* A passage near zero soon ends, so its errors do not add up, and it may have a scale of this many
+ * sizes. Below this share of its range, a variable is in a deep dip, and has only one. */
+#define HP_SIZES_IN_PASSAGE HP_LITERAL(64.0)
+#define HP_DEEP_DIP HP_LITERAL(0x1p-16)
+#define HP_STEP_FADING HP_LITERAL(0.9375) /* of the usual step, with each step */
+
+HP_FUNCTION void hp_scales_start(hp_orbit *orbit) {
+    hp_box_clear(&orbit->scales.window, orbit);
+    HP_EACH_VARIABLE (i)
+        orbit->scales.range[i] = orbit->scales.noise[i] = orbit->scales.sizes[i] = HP_ZERO;
+    orbit->scales.usual_step = orbit->step;
+}
+
+HP_FUNCTION lane hp_recent_range(const hp_scales *scales, int i) {
+    return hp_larger(scales->window.most[i] - scales->window.least[i], scales->range[i]);
+}
+
+/* Ends the window: its states go into the ranges, and into the orbit's box. */
+HP_OUT_OF_LINE void hp_scales_close_window(hp_orbit *orbit, mask chosen) {
+    hp_scales *const scales = &orbit->scales;
+    hp_box *const box = &orbit->box, *const window = &scales->window;
+    HP_EACH_VARIABLE (i) {
+        hp_set_where(chosen, &scales->range[i], HP_RANGE_FADING * hp_recent_range(scales, i));
+        const lane offset = hp_difference(orbit, i, window->origin[i], box->origin[i]);
+        hp_set_where(chosen, &box->least[i], hp_smaller(offset + window->least[i], box->least[i]));
+        hp_set_where(chosen, &box->most[i], hp_larger(offset + window->most[i], box->most[i]));
+    }
+    hp_box_start_again(window, orbit, chosen);
+}
+
+/* Comes before each window. A right side that is far smaller than its terms is mostly rounding,
+ * which no step reduces. */
+HP_OUT_OF_LINE void hp_scales_renew(hp_orbit *orbit) {
+    hp_scales *const scales = &orbit->scales;
+    hp_scales_close_window(orbit, hp_all_if(1));
+    hp_vector slopes, magnitudes;
+    hp_rhs_at(orbit, orbit->t, orbit->x, slopes);
+    hp_magnitudes_at(orbit, orbit->t, orbit->x, magnitudes);
+    HP_EACH_VARIABLE (i) {
+        const lane cancelled = magnitudes[i] - HP_LITERAL(16.0) * hp_abs(slopes[i]);
+        scales->noise[i] =
+            HP_LITERAL(2.0) * HP_EPSILON * hp_larger(hp_finite_or_zero(cancelled), HP_ZERO);
+        const lane size = hp_abs(orbit->x[i]) + orbit->step * hp_abs(slopes[i]);
+        const mask is_deep = hp_lt(size, HP_DEEP_DIP * scales->range[i]);
+        scales->sizes[i] = hp_select(is_deep, HP_ONE, HP_SIZES_IN_PASSAGE);
+    }
+}
+
+/* For a step of length h. It does not need the step's result, and so is ready when that is. */
+HP_FUNCTION lane hp_error_allowed(const hp_orbit *orbit, int i, lane h) {
+    const hp_scales *const scales = &orbit->scales;
+    const lane size = hp_size_of(orbit, i, orbit->x[i]);
+    lane scale = hp_recent_range(scales, i);
+    if (hp_role(i) != HP_ROLE_TOTAL)
+        scale = hp_smaller(hp_period_slot(i) < 0 ? scales->sizes[i] * size : hp_period_of(orbit, i),
+                           scale);
+    const lane rounding = HP_LITERAL(0.25) * HP_EPSILON * size + HP_FAINTEST;
+    return orbit->tolerance * scale + (h * scales->noise[i] + rounding);
+}
+
+/* A second opinion, for a step to this value that the first would reject. A variable that sets off
+ * from rest or from zero has no scale but the step's own movement. That shrinks with the step, and
+ * no step could pass a jump there. So the movement is taken over an eighth of a usual step. */
+HP_FUNCTION lane hp_error_allowed_at_most(const hp_orbit *orbit, int i, lane h, lane value) {
+    const lane moved = hp_abs(value - orbit->x[i]);
+    const lane known = hp_smaller(hp_size_of(orbit, i, orbit->x[i]), hp_recent_range(&orbit->scales, i));
+    const lane stretch = hp_larger(HP_LITERAL(0.125) * orbit->scales.usual_step / h, HP_ONE);
+    const lane scale = hp_select(hp_lt(known, moved + moved), stretch * moved, moved);
+    return hp_larger(orbit->tolerance * scale, hp_error_allowed(orbit, i, h));
+}
+
+/* Comes after each step that was tried. */
+HP_FUNCTION void hp_scales_follow(hp_orbit *orbit, mask accepted, lane h) {
+    hp_scales *const scales = &orbit->scales;
+    hp_box_follow(&scales->window, orbit);
+    hp_set_where(accepted, &scales->usual_step, hp_larger(h, HP_STEP_FADING * scales->usual_step));
+}

@@ -1,0 +1,108 @@
+/* Where an orbit is heading: whether its motion dies away, keeps its size, drifts or grows.
+ *
+ * The run is cut into stretches: the transient, batches 1 to 6, 7 and 8, and 9 and 10. Each
+ * variable's extent in the last stretch is compared with that in the one before, so no unit enters.
+ * The host then proves a rest (csrc/sweep/rest.c). */
+
+#define HP_TREND_FIELDS (HP_TREND_EXTENTS + HP_VARIABLES)
+
+typedef struct {
+    hp_vector advance;             /* how far the stretch before went, from end to end */
+    hp_vector range;               /* the largest extent since the transient */
+} hp_trend;
+
+HP_FUNCTION void hp_trend_start(hp_trend *trend, lane *fields) {
+    HP_EACH_VARIABLE (i)
+        trend->advance[i] = trend->range[i] = HP_ZERO;
+    for (int field = 0; field < HP_TREND_FIELDS; field++)
+        fields[field] = HP_ZERO;
+}
+
+/* Adaptive steps keep the box themselves, by way of their scales. */
+HP_FUNCTION void hp_trend_sample(hp_orbit *orbit) {
+    if (!HP_ADAPTIVE)
+        hp_box_follow(&orbit->box, orbit);
+}
+
+/* Growth by this factor from stretch to stretch is a millionfold over the run. */
+#define HP_STEEP_GROWTH HP_LITERAL(16.0)
+
+/* Whether the equations stay linear in the growing variables, from here to the bound. Nothing will
+ * then stop their growth. */
+HP_OUT_OF_LINE mask hp_grows_without_end(hp_orbit *orbit, const lane *growth) {
+    lane size = HP_ZERO;
+    for (int i = 0; i < HP_VARIABLES; i++)
+        size = hp_larger(hp_select(hp_lt(HP_STEEP_GROWTH, growth[i]), hp_abs(orbit->x[i]), HP_ZERO),
+                         size);
+    const lane factor = hp_smaller(orbit->input.settings[HP_IN_BOUND] / size, HP_LARGEST);
+    hp_vector far, far_side, side, magnitudes;
+    for (int i = 0; i < HP_VARIABLES; i++)
+        far[i] = hp_select(hp_lt(HP_STEEP_GROWTH, growth[i]), factor, HP_ONE) * orbit->x[i];
+    hp_rhs_at(orbit, orbit->t, far, far_side);
+    hp_rhs_at(orbit, orbit->t, orbit->x, side);
+    hp_magnitudes_at(orbit, orbit->t, orbit->x, magnitudes);
+    mask is_linear = hp_all_if(1);
+    for (int i = 0; i < HP_VARIABLES; i++) {
+        const lane miss = hp_abs(far_side[i] / factor - side[i]);
+        const mask fits = hp_le(miss, HP_LITERAL(0.01) * magnitudes[i]);
+        is_linear = hp_unless(is_linear, hp_unless(hp_lt(HP_STEEP_GROWTH, growth[i]), fits));
+    }
+    return is_linear;
+}
+
+/* Ends the orbits that have grown steeply through both of the last stretches, and will go on. */
+HP_FUNCTION void hp_trend_end_escapes(hp_orbit *orbit, mask closing, const lane *growth,
+                                      lane earlier_growth, lane top_growth) {
+    mask chosen = hp_and(closing, hp_eq(orbit->segment, hp_splat(HP_BATCHES)));
+    chosen = hp_and(chosen, hp_lt(HP_STEEP_GROWTH, hp_smaller(earlier_growth, top_growth)));
+    chosen = hp_and(chosen, hp_tells_escape(orbit));
+    if (hp_any(chosen))
+        hp_orbit_end(orbit, hp_and(chosen, hp_grows_without_end(orbit, growth)), HP_POINT_ESCAPED);
+}
+
+/* Comes at the end of each segment, before the orbit moves on. */
+HP_OUT_OF_LINE void hp_trend_close_segment(hp_trend *trend, hp_orbit *orbit, lane *fields,
+                                           mask arrived) {
+    const lane segment = orbit->segment;
+    const mask is_late = hp_le(hp_splat(HP_EARLY_BATCHES), segment);
+    const mask is_even = hp_eq(segment, hp_splat(2) * hp_floor(HP_LITERAL(0.5) * segment));
+    const mask closing = hp_and(arrived, hp_or(hp_eq(segment, HP_ZERO), hp_and(is_late, is_even)));
+    if (!hp_any(closing))
+        return;
+#if HP_ADAPTIVE
+    hp_scales_close_window(orbit, closing);
+#endif
+    hp_vector jitter, growth;
+    hp_orbit_jitter(orbit, jitter);
+    lane top_growth = HP_ZERO;
+    mask drifts = hp_all_if(0);
+    for (int i = 0; i < HP_VARIABLES; i++) {
+        lane *const earlier = &fields[HP_TREND_EXTENTS + i];
+        const lane extent = orbit->box.most[i] - orbit->box.least[i];
+        const lane advance = hp_difference(orbit, i, orbit->x[i], orbit->box.origin[i]);
+        const mask moves = hp_lt(jitter[i], extent);
+        growth[i] = hp_select(moves, extent / (*earlier + jitter[i]), HP_ZERO);
+        top_growth = hp_larger(growth[i], top_growth);
+        /* An orbit that stays in one box cannot cross it twice in the same direction, nor outgrow
+         * its own range. */
+        const lane both = hp_abs(trend->advance[i] + advance);
+        const mask leaves = hp_or(hp_lt(HP_LITERAL(1.5) * *earlier, both),
+                                  hp_lt(HP_LITERAL(1.15) * trend->range[i], extent));
+        if (hp_role(i) == HP_ROLE_PLAIN)
+            drifts = hp_or(drifts, hp_and(moves, leaves));
+        *earlier = hp_select(closing, extent, *earlier);
+        trend->advance[i] = hp_select(closing, advance, trend->advance[i]);
+        trend->range[i] =
+            hp_larger(hp_select(hp_and(closing, is_late), extent, HP_ZERO), trend->range[i]);
+    }
+    hp_box_start_again(&orbit->box, orbit, closing);
+    hp_trend_end_escapes(orbit, closing, growth, fields[HP_TREND_GROWTH], top_growth);
+    fields[HP_TREND_GROWTH] = hp_select(closing, top_growth, fields[HP_TREND_GROWTH]);
+    fields[HP_TREND_DRIFTS] = hp_select(closing, hp_one_where(drifts), fields[HP_TREND_DRIFTS]);
+}
+
+/* For orbits that end early, at rest. */
+HP_FUNCTION void hp_trend_note_rest(lane *fields, mask chosen) {
+    fields[HP_TREND_GROWTH] =
+        hp_select(chosen, hp_splat(HP_TREND_HAS_RESTED), fields[HP_TREND_GROWTH]);
+}

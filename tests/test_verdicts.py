@@ -1,0 +1,233 @@
+"""A regime is right or UNDEFINED, and the other results agree with it."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+from hpdev import (
+    ODE,
+    FailedChartWarning,
+    Map,
+    Regime,
+    Status,
+    angles,
+    lyapunov,
+    orbit,
+    periods,
+    systems,
+)
+
+pytestmark = [pytest.mark.compiles_each_case, pytest.mark.once_per_backend]
+
+FREE_VAN_DER_POL = systems.van_der_pol.replace(params={"f": 0})
+DOUBLE_PENDULUM = ODE(
+    """
+    a' = p; b' = q
+    p' = (-3*g*sin(a) - g*sin(a - 2*b) - 2*sin(a - b)*(q^2 + p^2*cos(a - b)))/D - d*p
+    q' = 2*sin(a - b)*(2*p^2 + 2*g*cos(a) + q^2*cos(a - b))/D - d*q
+    D = 3 - cos(2*(a - b)); g = 9.81; d = 0
+    """,
+    x0=(2, 2, 0, 0),
+)
+HENON_HEILES = ODE(
+    "x'' = -x - 2*x*y - d*x'; y'' = -y - x^2 + y^2 - d*y'; d = 0",
+    x0=(0, np.sqrt(0.25 - 0.09 + 2 * 0.027 / 3), 0.3, 0),
+)
+
+
+def pendulum_energy(state):
+    a, b, p, q = np.moveaxis(state, -1, 0)
+    return p**2 + q**2 / 2 + p * q * np.cos(a - b) - 9.81 * (2 * np.cos(a) + np.cos(b))
+
+
+def henon_heiles_energy(state):
+    x, u, y, v = np.moveaxis(state, -1, 0)
+    return (u**2 + v**2 + x**2 + y**2) / 2 + x**2 * y - y**3 / 3
+
+
+@pytest.mark.parametrize("time", [None, 500, 8000])
+def test_van_der_pols_cycles_are_periodic(device, time):
+    chart = lyapunov(FREE_VAN_DER_POL, {"mu": np.linspace(1, 20, 200)}, time=time, device=device)
+    assert_array_equal(chart.regime, Regime.PERIODIC)
+    assert_array_equal(chart.dimension, 1)
+
+
+def test_van_der_pols_cycles_are_not_pseudohyperbolic(device):
+    chart = angles(FREE_VAN_DER_POL, {"mu": np.linspace(0.2, 20, 50)}, device=device)
+    assert not chart.pseudohyperbolic(0.01).any()
+
+
+def test_an_invertible_circle_map_is_never_chaotic(device):
+    grid = {"Omega": np.linspace(0, 1, 100), "K": np.linspace(0, 0.99, 100)}
+    chart = lyapunov(systems.circle, grid, device=device)
+    assert (chart.regime < Regime.CHAOTIC).all()
+    assert (chart.regime == Regime.UNDEFINED).mean() < 0.03
+    is_torus = chart.regime == Regime.QUASIPERIODIC
+    assert is_torus.mean() > 0.5
+    assert_array_equal(chart.dimension[is_torus], 1)
+    assert not periods(systems.circle, grid, device=device).period[is_torus].any()
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "x' = y - x^3 + 3*x^2 - z + 3.4; y' = 1 - 5*x^2 - y; z' = 0.001*(4*(x + 1.6) - z)",
+        "x' = y - x^3 + 3*x^2 - z + 1.5; y' = 1 - 5*x^2 - y; z' = 0.001*(4*(x + 1.6) - z)",
+        "x'' = 170*(1 - x^2)*x' - x",
+    ],
+)
+def test_a_slow_system_spikes(device, text):
+    chart = lyapunov(ODE(text), observe={"x": "x"}, device=device)
+    assert chart.regime == Regime.PERIODIC
+    assert chart.observed["x"].max > 1.5
+    assert periods(ODE(text), device=device).period > 0
+
+
+@pytest.mark.filterwarnings("ignore::hpdev.FailedChartWarning")
+@pytest.mark.parametrize("time", [20, 50, 100, 300])
+def test_a_run_inside_one_pause_is_not_at_rest(time):
+    burster = ODE("x' = y - x^3 + 3*x^2 - z + 1.5; y' = 1 - 5*x^2 - y; z' = 0.001*(4*(x + 1.6) - z)")
+    options = {"sweep": {"z": np.linspace(1.5, 4, 32)}, "time": time, "transient": 20}
+    assert (lyapunov(burster, **options).regime != Regime.EQUILIBRIUM).all()
+    assert (periods(burster, **options).period != -1).all()
+
+
+@pytest.mark.parametrize(
+    ("system", "regime", "dimension"),
+    [
+        (ODE("x' = -x + cos(t) + cos(sqrt(2)*t)"), Regime.QUASIPERIODIC, 1),
+        (ODE("x' = -x + cos(t) + a*cos(sqrt(2)*t); a = 0"), Regime.PERIODIC, 0),
+        (ODE("x' = -x + cos(t) + cos(1.5*t) + exp(-t)"), Regime.PERIODIC, 0),
+        (Map("x' = x/2 + cos(t)"), Regime.QUASIPERIODIC, 1),
+        (Map("x' = x/2 + cos(2*pi*t/7)"), Regime.PERIODIC, 0),
+        (systems.duffing.replace(params={"f": 0}), Regime.EQUILIBRIUM, 0),
+        (ODE("x'' = -0.25*x' + x - x^3 + f*cos(z); z' = 1; f = 0"), Regime.EQUILIBRIUM, 0),
+        (ODE("x'' = -x"), Regime.PERIODIC, 1),
+        (ODE("x'' = -x - 1e-3*x'"), Regime.EQUILIBRIUM, 0),
+        (ODE("x'' = -x; y'' = -2*y"), Regime.QUASIPERIODIC, 4),
+        (ODE("x'' = -x; y'' = -4*y"), Regime.PERIODIC, 1),
+        (ODE("a' = -b*c; b' = a*c; c' = -a*b/3", x0=(1, 0.2, 1)), Regime.PERIODIC, 1),
+        (ODE("x' = -1e-4*x"), Regime.EQUILIBRIUM, 0),
+        (ODE("x' = -x^3"), Regime.EQUILIBRIUM, 0),
+        (ODE("h' = 1; period(h) = 2*pi"), Regime.PERIODIC, 1),
+        (ODE("x'' = -0.5*x' - sin(x) + 1.2"), Regime.PERIODIC, 1),
+    ],
+    ids=lambda each: getattr(each, "text", ""),
+)
+def test_simple_motions(device, system, regime, dimension):
+    chart = lyapunov(system, device=device)
+    assert (chart.regime, chart.dimension) == (regime, dimension)
+
+
+def test_every_lotka_volterra_orbit_is_closed(device):
+    system = ODE("x' = x*(1 - y); y' = y*(x - 1)", x0=(2, 1))
+    starts = {"x": np.geomspace(1.01, 30, 40)}
+    assert_array_equal(lyapunov(system, starts, device=device).regime, Regime.PERIODIC)
+    assert_array_equal(periods(system, starts, device=device).period, 1)
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["x' = 1", "x' = 1e-4*x", "x' = 1 + exp(-x)", "x'' = -x + cos(t)", "x' = t - x", "x' = 1; y' = -y"],
+)
+def test_what_drifts_or_grows_has_no_regime(text):
+    with pytest.warns(FailedChartWarning):
+        chart = lyapunov(ODE(text))
+    assert chart.regime == Regime.UNDEFINED
+    assert np.isnan(chart.dimension)
+
+
+def test_a_double_pendulum_keeps_its_energy_and_its_pairs(device):
+    chart = lyapunov(DOUBLE_PENDULUM, {"a": 2 + 1e-3 * np.arange(16)}, time=1e4, device=device)
+    assert_array_equal(chart.regime, Regime.CHAOTIC)
+    starts = np.c_[chart.axes["a"], np.tile([2, 0, 0], (16, 1))]
+    assert_allclose(pendulum_energy(chart.final), pendulum_energy(starts), rtol=1e-5)
+    assert_allclose(chart.exponents + chart.exponents[:, ::-1], 0, atol=10 / 1e4)
+
+
+def test_a_torus_of_henon_and_heiles_lasts():
+    chart = lyapunov(HENON_HEILES, time=1e6)
+    assert chart.regime == Regime.QUASIPERIODIC
+    assert henon_heiles_energy(chart.final) == pytest.approx(1 / 8, rel=1e-5)
+
+
+def test_an_idle_damped_variable_does_not_hide_a_hamiltonian():
+    system = ODE(HENON_HEILES.text + "; w' = -w")
+    assert lyapunov(system, {"d": []}).settings["tol"] == 1e-10
+
+
+def test_the_undamped_point_of_a_sweep_keeps_its_energy(device):
+    damped, sweep = HENON_HEILES.replace(params={"d": 0.1}), {"d": [0, 0.1]}
+    chart = lyapunov(damped, sweep, time=1e5, device=device)
+    assert_array_equal(chart.regime, [Regime.QUASIPERIODIC, Regime.EQUILIBRIUM])
+    assert henon_heiles_energy(chart.final[0]) == pytest.approx(1 / 8, rel=1e-4)
+    again = lyapunov(chart.system, chart.axes, **chart.settings)
+    assert_array_equal(again.exponents, chart.exponents)
+
+
+@pytest.mark.parametrize("start", [(1e-12, 0, 5), (1e-12, 0, 0), (0, 1e-30, 1)])
+def test_a_start_that_falls_to_a_saddle_does_not_mix_the_exponents(device, start):
+    nearby = {"z": start[2] + 1e-3 * np.arange(16)}
+    chart = lyapunov(systems.shimizu_morioka.replace(x0=start), nearby, device=device)
+    assert_allclose(chart.exponents.mean(axis=0)[:2], [0.042, 0], atol=3 / 2000)
+
+
+@pytest.mark.parametrize("dtype", ["float64", "float32"])
+@pytest.mark.parametrize(
+    "text",
+    ["x' = 2*min(x, 1 - x)", "x' = mod(2*x, 1)", "x' = mod(10*x, 1)", "x' = 4*x; period(x) = 1"],
+)
+def test_a_map_that_shifts_out_its_digits_stays_chaotic(device, text, dtype):
+    """Its orbits are uniform in [0, 1], so a mean over n of them is good to about 0.5 / sqrt(n)."""
+    options = {"observe": {"x": "x", "square": "x^2"}, "dtype": dtype, "device": device}
+    chart = periods(Map(text), {"x": [0.1, 0.3, 0.777]}, **options)
+    assert_array_equal(chart.period, 0)
+    assert_allclose(chart.observed["x"].mean, 1 / 2, atol=0.02)
+    assert_allclose(chart.observed["square"].mean, 1 / 3, atol=0.02)
+
+
+def test_a_round_start_is_taken_exactly():
+    chart = orbit(Map("x' = 2*min(x, 1 - x)", x0=[0.125]), samples=5, transient=0)
+    assert_array_equal(chart.states[:, 0], [0.25, 0.5, 1, 0, 0])
+
+
+def test_a_fixed_point_on_the_edge_of_a_remainder(device):
+    system = Map("x' = mod(x - 1.3/(2*pi)*sin(2*pi*x), 1)")
+    assert periods(system, device=device).period == 1
+    assert system.rhs([1e-20]) == 0
+
+
+@pytest.mark.parametrize("idle", ["w' = -w", "w' = 0", "w' = 1 - w"])
+def test_an_idle_first_variable_hides_no_period(device, idle):
+    system = ODE(f"{idle}; x' = -y - z; y' = x + 0.2*y; z' = 0.2 + z*(x - 3.5)")
+    assert periods(system, device=device).period == 2
+
+
+@pytest.mark.parametrize("name", ["lorenz", "shimizu_morioka", "duffing", "henon"])
+def test_periods_and_dimensions_agree_with_the_regime(name):
+    system = getattr(systems, name)
+    grid = {key: np.linspace(*ends, 14) for key, ends in system.window.items()}
+    chart, period = lyapunov(system, grid), periods(system, grid).period
+    # Where attractors coexist, the two runs may end on different ones.
+    disagrees = (chart.regime == Regime.EQUILIBRIUM) != (period == -1)
+    disagrees |= (chart.regime >= Regime.QUASIPERIODIC) & (period != 0)
+    assert (disagrees & (chart.regime != Regime.UNDEFINED)).mean() <= 0.02
+    assert_array_equal(chart.dimension[chart.regime == Regime.EQUILIBRIUM], 0)
+    assert_array_equal(np.isnan(chart.dimension), chart.regime == Regime.UNDEFINED)
+    least = 1 + (name in ("lorenz", "shimizu_morioka"))
+    assert (chart.dimension[chart.regime == Regime.CHAOTIC] >= least).all()
+
+
+@pytest.mark.parametrize("name", ["shimizu_morioka", "duffing", "henon", "circle", "ikeda"])
+def test_against_runs_fifty_times_longer(name):
+    """benchmarks/verdicts.py does this for the whole catalogue."""
+    system = getattr(systems, name)
+    grid = {key: np.linspace(*ends, 20) for key, ends in system.window.items()}
+    chart = lyapunov(system, grid)
+    time = 50 * chart.settings["time"]
+    long = lyapunov(system, grid, time=time)
+    both_ok = (chart.status == Status.OK) & (long.status == Status.OK)
+    is_decided = both_ok & (chart.regime != Regime.UNDEFINED) & (long.regime != Regime.UNDEFINED)
+    is_wrong = (chart.regime >= Regime.CHAOTIC) != (long.regime >= Regime.CHAOTIC)
+    assert (is_wrong & is_decided).mean() <= 0.005
+    assert (both_ok & (chart.regime == Regime.UNDEFINED)).mean() <= 0.03
