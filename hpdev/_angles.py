@@ -16,7 +16,14 @@ from ._grid import Axes, AxisName, Starts, Sweep, make_grid
 from ._pace import started_at, time_unit, usual_tail
 from ._probes import Expression
 from ._request import Analysis, compute, with_shared_docs
-from ._settings import TOLERANCE_FOR_MEANS, Common, Folder, bounded_count, make_run, with_checkpoints_defaults
+from ._settings import (
+    TOLERANCE_FOR_MEANS,
+    Common,
+    Folder,
+    bounded_count,
+    make_run,
+    with_checkpoints_defaults,
+)
 from ._sweep import Arrays, Layout
 from ._system import System
 from ._text import listing

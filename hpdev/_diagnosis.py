@@ -114,7 +114,8 @@ def _for_invalid(chart: "Chart") -> str:
     return (
         "The orbit left the domain of the equations, as in the root of a negative number, or a "
         f"variable came back from below the range of numbers: {advice}"
-        + f", and check {probes}" * bool(probes)
+        + f", and check {probes}"
+        * bool(probes)
     )
 
 

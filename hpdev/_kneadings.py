@@ -18,7 +18,14 @@ from ._devices import describe
 from ._display import Row
 from ._grid import AxisName, Starts, Sweep, make_grid, swept_starts
 from ._host_memory import require_room
-from ._probes import Expression, Probes, leading_variable, maxima_of_leading_variable, read_expression, read_hits
+from ._probes import (
+    Expression,
+    Probes,
+    leading_variable,
+    maxima_of_leading_variable,
+    read_expression,
+    read_hits,
+)
 from ._request import Analysis, compute, with_shared_docs
 from ._separatrix import Separatrix
 from ._settings import TOLERANCE_FOR_STATES, Common, Folder, bounded_count, make_run

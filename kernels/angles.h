@@ -21,6 +21,7 @@ typedef struct {
     hp_orbit orbit;
     hp_spectrum spectrum;
     lane factor[HP_COLUMN(HP_VARIABLES)];
+    hp_plain plain;
     hp_graph graph;
     hp_pass pass;
     hp_long next_entry;
@@ -30,6 +31,7 @@ typedef struct {
 
 HP_FUNCTION void hp_start_record(hp_record *record, const hp_launch *launch) {
     hp_spectrum_start(&record->spectrum, &record->orbit, record->fields + HP_ANGLES_FIELDS);
+    hp_plain_start(&record->plain);
     record->next_entry = 0;
     record->pass.depth = -1;
     record->waiting = record->pass.elapsed = record->pass.left = HP_ZERO;
@@ -145,6 +147,8 @@ HP_FUNCTION void hp_step_forward(hp_record *record, const hp_launch *launch) {
     const hp_sum start = orbit->t;
     hp_spectrum_advance(&record->spectrum, orbit, record->fields + HP_ANGLES_FIELDS, record->factor,
                         launch->arguments);
+    if (HP_RARELY(hp_any(orbit->has_units)))
+        hp_plain_convert(&record->plain, orbit, record->factor);
     hp_write_entry(record, launch, running, segment, hp_between(start, orbit->t));
     const hp_long reach = launch->arguments->counts[HP_ANGLES_REACH];
     if (record->next_entry == 2 * reach)

@@ -72,7 +72,7 @@ HP_OUT_OF_LINE void hp_closure_open(hp_orbit *orbit, mask chosen, const lane *ra
 /* How far a flow was from the anchor at the share u of its last step, of length h. Under a forcing,
  * it must also move there as it did before. */
 HP_FUNCTION lane hp_flow_distance(const hp_closure *closure, const lane *offset, const lane *slope,
-                                 lane h, lane u) {
+                                  lane h, lane u) {
     lane distance = HP_ZERO;
     for (int i = 0; i < HP_VARIABLES; i++) {
         const hp_cubic path = {closure->offset[i], offset[i], h * closure->slope[i], h * slope[i]};
@@ -88,7 +88,8 @@ HP_FUNCTION lane hp_flow_distance(const hp_closure *closure, const lane *offset,
 /* Steps grow shorter towards the plane, so that a cubic follows the one that crosses it. */
 HP_FUNCTION void hp_closure_approach(hp_orbit *orbit, lane height, lane climb) {
     const mask approaches = hp_and(hp_lt(height, HP_ZERO), hp_lt(HP_ZERO, climb));
-    const lane longest = hp_larger(-HP_LITERAL(0.5) * height / climb, HP_LITERAL(0.2) * orbit->step);
+    const lane longest =
+        hp_larger(-HP_LITERAL(0.5) * height / climb, HP_LITERAL(0.2) * orbit->step);
     orbit->closure.longest_step = hp_select(approaches, longest, HP_LARGEST);
 }
 

@@ -97,10 +97,8 @@ HP_FUNCTION void hp_orbit_start(hp_orbit *orbit) {
     orbit->t = hp_sum_of(HP_ZERO);
     hp_copy(orbit->x, orbit->input.start);
     hp_copy(orbit->final, orbit->input.start);
-    HP_EACH_VARIABLE (i) {
-        orbit->turns[i] = orbit->carry[i] = HP_ZERO;
-        orbit->is_down[i] = hp_all_if(0);
-    }
+    HP_EACH_VARIABLE (i)
+        orbit->turns[i] = orbit->carry[i] = orbit->depth[i] = HP_ZERO;
     orbit->log_volume = orbit->segment = orbit->share_done = HP_ZERO;
     hp_span_open(orbit, hp_all_if(0), orbit->t, HP_ZERO);
     orbit->step = orbit->input.settings[HP_IN_STEP];

@@ -46,9 +46,10 @@ HP_OUT_OF_LINE void hp_departure_check(hp_departure *departure, hp_orbit *orbit,
 }
 
 HP_FUNCTION void hp_departure_follow(hp_departure *departure, hp_orbit *orbit) {
-    if (HP_METHOD == HP_METHOD_MAP || HP_IS_DRIVEN)
+    if (!HP_IS_FREE_FLOW)
         return;
-    const mask is_early = hp_and(hp_eq(orbit->segment, HP_ZERO), hp_lt(orbit->t.high, departure->deadline));
+    const mask is_early =
+        hp_and(hp_eq(orbit->segment, HP_ZERO), hp_lt(orbit->t.high, departure->deadline));
     if (HP_RARELY(hp_any(is_early)))
         hp_departure_check(departure, orbit, hp_and(is_early, hp_orbit_running(orbit)));
 }

@@ -19,8 +19,10 @@ HP_FUNCTION void hp_digits_start(hp_orbit *orbit) {
     }
     mask loses = hp_all_if(0);
     for (int i = 0; i < HP_VARIABLES; i++) {
-        const mask has_lost = hp_unless(hp_ends_in_zeros(x[i], HP_LOST_BITS), hp_is_round(orbit->x[i]));
-        loses = hp_or(loses, hp_and(has_lost, hp_and(hp_is_finite(x[i]), hp_ne(x[i], orbit->x[i]))));
+        const mask has_lost =
+            hp_unless(hp_ends_in_zeros(x[i], HP_LOST_BITS), hp_is_round(orbit->x[i]));
+        loses =
+            hp_or(loses, hp_and(has_lost, hp_and(hp_is_finite(x[i]), hp_ne(x[i], orbit->x[i]))));
     }
     orbit->digits.chosen = loses;
     orbit->digits.is_needed = hp_any(loses);

@@ -1,19 +1,12 @@
-/* Keeps the tangent vectors orthonormal, by modified Gram-Schmidt, and records how they grew.
- *
- * Lengths are in the units of balance.h. Angles are wanted in the user's coordinates, so their
- * analysis defines HP_HAS_PLAIN_NORM. */
+/* Keeps the tangent vectors orthonormal, by modified Gram-Schmidt, and records how they grew. */
 
-#ifndef HP_HAS_PLAIN_NORM
-#define HP_HAS_PLAIN_NORM 0
-#endif
-
+/* In the units of balance.h. */
 HP_FUNCTION lane hp_frame_dot(const hp_orbit *orbit, const lane *a, const lane *b) {
     hp_vector weighted;
     HP_EACH_VARIABLE (i)
         weighted[i] = orbit->metric[i] * a[i];
-    return hp_dot(HP_VARIABLES > 1 && !HP_HAS_PLAIN_NORM ? weighted : a, b);
+    return hp_dot(HP_VARIABLES > 1 ? weighted : a, b);
 }
-
 
 /* A fixed vector in general position. An axis could lie in an invariant subspace, and would then
  * never find the largest exponent. */
@@ -63,26 +56,6 @@ HP_OUT_OF_LINE lane hp_frame_rescue(hp_orbit *orbit, int k, mask chosen) {
     return scale;
 }
 
-/* In a plain norm, what rounding leaves of a variable in large units can swamp all the others. So
- * the vector is projected again, until that no longer takes away most of its length. */
-HP_OUT_OF_LINE void hp_frame_project_again(hp_orbit *orbit, int k, mask chosen, lane *overlaps) {
-    lane *const vector = orbit->frame[k];
-    for (int round = 0; round < 8 && hp_any(chosen); round++) {
-        lane lost = HP_ZERO, left = HP_ZERO;
-        for (int j = 0; j < k; j++) {
-            const lane overlap = hp_select(chosen, hp_dot(orbit->frame[j], vector), HP_ZERO);
-            for (int i = 0; i < HP_VARIABLES; i++)
-                vector[i] -= overlap * orbit->frame[j][i];
-            lost += hp_abs(overlap);
-            if (overlaps)
-                overlaps[j] += overlap;
-        }
-        for (int i = 0; i < HP_VARIABLES; i++)
-            left += hp_abs(vector[i]);
-        chosen = hp_and(chosen, hp_lt(left, lost));
-    }
-}
-
 /* Where column k begins in an upper triangular matrix that is stored by columns. */
 #define HP_COLUMN(k) ((k) * ((k) + 1) / 2)
 
@@ -93,8 +66,6 @@ HP_FUNCTION void hp_frame_orthonormalise(hp_orbit *orbit, lane *factor) {
     for (int k = 0; k < HP_VECTORS; k++) {
         lane *const vector = orbit->frame[k];
         hp_frame_project_out(orbit, k, vector, factor ? factor + HP_COLUMN(k) : 0);
-        if (HP_HAS_PLAIN_NORM && k > 0 && HP_RARELY(hp_any(orbit->has_units)))
-            hp_frame_project_again(orbit, k, orbit->has_units, factor ? factor + HP_COLUMN(k) : 0);
         lane square = hp_frame_dot(orbit, vector, vector), scale = HP_ONE;
         const mask in_range = hp_and(hp_lt(HP_TINY, square), hp_le(square, HP_LARGEST));
         const mask unusual = hp_unless(hp_orbit_running(orbit), in_range);

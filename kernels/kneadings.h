@@ -1,7 +1,7 @@
 /* Writes an orbit's word: a symbol for each hit. An analysis for events.h.
  *
- * With HP_BOTH_WAYS the section is -x' and the symbol x, for the leading variable x. A maximum above
- * the saddle then writes 1, a minimum below it writes 0, and other extremes write nothing. */
+ * With HP_BOTH_WAYS the section is -x' and the symbol x, for the leading variable x. A maximum
+ * above the saddle then writes 1, a minimum below it writes 0, and other extremes write nothing. */
 
 #define HP_STATUS_IN_VAIN HP_POINT_STALLED
 
@@ -21,7 +21,8 @@ HP_FUNCTION void hp_tally_step(hp_record *record, mask arrived) {
     (void)arrived;
     hp_orbit *const orbit = &record->orbit;
     const lane own = orbit->input.settings[HP_IN_TOLERANCE];
-    const mask is_linear = hp_lt(orbit->t.high + orbit->step, orbit->input.settings[HP_IN_LINEAR_TIME]);
+    const mask is_linear =
+        hp_lt(orbit->t.high + orbit->step, orbit->input.settings[HP_IN_LINEAR_TIME]);
     const lane loose = hp_larger(hp_smaller(HP_SLACK_AT_SADDLE * own, HP_LOOSEST_AT_SADDLE), own);
     orbit->tolerance = hp_select(is_linear, loose, own);
 }

@@ -8,6 +8,13 @@
 
 #define HP_ADAPTIVE (HP_METHOD == HP_METHOD_VERNER)
 
+/* An autonomous flow, whose own direction has an exponent of zero. */
+#if HP_METHOD == HP_METHOD_MAP || HP_IS_DRIVEN
+#define HP_IS_FREE_FLOW 0
+#else
+#define HP_IS_FREE_FLOW 1
+#endif
+
 /* Small systems unroll into registers. Large ones loop, so that they compile quickly. */
 #define HP_HAS_FEW_VARIABLES (HP_VARIABLES <= 6)
 #if HP_HAS_FEW_VARIABLES
@@ -126,7 +133,7 @@ typedef struct {
     hp_sum t;
     hp_vector x;
     hp_vector turns, carry; /* of phases and of totals: see roles.h */
-    mask is_down[HP_VARIABLES]; /* since it sank below the range of numbers: see dips.h */
+    hp_vector depth;        /* the last size of a variable that has sunk, for dips.h; else 0 */
     hp_vector frame[HP_ROOM_FOR(HP_VECTORS)];
     hp_growth growth[HP_VECTORS + 1]; /* in this segment: of each vector, then of a map's volume */
     lane volume;                      /* the product of a map's determinants in this block */

@@ -71,8 +71,8 @@ HP_OUT_OF_LINE void hp_tally_end(hp_record *record, const hp_launch *launch) {
         if (!hp_any(returns))
             continue;
         const mask can_confirm = hp_look_back(record, launch, period + period, earliest);
-        returns = hp_unless(
-            returns, hp_unless(can_confirm, hp_states_match(record, earlier, earliest)));
+        returns =
+            hp_unless(returns, hp_unless(can_confirm, hp_states_match(record, earlier, earliest)));
         record->fields[HP_PERIODS_PERIOD] += hp_select(returns, period, HP_ZERO);
         open = hp_unless(open, returns);
     }

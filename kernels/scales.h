@@ -71,7 +71,8 @@ HP_FUNCTION lane hp_error_allowed(const hp_orbit *orbit, int i, lane h) {
  * no step could pass a jump there. So the movement is taken over an eighth of a usual step. */
 HP_FUNCTION lane hp_error_allowed_at_most(const hp_orbit *orbit, int i, lane h, lane value) {
     const lane moved = hp_abs(value - orbit->x[i]);
-    const lane known = hp_smaller(hp_size_of(orbit, i, orbit->x[i]), hp_recent_range(&orbit->scales, i));
+    const lane known =
+        hp_smaller(hp_size_of(orbit, i, orbit->x[i]), hp_recent_range(&orbit->scales, i));
     const lane stretch = hp_larger(HP_LITERAL(0.125) * orbit->scales.usual_step / h, HP_ONE);
     const lane scale = hp_select(hp_lt(known, moved + moved), stretch * moved, moved);
     return hp_larger(orbit->tolerance * scale, hp_error_allowed(orbit, i, h));

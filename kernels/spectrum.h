@@ -16,7 +16,7 @@
 #define HP_STEPS_PER_SAMPLE (HP_BLOCK_STEPS == 1 ? 31 : 1)
 
 typedef struct {
-    hp_sum log_volume; /* of a flow, in this segment */
+    hp_sum log_volume;     /* of a flow, in this segment */
     lane whole_log_volume; /* for damping.h */
     hp_departure departure;
     hp_long next_sample;
@@ -61,7 +61,7 @@ HP_FUNCTION void hp_spectrum_note_batch(const hp_spectrum *spectrum, const hp_or
 HP_FUNCTION mask hp_spectrum_needs_closure(const lane *fields) {
     const lane flat = HP_LITERAL(0.5), steep = HP_LITERAL(2.0); /* growth in a batch */
     const lane *const window = fields + HP_SPECTRUM_SMOOTH + HP_EARLY_BATCHES - 3;
-    lane zeros = hp_splat(HP_METHOD != HP_METHOD_MAP && !HP_IS_DRIVEN ? -1 : 0);
+    lane zeros = hp_splat(-HP_IS_FREE_FLOW);
     for (int i = 0; i < HP_VARIABLES; i++)
         zeros -= hp_splat((real)!hp_must_return(i));
     lane growth = HP_ZERO, sum = HP_ZERO;

@@ -25,22 +25,14 @@ HP_FUNCTION lane hp_try_tangent(const hp_orbit *orbit, hp_workspace *work, lane 
     hp_vector slopes[HP_STAGES];
     hp_tangent_slopes(orbit, work, h, orbit->frame[k], slopes);
     lane squared_error = HP_ZERO, squared_length = HP_ZERO;
-    hp_vector errors;
     HP_EACH_VARIABLE (i) {
-        const lane error = errors[i] = scale * hp_weigh(HP_ERROR_ROW, slopes, i);
+        const lane error = scale * hp_weigh(HP_ERROR_ROW, slopes, i);
         const lane trial = orbit->frame[k][i] + hp_increment(h, slopes, i);
         work->trial_frame[k][i] = trial;
         squared_error += (orbit->metric[i] * error) * error;
         squared_length += (orbit->metric[i] * trial) * trial;
     }
-    const lane ratio = squared_error / squared_length;
-    /* A frame that is orthogonal in a plain norm must be accurate in that norm too. */
-    if (HP_HAS_PLAIN_NORM && HP_RARELY(hp_any(orbit->has_units))) {
-        const lane *const trial = work->trial_frame[k];
-        const lane plain = hp_finite_or_zero(hp_dot(errors, errors) / hp_dot(trial, trial));
-        return hp_select(orbit->has_units, hp_larger(plain, ratio), ratio);
-    }
-    return ratio;
+    return squared_error / squared_length;
 }
 #endif
 

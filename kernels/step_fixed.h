@@ -1,5 +1,7 @@
 /* Blocks of equal steps, which the file before this one takes. */
 
+enum { HP_STEPS_PER_DIP_CHECK = 32 }; /* of a flow */
+
 HP_FUNCTION void hp_steps_start(hp_orbit *orbit, const hp_sweep_arguments *arguments) {
     orbit->common_segment = 0;
     orbit->steps_left = arguments->steps[0];
@@ -22,8 +24,10 @@ HP_FUNCTION mask hp_orbit_run_block(hp_orbit *orbit, const hp_sweep_arguments *a
     if (HP_KEEPS_SPAN)
         orbit->span.taken = hp_all_if(0);
     hp_orbit_count_turns(orbit);
-    if (HP_METHOD != HP_METHOD_MAP && (HP_BLOCK_STEPS > 1 || orbit->steps_taken % 32 == 0))
+#if HP_METHOD != HP_METHOD_MAP
+    if (orbit->steps_taken % HP_STEPS_PER_DIP_CHECK < HP_BLOCK_STEPS)
         hp_dips_check(orbit);
+#endif
     hp_orbit_take_steps(orbit, (int)steps, h);
     orbit->steps_taken += steps;
     orbit->steps_left -= steps;

@@ -32,7 +32,8 @@ HP_OUT_OF_LINE void hp_orbit_attend(hp_orbit *orbit, hp_sum t, const lane *befor
     if (may_stray) {
         const mask lost = hp_and(hp_orbit_running(orbit), hp_orbit_is_lost(orbit));
         if (hp_any(lost))
-            hp_orbit_end(orbit, hp_and(lost, hp_orbit_overflows(orbit, t, before)), HP_POINT_ESCAPED);
+            hp_orbit_end(orbit, hp_and(lost, hp_orbit_overflows(orbit, t, before)),
+                         HP_POINT_ESCAPED);
         hp_orbit_end_strays(orbit);
     }
     if (hp_digits_are_refilled(orbit))
@@ -117,7 +118,8 @@ HP_FUNCTION void hp_orbit_bank_determinant(hp_orbit *orbit, const hp_workspace *
  * before it brought to a size of 1. */
 HP_OUT_OF_LINE void hp_orbit_mend(hp_orbit *orbit, const hp_workspace *work, const lane *vector,
                                   lane volume) {
-    const mask is_inside = hp_not(hp_or(hp_orbit_is_lost(orbit), hp_orbit_beyond_bound(orbit, orbit->x)));
+    const mask is_inside =
+        hp_not(hp_or(hp_orbit_is_lost(orbit), hp_orbit_beyond_bound(orbit, orbit->x)));
     const mask strained = hp_and(hp_orbit_strained(orbit), is_inside);
     if (!hp_any(strained))
         return;

@@ -45,16 +45,16 @@ enum {
     HP_IN_BOUND,
     HP_IN_TELLS_ESCAPE, /* 1 unless the user gave the bound */
     HP_IN_BATCH,        /* the length of one */
-    HP_IN_DURATION,  /* of all segments */
-    HP_IN_TRANSIENT, /* its length */
-    HP_IN_STEP_RATE, /* max_steps grows by this with each unit of time */
-    HP_IN_PATIENCE,  /* the longest wait for a crossing */
-    HP_IN_REST,      /* a state that stays this near, relative to its travels, stands still */
-    HP_IN_PRECISION, /* of a place inside a step, relative to the step */
-    HP_IN_FIDELITY,  /* of the cubics that follow an observable, relative to its range */
-    HP_IN_STATUS,    /* pending, unless the point cannot start */
-    HP_IN_CENTRE,    /* the leading variable at the saddle */
-    HP_IN_LINEAR_TIME, /* until which a separatrix is that near to it */
+    HP_IN_DURATION,     /* of all segments */
+    HP_IN_TRANSIENT,    /* its length */
+    HP_IN_STEP_RATE,    /* max_steps grows by this with each unit of time */
+    HP_IN_PATIENCE,     /* the longest wait for a crossing */
+    HP_IN_REST,         /* a state that stays this near, relative to its travels, stands still */
+    HP_IN_PRECISION,    /* of a place inside a step, relative to the step */
+    HP_IN_FIDELITY,     /* of the cubics that follow an observable, relative to its range */
+    HP_IN_STATUS,       /* pending, unless the point cannot start */
+    HP_IN_CENTRE,       /* the leading variable at the saddle */
+    HP_IN_LINEAR_TIME,  /* until which a separatrix is that near to it */
     HP_IN_FIRST_TICK,
     HP_IN_TICK, /* the time between two hits of a clock */
     HP_IN_OWN,  /* two of the analysis' own */
@@ -69,7 +69,8 @@ enum { HP_OUT_STATUS, HP_OUT_FINAL };
 enum { HP_OBSERVED_MEAN, HP_OBSERVED_MIN, HP_OBSERVED_MAX, HP_OBSERVED_FIELDS };
 
 /* The fields of a trend: the largest factor by which a variable's extent grew from the stretch
- * before to the last, which is 0 if none moves; whether a variable drifts or spreads; and the last extents. */
+ * before to the last, which is 0 if none moves; whether a variable drifts or spreads; and the last
+ * extents. */
 enum { HP_TREND_GROWTH, HP_TREND_DRIFTS, HP_TREND_EXTENTS };
 enum { HP_TREND_HAS_RESTED = -1 }; /* in place of that factor, for a run that rest.h has ended */
 
@@ -77,7 +78,13 @@ enum { HP_TREND_HAS_RESTED = -1 }; /* in place of that factor, for a run that re
  * that the run took, and a trend's. Then each tangent
  * vector has its logarithmic growth in each batch, and so has the volume if the trace is
  * integrated. Last, these and the time (in batches) have their sums under each smooth window. */
-enum { HP_SPECTRUM_RETURNS, HP_SPECTRUM_CLOSURES, HP_SPECTRUM_UNDAMPED, HP_SPECTRUM_STEPS, HP_SPECTRUM_HEAD };
+enum {
+    HP_SPECTRUM_RETURNS,
+    HP_SPECTRUM_CLOSURES,
+    HP_SPECTRUM_UNDAMPED,
+    HP_SPECTRUM_STEPS,
+    HP_SPECTRUM_HEAD
+};
 enum { HP_WINDOWS = HP_BATCHES - 2, HP_ENOUGH_CLOSURES = 4 };
 
 /* Angles. The fields are the largest squared cotangents and the shortest tail that a sample had; a

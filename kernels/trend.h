@@ -7,8 +7,8 @@
 #define HP_TREND_FIELDS (HP_TREND_EXTENTS + HP_VARIABLES)
 
 typedef struct {
-    hp_vector advance;             /* how far the stretch before went, from end to end */
-    hp_vector range;               /* the largest extent since the transient */
+    hp_vector advance; /* how far the stretch before went, from end to end */
+    hp_vector range;   /* the largest extent since the transient */
 } hp_trend;
 
 HP_FUNCTION void hp_trend_start(hp_trend *trend, lane *fields) {

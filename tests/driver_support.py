@@ -29,7 +29,7 @@ CONTRACTIONS = np.linspace(0.1, 0.3, 70)  # more than one group, and not a whole
 
 def chart(device, dtype="float64"):
     """The Henon map's exponents add up to log b."""
-    options = {"time": 10, "transient": 0, "progress": False}  # a bar would pass for a complaint
+    options = {"time": 300, "transient": 0, "progress": False}  # a bar would pass for a complaint
     result = hpdev.lyapunov(
         systems.henon, {"b": CONTRACTIONS}, dtype=dtype, device=device, **options
     )

@@ -1,5 +1,7 @@
 """What every kind of chart offers: observables, inheritance, and points that stand alone."""
 
+import itertools
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
@@ -118,12 +120,14 @@ def test_inheritance_along_any_axis(axis):
     sweep = {"a": np.arange(3), "b": 10 * np.arange(700), "gain": [1, 1]}
     chart = lyapunov(COUNTER, sweep, inherit=list(sweep)[axis], time=1, transient=0, bound=np.inf)
     steps = np.add.outer(sweep["a"], sweep["b"])[..., None] + np.zeros(2)
-    expected = np.cumsum(steps + 1e-6, axis) - 1e-6
+    # Each link is nudged by 1e-6 of its distance from the chain's start, which is 0.
+    links = itertools.accumulate(np.moveaxis(steps, axis, 0), lambda x, step: x * (1 + 1e-6) + step)
+    expected = np.moveaxis(list(links), 0, axis)
     assert_allclose(chart.final[..., 0], expected, rtol=1e-12, atol=1e-15)
 
 
 def test_a_chain_starts_again_after_an_escape():
-    sweep = {("a", "gain"): [(1, 1), (1, 1), (1, 1e9), (1, 1), (1, 1)]}
+    sweep = {("a", "gain"): [(1, 1), (1, 1), (1, 1e200), (1, 1), (1, 1)]}
     chart = lyapunov(COUNTER, sweep, inherit="a", x0=[5], time=1, transient=0)
     assert_array_equal(chart.status == Status.OK, [True, True, False, True, True])
     assert_allclose(chart.final[[0, 1, 3, 4], 0], [6, 7 + 1e-6, 6, 7 + 1e-6], rtol=1e-14)

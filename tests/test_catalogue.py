@@ -192,7 +192,8 @@ def test_angles_are_wrapped(name, periods):
 def test_a_window_holds_the_defaults_chaos_and_something_else(name):
     system = getattr(systems, name)
     assert all(low <= system.params[key] <= high for key, (low, high) in system.window.items())
-    points = {1: 49, 2: 7}[len(system.window)]
+    # Chaos takes only a fiftieth of the window of van der Pol's oscillator.
+    points = {1: 49, 2: 15 if name == "van_der_pol" else 7}[len(system.window)]
     sweep = {key: np.linspace(*ends, points) for key, ends in system.window.items()}
     chart = lyapunov(system, sweep, device="cpu", progress=False)
     assert np.isin(chart.status, [Status.OK, Status.ESCAPED]).all()

@@ -259,7 +259,7 @@ def test_one_point_is_printed(run):
     # Sprott, Chaos and Time-Series Analysis (2003)
     assert np.array(rows["exponents"], float) == pytest.approx([0.41922, -1.62319], abs=0.003)
     assert (rows["status"], rows["regime"]) == (["OK"], ["CHAOTIC"])
-    assert rows_of(run("chart henon --sweep a=5:5:1"))["status"] == ["ESCAPED"]
+    assert re.search("^status +ESCAPED$", run("chart henon --sweep a=5:5:1").out, re.MULTILINE)
 
 
 def test_a_period_and_an_observable_are_printed(run):
@@ -348,8 +348,8 @@ def test_a_name_that_is_both_a_file_and_in_the_catalogue(run, call_of):
 
 @pytest.mark.filterwarnings("always")
 def test_a_warning_is_one_line_and_comes_once(run):
-    Path("flow.txt").write_text("x' = -sign(x - a)")
-    outcome = run("chart flow.txt --sweep a=0:1:2 --dt 0.1 --time 1 -o c.png")
+    Path("flow.txt").write_text("x' = sign(x - a) - x")
+    outcome = run("chart flow.txt --sweep a=0:0.5:2 --dt 0.1 -o c.png")
     assert outcome.code == 0
     assert re.fullmatch("hpdev: warning: sign of a variable .*\n", outcome.err)
 

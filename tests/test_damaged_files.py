@@ -186,12 +186,12 @@ def test_a_wrong_field_is_refused_or_leaves_a_chart_that_works(name, tmp_path, m
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        (lambda facts: facts.update(format=2), "format 2.*upgrade hpdev"),
+        (lambda facts: facts.update(format=3), "format 3.*upgrade hpdev"),
         (lambda facts: facts.update(run="../elsewhere"), "run's name"),
         (lambda facts: facts.update(tile=0), "tile must be a whole number"),
         (lambda facts: facts.update(tile=8), "does not fit the tile"),
         (lambda facts: facts.pop("arrays"), "lacks 'arrays'"),
-        (lambda facts: facts["arrays"].pop(), "does not fit the tile|leaves out"),
+        (lambda facts: facts["arrays"].pop(), "not those of its settings"),
         (lambda facts: facts["arrays"].reverse(), "not those of its settings"),
         (lambda facts: facts["arrays"][1].__setitem__(2, "O"), "not those of its settings"),
     ],

@@ -11,7 +11,11 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from hpdev import ODE, Map, Regime, Separatrix, Status, angles, kneadings, lyapunov, orbit, periods
 
-pytestmark = [pytest.mark.compiles_each_case, pytest.mark.once_per_backend]
+pytestmark = [
+    pytest.mark.compiles_each_case,
+    pytest.mark.once_per_backend,
+    pytest.mark.filterwarnings("error::hpdev.FailedChartWarning"),
+]
 
 REST, CYCLE, CHAOS = Regime.EQUILIBRIUM, Regime.PERIODIC, Regime.CHAOTIC
 KNOWN = {
@@ -64,12 +68,24 @@ def test_the_exponents_of_angles(device, name):
         assert_same_spectra(chart, disguise.pace, plain, plain.error)
 
 
+@pytest.mark.parametrize("dtype", ["float64", "float32"])
+def test_angles_are_those_of_the_coordinates_given(device, dtype):
+    """The eigenvectors of this saddle are (1, u) and (1, -2 u)."""
+    saddle = Map("x' = 1.5*x + 0.5*y/u; y' = u*x + y; u = 1", x0=(0, 0))
+    units = np.geomspace(1e-6, 1e6, 7)
+    chart = angles(saddle, {"u": units}, dtype=dtype, device=device)
+    between = np.arctan(units) + np.arctan(2 * units)
+    assert_allclose(chart.angle, np.minimum(between, np.pi - between), rtol=1e-4)
+    assert_allclose(chart.exponents, [np.log([2, 0.5])] * 7, rtol=1e-5)
+
+
 def test_angles_do_not_change_with_the_pace_the_origins_or_a_common_unit(device):
     plain = angles(LORENZ.plain(), {"r": [28, 350]}, device=device)
     for unit, pace in [(1e-12, 1e9), (1e12, 1e-6)]:
         disguise = Disguise(LORENZ, (unit,) * 3, (1e4, -1e5, 300), pace)
         chart = angles(disguise.system(), {"r": [28, 350]}, device=device)
-        assert_allclose(chart.angle, plain.angle, rtol=0.15)
+        assert_allclose(chart.angle[1], plain.angle[1], rtol=0.02)
+        assert 0.1 < chart.angle[0] < 0.2  # a minimum over a chaotic run varies with the run
         assert_array_equal(chart.pseudohyperbolic(0.01), [True, False])
 
 
@@ -153,7 +169,9 @@ def test_a_forcing_written_as_a_phase(phase):
     chart = lyapunov(system, sweep)
     assert_array_equal(chart.regime, regimes[1:])
     assert_array_equal(periods(system, sweep, strobe=strobe).period, expected[1:])
-    others = np.sort(np.take_along_axis(chart.exponents, np.abs(chart.exponents).argsort(), -1)[:, -2:])
+    others = np.sort(
+        np.take_along_axis(chart.exponents, np.abs(chart.exponents).argsort(), -1)[:, -2:]
+    )
     assert (np.abs(others[:, ::-1] - plain.exponents) < 6 * plain.error + 4 / 1000).all()
 
 

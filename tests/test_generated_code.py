@@ -53,8 +53,7 @@ def test_random_systems_compile_to_the_interpreters_values(generate, tmp_path, k
 @pytest.mark.parametrize(
     "text",
     [
-        "x' = 1",
-        "x' = 0; y' = a; a = 2",
+        "x' = 0",
         "x' = t; y' = -x - y; z' = -x*y - y*z",
         "x' = sign(x) + heaviside(y) + floor(3*x); y' = mod(5*x, y - 2)",
         "x' = where(a != 2, x, y) + where(x == y, 1, y^2); y' = where(x <= a, x*y, a); a = 2",
@@ -67,6 +66,15 @@ def test_unusual_systems_compile_to_the_interpreters_values(generate, tmp_path, 
     system = ODE(text)
     x = [0.3, -0.6, 0.9][: len(system.variables)]
     assert_matches_interpreter(generate(system).compile(tmp_path), system, x, 11.0)
+
+
+@pytest.mark.parametrize("rate", ["1", "a"])
+def test_a_kernel_holds_a_clock_as_its_start(generate, tmp_path, rate):
+    system = ODE(f"x' = cos(3*z)*x + z^2; z' = {rate}; a = 2")
+    now = [0.3, -0.6 + 11 * system.rhs([0, 0])[1]]
+    f, jacobian, _ = generate(system).compile(tmp_path).evaluate([0.3, -0.6], 11.0)
+    assert_allclose(f, [system.rhs(now)[0], 0], rtol=1e-12)
+    assert_allclose(jacobian, system.jacobian(now), rtol=1e-12)
 
 
 def test_compiled_derivatives_hold_no_needless_nan(generate, tmp_path):

@@ -195,10 +195,12 @@ def test_saddles_are_found_a_few_at_a_time(monkeypatch):
     monkeypatch.setattr(_core, "advance_job", watched)
     with threadpool_limits(1):
         sweep = {"a": np.linspace(1, 2, 128)}
-        result = hpdev.orbit(system, sweep, x0=Separatrix(), samples=1, transient=0)
+        result = hpdev.orbit(system, sweep, x0=Separatrix(), samples=2, transient=0)
     assert launched.index(True) > 4
     slopes = sweep["a"] + sum(k / (k + 1) for k in range(1, 6))
-    assert_allclose(result.states[:, 0, 0], 1e-6 * slopes, rtol=1e-6)
+    first, second = result.states[:, :, 0].T
+    assert ((first > 0) & (first < 1e-4)).all()
+    assert_allclose(second, slopes * first, rtol=1e-6)
 
 
 def test_ctrl_c_does_not_wait_for_the_search_of_a_long_text_for_jumps(monkeypatch):

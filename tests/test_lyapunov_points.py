@@ -82,7 +82,7 @@ def test_max_steps_stops_fixed_steps_only_when_given(device):
 @pytest.mark.once_per_backend
 def test_bound_is_checked_at_every_step(device):
     system = ODE("x'' = -d*x' - x + f*cos(t); d = 0; f = 0")  # the spectra's tests compile it too
-    chart = lyapunov(system, {"x'": [0.99, 1.01]}, x0=[0, 0], bound=1, dt=0.1, device=device)
+    chart = lyapunov(system, {"x'": [0.79, 0.81]}, x0=[0.6, 0], bound=1, dt=0.1, device=device)
     assert_array_equal(chart.status, [Status.OK, Status.ESCAPED])
     both_inside = lyapunov(Map("x' = x; y' = y"), x0=[0.9, 0.9], bound=1, device=device)
     assert both_inside.status == Status.OK

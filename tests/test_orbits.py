@@ -75,7 +75,7 @@ def test_a_map_gives_its_iterates_however_many():
 
 
 def test_an_escape_keeps_the_samples_before_it():
-    chart = orbit(Map("x' = 100*x", x0=[2]), samples=4, transient=0)
+    chart = orbit(Map("x' = 100*x", x0=[2]), samples=4, transient=0, bound=1e6)
     assert_array_equal(chart.states[:, 0], [200, 20000, np.nan, np.nan])
     assert chart.status == Status.ESCAPED
 

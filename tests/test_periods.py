@@ -40,7 +40,7 @@ def test_lorenz_rests_and_cycles(options):
 
 def test_a_slow_spiral_is_no_cycle():
     chart = periods(HOPF, {"a": np.linspace(-0.03, -0.002, 57)})
-    assert set(chart.period.tolist()) == {-1, 0}
+    assert_array_equal(chart.period, -1)
     assert_array_equal(periods(HOPF, {"a": [0.02, 1]}).period, 1)
 
 

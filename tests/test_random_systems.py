@@ -15,7 +15,15 @@ from expressions import TEMPLATES, random_text
 from generated import growth_of_first_vector
 from numpy.testing import assert_allclose
 
-from hpdev import ODE, DiscontinuityWarning, EquationError, Map, Status, lyapunov
+from hpdev import (
+    ODE,
+    DiscontinuityWarning,
+    EquationError,
+    FailedChartWarning,
+    Map,
+    Status,
+    lyapunov,
+)
 
 SEEDS = range(int(os.environ.get("HPDEV_TEST_SEEDS", "1")))
 NAMES = ["x", "y", "z", "u", "v", "w"]
@@ -54,6 +62,7 @@ def assert_matches_interpreter(kind, seed, dtype, device):
     run = {"time": 1} if kind is Map else {"time": DT, "dt": DT}
     options = {"x0": x0, "transient": 0, "count": 1, "dtype": dtype, "device": device}
     with warnings.catch_warnings(action="ignore", category=DiscontinuityWarning):
+        warnings.simplefilter("ignore", FailedChartWarning)  # one step gives no regime
         chart = lyapunov(system, {"a": np.full(len(x0), 1.25)}, **run, **options)
     image, derivative = step(system, x0)
     # Each result has passed through some tens of operations on numbers up to about ten.

@@ -146,6 +146,7 @@ def test_three_variables_are_never_hyperchaotic():
     grid = {"alpha": np.linspace(0.01, 0.7, 24), "lambda": np.linspace(0.3, 1.5, 24)}
     for time in (0.5, 5, 50):
         chart = lyapunov(systems.shimizu_morioka, grid, time=time, transient=0)
+        assert (chart.regime != Regime.HYPERCHAOTIC).all()
         assert (chart.classify(0) != Regime.HYPERCHAOTIC).all()
     source = lyapunov(ODE("x' = x; y' = 2*y; z' = 3*z"), time=3, transient=0)
     assert source.classify(0) == Regime.UNDEFINED
@@ -170,18 +171,19 @@ def test_kaplan_yorke_dimension():
 @pytest.mark.parametrize(
     ("system", "count", "regime", "has_dimension"),
     [
-        (systems.henon, 1, Regime.UNDEFINED, False),
+        (systems.henon, 1, Regime.CHAOTIC, False),
         (systems.henon.replace(params={"a": 1.0}), 1, Regime.PERIODIC, True),
         (systems.lorenz, 1, Regime.CHAOTIC, False),
         (systems.lorenz, 2, Regime.CHAOTIC, False),
         (systems.lorenz.replace(params={"r": 10}), 1, Regime.EQUILIBRIUM, True),
         (systems.lorenz.replace(params={"r": 350}), 2, Regime.PERIODIC, True),
         (TWO_CYCLES, 1, Regime.UNDEFINED, None),
-        (TWO_LORENZ, 2, Regime.UNDEFINED, False),
+        (TWO_LORENZ, 1, Regime.CHAOTIC, False),
+        (TWO_LORENZ, 2, Regime.HYPERCHAOTIC, False),
         (TWO_LORENZ, 3, Regime.HYPERCHAOTIC, False),
     ],
 )
-def test_too_few_exponents_give_no_verdict(system, count, regime, has_dimension):
+def test_the_verdict_on_too_few_exponents(system, count, regime, has_dimension):
     stepping = {"dt": 0.01} if len(system.variables) > 3 else {}  # RK4 compiles far sooner
     chart = lyapunov(system, count=count, **stepping)
     assert chart.regime == regime

@@ -163,6 +163,6 @@ def test_chart_of_periods_with_an_observable(device):
 
 
 def test_chart_of_iterates_that_inherit(device):
-    counter = hpdev.Map("x' = x + a; a = 1; x(0) = 0")
+    counter = hpdev.Map("x' = abs(x) + a; a = 1; x(0) = 0")
     chart = hpdev.orbit(counter, {"a": [1, 10]}, samples=2, transient=0, inherit="a", device=device)
-    assert_allclose(chart.states[..., 0], [[1, 2], [12.000001, 22.000001]], rtol=1e-12)
+    assert_allclose(chart.states[..., 0], [[1, 2], [12.000002, 22.000002]], rtol=1e-12)

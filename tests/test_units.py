@@ -21,7 +21,11 @@ from hpdev import (
     systems,
 )
 
-pytestmark = [pytest.mark.compiles_each_case, pytest.mark.once_per_backend]
+pytestmark = [
+    pytest.mark.compiles_each_case,
+    pytest.mark.once_per_backend,
+    pytest.mark.filterwarnings("error::hpdev.FailedChartWarning"),
+]
 
 CASCADE = {"c": [2.5, 3.5, 4, 5.7]}
 SEIR = ODE(
@@ -65,11 +69,15 @@ def test_the_rossler_cascade(device, text):
 
 def test_a_tiny_logistic_map(device):
     system = Map("x' = r*x*(1 - 1e6*x); r = 3.9; x(0) = 1e-7")
-    assert_array_equal(periods(system, {"r": [2.8, 3.2, 3.5, 3.9]}, device=device).period, [1, 2, 4, 0])
+    assert_array_equal(
+        periods(system, {"r": [2.8, 3.2, 3.5, 3.9]}, device=device).period, [1, 2, 4, 0]
+    )
 
 
 def test_tiny_words(device):
-    tiny = ODE("x' = y; y' = x - lambda*y - 1e9*x*z; z' = 1e9*x^2 - alpha*z; alpha = 0.4; lambda = 1")
+    tiny = ODE(
+        "x' = y; y' = x - lambda*y - 1e9*x*z; z' = 1e9*x^2 - alpha*z; alpha = 0.4; lambda = 1"
+    )
     grid = {"alpha": np.linspace(0.15, 0.65, 20), "lambda": np.linspace(0.5, 1.2, 20)}
     plain = kneadings(systems.shimizu_morioka, grid, length=10, device=device)
     assert_array_equal(kneadings(tiny, grid, length=10, device=device).symbols, plain.symbols)
@@ -214,7 +222,9 @@ def test_the_same_rossler_orbits_run_away(device):
     grid = {"c": np.linspace(1, 6, 12), "a": np.linspace(0.3, 0.6, 12)}
     bounded = lyapunov(systems.rossler, grid, time=500, bound=1e6, device=device)
     assert 30 < np.count_nonzero(bounded.status == Status.ESCAPED) < 120
-    assert_array_equal(lyapunov(systems.rossler, grid, time=500, device=device).status, bounded.status)
+    assert_array_equal(
+        lyapunov(systems.rossler, grid, time=500, device=device).status, bounded.status
+    )
 
 
 @pytest.mark.parametrize(
@@ -252,7 +262,9 @@ def test_a_given_bound_holds_for_every_variable():
     with pytest.warns(FailedChartWarning, match="raise bound="):
         assert lyapunov(PHASE_FORCED, bound=500).status == Status.ESCAPED
     for options in [{}, {"x0": [0, 2e7]}, {"sweep": {"N": [0, 2e7]}}]:
-        with pytest.raises(ValueError, match=r"starts at 2e\+(24|07), which is beyond bound=1e\+06"):
+        with pytest.raises(
+            ValueError, match=r"starts at 2e\+(24|07), which is beyond bound=1e\+06"
+        ):
             lyapunov(LASER, bound=1e6, **options)
 
 
@@ -279,5 +291,7 @@ def test_a_jump_from_rest_is_passed():
 def test_a_tiny_observable_is_followed_as_closely():
     spring = ODE("x'' = -x", x0=(0, 1e-12))
     chart = lyapunov(spring, time=20 * np.pi, observe={"fast": "1e-20*sin(4e13*x)^2"})
-    expected = solve_ivp(lambda t, _: [np.sin(40 * np.sin(t)) ** 2], (0, np.pi), [0], rtol=1e-10, atol=1e-12)
+    expected = solve_ivp(
+        lambda t, _: [np.sin(40 * np.sin(t)) ** 2], (0, np.pi), [0], rtol=1e-10, atol=1e-12
+    )
     assert_allclose(chart.observed["fast"].mean, 1e-20 * expected.y[0, -1] / np.pi, rtol=1e-6)

@@ -17,7 +17,11 @@ from hpdev import (
     systems,
 )
 
-pytestmark = [pytest.mark.compiles_each_case, pytest.mark.once_per_backend]
+pytestmark = [
+    pytest.mark.compiles_each_case,
+    pytest.mark.once_per_backend,
+    pytest.mark.filterwarnings("error::hpdev.FailedChartWarning"),
+]
 
 FREE_VAN_DER_POL = systems.van_der_pol.replace(params={"f": 0})
 DOUBLE_PENDULUM = ODE(
@@ -86,7 +90,9 @@ def test_a_slow_system_spikes(device, text):
 @pytest.mark.filterwarnings("ignore::hpdev.FailedChartWarning")
 @pytest.mark.parametrize("time", [20, 50, 100, 300])
 def test_a_run_inside_one_pause_is_not_at_rest(time):
-    burster = ODE("x' = y - x^3 + 3*x^2 - z + 1.5; y' = 1 - 5*x^2 - y; z' = 0.001*(4*(x + 1.6) - z)")
+    burster = ODE(
+        "x' = y - x^3 + 3*x^2 - z + 1.5; y' = 1 - 5*x^2 - y; z' = 0.001*(4*(x + 1.6) - z)"
+    )
     options = {"sweep": {"z": np.linspace(1.5, 4, 32)}, "time": time, "transient": 20}
     assert (lyapunov(burster, **options).regime != Regime.EQUILIBRIUM).all()
     assert (periods(burster, **options).period != -1).all()
@@ -128,7 +134,14 @@ def test_every_lotka_volterra_orbit_is_closed(device):
 
 @pytest.mark.parametrize(
     "text",
-    ["x' = 1", "x' = 1e-4*x", "x' = 1 + exp(-x)", "x'' = -x + cos(t)", "x' = t - x", "x' = 1; y' = -y"],
+    [
+        "x' = 1",
+        "x' = 1e-4*x",
+        "x' = 1 + exp(-x)",
+        "x'' = -x + cos(t)",
+        "x' = t - x",
+        "x' = 1; y' = -y",
+    ],
 )
 def test_what_drifts_or_grows_has_no_regime(text):
     with pytest.warns(FailedChartWarning):

@@ -12,6 +12,7 @@ import subprocess
 import sys
 import sysconfig
 import tempfile
+import warnings
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from unittest import mock
@@ -52,6 +53,7 @@ CHARTS = [
     ("cpu", "scalar", hpdev.angles, hpdev.systems.lorenz_4d, {"dtype": "float32", "split": 2}),
     ("cpu", "scalar", hpdev.lyapunov, HENON, OBSERVE),
     ("cpu", "portable", hpdev.kneadings, FLOW, {"x0": {}, **OBSERVE}),
+    ("cpu", "portable", hpdev.lyapunov, hpdev.systems.lozi, {"dtype": "float32"}),
     ("opencl", "", hpdev.kneadings, HENON, {"symbol": "x"}),
     ("cuda", "", hpdev.orbit, HENON, {}),
     ("omp-target", "", hpdev.lyapunov, FLOW, {"dt": 0.1}),
@@ -59,6 +61,7 @@ CHARTS = [
 
 
 def compile_kernels(device: str) -> None:
+    warnings.simplefilter("ignore", hpdev.FailedChartWarning)  # the runs are only there to compile
     for where, isa, chart, system, options in CHARTS:
         if where == device:
             os.environ["HPDEV_ISA"] = isa

@@ -39,7 +39,7 @@ def check_chart() -> None:
     slopes = np.linspace(0.3, 0.9, 37)
     chart = hpdev.lyapunov(system, {"a": slopes}, device="cpu")
     assert_allclose(chart.exponents.sum(axis=1), np.log(slopes / 4), rtol=1e-10)
-    step = hpdev.lyapunov(system, {"a": slopes}, x0=[1, 2], time=1, transient=0, device="cpu")
+    step = hpdev.orbit(system, {"a": slopes}, x0=[1, 2], samples=1, transient=0, device="cpu")
     assert_allclose(step.final[:, 0], slopes * np.sin(1), rtol=1e-14)
     assert_allclose(step.final[:, 1], np.expm1(np.tanh(2)) / 4, rtol=1e-14)
 

@@ -7,8 +7,10 @@
 /* Chaos must have grown by this much. Shear, which stretches in proportion to time, gives less
  * than the second, and the third is the least that the windows can tell from none. */
 static const double least_chaos = 8, most_shear = 4, least_resolved = 0.25;
-/* Chaos must go on to the end: in the last window, by this share of its mean. */
-static const double lasting_share = 0.25;
+static const double plain_chaos = 40;
+/* Its mean must be this many times its windows' scatter, which that of a slow cycle is not. */
+static const double least_steadiness = 0.8;
+static const double lasting_share = 0.25, most_scatters = 3; /* of has_ended */
 /* Windows that scatter by more than this could hide weak chaos, or a long cycle, in a torus. */
 static const double most_scatter_of_torus = 3;
 /* Two windows hardly show their scatter, so a negative rate must then be this plain. */
@@ -26,12 +28,41 @@ static double last_growth(const hp_exponent *exponent, double time) {
     return exponent->windows[HP_EXPONENT_WINDOWS - 1] * time;
 }
 
-/* Whether an exponent is positive, in the whole run and to its end. */
-static bool is_positive(const hp_exponent *exponent, double time, double bias) {
-    const hp_rate all = growth_of(exponent, HP_EXPONENT_WINDOWS, time);
-    const hp_rate late = growth_of(exponent, HP_LATE_WINDOWS, time);
-    return fmin(all.mean, late.mean) > least_chaos + bias && all.mean > all.scatter &&
-           last_growth(exponent, time) > lasting_share * all.mean;
+/* Chaos that has ended leaves the last window far below the earlier ones, both in proportion and
+ * beside their scatter. Chaos with laminar spells has had such windows before. */
+static bool has_ended(const hp_exponent *exponent) {
+    enum { EARLIER = 5 };
+    double sum = 0, squares = 0;
+    for (int k = 0; k < EARLIER; k++) {
+        sum += exponent->windows[k];
+        squares += exponent->windows[k] * exponent->windows[k];
+    }
+    const double mean = sum / EARLIER, last = exponent->windows[HP_EXPONENT_WINDOWS - 1];
+    const double scatter = sqrt(fmax(squares - sum * mean, 0) / (EARLIER - 1));
+    return last < lasting_share * mean && last < mean - most_scatters * scatter;
+}
+
+/* Without friction there is no attractor for chaos to end on. It only clings to a torus for a
+ * while.
+ */
+static bool keeps_volumes(const hp_evidence *evidence) {
+    double sum = 0;
+    for (int k = 0; k < evidence->count; k++)
+        sum += evidence->spectrum[k].value;
+    return evidence->count == evidence->variables &&
+           fabs(sum) * evidence->time < most_shear + evidence->bias;
+}
+
+/* Whether exponent k is positive, in the whole run and to its end. */
+static bool is_positive(const hp_evidence *evidence, int k) {
+    const hp_exponent *exponent = &evidence->spectrum[k];
+    const double least = least_chaos + evidence->bias;
+    const hp_rate all = growth_of(exponent, HP_EXPONENT_WINDOWS, evidence->time);
+    if (all.mean > plain_chaos + evidence->bias && keeps_volumes(evidence))
+        return true;
+    return all.mean > least && all.mean > least_steadiness * all.scatter &&
+           growth_of(exponent, HP_LATE_WINDOWS, evidence->time).mean > least &&
+           last_growth(exponent, evidence->time) > 0 && !has_ended(exponent);
 }
 
 /* The exponents that are zero whatever the orbit: a flow's own direction, and the passive ones. */
@@ -53,18 +84,18 @@ static bool is_certain_zero(const hp_evidence *evidence, int k, int windows) {
 /* The tangent vectors grow too while an orbit leaves an equilibrium, but then so does the orbit.
  * Its growth is measured over a fifth of the run. */
 static bool is_leaving(const hp_evidence *evidence) {
-    return log(evidence->growth) > last_growth(&evidence->spectrum[0], evidence->time) / 10;
+    return log(evidence->growth) >
+           fmax(last_growth(&evidence->spectrum[0], evidence->time), least_chaos) / 10;
 }
 
 static int count_positive(const hp_evidence *evidence) {
     int positive = 0;
     for (int k = 0; k < evidence->count; k++)
-        positive += is_positive(&evidence->spectrum[k], evidence->time, evidence->bias);
+        positive += is_positive(evidence, k);
     /* A certain zero is among them only if `count` has gone past it. */
     const bool may_lack_zeros = positive == evidence->count && positive < evidence->variables;
     for (int k = 0; k < evidence->count && positive > 0 && !may_lack_zeros; k++)
-        positive -= is_positive(&evidence->spectrum[k], evidence->time, evidence->bias) &&
-                    is_certain_zero(evidence, k, HP_EXPONENT_WINDOWS);
+        positive -= is_positive(evidence, k) && is_certain_zero(evidence, k, HP_EXPONENT_WINDOWS);
     return positive;
 }
 
@@ -156,8 +187,7 @@ static bool has_settled(const hp_evidence *evidence) {
 }
 
 bool hp_rest_matters(const hp_evidence *evidence) {
-    return evidence->growth == 0 ||
-           (!evidence->is_map && !is_positive(&evidence->spectrum[0], evidence->time, 0));
+    return evidence->growth == 0 || (!evidence->is_map && !is_positive(evidence, 0));
 }
 
 bool hp_suspects_rest(const hp_evidence *evidence) {
@@ -168,7 +198,7 @@ bool hp_suspects_rest(const hp_evidence *evidence) {
 }
 
 hp_verdict hp_judge(const hp_evidence *evidence) {
-    const bool expands = is_positive(&evidence->spectrum[0], evidence->time, evidence->bias);
+    const bool expands = is_positive(evidence, 0);
     if (evidence->is_at_rest)
         return (hp_verdict){evidence->is_map ? HP_REGIME_PERIODIC : HP_REGIME_EQUILIBRIUM, 0,
                             expands, HP_LATE_WINDOWS};

@@ -34,7 +34,7 @@ typedef struct {
     bool names_time; /* the forcing is written in t, and so has no exponent */
     hp_forcing forcing;
     double time;
-    double bias; /* how much growth the errors of all the steps may add up to */
+    double bias;   /* how much growth the errors of all the steps may add up to */
     double growth; /* of the orbit's extent, from the fourth fifth of the run to the last */
     bool drifts;   /* some variable has gone on in one direction through both */
     hp_closure closure;
@@ -48,8 +48,8 @@ bool hp_suspects_rest(const hp_evidence *evidence);
 
 typedef struct {
     hp_regime regime;
-    double dimension; /* Kaplan and Yorke's */
-    bool expands;     /* the largest exponent is positive: in chaos, or at rest on a saddle */
+    double dimension;    /* Kaplan and Yorke's */
+    bool expands;        /* the largest exponent is positive: in chaos, or at rest on a saddle */
     int settled_windows; /* under which a regular orbit was on its attractor; else 0 */
 } hp_verdict;
 

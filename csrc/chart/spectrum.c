@@ -51,14 +51,19 @@ hp_rate hp_smooth_rate(const hp_exponent *exponent, int windows) {
     return (hp_rate){mean, sqrt(squares / (windows - 1))};
 }
 
-/* All are replaced or none, so that they keep their sum. */
+/* All are replaced or none. Their plain sum stays where it is as good, since it may be exact. */
 void hp_spectrum_settle(hp_exponent *spectrum, int count, int windows, double time) {
     bool is_off = false;
+    double surplus = 0;
     for (int k = 0; k < count; k++) {
         const hp_rate late = hp_smooth_rate(&spectrum[k], windows);
         is_off |= fabs(spectrum[k].value - late.mean) > 2 / time + 2 * late.scatter;
+        surplus += spectrum[k].value - late.mean;
     }
-    for (int k = 0; k < count && is_off; k++)
+    if (!is_off)
+        return;
+    for (int k = 0; k < count; k++)
         spectrum[k].value = hp_smooth_rate(&spectrum[k], windows).mean;
+    spectrum[count - 1].value += fabs(surplus) < 0.5 / time ? surplus : 0;
     hp_spectrum_sort(spectrum, count);
 }

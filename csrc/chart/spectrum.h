@@ -24,7 +24,8 @@ typedef struct {
 hp_rate hp_smooth_rate(const hp_exponent *exponent, int windows);
 
 /* For a regular orbit. Its plain means hold the swing of its tangent vectors between the run's two
- * ends, and whatever came before it settled. Where that shows, the rates under the last `windows` windows replace them. */
+ * ends, and whatever came before it settled. Where that shows, the rates under the last `windows`
+ * windows replace them. */
 void hp_spectrum_settle(hp_exponent *spectrum, int count, int windows, double time);
 
 #endif

@@ -42,7 +42,8 @@ static double modulo(double a, double b) {
         return copysign(0, b);
     if ((rest < 0) == (b < 0))
         return rest;
-    return rest + b == b ? copysign(0, b) : rest + b; /* the sum may round to b itself */
+    return rest + b == b && isfinite(b) ? copysign(0, b)
+                                        : rest + b; /* the sum may round to b itself */
 }
 
 /* Slopes */

@@ -26,11 +26,11 @@ typedef enum {
 typedef struct {
     int variables, parameters;
     bool is_map;
-    bool is_forced; /* a right side depends on t */
-    bool is_driven; /* on t, or on a clock that runs */
-    bool has_trend; /* and not only through periodic functions */
+    bool is_forced;  /* a right side depends on t */
+    bool is_driven;  /* on t, or on a clock that runs */
+    bool has_trend;  /* and not only through periodic functions */
     int frequencies; /* of those functions */
-    int leading; /* the first variable of a flow that can oscillate */
+    int leading;     /* the first variable of a flow that can oscillate */
     bool has_section, has_strobe;
     int observed;
 } hp_system_shape;

@@ -47,9 +47,10 @@ static int to_run(PyObject *tuple, void *result) {
     hp_run *run = result;
     int is_single = 0;
     long long max_steps = 0;
-    const int parsed = PyArg_ParseTuple(
-        tuple, "pdddddddLddd", &is_single, &run->time, &run->transient, &run->tail, &run->tolerance, &run->undamped_tolerance,
-        &run->dt, &run->bound, &max_steps, &run->step_rate, &run->usual_time, &run->spare_bytes);
+    const int parsed =
+        PyArg_ParseTuple(tuple, "pdddddddLddd", &is_single, &run->time, &run->transient, &run->tail,
+                         &run->tolerance, &run->undamped_tolerance, &run->dt, &run->bound,
+                         &max_steps, &run->step_rate, &run->usual_time, &run->spare_bytes);
     run->real = is_single ? HP_FLOAT32 : HP_FLOAT64;
     run->max_steps = max_steps;
     return parsed;

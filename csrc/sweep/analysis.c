@@ -9,7 +9,7 @@ hp_analysis hp_analysis_of_hits(const hp_system *system, const char *kernel_file
         .kernel_files = {"hit.h", "rest.h", "trend.h", hits, kernel_file, "events.h"},
         .definitions = {{"HP_BLOCK_STEPS", 1},
                         {"HP_BOTH_WAYS", both_ways},
-{"HP_LEADING", shape.leading},
+                        {"HP_LEADING", shape.leading},
                         {"HP_STROBES", shape.has_strobe}},
         .variables = shape.variables,
     };

@@ -32,7 +32,7 @@ typedef struct {
 
 struct hp_analysis {
     const char *name;
-    const char *kernel_files[8];
+    const char *kernel_files[10];
     hp_definition definitions[6];
     int variables;
     int vectors;           /* tangent vectors to integrate */

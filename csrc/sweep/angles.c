@@ -38,8 +38,9 @@ static void store(const hp_analysis *analysis, const hp_run *run, const hp_sched
     hp_real_set(results[ANGLE], run->real, point->index, angle_of(point, HP_ANGLES_STEEPEST));
     hp_real_set(results[ANGLE_EARLY], run->real, point->index,
                 angle_of(point, HP_ANGLES_STEEPEST_EARLY));
-    const hp_verdict verdict = hp_store_spectrum(analysis, run, schedule, point, point->fields + HP_ANGLES_FIELDS,
-                      (hp_spectrum_results){results[EXPONENTS], NULL, results[UNDAMPED]});
+    const hp_verdict verdict =
+        hp_store_spectrum(analysis, run, schedule, point, point->fields + HP_ANGLES_FIELDS,
+                          (hp_spectrum_results){results[EXPONENTS], NULL, results[UNDAMPED]});
     const int split = analysis->definitions[0].value;
     ((bool *)results[SPLITTING])[point->index] =
         verdict.expands && hp_has_splitting((const hp_exponent *)point->scratch, split, run->time);
@@ -69,8 +70,8 @@ hp_analysis hp_angles_analysis(const hp_system *system, const hp_run *run, const
     const int64_t bins = (int64_t)options[BINS];
     return (hp_analysis){
         .name = "angles",
-        .kernel_files = {HP_SPECTRUM_FILES, "graph.h", "angles.h"},
-        .definitions = {{"HP_SPLIT", (int)options[SPLIT]}, {"HP_BLOCK_STEPS", block_steps}, {"HP_HAS_PLAIN_NORM", 1}},
+        .kernel_files = {HP_SPECTRUM_FILES, "plain_factor.h", "graph.h", "angles.h"},
+        .definitions = {{"HP_SPLIT", (int)options[SPLIT]}, {"HP_BLOCK_STEPS", block_steps}},
         .variables = n,
         .vectors = n,
         .fields = HP_ANGLES_FIELDS + hp_spectrum_fields(n, n),

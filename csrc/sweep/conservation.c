@@ -83,9 +83,10 @@ static bool group_keeps_volume(const survey *s, size_t leader, double rate) {
 
 bool hp_is_conservative(const hp_track *track, int first, double rate, double *room) {
     const size_t n = track->n;
-    const int64_t each = (int64_t)n * (hp_system_column_steps(track->at->model.system) + (int64_t)n);
-    const int64_t samples = hp_min(hp_min(track->count - first, MOST_SAMPLES),
-                                   hp_max(MOST_OPERATIONS / each, 1));
+    const int64_t each =
+        (int64_t)n * (hp_system_column_steps(track->at->model.system) + (int64_t)n);
+    const int64_t samples =
+        hp_min(hp_min(track->count - first, MOST_SAMPLES), hp_max(MOST_OPERATIONS / each, 1));
     const survey s = {n, (int)samples, track->times + first, room,
                       (bool *)(room + MOST_SAMPLES * n)};
     read_jacobians(track, first, &s);

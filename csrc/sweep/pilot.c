@@ -10,7 +10,7 @@
 /* A system keeps the usual time if it settles within the transient, and a flow if its period is in
  * this range too. */
 static const double usual_flow_time = 1000, usual_map_time = 10000;
-static const double shortest_usual_period = 0.1, longest_usual_period = 50;
+static const double shortest_usual_period = 0.1, longest_usual_period = 30;
 /* A run lasts the most periods if that takes no more than the usual steps, and else the fewest.
  * Its transient is a tenth of it, and must cover the settling. */
 enum { FEWEST_PERIODS = 40, MOST_PERIODS = 500, USUAL_STEPS = 20000, SETTLINGS = 10 };
@@ -33,7 +33,8 @@ static double round_up(double value) {
 static double time_of_flow(hp_time_scales scales, double step) {
     const double least = fmax(FEWEST_PERIODS * scales.period, SETTLINGS * scales.settling);
     const double period = scales.period > 0 ? scales.period : scales.settling;
-    const bool is_near_one = period >= shortest_usual_period && scales.period <= longest_usual_period &&
+    const bool is_near_one = period >= shortest_usual_period &&
+                             scales.period <= longest_usual_period &&
                              SETTLINGS * scales.settling <= usual_flow_time;
     if (least == 0 || is_near_one)
         return usual_flow_time;

@@ -7,7 +7,9 @@
 
 /* An inherited state is nudged by this share of each variable's scale. */
 static const double nudge_share = 1e-6;
-enum { LEAST_ROUNDINGS = 1024 }; /* in a nudge, so that a state can move away through its rounding */
+enum {
+    LEAST_ROUNDINGS = 1024
+}; /* in a nudge, so that a state can move away through its rounding */
 enum { MOST_AXES_TRIED = 32 };
 
 static size_t model_count(const hp_task *task) {
@@ -38,7 +40,8 @@ hp_model hp_point_model(const hp_task *task, int64_t point, double *room) {
 
 static void start_on_separatrix(const hp_task *task, const hp_linearisation *at, double *fields,
                                 double *start, double *saddle) {
-    const double linear_time = hp_separatrix_find(&task->separatrix, at, task->run.real, saddle, start);
+    const double linear_time =
+        hp_separatrix_find(&task->separatrix, at, task->run.real, saddle, start);
     if (!isnan(linear_time)) {
         fields[HP_IN_LINEAR_TIME] = linear_time;
         fields[HP_IN_CENTRE] = saddle[hp_system_describe(task->system).leading];

@@ -15,14 +15,14 @@ typedef int64_t hp_long;
 typedef struct {
     hp_dtype real;
     double time, transient, tail;
-    double tolerance; /* of a flow: positive for adaptive steps, 0 for fixed ones */
+    double tolerance;          /* of a flow: positive for adaptive steps, 0 for fixed ones */
     double undamped_tolerance; /* for points that turn out to have no damping */
     double dt;
     double bound; /* 0 leaves it to the kernel to tell an escape */
     int64_t max_steps;
     double step_rate;   /* see sweep_layout.h */
     double usual_time;  /* of the system: the patience of a run with no end */
-    double spare_bytes;         /* of the host's memory, beside the results; may be infinite */
+    double spare_bytes; /* of the host's memory, beside the results; may be infinite */
 } hp_run;
 
 typedef struct {

@@ -52,8 +52,8 @@ static double rate_along(const hp_linearisation *at, const double *saddle, const
     return image / (vector[row] / at->units[row]);
 }
 
-double hp_separatrix_find(const hp_separatrix *separatrix, const hp_linearisation *at, hp_dtype real,
-                        double *saddle, double *start) {
+double hp_separatrix_find(const hp_separatrix *separatrix, const hp_linearisation *at,
+                          hp_dtype real, double *saddle, double *start) {
     const size_t n = at->jacobian.n;
     memcpy(saddle, separatrix->guess, n * sizeof *saddle);
     if (!hp_find_root(at, saddle, start))
@@ -64,8 +64,7 @@ double hp_separatrix_find(const hp_separatrix *separatrix, const hp_linearisatio
     const direction out = choose_direction(at, separatrix->branch, saddle, start);
     const double rate = rate_along(at, saddle, out.vector);
     /* Twice the one unstable eigenvalue is well away from all of them. */
-    const double reach =
-        hp_linear_reach(at, saddle, out.vector, 2 * rate);
+    const double reach = hp_linear_reach(at, saddle, out.vector, 2 * rate);
     const double distance = fmax(isnan(reach) ? distance_without_scale : share_of_reach * reach,
                                  LEAST_ROUNDINGS * hp_real_epsilon(real) * out.rounding);
     for (size_t i = 0; i < n; i++)
@@ -77,11 +76,12 @@ hp_status hp_separatrix_start(const hp_separatrix *separatrix, const hp_system *
                               const double *parameters, double *start, hp_error *error) {
     const size_t n = (size_t)hp_system_describe(system).variables;
     const size_t for_model = hp_system_scratch_count(system);
-    double *saddle = hp_os_allocate((n + for_model + hp_linearisation_count(system)) * sizeof *start);
+    double *saddle =
+        hp_os_allocate((n + for_model + hp_linearisation_count(system)) * sizeof *start);
     if (!saddle)
         return hp_fail_memory(error, "finding a saddle");
-    const hp_linearisation at =
-        hp_linearisation_create((hp_model){system, parameters, saddle + n}, 0, saddle + n + for_model);
+    const hp_linearisation at = hp_linearisation_create((hp_model){system, parameters, saddle + n},
+                                                        0, saddle + n + for_model);
     if (isnan(hp_separatrix_find(separatrix, &at, HP_FLOAT64, saddle, start)))
         start[0] = NAN;
     free(saddle);

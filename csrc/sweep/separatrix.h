@@ -12,8 +12,8 @@ typedef struct {
 
 /* Finds the saddle and the start. Returns for how long a flow then stays where its equations are
  * linear, or NaN if there is no such saddle. `real` is the precision that will integrate. */
-double hp_separatrix_find(const hp_separatrix *separatrix, const hp_linearisation *at, hp_dtype real,
-                          double *saddle, double *start);
+double hp_separatrix_find(const hp_separatrix *separatrix, const hp_linearisation *at,
+                          hp_dtype real, double *saddle, double *start);
 
 /* The same for one point alone, in float64. The start begins with NaN if there is no saddle. */
 hp_status hp_separatrix_start(const hp_separatrix *separatrix, const hp_system *system,

@@ -72,8 +72,8 @@ static hp_closure closure_of(const double *fields) {
     return returns >= HP_ENOUGH_CLOSURES ? HP_CLOSURE_OPEN : HP_CLOSURE_UNKNOWN;
 }
 
-/* About how much one step's error may add to the logarithm of a tangent vector's length. Fixed steps
- * have no tolerance, and are taken to be as good as the default ones. */
+/* About how much one step's error may add to the logarithm of a tangent vector's length. Fixed
+ * steps have no tolerance, and are taken to be as good as the default ones. */
 static double bias_per_step(const hp_run *run, bool is_map) {
     const double of_method = is_map ? 0 : run->tolerance > 0 ? run->tolerance / 10 : 1e-7;
     return of_method + hp_real_epsilon(run->real) / 10;
@@ -90,7 +90,7 @@ static hp_evidence gather_evidence(const hp_run *run, const hp_point *point, con
                             .names_time = shape.is_forced,
                             .forcing = hp_forcing_of(run, point),
                             .time = run->time,
-.bias = fields[HP_SPECTRUM_STEPS] * bias_per_step(run, shape.is_map),
+                            .bias = fields[HP_SPECTRUM_STEPS] * bias_per_step(run, shape.is_map),
                             .growth = trend[HP_TREND_GROWTH],
                             .drifts = trend[HP_TREND_DRIFTS] != 0,
                             .closure = closure_of(fields)};
@@ -98,13 +98,14 @@ static hp_evidence gather_evidence(const hp_run *run, const hp_point *point, con
         const hp_role role = hp_system_role(point->model.system, i);
         evidence.passive += role == HP_ROLE_CLOCK || role == HP_ROLE_TOTAL;
     }
-    evidence.is_at_rest = hp_rest_matters(&evidence) &&
-                          hp_is_at_rest(run, point, trend, hp_suspects_rest(&evidence));
+    evidence.is_at_rest =
+        hp_rest_matters(&evidence) && hp_is_at_rest(run, point, trend, hp_suspects_rest(&evidence));
     return evidence;
 }
 
-hp_verdict hp_store_spectrum(const hp_analysis *analysis, const hp_run *run, const hp_schedule *schedule,
-                       const hp_point *point, const double *fields, hp_spectrum_results results) {
+hp_verdict hp_store_spectrum(const hp_analysis *analysis, const hp_run *run,
+                             const hp_schedule *schedule, const hp_point *point,
+                             const double *fields, hp_spectrum_results results) {
     const bool ok = point->status == HP_POINT_OK;
     const int count = analysis->vectors + analysis->integrates_trace;
     hp_exponent *spectrum = (hp_exponent *)point->scratch;

@@ -73,8 +73,8 @@ static swings count_swings(window part, size_t i, double range) {
 static double bend_time(window part, size_t i) {
     const window early = {part.track, part.first, (part.first + part.last) / 2};
     const window late = {part.track, early.last, part.last};
-    const double change = fabs(log((range_in(late, i) / length_of(late)) /
-                                   (range_in(early, i) / length_of(early))));
+    const double change =
+        fabs(log((range_in(late, i) / length_of(late)) / (range_in(early, i) / length_of(early))));
     return change > 1e-9 ? length_of(part) / 2 / change : INFINITY;
 }
 

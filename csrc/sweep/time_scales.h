@@ -6,8 +6,8 @@
 
 /* A time that the orbit did not show is 0. */
 typedef struct {
-    double period;   /* of its slowest variable's swings */
-    double settling; /* until when some variable crept, or grew */
+    double period;    /* of its slowest variable's swings */
+    double settling;  /* until when some variable crept, or grew */
     bool is_complete; /* it came to rest or kept swinging, before the steps ran out */
     int last_window;  /* the sample at which the last whole window begins */
 } hp_time_scales;

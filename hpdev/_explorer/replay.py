@@ -60,7 +60,11 @@ def _max_steps(point: Point, duration: float) -> int | None:
     limit: int | None = chart.settings["max_steps"]
     if limit is None or chart.status[place] != Status.OK:
         return limit
-    return None if chart.settings["tol"] is None else max(limit, usual_max_steps(view.system, duration))
+    return (
+        None
+        if chart.settings["tol"] is None
+        else max(limit, usual_max_steps(view.system, duration))
+    )
 
 
 def _time_of_turns(system: System, turns: int, time: float, keywords: dict[str, Any]) -> float:

@@ -89,8 +89,14 @@ void compare_with_kernel(hp_system *system, const hp_code *code, hp_inputs input
     hp_code_prepare(code, inputs.parameters, constants, start, scratch);
     side typed = {&system->graph, inputs}, written = {&k.graph, inputs};
     written.inputs.parameters = constants;
+    /* The kernel holds a clock as its start, and keeps that. */
+    uint64_t unused = 0;
+    for (int i = 0; i < system->shape.variables; i++)
+        start[i] = inputs.state[i] + evaluate(typed, system->rates[i], 0, &unused) * inputs.time;
+    typed.inputs.state = start;
     for (int i = 0; i < system->shape.variables; i++) {
-        compare(typed, system->sides[i], written, k.sides[i]);
+        if (system->roles[i] != HP_ROLE_CLOCK)
+            compare(typed, system->sides[i], written, k.sides[i]);
         compare(typed, entry(system, i, inputs.column), written, k.tangents[i]);
     }
     if (system->shape.variables <= HP_MOST_VARIABLES_WITH_TRACE)

@@ -188,10 +188,16 @@ static void sizes(reader *r) {
     r->linear = cleared(calloc((size_t)linear, sizeof(hp_id)), linear);
     number(r, "#define HP_OPERATIONS ", "\n");
     number(r, "#define HP_TRACE_IS_CONSTANT ", "\n\n");
-    expect(r, "HP_FUNCTION int hp_period_slot(int i) {\n    (void)i;\n");
-    while (!accept(r, "    return -1;\n}\n\n")) {
+}
+
+/* A function that gives a number under `limit` for some variables. */
+static void table(reader *r, const char *name, int limit) {
+    expect(r, "HP_FUNCTION int ");
+    expect(r, name);
+    expect(r, "(int i) {\n    (void)i;\n");
+    while (!accept(r, "    return -1;\n}\n\n") && !accept(r, "    return 0;\n}\n\n")) {
         REQUIRE(number(r, "    if (i == ", ")") < r->variables);
-        REQUIRE(number(r, " return ", ";\n") < r->constants);
+        REQUIRE(number(r, " return ", ";\n") < limit);
     }
 }
 
@@ -213,7 +219,7 @@ static void probes(reader *r, const char *name, hp_id *results, int count) {
     expect(r, name);
     expect(r, "(const lane *c, hp_sum t, const lane *x, lane *f) {\n"
               "    (void)c, (void)t, (void)x, (void)f;\n");
-    body(r, "f", results, 2 * count);
+    body(r, "f", results, count);
 }
 
 void read_kernel(const hp_system *system, const hp_code *code, kernel *result) {
@@ -227,13 +233,21 @@ void read_kernel(const hp_system *system, const hp_code *code, kernel *result) {
     sizes(&r);
     equations(&r, result);
     r.linear.count = 0; /* a probe has no s */
-    probes(&r, "hp_section", result->section, 1);
-    probes(&r, "hp_symbol", result->symbol, 1);
-    probes(&r, "hp_observables", result->observed, system->shape.observed);
+    hp_id magnitudes[HP_MAX_VARIABLES + HP_MAX_OBSERVED];
+    probes(&r, "hp_magnitudes", magnitudes, r.variables);
+    probes(&r, "hp_section", result->section, 2);
+    probes(&r, "hp_symbol", result->symbol, 2);
+    probes(&r, "hp_observables", result->observed, 2 * system->shape.observed);
+    probes(&r, "hp_observed_magnitudes", magnitudes, system->shape.observed);
+    table(&r, "hp_role", HP_ROLES);
+    table(&r, "hp_period_slot", r.constants);
+    table(&r, "hp_rate_slot", r.constants);
+    table(&r, "hp_probes_count_turns", 2);
     REQUIRE(number(&r, "#define HP_CONSTANTS ", "\n") == r.constants);
     REQUIRE(number(&r, "#define HP_OBSERVED ", "\n") == system->shape.observed);
-    number(&r, "#define HP_IS_FORCED ", "\n");
+    number(&r, "#define HP_IS_DRIVEN ", "\n");
     number(&r, "#define HP_SECTION_USES_TIME ", "\n");
+    number(&r, "#define HP_FOLDS ", "\n");
     REQUIRE(*r.at == '\0');
     free(r.locals.nodes);
     free(r.linear.nodes);

@@ -106,8 +106,12 @@ static void interpret(const hp_system *system, hp_inputs inputs) {
     REQUIRE(hp_system_rhs(system, &point, vector, &error) == HP_OK);
     REQUIRE(hp_system_jacobian(system, &point, matrix, &error) == HP_OK);
     REQUIRE(hp_system_start(system, inputs.parameters, vector, &error) == HP_OK);
-    hp_system_linearize_at(system, inputs.parameters, inputs.state, vector, matrix, scratch);
-    hp_system_strobe(system, inputs.parameters, scratch);
+    const hp_model model = {system, inputs.parameters, scratch};
+    hp_model_sides(&model, 0, inputs.state, vector);
+    hp_model_magnitudes(&model, 0, inputs.state, vector);
+    hp_model_jacobian(&model, 0, inputs.state, matrix);
+    hp_model_role_values(&model);
+    hp_model_strobe(&model);
     free(vector);
     free(matrix);
     free(scratch);
