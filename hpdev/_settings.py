@@ -12,7 +12,7 @@ from numpy.typing import DTypeLike
 from ._arguments import not_negative, real_number, whole_number
 from ._choice import Devices
 from ._grid import AxisName, Starts
-from ._pace import pace_of, started_at, step_rate, usual_lengths
+from ._pace import pace_of, started_at, step_rate, time_unit, usual_lengths
 from ._probes import Expression
 from ._system import System
 
@@ -24,6 +24,7 @@ TOLERANCE_WITHOUT_DAMPING = {"float64": 1e-10, "float32": 1e-7}
 SMALLEST_TOLERANCE = {"float64": 1e-15, "float32": 1e-7}
 MOST_STEPS = 2**46  # a pair of float32 numbers still counts this far exactly
 MOST_HITS = 10**7  # and a single one this far
+MOST_USUAL_RUNS = 10**6
 SYSTEMS_DEFAULTS = ("time", "transient", "tail", "tol", "bound", "max_steps")
 FREE_STEPS = 100_000  # an adaptive run has these, beside those that its time earns it
 
@@ -111,7 +112,7 @@ def make_run(
 ) -> Run:
     """An open run has no time unless the user gives one.
 
-    The defaults come from the system and the start as the user gave them, before the sweep has fixed any value.
+    The defaults come from the system and the start as given, before the sweep fixes any value.
     """
     system = started_at(system, common.x0)
     precision = np.dtype(common.dtype).name
@@ -130,6 +131,7 @@ def make_run(
     elif tol is not None and is_open:
         rate = step_rate(system)
     elif tol is not None:
+        _check_unit_of_time(system, duration)
         max_steps = usual_max_steps(system, duration)
     bound = _read_bound(common.bound)
     limit = None if is_open else time
@@ -138,6 +140,16 @@ def make_run(
     return Run(
         limit, transient, tol, dt, precision, bound, max_steps, tail, usual_time, undamped_tol, rate
     )
+
+
+def _check_unit_of_time(system: System, duration: float) -> None:
+    """A length that suits a textbook system would keep a nanosecond laser running for years."""
+    usual = usual_lengths(system)[0]
+    if time_unit(system) < 1 and duration > MOST_USUAL_RUNS * usual:
+        raise ValueError(
+            f"a run of {duration:g} is {duration / usual:.0e} times this system's own of "
+            f"{usual:g}: check the unit of time= and transient=, or give max_steps= to run it"
+        )
 
 
 def usual_max_steps(system: System, duration: float) -> int:

@@ -10,8 +10,7 @@
 enum { HP_STEPS_TO_SEE_DAMPING = 64 };
 
 /* Comes at the end of each segment, in which the vectors and the volume have grown by `totals`.
- * `log_volume` is the sum over all segments, and `is_noted` becomes 1 where it has had an effect.
- */
+ * `log_volume` is the sum over all segments, and `is_noted` becomes 1 where it had an effect. */
 HP_FUNCTION void hp_damping_close_segment(hp_orbit *orbit, lane *log_volume, const lane *totals,
                                           lane *is_noted, mask arrived) {
     if (!HP_FOLLOWS_DAMPING)

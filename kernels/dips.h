@@ -17,6 +17,15 @@ HP_FUNCTION mask hp_has_sunk(const hp_orbit *orbit, int i) {
     return hp_and(hp_all_if(hp_role(i) == HP_ROLE_PLAIN), hp_and(was_up, is_down));
 }
 
+/* A variable that is held (below) stirs those that it drives. This share of their earlier motion
+ * may be owed to that alone. */
+HP_FUNCTION lane hp_dips_stirred_share(const hp_orbit *orbit) {
+    lane depth = HP_ZERO;
+    for (int i = 0; i < HP_VARIABLES; i++)
+        depth = hp_larger(orbit->depth[i], depth);
+    return hp_select(hp_lt(HP_ZERO, depth), HP_COMEBACK * HP_COMEBACK, HP_ZERO);
+}
+
 #if HP_METHOD == HP_METHOD_MAP
 
 enum { HP_ITERATIONS_TO_COME_BACK = 256 };

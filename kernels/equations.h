@@ -41,8 +41,7 @@ HP_OUT_OF_LINE void hp_orbit_jitter(const hp_orbit *orbit, lane *jitter) {
         const lane terms = hp_size_of(orbit, i, orbit->x[i]) + hp_finite_or_zero(h * jitter[i]);
         jitter[i] = margin * HP_EPSILON * terms + HP_TINY;
 #if HP_ADAPTIVE
-        /* Where stability limits the steps, a variable hovers by about the error that is allowed.
-         */
+        /* Where stability limits the steps, a variable hovers by about the error allowed. */
         const lane scale = hp_smaller(orbit->scales.range[i], hp_abs(orbit->x[i]));
         jitter[i] += HP_LITERAL(4.0) * orbit->tolerance * scale;
 #endif

@@ -62,8 +62,7 @@ HP_FUNCTION lane hp_height(const hp_orbit *orbit, const lane *x) {
     return hp_shown(orbit, HP_LEADING, orbit->t, x[HP_LEADING]) - centre;
 }
 
-/* Most steps stay on one side of the saddle. Their extremes are located only to end a word there.
- */
+/* Most steps stay on one side of the saddle. Extremes are located only to end a word there. */
 HP_FUNCTION lane hp_symbol_of_hit(hp_search *search, hp_orbit *orbit, mask may_end) {
     const hp_cubic height = {hp_height(orbit, orbit->span.from), hp_height(orbit, orbit->x),
                              -orbit->span.h * search->whole.start,

@@ -80,8 +80,7 @@ HP_FUNCTION lane hp_heaviside(lane a) {
     return HP_LITERAL(0.5) * hp_sign(a) + HP_LITERAL(0.5);
 }
 
-/* In [0, b), or in (b, 0] for a negative b. The quotient's rounding can put the first try off by b.
- */
+/* In [0, b), or in (b, 0] for a negative b. Rounding can put the first try off by b. */
 HP_FUNCTION lane hp_mod(lane a, lane b) {
     lane rest = a - b * hp_floor(a / b);
     rest = hp_select(hp_lt(rest * hp_sign(b), HP_ZERO), rest + b, rest);

@@ -58,8 +58,7 @@ HP_FUNCTION void hp_runaway_follow(hp_orbit *orbit, int steps) {
         hp_runaway_pass_milestone(orbit, passed);
 }
 
-/* For orbits that no step can move on: those that were in the middle of running away have escaped.
- */
+/* For orbits that no step can move on: those that were running away have escaped. */
 HP_FUNCTION void hp_runaway_end_blow_ups(hp_orbit *orbit, mask stuck) {
     const mask blows_up = hp_and(hp_le(HP_GAIN_OF_BLOW_UP, orbit->runaway.gain),
                                  hp_lt(orbit->runaway.steps, HP_COSTLY_STEPS * hp_splat(8)));

@@ -20,8 +20,7 @@ HP_FUNCTION lane hp_weigh(int row, const hp_vector *slopes, int i) {
 }
 
 /* The compiler would fuse this with the next sum, and multiply-adds are what limits RK4. Doubling
- * is exact, so the bits are the same either way, except with Clang, which then fuses other pairs.
- */
+ * is exact, so the bits are the same either way, except that Clang then fuses other pairs. */
 HP_FUNCTION lane hp_twice(lane a) {
     a *= hp_splat(2);
 #if defined(HP_HAS_SEPARATE_ADDERS) && HP_HAS_FEW_VARIABLES && !defined(__clang__)

@@ -1,8 +1,7 @@
 /* Iterations of a map, for step_fixed.h. */
 
 /* One iteration can collapse a frame, so each is a block. A lone vector has nothing to be kept
- * apart from: it only has to stay in range, and that is checked aside from the chain of iterations.
- */
+ * apart from: it only has to stay in range, which is checked beside the chain of iterations. */
 #ifndef HP_BLOCK_STEPS
 #define HP_BLOCK_STEPS (HP_VECTORS > 1 ? 1 : HP_REAL_BYTES == 8 ? 64 : 16)
 #endif

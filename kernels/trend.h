@@ -9,11 +9,12 @@
 typedef struct {
     hp_vector advance; /* how far the stretch before went, from end to end */
     hp_vector range;   /* the largest extent since the transient */
+    hp_vector peak;    /* the largest extent of all */
 } hp_trend;
 
 HP_FUNCTION void hp_trend_start(hp_trend *trend, lane *fields) {
     HP_EACH_VARIABLE (i)
-        trend->advance[i] = trend->range[i] = HP_ZERO;
+        trend->advance[i] = trend->range[i] = trend->peak[i] = HP_ZERO;
     for (int field = 0; field < HP_TREND_FIELDS; field++)
         fields[field] = HP_ZERO;
 }
@@ -76,11 +77,13 @@ HP_OUT_OF_LINE void hp_trend_close_segment(hp_trend *trend, hp_orbit *orbit, lan
     hp_orbit_jitter(orbit, jitter);
     lane top_growth = HP_ZERO;
     mask drifts = hp_all_if(0);
+    const lane stirred = hp_dips_stirred_share(orbit);
     for (int i = 0; i < HP_VARIABLES; i++) {
         lane *const earlier = &fields[HP_TREND_EXTENTS + i];
         const lane extent = orbit->box.most[i] - orbit->box.least[i];
         const lane advance = hp_difference(orbit, i, orbit->x[i], orbit->box.origin[i]);
-        const mask moves = hp_lt(jitter[i], extent);
+        trend->peak[i] = hp_larger(hp_select(closing, extent, HP_ZERO), trend->peak[i]);
+        const mask moves = hp_lt(jitter[i] + stirred * trend->peak[i], extent);
         growth[i] = hp_select(moves, extent / (*earlier + jitter[i]), HP_ZERO);
         top_growth = hp_larger(growth[i], top_growth);
         /* An orbit that stays in one box cannot cross it twice in the same direction, nor outgrow

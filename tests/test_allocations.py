@@ -78,6 +78,7 @@ ON_THE_HOST = {
     "kneadings": chart(hpdev.kneadings, systems.lorenz, {"r": [28]}, "period", "complexity"),
     "periods": chart(hpdev.periods, HENON, LINE, "period", **SHORT),
     "orbit": chart(hpdev.orbit, HENON, LINE, "states", samples=5, observe={"r": "x*y"}, **SHORT),
+    "defaults": lambda _: hpdev.periods(hpdev.ODE(FORCED), strobe="2*pi").settings["time"],
     "threads": call(hpdev.matmul, *random_array((2, 300, 300))),
     "converted": call(hpdev.matmul, SQUARE.astype(">f4"), SQUARE.astype("i2")),
     "overlap": lambda device: hpdev.gemm(c := SQUARE.copy(), c, c, beta=2, device=device),

@@ -247,9 +247,10 @@ def test_a_run_notices_that_its_head_is_damaged(tmp_path):
     _sweep.watcher.reset(token)
 
 
-def test_format_1_still_opens_and_goes_on(tmp_path):
+@pytest.mark.parametrize("version", [1, 2])
+def test_each_format_opens_and_goes_on(version, tmp_path):
     """x' = a*x has the exponent log(a). The folder has the first and the last of three tiles."""
-    folder = shutil.copytree(TESTS / "data" / "checkpoint-format-1", tmp_path / "old")
+    folder = shutil.copytree(TESTS / "data" / f"checkpoint-format-{version}", tmp_path / "old")
     old, rates = hpdev.load(folder), np.arange(1, 41) / 32
     assert pending(old).tolist() == [False] * 16 + [True] * 16 + [False] * 8
     system = hpdev.Map("x' = a*x; a = 1; x(0) = 0")

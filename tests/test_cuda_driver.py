@@ -435,7 +435,9 @@ def test_a_second_process_compiles_nothing(tmp_path):
 def device_of_chart(points, time):
     """Every orbit escapes at once, so the work is large only on paper."""
     sweep = {"a": np.linspace(50, 60, points)}
-    return hpdev.lyapunov(systems.henon, sweep, time=time, device="auto").settings["device"]
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", hpdev.FailedChartWarning)
+        return hpdev.lyapunov(systems.henon, sweep, time=time, device="auto").settings["device"]
 
 
 @forked(CUDA_STAND_IN_DEVICES="90:1024,90:4096,70:8192")

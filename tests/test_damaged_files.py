@@ -174,7 +174,7 @@ def with_each_field_wrong(value):
 @pytest.mark.parametrize("name", ["angles", "kneadings", "lyapunov", "orbit", "periods"])
 def test_a_wrong_field_is_refused_or_leaves_a_chart_that_works(name, tmp_path, monkeypatch):
     monkeypatch.setattr(_core, "create_job", lambda *_: pytest.fail("load has compiled"))
-    entries, path = entries_of(DATA / f"{name}-format-2.npz"), tmp_path / "c.npz"
+    entries, path = entries_of(DATA / f"{name}-format-3.npz"), tmp_path / "c.npz"
     for header in with_each_field_wrong(json.loads(str(entries["hpdev"]))):
         np.savez(path, **entries | {"hpdev": json.dumps(header)})
         if loaded := load_or_none(path):

@@ -502,3 +502,12 @@ def test_a_warning_shows_in_place(explore):
     part(explorer, "equations").value = "x' = -a*x + sign(x); a = 1"
     explorer.wait()
     assert "can make this flow jump" in part(explorer, "warning").value
+
+
+def test_a_failed_chart_explains_itself_until_the_view_has_answers(explore):
+    explorer = explore(systems.henon, {"a": np.linspace(5, 6, 9), "b": PLANE["b"]})
+    explorer.wait()
+    assert "all are ESCAPED. The orbit runs away" in part(explorer, "warning").value
+    move(explorer, [1, 1.4], [0.1, 0.3])
+    explorer.wait()
+    assert "ESCAPED" not in part(explorer, "warning").value

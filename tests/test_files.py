@@ -76,13 +76,16 @@ def test_round_trip_of_other_kinds(tmp_path, kind, system, sweep, options):
             assert_array_equal(getattr(other, field), getattr(chart, field), strict=True)
 
 
-def test_files_of_format_2_open():
+@pytest.mark.parametrize("version", [2, 3])
+def test_files_of_each_kind_open(version):
     spectra, angles, words, periods, orbit = (
-        hpdev.load(DATA / f"{kind}-format-2.npz") for kind in ["lyapunov", *PUBLIC_ARRAYS]
+        hpdev.load(DATA / f"{kind}-format-{version}.npz") for kind in ["lyapunov", *PUBLIC_ARRAYS]
     )
     assert_allclose(spectra.exponents[:, 0], np.log([0.5, 0.4]))
     assert_allclose(spectra.observed["x"].mean, [0.6, 4.2 / 6.4])
     assert spectra.settings["inherit"] == "r"
+    assert_array_equal(spectra.regime, Regime.PERIODIC)
+    assert_array_equal(spectra.dimension, 0)
     assert_allclose(angles.angle, np.pi / 4)
     assert_array_equal(angles.histogram, [0, 1, 0])
     assert angles.pseudohyperbolic(0.5)

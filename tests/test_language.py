@@ -130,6 +130,12 @@ def test_numbers_are_rounded_correctly(number):
     assert value_of(number) == float(number)
 
 
+def mod_below_its_divisor(x, y):
+    """NumPy rounds mod(-1e-20, 1) to 1, which is 0 on the circle."""
+    rest = np.mod(x, y)
+    return np.where((rest == y) & np.isfinite(y), 0, rest)
+
+
 @pytest.mark.parametrize(
     ("expression", "reference"),
     [
@@ -137,7 +143,7 @@ def test_numbers_are_rounded_correctly(number):
         ("sign(x)", lambda x, y: np.sign(x)),
         ("heaviside(x)", lambda x, y: np.heaviside(x, 0.5)),
         ("floor(x)", lambda x, y: np.floor(x)),
-        ("mod(x, y)", np.mod),
+        ("mod(x, y)", mod_below_its_divisor),
         ("min(x, y)", np.minimum),
         ("max(x, y)", np.maximum),
         ("where(x < y, 1, 2)", lambda x, y: np.where(x < y, 1, 2)),

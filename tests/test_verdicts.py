@@ -1,5 +1,7 @@
 """A regime is right or UNDEFINED, and the other results agree with it."""
 
+import warnings
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
@@ -87,14 +89,15 @@ def test_a_slow_system_spikes(device, text):
     assert periods(ODE(text), device=device).period > 0
 
 
-@pytest.mark.filterwarnings("ignore::hpdev.FailedChartWarning")
 @pytest.mark.parametrize("time", [20, 50, 100, 300])
 def test_a_run_inside_one_pause_is_not_at_rest(time):
     burster = ODE(
         "x' = y - x^3 + 3*x^2 - z + 1.5; y' = 1 - 5*x^2 - y; z' = 0.001*(4*(x + 1.6) - z)"
     )
     options = {"sweep": {"z": np.linspace(1.5, 4, 32)}, "time": time, "transient": 20}
-    assert (lyapunov(burster, **options).regime != Regime.EQUILIBRIUM).all()
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", FailedChartWarning)
+        assert (lyapunov(burster, **options).regime != Regime.EQUILIBRIUM).all()
     assert (periods(burster, **options).period != -1).all()
 
 

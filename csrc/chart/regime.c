@@ -43,8 +43,7 @@ static bool has_ended(const hp_exponent *exponent) {
 }
 
 /* Without friction there is no attractor for chaos to end on. It only clings to a torus for a
- * while.
- */
+ * while. */
 static bool keeps_volumes(const hp_evidence *evidence) {
     double sum = 0;
     for (int k = 0; k < evidence->count; k++)

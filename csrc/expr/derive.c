@@ -96,8 +96,7 @@ void hp_derive_in_time(hp_graph *graph, const hp_id *roots, int count, const hp_
     derive(graph, roots, count, (direction){.sides = sides}, derivatives);
 }
 
-/* Stands for a magnitude that is the node's own size. Most are, and need no node until a sum does.
- */
+/* Stands for a magnitude that is the node's own size. Most are, and need no node of their own. */
 enum { OWN_SIZE = -1 };
 
 static hp_id magnitude_of(hp_graph *graph, hp_id id, const hp_id *known) {

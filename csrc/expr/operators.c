@@ -42,8 +42,8 @@ static double modulo(double a, double b) {
         return copysign(0, b);
     if ((rest < 0) == (b < 0))
         return rest;
-    return rest + b == b && isfinite(b) ? copysign(0, b)
-                                        : rest + b; /* the sum may round to b itself */
+    const bool rounds_to_b = rest + b == b && isfinite(b);
+    return rounds_to_b ? copysign(0, b) : rest + b;
 }
 
 /* Slopes */

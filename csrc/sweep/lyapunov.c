@@ -4,8 +4,7 @@
 #include "sweep/spectrum.h"
 
 enum { COUNT }; /* the option */
-/* The results. MOTION is an hp_motion and REGIME an hp_regime, each in an int8; UNDAMPED is a bool.
- */
+/* The results. MOTION (hp_motion) and REGIME (hp_regime) are int8, and UNDAMPED is a bool. */
 enum { EXPONENTS, ERRORS, MOTION, REGIME, DIMENSION, UNDAMPED };
 
 /* A flow's exponents add up to the mean trace of its Jacobian, so a full spectrum needs one tangent

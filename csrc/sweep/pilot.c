@@ -21,8 +21,7 @@ static const double settling_per_rate = 5;
 /* A system for which the interpreter would take longer keeps the usual settings. */
 enum { MOST_JACOBIAN_OPERATIONS = 8000000, FEWEST_STEPS = 64 };
 
-/* The next of 1, 2, 5, 10, 20, ..., so that a small change of a parameter seldom changes a default.
- */
+/* The next of 1, 2, 5, 10, 20, ..., so that a parameter's last digits seldom change a default. */
 static double round_up(double value) {
     const int power = (int)floor(log10(value));
     const double unit = pow(10, abs(power)), leading = power < 0 ? value * unit : value / unit;
