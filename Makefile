@@ -34,6 +34,7 @@ bench: .venv/extra-bench
 	$(BIN)/python benchmarks/elimination.py
 	$(BIN)/python benchmarks/charts.py
 	$(BIN)/python benchmarks/precision.py
+	$(BIN)/python benchmarks/verdicts.py
 	$(BIN)/python benchmarks/toolkit.py
 	$(BIN)/python benchmarks/long_runs.py
 	$(BIN)/python benchmarks/opencl.py
