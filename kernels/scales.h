@@ -11,6 +11,7 @@
 #define HP_SIZES_IN_PASSAGE HP_LITERAL(64.0)
 #define HP_DEEP_DIP HP_LITERAL(0x1p-16)
 #define HP_STEP_FADING HP_LITERAL(0.9375) /* of the usual step, with each step */
+#define HP_SHORT_STEP HP_LITERAL(0.125) /* times the usual step */
 
 HP_FUNCTION void hp_scales_start(hp_orbit *orbit) {
     hp_box_clear(&orbit->scales.window, orbit);
@@ -66,14 +67,18 @@ HP_FUNCTION lane hp_error_allowed(const hp_orbit *orbit, int i, lane h) {
     return orbit->tolerance * scale + (h * scales->noise[i] + rounding);
 }
 
-/* A second opinion, for a step to this value that the first would reject. A variable that sets off
- * from rest or from zero has no scale but the step's own movement. That shrinks with the step, and
- * no step could pass a jump there. So the movement is taken over an eighth of a usual step. */
+HP_FUNCTION mask hp_is_short_step(const hp_orbit *orbit, lane h) {
+    return hp_lt(h, HP_SHORT_STEP * orbit->scales.usual_step);
+}
+
+/* A second opinion, for a short step to this value that the first would reject. A variable that
+ * sets off from rest or from zero has no scale but the step's own movement. That shrinks with the
+ * step, and no step could pass a jump there. So the movement is taken over HP_SHORT_STEP. */
 HP_FUNCTION lane hp_error_allowed_at_most(const hp_orbit *orbit, int i, lane h, lane value) {
     const lane moved = hp_abs(value - orbit->x[i]);
     const lane known =
         hp_smaller(hp_size_of(orbit, i, orbit->x[i]), hp_recent_range(&orbit->scales, i));
-    const lane stretch = hp_larger(HP_LITERAL(0.125) * orbit->scales.usual_step / h, HP_ONE);
+    const lane stretch = HP_SHORT_STEP * orbit->scales.usual_step / h;
     const lane scale = hp_select(hp_lt(known, moved + moved), stretch * moved, moved);
     return hp_larger(orbit->tolerance * scale, hp_error_allowed(orbit, i, h));
 }

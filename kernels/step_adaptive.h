@@ -47,7 +47,8 @@ HP_FUNCTION hp_error_norm hp_orbit_try(hp_orbit *orbit, hp_workspace *work, lane
         const lane scaled = error[i] * (unit / hp_error_allowed(orbit, i, h));
         hp_error_include(&norm, scaled * scaled);
     }
-    const mask fails = hp_unless(hp_orbit_running(orbit), hp_le(norm.total, HP_ONE));
+    const mask fails = hp_unless(hp_and(hp_orbit_running(orbit), hp_is_short_step(orbit, h)),
+                                 hp_le(norm.total, HP_ONE));
     if (HP_RARELY(hp_any(fails))) {
         hp_error_norm second = {HP_ZERO, HP_ZERO};
         HP_EACH_VARIABLE (i) {
