@@ -21,6 +21,7 @@
 #define HP_CLOSURE_SHARE HP_LITERAL(2e-4)
 #define HP_MOST_RETURNS HP_LITERAL(32.0)
 #endif
+#define HP_PHASE_SHARE HP_LITERAL(0.01) /* the same for a forcing, of its swing */
 
 HP_FUNCTION int hp_closure_is_open(const hp_orbit *orbit) {
     return orbit->closure.is_open != 0;
@@ -40,9 +41,9 @@ HP_FUNCTION void hp_closure_start(hp_orbit *orbit) {
     hp_closure *const closure = &orbit->closure;
     HP_EACH_VARIABLE (i) {
         closure->anchor[i] = closure->anchor_slope[i] = closure->weight[i] = HP_ZERO;
-        closure->offset[i] = closure->slope[i] = closure->top_slope[i] = HP_ZERO;
+        closure->offset[i] = closure->slope[i] = HP_ZERO;
     }
-    closure->t = orbit->t;
+    closure->t = closure->anchor_t = orbit->t;
     closure->returns = closure->closures = HP_ZERO;
     closure->longest_step = HP_LARGEST;
     hp_closure_set_watching(closure, hp_all_if(0));
@@ -59,29 +60,54 @@ HP_OUT_OF_LINE void hp_closure_open(hp_orbit *orbit, mask chosen, const lane *ra
         closure->weight[i] =
             hp_select(chosen, hp_must_return(i) ? weight : HP_ZERO, closure->weight[i]);
         closure->offset[i] = hp_select(chosen, HP_ZERO, closure->offset[i]);
-        closure->top_slope[i] = hp_select(chosen, HP_ZERO, closure->top_slope[i]);
         slope[i] *= closure->weight[i];
     }
     hp_copy_where(chosen, closure->anchor, orbit->x);
     hp_copy_where(chosen, closure->anchor_slope, slope);
     hp_copy_where(chosen, closure->slope, slope);
     closure->t = hp_select_sum(chosen, orbit->t, closure->t);
+    closure->anchor_t = hp_select_sum(chosen, orbit->t, closure->anchor_t);
     hp_closure_set_watching(closure, hp_or(closure->watching, chosen));
 }
 
-/* How far a flow was from the anchor at the share u of its last step, of length h. Under a forcing,
- * it must also move there as it did before. */
+/* How far a flow was from the anchor at the share u of its last step, of length h. */
 HP_FUNCTION lane hp_flow_distance(const hp_closure *closure, const lane *offset, const lane *slope,
                                   lane h, lane u) {
     lane distance = HP_ZERO;
     for (int i = 0; i < HP_VARIABLES; i++) {
         const hp_cubic path = {closure->offset[i], offset[i], h * closure->slope[i], h * slope[i]};
         distance = hp_max(hp_abs(hp_cubic_at(path, u)), distance);
-        const lane swerve = hp_abs(hp_cubic_slope_at(path, u) - h * closure->anchor_slope[i]);
-        const lane allowed = HP_LITERAL(10.0) * HP_CLOSURE_SHARE * h * closure->top_slope[i];
-        if (HP_IS_DRIVEN)
-            distance = hp_max(swerve / (allowed + HP_ONE), distance);
     }
+    return distance;
+}
+
+/* How far a forcing is, at time t, from its phase at the anchor. A neuron's spikes look alike at
+ * any phase, so the state does not show that. The right side at the anchor is compared at several
+ * delays after both times, in proportion to how much it varies. */
+HP_OUT_OF_LINE lane hp_forcing_distance(hp_orbit *orbit, hp_sum t) {
+    enum { DELAYS = 4 };
+    const hp_closure *const closure = &orbit->closure;
+    const lane delay = HP_LITERAL(0.2917961) * hp_between(closure->anchor_t, t);
+    hp_vector first, then, now, miss, swing;
+    hp_rhs_at(orbit, closure->anchor_t, closure->anchor, first);
+    hp_magnitudes_at(orbit, closure->anchor_t, closure->anchor, swing);
+    for (int i = 0; i < HP_VARIABLES; i++) {
+        miss[i] = HP_ZERO;
+        swing[i] = hp_sqrt(HP_EPSILON) * swing[i] + HP_TINY;
+    }
+    HP_NO_UNROLL
+    for (int k = 0; k < DELAYS; k++) {
+        const lane later = hp_splat((real)k) * delay;
+        hp_rhs_at(orbit, hp_add(closure->anchor_t, later), closure->anchor, then);
+        hp_rhs_at(orbit, hp_add(t, later), closure->anchor, now);
+        for (int i = 0; i < HP_VARIABLES; i++) {
+            miss[i] = hp_larger(hp_abs(now[i] - then[i]), miss[i]);
+            swing[i] = hp_larger(hp_abs(then[i] - first[i]), swing[i]);
+        }
+    }
+    lane distance = HP_ZERO;
+    for (int i = 0; i < HP_VARIABLES; i++)
+        distance = hp_larger(miss[i] / (HP_PHASE_SHARE * swing[i]), distance);
     return distance;
 }
 
@@ -99,16 +125,17 @@ HP_FUNCTION mask hp_flow_returns(hp_orbit *orbit, hp_sum t, const lane *offset, 
     const lane h = hp_between(closure->t, t), *const normal = closure->anchor_slope;
     hp_vector slope;
     hp_rhs_at(orbit, t, orbit->x, slope);
-    HP_EACH_VARIABLE (i) {
+    HP_EACH_VARIABLE (i)
         slope[i] *= closure->weight[i];
-        closure->top_slope[i] = hp_larger(hp_abs(slope[i]), closure->top_slope[i]);
-    }
     hp_cubic height = {hp_dot(normal, closure->offset), hp_dot(normal, offset), HP_ZERO, HP_ZERO};
     const mask returns = hp_and(hp_lt(height.start, HP_ZERO), hp_le(HP_ZERO, height.end));
     if (hp_any(hp_and(closure->watching, returns))) {
         height.start_slope = h * hp_dot(normal, closure->slope);
         height.end_slope = h * hp_dot(normal, slope);
-        *distance = hp_flow_distance(closure, offset, slope, h, hp_cubic_zero(height));
+        const lane u = hp_cubic_zero(height);
+        *distance = hp_flow_distance(closure, offset, slope, h, u);
+        if (HP_IS_DRIVEN)
+            *distance = hp_max(hp_forcing_distance(orbit, hp_add(closure->t, u * h)), *distance);
     }
     if (HP_ADAPTIVE)
         hp_closure_approach(orbit, height.end, hp_dot(normal, slope));

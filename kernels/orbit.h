@@ -111,9 +111,9 @@ typedef struct {
 typedef struct {
     mask watching;
     hp_long is_open; /* whether any orbit is watched */
-    hp_vector anchor, weight, anchor_slope, top_slope;
+    hp_vector anchor, weight, anchor_slope;
     hp_vector offset, slope; /* after the step before, which ended at t */
-    hp_sum t;
+    hp_sum t, anchor_t;
     lane returns, closures;
     lane longest_step;
 } hp_closure;

@@ -54,11 +54,14 @@ HP_FUNCTION mask hp_rest_is_quiet(const hp_rest *rest) {
     return hp_le(hp_splat(HP_STEPS_TO_QUIET), rest->steps);
 }
 
-/* Steps alone would not tell it from a stiff flow's creep. A forcing may always start it again. */
+/* Steps alone would not tell it from a stiff flow's creep, and where the right side is exactly 0
+ * they grow without end, and are few. A forcing may always start it again. */
 HP_FUNCTION mask hp_rest_is_final(const hp_rest *rest, const hp_orbit *orbit) {
     const lane *const settings = orbit->input.settings;
     const lane horizon = hp_smaller(settings[HP_IN_DURATION], settings[HP_IN_PATIENCE]);
-    const mask has_lasted = hp_and(hp_le(hp_splat(HP_STEPS_TO_REST), rest->steps),
-                                   hp_le(HP_LITERAL(0.01) * horizon, orbit->t.high - rest->since));
+    const lane share = hp_select(hp_le(hp_splat(HP_STEPS_TO_REST), rest->steps), HP_LITERAL(0.01),
+                                 HP_LITERAL(0.5));
+    const mask has_lasted =
+        hp_and(hp_rest_is_quiet(rest), hp_le(share * horizon, orbit->t.high - rest->since));
     return hp_and(hp_all_if(!HP_IS_DRIVEN), has_lasted);
 }

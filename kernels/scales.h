@@ -11,7 +11,7 @@
 #define HP_SIZES_IN_PASSAGE HP_LITERAL(64.0)
 #define HP_DEEP_DIP HP_LITERAL(0x1p-16)
 #define HP_STEP_FADING HP_LITERAL(0.9375) /* of the usual step, with each step */
-#define HP_SHORT_STEP HP_LITERAL(0.125) /* times the usual step */
+#define HP_SHORT_STEP HP_LITERAL(0.125)   /* times the usual step */
 
 HP_FUNCTION void hp_scales_start(hp_orbit *orbit) {
     hp_box_clear(&orbit->scales.window, orbit);

@@ -32,6 +32,13 @@ def test_lorenz_words(device):
     assert chart.symbols.dtype == np.int8
 
 
+def test_every_orbit_that_comes_to_rest_repeats_its_symbol(device):
+    """Some land exactly on the equilibrium, where nothing limits their steps."""
+    chart = kneadings(systems.lorenz, {"r": np.linspace(1.1, 13, 400)}, device=device)
+    assert_array_equal(chart.status, Status.OK)
+    assert_array_equal(chart.symbols, 1)
+
+
 def test_shimizu_morioka_word_and_its_mirror_image():
     chart = kneadings(systems.shimizu_morioka, length=20)
     assert words(chart) == [SHIMIZU_MORIOKA]

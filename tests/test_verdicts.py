@@ -247,3 +247,21 @@ def test_against_runs_fifty_times_longer(name):
     is_wrong = (chart.regime >= Regime.CHAOTIC) != (long.regime >= Regime.CHAOTIC)
     assert (is_wrong & is_decided).mean() <= 0.005
     assert (both_ok & (chart.regime == Regime.UNDEFINED)).mean() <= 0.03
+
+
+def test_a_forced_relaxation_cycle_closes_only_in_phase_with_its_forcing(device):
+    """Its spikes look alike at any phase. Unforced it has a period of 19.08, and a weak forcing
+    locks that only near a simple ratio, which these frequencies avoid."""
+    system = ODE("x'' = 10*(1 - x^2)*x' - x + f*cos(w*t); f = 0.001; w = 1")
+    ratios = np.arange(1, 9) + (np.sqrt(5) - 1) / 2
+    chart = lyapunov(system, {"f": [0, 0.001], "w": ratios * 2 * np.pi / 19.078}, device=device)
+    assert_array_equal(chart.regime, [[Regime.PERIODIC] * 8, [Regime.QUASIPERIODIC] * 8])
+
+
+def test_a_rest_that_no_number_represents():
+    """A Josephson junction below its critical current, at sin(phi) = I/Ic and V = 0."""
+    junction = ODE("phi' = 3.04e15*V; V' = (I - V/4 - 1e-4*sin(phi))/1e-12; I = 0; V(0) = 0")
+    currents = np.linspace(0, 5e-5, 200)
+    chart = lyapunov(junction, {"I": currents})
+    assert_array_equal(chart.regime, Regime.EQUILIBRIUM)
+    assert_allclose(chart.final[:, 0], np.arcsin(currents / 1e-4), atol=1e-9)

@@ -7,6 +7,7 @@
 static const double neutral_share = 1e-10;
 /* Newton's method has converged once it has cut each component of the residual by this. */
 static const double newton_gain = 1e-12;
+static const double root_share = 4 * DBL_EPSILON; /* of the terms that make up a residual */
 enum { MOST_NEWTON_ROUNDS = 50, VECTORS = 6 };
 
 size_t hp_linearisation_count(const hp_system *system) {
@@ -68,6 +69,15 @@ static double neutral_margin(const hp_linearisation *at) {
     return rate == 0 ? DBL_MIN / DBL_EPSILON : neutral_share * rate;
 }
 
+/* No step can remove a residual that is mere rounding, and the attempt would stir the others. */
+static void drop_rounding(const hp_linearisation *at, const double *x) {
+    double *magnitudes = at->spare[0];
+    hp_model_magnitudes(&at->model, at->t, x, magnitudes);
+    for (size_t i = 0; i < at->jacobian.n; i++)
+        if (fabs(at->residual[i]) <= root_share * magnitudes[i] && isfinite(magnitudes[i]))
+            at->residual[i] = 0;
+}
+
 /* The margin keeps the step finite along a line of equilibria. */
 static bool take_newton_step(const hp_linearisation *at, double *x, double *slack) {
     const hp_dense *a = &at->jacobian;
@@ -96,8 +106,9 @@ bool hp_find_root(const hp_linearisation *at, double *x, double *slack) {
     for (size_t i = 0; i < at->jacobian.n; i++)
         slack[i] = 0;
     for (int round = 0; round < MOST_NEWTON_ROUNDS; round++) {
-        if (hp_is_root(at, x, 4 * DBL_EPSILON, slack))
+        if (hp_is_root(at, x, root_share, slack))
             return true;
+        drop_rounding(at, x);
         if (!take_newton_step(at, x, slack))
             return false;
     }
