@@ -139,7 +139,7 @@ def periods(
     takes_maxima = hits == Probes() and not system._is_map
     own = Analysis(
         {"max_period": max_period, "match": match, "section": hits.section, "strobe": hits.strobe},
-        [max_period, *([0, _usual_match(run)] if match is None else [match, 0])],
+        [max_period, *([0, _usual_match(run)] if match is None else [match, 0]), takes_maxima],
         probes=Probes(section=maxima_of_leading_variable(system)) if takes_maxima else hits,
     )
     return compute(PeriodChart, grid, run, common, own)

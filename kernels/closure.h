@@ -13,13 +13,14 @@
 
 #else
 
-/* How near is back, as a share of each variable's range, unless the tolerance is loose. */
+/* How near is back, as a share of each variable's range, unless the tolerance is loose; and how
+ * many returns each closure may take. */
 #if HP_METHOD == HP_METHOD_MAP
 #define HP_CLOSURE_SHARE HP_LITERAL(1e-7)
 #define HP_MOST_RETURNS HP_LITERAL(256.0)
 #else
 #define HP_CLOSURE_SHARE HP_LITERAL(2e-4)
-#define HP_MOST_RETURNS HP_LITERAL(32.0)
+#define HP_MOST_RETURNS HP_LITERAL(64.0)
 #endif
 #define HP_PHASE_SHARE HP_LITERAL(0.01) /* the same for a forcing, of its swing */
 
@@ -161,9 +162,10 @@ HP_OUT_OF_LINE void hp_closure_follow(hp_orbit *orbit, hp_sum t) {
     returns = hp_and(watching, returns);
     closure->returns += hp_one_where(returns);
     closure->closures += hp_one_where(hp_and(returns, hp_le(distance, HP_ONE)));
-    const mask is_unsure = hp_and(hp_lt(closure->closures, hp_splat(HP_ENOUGH_CLOSURES)),
-                                  hp_lt(closure->returns, HP_MOST_RETURNS));
-    hp_closure_set_watching(closure, hp_and(watching, is_unsure));
+    const mask is_overdue = hp_le(HP_MOST_RETURNS * (closure->closures + HP_ONE), closure->returns);
+    hp_set_where(is_overdue, &closure->closures, HP_ZERO); /* those so far were chance */
+    const mask is_unsure = hp_lt(closure->closures, hp_splat(HP_ENOUGH_CLOSURES));
+    hp_closure_set_watching(closure, hp_unless(hp_and(watching, is_unsure), is_overdue));
 }
 
 #endif

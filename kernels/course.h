@@ -104,6 +104,7 @@ HP_FUNCTION void hp_orbit_start(hp_orbit *orbit) {
     orbit->step = orbit->input.settings[HP_IN_STEP];
     orbit->tolerance = orbit->input.settings[HP_IN_TOLERANCE];
     orbit->volume = HP_ONE;
+    orbit->takes_turns = hp_all_if(0);
     orbit->steps_taken = orbit->effort_left = 0;
     if (hp_any(hp_orbit_settle(orbit)))
         hp_orbit_end_strays(orbit);

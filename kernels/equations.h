@@ -32,9 +32,10 @@ HP_FUNCTION lane hp_finite_or_zero(lane a) {
 }
 
 /* How far each variable may jitter from errors alone, when the orbit stands still or repeats.
- * The errors of many steps add up before the dynamics damps them, hence the margin. */
+ * The errors of many steps add up before the dynamics damps them, hence the margin. float32 has
+ * fewer digits to spare for it. */
 HP_OUT_OF_LINE void hp_orbit_jitter(const hp_orbit *orbit, lane *jitter) {
-    const lane margin = HP_LITERAL(256.0);
+    const lane margin = hp_splat(HP_REAL_BYTES == 8 ? 256 : 16);
     const lane h = hp_smaller(orbit->step, orbit->input.settings[HP_IN_BATCH]);
     hp_magnitudes_at(orbit, orbit->t, orbit->x, jitter);
     for (int i = 0; i < HP_VARIABLES; i++) {

@@ -15,6 +15,7 @@ typedef struct {
     lane value, rate;                 /* at the orbit's state */
     lane earlier_value, earlier_step; /* of the step that led there, or 0 */
     lane heeded_value;                /* when the orbit was last not quiet */
+    lane noise;                       /* of the section, when that was last in doubt */
     lane last_hit;
     hp_rest rest;
 } hp_watch;
@@ -30,11 +31,22 @@ typedef struct {
     int parts_tried;
 } hp_search;
 
+/* Replaces the reading of the section -x' by that of sin(x), which rises through 0 once a turn. */
+HP_OUT_OF_LINE void hp_read_turns(const hp_orbit *orbit, lane angle, lane *reading) {
+    const lane frequency = HP_LITERAL(6.283185307179586) / hp_period_of(orbit, HP_LEADING);
+    lane cosine;
+    const lane sine = hp_sincos(frequency * angle, &cosine);
+    hp_set_where(orbit->takes_turns, &reading[1], -frequency * cosine * reading[0]);
+    hp_set_where(orbit->takes_turns, &reading[0], sine);
+}
+
 HP_FUNCTION hp_knot hp_knot_of(const hp_orbit *orbit, lane offset, const lane *x, lane turns) {
     lane reading[2];
     hp_vector state;
     hp_state_for_probes(orbit, x, state);
     hp_section(orbit->input.constants, hp_soon_after(orbit->span.t, offset), state, reading);
+    if (HP_TAKES_TURNS && hp_any(orbit->takes_turns))
+        hp_read_turns(orbit, x[HP_LEADING], reading);
     const hp_knot knot = {offset, reading[0], hp_usable_rate(reading[1]), turns};
     return knot;
 }
@@ -57,15 +69,38 @@ HP_FUNCTION hp_cubic hp_cubic_between(hp_knot left, hp_knot right) {
     return cubic;
 }
 
-HP_FUNCTION void hp_watch_start(hp_watch *watch, const hp_orbit *orbit) {
-    const hp_knot start = hp_knot_of(orbit, HP_ZERO, orbit->x, HP_ZERO);
+/* At the start, and when the section changes. */
+HP_FUNCTION void hp_watch_take_up_section(hp_watch *watch, const hp_orbit *orbit, mask chosen) {
+    const hp_knot now = hp_knot_of(orbit, orbit->span.h, orbit->x, HP_ZERO);
     /* A start on the section is on the side that it heads for. */
-    watch->value =
-        hp_select(hp_eq(start.value, HP_ZERO), hp_sign(start.rate) * HP_TINY, start.value);
-    watch->heeded_value = watch->value;
-    watch->rate = start.rate;
+    const lane value = hp_select(hp_eq(now.value, HP_ZERO), hp_sign(now.rate) * HP_TINY, now.value);
+    hp_set_where(chosen, &watch->value, value);
+    hp_set_where(chosen, &watch->heeded_value, value);
+    hp_set_where(chosen, &watch->rate, now.rate);
+    hp_set_where(chosen, &watch->earlier_step, HP_ZERO);
+    hp_set_where(chosen, &watch->noise, HP_ZERO);
+}
+
+HP_FUNCTION void hp_watch_start(hp_watch *watch, const hp_orbit *orbit) {
+    watch->value = watch->heeded_value = watch->rate = watch->noise = HP_ZERO;
     watch->earlier_value = watch->earlier_step = watch->last_hit = HP_ZERO;
+    hp_watch_take_up_section(watch, orbit, hp_all_if(1));
     hp_rest_start(&watch->rest, orbit);
+}
+
+/* How far the section, which reads `value`, moves with the state's jitter. Where its own variables
+ * rest while others still move, it shows nothing else. The weights keep the terms from cancelling.
+ */
+HP_OUT_OF_LINE lane hp_section_noise(const hp_orbit *orbit, lane value) {
+    hp_vector x;
+    hp_orbit_jitter(orbit, x);
+    for (int i = 0; i < HP_VARIABLES; i++)
+        x[i] = orbit->x[i] + x[i] * hp_splat((real)(i % 2 ? -2 : 3) / (real)(3 + i % 7));
+    return hp_finite_or_zero(hp_abs(hp_knot_of(orbit, orbit->span.h, x, HP_ZERO).value - value));
+}
+
+HP_FUNCTION mask hp_is_noise(const hp_watch *watch, hp_cubic cubic) {
+    return hp_lt(hp_larger(hp_abs(cubic.start), hp_abs(cubic.end)), watch->noise);
 }
 
 /* What the cubic misses at the start of the step before tells what it misses inside this one. The
@@ -76,13 +111,18 @@ HP_FUNCTION void hp_watch_limit_step(hp_watch *watch, hp_orbit *orbit, mask take
     const lane size = hp_larger(hp_abs(cubic.start), hp_abs(cubic.end)) +
                       HP_LITERAL(0.25) * hp_abs(cubic.start_slope);
     const lane allowed = HP_LITERAL(0.16) * lever * lever * size;
-    const mask near_limit =
+    mask near_limit =
         hp_and(hp_and(taken, hp_lt(HP_ZERO, back)), hp_lt(allowed, hp_splat(16) * miss));
     watch->earlier_value = hp_select(taken, cubic.start, watch->earlier_value);
     watch->earlier_step = hp_select(taken, h, watch->earlier_step);
-    if (!HP_RARELY(hp_any(near_limit)))
+    const mask seems_noise = hp_and(taken, hp_le(hp_abs(cubic.end), watch->noise));
+    if (!HP_RARELY(hp_any(hp_or(near_limit, seems_noise))))
         return;
-    /* No step is short enough for the noise of a state that stands still. */
+    const mask in_doubt = hp_or(hp_and(near_limit, hp_lt(allowed, miss)), seems_noise);
+    if (hp_any(in_doubt))
+        hp_set_where(in_doubt, &watch->noise, hp_section_noise(orbit, cubic.end));
+    /* No step is short enough for noise, or for a state that stands still. */
+    near_limit = hp_unless(near_limit, hp_is_noise(watch, cubic));
     const mask shrinks = hp_and(hp_lt(allowed, miss), hp_eq(watch->rest.steps, HP_ZERO));
     const lane longest =
         hp_larger(hp_select(shrinks, HP_LITERAL(0.5) * h, h), HP_LITERAL(0.25) * orbit->step);
@@ -120,7 +160,8 @@ HP_FUNCTION void hp_search_start(hp_search *search, hp_watch *watch, hp_orbit *o
         hp_watch_limit_step(watch, orbit, taken, search->whole);
 
     /* An orbit that crept across while it was quiet has its hit now, which is within the box. */
-    const mask heeded = hp_unless(taken, hp_rest_is_quiet(&watch->rest));
+    const mask heeded =
+        hp_unless(taken, hp_or(hp_rest_is_quiet(&watch->rest), hp_is_noise(watch, search->whole)));
     const mask crept = hp_differ(hp_lt(watch->heeded_value, HP_ZERO), hp_lt(start.value, HP_ZERO));
     start.value = hp_select(crept, watch->heeded_value, start.value);
     watch->heeded_value = hp_select(heeded, end.value, watch->heeded_value);

@@ -164,6 +164,7 @@ typedef struct {
 
     hp_box box; /* of a stretch of the run, for trend.h */
     hp_span span;
+    mask takes_turns; /* whether the turns of the leading variable have replaced the section */
     hp_observer observer;
 #if !HP_WORKSPACE_IS_LOCAL
     hp_workspace workspace;

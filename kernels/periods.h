@@ -1,5 +1,5 @@
-/* Keeps an orbit's last hits, which have had the most time to converge, and at the end looks back
- * through them for the last state. An analysis for events.h. */
+/* Keeps an orbit's last hits, which have had the most time to converge, for returns.h. An analysis
+ * for events.h. */
 
 #define HP_STATUS_IN_VAIN HP_POINT_OK
 
@@ -7,6 +7,7 @@ typedef struct {
     hp_orbit orbit;
     hp_watch watch;
     lane next_row, rows; /* of the ring; how many are filled */
+    lane travel;         /* of a leading angle, in this batch */
     hp_trend trend;
     hp_vector match; /* how near each variable must come back */
     lane fields[HP_PERIODS_TREND + HP_TREND_FIELDS];
@@ -14,7 +15,8 @@ typedef struct {
 
 HP_FUNCTION void hp_tally_start(hp_record *record, const hp_launch *launch) {
     (void)launch;
-    record->next_row = record->rows = record->fields[HP_PERIODS_PERIOD] = HP_ZERO;
+    record->next_row = record->rows = record->travel = HP_ZERO;
+    record->fields[HP_PERIODS_PERIOD] = HP_ZERO;
     HP_EACH_VARIABLE (i)
         record->match[i] = HP_ZERO;
     hp_trend_start(&record->trend, record->fields + HP_PERIODS_TREND);
@@ -38,46 +40,6 @@ HP_FUNCTION void hp_tally_hit(hp_record *record, hp_search *search, const hp_lau
     record->rows = hp_smaller(record->rows + hp_one_where(kept), ring);
 }
 
-/* The state this many hits before the last. Returns the orbits that have had that many. */
-HP_OUT_OF_LINE mask hp_look_back(const hp_record *record, const hp_launch *launch, lane hits,
-                                 lane *x) {
-    const mask is_known = hp_lt(hits, record->rows);
-    const lane row = record->next_row - HP_ONE - hits;
-    const lane wrapped =
-        row + hp_select(hp_lt(row, HP_ZERO), hp_count(launch, HP_PERIODS_RING), HP_ZERO);
-    hp_load_row(launch, is_known, wrapped, x, HP_VARIABLES);
-    return is_known;
-}
-
-HP_FUNCTION mask hp_states_match(const hp_record *record, const lane *a, const lane *b) {
-    mask all = hp_all_if(1);
-    HP_EACH_VARIABLE (i) {
-        const lane distance = hp_abs(hp_difference(&record->orbit, i, a[i], b[i]));
-        if (hp_must_return(i))
-            all = hp_and(all, hp_le(distance, record->match[i]));
-    }
-    return all;
-}
-
-/* A chaotic orbit also comes near itself now and then, but hardly twice in a row. */
-HP_OUT_OF_LINE void hp_tally_end(hp_record *record, const hp_launch *launch) {
-    hp_vector last, earlier, earliest;
-    mask open = hp_look_back(record, launch, HP_ZERO, last);
-    for (hp_long count = 1; count <= launch->arguments->counts[HP_PERIODS_LONGEST] && hp_any(open);
-         count++) {
-        const lane period = hp_splat((real)count);
-        open = hp_and(open, hp_look_back(record, launch, period, earlier));
-        mask returns = hp_and(open, hp_states_match(record, last, earlier));
-        if (!hp_any(returns))
-            continue;
-        const mask can_confirm = hp_look_back(record, launch, period + period, earliest);
-        returns =
-            hp_unless(returns, hp_unless(can_confirm, hp_states_match(record, earlier, earliest)));
-        record->fields[HP_PERIODS_PERIOD] += hp_select(returns, period, HP_ZERO);
-        open = hp_unless(open, returns);
-    }
-}
-
 /* A match that the user gave stands alone. */
 HP_OUT_OF_LINE void hp_set_match(hp_record *record, mask chosen) {
     const lane *const settings = record->orbit.input.settings;
@@ -90,8 +52,31 @@ HP_OUT_OF_LINE void hp_set_match(hp_record *record, mask chosen) {
     hp_copy_where(chosen, record->match, match);
 }
 
+/* The default hits are the maxima of the leading variable. An angle that has gone round for a whole
+ * batch without one is rotating, and from then on its turns are the hits. */
+HP_FUNCTION void hp_follow_rotation(hp_record *record, mask arrived) {
+#if HP_TAKES_TURNS
+    hp_orbit *const orbit = &record->orbit;
+    hp_watch *const watch = &record->watch;
+    record->travel += hp_select(orbit->span.taken, hp_abs(watch->value) * orbit->span.h, HP_ZERO);
+    if (!HP_RARELY(hp_any(arrived)))
+        return;
+    const lane batch = orbit->input.settings[HP_IN_BATCH];
+    const mask rotates = hp_and(hp_lt(hp_period_of(orbit, HP_LEADING), record->travel),
+                                hp_lt(HP_LITERAL(0.9) * batch, orbit->t.high - watch->last_hit));
+    const mask begins = hp_unless(hp_and(arrived, rotates), orbit->takes_turns);
+    orbit->takes_turns = hp_or(orbit->takes_turns, begins);
+    hp_watch_take_up_section(watch, orbit, begins);
+    hp_set_where(begins, &record->rows, HP_ZERO);
+    hp_set_where(arrived, &record->travel, HP_ZERO);
+#else
+    (void)record, (void)arrived;
+#endif
+}
+
 HP_FUNCTION void hp_tally_step(hp_record *record, mask arrived) {
     hp_trend_sample(&record->orbit);
+    hp_follow_rotation(record, arrived);
     if (!HP_RARELY(hp_any(arrived)))
         return;
     hp_trend_close_segment(&record->trend, &record->orbit, record->fields + HP_PERIODS_TREND,

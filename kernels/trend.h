@@ -61,6 +61,17 @@ HP_FUNCTION void hp_trend_end_escapes(hp_orbit *orbit, mask closing, const lane 
         hp_orbit_end(orbit, hp_and(chosen, hp_grows_without_end(orbit, growth)), HP_POINT_ESCAPED);
 }
 
+/* In the stretch that ends. A rotation is sampled at random places, if its steps are long. */
+HP_FUNCTION lane hp_extent_of(const hp_orbit *orbit, int i, lane slope) {
+    const lane extent = orbit->box.most[i] - orbit->box.least[i];
+    if (hp_period_slot(i) < 0 || HP_METHOD == HP_METHOD_MAP)
+        return extent;
+    const lane period = hp_period_of(orbit, i);
+    const lane step = hp_smaller(orbit->step, orbit->input.settings[HP_IN_BATCH]);
+    const mask leaps = hp_lt(HP_LITERAL(0.25) * period, step * hp_abs(slope));
+    return hp_select(leaps, period, hp_smaller(extent, period));
+}
+
 /* Comes at the end of each segment, before the orbit moves on. */
 HP_OUT_OF_LINE void hp_trend_close_segment(hp_trend *trend, hp_orbit *orbit, lane *fields,
                                            mask arrived) {
@@ -73,14 +84,15 @@ HP_OUT_OF_LINE void hp_trend_close_segment(hp_trend *trend, hp_orbit *orbit, lan
 #if HP_ADAPTIVE
     hp_scales_close_window(orbit, closing);
 #endif
-    hp_vector jitter, growth;
+    hp_vector jitter, growth, slopes;
     hp_orbit_jitter(orbit, jitter);
+    hp_rhs_at(orbit, orbit->t, orbit->x, slopes);
     lane top_growth = HP_ZERO;
     mask drifts = hp_all_if(0);
     const lane stirred = hp_dips_stirred_share(orbit);
     for (int i = 0; i < HP_VARIABLES; i++) {
         lane *const earlier = &fields[HP_TREND_EXTENTS + i];
-        const lane extent = orbit->box.most[i] - orbit->box.least[i];
+        const lane extent = hp_extent_of(orbit, i, slopes[i]);
         const lane advance = hp_difference(orbit, i, orbit->x[i], orbit->box.origin[i]);
         trend->peak[i] = hp_larger(hp_select(closing, extent, HP_ZERO), trend->peak[i]);
         const mask moves = hp_lt(jitter[i] + stirred * trend->peak[i], extent);
@@ -91,8 +103,11 @@ HP_OUT_OF_LINE void hp_trend_close_segment(hp_trend *trend, hp_orbit *orbit, lan
         const lane both = hp_abs(trend->advance[i] + advance);
         const mask leaves = hp_or(hp_lt(HP_LITERAL(1.5) * *earlier, both),
                                   hp_lt(HP_LITERAL(1.15) * trend->range[i], extent));
-        if (hp_role(i) == HP_ROLE_PLAIN)
-            drifts = hp_or(drifts, hp_and(moves, leaves));
+        /* The samples of a quick rotation can look like a slow one, but seldom like a creep. */
+        const mask is_confined = hp_period_slot(i) < 0
+                                     ? hp_all_if(hp_must_return(i))
+                                     : hp_lt(extent, HP_LITERAL(0.03) * hp_period_of(orbit, i));
+        drifts = hp_or(drifts, hp_and(is_confined, hp_and(moves, leaves)));
         *earlier = hp_select(closing, extent, *earlier);
         trend->advance[i] = hp_select(closing, advance, trend->advance[i]);
         trend->range[i] =

@@ -411,3 +411,10 @@ def test_ctrl_c():
             child.kill()
         others = [line for line in child.stderr if not line.startswith("lyapunov: ")]
     assert (others, os.listdir()) == (["hpdev: interrupted\n"], [])
+
+
+def test_the_direction_of_a_sweep_does_not_change_its_defaults(run):
+    Path("flow.txt").write_text("x' = -a*x")
+    for name, sweep in [("up", "1e-6:2e-3:3"), ("down", "2e-3:1e-6:3")]:
+        assert run(f"chart flow.txt --sweep a={sweep} -o {name}.npz").code == 0
+    assert hpdev.load("up.npz").settings == hpdev.load("down.npz").settings

@@ -265,3 +265,58 @@ def test_a_rest_that_no_number_represents():
     chart = lyapunov(junction, {"I": currents})
     assert_array_equal(chart.regime, Regime.EQUILIBRIUM)
     assert_allclose(chart.final[:, 0], np.arcsin(currents / 1e-4), atol=1e-9)
+
+
+def test_cycles_of_many_loops_close(device):
+    """A Lissajous figure closes if its frequencies have a rational ratio."""
+    ratios = [2, 9, 12, 11 / 8, 13 / 10, 17 / 12, np.sqrt(2)]
+    chart = lyapunov(ODE("x'' = -x; y'' = -w^2*y; w = 2"), {"w": ratios}, device=device)
+    assert_array_equal(chart.regime, [Regime.PERIODIC] * 6 + [Regime.QUASIPERIODIC])
+
+
+def test_chaos_in_a_deep_dip_has_no_period(device):
+    """Ricker's map falls by up to 100 decades. NumPy's orbit shows whether it repeats."""
+    r, log_n, orbits = np.linspace(4, 7.5, 64), np.log(0.3), []
+    for _ in range(11_000):
+        orbits.append(log_n := log_n + r * (1 - np.exp(log_n)))
+    repeats = (np.abs(orbits[-1] - np.array(orbits[-65:-1])) < 1e-6).any(axis=0)
+    chart = periods(Map("N' = N*exp(r*(1 - N)); r = 5; N(0) = 0.3"), {"r": r}, device=device)
+    assert not repeats.any()
+    assert_array_equal(chart.period, 0)
+
+
+def test_a_laminar_spell_is_no_cycle():
+    """The map of Pomeau and Manneville expands everywhere but at 0, where orbits linger."""
+    chart = lyapunov(Map("x' = mod(x + x^2, 1)"), {"x": np.linspace(0.01, 0.99, 200) + np.pi / 1e3})
+    assert set(chart.regime.tolist()) == {Regime.CHAOTIC, Regime.UNDEFINED}
+
+
+@pytest.mark.parametrize("declared", ["", "period(a) = 2*pi; period(b) = 2*pi"])
+def test_a_rotation_is_a_cycle_of_one_turn(device, declared):
+    """Two phases lock once 2 K is above the difference of their frequencies."""
+    pair = ODE(f"a' = w + K*sin(b - a); b' = w + 0.3 + K*sin(a - b); K = 1; w = 1; {declared}")
+    sweep = {"K": np.linspace(0.16, 2, 60), "w": [1, -2]}
+    assert_array_equal(lyapunov(pair, sweep, device=device).regime, Regime.PERIODIC)
+    assert_array_equal(periods(pair, sweep, device=device).period, 1)
+
+
+def test_a_driven_pendulum_has_one_period_in_either_order():
+    """It rests under a small torque, and goes round under one above 1."""
+    for text in ("x' = v; v' = F - v - sin(x)", "v' = F - v - sin(x); x' = v"):
+        chart = periods(ODE(text, params={"F": 1.5}), {"F": [-3, 0.5, 1.5, 30]})
+        assert_array_equal(chart.period, [1, -1, 1, 1])
+
+
+@pytest.mark.parametrize("slow", ["0.001*(x - w)", "-0.01*w"])
+def test_a_rest_beside_a_slow_variable(device, slow):
+    """Lorenz's equilibria attract up to r = 24.7. Their section shows only rounding."""
+    system = ODE(f"x' = 10*(y - x); y' = x*(r - z) - y; z' = x*y - 8/3*z; w' = {slow}; r = 10")
+    chart = periods(system, {"r": np.linspace(2, 18, 30)}, device=device)
+    assert_array_equal(chart.period, -1)
+
+
+@pytest.mark.parametrize("own", [0, 1e-3])
+def test_a_system_that_is_typed_at_its_bifurcation_has_steps_for_other_points(own):
+    chart = lyapunov(ODE("x' = mu*x - x^3", params={"mu": own}), {"mu": [-1, -0.2, 0.2, 1]})
+    assert_array_equal(chart.regime, Regime.EQUILIBRIUM)
+    assert_allclose(chart.exponents[:, 0], [-1, -0.2, -0.4, -2], rtol=1e-3)

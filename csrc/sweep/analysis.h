@@ -75,8 +75,13 @@ static inline hp_analysis_maker *hp_analysis_find(const char *name) { /* or NULL
     return NULL;
 }
 
+/* Which zeros of a section are hits. The last is for the maxima of the leading variable, whose
+ * turns take their place if it only goes round. */
+typedef enum { HP_HITS_UPWARD, HP_HITS_BOTH_WAYS, HP_HITS_OR_TURNS } hp_hit_rule;
+
 /* What the analyses of kernels/events.h share. The hits are a map's iterations, else the system's
- * section's, else a clock's. */
-hp_analysis hp_analysis_of_hits(const hp_system *system, const char *kernel_file, bool both_ways);
+ * section's, else a clock's. `files` are the analysis's own, up to a null. */
+hp_analysis hp_analysis_of_hits(const hp_system *system, const char *const files[],
+                                hp_hit_rule rule);
 
 #endif

@@ -32,7 +32,9 @@ static void store(const hp_analysis *analysis, const hp_run *run, const hp_sched
 hp_analysis hp_kneadings_analysis(const hp_system *system, const hp_run *run,
                                   const double *options) {
     (void)run;
-    hp_analysis analysis = hp_analysis_of_hits(system, "kneadings.h", options[BY_EXTREMES] != 0);
+    const char *const files[] = {"kneadings.h", NULL};
+    hp_analysis analysis = hp_analysis_of_hits(
+        system, files, options[BY_EXTREMES] != 0 ? HP_HITS_BOTH_WAYS : HP_HITS_UPWARD);
     analysis.name = "kneadings";
     analysis.fields = HP_WORD_FIELDS;
     analysis.counts[HP_WORD_LENGTH] = (int64_t)options[LENGTH];

@@ -27,7 +27,8 @@ static void store(const hp_analysis *analysis, const hp_run *run, const hp_sched
 }
 
 hp_analysis hp_orbit_analysis(const hp_system *system, const hp_run *run, const double *options) {
-    hp_analysis analysis = hp_analysis_of_hits(system, "samples.h", false);
+    const char *const files[] = {"samples.h", NULL};
+    hp_analysis analysis = hp_analysis_of_hits(system, files, HP_HITS_UPWARD);
     analysis.name = "orbit";
     analysis.fields = HP_SAMPLES_FIELDS;
     analysis.counts[HP_SAMPLES_WANTED] = (int64_t)options[SAMPLES];

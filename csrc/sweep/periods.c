@@ -1,8 +1,8 @@
 /* The host's half of kernels/periods.h. docs/methods.md states the rules. */
 #include "sweep/rest.h"
 
-enum { LONGEST, MATCH, RELATIVE_MATCH }; /* options */
-enum { PERIOD };                         /* the result, an int32 */
+enum { LONGEST, MATCH, RELATIVE_MATCH, BY_MAXIMA }; /* options */
+enum { PERIOD };                                    /* the result, an int32 */
 /* In a larger system, Newton's method at every point would take longer than the runs. */
 enum { MOST_VARIABLES_SUSPECTED = 16 };
 
@@ -21,7 +21,9 @@ static void store(const hp_analysis *analysis, const hp_run *run, const hp_sched
 
 hp_analysis hp_periods_analysis(const hp_system *system, const hp_run *run, const double *options) {
     (void)run;
-    hp_analysis analysis = hp_analysis_of_hits(system, "periods.h", false);
+    const char *const files[] = {"periods.h", "returns.h", NULL};
+    hp_analysis analysis = hp_analysis_of_hits(
+        system, files, options[BY_MAXIMA] != 0 ? HP_HITS_OR_TURNS : HP_HITS_UPWARD);
     analysis.name = "periods";
     analysis.fields = HP_PERIODS_TREND + HP_TREND_EXTENTS + analysis.variables;
     analysis.counts[HP_PERIODS_LONGEST] = (int64_t)options[LONGEST];

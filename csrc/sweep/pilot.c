@@ -14,6 +14,7 @@ static const double shortest_usual_period = 0.1, longest_usual_period = 30;
 /* A run lasts the most periods if that takes no more than the usual steps, and else the fewest.
  * Its transient is a tenth of it, and must cover the settling. */
 enum { FEWEST_PERIODS = 40, MOST_PERIODS = 500, USUAL_STEPS = 20000, SETTLINGS = 10 };
+enum { MOST_SETTLINGS = 100 }; /* in the run of an orbit that has no period */
 /* A chart's steps are about this much longer than the pilot's, unless stability limits both. */
 static const double step_gain = 2;
 /* Where the orbit shows no time scale, it is taken to settle in this many of the Jacobian's. */
@@ -37,8 +38,9 @@ static double time_of_flow(hp_time_scales scales, double step) {
                              SETTLINGS * scales.settling <= usual_flow_time;
     if (least == 0 || is_near_one)
         return usual_flow_time;
+    const double most = (scales.period > 0 ? MOST_PERIODS : MOST_SETTLINGS) * period;
     const double affordable = step > 0 ? USUAL_STEPS * step : INFINITY;
-    return round_up(fmax(least, fmin(MOST_PERIODS * period, affordable)));
+    return round_up(fmax(least, fmin(most, affordable)));
 }
 
 /* A map's iterations are their own unit, so its run is only ever lengthened. */
@@ -63,6 +65,13 @@ static frequency_range frequencies_of(const hp_linearisation *at) {
     return range;
 }
 
+/* An orbit that only creeps, as at a bifurcation, takes long steps that say nothing of a chart's
+ * other points. The Jacobian's rate does, as far as those can be afforded. */
+static double step_elsewhere(double step, double rate, double time) {
+    const double most_steps = 1e6, step_per_rate = 0.2;
+    return fmin(step, fmax(step_per_rate / rate, time / most_steps));
+}
+
 static hp_pace pace_of_flow(const hp_linearisation *at, const double *start, double *room) {
     const size_t n = at->jacobian.n;
     const frequency_range forcing = frequencies_of(at);
@@ -81,7 +90,8 @@ static hp_pace pace_of_flow(const hp_linearisation *at, const double *start, dou
     /* The forcing may be off or weak at these parameters, and strong elsewhere in a chart. */
     if (forcing.slowest > 0)
         scales.period = fmax(scales.period, 2 * M_PI / forcing.slowest);
-    return (hp_pace){time_of_flow(scales, step), step,
+    const double time = time_of_flow(scales, step);
+    return (hp_pace){time, motion > 0 ? step : step_elsewhere(step, rate, time),
                      hp_is_conservative(&track, scales.last_window, motion,
                                         room + hp_track_count(at->model.system))};
 }

@@ -7,9 +7,7 @@
 
 /* An inherited state is nudged by this share of each variable's scale. */
 static const double nudge_share = 1e-6;
-enum {
-    LEAST_ROUNDINGS = 1024
-}; /* in a nudge, so that a state can move away through its rounding */
+enum { LEAST_ROUNDINGS = 1024 }; /* in a nudge, so that rounding cannot hold the state */
 enum { MOST_AXES_TRIED = 32 };
 
 static size_t model_count(const hp_task *task) {

@@ -12,14 +12,19 @@
 static const double unchanged = 1.02, shrinking = 0.9, halved = 0.5, dying = 1e-3;
 /* By this factor, the rates of the orbit's last stretch may differ from the equilibrium's. */
 static const double nearly_linear = 1.5;
-enum { TIMES_TRIED = 32, MOST_ROUNDINGS = 1024 };
+enum { TIMES_TRIED = 32 };
+
+/* The share of its terms that a right side may have at an orbit that stands still. */
+static double rounding_at_rest(hp_dtype real) {
+    return (real == HP_FLOAT32 ? 32 : 1024) * hp_real_epsilon(real);
+}
 
 /* An orbit that stands still, to the last digits, rests even where the equilibrium is unstable or
  * the equations have a kink. A variable that has decayed to the end of the range is 0. */
 static bool stands_on_root(const hp_linearisation *at, hp_dtype real, double *x) {
     for (size_t i = 0; i < at->jacobian.n; i++)
         x[i] = fabs(x[i]) < (real == HP_FLOAT32 ? 0x1p-90 : 0x1p-890) ? 0 : x[i];
-    return hp_is_root(at, x, MOST_ROUNDINGS * hp_real_epsilon(real), NULL);
+    return hp_is_root(at, x, rounding_at_rest(real), NULL);
 }
 
 /* Whether the forcing leaves the root alone, at times all over another such run. */
@@ -30,7 +35,7 @@ static bool stays_root(hp_linearisation at, const hp_run *run, double *x, const 
         at.t += later;
         for (size_t i = 0; i < at.jacobian.n; i++)
             x[i] += at.roles.rates[i] * later;
-        if (!hp_is_root(&at, x, MOST_ROUNDINGS * hp_real_epsilon(run->real), slack))
+        if (!hp_is_root(&at, x, rounding_at_rest(run->real), slack))
             return false;
     }
     return true;

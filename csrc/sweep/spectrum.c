@@ -64,12 +64,12 @@ static void compute_spectrum(const hp_analysis *analysis, const hp_schedule *sch
     hp_spectrum_sort(spectrum, count);
 }
 
-/* A torus may come back once or twice by chance, among many returns. */
+/* The run may have ended the watch. A torus may come back once or twice, among many returns. */
 static hp_closure closure_of(const double *fields) {
     const double returns = fields[HP_SPECTRUM_RETURNS], closures = fields[HP_SPECTRUM_CLOSURES];
-    if (closures >= HP_ENOUGH_CLOSURES || (closures > 0 && returns < 4 * (closures + 1)))
+    if (closures > 2 || (closures > 0 && returns < 4 * (closures + 1)))
         return HP_CLOSURE_CLOSED;
-    return returns >= HP_ENOUGH_CLOSURES ? HP_CLOSURE_OPEN : HP_CLOSURE_UNKNOWN;
+    return closures == 0 && returns >= HP_ENOUGH_CLOSURES ? HP_CLOSURE_OPEN : HP_CLOSURE_UNKNOWN;
 }
 
 /* About how much one step's error may add to the logarithm of a tangent vector's length. Fixed

@@ -58,6 +58,9 @@ def _suggest(name: str) -> str:
 
 
 def _swept_parameters(text: str, is_map: bool, sweep: Mapping[str, ArrayLike]) -> dict[str, float]:
-    """The text may leave these open. Only the parser can tell them from the swept variables."""
+    """The text may leave these open. Only the parser can tell them from the swept variables.
+
+    The system's time scale is found at the median, since a sweep often ends at a bifurcation.
+    """
     parameters = parse(text, is_map, sweep).params
-    return {name: float(np.ravel(sweep[name])[0]) for name in parameters if name in sweep}
+    return {name: float(np.median(np.asarray(sweep[name]))) for name in parameters if name in sweep}
