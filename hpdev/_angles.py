@@ -196,8 +196,9 @@ def angles(
         own direction counts.
     tail : float, optional
         The time in which each subspace settles before it is measured. By default it follows the
-        system's time scale: near 1, it is 100 for a flow and 500 for a map. It needs 36 over the gap between the exponents at the split. The run goes on for
-        this long after ``time``, and a shorter ``transient`` is extended to it.
+        system's time scale: near 1, it is 100 for a flow and 500 for a map. It needs 36 over the
+        gap between the exponents at the split. The run goes on for this long after ``time``, and a
+        shorter ``transient`` is extended to it.
     bins : int, optional
         Gives each point a histogram of the angle, with this many bins.
     {time, transient}

@@ -36,7 +36,7 @@ class Checkpoint:
     """It takes no locks. A file appears whole, and any copy of a tile is as good as another."""
 
     def __init__(self, folder: Path, manifest: Contents, tiles: Tiles, layout: Layout) -> None:
-        """The tiles take the size that the folder has. Those that format 1 wrote lack some arrays."""
+        """The tiles take the size that the folder has. Those of format 1 lack some arrays."""
         facts = parse_header(manifest.arrays[ENTRY], FORMAT_VERSION)
         with reading(MANIFEST):
             if not re.fullmatch(f"[0-9a-f]{{{NAME_DIGITS}}}", facts["run"]):  # it goes into paths

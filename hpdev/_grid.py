@@ -60,8 +60,8 @@ class Grid:
             values = np.asarray(own) if given is None else _without_repeats(given)
             if name not in system._angles and (beyond := np.abs(values) > bound).any():
                 raise ValueError(
-                    f"{name} starts at {values[beyond].flat[0]:g}, which is beyond bound={bound:g}: "
-                    "raise bound=, or leave it out"
+                    f"{name} starts at {values[beyond].flat[0]:g}, which is beyond "
+                    f"bound={bound:g}: raise bound=, or leave it out"
                 )
 
     def inputs(self) -> tuple[NDArray[np.float64] | None, ...]:

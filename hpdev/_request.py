@@ -65,14 +65,15 @@ SHARED_DOCS = {
             A point has escaped once a variable's magnitude passes this. By default, once its orbit
             is running away.
         max_steps : int, optional
-            A point has stalled after this many steps. By default 1e5, and at least 1e6 more for each
-            default time that the run lasts; for a map or a fixed ``dt``, no limit.
+            A point has stalled after this many steps. By default 1e5, and at least 1e6 more for
+            each default time that the run lasts; for a map or a fixed ``dt``, no limit.
         observe : dict, optional
             Expressions by name, such as ``{"r": "x^2 + y^2"}``. ``observed["r"]`` then has their
             ``mean``, ``min`` and ``max`` along each orbit, after the transient.
         inherit : str, optional
             An axis along which each point starts where the one before it ended, at t = 0 and nudged
-            by 1e-6 of each variable's scale. After a point that failed, the next takes its own start.
+            by 1e-6 of each variable's scale. After a point that failed, the next takes its own
+            start.
         device : str, Device, list or dict, optional
             Where to compute: "cpu", "cuda", "opencl", "omp-target", "gpu" or "auto". "all" or a
             list shares the chart by measured speed, and a dict in the shares that it gives. The

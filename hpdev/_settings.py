@@ -57,7 +57,7 @@ class Common(NamedTuple):
 
 
 def with_checkpoints_defaults(arguments: Mapping[str, Any]) -> dict[str, Any]:
-    """A checkpoint of format 1 was made with other defaults, and the same call goes on with those."""
+    """A checkpoint of format 1 had other defaults, and the same call goes on with those."""
     if arguments["checkpoint"] is None:
         return dict(arguments)
     from ._checkpoint import settings_of_format_1  # not at the top: zipfile is slow to import

@@ -13,16 +13,8 @@
 
 #else
 
-/* How near is back, as a share of each variable's range, unless the tolerance is loose; and how
- * many returns each closure may take. */
-#if HP_METHOD == HP_METHOD_MAP
-#define HP_CLOSURE_SHARE HP_LITERAL(1e-7)
-#define HP_MOST_RETURNS HP_LITERAL(256.0)
-#else
-#define HP_CLOSURE_SHARE HP_LITERAL(2e-4)
-#define HP_MOST_RETURNS HP_LITERAL(64.0)
-#endif
-#define HP_PHASE_SHARE HP_LITERAL(0.01) /* the same for a forcing, of its swing */
+#define HP_MOST_RETURNS hp_splat(HP_METHOD == HP_METHOD_MAP ? 256 : 64) /* to each closure */
+#define HP_PHASE_SHARE HP_LITERAL(0.01) /* how near a forcing comes back, beside its swing */
 
 HP_FUNCTION int hp_closure_is_open(const hp_orbit *orbit) {
     return orbit->closure.is_open != 0;
@@ -50,11 +42,21 @@ HP_FUNCTION void hp_closure_start(hp_orbit *orbit) {
     hp_closure_set_watching(closure, hp_all_if(0));
 }
 
+/* How near is back, as a share of each variable's range. A thin torus passes for a cycle unless
+ * that is small. The limit is the cubic inside a step, whose error goes as the tolerance's root. */
+HP_FUNCTION lane hp_closure_share(const hp_orbit *orbit) {
+    if (!HP_ADAPTIVE)
+        return HP_METHOD == HP_METHOD_MAP ? HP_LITERAL(1e-7) : HP_LITERAL(2e-4);
+    const lane of_cubic =
+        hp_larger(HP_LITERAL(0.063) * hp_sqrt(orbit->tolerance), HP_LITERAL(3e-6));
+    return hp_larger(HP_LITERAL(20.0) * orbit->tolerance, of_cubic);
+}
+
 HP_OUT_OF_LINE void hp_closure_open(hp_orbit *orbit, mask chosen, const lane *ranges) {
     hp_closure *const closure = &orbit->closure;
     hp_vector jitter, slope;
     hp_orbit_jitter(orbit, jitter);
-    const lane share = hp_larger(HP_LITERAL(20.0) * orbit->tolerance, HP_CLOSURE_SHARE);
+    const lane share = hp_closure_share(orbit);
     hp_rhs_at(orbit, orbit->t, orbit->x, slope);
     for (int i = 0; i < HP_VARIABLES; i++) {
         const lane weight = HP_ONE / (share * ranges[i] + jitter[i]);

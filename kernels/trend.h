@@ -64,7 +64,7 @@ HP_FUNCTION void hp_trend_end_escapes(hp_orbit *orbit, mask closing, const lane 
 /* In the stretch that ends. A rotation is sampled at random places, if its steps are long. */
 HP_FUNCTION lane hp_extent_of(const hp_orbit *orbit, int i, lane slope) {
     const lane extent = orbit->box.most[i] - orbit->box.least[i];
-    if (hp_period_slot(i) < 0 || HP_METHOD == HP_METHOD_MAP)
+    if (HP_METHOD == HP_METHOD_MAP || hp_period_slot(i) < 0)
         return extent;
     const lane period = hp_period_of(orbit, i);
     const lane step = hp_smaller(orbit->step, orbit->input.settings[HP_IN_BATCH]);

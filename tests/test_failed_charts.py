@@ -52,7 +52,7 @@ def test_the_warning_names_a_keyword_that_helps(kind, system, sweep, options, me
 
 @pytest.mark.parametrize("length", ["time", "transient"])
 def test_a_length_in_the_wrong_unit_is_refused_at_once(length):
-    with pytest.raises(ValueError, match="times this system's own of .*check the unit"):
+    with pytest.raises(ValueError, match=r"times this system's own of .*check the unit"):
         lyapunov(FAST, **{length: 1000})
 
 

@@ -66,7 +66,8 @@ def test_a_child_works_when_forked_among_threads_that_load_kernels(tmp_path, mon
         assert_works(system)
     (scratch := tmp_path / "scratch").mkdir()
     program = f"""{WORK}
-import itertools, pickle, threading, hpdev
+import itertools, pickle, threading, warnings, hpdev
+warnings.simplefilter("ignore")  # showing one takes locks of Python's, which a fork may copy
 systems = pickle.loads({pickle.dumps(systems)!r})
 def chart(systems):
     for each in systems:

@@ -7,8 +7,8 @@ from typing import Any, Self
 
 from .._chart import Chart
 from .._kinds import FUNCTIONS, keywords_of
-from .._separatrix import Separatrix
 from .._pace import usual_lengths
+from .._separatrix import Separatrix
 from .._settings import Common
 from .._system import System
 from .axis import Axis
