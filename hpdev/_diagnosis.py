@@ -20,7 +20,7 @@ FAR_FROM_USUAL = 100  # a run this many times longer than the system's own is li
 def diagnose(chart: "Chart") -> str | None:
     """None unless no point is OK, or most have no regime. An escape is an answer, and so leaves no
     regime open."""
-    counts = {status: np.count_nonzero(chart.status == status) for status in ADVICE}
+    counts = {status: int(np.count_nonzero(chart.status == status)) for status in ADVICE}
     computed = sum(counts.values())
     if computed == 0:
         return None
@@ -30,7 +30,7 @@ def diagnose(chart: "Chart") -> str | None:
         return f"{finding}: {_share(counts[cause], computed)} {cause.name}. {ADVICE[cause](chart)}"
     if "regime" not in chart._arrays:
         return None
-    undefined = np.count_nonzero(chart._arrays["regime"] == Regime.UNDEFINED)
+    undefined = int(np.count_nonzero(chart._arrays["regime"] == Regime.UNDEFINED))
     open_counts = {status: counts[status] for status in (Status.STALLED, Status.INVALID)}
     open_counts[Status.OK] = undefined - (chart.status.size - counts[Status.OK])
     if 2 * sum(open_counts.values()) <= computed:

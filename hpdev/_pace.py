@@ -55,7 +55,7 @@ def started_at(system: System, x0: object) -> System:
     return started
 
 
-def _only_start(system: System, x0: object) -> Any:
+def _only_start(system: System, x0: Any) -> Any:
     if isinstance(x0, Mapping):
         return x0 or None
     n = len(system.variables)

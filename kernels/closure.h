@@ -7,7 +7,7 @@
 
 #if HP_VECTORS == 0
 
-#define hp_closure_is_open(orbit) 0
+#define hp_closure_is_open(orbit) ((void)(orbit), 0)
 #define hp_closure_limit(orbit, h) (h)
 #define hp_closure_follow(orbit, t) ((void)0)
 
@@ -153,13 +153,12 @@ HP_OUT_OF_LINE void hp_closure_follow(hp_orbit *orbit, hp_sum t) {
     hp_closure *const closure = &orbit->closure;
     hp_vector offset;
     lane distance = HP_ZERO;
-    mask returns = hp_all_if(1);
     HP_EACH_VARIABLE (i) {
         offset[i] = closure->weight[i] * hp_difference(orbit, i, orbit->x[i], closure->anchor[i]);
         distance = hp_larger(hp_abs(offset[i]), distance);
     }
-    if (HP_METHOD != HP_METHOD_MAP)
-        returns = hp_flow_returns(orbit, t, offset, &distance);
+    mask returns =
+        HP_METHOD == HP_METHOD_MAP ? hp_all_if(1) : hp_flow_returns(orbit, t, offset, &distance);
     const mask watching = hp_and(closure->watching, hp_orbit_running(orbit));
     returns = hp_and(watching, returns);
     closure->returns += hp_one_where(returns);

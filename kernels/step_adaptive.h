@@ -40,7 +40,7 @@ HP_FUNCTION lane hp_try_tangent(const hp_orbit *orbit, hp_workspace *work, lane 
  * would allow any step at an equilibrium. */
 HP_FUNCTION hp_error_norm hp_orbit_try(hp_orbit *orbit, hp_workspace *work, lane h, lane *x) {
     hp_error_norm norm = {HP_ZERO, HP_ZERO};
-    const lane unit = h * hp_unit_of(HP_ERROR_ROW), scale = unit / orbit->tolerance;
+    const lane unit = h * hp_unit_of(HP_ERROR_ROW);
     hp_vector error;
     hp_step_from(orbit, work, orbit->t, h, orbit->x, x, error);
     HP_EACH_VARIABLE (i) {
@@ -59,14 +59,15 @@ HP_FUNCTION hp_error_norm hp_orbit_try(hp_orbit *orbit, hp_workspace *work, lane
         hp_set_where(fails, &norm.total, second.total);
     }
 #if HP_VECTORS > 0
+    const lane scale = unit / orbit->tolerance;
     HP_NO_UNROLL
     for (int k = 0; k < HP_VECTORS; k++)
         hp_error_include(&norm, hp_try_tangent(orbit, work, h, scale, k));
-#endif
     if (HP_TRACE) {
         work->trial_log_volume = hp_step_log_volume(orbit, work, h, error);
         hp_error_include(&norm, (scale * error[0]) * (scale * error[0]));
     }
+#endif
     return norm;
 }
 

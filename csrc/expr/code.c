@@ -105,8 +105,9 @@ static void define_table(generator *g, const char *name, const int *values, int 
 
 static void define_roles(generator *g) {
     const hp_system *system = g->code->system;
-    int roles[HP_MAX_VARIABLES], periods[HP_MAX_VARIABLES], rates[HP_MAX_VARIABLES];
-    int counts[HP_MAX_VARIABLES];
+    int roles[HP_MAX_VARIABLES] = {0}, periods[HP_MAX_VARIABLES] = {0},
+        rates[HP_MAX_VARIABLES] = {0};
+    int counts[HP_MAX_VARIABLES] = {0};
     for (int i = 0, slot = 0; i < system->shape.variables; i++) {
         roles[i] = (int)system->roles[i];
         periods[i] = system->turns[i] == HP_ZERO ? -1 : slot++;
