@@ -25,8 +25,8 @@ typedef struct {
 
 #if HP_SWITCHES > 0
 
-#define HP_FIRST_STEP_OFF_LEVEL                                                                    \
-    HP_LITERAL(0x1p-6) /* as a share of the step that the error allows */
+/* A step that sets off along a level is halved down to this share of what the error allows. */
+#define HP_FIRST_STEP_OFF_LEVEL HP_LITERAL(0x1p-6)
 
 typedef struct {
     mask is_on;
@@ -75,57 +75,89 @@ typedef struct {
     const lane *readings; /* at its end */
 } hp_trial;
 
-HP_FUNCTION void hp_review_guard(const hp_orbit *orbit, const hp_trial *trial, int k,
-                                 hp_guard guard, hp_review *review) {
+/* A guard along a trial. The path is its function's distance from the target. */
+typedef struct {
+    mask is_on, has_crossed;
+    hp_cubic path;
+    lane target, noise;
+    lane speed, bend; /* of its approach at the end, in the trial's length as the unit of time */
+} hp_approach;
+
+HP_FUNCTION hp_approach hp_approach_of(const hp_orbit *orbit, const hp_trial *trial, int k,
+                                       hp_guard guard) {
     const hp_cubic function = hp_watched_path(orbit, trial->readings, k, trial->h);
     const lane noise = trial->readings[HP_NOISE(k)] + hp_noise_of(hp_abs(function.end_slope));
     /* A guard that would start below 0, as the error of a step may leave it, starts at 0. */
     const lane past = hp_fast_max(guard.sense * (guard.level - function.start), noise);
     const lane target = guard.level - guard.sense * past;
     const hp_cubic path = hp_cubic_above(function, target, guard.sense);
-    const lane speed = -path.end_slope, bend = path.end_slope - path.start_slope;
     /* Most steps stay far from the switch, and so will the next. */
-    const lane fall = hp_abs(path.start_slope) + hp_abs(speed);
-    const mask is_on =
-        hp_and(hp_and(trial->chosen, guard.is_on), hp_le(path.end, hp_splat(2) * fall + noise));
-    if (!hp_any(is_on))
-        return;
+    const lane fall = hp_abs(path.start_slope) + hp_abs(path.end_slope);
+    const mask is_near = hp_le(path.end, hp_splat(2) * fall + noise);
+    const hp_approach approach = {hp_and(hp_and(trial->chosen, guard.is_on), is_near),
+                                  hp_lt(path.end, -HP_LITERAL(0.5) * noise),
+                                  path,
+                                  target,
+                                  noise,
+                                  -path.end_slope,
+                                  path.end_slope - path.start_slope};
+    return approach;
+}
 
-    const lane shift = trial->h * path.end / speed, half_noise = HP_LITERAL(0.5) * noise;
+/* Returns the orbits that can land on the guard's zero, and sets how much later than the trial's
+ * end that is. */
+HP_FUNCTION mask hp_can_land(const hp_orbit *orbit, const hp_trial *trial,
+                             const hp_approach *approach, lane *shift) {
+    const lane height = approach->path.end, speed = approach->speed,
+               time = trial->h * height / speed;
     /* Near a graze the speed changes too soon for Euler's step. */
-    const mask is_steady = hp_le(hp_abs(path.end * bend), HP_LITERAL(0.1) * speed * speed);
-    const mask is_in_window = hp_and(hp_and(hp_le(hp_abs(shift), trial->window), is_steady),
-                                     hp_le(shift, orbit->time_left.high - trial->h));
-    const mask has_crossed = hp_lt(path.end, -half_noise);
+    const mask is_steady = hp_le(hp_abs(height * approach->bend), HP_LITERAL(0.1) * speed * speed);
+    const mask is_in_window = hp_and(hp_and(hp_le(hp_abs(time), trial->window), is_steady),
+                                     hp_le(time, orbit->time_left.high - trial->h));
+    const mask is_there = hp_le(hp_abs(height), HP_LITERAL(0.5) * approach->noise);
     const mask must_land =
-        hp_and(has_crossed, hp_le(trial->h, hp_splat(2) * hp_shortest_cut(orbit)));
-    const mask is_near = hp_or(is_in_window, hp_le(hp_abs(path.end), half_noise));
-    const mask lands = hp_or(hp_and(hp_lt(HP_ZERO, speed), is_near), must_land);
+        hp_and(approach->has_crossed, hp_le(trial->h, hp_splat(2) * hp_shortest_cut(orbit)));
+    const mask falls = hp_lt(HP_ZERO, speed);
+    *shift = hp_select(hp_or(is_in_window, hp_and(must_land, falls)), time, HP_ZERO);
+    return hp_or(hp_and(falls, hp_or(is_in_window, is_there)), must_land);
+}
 
+/* The share of a trial that guard k allows. */
+HP_FUNCTION lane hp_guard_share(const hp_orbit *orbit, const hp_trial *trial, int k,
+                                const hp_approach *approach, mask lands) {
+    const hp_cubic path = approach->path;
     /* The guard of the last switch may set off along the level, as a high power of the time. Its
      * hull then dips at any length. */
     const mask sets_off = hp_and(hp_eq(orbit->watch.fresh, hp_number_of(k)),
                                  hp_le(trial->h, HP_FIRST_STEP_OFF_LEVEL * orbit->step));
-    const mask may_dip = hp_and_not(
-        hp_lt(hp_cubic_hull(path).least, hp_fast_min(path.end, HP_ZERO) - noise), sets_off);
-    lane share = hp_select(may_dip, HP_LITERAL(0.5), HP_ONE);
-    const mask overshoots = hp_and(is_on, hp_and_not(has_crossed, lands));
-    if (hp_any(overshoots))
-        hp_set_where(
-            overshoots, &share,
-            hp_fast_min(hp_cubic_first_zero(path), hp_fast_min(share, HP_ONE - HP_EPSILON)));
-    hp_set_where(is_on, &review->share, hp_fast_min(share, review->share));
-    hp_set_where(is_on, &review->reach,
-                 hp_fast_min(trial->h * hp_time_to_zero(path.end, speed, bend), review->reach));
+    const mask may_dip =
+        hp_lt(hp_cubic_hull(path).least, hp_fast_min(path.end, HP_ZERO) - approach->noise);
+    const lane share = hp_select(hp_and_not(may_dip, sets_off), HP_LITERAL(0.5), HP_ONE);
+    const mask overshoots = hp_and(approach->is_on, hp_and_not(approach->has_crossed, lands));
+    if (!hp_any(overshoots))
+        return share;
+    const lane most = hp_fast_min(share, HP_ONE - HP_EPSILON);
+    return hp_select(overshoots, hp_fast_min(hp_cubic_first_zero(path), most), share);
+}
 
-    const lane own_shift =
-        hp_select(hp_or(is_in_window, hp_and(must_land, hp_lt(HP_ZERO, speed))), shift, HP_ZERO);
-    const mask is_first = hp_and(hp_and(is_on, lands), hp_lt(own_shift, review->shift));
+HP_FUNCTION void hp_review_guard(const hp_orbit *orbit, const hp_trial *trial, int k,
+                                 hp_guard guard, hp_review *review) {
+    const hp_approach approach = hp_approach_of(orbit, trial, k, guard);
+    if (!hp_any(approach.is_on))
+        return;
+    lane shift;
+    const mask lands = hp_can_land(orbit, trial, &approach, &shift);
+    const lane share = hp_guard_share(orbit, trial, k, &approach, lands);
+    const lane reach = trial->h * hp_time_to_zero(approach.path.end, approach.speed, approach.bend);
+    hp_set_where(approach.is_on, &review->share, hp_fast_min(share, review->share));
+    hp_set_where(approach.is_on, &review->reach, hp_fast_min(reach, review->reach));
+
+    const mask is_first = hp_and(hp_and(approach.is_on, lands), hp_lt(shift, review->shift));
     hp_set_where(is_first, &review->number, hp_number_of(k));
     hp_set_where(is_first, &review->next_mode, guard.next_mode);
-    hp_set_where(is_first, &review->target, target);
-    hp_set_where(is_first, &review->noise, noise);
-    hp_set_where(is_first, &review->shift, own_shift);
+    hp_set_where(is_first, &review->target, approach.target);
+    hp_set_where(is_first, &review->noise, approach.noise);
+    hp_set_where(is_first, &review->shift, shift);
 }
 
 /* The mode of a sign is 0 while its function is exactly 0, and any mode is NaN while its function
@@ -147,14 +179,14 @@ HP_FUNCTION void hp_review_departure(const hp_orbit *orbit, const hp_trial *tria
 HP_FUNCTION void hp_review_switches(const hp_orbit *orbit, const hp_workspace *work, mask chosen,
                                     lane h, const lane *readings, hp_review *review) {
     const hp_trial trial = {chosen, h, hp_landing_window(orbit, work, h), readings};
-    HP_EACH_WATCHED(k, 0, HP_SWITCHES + 2 * HP_MAY_SLIDE) {
+    HP_EACH_WATCHED (k, 0, HP_SWITCHES + 2 * HP_MAY_SLIDE) {
         const int sides = hp_watch_kind(k) == HP_WATCH_FLOOR ? 2 : 1;
         HP_NO_UNROLL
         for (int is_upper = 0; is_upper < sides; is_upper++)
             hp_review_guard(orbit, &trial, k, hp_guard_of(orbit, k, is_upper), review);
     }
-    HP_EACH_WATCHED(k, 0, HP_SWITCHES)
-    hp_review_departure(orbit, &trial, k, review);
+    HP_EACH_WATCHED (k, 0, HP_SWITCHES)
+        hp_review_departure(orbit, &trial, k, review);
 }
 
 /* Moves a trial's end state x along its slope, until the switch's function has its target. That is
@@ -176,13 +208,13 @@ HP_FUNCTION lane hp_land_state(const hp_orbit *orbit, mask chosen, const hp_revi
         hp_readings there;
         hp_read_watched(orbit, hp_time_plus(orbit->t, h + shift), x, there);
         lane miss = HP_ZERO, rate = HP_ONE;
-        HP_EACH_WATCHED(k, 0, HP_SWITCHES + 2 * HP_MAY_SLIDE) {
+        HP_EACH_WATCHED (k, 0, HP_SWITCHES + 2 * HP_MAY_SLIDE) {
             const mask is_it = hp_eq(review->number, hp_number_of(k));
             hp_set_where(is_it, &miss, review->target - there[k]);
             hp_set_where(is_it, &rate, there[HP_RATE(k)]);
         }
-        HP_EACH_WATCHED(k, 0, 3 * HP_WATCHED)
-        hp_set_where(chosen, &readings[k], there[k]);
+        HP_EACH_WATCHED (k, 0, 3 * HP_WATCHED)
+            hp_set_where(chosen, &readings[k], there[k]);
         chosen = hp_and(chosen, hp_lt(HP_LITERAL(0.5) * review->noise, hp_abs(miss)));
         wanted = shift + hp_finite_or_zero(miss / rate);
     }

@@ -38,7 +38,7 @@ HP_FUNCTION lane hp_mode_after_jump(const hp_orbit *orbit, int k) {
  * false sets nothing off, and gets its mode at once. */
 HP_FUNCTION lane hp_next_in_cascade(hp_orbit *orbit, mask chosen, lane *known, lane *next_mode) {
     lane number = hp_failed_push(orbit, known);
-    HP_EACH_WATCHED(k, 0, HP_SWITCHES) {
+    HP_EACH_WATCHED (k, 0, HP_SWITCHES) {
         const lane value = orbit->watch.readings[k], mode = hp_mode_after_jump(orbit, k);
         const mask has_changed = hp_and_not(hp_ne(value, known[k]), hp_is_nan(value));
         if (hp_watch_kind(k) == HP_WATCH_RESET) {
@@ -58,8 +58,8 @@ HP_FUNCTION lane hp_next_in_cascade(hp_orbit *orbit, mask chosen, lane *known, l
 /* Changes the mode of the pending switch, and of all that this sets off. */
 HP_FUNCTION void hp_run_cascade(hp_orbit *orbit, hp_neighbours *neighbours, mask chosen) {
     lane known[HP_FIRST_FEATURE], number = orbit->watch.pending, next_mode = orbit->watch.next_mode;
-    HP_EACH_WATCHED(k, 0, HP_FIRST_FEATURE)
-    known[k] = orbit->watch.readings[k];
+    HP_EACH_WATCHED (k, 0, HP_FIRST_FEATURE)
+        known[k] = orbit->watch.readings[k];
     HP_NO_UNROLL
     for (int round = 0; round < HP_LONGEST_CASCADE && hp_any(chosen); round++) {
         hp_end_sliding(orbit, chosen, &number, &next_mode);

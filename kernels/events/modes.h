@@ -64,7 +64,7 @@ HP_FUNCTION void hp_modes_start(hp_orbit *orbit) {
 HP_FUNCTION mask hp_shift_first_floor(hp_orbit *orbit, mask chosen, lane *known) {
     hp_watch *const watch = &orbit->watch;
     mask left = chosen;
-    HP_EACH_WATCHED(k, 0, HP_SWITCHES) {
+    HP_EACH_WATCHED (k, 0, HP_SWITCHES) {
         if (hp_watch_kind(k) != HP_WATCH_FLOOR)
             continue;
         const lane moved = hp_floor(watch->readings[k] - known[k] + HP_LITERAL(0.5));
@@ -82,8 +82,8 @@ HP_FUNCTION mask hp_shift_first_floor(hp_orbit *orbit, mask chosen, lane *known)
 /* For orbits whose state has changed between two steps, in a way that the equations do not feel. */
 HP_OUT_OF_LINE void hp_modes_follow_turns(hp_orbit *orbit, mask moved) {
     lane known[HP_SWITCHES];
-    HP_EACH_WATCHED(k, 0, HP_SWITCHES)
-    known[k] = orbit->watch.readings[k];
+    HP_EACH_WATCHED (k, 0, HP_SWITCHES)
+        known[k] = orbit->watch.readings[k];
     HP_NO_UNROLL
     for (int round = 0; round <= HP_SWITCHES && hp_any(moved); round++) {
         hp_watch_read(orbit, moved);

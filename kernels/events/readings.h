@@ -45,7 +45,7 @@ HP_OUT_OF_LINE void hp_read_watched(const hp_orbit *orbit, hp_sum t, const lane 
         hp_state_for_probes(orbit, x, state);
     hp_wrap(orbit, state);
     hp_watched(orbit->input.constants, t, state, readings);
-    HP_EACH_WATCHED(k, 0, HP_WATCHED) {
+    HP_EACH_WATCHED (k, 0, HP_WATCHED) {
         const lane rate = readings[HP_RATE(k)] = hp_finite_or_zero(readings[HP_RATE(k)]);
         const lane of_time = hp_watch_uses_time(k) ? hp_abs(t.high * rate) : HP_ZERO;
         readings[HP_NOISE(k)] = hp_noise_of(readings[HP_NOISE(k)] + of_time);
@@ -54,8 +54,8 @@ HP_OUT_OF_LINE void hp_read_watched(const hp_orbit *orbit, hp_sum t, const lane 
 
 HP_FUNCTION void hp_keep_readings(hp_watch *watch, mask chosen, const lane *readings,
                                   const lane *x) {
-    HP_EACH_WATCHED(k, 0, 3 * HP_WATCHED)
-    hp_set_where(chosen, &watch->readings[k], readings[k]);
+    HP_EACH_WATCHED (k, 0, 3 * HP_WATCHED)
+        hp_set_where(chosen, &watch->readings[k], readings[k]);
     hp_copy_where(chosen, watch->x, x);
 }
 
@@ -85,7 +85,7 @@ HP_OUT_OF_LINE void hp_look_up_switch(const hp_orbit *orbit, lane number, hp_swi
     const lane *const readings = orbit->watch.readings;
     const mask none = hp_all_if(0);
     hp_switch own = {none, none, none, none, none, HP_ZERO, HP_ZERO, HP_ZERO, HP_ZERO};
-    HP_EACH_WATCHED(k, 0, HP_SWITCHES) {
+    HP_EACH_WATCHED (k, 0, HP_SWITCHES) {
         const mask is_it = hp_eq(number, hp_number_of(k));
         const int kind = hp_watch_kind(k);
         own.is_kink = hp_or(own.is_kink, kind == HP_WATCH_KINK ? is_it : none);
@@ -107,8 +107,9 @@ HP_FUNCTION lane hp_switch_offset(const hp_switch *own) {
 }
 
 HP_FUNCTION void hp_set_mode(hp_orbit *orbit, mask chosen, lane number, lane mode) {
-    HP_EACH_WATCHED(k, 0, HP_SWITCHES)
-    hp_set_where(hp_and(chosen, hp_eq(number, hp_number_of(k))), &HP_SWITCH_MODE(orbit, k), mode);
+    HP_EACH_WATCHED (k, 0, HP_SWITCHES)
+        hp_set_where(hp_and(chosen, hp_eq(number, hp_number_of(k))), &HP_SWITCH_MODE(orbit, k),
+                     mode);
 }
 
 HP_FUNCTION mask hp_slides(const hp_orbit *orbit) {

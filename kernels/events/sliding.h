@@ -28,7 +28,7 @@ HP_FUNCTION mask hp_has_bounced_out(const hp_orbit *orbit, const hp_switch *wall
 /* Notes the speed at which the orbit has met a wall. Returns the highest so far at that wall. */
 HP_FUNCTION lane hp_note_impact(hp_orbit *orbit, mask chosen, lane number, lane speed) {
     lane hardest = HP_ZERO;
-    HP_EACH_WATCHED(k, HP_SWITCHES - HP_RESETS, HP_SWITCHES) {
+    HP_EACH_WATCHED (k, HP_SWITCHES - HP_RESETS, HP_SWITCHES) {
         lane *const impact = &orbit->watch.impacts[k - (HP_SWITCHES - HP_RESETS)];
         const mask is_it = hp_and(chosen, hp_eq(number, hp_number_of(k)));
         hp_set_where(is_it, impact, hp_fast_max(speed, *impact));
@@ -96,9 +96,9 @@ HP_FUNCTION lane hp_failed_push(const hp_orbit *orbit, const lane *known) {
     const lane *const readings = watch->readings;
     mask is_thrown = hp_lt(hp_splat(4) * readings[HP_NOISE(HP_SURFACE)],
                            hp_abs(readings[HP_SURFACE] - known[HP_SURFACE]));
-    HP_EACH_WATCHED(k, HP_SWITCHES - HP_RESETS, HP_SWITCHES)
-    is_thrown = hp_or(is_thrown, hp_and(hp_eq(HP_MODE(orbit, HP_MODE_SLIDING), hp_number_of(k)),
-                                        hp_ne(readings[k], known[k])));
+    HP_EACH_WATCHED (k, HP_SWITCHES - HP_RESETS, HP_SWITCHES)
+        is_thrown = hp_or(is_thrown, hp_and(hp_eq(HP_MODE(orbit, HP_MODE_SLIDING), hp_number_of(k)),
+                                            hp_ne(readings[k], known[k])));
     const mask own_fails = hp_or(is_thrown, hp_lt(HP_ZERO, watch->side * readings[HP_OWN_PUSH]));
     const mask other_fails =
         hp_and_not(hp_lt(watch->side * readings[HP_OTHER_PUSH], HP_ZERO), watch->is_on_wall);

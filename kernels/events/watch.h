@@ -70,7 +70,7 @@ HP_FUNCTION lane hp_watch_limit(const hp_orbit *orbit, lane h) {
 HP_FUNCTION void hp_review_features(const hp_orbit *orbit, lane h, const lane *readings,
                                     hp_review *review) {
 #if HP_FEATURES > 0
-    HP_EACH_WATCHED(k, HP_FIRST_FEATURE, HP_WATCHED) {
+    HP_EACH_WATCHED (k, HP_FIRST_FEATURE, HP_WATCHED) {
         const int kind = hp_watch_kind(k);
         const hp_cubic path = hp_watched_path(orbit, readings, k, h);
         review->share =
@@ -106,8 +106,9 @@ HP_FUNCTION void hp_note_switches(hp_orbit *orbit, const hp_review *review, mask
     hp_set_where(accepted, &watch->fresh, HP_ZERO);
     watch->since += hp_select(accepted, h, HP_ZERO);
     /* So a NaN reaches the right side, if that takes the branch which has it. */
-    HP_EACH_WATCHED(k, 0, HP_SWITCHES)
-    hp_set_where(hp_and(accepted, hp_is_nan(readings[k])), &HP_SWITCH_MODE(orbit, k), readings[k]);
+    HP_EACH_WATCHED (k, 0, HP_SWITCHES)
+        hp_set_where(hp_and(accepted, hp_is_nan(readings[k])), &HP_SWITCH_MODE(orbit, k),
+                     readings[k]);
 }
 #endif
 

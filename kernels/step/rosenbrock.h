@@ -60,11 +60,11 @@ HP_FUNCTION mask hp_factor_matrix(hp_vector *columns) {
     HP_EACH_VARIABLE (j) {
         const lane inverse = columns[j][j] = HP_ONE / columns[j][j];
         is_negative = hp_xor(is_negative, hp_lt(inverse, HP_ZERO));
-        HP_EACH_FROM(i, j + 1, HP_VARIABLES)
-        columns[j][i] *= inverse;
-        HP_EACH_FROM(later, j + 1, HP_VARIABLES) {
-            HP_EACH_FROM(i, j + 1, HP_VARIABLES)
-            columns[later][i] -= columns[j][i] * columns[later][j];
+        HP_EACH_FROM (i, j + 1, HP_VARIABLES)
+            columns[j][i] *= inverse;
+        HP_EACH_FROM (later, j + 1, HP_VARIABLES) {
+            HP_EACH_FROM (i, j + 1, HP_VARIABLES)
+                columns[later][i] -= columns[j][i] * columns[later][j];
             columns[later][j] *= inverse;
         }
     }
@@ -73,22 +73,22 @@ HP_FUNCTION mask hp_factor_matrix(hp_vector *columns) {
 
 HP_FUNCTION void hp_solve(const hp_vector *columns, lane *vector) {
     HP_EACH_VARIABLE (j)
-        HP_EACH_FROM(i, j + 1, HP_VARIABLES)
-    vector[i] -= columns[j][i] * vector[j];
+        HP_EACH_FROM (i, j + 1, HP_VARIABLES)
+            vector[i] -= columns[j][i] * vector[j];
     HP_EACH_VARIABLE (j)
         vector[j] *= columns[j][j];
     HP_EACH_VARIABLE (back) {
         const int j = HP_VARIABLES - 1 - back;
-        HP_EACH_FROM(i, 0, j)
-        vector[i] -= columns[j][i] * vector[j];
+        HP_EACH_FROM (i, 0, j)
+            vector[i] -= columns[j][i] * vector[j];
     }
 }
 
 /* One row of the tableau times component i of the stages before s. */
 HP_FUNCTION lane hp_earlier_sum(int row, int s, const hp_vector *stages, int i) {
     lane sum = s > 0 ? hp_splat(hp_tableau[row][0]) * stages[0][i] : HP_ZERO;
-    HP_EACH_FROM(j, 1, s)
-    sum += hp_splat(hp_tableau[row][j]) * stages[j][i];
+    HP_EACH_FROM (j, 1, s)
+        sum += hp_splat(hp_tableau[row][j]) * stages[j][i];
     return sum;
 }
 
@@ -96,8 +96,8 @@ HP_FUNCTION lane hp_earlier_sum(int row, int s, const hp_vector *stages, int i) 
  * for it. */
 HP_FUNCTION lane hp_stage_point(int s, const lane *from, const hp_vector *stages, int i) {
     lane sum = from[i];
-    HP_EACH_FROM(j, 0, s)
-    sum += hp_splat(hp_tableau[s][j]) * stages[j][i];
+    HP_EACH_FROM (j, 0, s)
+        sum += hp_splat(hp_tableau[s][j]) * stages[j][i];
     return sum;
 }
 
