@@ -12,6 +12,7 @@ CORE := setup.py $(shell find csrc kernels -type f)
 
 .PHONY: setup demo test test-all bench gpu-check lint format notebooks clean
 .PHONY: dist check-wheel check-sdist check-git check-aarch64 check-sanitizers check-oldest fuzz
+.PHONY: check-intel check-mesa
 .PRECIOUS: .venv/extra-%
 
 demo: .venv/extra-plot
@@ -51,7 +52,7 @@ bench: .venv/extra-bench
 
 # For a machine with an NVIDIA GPU and no network: it uses PYTHON as it is, and installs nothing.
 gpu-check:
-	$(PYTHON) tools/gpu_check.py
+	$(PYTHON) tools/gpu_check.py $(GPU_CHECK_ARGS)
 
 notebooks: .venv/extra-notebooks
 	$(BIN)/jupyter-execute notebooks/*.ipynb
@@ -83,6 +84,13 @@ check-wheel check-sdist check-git: .venv/build-tools
 
 check-aarch64: .venv/build-tools
 	PYTHON=$(BIN)/python tools/check_aarch64.sh $(PYTEST_ARGS)
+
+# Two more implementations of OpenCL: Intel's for x86-64 CPUs, and Mesa's.
+check-intel: .venv/extra-test
+	PYTHON=$(BIN)/python tools/check_intel.sh $(PYTEST_ARGS)
+
+check-mesa: .venv/extra-test
+	tools/check_mesa.sh $(PYTEST_ARGS)
 
 check-sanitizers: .venv/extra-test
 	PYTHON=$(BIN)/python tools/check_sanitizers.sh $(PYTEST_ARGS)

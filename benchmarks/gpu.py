@@ -19,7 +19,10 @@ from timing import print_table, race, verdict
 import hpdev
 
 Rows = list[list[object]]
-START, TIME, TRANSIENT, DT = (0.1, 0.1, 0.1), 200, 100, 0.01
+START, TRANSIENT = (0.1, 0.1, 0.1), 100
+TIME, DT = 200, 0.01  # of the chart by RK4
+# Beside default steps, the peer's RK4 takes long ones, which keep its exponents to about 1e-3.
+DEFAULT_TIME, PEER_DT, MOST_SECONDS = 1000, 0.1, 0.5
 # The kernel's loop for sm_90 has 93 multiply-adds, and 38 sums and products that cost as much.
 OPERATIONS_PER_STEP = 131
 PEAK_KERNEL = """
@@ -63,8 +66,22 @@ def rate_row(work: str, flops: float, seconds: dict[str, float], peer: str, targ
     return [work, rates["hpdev"], peer, rates[peer], *verdict(ratio, target)]
 
 
-def time_matmul(cupy: ModuleType | None, n: int, dtype: str, mma: bool, rounds: int) -> Rows:
-    os.environ["HPDEV_MMA"] = str(int(mma))
+def time_row(work: str, seconds: dict[str, float], peers: str, target: float | None) -> list:
+    """Beside the quickest of the others."""
+    others = {name: taken for name, taken in seconds.items() if name != "hpdev"}
+    ours = [work, f"{1e3 * seconds['hpdev']:.3f} ms"]
+    if not others:
+        return [*ours, peers, "skipped", "", f"{target:.2f}" if target else "", ""]
+    best = min(others, key=others.__getitem__)
+    return [
+        *ours,
+        best,
+        f"{1e3 * others[best]:.3f} ms",
+        *verdict(others[best] / seconds["hpdev"], target),
+    ]
+
+
+def time_matmul(cupy: ModuleType | None, n: int, dtype: str, rounds: int) -> Rows:
     a, b = np.random.default_rng(n).uniform(-1, 1, (2, n, n)).astype(dtype)
     left, right, out = (hpdev.to_device(each) for each in (a, b, a))
     contenders = {"hpdev": lambda: hpdev.matmul(left, right, out)}
@@ -78,8 +95,7 @@ def time_matmul(cupy: ModuleType | None, n: int, dtype: str, mma: bool, rounds: 
         result = call().numpy() if name == "hpdev" else call().get()
         np.testing.assert_allclose(result[rows], expected, rtol=0, atol=tolerance, err_msg=name)
     seconds = race(contenders, rounds)
-    os.environ["HPDEV_MMA"] = "0"
-    work = f"matmul {dtype}, n = {n}{', HPDEV_MMA=1' * mma}"
+    work = f"matmul {dtype}, n = {n}"
     return [rate_row(work, 2 * n**3, seconds, "cuBLAS", 0.85 if dtype == "float64" else 0.8)]
 
 
@@ -99,6 +115,23 @@ def time_lu(cupy: ModuleType | None, n: int, rounds: int) -> Rows:
     return [rate_row(work, 2 / 3 * n**3, race(contenders, rounds), "cuSOLVER", 1.0)]
 
 
+def time_small_calls(cupy: ModuleType | None, n: int, rounds: int) -> Rows:
+    """Each makes its own result, and has finished when it returns. Only hpdev checks a solve."""
+    a = np.random.default_rng(n).uniform(-1, 1, (n, n))
+    rows: Rows = []
+    for name, operands in [("matmul", (a, a)), ("solve", (a, a[0]))]:
+        contenders = {
+            "hpdev": functools.partial(getattr(hpdev, name), *map(hpdev.to_device, operands))
+        }
+        if cupy:
+            peer = getattr(cupy.linalg if name == "solve" else cupy, name)
+            contenders["CuPy"] = finished(
+                cupy, functools.partial(peer, *map(cupy.asarray, operands))
+            )
+        rows.append(time_row(f"{name} float64, n = {n}", race(contenders, rounds), "CuPy", None))
+    return rows
+
+
 def measure_peak(cupy: ModuleType) -> float:
     """Float64 multiply-adds a second."""
     blocks, threads, rounds = 2**14, 256, 2**12
@@ -107,9 +140,11 @@ def measure_peak(cupy: ModuleType) -> float:
     return 8 * rounds * blocks * threads / race({"peak": call}, 2)["peak"]
 
 
-def time_chart(cupy: ModuleType | None, jax: ModuleType | None, side: int, rounds: int) -> Rows:
+def race_charts(
+    jax: ModuleType | None, side: int, time: float, dt: float | None, rounds: int
+) -> dict[str, float]:
     grid = {"alpha": np.linspace(0.2, 0.7, side), "lambda": np.linspace(0.6, 1.2, side)}
-    options = {"time": TIME, "transient": TRANSIENT, "dt": DT, "x0": START, "progress": False}
+    options = {"time": time, "transient": TRANSIENT, "dt": dt, "x0": START, "progress": False}
 
     def ours() -> np.ndarray:
         chart = hpdev.lyapunov(hpdev.systems.shimizu_morioka, grid, **options)
@@ -117,26 +152,43 @@ def time_chart(cupy: ModuleType | None, jax: ModuleType | None, side: int, round
 
     def theirs(unroll: int) -> np.ndarray:
         alpha, lam = (each.ravel() for each in np.meshgrid(*grid.values(), indexing="ij"))
-        steps = round(TRANSIENT / DT), round(TIME / DT)
-        return np.asarray(jax.solve(alpha, lam, START, DT, *steps, unroll))
+        h = dt or PEER_DT
+        return np.asarray(
+            jax.solve(alpha, lam, START, h, round(TRANSIENT / h), round(time / h), unroll)
+        )
 
     peers = {f"JAX, unrolled by {n}": functools.partial(theirs, n) for n in (1, 5) if jax}
-    for name, peer in peers.items():
+    for name, peer in peers.items():  # chaotic orbits part, and their means then differ by chance
         difference = np.median(abs(ours() + np.sort(-peer())))
-        np.testing.assert_array_less(difference, 1e-3, f"{name} disagrees")
+        np.testing.assert_array_less(difference, 1e-3 if dt else 5e-3, f"{name} disagrees")
     seconds = race({"hpdev": ours, **peers}, rounds)
     with hpdev.profile() as profile:
         ours()
     print(f"The chart's profile\n{profile}\n")
+    return seconds
 
-    work, taken = f"RK4 chart, {side} x {side}", seconds.pop("hpdev")
-    rows = [[work, f"{taken:.3f} s", "JAX", "skipped", "", "10.00", ""]]
-    if peers:
-        best = min(seconds, key=seconds.__getitem__)
-        rows[0][2:] = best, f"{seconds[best]:.3f} s", *verdict(seconds[best] / taken, 10)
+
+def time_default_chart(jax: ModuleType | None, side: int, rounds: int) -> Rows:
+    work, seconds = (
+        f"Default chart, {side} x {side}",
+        race_charts(jax, side, DEFAULT_TIME, None, rounds),
+    )
+    limit = {"hpdev": seconds["hpdev"], "the target": MOST_SECONDS}
+    return [time_row(work, limit, "", 1), time_row(work, seconds, "JAX", 10)]
+
+
+def time_rk4_chart(cupy: ModuleType | None, jax: ModuleType | None, side: int, rounds: int) -> Rows:
+    work, seconds = f"RK4 chart, {side} x {side}", race_charts(jax, side, TIME, DT, rounds)
     flops = 2 * OPERATIONS_PER_STEP * side**2 * (TIME + TRANSIENT) / DT
     peak = {"the peak": flops / 2 / measure_peak(cupy)} if cupy else {}
-    return [*rows, rate_row(work, flops, {"hpdev": taken, **peak}, "the peak", 0.7)]
+    beside_peak = rate_row(work, flops, {"hpdev": seconds["hpdev"], **peak}, "the peak", 0.7)
+    return [time_row(work, seconds, "JAX", 10), beside_peak]
+
+
+def uses_matrix_instructions() -> bool:
+    uses = hpdev._core.use_matrix_instructions("cuda:0", False)
+    hpdev._core.use_matrix_instructions("cuda:0", uses)
+    return uses
 
 
 def main() -> None:
@@ -152,13 +204,17 @@ def main() -> None:
         jax = print("Skipped: JAX (it finds no GPU)")
     header = ["Work", "hpdev", "Peer", "Its figure", "Ratio", "Target", ""]
     n, rounds = options.size, options.rounds
-    # Each table is printed as soon as it is known, and the one that has never passed comes last.
+    # Each table is printed as soon as it is known.
     with hpdev.use_device("cuda:0"):
-        rows = time_matmul(cupy, n, "float64", False, rounds)
-        rows += time_matmul(cupy, n, "float32", False, rounds) + time_lu(cupy, n, rounds)
-        print_table(header, rows)
-        print_table(header, time_chart(cupy, jax, options.side, rounds))
-        print_table(header, time_matmul(cupy, n, "float64", True, rounds))
+        rows = time_matmul(cupy, n, "float64", rounds) + time_matmul(cupy, n, "float32", rounds)
+        print_table(header, rows + time_lu(cupy, n, rounds))
+        print(f"Matrix instructions: {'on' if uses_matrix_instructions() else 'off'}\n")
+        print_table(header, time_default_chart(jax, options.side, rounds))
+        orders = (n // 32, n // 8)
+        print_table(
+            header, [row for each in orders for row in time_small_calls(cupy, each, rounds)]
+        )
+        print_table(header, time_rk4_chart(cupy, jax, options.side, rounds))
 
 
 if __name__ == "__main__":

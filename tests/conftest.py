@@ -23,7 +23,7 @@ from hpdev import _core
 from hpdev._device import devices
 from support.availability import is_required
 
-pytest_plugins = ["support.cli"]
+pytest_plugins = ["support.cli", "support.opencl_faults"]
 
 # The value for `device=`, and that of HPDEV_ISA. "scalar" gives kernels their shape for a GPU.
 TARGETS = {isa: ("cpu", isa) for isa in ("avx512", "avx2", "portable", "scalar")} | {
@@ -102,6 +102,8 @@ def pytest_configure(config):
     # A job in the background ignores Ctrl-C, and the tests' processes would inherit that.
     signal.signal(signal.SIGINT, signal.default_int_handler)
     share_a_kernel_cache(config)
+    # Each new cache would repeat a device's check, and fill with its kernels. It has its own tests.
+    os.environ.setdefault("HPDEV_CHECK_DEVICES", "0")
     for marker in MARKERS:
         config.addinivalue_line("markers", marker)
     for target in chosen_targets(config):

@@ -1,7 +1,7 @@
 """All that needs a real NVIDIA GPU, offline and within ten minutes: `make gpu-check`.
 
 It builds in place with the Python that runs it, which needs setuptools, NumPy, SciPy, tqdm and
-pytest. Whatever else is absent is skipped and named. The full logs go to build/gpu-check/.
+pytest. Whatever else is absent is skipped and named. The full logs go into one archive.
 """
 
 import argparse
@@ -10,12 +10,15 @@ import shutil
 import signal
 import subprocess
 import sys
+import tarfile
+import tempfile
+import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
-LOGS = ROOT / "build" / "gpu-check"
+ARCHIVE = "gpu-check.tar.gz"
 PYTEST = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", "--targets", "cuda"]
 SHORT_CASES = "tests/device/test_short_cases.py"
 # The modules whose tests take `device`, in groups that run side by side: compiling takes most of
@@ -23,7 +26,8 @@ SHORT_CASES = "tests/device/test_short_cases.py"
 TEST_GROUPS = {
     "products": ["linalg/matmul", "linalg/gemm", "device/short_cases"],
     "blocks": ["linalg/large_products"],
-    "elimination": ["linalg/solve", "linalg/lu", "linalg/public_matrices"],
+    "elimination": ["linalg/solve", "linalg/lu", "linalg/public_matrices", "linalg/launches"],
+    "checks": ["device/trust", "device/spot_checks"],
     "complex": [
         "linalg/complex",
         "linalg/hard_matrices",
@@ -51,13 +55,15 @@ BUILT_BY, TESTED_BY, TIMED_BY = 180, 400, 580
 
 
 class Check:
-    def __init__(self) -> None:
-        self.start = time.monotonic()
+    def __init__(self, logs: Path, folder: Path) -> None:
+        self.start, self.logs, self.archive = time.monotonic(), logs, folder.resolve() / ARCHIVE
+        self.lock = threading.Lock()
+        self.finished: list[Path] = []
         self.outcomes: dict[str, str] = {}
 
     def run(self, name: str, command: list[str], deadline: float, lines: int = 12) -> bool:
         """Prints the last lines of the command's output, or more if it fails."""
-        log, began = LOGS / f"{name.replace(' ', '-')}.log", time.monotonic()
+        log, began = self.logs / f"{name.replace(' ', '-')}.log", time.monotonic()
         variables = os.environ | {"PYTHONPATH": search_path(), "PYTHONUNBUFFERED": "1"}
         with (
             log.open("w") as output,
@@ -72,17 +78,31 @@ class Check:
             finally:
                 if child.poll() is None:
                     os.killpg(child.pid, signal.SIGKILL)
-        self.outcomes[name] = f"{outcome} ({time.monotonic() - began:.0f} s)"
+        with self.lock:
+            self.outcomes[name] = f"{outcome} ({time.monotonic() - began:.0f} s)"
+            self.pack(log)
         shown = log.read_text(errors="replace").splitlines()[
             -max(lines, 40 * (outcome != "passed")) :
         ]
         print("\n".join([f"== {name}: {self.outcomes[name]}", *shown, ""]), flush=True)
         return outcome == "passed"
 
+    def summary(self) -> str:
+        return "".join(f"{name:<32}{outcome}\n" for name, outcome in self.outcomes.items())
+
+    def pack(self, log: Path) -> None:
+        """Renews the archive after each step, so that a run which is killed leaves one too."""
+        self.finished.append(log)
+        (summary := self.logs / "summary.txt").write_text(self.summary())
+        self.archive.parent.mkdir(parents=True, exist_ok=True)
+        with tarfile.open(draft := self.archive.with_suffix(".part"), "w:gz") as archive:
+            for path in (summary, *self.finished):
+                archive.add(path, f"gpu-check/{path.name}")
+        draft.replace(self.archive)
+
     def conclude(self) -> int:
-        print(f"== Summary, after {time.monotonic() - self.start:.0f} s. Logs: {LOGS}")
-        for name, outcome in self.outcomes.items():
-            print(f"{name:<24}{outcome}")
+        print(f"== Summary, after {time.monotonic() - self.start:.0f} s. Logs: {self.archive}")
+        print(self.summary(), end="")
         return any("FAILED" in outcome for outcome in self.outcomes.values())
 
 
@@ -100,26 +120,20 @@ def test_commands(check: Check) -> dict[str, list[str]]:
         f"tests of {group}": [*PYTEST, *map(path_of, modules)]
         for group, modules in TEST_GROUPS.items()
     }
-    commands["tests with mma"] = [
-        "env",
-        "HPDEV_MMA=1",
-        *PYTEST,
-        SHORT_CASES,
-        "tests/linalg/test_gemm.py",
-    ]
+    # The other tests skip the device's check, and so the matrix instructions that it turns on.
+    checked = map(path_of, ["linalg/gemm", "linalg/lu", "linalg/complex"])
+    commands["tests after the check"] = ["env", "HPDEV_CHECK_DEVICES=1", *PYTEST, *checked]
     if not shutil.which("compute-sanitizer"):
         check.outcomes["compute-sanitizer"] = "skipped: it is not on PATH"
         return commands
-    sanitizer = ["compute-sanitizer", "--error-exitcode", "1", "--tool"]
-    return commands | {tool: [*sanitizer, tool, *PYTEST, SHORT_CASES] for tool in SANITIZERS}
+    # A buffer from the pool would count as written, and as still allocated after its release.
+    sanitizer = ["env", "HPDEV_POOL_MB=0", "compute-sanitizer", "--error-exitcode", "1", "--tool"]
+    return {tool: [*sanitizer, tool, *PYTEST, SHORT_CASES] for tool in SANITIZERS} | commands
 
 
-def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__, epilog="Others go to benchmarks/gpu.py.")
-    _, benchmark_options = parser.parse_known_args()
-    LOGS.mkdir(parents=True, exist_ok=True)
-    check, python = Check(), sys.executable
-    config = "import hpdev; hpdev.show_config(); hpdev.to_device([1], 'cuda')"
+def run_all(check: Check, benchmark_options: list[str]) -> int:
+    python = sys.executable
+    config = "import hpdev; hpdev.show_config(); hpdev._core.begin_call('cuda:0', False)"
     if not (
         check.run("build", [python, "setup.py", "-q", "build_ext", "--inplace"], BUILT_BY)
         and check.run("configuration", [python, "-c", config], BUILT_BY, lines=40)
@@ -130,6 +144,17 @@ def main() -> int:
         list(pool.map(lambda job: check.run(*job, TESTED_BY), test_commands(check).items()))
     check.run("benchmarks", [python, "benchmarks/gpu.py", *benchmark_options], TIMED_BY, lines=60)
     return check.conclude()
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(
+        description=__doc__, epilog="Others go to benchmarks/gpu.py.", allow_abbrev=False
+    )
+    usual = ROOT / "build"
+    parser.add_argument("--out", type=Path, default=usual, help=f"the folder for {ARCHIVE}")
+    options, benchmark_options = parser.parse_known_args()
+    with tempfile.TemporaryDirectory() as logs:
+        return run_all(Check(Path(logs), options.out), benchmark_options)
 
 
 if __name__ == "__main__":

@@ -19,6 +19,7 @@ from unittest import mock
 import numpy as np
 
 import hpdev
+from hpdev import _core
 
 sys.path.insert(0, "tests")
 from support import cuda_stand_in
@@ -68,9 +69,11 @@ def compile_kernels(device: str) -> None:
         hpdev.matmul([1.0], [1.0], device=device)
     elif device != "cpu":
         stack = np.ones((8, 128, 128))
-        for os.environ["HPDEV_MMA"] in "01":
+        for uses_mma in (False, True):
+            _core.use_matrix_instructions(f"{device}:0", uses_mma)
             hpdev.matmul(stack, stack, device=device)
         hpdev.matmul(stack[0], stack[0, 0], device=device)
+        hpdev.lu_factor(np.eye(300, 9), device=device)
         hpdev.solve(np.eye(100), np.ones(100), device=device)
         hpdev.inv(np.tile(np.eye(2, dtype=complex), (5000, 1, 1)), device=device)
         hpdev.eliminate([[1j]], device=device)
@@ -85,7 +88,9 @@ def variables_of(device: str) -> dict[str, str]:
 
 def assemble_kernels(device: str, folder: Path) -> list[Path]:
     """An entry of the kernel cache starts with its key, which ends with the source and a NUL."""
-    with mock.patch.dict(os.environ, variables_of(device), HPDEV_CACHE_DIR=str(folder)):
+    with mock.patch.dict(
+        os.environ, variables_of(device), HPDEV_CACHE_DIR=str(folder), HPDEV_CHECK_DEVICES="0"
+    ):
         compile_kernels(device)
     for entry in [*folder.glob("*.kernel"), *list(folder.glob("*.helper"))[:1]]:
         key = entry.read_bytes().partition(b"\0")[0].decode()

@@ -9,6 +9,7 @@ typedef enum {
     HP_ERROR_MEMORY,
     HP_ERROR_DEVICE,
     HP_ERROR_DEVICE_MEMORY,
+    HP_ERROR_MISCOMPILE,
     HP_ERROR_EQUATION,
     HP_ERROR_SINGULAR,
 } hp_status;

@@ -31,6 +31,7 @@ typedef enum {
 typedef struct {
     void *handle;
     int64_t offset; /* bytes */
+    int64_t bytes;  /* of its allocation, if a device's pool may take that back; otherwise 0 */
 } hp_buffer;
 
 typedef struct {

@@ -1,4 +1,4 @@
-/* Compiled programs and tunings on disk, each under its key. */
+/* Compiled programs, tunings and the verdicts on devices, on disk, each under its key. */
 #ifndef HP_DEVICE_CACHE_H
 #define HP_DEVICE_CACHE_H
 

@@ -1,25 +1,18 @@
 /* Keeps the kernel cache under its size limit, by removing the least recently used programs.
  *
  * Processes need no lock to trim one folder: an entry is read whole, and one that is gone is a
- * miss. Tunings are tiny and slow to make, so they stay. */
+ * miss. Tunings and verdicts are tiny and slow to make, so they stay. */
 #include "device/cache_cap.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/os.h"
-
-enum { USUAL_MEGABYTES = 256 };
+#include "base/variables.h"
 
 hp_status hp_cache_cap(int64_t *bytes, hp_error *error) {
-    const char *setting = getenv("HPDEV_CACHE_MB");
-    const size_t length = setting ? strlen(setting) : 0, most_digits = 12;
-    if (length > most_digits || (length && strspn(setting, "0123456789") != length))
-        return hp_fail(error, HP_ERROR_VALUE,
-                       "HPDEV_CACHE_MB is '%s': use a whole number of megabytes, or unset it",
-                       setting);
-    *bytes = 1000000 * (length ? strtoll(setting, NULL, 10) : USUAL_MEGABYTES);
-    return HP_OK;
+    *bytes = 256000000;
+    return hp_read_megabytes("HPDEV_CACHE_MB", bytes, error);
 }
 
 /* Whether a file has the name that hp_cache_locate gives a program, or is a draft of such a file,

@@ -7,10 +7,22 @@
 #include "device/journal.h"
 #include "device/registry.h"
 
+/* The device whose queue this thread's last operation, a download, has left empty. */
+static _Thread_local const hp_device *drained;
+
 hp_device_info hp_device_describe(const hp_device *device) {
     hp_device_info info;
     device->driver->info(device, &info);
+    info.uses_mma = !hp_device_is_host(device) && hp_registry_state(device)->uses_mma;
     return info;
+}
+
+hp_status hp_device_identify(const hp_device *device, hp_text *key, hp_error *error) {
+    const hp_device_info info = hp_device_describe(device);
+    hp_text_printf(key, "%s\n%s\n%d units of %d bytes, groups of %d, driver %d\n",
+                   device->driver->name, info.name, (int)info.units, info.vector_bytes,
+                   info.group_limit, info.driver_version);
+    return device->driver->describe_compiler(device, key, error);
 }
 
 /* A flat kernel gets groups of one on a CPU, which runs each group on one thread: they balance
@@ -48,18 +60,60 @@ hp_status hp_fail_device_full(const hp_device *device, size_t needed, size_t in_
                    (double)hp_device_describe(device).memory / mebibyte);
 }
 
+/* Whether a failure was for lack of memory, and the pool has now given some back. */
+static bool has_made_room(const hp_device *device, hp_status status) {
+    return (status == HP_ERROR_DEVICE_MEMORY || status == HP_ERROR_MEMORY) && hp_pool_empty(device);
+}
+
 hp_status hp_device_allocate(const hp_device *device, size_t bytes, hp_buffer *buffer,
                              hp_error *error) {
+    const size_t size = bytes ? bytes : 1;
+    int64_t cap = 0;
+    *buffer = (hp_buffer){0};
+    if (!hp_device_is_host(device))
+        HP_TRY(hp_pool_cap(device, &cap, error));
+    if (cap > 0 && hp_pool_take(device, size, buffer))
+        return HP_OK;
     hp_event event = hp_journal_begin(device, HP_EVENT_ALLOC, "buffer", bytes);
-    const hp_status status = device->driver->allocate(device, bytes ? bytes : 1, buffer, error);
-    if (status != HP_OK)
-        *buffer = (hp_buffer){0};
+    hp_buffer made = {0};
+    hp_status status = device->driver->allocate(device, size, &made, error);
+    if (has_made_room(device, status))
+        status = device->driver->allocate(device, size, &made, error);
+    if (status == HP_OK)
+        *buffer = (hp_buffer){made.handle, made.offset, cap > 0 ? (int64_t)size : 0};
     return hp_journal_end(device, &event, status);
 }
 
 void hp_device_release(const hp_device *device, hp_buffer buffer) {
-    if (buffer.handle && !hp_registry_is_inherited(device->driver))
+    if (!buffer.handle || hp_registry_is_inherited(device->driver))
+        return;
+    if (buffer.bytes > 0)
+        hp_pool_give(device, buffer);
+    else
         device->driver->release(device, buffer);
+}
+
+hp_status hp_device_find_free(const hp_device *device, int64_t *bytes, hp_error *error) {
+    hp_pool_empty(device);
+    *bytes = hp_device_describe(device).memory;
+    return device->driver->find_free ? device->driver->find_free(device, bytes, error) : HP_OK;
+}
+
+hp_status hp_device_hold_stacks(const hp_device *device, void *program, const char *const *kernels,
+                                int64_t *bytes, hp_error *error) {
+    const hp_driver *driver = device->driver;
+    *bytes = 0;
+    if (!driver->hold_stacks)
+        return HP_OK;
+    const hp_status status = driver->hold_stacks(device, program, kernels, bytes, error);
+    return has_made_room(device, status)
+               ? driver->hold_stacks(device, program, kernels, bytes, error)
+               : status;
+}
+
+void hp_device_release_stacks(const hp_device *device) {
+    if (device->driver->release_stacks && !hp_registry_is_inherited(device->driver))
+        device->driver->release_stacks(device);
 }
 
 /* Waits for the queue if a profile is being taken, so that the wait for earlier kernels does not
@@ -72,6 +126,7 @@ hp_status hp_device_upload(const hp_device *device, hp_buffer to, const void *fr
                            hp_error *error) {
     if (bytes == 0)
         return HP_OK;
+    drained = NULL;
     HP_TRY(drain_for_profile(device, error));
     hp_event event = hp_journal_begin_copy(device, false, bytes);
     void **timer = hp_journal_timer(device, &event);
@@ -86,24 +141,34 @@ hp_status hp_device_download(const hp_device *device, void *to, hp_buffer from, 
     HP_TRY(drain_for_profile(device, error));
     hp_event event = hp_journal_begin_copy(device, true, bytes);
     void **timer = hp_journal_timer(device, &event);
-    return hp_journal_end(device, &event,
-                          device->driver->download(device, to, from, bytes, timer, error));
+    const hp_status status = device->driver->download(device, to, from, bytes, timer, error);
+    drained = status == HP_OK ? device : NULL;
+    return hp_journal_end(device, &event, status);
 }
 
 hp_status hp_device_launch(const hp_device *device, void *program, const hp_launch *launch,
                            hp_error *error) {
     if (launch->items == 0)
         return HP_OK;
+    drained = NULL;
     hp_event event = hp_journal_begin(device, HP_EVENT_KERNEL, launch->kernel, 0);
     void **timer = hp_journal_timer(device, &event);
     return hp_journal_end(device, &event,
                           device->driver->launch(device, program, launch, timer, error));
 }
 
+/* Some OpenCL drivers find that they lack memory only at a buffer's first use. The pool is emptied
+ * then too, for the sake of the next call. */
 hp_status hp_device_finish(const hp_device *device, hp_status status, hp_error *error) {
+    const bool is_idle = drained == device && status == HP_OK && !hp_journal_is_kept(device);
+    drained = NULL;
+    if (is_idle)
+        return HP_OK;
     hp_error later;
     const double since = hp_journal_is_kept(device) ? hp_os_seconds() : 0;
     const hp_status waited = device->driver->wait(device, status == HP_OK ? error : &later);
     hp_journal_settle(device, since);
-    return status == HP_OK ? waited : status;
+    status = status == HP_OK ? waited : status;
+    has_made_room(device, status);
+    return status;
 }

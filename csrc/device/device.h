@@ -41,6 +41,7 @@ typedef struct {
     int64_t private_bytes; /* of a work item; 0 if a sweep works on its records in place */
     int architecture;      /* of a CUDA device, such as 90; otherwise 0 */
     int driver_version;    /* likewise, such as 12040 */
+    bool uses_mma;         /* its matrix instructions have been found right, and faster */
 } hp_device_info;
 
 enum { HP_LAUNCH_BUFFERS = 4 };
@@ -55,9 +56,12 @@ typedef struct {
     hp_buffer buffers[HP_LAUNCH_BUFFERS];
     const void *arguments; /* a fixed-width struct that C and the kernel both declare */
     size_t arguments_size;
+    void *queue; /* the side queue of overlap.h, or NULL for the device's own */
 } hp_launch;
 
 hp_device_info hp_device_describe(const hp_device *device);
+/* Appends all that decides how a device that is not the host runs a given source. */
+hp_status hp_device_identify(const hp_device *device, hp_text *key, hp_error *error);
 /* The group that a driver gives a flat kernel, where that kernel can take it. */
 int hp_device_flat_group(const hp_device_info *info);
 bool hp_device_is_host(const hp_device *device);
@@ -69,11 +73,13 @@ bool hp_device_may_overlap(const hp_device *device, const hp_view *a, const hp_v
 /* The operations below take effect in the order of the calls, and accept sizes of 0. A failure of
  * queued work may show in any later operation. */
 
-/* Allocates a buffer, which is null after a failure. */
+/* Allocates a buffer, or takes one from the pool. It is null after a failure. */
 hp_status hp_device_allocate(const hp_device *device, size_t bytes, hp_buffer *buffer,
                              hp_error *error);
-/* Frees a buffer. It may be null, or still in use by queued work. */
+/* Frees a buffer, or gives it to the pool. It may be null, or still in use by queued work. */
 void hp_device_release(const hp_device *device, hp_buffer buffer);
+/* The memory that is left, as far as the driver knows, after the pool has been emptied. */
+hp_status hp_device_find_free(const hp_device *device, int64_t *bytes, hp_error *error);
 /* These copy to and from the device. Both are done with the host's memory when they return. */
 hp_status hp_device_upload(const hp_device *device, hp_buffer to, const void *from, size_t bytes,
                            hp_error *error);
@@ -81,6 +87,11 @@ hp_status hp_device_download(const hp_device *device, void *to, hp_buffer from, 
                              hp_error *error);
 hp_status hp_device_launch(const hp_device *device, void *program, const hp_launch *launch,
                            hp_error *error);
+/* Sets aside the stacks that these kernels need, where those come out of the device's memory, and
+ * gives their bytes. The list ends with NULL. Each success must be matched by a release. */
+hp_status hp_device_hold_stacks(const hp_device *device, void *program, const char *const *kernels,
+                                int64_t *bytes, hp_error *error);
+void hp_device_release_stacks(const hp_device *device);
 /* Ends a piece of work whose status so far is given: waits for the queue, even after a failure, and
  * returns the first failure. */
 hp_status hp_device_finish(const hp_device *device, hp_status status, hp_error *error);

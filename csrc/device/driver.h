@@ -13,6 +13,10 @@ typedef struct {
     hp_text text;
     bool flushes_subnormals; /* where the device can */
     bool is_only_looked_up;  /* in the cache, and not compiled */
+    /* May be NULL. Tries a program that has just been compiled, before the cache gets it. The cache
+     * does not get it after a failure, or if this clears `was_tried`. */
+    hp_status (*try_out)(void *context, bool *was_tried, hp_error *error);
+    void *context;
 } hp_program_source;
 
 /* The result of a compilation. A driver that has the program loaded already need not give a
@@ -39,7 +43,7 @@ static inline const char *hp_transfer_action(const hp_transfer *transfer) {
     return transfer->downloads ? "send an array back" : "receive an array";
 }
 
-/* The operations by which a driver copies while its kernels run; overlap.h describes each. Only
+/* The operations by which a driver does two things at once; overlap.h describes each. Only
  * `mark` and `follow` accept a NULL queue, and an operation that fails leaves its result as it
  * was. */
 typedef struct {
@@ -82,6 +86,8 @@ struct hp_driver {
     hp_status (*allocate)(const hp_device *device, size_t bytes, hp_buffer *buffer,
                           hp_error *error);
     void (*release)(const hp_device *device, hp_buffer buffer);
+    /* May be NULL. Asks how much memory is left, and takes none. */
+    hp_status (*find_free)(const hp_device *device, int64_t *bytes, hp_error *error);
     hp_status (*upload)(const hp_device *device, hp_buffer to, const void *from, size_t bytes,
                         void **timer, hp_error *error);
     hp_status (*download)(const hp_device *device, void *to, hp_buffer from, size_t bytes,
@@ -98,6 +104,10 @@ struct hp_driver {
     /* The largest group that this kernel can run in, which may be below the device's limit. */
     hp_status (*group_limit)(const hp_device *device, void *program, const char *kernel, int *limit,
                              hp_error *error);
+    /* Both may be NULL. */
+    hp_status (*hold_stacks)(const hp_device *device, void *program, const char *const *kernels,
+                             int64_t *bytes, hp_error *error);
+    void (*release_stacks)(const hp_device *device);
     hp_status (*launch)(const hp_device *device, void *program, const hp_launch *launch,
                         void **timer, hp_error *error);
     hp_status (*wait)(const hp_device *device, hp_error *error);

@@ -1,11 +1,13 @@
-/* Passes copies to a driver's second queue, or does them at once if it has none. */
+/* Passes work to a driver's second queue, or does it at once if it has none. */
 #include "device/overlap.h"
 
+#include <stdatomic.h>
 #include <stdlib.h>
 
 #include "base/os.h"
 #include "device/driver.h"
 #include "device/journal.h"
+#include "device/registry.h"
 
 hp_status hp_overlap_open(const hp_device *device, void **queue, hp_error *error) {
     *queue = NULL;
@@ -67,6 +69,36 @@ hp_status hp_overlap_follow(const hp_device *device, void *queue, void *mark, hp
 
 hp_status hp_overlap_reach(const hp_device *device, void *mark, hp_error *error) {
     return mark ? device->driver->overlap->reach(device, mark, error) : HP_OK;
+}
+
+static hp_status put_in_order(const hp_device *device, void *earlier, void *later,
+                              hp_error *error) {
+    void *mark = NULL;
+    HP_TRY(hp_overlap_mark(device, earlier, &mark, error));
+    const hp_status status = hp_overlap_follow(device, later, mark, error);
+    hp_overlap_free_mark(device, mark);
+    return status;
+}
+
+hp_status hp_overlap_fork(const hp_device *device, void **queue, hp_error *error) {
+    hp_device_state *state = hp_registry_state(device);
+    if (!state->side_queue) {
+        void *opened = NULL, *none = NULL;
+        HP_TRY(hp_overlap_open(device, &opened, error));
+        if (!atomic_compare_exchange_strong(&state->side_queue, &none, opened))
+            hp_overlap_close(device, opened);
+    }
+    HP_TRY(put_in_order(device, NULL, state->side_queue, error));
+    *queue = state->side_queue;
+    return HP_OK;
+}
+
+hp_status hp_overlap_join(const hp_device *device, void *queue, hp_status status, hp_error *error) {
+    hp_error later;
+    const hp_status joined = put_in_order(device, queue, NULL, status == HP_OK ? error : &later);
+    if (joined != HP_OK) /* the caller is about to free what that work uses */
+        device->driver->overlap->wait(device, queue, &later);
+    return status == HP_OK ? joined : status;
 }
 
 hp_status hp_overlap_finish(const hp_device *device, void *queue, hp_status status,

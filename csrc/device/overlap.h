@@ -1,5 +1,5 @@
-/* Copies on a second queue, beside a device's kernels. Where a queue is NULL, the device's own is
- * meant. A driver may have no second queue: then queues and marks stay NULL, memory is not pinned,
+/* Copies and kernels on a second queue, beside the device's own, which is meant where a queue is
+ * NULL. A driver may have no second queue: then queues and marks stay NULL, memory is not pinned,
  * and each copy has ended when it returns, so the same calls work without overlap. */
 #ifndef HP_DEVICE_OVERLAP_H
 #define HP_DEVICE_OVERLAP_H
@@ -39,6 +39,13 @@ hp_status hp_overlap_copy(const hp_device *device, void *queue, const hp_transfe
  * it. The mark may be NULL. */
 hp_status hp_overlap_follow(const hp_device *device, void *queue, void *mark, hp_error *error);
 hp_status hp_overlap_reach(const hp_device *device, void *mark, hp_error *error);
+
+/* A device has one side queue for kernels, which all threads share. Where it can, the device gives
+ * them precedence. A fork makes later work there follow all that is in the device's own queue. Each
+ * that succeeds must be matched by a join, which does the reverse, even after a failure, and
+ * returns the first failure. */
+hp_status hp_overlap_fork(const hp_device *device, void **queue, hp_error *error);
+hp_status hp_overlap_join(const hp_device *device, void *queue, hp_status status, hp_error *error);
 
 /* Does what hp_device_finish does, for both queues. That function alone would read the timers of
  * copies too early. */

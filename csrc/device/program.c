@@ -63,11 +63,12 @@ static hp_status compile_and_keep(const hp_device *device, const hp_program_sour
         status = compiled.binary.failed
                      ? hp_fail_memory(error, "the compiled kernel")
                      : device->driver->load(device, &compiled.binary, program, error);
-    if (status == HP_OK) {
+    event.bytes = (int64_t)compiled.binary.length;
+    bool was_tried = true;
+    if (hp_journal_end(device, &event, status) == HP_OK && source->try_out)
+        status = source->try_out(source->context, &was_tried, error);
+    if (status == HP_OK && was_tried)
         keep(device, entry, &compiled.binary);
-        event.bytes = (int64_t)compiled.binary.length;
-        hp_journal_add(device, &event);
-    }
     hp_text_free(&compiled.binary);
     return status;
 }

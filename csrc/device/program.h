@@ -15,7 +15,8 @@ void hp_program_begin(const hp_device *device, bool uses_float64, hp_text *text)
 void hp_program_add_lanes(const hp_device *device, hp_dtype real, int width, hp_text *text);
 
 /* Takes the program from the cache, or else compiles it and keeps it there. One that is only
- * looked up, and is not in the cache, is left NULL. */
+ * looked up, and is not in the cache, is left NULL. One that is tried out is in `program` by then,
+ * and stays there if it fails. */
 hp_status hp_program_load(const hp_device *device, const hp_program_source *source, void **program,
                           hp_error *error);
 /* Unloads a program, which may be NULL. */

@@ -29,6 +29,8 @@ static backend backends[] = {
 };
 enum { BACKENDS = sizeof backends / sizeof *backends };
 
+static hp_device_state states[BACKENDS][HP_MAX_DEVICES];
+
 static _Atomic bool is_closed;
 static hp_os_lock closure; /* held for good from then on */
 static _Thread_local int depth;
@@ -48,6 +50,18 @@ static backend *backend_with(const hp_driver *driver) {
         if (backends[i].driver == driver)
             return &backends[i];
     return NULL;
+}
+
+hp_device_state *hp_registry_state(const hp_device *device) {
+    return &states[backend_with(device->driver) - backends][device->index];
+}
+
+bool hp_registry_empty_pools(void) {
+    bool had_any = false;
+    for (const backend *self = backends; self < backends + BACKENDS; self++)
+        for (int index = 0; index < self->count; index++)
+            had_any |= hp_pool_empty(&(hp_device){.driver = self->driver, .index = index});
+    return had_any;
 }
 
 /* A backend counts as inherited if the parent had found its devices, or was inside it at the fork

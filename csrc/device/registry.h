@@ -2,7 +2,19 @@
 #ifndef HP_DEVICE_REGISTRY_H
 #define HP_DEVICE_REGISTRY_H
 
-#include "device/device.h"
+#include "device/pool.h"
+
+/* What all calls on one device share, whatever its driver. */
+typedef struct {
+    hp_pool pool;
+    void *_Atomic side_queue; /* of overlap.h, once it is needed */
+    _Atomic bool uses_mma;
+} hp_device_state;
+
+/* Not for the host, which has none. */
+hp_device_state *hp_registry_state(const hp_device *device);
+/* Frees the idle buffers of every device, and returns whether there were any. */
+bool hp_registry_empty_pools(void);
 
 /* How many devices a backend such as "cuda" has, or why it has none. */
 hp_status hp_registry_count(const char *backend, int *count, hp_error *error);

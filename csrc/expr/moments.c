@@ -38,7 +38,7 @@ static void note_zero(hp_moments *moments, double value, double slope) {
 static void read_program(const hp_model *model, const hp_program *program, const double *x,
                          hp_moments *moments) {
     double *values = model->scratch, *slopes = values + program->step_count;
-    hp_program_run(program, &(hp_inputs){model->parameters, x, 0, 0}, 0, values);
+    hp_program_run(program, &(hp_inputs){model->parameters, x, .time = 0}, 0, values);
     for (int id = 0; id < program->step_count; id++) {
         const hp_node *step = &program->steps[id];
         const hp_id a = step->args[0], b = step->args[1];

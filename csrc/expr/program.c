@@ -70,7 +70,7 @@ static double evaluate(const hp_node *step, const hp_inputs *inputs, const doubl
     case HP_OP_VARIABLE:
         return inputs->state[step->index];
     case HP_OP_TANGENT:
-        return step->index == inputs->column;
+        return inputs->tangent ? inputs->tangent[step->index] : step->index == inputs->column;
     default:
         return hp_op_evaluate(step->op, (const double[]){values[args[0]], values[args[1]],
                                                          values[args[2]], values[args[3]]});

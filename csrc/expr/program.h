@@ -15,7 +15,8 @@ typedef struct {
 typedef struct {
     const double *parameters, *state;
     double time;
-    int column; /* the tangent vector is this column of the identity */
+    int column;            /* the tangent vector is this column of the identity, */
+    const double *tangent; /* unless it is given here */
 } hp_inputs;
 
 hp_status hp_program_create(const hp_graph *graph, const hp_id *outputs, int count,

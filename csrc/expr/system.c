@@ -137,7 +137,7 @@ static hp_status interpret(const hp_program *program, const hp_points *points, i
         return hp_fail_memory(error, "evaluating the equations");
     for (int64_t point = 0; point < points->count; point++, results += n * columns) {
         const hp_inputs inputs = {points->parameters, points->states + point * n,
-                                  points->times[point], 0};
+                                  .time = points->times[point]};
         interpret_point(program, inputs, columns, results, values);
     }
     free(values);
@@ -165,8 +165,8 @@ hp_status hp_system_start(const hp_system *system, const double *parameters, dou
  * count twice, since their magnitudes or slopes are kept beside their values. */
 static size_t values_count(const hp_system *system) {
     return 2 * (size_t)system->side_program.step_count +
-           (size_t)system->tangent_program.step_count + (size_t)system->strobe_program.step_count +
-           (size_t)system->role_program.step_count +
+           2 * (size_t)system->tangent_program.step_count +
+           (size_t)system->strobe_program.step_count + (size_t)system->role_program.step_count +
            2 * (size_t)system->condition_program.step_count +
            (size_t)system->assignment_program.step_count;
 }
@@ -184,23 +184,40 @@ int64_t hp_system_column_steps(const hp_system *system) {
 }
 
 void hp_model_sides(const hp_model *model, double t, const double *x, double *sides) {
-    const hp_inputs inputs = {model->parameters, x, t, 0};
+    const hp_inputs inputs = {model->parameters, x, .time = t};
     interpret_point(&model->system->side_program, inputs, 1, sides, model->scratch);
 }
 
 void hp_model_jacobian(const hp_model *model, double t, const double *x, double *jacobian) {
-    const hp_inputs inputs = {model->parameters, x, t, 0};
+    const hp_inputs inputs = {model->parameters, x, .time = t};
     interpret_point(&model->system->tangent_program, inputs, model->system->shape.variables,
                     jacobian, model->scratch);
 }
 
-void hp_model_magnitudes(const hp_model *model, double t, const double *x, double *magnitudes) {
-    const hp_program *program = &model->system->side_program;
-    double *values = model->scratch, *all = values + program->step_count;
-    hp_program_run(program, &(hp_inputs){model->parameters, x, t, 0}, 0, values);
+void hp_model_tangent(const hp_model *model, double t, const double *x, const double *vector,
+                      double *image) {
+    const hp_inputs inputs = {model->parameters, x, t, .tangent = vector};
+    interpret_point(&model->system->tangent_program, inputs, 1, image, model->scratch);
+}
+
+static void find_magnitudes(const hp_program *program, hp_inputs inputs, double *values,
+                            double *magnitudes) {
+    double *all = values + program->step_count;
+    hp_program_run(program, &inputs, 0, values);
     hp_program_magnitudes(program, values, all);
     for (int i = 0; i < program->output_count; i++)
         magnitudes[i] = hp_program_output(program, all, i);
+}
+
+void hp_model_magnitudes(const hp_model *model, double t, const double *x, double *magnitudes) {
+    const hp_inputs inputs = {model->parameters, x, .time = t};
+    find_magnitudes(&model->system->side_program, inputs, model->scratch, magnitudes);
+}
+
+void hp_model_tangent_magnitudes(const hp_model *model, double t, const double *x,
+                                 const double *vector, double *magnitudes) {
+    const hp_inputs inputs = {model->parameters, x, t, .tangent = vector};
+    find_magnitudes(&model->system->tangent_program, inputs, model->scratch, magnitudes);
 }
 
 uint64_t hp_model_branches(const hp_model *model) {
@@ -222,7 +239,7 @@ uint64_t hp_model_branches(const hp_model *model) {
 
 void hp_model_conditions(const hp_model *model, double t, const double *x, bool *holds) {
     const hp_program *program = &model->system->condition_program;
-    hp_program_run(program, &(hp_inputs){model->parameters, x, t, 0}, 0, model->scratch);
+    hp_program_run(program, &(hp_inputs){model->parameters, x, .time = t}, 0, model->scratch);
     for (int k = 0; k < program->output_count; k++)
         holds[k] = hp_program_output(program, model->scratch, k) > 0;
 }
@@ -230,7 +247,7 @@ void hp_model_conditions(const hp_model *model, double t, const double *x, bool 
 void hp_model_reset(const hp_model *model, int reset, double t, double *x) {
     const hp_system *system = model->system;
     const hp_program *program = &system->assignment_program;
-    hp_program_run(program, &(hp_inputs){model->parameters, x, t, 0}, 0, model->scratch);
+    hp_program_run(program, &(hp_inputs){model->parameters, x, .time = t}, 0, model->scratch);
     for (int k = 0; k < system->assignment_count; k++)
         if (system->assignments[k].reset == reset)
             x[system->assignments[k].variable] = hp_program_output(program, model->scratch, k);

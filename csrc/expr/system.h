@@ -90,8 +90,14 @@ int64_t hp_system_column_steps(const hp_system *system);
 
 void hp_model_sides(const hp_model *model, double t, const double *x, double *sides);
 void hp_model_jacobian(const hp_model *model, double t, const double *x, double *jacobian);
-/* Estimates the rounding error of each right side, in units of the machine epsilon. */
+/* The Jacobian times a vector, at the cost of one column. */
+void hp_model_tangent(const hp_model *model, double t, const double *x, const double *vector,
+                      double *image);
+/* Estimates the rounding error of each right side, or of that image, in units of the machine
+ * epsilon. */
 void hp_model_magnitudes(const hp_model *model, double t, const double *x, double *magnitudes);
+void hp_model_tangent_magnitudes(const hp_model *model, double t, const double *x,
+                                 const double *vector, double *magnitudes);
 /* Returns a hash of the branches that the last call of hp_model_sides took. Two states have the
  * same hash if every switch takes the same branch in both. */
 uint64_t hp_model_branches(const hp_model *model);

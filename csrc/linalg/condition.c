@@ -16,7 +16,6 @@
 #include "linalg/scratch.h"
 
 enum { EXACT_ORDER = 24, MAX_ASCENTS = 4 };
-static const double SCREEN_RISK = 0x1p-20;
 
 typedef struct {
     double scale;
@@ -115,7 +114,7 @@ static hp_status screen(estimator *self, bool *is_clear, hp_error *error) {
     step_all(self, measure_and_take_signs);
     *is_clear = true;
     for (int64_t item = 0; item < self->items; item++) {
-        const double margin = (double)self->order / SCREEN_RISK;
+        const double margin = (double)self->order / HP_SCREEN_RISK;
         *is_clear &= rcond_of(self, self->estimates[item]) > margin * DBL_EPSILON;
     }
     return HP_OK;

@@ -26,6 +26,9 @@ static inline double hp_norm_weight(const hp_view *a) {
     return 0.5 / (double)a->shape[a->ndim - 2];
 }
 
+/* The chance with which random probes may pass an ill-conditioned matrix as sound. */
+#define HP_SCREEN_RISK 0x1p-20
+
 /* Estimates each item's reciprocal condition number in the 1-norm, from its factors and the
  * weighted norm of the matrix. It is never below the true one, unless it is 0 from overflow. In
  * double precision, one that is far over the epsilon may be many times too high. */

@@ -38,6 +38,8 @@ static hp_status acquire(hp_pipeline *self, const int64_t *sizes, hp_error *erro
     for (int i = 0; i < self->slot_count; i++) {
         self->slots[i].bytes = sizes[i];
         HP_TRY(hp_device_allocate(&self->device, sizes[i], &self->slots[i].buffer, error));
+        /* A buffer from the pool may still be in use on the device's own queue. */
+        HP_TRY(hp_overlap_mark(&self->device, NULL, &self->slots[i].mark, error));
     }
     HP_TRY(hp_overlap_open(&self->device, &self->queue, error));
     for (int i = 0; i < STAGING_BUFFERS; i++)

@@ -43,6 +43,13 @@ typedef struct {
      * not finite. The matrices are not empty. */
     hp_status (*norm)(const hp_device *device, const hp_view *a, double weight, double *norms,
                       hp_error *error);
+    /* These two are NULL on the host, which has nothing to gain from vouch.h. The first is `norm`
+     * into a stack of 1 x 1 matrices on the device, and takes any strides. The second fills x with
+     * weight times reals that are uniform in -1 to 1, the same in every call. */
+    hp_status (*queue_norm)(const hp_device *device, const hp_view *a, double weight,
+                            const hp_view *norms, hp_error *error);
+    hp_status (*scramble)(const hp_device *device, double weight, const hp_view *x,
+                          hp_error *error);
     /* Swaps row i of x with row pivots[i], for each i upwards; with `undo`, downwards. */
     hp_status (*swap_rows)(const hp_device *device, const hp_view *pivots, bool undo,
                            const hp_view *x, hp_error *error);

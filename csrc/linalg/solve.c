@@ -9,6 +9,7 @@
 #include "linalg/primitives.h"
 #include "linalg/refine.h"
 #include "linalg/scratch.h"
+#include "linalg/vouch.h"
 
 /* The smallest reciprocal condition number that factors in single precision can vouch for. */
 static const double LEAST_SINGLE_RCOND = FLT_EPSILON / 1024;
@@ -36,6 +37,7 @@ typedef struct {
     hp_solve_options options;
     hp_diagnosis *diagnosis;
     hp_lu_workspace room, single_room;
+    bool has_doubts; /* about a batch that vouch.h was asked about */
     /* For each matrix of a batch. */
     hp_pivot_report *reports;
     double *norms, *rconds;
@@ -63,29 +65,55 @@ static hp_status spoil_solutions(const solver *self, const hp_view *lu, int64_t 
     return hp_scratch_fill(self->device, hp_scalar_of(NAN, NAN), &spoilt, error);
 }
 
+static hp_status examine_factors(solver *self, const hp_view *lu, int64_t first, hp_error *error) {
+    const int64_t items = hp_view_items(lu);
+    HP_TRY(hp_factors_inspect(self->device, lu, self->reports, error));
+    if (!self->options.check)
+        return HP_OK;
+    HP_TRY(hp_judge_pivots(self->reports, items, first, HP_OVERFLOWED, self->diagnosis, error));
+    HP_TRY(hp_factors_estimate_rcond(self->device, lu, self->norms, self->rconds, error));
+    diagnose_condition(self, items, first);
+    return HP_OK;
+}
+
+static hp_status spoil_bad_solutions(const solver *self, const hp_view *lu, const hp_view *x,
+                                     hp_error *error) {
+    for (int64_t item = 0, items = hp_view_items(lu); item < items; item++)
+        if (!is_good(self->reports[item]))
+            HP_TRY(spoil_solutions(self, lu, item, x, error));
+    return HP_OK;
+}
+
 static hp_status solve_plainly(solver *self, const hp_view *a, const hp_view *x, int64_t first,
                                hp_error *error) {
     const hp_device *device = self->device;
     const hp_primitives *primitives = hp_primitives_of(device);
-    const int64_t items = hp_view_items(a);
     hp_view lu, pivots;
     HP_TRY(hp_lu_workspace_load(&self->room, a, &lu, &pivots, error));
     if (self->options.check) {
         HP_TRY(primitives->norm(device, &lu, hp_norm_weight(&lu), self->norms, error));
-        HP_TRY(hp_require_finite_norms(self->norms, items, HP_BAD_A, error));
+        HP_TRY(hp_require_finite_norms(self->norms, hp_view_items(a), HP_BAD_A, error));
     }
     HP_TRY(primitives->factor(device, &lu, &pivots, error));
-    HP_TRY(hp_factors_inspect(device, &lu, self->reports, error));
-    if (self->options.check) {
-        HP_TRY(hp_judge_pivots(self->reports, items, first, HP_OVERFLOWED, self->diagnosis, error));
-        HP_TRY(hp_factors_estimate_rcond(device, &lu, self->norms, self->rconds, error));
-        diagnose_condition(self, items, first);
-    }
+    HP_TRY(examine_factors(self, &lu, first, error));
     HP_TRY(hp_factors_solve(device, &lu, &pivots, false, x, error));
-    for (int64_t item = 0; item < items; item++)
-        if (!is_good(self->reports[item]))
-            HP_TRY(spoil_solutions(self, &lu, item, x, error));
-    return HP_OK;
+    return spoil_bad_solutions(self, &lu, x, error);
+}
+
+/* Solves first, and examines the factors only if there are doubts. */
+static hp_status solve_queued_batch(void *context, const hp_view *a, const hp_view *x,
+                                    int64_t first, hp_error *error) {
+    solver *self = context;
+    hp_view lu, pivots;
+    bool is_sound = false;
+    HP_TRY(hp_lu_workspace_load(&self->room, a, &lu, &pivots, error));
+    const hp_queued_solve solve = {&lu, &pivots, x, self->options.check, self->norms};
+    HP_TRY(hp_solve_and_vouch(self->device, &solve, &is_sound, error));
+    if (is_sound)
+        return HP_OK;
+    self->has_doubts = true;
+    HP_TRY(examine_factors(self, &lu, first, error));
+    return spoil_bad_solutions(self, &lu, x, error);
 }
 
 /* Whether factors in single precision show that no matrix would get a warning. Their estimate holds
@@ -226,9 +254,15 @@ static hp_status solve_into(solver *self, const hp_view *a, const hp_view *b, co
         HP_TRY(solve_small_at_once(self, &matrices, &sides, is_settled, error));
     if (*is_settled)
         return HP_OK;
-    HP_TRY(hp_load_right_sides(self->device, &sides, self->options.check, error));
-    return solve_in_batches(self, &matrices, &sides.x, is_small ? solve_small_batch : solve_batch,
-                            error);
+    const bool is_queued = hp_primitives_of(self->device)->queue_norm && !is_small &&
+                           !self->options.mixed && !hp_view_is_empty(x);
+    const hp_batch_task task = is_queued  ? solve_queued_batch
+                               : is_small ? solve_small_batch
+                                          : solve_batch;
+    HP_TRY(hp_load_right_sides(self->device, &sides, self->options.check && !is_queued, error));
+    HP_TRY(solve_in_batches(self, &matrices, &sides.x, task, error));
+    *is_settled = is_queued && !self->has_doubts;
+    return HP_OK;
 }
 
 /* Solves in double precision, and rounds into x. Rounding can overflow, so the result must still be

@@ -34,9 +34,8 @@ static bool write_key(const hp_device *device, hp_text *key) {
         return !key->failed;
     }
     hp_error ignored;
-    hp_text_printf(key, "%d units, driver %d\n", (int)info.units, info.driver_version);
     hp_gpu_describe_tile_kernels(device, key);
-    return device->driver->describe_compiler(device, key, &ignored) == HP_OK && !key->failed;
+    return hp_device_identify(device, key, &ignored) == HP_OK && !key->failed;
 }
 
 static bool read_tilings(const hp_device *device, hp_tiling tilings[HP_TUNED_REALS]) {

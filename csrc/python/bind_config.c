@@ -36,10 +36,10 @@ static PyObject *describe_device(PyObject *module, PyObject *argument) {
     const hp_device_info info = hp_device_describe(&device);
     const bool is_usable = hp_registry_check(&device, &error) == HP_OK;
     return Py_BuildValue(
-        "(ssNsLN)(NLLN)", device.id, device.driver->name, PyUnicode_DecodeFSDefault(info.name),
+        "(ssNsLN)(NLLNi)", device.id, device.driver->name, PyUnicode_DecodeFSDefault(info.name),
         info.is_gpu ? "gpu" : "cpu", (long long)info.memory, PyBool_FromLong(info.has_fp64),
         PyBool_FromLong(info.is_integrated), (long long)info.largest_buffer, (long long)info.units,
-        PyUnicode_DecodeFSDefault(is_usable ? "" : error.message));
+        PyUnicode_DecodeFSDefault(is_usable ? "" : error.message), info.architecture);
 }
 
 /* Reads an environment variable. This is several times quicker than os.environ, which matters in a

@@ -98,6 +98,9 @@ static PyObject *lend(PyObject *module, PyObject *arguments) {
     self->plain = (plain_tensor){lent, self, end_plain_loan};
     self->versioned = (versioned_tensor){1, 0, self, end_versioned_loan, flags, lent};
     self->memory = Py_NewRef(PyTuple_GetItem(resident, 0));
+    /* The borrower's work may still be queued when it lets go. Freeing waits for that, and the pool
+     * would not. */
+    ((hp_memory *)PyCapsule_GetPointer(self->memory, HP_MEMORY_CAPSULE))->buffer.bytes = 0;
     PyObject *capsule = is_versioned
                             ? PyCapsule_New(&self->versioned, versioned_name, destroy_unused)
                             : PyCapsule_New(&self->plain, plain_name, destroy_unused);
@@ -133,7 +136,7 @@ static bool has_shape(const tensor *borrowed) {
 /* Takes ownership of a borrowed tensor, and describes it for Python. `flags` is NULL for a tensor
  * with no version. */
 static PyObject *take_over(const tensor *borrowed, const uint64_t *flags, hp_memory memory) {
-    memory.buffer = (hp_buffer){borrowed->data, (int64_t)borrowed->byte_offset};
+    memory.buffer = (hp_buffer){.handle = borrowed->data, .offset = (int64_t)borrowed->byte_offset};
     PyObject *capsule = hp_py_wrap_memory(memory);
     PyObject *shape =
         capsule && has_shape(borrowed) ? hp_py_tuple_of(borrowed->shape, borrowed->ndim) : NULL;

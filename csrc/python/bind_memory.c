@@ -1,6 +1,7 @@
 /* The memory of device arrays, and copies into it, out of it and within it. */
 #include "python/memory.h"
 
+#include "device/registry.h"
 #include "linalg/linalg.h"
 
 static void release(const hp_memory *memory) {
@@ -86,9 +87,27 @@ static PyObject *assign(PyObject *module, PyObject *arguments) {
     return hp_py_none_or_raise(status, &error);
 }
 
+static PyObject *empty_pools(PyObject *module, PyObject *unused) {
+    (void)module, (void)unused;
+    bool had_any = false;
+    HP_WITHOUT_GIL(had_any = hp_registry_empty_pools());
+    return PyBool_FromLong(had_any);
+}
+
+static PyObject *free_bytes(PyObject *module, PyObject *place) {
+    (void)module;
+    hp_device device;
+    int64_t bytes = 0;
+    hp_error error;
+    hp_status status;
+    if (!hp_py_to_device(place, &device))
+        return NULL;
+    HP_WITHOUT_GIL(status = hp_device_find_free(&device, &bytes, &error));
+    return status == HP_OK ? PyLong_FromLongLong(bytes) : hp_py_raise(&error);
+}
+
 PyMethodDef hp_py_memory_methods[] = {
-    {"allocate", allocate, METH_VARARGS, NULL},
-    {"transfer", transfer, METH_VARARGS, NULL},
-    {"assign", assign, METH_VARARGS, NULL},
-    {NULL, NULL, 0, NULL},
+    {"free_bytes", free_bytes, METH_O, NULL},   {"empty_pools", empty_pools, METH_NOARGS, NULL},
+    {"allocate", allocate, METH_VARARGS, NULL}, {"transfer", transfer, METH_VARARGS, NULL},
+    {"assign", assign, METH_VARARGS, NULL},     {NULL, NULL, 0, NULL},
 };

@@ -66,6 +66,6 @@ PyObject *hp_py_tuple_of(const int64_t *numbers, int count);
 extern PyMethodDef hp_py_product_methods[], hp_py_solve_methods[], hp_py_shape_methods[],
     hp_py_system_methods[], hp_py_sweep_methods[], hp_py_chart_methods[], hp_py_config_methods[],
     hp_py_call_methods[], hp_py_memory_methods[], hp_py_dlpack_methods[], hp_py_tune_methods[],
-    hp_py_pipeline_methods[], hp_py_plain_methods[], hp_py_task_methods[];
+    hp_py_pipeline_methods[], hp_py_plain_methods[], hp_py_task_methods[], hp_py_verdict_methods[];
 
 #endif

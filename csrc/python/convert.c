@@ -10,6 +10,7 @@ static PyObject *exception_class(hp_status status) {
         return Py_NewRef(PyExc_MemoryError);
     const char *name = status == HP_ERROR_DEVICE          ? "DeviceError"
                        : status == HP_ERROR_DEVICE_MEMORY ? "DeviceMemoryError"
+                       : status == HP_ERROR_MISCOMPILE    ? "MiscompileError"
                        : status == HP_ERROR_EQUATION      ? "EquationError"
                                                           : NULL;
     if (!name)

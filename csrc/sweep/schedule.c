@@ -92,7 +92,7 @@ static void plan_accuracy(double *settings, const hp_run *run) {
 }
 
 hp_schedule hp_schedule_plan(const hp_run *run) {
-    hp_schedule schedule = {.arguments.max_steps = run->max_steps};
+    hp_schedule schedule = {.arguments = {.max_steps = run->max_steps, .longest_block = INT64_MAX}};
     const double dt = hp_run_is_map(run) ? 1 : run->dt;
     hp_run finite = *run;
     if (isinf(run->time))

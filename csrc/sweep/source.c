@@ -13,6 +13,7 @@ static void define_options(hp_text *source, const hp_device *device, const hp_an
         [HP_ROLE_CLOCK] = "HP_ROLE_CLOCK", [HP_ROLE_TOTAL] = "HP_ROLE_TOTAL"};
     for (int role = 0; role < HP_ROLES; role++)
         hp_program_define(source, roles[role], role);
+    hp_program_define(source, "HP_IS_ON_DEVICE", !hp_device_is_host(device));
     hp_program_define(source, "HP_IS_MAP", method->control == HP_STEPS_ITERATED);
     hp_program_define(source, "HP_ADAPTIVE", method->control == HP_STEPS_ADAPTIVE);
     hp_program_define(source, "HP_CAPS_STEP", run->dt > 0);

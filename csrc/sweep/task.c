@@ -10,6 +10,19 @@
 #include "base/threads.h"
 #include "sweep/point.h"
 
+hp_schedule hp_task_schedule(const hp_task *task) {
+    const hp_analysis *analysis = &task->analysis;
+    hp_schedule schedule = hp_schedule_plan(&task->run);
+    schedule.arguments.store_length = analysis->store_length;
+    schedule.settings[HP_IN_FIRST_TICK] = analysis->first_tick;
+    schedule.settings[HP_IN_TICK] = analysis->tick;
+    for (int i = 0; i < 2; i++) {
+        schedule.arguments.counts[i] = analysis->counts[i];
+        schedule.settings[HP_IN_OWN + i] = analysis->own_inputs[i];
+    }
+    return schedule;
+}
+
 int hp_task_input_fields(const hp_task *task, const hp_code *code) {
     return HP_IN_CONSTANTS + hp_code_constant_count(code) + task->analysis.variables;
 }

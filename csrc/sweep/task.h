@@ -55,6 +55,9 @@ static inline int64_t hp_task_store_bytes(const hp_task *task) { /* of a point *
     return task->analysis.store_length * hp_dtype_size(task->run.real);
 }
 
+/* That of the run, with the analysis' own settings. */
+hp_schedule hp_task_schedule(const hp_task *task);
+
 int hp_task_input_fields(const hp_task *task, const hp_code *code);
 int hp_task_output_fields(const hp_task *task);
 

@@ -59,7 +59,8 @@ static int64_t items_in_flight(const hp_task *task, const hp_device *device, hp_
                                ? (outside > item.record_bytes ? info.memory / 4 : GPU_BUDGET)
                                : hp_max(info.units, 2) * BUDGET_PER_THREAD;
     const int64_t wanted = hp_min(hp_max(budget / bytes, info.units), info.busy_items);
-    const int64_t on_device = hp_min(info.memory / 4, info.largest_buffer) / bytes;
+    const int64_t on_device =
+        hp_min((info.memory - item.stack_bytes) / 4, info.largest_buffer) / bytes;
     const double on_host =
         task->run.spare_bytes / 2 / (double)hp_max(host_bytes(task, device, item, item.width), 1);
     return hp_max((int64_t)fmin((double)hp_min(wanted, on_device), on_host), 1);

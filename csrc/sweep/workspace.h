@@ -10,6 +10,7 @@ typedef struct {
     int width;
     int64_t record_bytes;
     int exchanged_fields; /* the inputs or the outputs, whichever are more */
+    int64_t stack_bytes;  /* that the device has set aside, for all its threads together */
 } hp_item_size;
 
 typedef struct {
@@ -27,6 +28,12 @@ hp_status hp_sweep_workspace_check(const hp_task *task, const hp_device *device,
 /* Start from {0}, and free it after a failure too. */
 hp_status hp_sweep_workspace_create(const hp_task *task, const hp_device *device, hp_item_size item,
                                     hp_sweep_workspace *workspace, hp_error *error);
+/* Tells the kernels its layout. */
+static inline void hp_sweep_workspace_describe(const hp_sweep_workspace *workspace,
+                                               hp_sweep_arguments *arguments) {
+    arguments->tape_stride = workspace->tape_stride;
+    arguments->tape_item_stride = workspace->tape_item_stride;
+}
 void hp_sweep_workspace_free(const hp_device *device, hp_sweep_workspace *workspace);
 
 #endif

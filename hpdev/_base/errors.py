@@ -19,6 +19,10 @@ class DeviceMemoryError(DeviceError, MemoryError):
     """A device is out of memory. Either of its base classes catches it."""
 
 
+class MiscompileError(DeviceError):
+    """A kernel that a device has compiled disagrees with the equations."""
+
+
 class EquationError(ValueError):
     """A mistake in a system's equations.
 

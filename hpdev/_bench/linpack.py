@@ -123,7 +123,9 @@ def _operations(n: int, dtype: np.dtype[Any]) -> float:
 def _size_up(n: int, dtype: np.dtype[Any]) -> Work:
     """The size of a solve on host arrays, so that "auto" chooses as it does for `solve`."""
     matrix = n * n * dtype.itemsize
-    return Work(_operations(n, dtype), 2 * matrix, 2 * matrix, matrix, dtype.char in "dD")
+    return Work(
+        _operations(n, dtype), 2 * matrix, 2 * matrix, matrix, dtype.char in "dD", eliminates=True
+    )
 
 
 def _as_sizes(n: Any) -> list[int]:

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from .. import _core
 from .._base.errors import DeviceMemoryError
 from .._base.text import amount_of_memory
-from .._device import resident
 from .._device.devices import describe
 from .._device.host_memory import RESERVE, free_memory, shares_host_memory
 from .._linalg.blocks import packing_bytes
@@ -39,10 +39,9 @@ class _Room(NamedTuple):
 
 
 def check_memory(n: int, dtype: np.dtype[Any], device: str) -> None:
+    _core.empty_pools()
     room = min(_rooms(device), key=lambda room: room.largest_order(dtype.itemsize))
     need, largest = room.need(n, dtype.itemsize), room.largest_order(dtype.itemsize)
-    if not shares_host_memory(device):
-        _check_free_memory(n, dtype, device, min(n, largest))
     if n > largest:
         raise room.error(
             f"n = {n} in {dtype} needs {amount_of_memory(need)} {room.phrase} "
@@ -66,28 +65,8 @@ def _rooms(device: str) -> Iterator[_Room]:
 
 
 def _device_room(device: str) -> _Room:
-    size = describe(device).device.memory
-    packing = packing_bytes(size)
-    return _Room(size, 2, WORKSPACE_COLUMNS, packing, f"on {device}, which has", DeviceMemoryError)
-
-
-def _check_free_memory(n: int, dtype: np.dtype[Any], device: str, most: int) -> None:
-    """Checks by allocating that a trial fits, since other programs may hold part of a GPU."""
-    room = _device_room(device)
-
-    def is_refused(order: int) -> bool:
-        matrix = order * order
-        rest = room.need(order, dtype.itemsize) // dtype.itemsize - 2 * matrix
-        try:
-            _ = [resident.empty((size,), dtype, device) for size in (matrix, matrix, rest)]
-        except DeviceMemoryError:
-            return True
-        return False
-
-    if most and is_refused(most):
-        largest = bisect.bisect(range(1, most), False, key=is_refused)
-        raise DeviceMemoryError(
-            f"n = {n} in {dtype} needs {amount_of_memory(room.need(n, dtype.itemsize))} on "
-            f"{device}, and too much of its {amount_of_memory(room.size)} is in use: "
-            f"{_advice(largest)}"
-        )
+    """Other arrays and programs may hold a part of a GPU."""
+    total = describe(device).device.memory
+    phrase = f"on {device}, and of its {amount_of_memory(total)} this process can get"
+    free = _core.free_bytes(device)
+    return _Room(free, 2, WORKSPACE_COLUMNS, packing_bytes(total), phrase, DeviceMemoryError)

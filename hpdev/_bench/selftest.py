@@ -9,32 +9,25 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .. import systems
+from .._base.errors import DeviceError
 from .._charts.lyapunov import lyapunov
 from .._device.device_array import to_device
 from .._device.devices import describe, resolve, survey
+from .._device.trust import require_sound
 from .._linalg.matmul import matmul
 from .._linalg.solve import solve
 from .config import summarise
+from .known_answers import LORENZ_SPECTRUM, WrongAnswer, whole_numbers
 from .linpack_trial import RESIDUAL_LIMIT
 
 ENOUGH_SECONDS = 0.1  # work is doubled until it takes this long
 FIRST_SIZE, LARGEST_ORDER, MOST_POINTS = 256, 8192, 2**20
-LORENZ_SPECTRUM = (0.9056, 0, -14.5723)  # Sprott, Chaos and Time-Series Analysis (2003)
-HENON_SPECTRUM = (0.41922, -1.62319)  # the same
-
-
-class WrongAnswer(Exception):
-    pass
+HENON_SPECTRUM = (0.41922, -1.62319)  # Sprott, Chaos and Time-Series Analysis (2003)
 
 
 def _require(error: float, limit: float, what: str) -> None:
     if not error <= limit:
         raise WrongAnswer(f"{what} is {error:.3g}, and may be {limit:g}")
-
-
-def _whole_numbers(shape: tuple[int, ...], dtype: str) -> NDArray[Any]:
-    """Random integers, so small that every sum of their products is exact."""
-    return np.random.default_rng(shape).integers(-9, 10, shape, np.int8).astype(dtype)
 
 
 def _apply(matrix: NDArray[Any], vector: NDArray[np.float64]) -> NDArray[np.float64]:
@@ -64,7 +57,7 @@ def _largest_order(device: str, dtype: str) -> int:
 
 def _check_product(device: str, dtype: str) -> str:
     def run(n: int) -> float:
-        a, probe = _whole_numbers((n, n), dtype), _whole_numbers((n,), "f8")
+        a, probe = whole_numbers((n, n), dtype), whole_numbers((n,), "f8")
         resident = to_device(a, device)
         c = matmul(resident, resident.T)
         # In float64 both sides are exact, so a wrong element shows, at a cost of only n^2.
@@ -72,7 +65,7 @@ def _check_product(device: str, dtype: str) -> str:
         _require(error, 0, f"the error of an exact product of order {n}")
         return _seconds(lambda: matmul(resident, resident.T, c))
 
-    a, b = _whole_numbers((3, 131, 77), dtype), _whole_numbers((77, 203), dtype)
+    a, b = whole_numbers((3, 131, 77), dtype), whole_numbers((77, 203), dtype)
     _require(abs(matmul(a, b, device=device) - a @ b).max(), 0, "the error of an exact product")
     if np.dtype(dtype).kind != "f":
         return ""
@@ -133,6 +126,11 @@ CHECKS = [
 def _passes(device: str) -> bool:
     description, passed = describe(device).device, True
     print(f"{device}: {summarise(description)}")
+    try:
+        require_sound(device, is_renewed=True)
+    except DeviceError as problem:
+        print(f"  FAILED: {problem}")
+        return False
     for name, check, dtypes in CHECKS:
         for dtype in dtypes:
             print(f"  {name:<8} {dtype:<7}  ", end="", flush=True)

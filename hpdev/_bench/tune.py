@@ -1,6 +1,5 @@
 """Tuning a device: the arguments, the candidates, and keeping the winners."""
 
-import math
 from collections.abc import Iterable
 from time import monotonic
 from typing import Any, NamedTuple
@@ -10,7 +9,7 @@ import numpy as np
 from .. import _core
 from .._base.arguments import real_number, whole_number
 from .._base.errors import warn_caller
-from .._device.auto import Work, run_on
+from .._device.auto import any_gpu
 from .._device.call import Call
 from .._device.choice import request
 from .._device.devices import Device, describe
@@ -74,7 +73,7 @@ def make_plan(device: object, candidates: object, budget: object) -> Plan:
     sizes = None if candidates is None else _as_sizes(candidates)
     if (seconds := real_number("budget", budget)) <= 0:
         raise ValueError(f"budget must be a positive number of seconds, not {budget}")
-    chosen = run_on(request(device), lambda: Work(math.inf, 0, 0, 0, False), str)
+    chosen = any_gpu() if (named := request(device)) == "auto" else named
     if sizes and chosen == "cpu":
         raise ValueError(
             "candidates are work-group sizes, and the device 'cpu' has no work-groups: leave them "

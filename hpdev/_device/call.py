@@ -6,7 +6,7 @@ from types import TracebackType
 
 from .. import _core
 from .._base.errors import warn_caller
-from .devices import describe
+from .devices import describe, open_device
 from .profile import PHASES, active
 
 
@@ -18,7 +18,7 @@ class Call:
 
     def __enter__(self) -> object:
         self._start = _core.seconds()
-        self._place = _core.begin_call(self._device, bool(active.get()) or _core.notifies())
+        self._place = open_device(self._device, bool(active.get()) or _core.notifies())
         return self._place
 
     def __exit__(

@@ -9,7 +9,7 @@ from .. import _core
 from .._base.arguments import real_number
 from .._base.errors import DeviceError
 from . import auto
-from .devices import Device, describe, physical_devices, ranked, resolve
+from .devices import Device, describe, open_device, physical_devices, ranked, resolve
 from .profile import active
 
 Devices: TypeAlias = (
@@ -39,7 +39,7 @@ class Team(NamedTuple):
             try:
                 if needs_fp64 and not describe(device).device.fp64:
                     raise DeviceError(f"{device} has no float64: use float32, or leave it out")
-                _core.begin_call(device, False)
+                open_device(device)
                 able.append(device)
             except DeviceError:
                 if not self.is_all:

@@ -113,8 +113,12 @@ class DeviceArray:
             return resident.download(self._resident(), place)
 
     def free(self) -> None:
-        """Release the memory now. Later use of the array or its transposes raises ValueError."""
+        """Release the memory now, and any that devices keep idle for later calls.
+
+        Later use of the array or its transposes raises ValueError.
+        """
         self._storage.memory = None
+        _core.empty_pools()
 
     def __setitem__(self, index: object, value: "ArrayLike | DeviceArray") -> None:
         """``d[...] = value``, which broadcasts and converts under NumPy's "same_kind" rule."""

@@ -13,6 +13,7 @@ from .. import _core
 from .._base.display import columns, panel
 from .._base.errors import DeviceError
 from .._base.text import amount_of_memory, counted
+from .trust import require_sound
 
 NATIVE_BACKENDS = ("cuda", "opencl")  # these are found without a compiler's help
 BACKENDS = (*NATIVE_BACKENDS, "omp-target")  # in the order of preference
@@ -76,6 +77,7 @@ class DeviceInfo(NamedTuple):
     largest_buffer: int
     units: int  # threads, compute units or multiprocessors
     obstacle: str  # what is known to keep it from working, or nothing
+    architecture: int = 0  # of a CUDA device, such as 90
 
 
 def describe(device_id: str) -> DeviceInfo:
@@ -210,20 +212,20 @@ def gpus_among(found: list[DeviceInfo]) -> list[DeviceInfo]:
     )
 
 
-def first_to_open(candidates: list[DeviceInfo], reasons: dict[str, str]) -> str | None:
-    for candidate in candidates:
-        try:
-            _core.begin_call(candidate.device.id, False)
-        except DeviceError as problem:
-            reasons[candidate.device.id] = str(problem)
-        else:
-            return candidate.device.id
-    return None
+def open_device(device_id: str, keeps_events: bool = False) -> object:
+    """Begins a call on a device that has passed its check, and gives the place of its work."""
+    require_sound(device_id)
+    return _core.begin_call(device_id, keeps_events)
 
 
 def _best_gpu() -> str:
     found, reasons = _survey_for_gpus()
-    if best := first_to_open(gpus_among(found), reasons):
-        return best
+    for gpu in gpus_among(found):
+        try:
+            open_device(gpu.device.id)
+        except DeviceError as problem:
+            reasons[gpu.device.id] = str(problem)
+        else:
+            return gpu.device.id
     reasons |= {each.device.id: "it is not a GPU" for each in found if each.device.kind != "gpu"}
     raise DeviceError("no GPU was found" + "".join(f"\n  {k}: {v}" for k, v in reasons.items()))

@@ -28,7 +28,7 @@ def require_memory(what: str, on_host: int, device: str = "cpu", on_device: int 
     if on_host + on_device < LEAST_CHECKED:
         return
     need = on_host + on_device * shares_host_memory(device) + RESERVE
-    if need > (free := free_memory()):
+    if need > (free := _room_for(need)):
         raise (MemoryError if device == "cpu" else DeviceMemoryError)(
             f"out of memory: {what} needs {amount_of_memory(need)} of the host's memory, and this "
             f"process can get {amount_of_memory(free)}"
@@ -37,11 +37,17 @@ def require_memory(what: str, on_host: int, device: str = "cpu", on_device: int 
 
 def require_room(needed: int, what: str, promised: int = 0) -> None:
     """Raises MemoryError if a chart's arrays do not fit. Its workspace shrinks to what is left."""
-    if needed > LEAST_CHECKED_IN_CHARTS and needed > (free := free_memory(promised)):
+    if needed > LEAST_CHECKED_IN_CHARTS and needed > (free := _room_for(needed, promised)):
         raise MemoryError(
             f"{what} need {amount_of_memory(needed)}, and this process has room for "
             f"{amount_of_memory(free)}"
         )
+
+
+def _room_for(need: int, promised: int = 0) -> int:
+    """The free memory, after devices have given up their idle buffers if it was too little."""
+    free = free_memory(promised)
+    return free_memory(promised) if need > free and _core.empty_pools() else free
 
 
 def shares_host_memory(device: str) -> bool:

@@ -219,9 +219,11 @@ def _multiply(
 
     operations = 2.0 * math.prod(shape) * a.shape[-1]
     if c is None:
-        cost = Cost(operations, dtype, results=math.prod(shape) * dtype.itemsize)
+        cost = Cost(operations, dtype, results=math.prod(shape) * dtype.itemsize, is_product=True)
     else:
-        cost = Cost(operations, dtype, results=0, workspace=_bytes_to_copy(c, a, b, dtype))
+        cost = Cost(
+            operations, dtype, results=0, workspace=_bytes_to_copy(c, a, b, dtype), is_product=True
+        )
     parts = None
     if isinstance(a, np.ndarray) and isinstance(b, np.ndarray) and not isinstance(c, DeviceArray):
         parts = LargeProduct(a, b, c, shape, dtype, weights)

@@ -1,11 +1,6 @@
 """Whether a team shares a call of linear algebra, and if not, which member takes it."""
 
-import functools
-
-import numpy as np
-
-from .. import _core
-from .._device import resident
+from .._device import rates
 from .._device.auto import Work
 from .._device.choice import Team
 from .._device.devices import ranked
@@ -14,8 +9,6 @@ from .._device.devices import ranked
 LEAST_TO_SHARE, LEAST_IN_SHARES = 1e8, 1e6
 LEAST_TO_LEAVE_HOST = 1e10  # for a factorisation, whose many small launches hold a GPU back
 _OPERATIONS_PER_BYTE = 16  # that a CPU does in the time that it takes to read one
-# A device's speed is measured on products of these orders, until one takes this many seconds.
-_ORDERS, _LONG_ENOUGH = (128, 256, 512, 1024, 2048, 4096), 0.01
 
 
 def effort(work: Work) -> float:
@@ -39,32 +32,4 @@ def narrow(team: Team, work: Work, can_be_shared: bool) -> str | Team:
         return able.devices[able.shares.index(max(able.shares))]
     if is_small:
         return "cpu" if "cpu" in able.devices else ranked(able.devices)[0]
-    return max(able.devices, key=lambda device: _speed(device, work.needs_fp64))
-
-
-@functools.cache
-def _speed(device: str, in_double: bool) -> float:
-    """Measures a device's multiply-adds per second, outside any profile."""
-    dtype = np.dtype(np.float64 if in_double else np.float32)
-    best = 0.0
-    for order in _ORDERS:
-        try:
-            seconds = _time_product(device, order, dtype)
-        except MemoryError:
-            break
-        best = max(best, order**3 / seconds)
-        if seconds >= _LONG_ENOUGH:
-            break
-    return best
-
-
-def _time_product(device: str, order: int, dtype: np.dtype[np.generic]) -> float:
-    """Times a product twice and returns the better, since the first may compile."""
-    a = resident.upload(np.ones((order, order), dtype), dtype, device)
-    c = resident.empty(a.shape, dtype, device)
-    times = []
-    for _ in range(2):
-        start = _core.seconds()
-        _core.gemm(a, a, c, 1, 0, False, False, device)
-        times.append(_core.seconds() - start)
-    return max(min(times), 1e-9)
+    return max(able.devices, key=lambda device: rates.recent(device, work.real).operations)

@@ -28,6 +28,7 @@ class Cost(NamedTuple):
     results: int
     factors: int = 0  # of a whole stack, which a GPU may hold at once
     workspace: int = 0  # the part that grows with the arrays, including the factors in use
+    is_product: bool = False
 
 
 class _InParts(Protocol[_Made]):
@@ -104,7 +105,8 @@ def _size_up(cost: Cost, arrays: tuple[Operand, ...]) -> Work:
         assert isinstance(array, np.ndarray)
         sizes.append(distinct_size(array) * max(array.itemsize, cost.dtype.itemsize))
     operations = cost.operations * (4 if cost.dtype.kind == "c" else 1)
-    return Work(operations, sum(sizes), sum(sizes), max(sizes), cost.dtype.char in "dD")
+    needs_fp64 = cost.dtype.char in "dD"
+    return Work(operations, sum(sizes), sum(sizes), max(sizes), needs_fp64, not cost.is_product)
 
 
 def _require_room(

@@ -23,6 +23,7 @@ class Stage:
         self.place, self._device = place, device
         self._stays = stays  # results are device arrays
         self._in_place = device == "cpu" and not stays
+        self._uploaded: list[NDArray[Any]] = []
 
     def put(self, array: Operand) -> Staged:
         if isinstance(array, DeviceArray):
@@ -37,6 +38,7 @@ class Stage:
             return own if array.dtype == dtype else resident.converted(own, dtype, self.place)
         if self._device == "cpu":
             return resident.readable(array, dtype)
+        self._uploaded.append(array)
         return resident.upload(resident.distinct(array), dtype, self.place).broadcast_to(
             array.shape
         )
@@ -79,7 +81,8 @@ class Stage:
                 _core.assign(result, out._resident(), self.place)
         elif isinstance(result, Resident):
             target = out.view(np.ndarray)
-            if is_read and not self._stays:  # if the device fails, the CPU may start again from it
+            is_input = is_read or any(np.may_share_memory(target, each) for each in self._uploaded)
+            if is_input and not self._stays:  # if the device fails, the CPU may start again from it
                 np.copyto(target, resident.download(result, self.place))
             else:
                 resident.download(result, self.place, target)

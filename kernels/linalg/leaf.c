@@ -1,5 +1,6 @@
-/* Crout's elimination of a leaf: up to HP_LEAF columns of a panel of up to HP_PANEL. A team of
- * HP_MEMBERS does it in one launch, pivot search included. It also swaps the rows of the rest of
+/* Elimination in a span: up to HP_SPAN columns of a panel of up to HP_PANEL. A team of HP_MEMBERS
+ * does it in one launch, pivot search included. It takes a leaf of HP_LEAF columns at a time, by
+ * Crout's method, and applies each to the rest of the span. It also swaps the rows of the rest of
  * the panel, and finishes its rows of U there. A team of one is a flat kernel.
  *
  * Columns are contiguous, and have room for a last vector that reaches past their end. */
@@ -18,12 +19,17 @@ typedef struct {
     int rows[HP_MEMBERS];
     element pivot_row[HP_PANEL];
     element above[HP_LEAF]; /* the leaf's part of U in the column that is next */
+#if HP_SPAN > HP_LEAF
+    element upper[HP_SPAN][HP_LEAF]; /* and in each column of the span */
+#endif
 } hp_board;
 
 typedef struct {
     HP_GLOBAL char *data;
-    hp_long step; /* from one column to the next */
-    int rows, columns, first;
+    hp_long step;         /* from one column to the next */
+    int rows, columns;    /* of the panel */
+    int first;            /* column of the leaf */
+    int opening, closing; /* the span's first column, and the one after its last */
 } hp_leaf;
 
 typedef struct {
@@ -152,11 +158,13 @@ HP_FUNCTION int hp_elect_pivot(HP_SHARED hp_board *board, int member, hp_candida
     return hp_compare(board, 0, 1, left).row;
 }
 
-/* Element (j, c) of U, for c > j. The pivot's row is on the board. */
+/* Element (j, c) of U, for c > j. The pivot's row is on the board. Inside the span, earlier leaves
+ * have been applied to it already. */
 HP_FUNCTION element hp_finish_upper(const hp_leaf *leaf, int j, int c, HP_SHARED hp_board *board) {
-    const int finished = j - leaf->first;
+    const int is_inside = c < leaf->closing;
+    const int first = is_inside ? leaf->first : leaf->opening, finished = j - first;
     element value = board->pivot_row[c];
-    HP_GLOBAL const element *place = hp_entry(leaf, leaf->first, c);
+    HP_GLOBAL const element *place = hp_entry(leaf, first, c);
     for (int done = 0; done < finished; done += HP_BATCH, place += HP_BATCH) {
         element above[HP_BATCH];
         HP_UNROLL
@@ -165,12 +173,16 @@ HP_FUNCTION element hp_finish_upper(const hp_leaf *leaf, int j, int c, HP_SHARED
         HP_UNROLL
         for (int q = 0; q < HP_BATCH; q++) {
             if (done + q < finished)
-                value = hp_less_product(value, board->pivot_row[leaf->first + done + q], above[q]);
-            if (c == j + 1)
+                value = hp_less_product(value, board->pivot_row[first + done + q], above[q]);
+            if (c == j + 1 && is_inside)
                 board->above[done + q] = above[q];
         }
     }
     board->pivot_row[c] = value;
+#if HP_SPAN > HP_LEAF
+    if (is_inside)
+        board->upper[c - leaf->opening][finished] = value;
+#endif
     return value;
 }
 
@@ -189,25 +201,72 @@ HP_FUNCTION void hp_raise_pivot_row(const hp_leaf *leaf, int j, int pivot, int m
     HP_TEAM_BARRIER();
 }
 
+#if HP_SPAN > HP_LEAF
+/* Applies a whole leaf to some rows of the rest of the span. */
+HP_FUNCTION void hp_apply_leaf(const hp_leaf *leaf, hp_long row, HP_SHARED const hp_board *board) {
+    enum { AT_ONCE = 4 / HP_PARTS }; /* loads in flight */
+    hp_vector factors[HP_LEAF];
+    HP_UNROLL
+    for (int q = 0; q < HP_LEAF; q++)
+        factors[q] = *(HP_GLOBAL hp_vector *)hp_entry(leaf, row, leaf->first + q);
+    HP_NO_UNROLL
+    for (int c = leaf->first + HP_LEAF; c < leaf->closing; c += AT_ONCE) {
+        hp_vector values[AT_ONCE];
+        HP_UNROLL
+        for (int i = 0; i < AT_ONCE; i++)
+            values[i] = c + i < leaf->closing ? *(HP_GLOBAL hp_vector *)hp_entry(leaf, row, c + i)
+                                              : hp_zeros();
+        HP_UNROLL
+        for (int i = 0; i < AT_ONCE; i++) {
+            if (c + i >= leaf->closing)
+                continue;
+            HP_UNROLL
+            for (int q = 0; q < HP_LEAF; q++)
+                values[i] = hp_vector_less_product(values[i], factors[q],
+                                                   board->upper[c + i - leaf->opening][q]);
+            *(HP_GLOBAL hp_vector *)hp_entry(leaf, row, c + i) = values[i];
+        }
+    }
+}
+#endif
+
+/* Follows a leaf's last column, j. A member has the same rows here as in the next column's scan, so
+ * no barrier is needed between the two. */
+HP_FUNCTION void hp_close_leaf(const hp_leaf *leaf, int j, int member,
+                               HP_SHARED const hp_board *board) {
+    const hp_divisor pivot = hp_pivot_divisor(board->pivot_row[j]);
+    HP_NO_UNROLL
+    for (hp_long row = (hp_long)member * HP_LANES + j + 1; row < leaf->rows; row += HP_STRIDE) {
+        HP_GLOBAL hp_vector *const factors = (HP_GLOBAL hp_vector *)hp_entry(leaf, row, j);
+        *factors = hp_vector_over(*factors, pivot);
+#if HP_SPAN > HP_LEAF
+        if (j + 1 < leaf->closing)
+            hp_apply_leaf(leaf, row, board);
+#endif
+    }
+}
+
 HP_FUNCTION void hp_factor_in_team(hp_long item, int member, const hp_leaf_arguments *arguments,
                                    HP_SHARED hp_board *board, HP_GLOBAL char *panels,
                                    HP_GLOBAL char *all_pivots) {
     const hp_matrix panel = hp_open(panels, &arguments->panel, &arguments->stack, item);
     const hp_matrix pivots = hp_open(all_pivots, &arguments->pivots, &arguments->stack, item);
-    const hp_leaf leaf = {panel.data, panel.column_step, (int)panel.rows, (int)panel.columns,
-                          (int)arguments->first};
-    const int end = (int)arguments->end;
-    for (int j = leaf.first; j < end; j++) {
+    const int first = (int)arguments->first, end = (int)arguments->end;
+    for (int j = first; j < end; j++) {
+        const hp_leaf leaf = {panel.data,
+                              panel.column_step,
+                              (int)panel.rows,
+                              (int)panel.columns,
+                              j - (j - first) % HP_LEAF,
+                              first,
+                              end};
         const int pivot = hp_elect_pivot(board, member, hp_update_column(&leaf, j, member, board));
         if (member == 0)
             *(HP_GLOBAL int *)hp_place(&pivots, 0, arguments->top + j) =
                 (int)arguments->top + pivot;
         hp_raise_pivot_row(&leaf, j, pivot, member, board);
-    }
-    const hp_divisor last_pivot = hp_pivot_divisor(board->pivot_row[end - 1]);
-    for (hp_long row = (hp_long)member * HP_LANES + end; row < leaf.rows; row += HP_STRIDE) {
-        HP_GLOBAL hp_vector *const factors = (HP_GLOBAL hp_vector *)hp_entry(&leaf, row, end - 1);
-        *factors = hp_vector_over(*factors, last_pivot);
+        if (j + 1 == end || j + 1 == leaf.first + HP_LEAF)
+            hp_close_leaf(&leaf, j, member, board);
     }
 }
 

@@ -59,6 +59,21 @@ HP_KERNEL(hp_scale, hp_scale_arguments) {
 }
 
 #if HP_IS_FLOAT
+/* Fills c with alpha times numbers that are uniform in -1 to 1, from a hash of their place. */
+HP_KERNEL(hp_scramble, hp_scale_arguments) {
+    const hp_long first = hp_take(&item, hp_pieces(arguments->c.columns, HP_RUN)) * HP_RUN;
+    const hp_long row = hp_take(&item, arguments->c.rows);
+    const hp_matrix c = hp_open(HP_BUFFER(char, 0), &arguments->c, &arguments->stack, item);
+    const real weight = hp_real_from_bytes(arguments->weights.alpha.re);
+    for (hp_long column = first; column < hp_min_long(first + HP_RUN, c.columns); column++) {
+        unsigned hash = 0x9e3779b9U * (unsigned)(1 + row * c.columns + column);
+        hash = (hash ^ hash >> 16) * 0x85ebca6bU;
+        hash = (hash ^ hash >> 13) * 0xc2b2ae35U;
+        const real uniform = (real)(hash ^ hash >> 16) / (real)0x80000000U - 1;
+        *hp_at(&c, row, column) = hp_from_real(weight * uniform);
+    }
+}
+
 /* A row of `to` is the sum, or the largest, of the weighted moduli in HP_FOLD_ROWS rows. */
 HP_KERNEL(hp_fold, hp_fold_arguments) {
     const hp_long first = hp_take(&item, hp_pieces(arguments->to.columns, HP_RUN)) * HP_RUN;

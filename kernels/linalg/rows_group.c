@@ -76,10 +76,23 @@ HP_GROUP_KERNEL(hp_swap_rows, hp_swap_arguments, hp_moves, HP_MEMBERS) {
     }
 }
 
+enum {
+    HP_OWN_ROWS = HP_ORDER / HP_ROWS_AT_ONCE, /* of a member, in a band of HP_ORDER */
+    HP_SLAB = HP_ORDER / 2 /* columns left of the triangle that fit in its place */
+};
+
 typedef struct {
     element lower[HP_ORDER * (HP_ORDER + 1) / 2]; /* row after row, each up to its diagonal */
     element x[HP_ORDER][HP_GROUP_COLUMNS];
 } hp_system;
+
+/* The same matrix from this row and column on. */
+HP_FUNCTION hp_matrix hp_corner(const hp_matrix *m, hp_long row, hp_long column) {
+    const hp_matrix corner = {hp_place(m, row, column), m->rows - row,
+                              m->columns - column,      m->row_step,
+                              m->column_step,           m->type};
+    return corner;
+}
 
 HP_FUNCTION int hp_lower_index(int row, int column) {
     return row * (row + 1) / 2 + column;
@@ -100,40 +113,81 @@ HP_FUNCTION void hp_fetch_lower(HP_LOCAL hp_system *system, const hp_matrix *low
             system->lower[hp_lower_index(row, column)] = values[i];
 }
 
-/* Forward substitution in up to HP_ORDER rows. Step p takes row p - 1 out of those below it, and so
- * finishes row p. */
-HP_GROUP_KERNEL(hp_substitute, hp_substitute_arguments, hp_system, HP_MEMBERS) {
-    const hp_long strip = hp_take(&group, hp_pieces(arguments->x.columns, HP_GROUP_COLUMNS));
-    const hp_matrix x = hp_open(HP_BUFFER(char, 0), &arguments->x, &arguments->stack, group);
-    const hp_matrix lower =
-        hp_open(HP_BUFFER(char, 1), &arguments->lower, &arguments->stack, group);
-    const int top = member / HP_GROUP_COLUMNS, j = member % HP_GROUP_COLUMNS;
-    const hp_long column = strip * HP_GROUP_COLUMNS + j;
-    const int rows = column < x.columns ? (int)x.rows : 0;
-    element values[HP_ORDER / HP_ROWS_AT_ONCE];
+/* Copies a slab, and the rows of x that it multiplies, into local memory. */
+HP_FUNCTION void hp_fetch_slab(HP_LOCAL hp_system *system, const hp_matrix *slab,
+                               const hp_matrix *x, int member) {
     HP_UNROLL
-    for (int i = 0, row = top; i < HP_ORDER / HP_ROWS_AT_ONCE; i++, row += HP_ROWS_AT_ONCE)
-        values[i] = row < rows ? *hp_at(&x, row, column) : hp_zero();
-    hp_fetch_lower(shared, &lower, member);
-    for (int p = 0; p < (int)x.rows; p++) {
+    for (int i = 0, place = member; i < HP_ORDER * HP_SLAB / HP_MEMBERS; i++, place += HP_MEMBERS)
+        system->lower[place] = place / HP_SLAB < slab->rows
+                                   ? *hp_at(slab, place / HP_SLAB, place % HP_SLAB)
+                                   : hp_zero();
+    const int j = member % HP_GROUP_COLUMNS;
+    for (int row = member / HP_GROUP_COLUMNS; row < HP_SLAB; row += HP_ROWS_AT_ONCE)
+        system->x[row][j] = j < x->columns ? *hp_at(x, row, j) : hp_zero();
+}
+
+/* Takes the rows that are solved out of a member's values in the band that follows them. */
+HP_FUNCTION void hp_subtract_solved(HP_LOCAL hp_system *system, const hp_matrix *lower,
+                                    const hp_matrix *x, int solved, int member, element *values) {
+    for (int first = 0; first < solved; first += HP_SLAB) {
+        const hp_matrix slab = hp_corner(lower, solved, first), known = hp_corner(x, first, 0);
+        hp_fetch_slab(system, &slab, &known, member);
         HP_BARRIER();
-        if (p >= rows)
-            continue;
-        const element solved = p > 0 ? shared->x[p - 1][j] : hp_zero();
+        for (int k = 0; k < HP_SLAB; k++) {
+            const element factor = system->x[k][member % HP_GROUP_COLUMNS];
+            HP_UNROLL
+            for (int i = 0, row = member / HP_GROUP_COLUMNS; i < HP_OWN_ROWS;
+                 i++, row += HP_ROWS_AT_ONCE)
+                values[i] = hp_less_product(values[i], system->lower[row * HP_SLAB + k], factor);
+        }
+        HP_BARRIER();
+    }
+}
+
+/* Forward substitution in a band of `count` rows, into the system's x. Step p takes row p - 1 out
+ * of those below it, and so finishes row p. */
+HP_FUNCTION void hp_solve_band(HP_LOCAL hp_system *system, int count, hp_long unit, int member,
+                               element *values) {
+    const int top = member / HP_GROUP_COLUMNS, j = member % HP_GROUP_COLUMNS;
+    for (int p = 0; p < count; p++) {
+        HP_BARRIER();
+        const element solved = p > 0 ? system->x[p - 1][j] : hp_zero();
         element finished = hp_zero();
         HP_UNROLL
-        for (int i = 0, row = top; i < HP_ORDER / HP_ROWS_AT_ONCE; i++, row += HP_ROWS_AT_ONCE) {
+        for (int i = 0, row = top; i < HP_OWN_ROWS; i++, row += HP_ROWS_AT_ONCE) {
             if (p > 0 && row >= p)
                 values[i] =
-                    hp_less_product(values[i], shared->lower[hp_lower_index(row, p - 1)], solved);
+                    hp_less_product(values[i], system->lower[hp_lower_index(row, p - 1)], solved);
             finished = row == p ? values[i] : finished;
         }
         if (p % HP_ROWS_AT_ONCE == top)
-            shared->x[p][j] =
-                arguments->unit
-                    ? finished
-                    : hp_over(finished, hp_divisor_of(shared->lower[hp_lower_index(p, p)]));
+            system->x[p][j] =
+                unit ? finished
+                     : hp_over(finished, hp_divisor_of(system->lower[hp_lower_index(p, p)]));
     }
-    for (int row = top; row < rows; row += HP_ROWS_AT_ONCE)
-        *hp_at(&x, row, column) = shared->x[row][j];
+}
+
+/* Forward substitution, in bands of HP_ORDER rows. */
+HP_GROUP_KERNEL(hp_substitute, hp_substitute_arguments, hp_system, HP_MEMBERS) {
+    const hp_long strip = hp_take(&group, hp_pieces(arguments->x.columns, HP_GROUP_COLUMNS));
+    const hp_matrix whole = hp_open(HP_BUFFER(char, 0), &arguments->x, &arguments->stack, group);
+    const hp_matrix x = hp_corner(&whole, 0, strip * HP_GROUP_COLUMNS);
+    const hp_matrix lower =
+        hp_open(HP_BUFFER(char, 1), &arguments->lower, &arguments->stack, group);
+    const int top = member / HP_GROUP_COLUMNS, j = member % HP_GROUP_COLUMNS;
+    for (int solved = 0; solved < (int)x.rows; solved += HP_ORDER) {
+        const int count = (int)hp_min_long(HP_ORDER, x.rows - solved);
+        const int own = j < x.columns ? count : 0;
+        element values[HP_OWN_ROWS];
+        HP_UNROLL
+        for (int i = 0, row = top; i < HP_OWN_ROWS; i++, row += HP_ROWS_AT_ONCE)
+            values[i] = row < own ? *hp_at(&x, solved + row, j) : hp_zero();
+        hp_subtract_solved(shared, &lower, &x, solved, member, values);
+        const hp_matrix triangle = hp_corner(&lower, solved, solved);
+        hp_fetch_lower(shared, &triangle, member);
+        hp_solve_band(shared, count, arguments->unit, member, values);
+        for (int row = top; row < own; row += HP_ROWS_AT_ONCE)
+            *hp_at(&x, solved + row, j) = shared->x[row][j];
+        HP_BARRIER();
+    }
 }

@@ -23,6 +23,8 @@ HP_FUNCTION hp_block hp_block_open(hp_orbit *orbit, const hp_sweep_arguments *ar
         is_last ? orbit->input.settings[HP_IN_SEGMENT + orbit->common_segment] : orbit->step;
     hp_long steps = orbit->steps_left > 1 ? orbit->steps_left - 1 : orbit->steps_left;
     steps = steps < most_steps ? steps : most_steps;
+    if (HP_IS_ON_DEVICE)
+        steps = steps < arguments->longest_block ? steps : arguments->longest_block;
     const hp_long allowed = arguments->max_steps - orbit->steps_taken;
     const hp_block block = {(int)(steps > allowed ? allowed : steps), steps > allowed, h};
     if (HP_KEEPS_SPAN)

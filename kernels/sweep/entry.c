@@ -1,10 +1,12 @@
 /* The entry points of a chart's program. The host calls hp_describe once, and then for each wave of
- * points hp_init, hp_advance until all have ended, and hp_finish.
+ * points hp_init, hp_advance until all have ended, and hp_finish. On a device, a spot check of
+ * a new program also calls hp_inspect.
  *
  * HP_ANALYSIS is the file of one kind of chart. It supplies:
  *
  *   hp_record            all that a lane of points needs to go on. It has the members `orbit` and
- *                        `fields`, an array of lanes that holds the analysis' results
+ *                        `fields`, an array of lanes that holds the analysis' results, and with
+ *                        HP_TRACE also `spectrum`
  *   hp_start_record      starts the rest of a record, once its orbit has started
  *   hp_advance_record    takes one block of steps, and measures it
  *   HP_HAS_BACKLOG       optional: whether a record still has work, though its orbits have ended */
@@ -33,7 +35,7 @@
 
 /* Tells the host what only the compiler knows: the width of a lane, and the sizes of a record. */
 HP_KERNEL(hp_describe, hp_sweep_arguments) {
-    HP_GLOBAL hp_long *const sizes = HP_BUFFER(hp_long, 0);
+    HP_GLOBAL hp_long *const sizes = HP_BUFFER(hp_long, 1);
     sizes[HP_SIZE_OF_LANE] = HP_WIDTH;
     sizes[HP_SIZE_OF_RECORD] = sizeof(hp_record);
     sizes[HP_SIZE_OF_FIELDS] = HP_FIELDS;
@@ -53,6 +55,9 @@ HP_KERNEL(hp_init, hp_sweep_arguments) {
     hp_frame_start(&record->orbit);
     hp_closure_start(&record->orbit);
 #endif
+    /* The host fetches a device's stores whole, and a memory checker wants all of that written. */
+    for (hp_long i = 0; HP_IS_ON_DEVICE && i < launch.points * arguments->store_length; i++)
+        launch.store[i] = 0;
     hp_start_record(record, &launch);
     HP_CLOSE_RECORD(record, place);
 }
@@ -90,3 +95,41 @@ HP_KERNEL(hp_finish, hp_sweep_arguments) {
     for (int field = 0; field < HP_FIELDS; field++)
         output[field] = record->fields[field];
 }
+
+#if HP_IS_ON_DEVICE
+/* Shows an orbit between two blocks. Each adaptive step may be twice the last, and this takes back
+ * all those doublings of a block but one. */
+HP_KERNEL(hp_inspect, hp_sweep_arguments) {
+    HP_GLOBAL hp_record *const place = HP_BUFFER(hp_record, 0) + item;
+    HP_OPEN_RECORD(hp_record, record, place);
+    const hp_orbit *const orbit = &record->orbit;
+#if HP_ADAPTIVE
+    place->orbit.step = orbit->step / hp_splat(1 << (HP_BLOCK_STEPS - 1));
+#endif
+    HP_GLOBAL lane *const seen = HP_BUFFER(lane, 1);
+    for (int field = 0; field < HP_SEEN_FIELDS(HP_VARIABLES, HP_VECTORS); field++)
+        seen[field] = HP_ZERO;
+    seen[HP_SEEN_STATUS] = orbit->status;
+    seen[HP_SEEN_SEGMENT] = orbit->segment;
+    seen[HP_SEEN_TIME] = seen[HP_SEEN_CALM] = orbit->t.high;
+    seen[HP_SEEN_TIME_LOW] = orbit->t.low;
+#if HP_ADAPTIVE && HP_SWITCHES > 0
+    seen[HP_SEEN_CALM] = orbit->watch.since;
+#endif
+#if HP_TRACE
+    seen[HP_SEEN_LOG_VOLUME] = hp_spectrum_log(&record->spectrum, orbit, HP_VECTORS);
+#endif
+    for (int i = 0; i < HP_VARIABLES; i++)
+        seen[HP_SEEN_STATE + i] = hp_user_value(orbit, i, orbit->t, orbit->x[i]);
+#if HP_VECTORS > 0
+    for (int i = 0; i < HP_VARIABLES; i++)
+        seen[HP_SEEN_STATE + HP_VARIABLES + i] = orbit->metric[i];
+    for (int k = 0; k < HP_SEEN_VECTORS(HP_VECTORS); k++) {
+        for (int i = 0; i < HP_VARIABLES; i++)
+            seen[HP_SEEN_VECTOR(HP_VARIABLES, k) + i] = orbit->frame[k][i];
+        seen[HP_SEEN_VECTOR(HP_VARIABLES, k) + HP_VARIABLES] =
+            hp_product_log(orbit->growth[k].stretch);
+    }
+#endif
+}
+#endif

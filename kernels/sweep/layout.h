@@ -28,8 +28,9 @@ enum { HP_EARLY_BATCHES = 6 };
 typedef struct {
     hp_long steps[HP_SEGMENTS]; /* of each segment, when the step is fixed */
     hp_long max_steps;
-    hp_long blocks; /* this launch may take the effort of this many plain blocks of steps */
-    hp_long points; /* in flight; the last item's other lanes have no store */
+    hp_long blocks;        /* this launch may take the effort of this many plain blocks of steps */
+    hp_long longest_block; /* in fixed steps or iterations; only a spot check sets it lower */
+    hp_long points;        /* in flight; the last item's other lanes have no store */
     hp_long store_length;
     hp_long tape_item_stride, tape_stride;
     hp_long counts[2]; /* the analysis' own: see analysis/fields.h */
@@ -47,6 +48,21 @@ enum { HP_PROGRESS_ENDED = -1, HP_PROGRESS_STIFF = -2 };
 
 /* What hp_describe reports. */
 enum { HP_SIZE_OF_LANE, HP_SIZE_OF_RECORD, HP_SIZE_OF_FIELDS, HP_SIZES };
+
+/* What hp_inspect reports of an orbit with n variables. The state is followed by the frame's
+ * metric, and then by its first vectors, each with the logarithm of its growth after it. */
+enum {
+    HP_SEEN_STATUS,
+    HP_SEEN_SEGMENT,
+    HP_SEEN_TIME,
+    HP_SEEN_TIME_LOW,
+    HP_SEEN_CALM, /* the time since the last jump */
+    HP_SEEN_LOG_VOLUME,
+    HP_SEEN_STATE
+};
+#define HP_SEEN_VECTORS(vectors) ((vectors) < 2 ? (vectors) : 2)
+#define HP_SEEN_VECTOR(n, k) (HP_SEEN_STATE + 2 * (n) + (k) * ((n) + 1))
+#define HP_SEEN_FIELDS(n, vectors) HP_SEEN_VECTOR(n, HP_SEEN_VECTORS(vectors))
 
 /* Input fields. The constants of the equations follow, and then the start. */
 enum {

@@ -3,13 +3,15 @@
  * The host defines these macros for the whole program (csrc/sweep/source.c):
  *
  *   HP_IS_MAP, HP_ADAPTIVE   how the method chooses its steps
- *   HP_CAPS_STEP             whether adaptive steps are at most `dt` long, and have no other
- * control HP_STAGES, HP_ORDER      of the method HP_IS_STIFF              whether it is a stiff one
+ *   HP_CAPS_STEP             whether adaptive steps have no other control than a cap of `dt`
+ *   HP_STAGES, HP_ORDER      of the method
+ *   HP_IS_STIFF              whether it is a stiff one
  *   HP_FINDS_STIFFNESS       whether a stiff one could take over from it
  *   HP_VECTORS               how many tangent vectors there are
  *   HP_TRACE                 whether volumes are followed too, by a trace or a determinant
  *   HP_FOLLOWS_EVENTS        whether the analysis looks for events in each step
  *   HP_HAS_TAIL              whether a segment follows the last batch
+ *   HP_IS_ON_DEVICE          whether the program is for any other driver than the host's
  *
  * A point's result must depend on that point alone. So every decision is a mask, and a branch on
  * hp_any() only skips work that would have changed no lane. */

@@ -63,13 +63,18 @@ HP_FUNCTION void hp_spectrum_sample(hp_spectrum *spectrum, hp_orbit *orbit) {
     spectrum->next_sample = orbit->steps_taken + HP_STEPS_PER_SAMPLE;
 }
 
+/* The logarithm of the growth in this segment, of vector k or after those of the volume. */
+HP_FUNCTION lane hp_spectrum_log(const hp_spectrum *spectrum, const hp_orbit *orbit, int k) {
+    return k < HP_GROWTHS ? hp_product_log(orbit->growth[k].stretch)
+                          : hp_value(spectrum->log_volume);
+}
+
 /* Writes the growth in one batch, to fields that lie HP_BATCHES apart. */
 HP_FUNCTION void hp_spectrum_note_batch(const hp_spectrum *spectrum, const hp_orbit *orbit,
                                         mask chosen, lane *field) {
     for (int k = 0; k < HP_EXPONENTS; k++, field += HP_BATCHES) {
         const hp_growth *const growth = &orbit->growth[k];
-        const lane logarithm =
-            k < HP_GROWTHS ? hp_product_log(growth->stretch) : hp_value(spectrum->log_volume);
+        const lane logarithm = hp_spectrum_log(spectrum, orbit, k);
         hp_set_where(chosen, field, hp_growth_log(growth, logarithm, hp_counts_collapses(orbit)));
     }
 }

@@ -30,14 +30,26 @@ HP_FUNCTION void hp_copy_record(void *to, const void *from, int bytes) {
         ((hp_chunk *)to)[i] = ((const hp_chunk *)from)[i];
 }
 
+HP_FUNCTION void hp_clear_record(void *record, long long bytes) {
+#pragma unroll 4
+    for (long long i = 0; i < bytes / (int)sizeof(hp_chunk); i++)
+        ((hp_chunk *)record)[i] = hp_chunk{};
+}
+
 /* A thread's own copy is interleaved with its neighbours', so their accesses coalesce. But the
  * driver sets such memory aside for every thread that the GPU can hold: large records stay put. */
 #define HP_IS_SMALL(type) (sizeof(type) <= 8192)
-#define HP_OPEN_RECORD(type, name, address)                                                        \
+#define HP_DECLARE_RECORD(type, name, address)                                                     \
     static_assert(alignof(type) == alignof(hp_chunk), "a record must be whole chunks");            \
     hp_chunk name##_copy[HP_IS_SMALL(type) ? sizeof(type) / sizeof(hp_chunk) : 1];                 \
-    auto *const name = HP_IS_SMALL(type) ? (type *)name##_copy : (address);                        \
+    auto *const name = HP_IS_SMALL(type) ? (type *)name##_copy : (address)
+#define HP_OPEN_RECORD(type, name, address)                                                        \
+    HP_DECLARE_RECORD(type, name, address);                                                        \
     hp_copy_record(name, address, HP_IS_SMALL(type) ? sizeof(type) : 0)
+/* The parts that an analysis leaves unused are copied too, so nothing may be left unwritten. */
+#define HP_OPEN_NEW_RECORD(type, name, address)                                                    \
+    HP_DECLARE_RECORD(type, name, address);                                                        \
+    hp_clear_record(name, sizeof(type))
 #define HP_CLOSE_RECORD(name, address)                                                             \
     hp_copy_record(address, name, HP_IS_SMALL(*(name)) ? sizeof *(name) : 0)
 

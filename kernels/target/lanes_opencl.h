@@ -64,14 +64,17 @@ typedef union {
     HP_SIGNED_NAME lanes[HP_WIDTH];
 } hp_each_mask;
 
-/* PoCL's any() branches on each pair of lanes, where this loop becomes one test of a mask. */
 HP_FUNCTION int hp_any(mask chosen) {
+#if HP_IS_POCL /* whose any() branches on each pair of lanes, where this loop becomes one test */
     const hp_each_mask each = {chosen};
     HP_SIGNED_NAME any_set = 0;
     HP_UNROLL
     for (int i = 0; i < HP_WIDTH; i++)
         any_set |= each.lanes[i];
     return any_set < 0;
+#else
+    return any(chosen);
+#endif
 }
 
 #endif

@@ -12,8 +12,21 @@
 typedef long hp_long;
 typedef ulong hp_ulong;
 
+/* Other drivers get only what the standard defines, and hints that any compiler may ignore. */
+#ifdef POCL_DEVICE_ADDRESS_BITS
+#define HP_IS_POCL 1
+#else
+#define HP_IS_POCL 0
+#endif
+
 #define HP_UNUSED __attribute__((unused))
+/* PoCL is twice as fast if it must inline. Told that, Mesa drops stores and Intel's runtime
+ * crashes. */
+#if HP_IS_POCL
 #define HP_FUNCTION static inline __attribute__((always_inline)) HP_UNUSED
+#else
+#define HP_FUNCTION static inline HP_UNUSED
+#endif
 #define HP_OUT_OF_LINE static __attribute__((noinline)) HP_UNUSED
 #define HP_CONSTANT HP_UNUSED __constant
 #define HP_GLOBAL __global

@@ -11,8 +11,10 @@ import numpy as np
 import pytest
 
 import hpdev
+from hpdev import _core
 from hpdev._bench import linpack, linpack_memory, linpack_system
-from hpdev._device import devices, host_memory, resident
+from hpdev._device import devices, host_memory
+from support.cuda_stand_in import Controls
 from support.cuda_stand_in.isolation import isolated
 from support.pictures import legend_of, new_axes
 
@@ -219,7 +221,7 @@ def test_the_host_keeps_no_matrix_while_the_device_solves(monkeypatch):
 @pytest.mark.parametrize(
     ("host", "buffer", "message", "about"),
     [
-        (2**16, 2**13, "on cuda:0, which has 8.0 GiB", 22000),
+        (2**16, 2**13, "on cuda:0, and of its 8.0 GiB this process can get 8.0 GiB", 22000),
         (2**16, 2**11, "in one buffer, and cuda:0 allows 2.0 GiB", 16384),
         (2**10, 2**13, "of the host's memory", 10800),
     ],
@@ -230,7 +232,7 @@ def test_the_tightest_limit_of_a_card_is_named(host, buffer, message, about, mon
     for module in (linpack_memory, host_memory):
         monkeypatch.setattr(module, "describe", lambda _: found)
     monkeypatch.setattr(linpack_memory, "free_memory", lambda **_: host * MIB)
-    monkeypatch.setattr(resident, "empty", lambda *_: None)
+    monkeypatch.setattr(_core, "free_bytes", lambda _: card.memory)
     with pytest.raises(MemoryError, match=message) as refusal:
         linpack_memory.check_memory(30000, np.dtype(float), "cuda:0")
     assert largest_in(refusal) == pytest.approx(about, rel=0.02)
@@ -239,8 +241,9 @@ def test_the_tightest_limit_of_a_card_is_named(host, buffer, message, about, mon
 @isolated(CUDA_STAND_IN_DEVICES="90:8")
 def test_a_card_that_is_mostly_in_use_runs_the_size_that_it_offers():
     kept = hpdev.to_device(np.zeros(7 * MIB, np.int8), "cuda")
-    with pytest.raises(MemoryError, match=r"too much of its 8\.0 MiB is in use") as refusal:
+    with pytest.raises(MemoryError, match=r"of its 8\.0 MiB this process can get 1\.0") as refusal:
         hpdev.linpack(300, device="cuda")
+    assert Controls().calls("cuMemAlloc_v2") == 2  # asking has taken none of it
     assert hpdev.linpack(largest_in(refusal), trials=1, device="cuda")[0].passed
     kept.free()
     assert linpack.make_plan(300, 1, float, "cuda").device == "cuda:0"

@@ -5,6 +5,7 @@ import re
 import runpy
 import subprocess
 import sys
+import tarfile
 
 import pytest
 
@@ -69,6 +70,19 @@ def test_a_missing_device_is_an_error_of_one_line():
     )
     assert (done.returncode, done.stdout) == (1, "")
     assert re.fullmatch("hpdev: device 'cuda' is not available: .*\n", done.stderr)
+
+
+def test_gpu_check_keeps_its_logs_in_one_archive(tmp_path, capsys):
+    check = runpy.run_path(ROOT / "tools/gpu_check.py")["Check"](tmp_path, tmp_path / "out")
+    assert check.run("one step", [sys.executable, "-c", "print(6 * 7)"], 60)
+    assert not check.run("endless", [sys.executable, "-c", "while True: pass"], 0)
+    assert check.conclude() == 1
+    (only,) = (tmp_path / "out").iterdir()
+    with tarfile.open(only) as archive:
+        texts = {name: archive.extractfile(name).read().decode() for name in archive.getnames()}
+    assert texts["gpu-check/one-step.log"] == "42\n"
+    assert re.search("one step +passed.*\nendless +FAILED", texts["gpu-check/summary.txt"])
+    assert str(only) in capsys.readouterr().out
 
 
 def would_run_on_cuda(item):

@@ -198,7 +198,7 @@ def fail_to_compile(controls):
     controls.fail("nvrtcDestroyProgram")
     chart()
     yield controls.failed()
-    assert {kind for kind, count in controls.live().items() if count} == {"retains", "streams"}
+    assert {kind for kind, count in held(controls).items() if count} == {"retains", "streams"}
 
 
 def fail_after_a_failure(controls, first, code, functions, message):
@@ -224,7 +224,7 @@ def fail_at_work(controls):
     assert reported >= {"cuMemcpyHtoDAsync_v2", "cuMemcpyDtoHAsync_v2", "cuLaunchKernel"}
 
 
-@forked()
+@forked(CUDA_STAND_IN_STACK=2000)
 @pytest.mark.slow
 def test_every_declared_function_fails_in_turn(tmp_path):
     os.environ["HPDEV_CACHE_DIR"] = str(tmp_path)
@@ -326,7 +326,7 @@ def test_a_reset_by_another_library_is_noticed():
 @forked(CUDA_STAND_IN_DEVICES="80,90")
 def test_eight_threads_share_devices(count):
     both.work_in_eight_threads(["cuda:0", "cuda:1"][:count])
-    live = Controls().live()
+    live = held(Controls())
     assert (live["retains"], live["streams"]) == (count, count)
     assert (live["pushes"], live["allocations"], live["events"]) == (0, 0, 0)
 
@@ -448,6 +448,7 @@ def test_gpu_is_the_largest_that_works():
 
 @forked()
 def test_auto_takes_the_gpu_for_large_work_only():
+    both.pretend_rates(pytest.MonkeyPatch())
     assert device_of_chart(points=10_000, time=1000) == "cpu"
     assert device_of_chart(points=100, time=10**9) == "cpu"
     assert_allclose(hpdev.solve(hpdev.matmul(np.eye(300), np.eye(300)), np.ones(300)), 1)
@@ -461,9 +462,10 @@ def test_auto_takes_the_gpu_for_large_work_only():
 def test_auto_sends_a_large_product_to_the_gpu():
     """It would take the stand-in minutes, so an injected failure tells where it went."""
     a = np.broadcast_to(np.float32(1), (4000, 4000))
+    both.pretend_rates(pytest.MonkeyPatch())
     Controls().fail("cuMemAlloc_v2")
-    with pytest.raises(DeviceError, match="cuda:0 could not allocate"):
-        hpdev.matmul(a, a)
+    with pytest.warns(RuntimeWarning, match="cuda:0 could not allocate.*the CPU takes"):
+        assert (hpdev.matmul(a, a) == 4000).all()
 
 
 @forked(CUDA_STAND_IN_DEVICES="90:1024")
@@ -471,6 +473,7 @@ def test_auto_leaves_a_gpu_that_others_have_filled():
     with OtherLibrary() as other:
         other.allocate(1023 << 20)
     auto.LEAST_OPERATIONS = 1e8
+    both.pretend_rates(pytest.MonkeyPatch())
     a, c = np.broadcast_to(np.float32(1), (600, 600)), np.ones((600, 600), "f4")
     for is_done_on_the_host in (
         lambda: device_of_chart(points=10_000, time=10**6) == "cpu",
@@ -497,4 +500,6 @@ def test_a_singular_system_keeps_no_memory_in_its_traceback():
 
 @forked(CUDA_STAND_IN_DEVICES="70")
 def test_auto_keeps_to_the_host_if_the_gpu_does_not_work():
-    assert device_of_chart(points=10_000, time=10**6) == "cpu"
+    with pytest.warns(RuntimeWarning, match=r"sm_70.*hpdev\[cuda12\].*'auto', the CPU") as seen:
+        assert [device_of_chart(points=10_000, time=10**6) for _ in range(2)] == ["cpu"] * 2
+    assert len(seen) == 1

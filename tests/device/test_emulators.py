@@ -3,13 +3,16 @@
 import functools
 import json
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import hpdev
+from hpdev._device import resident
 from support import cuda_stand_in
 from support.availability import missing, require_pocl
 from support.cuda_stand_in import isolation
@@ -29,7 +32,7 @@ sys.exit(status)
 """
 KERNELS = {"hp_copy", "hp_scale", "hp_fold", "hp_multiply_directly", "hp_add_parts"}
 KERNELS |= {"hp_multiply_tiles", "hp_factor_leaf", "hp_swap_rows", "hp_substitute", "hp_advance"}
-KERNELS |= {"hp_solve_small", "hp_reduce"}
+KERNELS |= {"hp_solve_small", "hp_reduce", "hp_scramble"}
 GROUPED_PROGRAMS = {
     "tiles 128x128 float32 in groups of 256",
     "tiles 128x64 float64 in groups of 128",
@@ -80,6 +83,7 @@ def oclgrind(oclgrind_library, tmp_path):
     log = tmp_path / "oclgrind.log"
     checks = {f"OCLGRIND_{name}": "1" for name in ("DATA_RACES", "UNINITIALIZED", "CHECK_API")}
     checks |= {"HPDEV_OPENCL_LIBRARY": str(oclgrind_library), "OCLGRIND_LOG": str(log)}
+    checks["HPDEV_POOL_MB"] = "0"  # a buffer from the pool has been written
 
     def run(cases="", **variables):
         used = run_short_cases("opencl", cases, OCLGRIND_MAX_ERRORS="5", **checks, **variables)
@@ -121,7 +125,7 @@ def test_small_groups_and_little_memory(pocl, limit, expected):
 
 @pytest.mark.slow
 def test_plain_twin_of_the_matrix_instruction(oclgrind):
-    used = oclgrind("large_tiles and float64", HPDEV_MMA="1", OCLGRIND_LOCAL_MEM_SIZE="49152")
+    used = oclgrind("matrix_tiles", OCLGRIND_LOCAL_MEM_SIZE="49152")
     assert "tiles 128x128 mma float64 in groups of 256" in used
 
 
@@ -131,9 +135,22 @@ def test_cuda_stand_in_has_no_complaint(tmp_path):
     log.touch()
     modules = ("short_cases", "device_arrays", "dlpack", "profile")
     variables = cuda_stand_in.environment() | {"CUDA_STAND_IN_LOG": str(log)}
+    variables |= {"CUDA_STAND_IN_INITCHECK": "1", "HPDEV_POOL_MB": "0"}
     used = run_short_cases("cuda", "not other_libraries", modules, **variables)
     assert not log.read_text(), log.read_text()
-    assert used >= KERNELS | GROUPED_PROGRAMS
+    assert used >= {*KERNELS, *GROUPED_PROGRAMS, "tiles 128x128 mma float64 in groups of 256"}
+
+
+def read_unwritten_memory():
+    unwritten = resident.empty((4,), np.dtype(float), hpdev.to_device([0], "cuda").device)
+    resident.converted(unwritten._replace(shape=(1,)), unwritten.dtype, "cuda:0")
+    resident.download(unwritten, "cuda:0")
+
+
+def test_the_stand_in_notices_reads_of_unwritten_memory(tmp_path):
+    log = tmp_path / "complaints"
+    isolation.fork(read_unwritten_memory, CUDA_STAND_IN_INITCHECK=1, CUDA_STAND_IN_LOG=log)
+    assert re.findall(r": ([\w ]+) reads unwritten", log.read_text()) == ["hp_copy", "a copy"]
 
 
 @isolation.isolated(CUDA_STAND_IN_DEVICES="90:24:2")

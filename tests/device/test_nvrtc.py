@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import hpdev
-from hpdev import systems
+from hpdev import _core, systems
 from support import cuda_toolkit
 from support.availability import missing
 from support.cuda_stand_in import isolation
@@ -76,6 +76,7 @@ def run_linear_algebra():
 
 
 def run_matrix_instructions():
+    _core.use_matrix_instructions("cuda:0", True)
     hpdev.matmul(np.ones((512, 32)), np.ones((32, 512)), device="cuda")
 
 
@@ -127,7 +128,7 @@ def for_hopper(charts):
 def linear_algebra(tmp_path_factory):
     cuda_toolkit.nvrtc()
     programs = handed_over(run_linear_algebra, tmp_path_factory.mktemp("cu"))
-    programs += handed_over(run_matrix_instructions, tmp_path_factory.mktemp("cu"), HPDEV_MMA=1)
+    programs += handed_over(run_matrix_instructions, tmp_path_factory.mktemp("cu"))
     return {program[0]: program for program in programs}
 
 

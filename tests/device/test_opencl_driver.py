@@ -24,54 +24,10 @@ from support import drivers as both
 from support.availability import missing, require_pocl
 from support.drivers import fail_in_turn, held
 from support.linalg import assert_is_product, random_array, residual_ratio
-from support.nursery import run_forked
-from support.paths import ROOT, SUPPORT
+from support.opencl_faults import Faults, control
 
 MEBIBYTE = 2**20
 COMMANDS = ["clEnqueueWriteBuffer", "clEnqueueNDRangeKernel", "clEnqueueReadBuffer"]
-
-
-@pytest.fixture(scope="module")
-def run(tmp_path_factory):
-    """Calls a function in a new process, with no CUDA, and opencl_faults.c for a loader."""
-    require_pocl()
-    library = tmp_path_factory.mktemp("opencl") / "faults.so"
-    command = ["cc", "-shared", "-fPIC", f"-I{ROOT / 'csrc'}", SUPPORT / "opencl_faults.c"]
-    subprocess.run([*command, "-o", library, "-ldl"], check=True)
-    usual = {"HPDEV_OPENCL_LIBRARY": library, "HPDEV_CUDA_LIBRARY": os.devnull}
-    return lambda function, *, variables=(), **arguments: (
-        run_forked(function, arguments, **usual | dict(variables)).stdout
-    )
-
-
-def control(name, kind=ctypes.c_long):
-    return kind.in_dll(ctypes.CDLL(os.environ["HPDEV_OPENCL_LIBRARY"]), name)
-
-
-class Faults:
-    """As the Controls of the CUDA stand-in."""
-
-    def __init__(self):
-        self._function = control("failing_function", ctypes.c_char * 64)
-        self._failed = control("failed_function", ctypes.c_char_p)
-        self._countdown, self._code = (
-            control("calls_until_failure"),
-            control("failure_code", ctypes.c_int),
-        )
-        self._live = {kind: control(f"live_{kind}") for kind in ("objects", "queues")}
-
-    def fail(self, function="", nth=1, code=-5):
-        self._function.value, self._failed.value = function.encode(), None
-        self._countdown.value, self._code.value = nth, code
-
-    def always_fail(self, function=""):
-        control("broken_function", ctypes.c_char * 64).value = function.encode()
-
-    def failed(self):
-        return (self._failed.value or b"").decode()
-
-    def live(self):
-        return {kind: count.value for kind, count in self._live.items()}
 
 
 def chart(device="opencl", dtype="float64"):
@@ -113,8 +69,8 @@ def missing_backend(message):
         ({"OCL_ICD_VENDORS": "/absent"}, "no platform.*pocl-opencl-icd"),
     ],
 )
-def test_what_is_missing_is_named_with_its_remedy(run, variables, message):
-    printed = run(missing_backend, message=message, variables=variables)
+def test_what_is_missing_is_named_with_its_remedy(on_opencl, variables, message):
+    printed = on_opencl(missing_backend, message=message, variables=variables)
     assert re.search(f"^opencl +missing: .*{message}", printed, re.MULTILINE)
     assert re.search("^cuda +missing: .*driver", printed, re.MULTILINE)
 
@@ -131,8 +87,8 @@ def two_devices():
         first @ second
 
 
-def test_two_devices(run):
-    run(two_devices, variables={"POCL_DEVICES": "pthread pthread"})
+def test_two_devices(on_opencl):
+    on_opencl(two_devices, variables={"POCL_DEVICES": "pthread pthread"})
 
 
 def old_and_new_devices():
@@ -140,9 +96,9 @@ def old_and_new_devices():
     assert [hpdev.to_device([1], name).device for name in ("opencl", "gpu")] == ["opencl:1"] * 2
 
 
-def test_a_driver_before_opencl_1_2_is_refused_and_passed_over(run):
+def test_a_driver_before_opencl_1_2_is_refused_and_passed_over(on_opencl):
     variables = {"POCL_DEVICES": "pthread pthread", "OPENCL_FAULTS_DISGUISE": "gpu old"}
-    run(old_and_new_devices, variables=variables)
+    on_opencl(old_and_new_devices, variables=variables)
 
 
 failure_of = both.problem_of
@@ -216,9 +172,9 @@ def fail_every_function():
 
 
 @pytest.mark.slow
-def test_every_declared_function_fails_in_turn(run, tmp_path):
+def test_every_declared_function_fails_in_turn(on_opencl, tmp_path):
     caches = {"HPDEV_CACHE_DIR": tmp_path, "SHARED_CACHE": os.environ["HPDEV_CACHE_DIR"]}
-    run(fail_every_function, variables=caches)
+    on_opencl(fail_every_function, variables=caches)
 
 
 def fail_other_work():
@@ -227,8 +183,8 @@ def fail_other_work():
 
 
 @pytest.mark.slow
-def test_each_operation_of_other_work_may_fail(run):
-    run(fail_other_work)
+def test_each_operation_of_other_work_may_fail(on_opencl):
+    on_opencl(fail_other_work)
 
 
 def fail_commands_as_they_run():
@@ -238,8 +194,8 @@ def fail_commands_as_they_run():
         assert {problem is None for _, problem in outcomes} == {False}, (job, command)
 
 
-def test_a_command_that_fails_after_it_was_queued_gives_no_wrong_answer(run):
-    run(fail_commands_as_they_run)
+def test_a_command_that_fails_after_it_was_queued_gives_no_wrong_answer(on_opencl):
+    on_opencl(fail_commands_as_they_run)
 
 
 def queue_more_commands_than_are_watched():
@@ -256,8 +212,8 @@ def queue_more_commands_than_are_watched():
     assert held(faults) == before
 
 
-def test_a_failure_is_not_lost_in_a_long_queue(run):
-    run(queue_more_commands_than_are_watched)
+def test_a_failure_is_not_lost_in_a_long_queue(on_opencl):
+    on_opencl(queue_more_commands_than_are_watched)
 
 
 def repeat_and_share():
@@ -268,18 +224,20 @@ def repeat_and_share():
     assert held(Faults()) == before
 
 
-def test_eight_threads_share_a_device_and_its_objects_do_not_pile_up(run):
-    run(repeat_and_share)
+def test_eight_threads_share_a_device_and_its_objects_do_not_pile_up(on_opencl):
+    on_opencl(repeat_and_share)
 
 
-def test_a_driver_that_gives_no_binaries_works_without_the_cache(run, tmp_path):
-    run(chart, variables={"OPENCL_FAULTS_DISGUISE": "no-binaries", "HPDEV_CACHE_DIR": tmp_path})
+def test_a_driver_that_gives_no_binaries_works_without_the_cache(on_opencl, tmp_path):
+    on_opencl(
+        chart, variables={"OPENCL_FAULTS_DISGUISE": "no-binaries", "HPDEV_CACHE_DIR": tmp_path}
+    )
     assert not list(tmp_path.iterdir())
 
 
 @pytest.mark.parametrize("job", [product, solution])
-def test_kernels_that_need_smaller_groups_than_the_device_allows(run, job):
-    run(job, variables={"OPENCL_FAULTS_DISGUISE": "gpu small-groups"})
+def test_kernels_that_need_smaller_groups_than_the_device_allows(on_opencl, job):
+    on_opencl(job, variables={"OPENCL_FAULTS_DISGUISE": "gpu small-groups"})
 
 
 def fill_the_memory():
@@ -298,8 +256,8 @@ def fill_the_memory():
     quarters.append(reserve())
 
 
-def test_out_of_memory(run):
-    run(fill_the_memory, variables={"POCL_MEMORY_LIMIT": 1})
+def test_out_of_memory(on_opencl):
+    on_opencl(fill_the_memory, variables={"POCL_MEMORY_LIMIT": 1})
 
 
 def work_without_float64():
@@ -317,8 +275,8 @@ def work_without_float64():
 
 
 @pytest.mark.slow
-def test_a_device_without_float64_works_in_float32(run, tmp_path):
-    run(
+def test_a_device_without_float64_works_in_float32(on_opencl, tmp_path):
+    on_opencl(
         work_without_float64,
         variables={"OPENCL_FAULTS_DISGUISE": "gpu no-fp64", "HPDEV_CACHE_DIR": tmp_path},
     )
@@ -333,7 +291,7 @@ def test_a_device_without_float64_works_in_float32(run, tmp_path):
         subprocess.run([*command, "-Werror", "-fsyntax-only", "-"], input=source, check=True)
 
 
-def print_automatic_choices():
+def print_automatic_choices(float64_gain):
     def choice(call):
         with hpdev.profile() as profile:
             call()
@@ -344,6 +302,7 @@ def print_automatic_choices():
         sweep = {"a": np.linspace(50, 60, points)}
         return lambda: hpdev.lyapunov(systems.henon, sweep, time=10**7, dtype=dtype)
 
+    both.pretend_rates(pytest.MonkeyPatch(), float64=float64_gain)
     small, square = np.ones((300, 300), "f4"), np.ones((3700, 3700), "f4")
     print(choice(lambda: hpdev.matmul(small, small)), choice(chart_of(100, "f4")))
     assert "libOpenCL" not in Path("/proc/self/maps").read_text()
@@ -353,11 +312,17 @@ def print_automatic_choices():
 
 
 @pytest.mark.parametrize(
-    ("disguise", "single", "double"),
-    [("", "cpu", "cpu"), ("gpu", "opencl:0", "cpu"), ("gpu card", "opencl:0", "opencl:0")],
+    ("disguise", "gain", "single", "double"),
+    [
+        ("", 100, "cpu", "cpu"),
+        ("gpu card", 0.25, "opencl:0", "cpu"),
+        ("gpu", 100, "opencl:0", "opencl:0"),
+    ],
 )
-def test_auto_takes_a_gpu_that_pays(run, disguise, single, double):
-    printed = run(print_automatic_choices, variables={"OPENCL_FAULTS_DISGUISE": disguise})
+def test_auto_takes_a_gpu_that_pays(on_opencl, disguise, gain, single, double):
+    printed = on_opencl(
+        print_automatic_choices, float64_gain=gain, variables={"OPENCL_FAULTS_DISGUISE": disguise}
+    )
     assert printed.split() == ["cpu", "cpu", single, double, single, double]
 
 
@@ -387,8 +352,8 @@ def fork_and_end_during_a_build():
     assert (child.exitcode, kept.numpy().tolist()) == (0, [1, 2])
 
 
-def test_a_forked_child_is_refused_and_exit_waits_for_a_daemons_build(run):
-    run(fork_and_end_during_a_build)
+def test_a_forked_child_is_refused_and_exit_waits_for_a_daemons_build(on_opencl):
+    on_opencl(fork_and_end_during_a_build)
 
 
 def leave_a_kernel_running():
@@ -396,8 +361,8 @@ def leave_a_kernel_running():
     print("running")
 
 
-def test_exit_during_a_daemons_kernel(run):
-    assert run(leave_a_kernel_running) == "running\n"
+def test_exit_during_a_daemons_kernel(on_opencl):
+    assert on_opencl(leave_a_kernel_running) == "running\n"
 
 
 def state_of_process():
@@ -421,9 +386,9 @@ def keep_the_state_of_the_process():
 
 
 @pytest.mark.slow
-def test_signal_handlers_and_the_floating_point_mode_are_left_as_found(run):
+def test_signal_handlers_and_the_floating_point_mode_are_left_as_found(on_opencl):
     """This device of PoCL runs kernels on the calling thread, and a chart's flush subnormals."""
-    run(keep_the_state_of_the_process, variables={"POCL_DEVICES": "basic"})
+    on_opencl(keep_the_state_of_the_process, variables={"POCL_DEVICES": "basic"})
 
 
 def set_a_handler_during_the_search():
@@ -437,8 +402,8 @@ def set_a_handler_during_the_search():
     assert caught == [signal.SIGALRM]
 
 
-def test_a_handler_that_is_set_while_a_driver_starts_stays(run):
-    run(set_a_handler_during_the_search)
+def test_a_handler_that_is_set_while_a_driver_starts_stays(on_opencl):
+    on_opencl(set_a_handler_during_the_search)
 
 
 def test_a_system_too_large_for_private_memory_is_refused_before_it_is_compiled():

@@ -10,6 +10,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import hpdev
+from hpdev import _core
 from support.linalg import (
     FLOATS,
     assert_is_product,
@@ -38,6 +39,18 @@ def test_large_tiles(device, enough, dtype):
     before = random_array((enough, 121, 115), dtype, 2)
     c = hpdev.gemm(a, b, before.copy(), alpha=0.5, beta=-2, device=device)
     assert product_ratio(c, a, b, 0.5, -2, before) < 16
+
+
+@pytest.mark.backends("opencl", "cuda")
+def test_matrix_tiles(device, enough):
+    """With NVIDIA's matrix instructions where a device has them, and else with their plain twin."""
+    a, b = random_array((enough, 121, 26)), random_array((enough, 26, 115), seed=1)
+    hpdev.to_device([0], device)  # its check sets its own choice
+    did = _core.use_matrix_instructions(device, True)
+    try:
+        assert_is_product(hpdev.matmul(a, b, device=device), a, b)
+    finally:
+        _core.use_matrix_instructions(device, did)
 
 
 @pytest.mark.parametrize(
@@ -86,7 +99,12 @@ def test_checked_stack_of_tiny_systems(device, enough, dtype):
     assert residual_ratio(a, x, b) < 16
 
 
-@pytest.mark.parametrize("shape", [(261, 10), (1030, 3), (18, 35)])
+def test_checked_solve(device):
+    a, b = random_array((9, 9)), random_array((9,), seed=1)
+    assert residual_ratio(a, hpdev.solve(a, b, device=device), b) < 16
+
+
+@pytest.mark.parametrize("shape", [(261, 35), (1030, 10), (18, 35)])
 def test_rectangular_factors(device, shape):
     a = random_array(shape)
     a[-2, 0], a[-1, 0], a[7, 0] = 2, 2, -2
@@ -162,6 +180,12 @@ def test_chart_of_periods_with_an_observable(device):
     chart = hpdev.periods(phase, {"w": [np.pi, 2 * np.pi / 3]}, strobe=1, **options)
     assert_array_equal(chart.period, [2, 3])
     assert_allclose(chart.observed["c"], [[0, 0], [-1, -1], [1, 1]], atol=1e-5)
+
+
+def test_chart_that_leaves_samples_untaken(device):
+    counter = hpdev.Map("x' = abs(x) + a; a = 1; x(0) = 0")
+    chart = hpdev.orbit(counter, {"a": [1, 6]}, samples=2, transient=0, bound=10, device=device)
+    assert_array_equal(chart.states[..., 0], [[1, 2], [6, np.nan]])
 
 
 def test_chart_of_iterates_that_inherit(device):

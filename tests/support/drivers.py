@@ -21,6 +21,7 @@ import hpdev
 from device import test_short_cases as short
 from hpdev import DeviceError, _core, systems
 from hpdev._bench.tune_product import Product, Tiling
+from hpdev._device import rates
 from hpdev._device.call import Call
 from hpdev._linalg import large_product, pipeline
 from support.paths import ROOT
@@ -96,6 +97,15 @@ OTHER_CHARTS = [
 OTHER_JOBS = [*OTHER_CHARTS, elimination, trial_of_tune]
 
 
+def pretend_rates(patch, **gains):
+    """Makes each GPU seem so many times as fast as the host, in float32 and in float64."""
+
+    def recent(device, dtype):
+        return rates.Rates(1e11 * (1 if device == "cpu" else gains.get(dtype, 100)), 1e10)
+
+    patch.setattr(rates, "recent", recent)
+
+
 def declared_functions(backend):
     header = ROOT / f"csrc/device/{backend}/api.h"
     return set(re.findall(r"X\([^,]+, (\w+)", header.read_text()))
@@ -104,6 +114,7 @@ def declared_functions(backend):
 def held(faults):
     """A shared module of CUDA looks its functions up as it needs them."""
     gc.collect(0)
+    _core.empty_pools()
     return faults.live() | {"functions": 0}
 
 

@@ -1,7 +1,9 @@
 /* Stands between hpdev and the real OpenCL loader. It makes any call fail, counts live objects, and
  * can disguise the devices: OPENCL_FAULTS_DISGUISE may hold "gpu", "card", "old", "no-fp64",
- * "no-binaries", "small-groups" and "bad-compiler". */
+ * "no-binaries", "small-groups", "bad-compiler" and "crash". To plant a miscompile,
+ * OPENCL_FAULTS_OLD holds a text of the source, and OPENCL_FAULTS_NEW what its last place gets. */
 #include <dlfcn.h>
+#include <signal.h>
 #include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
@@ -160,12 +162,29 @@ cl_mem clCreateBuffer(cl_context context, uint64_t flags, size_t size, void *hos
     return counted(real.clCreateBuffer(context, flags, size, host, code));
 }
 
+static const char *last_place(const char *text, const char *part) {
+    const char *last = NULL;
+    for (; (text = strstr(text, part)); text++)
+        last = text;
+    return last;
+}
+
 cl_program clCreateProgramWithSource(cl_context context, uint32_t count, const char **texts,
                                      const size_t *lengths, int32_t *code) {
     MAY_MAKE_NOTHING(code);
     const char *broken = "this is not OpenCL";
     if (is_disguised_as("bad-compiler"))
         return counted(real.clCreateProgramWithSource(context, 1, &broken, NULL, code));
+    if (is_disguised_as("crash")) {
+        signal(SIGSEGV, SIG_DFL); /* LLVM's handler would return */
+        raise(SIGSEGV);
+    }
+    const char *old = getenv("OPENCL_FAULTS_OLD"), *place = old ? last_place(*texts, old) : NULL;
+    if (place) {
+        const char *parts[] = {*texts, getenv("OPENCL_FAULTS_NEW"), place + strlen(old)};
+        const size_t part_lengths[] = {place - *texts, 0, 0};
+        return counted(real.clCreateProgramWithSource(context, 3, parts, part_lengths, code));
+    }
     return counted(real.clCreateProgramWithSource(context, count, texts, lengths, code));
 }
 

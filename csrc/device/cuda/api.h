@@ -45,9 +45,12 @@ enum {
     HP_CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK = 8,
     HP_CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT = 16,
     HP_CU_DEVICE_ATTRIBUTE_INTEGRATED = 18,
+    HP_CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR = 39,
     HP_CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR = 75,
     HP_CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR = 76,
     HP_CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK = 0,
+    HP_CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES = 3,
+    HP_CU_LIMIT_STACK_SIZE = 0,
     HP_CU_STREAM_DEFAULT = 0,
     HP_CU_STREAM_NON_BLOCKING = 1,
     HP_CU_EVENT_DEFAULT = 0,
@@ -71,7 +74,10 @@ enum {
     X(uint32_t, cuCtxGetId, CUcontext, unsigned long long *)                                       \
     X(uint32_t, cuCtxPushCurrent_v2, CUcontext)                                                    \
     X(uint32_t, cuCtxPopCurrent_v2, CUcontext *)                                                   \
+    X(uint32_t, cuCtxGetLimit, size_t *, uint32_t)                                                 \
+    X(uint32_t, cuCtxSetLimit, uint32_t, size_t)                                                   \
     X(uint32_t, cuStreamCreate, CUstream *, unsigned)                                              \
+    X(uint32_t, cuStreamCreateWithPriority, CUstream *, unsigned, int)                             \
     X(uint32_t, cuStreamSynchronize, CUstream)                                                     \
     X(uint32_t, cuStreamWaitEvent, CUstream, CUevent, unsigned)                                    \
     X(uint32_t, cuStreamDestroy_v2, CUstream)                                                      \

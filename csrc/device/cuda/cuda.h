@@ -15,6 +15,7 @@ typedef struct {
     CUdevice id;
     int driver_version; /* the newest CUDA that the driver runs, such as 12040 */
     hp_device_info info;
+    int64_t resident_threads; /* the most that it holds at once */
     const hp_nvrtc *nvrtc;
     CUcontext context; /* these three, once it is open */
     unsigned long long context_id;
@@ -69,6 +70,11 @@ hp_status hp_cuda_wait(const hp_device *device, void *stream, hp_error *error);
 hp_status hp_cuda_discover(int *count, hp_error *error);
 hp_status hp_cuda_open(const hp_device *device, hp_error *error);
 void hp_cuda_info(const hp_device *device, hp_device_info *info);
+
+/* The driver's entries that stacks.c provides. */
+hp_status hp_cuda_hold_stacks(const hp_device *device, void *program, const char *const *kernels,
+                              int64_t *bytes, hp_error *error);
+void hp_cuda_release_stacks(const hp_device *device);
 
 /* compiler.c. Gives each device an NVRTC, if possible one that serves it. Fails if there is none.
  */

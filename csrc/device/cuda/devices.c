@@ -65,6 +65,10 @@ static uint32_t list_devices(int *count) {
         code = hp_cu.cuDeviceGet(&devices[i].id, i);
         if (code == 0)
             code = read_info(devices[i].id, &devices[i].info);
+        devices[i].resident_threads =
+            devices[i].info.units *
+            attribute_of(devices[i].id, HP_CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR,
+                         &code);
     }
     return code == 0 && *count == 0 ? HP_CUDA_ERROR_NO_DEVICE : code;
 }

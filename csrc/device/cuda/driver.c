@@ -28,6 +28,15 @@ static void release(const hp_device *device, hp_buffer buffer) {
     hp_cuda_leave(&scope);
 }
 
+static hp_status find_free(const hp_device *device, int64_t *bytes, hp_error *error) {
+    size_t left = 0, total = 0;
+    hp_cuda_scope scope = hp_cuda_enter(device, NULL);
+    if (scope.code == 0)
+        scope.code = hp_cu.cuMemGetInfo_v2(&left, &total);
+    *bytes = (int64_t)left;
+    return hp_cuda_check(device, hp_cuda_leave(&scope), "measure its free memory", error);
+}
+
 /* Queues a copy, and waits for it if it is on the device's own stream. The caller's memory may be
  * pinned, and then the copy has not even begun when the driver returns. */
 hp_status hp_cuda_copy(const hp_device *device, void *stream, const hp_transfer *transfer,
@@ -108,7 +117,7 @@ static hp_status launch_kernel(const hp_device *device, void *program, const hp_
                        " blocks, as CUDA allows %d. Split the work",
                        device->id, launch->kernel, blocks, INT32_MAX);
     CUfunction kernel = NULL;
-    hp_cuda_scope scope = hp_cuda_enter(device, NULL);
+    hp_cuda_scope scope = hp_cuda_enter(device, launch->queue);
     if (scope.code == 0) /* the first time, this loads the kernel, which is not its work */
         scope.code = hp_cu.cuModuleGetFunction(&kernel, program, launch->kernel);
     hp_cuda_start_timer(&scope, timer);
@@ -138,6 +147,7 @@ const hp_driver hp_cuda_driver = {
     .check = hp_cuda_check_compiler,
     .allocate = allocate,
     .release = release,
+    .find_free = find_free,
     .upload = upload,
     .download = download,
     .describe_compiler = hp_cuda_describe_compiler,
@@ -145,6 +155,8 @@ const hp_driver hp_cuda_driver = {
     .load = load,
     .unload = unload,
     .group_limit = group_limit,
+    .hold_stacks = hp_cuda_hold_stacks,
+    .release_stacks = hp_cuda_release_stacks,
     .launch = launch_kernel,
     .wait = wait_for_queue,
     .read_timer = hp_cuda_read_timer,

@@ -1,13 +1,14 @@
-/* A second stream for copies. A mark is an event. */
+/* A second stream. A mark is an event. */
 #include "device/cuda/cuda.h"
 
-/* Creates the stream for copies. It need not wait for the legacy stream, since it touches only the
- * buffers that it was made for. */
+/* Creates a second stream. It need not wait for the legacy stream, since it touches only buffers of
+ * our own. CUDA takes a priority that is out of range for the nearest that it has. */
 static hp_status open_stream(const hp_device *device, void **queue, hp_error *error) {
+    const int highest = -100;
     CUstream stream = NULL;
     hp_cuda_scope scope = hp_cuda_enter(device, NULL);
     if (scope.code == 0)
-        scope.code = hp_cu.cuStreamCreate(&stream, HP_CU_STREAM_NON_BLOCKING);
+        scope.code = hp_cu.cuStreamCreateWithPriority(&stream, HP_CU_STREAM_NON_BLOCKING, highest);
     HP_TRY(hp_cuda_check(device, hp_cuda_leave(&scope), "create a stream", error));
     *queue = stream;
     return HP_OK;

@@ -79,6 +79,13 @@ static void release(const hp_device *device, hp_buffer buffer) {
     free(self);
 }
 
+/* OpenCL does not tell what other programs hold. */
+static hp_status find_free(const hp_device *device, int64_t *bytes, hp_error *error) {
+    (void)error;
+    *bytes = hp_opencl_of(device)->info.memory - bytes_in_use[device->index];
+    return HP_OK;
+}
+
 /* Queues a copy, and waits for it if it is on the device's own queue. */
 hp_status hp_opencl_copy(const hp_device *device, void *queue, const hp_transfer *transfer,
                          void **timer, hp_error *error) {
@@ -130,6 +137,7 @@ const hp_driver hp_opencl_driver = {
     .check = hp_opencl_check_version,
     .allocate = allocate,
     .release = release,
+    .find_free = find_free,
     .upload = upload,
     .download = download,
     .describe_compiler = hp_opencl_describe_compiler,

@@ -1,4 +1,4 @@
-/* A second queue for copies. A mark is a marker's event. */
+/* A second queue. A mark is a marker's event. */
 #include "device/opencl/opencl.h"
 
 static hp_status open_queue(const hp_device *device, void **queue, hp_error *error) {

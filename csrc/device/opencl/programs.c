@@ -195,8 +195,9 @@ static int32_t enqueue(const hp_opencl_device *self, const named_kernel *kernel,
     const size_t items = hp_round_up(launch->items, (int64_t)group);
     const int32_t code = set_arguments(kernel->handle, launch);
     return code ? code
-                : hp_cl.clEnqueueNDRangeKernel(self->queue, kernel->handle, 1, NULL, &items, &group,
-                                               0, NULL, event);
+                : hp_cl.clEnqueueNDRangeKernel(launch->queue ? launch->queue : self->queue,
+                                               kernel->handle, 1, NULL, &items, &group, 0, NULL,
+                                               event);
 }
 
 hp_status hp_opencl_launch(const hp_device *device, void *program, const hp_launch *launch,

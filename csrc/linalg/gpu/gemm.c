@@ -11,8 +11,6 @@ enum {
     DIRECT_COST = 10,        /* a multiply-add of a direct product */
     PACKING_COST = 16,       /* an element */
     LAUNCHES_COST = 1 << 18, /* the two launches that pack, for each unit that they leave idle */
-    /* The most that a launch gives a unit: a slow GPU takes 0.4 s, and watchdogs allow 2. */
-    LAUNCH_LIMIT = 1 << 30,
 };
 
 /* A direct sum has parts of so many terms. That gives work to all, and bounds the rounding. */
@@ -66,7 +64,7 @@ static hp_status multiply_in_parts(hp_gpu_job *job, const hp_gpu_program *progra
                         sizeof arguments};
     const int64_t total = shares * arguments.parts;
     const int64_t at_once =
-        job->info.units * LAUNCH_LIMIT / (arguments.terms * DIRECT_COST * job->style->direct_rows);
+        job->work_limit / (arguments.terms * DIRECT_COST * job->style->direct_rows);
     for (; arguments.first < total; arguments.first += at_once) {
         launch.items = hp_min(at_once, total - arguments.first);
         HP_TRY(hp_gpu_launch(job, program, launch));
@@ -93,9 +91,10 @@ static hp_status multiply_directly(hp_gpu_job *job, hp_gpu_product p) {
 /* The tiled product */
 
 /* The length of nearly equal pieces of `total`, in whole grains, and no longer than `most` unless
- * by rounding up to them. */
+ * one grain is. */
 static int64_t even_step(int64_t total, int64_t most, int64_t grain) {
-    return hp_round_up(hp_divide_up(total, hp_divide_up(total, hp_max(most, grain))), grain);
+    const int64_t longest = hp_max(most / grain, 1) * grain;
+    return hp_round_up(hp_divide_up(total, hp_divide_up(total, longest)), grain);
 }
 
 static int64_t packed_depth(const hp_gpu_job *job, const hp_gpu_product *p,
@@ -134,9 +133,11 @@ static hp_status multiply_by_tiles(hp_gpu_job *job, const hp_gpu_program *progra
     const hp_gpu_shape *tile = &program->shape;
     const int64_t depth = packed_depth(job, &p, tile);
     const int64_t lines = job->space_limit / (job->items * depth * job->size);
-    const int64_t column_step = even_step(p.c.layout.columns, lines, tile->columns);
-    const int64_t in_time = job->info.units * LAUNCH_LIMIT / (job->items * depth * column_step);
-    const int64_t row_step = even_step(p.c.layout.rows, hp_min(lines, in_time), tile->rows);
+    const int64_t area = job->work_limit / (job->items * depth); /* of c, in one launch */
+    const int64_t column_step =
+        even_step(p.c.layout.columns, hp_min(lines, area / tile->rows), tile->columns);
+    const int64_t row_step =
+        even_step(p.c.layout.rows, hp_min(lines, area / column_step), tile->rows);
     for (int64_t column = 0; column < p.c.layout.columns; column += column_step) {
         hp_gpu_product band = p;
         band.b = hp_gpu_part(p.b, 0, column, INT64_MAX, column_step);
@@ -203,7 +204,7 @@ int64_t hp_gpu_gemm_capacity(const hp_gpu_job *job, hp_gpu_product product, int6
     const int64_t columns = hp_round_up(p.c.layout.columns, tile->columns);
     const int64_t depth = packed_depth(job, &p, tile);
     return hp_min(job->space_limit / (hp_max(rows, columns) * depth * job->size),
-                  job->info.units * LAUNCH_LIMIT / depth / rows / columns);
+                  job->work_limit / depth / rows / columns);
 }
 
 hp_status hp_gpu_gemm(hp_gpu_job *job, hp_gpu_product product) {
@@ -212,7 +213,8 @@ hp_status hp_gpu_gemm(hp_gpu_job *job, hp_gpu_product product) {
     const hp_gpu_product p = with_rows_along_memory(product);
     const hp_gpu_shapes tiles = tiles_of(job);
     const int chosen = choose_tile(job, &p, job->items, &tiles);
-    if (chosen == NO_TILE)
+    /* The workspaces of packed operands belong to the device's own queue. */
+    if (chosen == NO_TILE || job->queue)
         return multiply_directly(job, p);
     hp_gpu_program program;
     HP_TRY(hp_gpu_program_choose(job, HP_PROGRAM_TILES, &tiles, chosen, &program));

@@ -18,6 +18,14 @@ int64_t hp_gpu_space_limit(const hp_device_info *info) {
                   hp_min(info->largest_buffer / 2, info->memory / 32));
 }
 
+/* A display's watchdog ends a long launch: Linux's i915 after 640 ms, and Windows after 2 s. In
+ * float64, a unit of the slowest card does 2.8e9 real multiply-adds a second, and one of an
+ * integrated GPU 1e9. These limits then take 0.4 s and 0.3 s. */
+static int64_t work_limit_of(const hp_device_info *info, hp_dtype working) {
+    const int64_t of_unit = info->is_gpu && info->is_integrated ? 1 << 28 : 1 << 30;
+    return info->units * of_unit / (hp_dtype_is_complex(working) ? 4 : 1);
+}
+
 hp_gpu_job hp_gpu_job_of(const hp_device *device, hp_dtype dtype, hp_error *error) {
     hp_gpu_job job = {.device = device,
                       .error = error,
@@ -28,6 +36,7 @@ hp_gpu_job hp_gpu_job_of(const hp_device *device, hp_dtype dtype, hp_error *erro
     job.lanes = (int)hp_max(job.info.vector_bytes / job.size, 1);
     job.tiling = hp_tuning_tiling(device, job.working);
     job.space_limit = hp_gpu_space_limit(&job.info);
+    job.work_limit = work_limit_of(&job.info, job.working);
     return job;
 }
 

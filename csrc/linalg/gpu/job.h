@@ -38,6 +38,8 @@ typedef struct {
     int size, lanes;     /* of the working type */
     hp_tiling tiling;    /* the same throughout, even if another thread tunes the device */
     int64_t space_limit; /* bytes that a workspace should keep within */
+    int64_t work_limit;  /* multiply-adds of the working type that a launch should keep within */
+    void *queue;         /* of its launches, as in hp_launch */
 
     hp_stack stack;
     int64_t first_item, items;

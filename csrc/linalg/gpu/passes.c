@@ -1,8 +1,7 @@
-/* Launches the kernels that copy, pack, scale and take norms. */
+/* Launches the kernels that copy, pack, scale, scramble and take norms. */
 #include "linalg/gpu/passes.h"
 
 #include "linalg/gpu/programs.h"
-#include "linalg/scratch.h"
 
 /* Launches a kernel of passes.c. A work item takes a run of columns in each of `bands` bands of
  * rows. */
@@ -46,6 +45,13 @@ hp_status hp_gpu_scale(hp_gpu_job *job, hp_scalar factor, hp_gpu_matrix c) {
         (hp_launch){"hp_scale", .buffers = {c.buffer}, &arguments, sizeof arguments});
 }
 
+hp_status hp_gpu_scramble(hp_gpu_job *job, double weight, hp_gpu_matrix c) {
+    const hp_scale_arguments arguments = {job->stack, c.layout, hp_gpu_weights(job, weight, 0)};
+    return launch_pass(
+        job, c.layout.rows, c.layout.columns,
+        (hp_launch){"hp_scramble", .buffers = {c.buffer}, &arguments, sizeof arguments});
+}
+
 int64_t hp_gpu_norm_bytes(const hp_gpu_job *job, int64_t rows, int64_t columns) {
     return hp_divide_up(rows, HP_FOLD_ROWS) * columns * job->size;
 }
@@ -70,11 +76,9 @@ static hp_status fold(hp_gpu_job *job, hp_gpu_matrix *a, double weight, bool tak
     return HP_OK;
 }
 
-hp_status hp_gpu_norm(hp_gpu_job *job, hp_gpu_matrix a, double weight, double *norms) {
+hp_status hp_gpu_norm(hp_gpu_job *job, hp_gpu_matrix a, double weight, hp_gpu_matrix *norms) {
     hp_gpu_space space = HP_SPACE_B;
     HP_TRY(fold(job, &a, weight, false, &space));
-    a = hp_gpu_transposed(a);
-    if (a.layout.rows > 1)
-        HP_TRY(fold(job, &a, 1, true, &space));
-    return hp_scratch_download(job->device, a.buffer, job->working, job->items, norms, job->error);
+    *norms = hp_gpu_transposed(a);
+    return norms->layout.rows > 1 ? fold(job, norms, 1, true, &space) : HP_OK;
 }

@@ -1,4 +1,4 @@
-/* The operations that pass over a matrix once: copies, packing, scaling and norms. */
+/* The operations that pass over a matrix once: copies, packing, scaling, random fills and norms. */
 #ifndef HP_LINALG_GPU_PASSES_H
 #define HP_LINALG_GPU_PASSES_H
 
@@ -13,9 +13,11 @@ hp_status hp_gpu_pack(hp_gpu_job *job, hp_gpu_matrix from, int64_t depth, int64_
                       hp_gpu_space space, hp_buffer *packed);
 
 hp_status hp_gpu_scale(hp_gpu_job *job, hp_scalar factor, hp_gpu_matrix c);
+hp_status hp_gpu_scramble(hp_gpu_job *job, double weight, hp_gpu_matrix c);
 
 /* The workspace that one item's norm takes. */
 int64_t hp_gpu_norm_bytes(const hp_gpu_job *job, int64_t rows, int64_t columns);
-hp_status hp_gpu_norm(hp_gpu_job *job, hp_gpu_matrix a, double weight, double *norms);
+/* Leaves the norms in a workspace, as adjacent matrices of one element. */
+hp_status hp_gpu_norm(hp_gpu_job *job, hp_gpu_matrix a, double weight, hp_gpu_matrix *norms);
 
 #endif

@@ -6,6 +6,7 @@
 #include "linalg/gpu/gemm.h"
 #include "linalg/gpu/passes.h"
 #include "linalg/gpu/programs.h"
+#include "linalg/scratch.h"
 
 #define VIEWS(...) ((const hp_view *const[HP_GPU_OPERANDS]){__VA_ARGS__})
 
@@ -57,19 +58,46 @@ static hp_status gemm(const hp_device *device, hp_scalar alpha, const hp_view *a
 }
 
 typedef struct {
-    double weight, *norms;
+    double weight;
+    double *on_host; /* NULL if the norms go into the second operand */
 } norm_request;
 
 static hp_status norm_piece(hp_gpu_job *job, const hp_gpu_matrix *operands, const void *context) {
     const norm_request *request = context;
-    return hp_gpu_norm(job, operands[0], request->weight, request->norms + job->first_item);
+    hp_gpu_matrix norms;
+    HP_TRY(hp_gpu_norm(job, operands[0], request->weight, &norms));
+    if (!request->on_host)
+        return hp_gpu_copy(job, norms, operands[1]);
+    return hp_scratch_download(job->device, norms.buffer, job->working, job->items,
+                               request->on_host + job->first_item, job->error);
+}
+
+static hp_status take_norms(const hp_device *device, const hp_view *a, const hp_view *on_device,
+                            norm_request request, hp_error *error) {
+    hp_gpu_job job = hp_gpu_job_of(device, a->dtype, error);
+    const int64_t capacity = job.space_limit / hp_gpu_norm_bytes(&job, rows_of(a), columns_of(a));
+    return hp_gpu_job_run(&job, VIEWS(a, on_device), capacity, norm_piece, &request);
 }
 
 static hp_status norm(const hp_device *device, const hp_view *a, double weight, double *norms,
                       hp_error *error) {
-    hp_gpu_job job = hp_gpu_job_of(device, a->dtype, error);
-    const int64_t capacity = job.space_limit / hp_gpu_norm_bytes(&job, rows_of(a), columns_of(a));
-    return hp_gpu_job_run(&job, VIEWS(a), capacity, norm_piece, &(norm_request){weight, norms});
+    return take_norms(device, a, NULL, (norm_request){weight, norms}, error);
+}
+
+static hp_status queue_norm(const hp_device *device, const hp_view *a, double weight,
+                            const hp_view *norms, hp_error *error) {
+    return take_norms(device, a, norms, (norm_request){weight, NULL}, error);
+}
+
+static hp_status scramble_piece(hp_gpu_job *job, const hp_gpu_matrix *operands,
+                                const void *weight) {
+    return hp_gpu_scramble(job, *(const double *)weight, operands[0]);
+}
+
+static hp_status scramble(const hp_device *device, double weight, const hp_view *x,
+                          hp_error *error) {
+    hp_gpu_job job = hp_gpu_job_of(device, x->dtype, error);
+    return hp_gpu_job_run(&job, VIEWS(x), INT64_MAX, scramble_piece, &weight);
 }
 
 static hp_status swap_piece(hp_gpu_job *job, const hp_gpu_matrix *operands, const void *undo) {
@@ -171,6 +199,8 @@ const hp_primitives hp_gpu_primitives = {
     .copy = copy,
     .scale = scale,
     .norm = norm,
+    .queue_norm = queue_norm,
+    .scramble = scramble,
     .swap_rows = swap_rows,
     .gemm = gemm,
     .substitute = substitute,

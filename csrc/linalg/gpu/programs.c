@@ -87,6 +87,7 @@ static void write_source(const hp_device *device, const void *context, hp_text *
         break;
     case HP_PROGRAM_LEAF:
         hp_program_define(text, "HP_LEAF", self->shape->leaf);
+        hp_program_define(text, "HP_SPAN", self->shape->span);
         hp_program_define(text, "HP_PANEL", self->shape->panel);
         hp_embedded_append(text, "linalg/leaf.c", NULL);
         break;
@@ -173,6 +174,7 @@ hp_status hp_gpu_program_flat(const hp_gpu_job *job, hp_gpu_program_kind kind,
 
 hp_status hp_gpu_launch(const hp_gpu_job *job, const hp_gpu_program *program, hp_launch launch) {
     launch.group_size = group_of(&program->shape);
+    launch.queue = job->queue;
     launch.items *= program->shape.members;
     return hp_device_launch(job->device, program->handle, &launch, job->error);
 }

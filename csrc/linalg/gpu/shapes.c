@@ -1,9 +1,6 @@
 /* The tables of kernel sizes, and the choice of those that a device can take. */
 #include "linalg/gpu/shapes.h"
 
-#include <stdlib.h>
-#include <string.h>
-
 #include "linalg/gpu/layout.h"
 
 #define COUNT(array) (sizeof(array) / sizeof *(array))
@@ -26,16 +23,16 @@ static const hp_gpu_shape
                      {1,      6,   2,      1,               .band = 16},  /* 16 SIMD registers */
                      {1,      12,  2,      1,               .band = 16}}, /* 32 */
 
-    TEAMS[] =       {{1024,   .leaf = 8,  .panel = 64},
-                     {256,    .leaf = 8,  .panel = 64},
-                     {64,     .leaf = 16, .panel = 64}},
-    FLAT_LEAVES[] = {{1,      .leaf = 16, .panel = 16},  /* GPU */
-                     {1,      .leaf = 32, .panel = 32}}, /* CPU */
+    TEAMS[] =       {{1024,   .leaf = 8,  .span = 32, .panel = 512},
+                     {256,    .leaf = 8,  .span = 32, .panel = 512},
+                     {64,     .leaf = 16, .span = 16, .panel = 64}},
+    FLAT_LEAVES[] = {{1,      .leaf = 16, .span = 16, .panel = 16},  /* GPU */
+                     {1,      .leaf = 32, .span = 32, .panel = 32}}, /* CPU */
 
-    GROUP_ROWS[] =  {{256,    .order = 64},
-                     {256,    .order = 32}}, /* 16 bytes */
-    FLAT_ROWS[] =   {{1,      .order = 16},  /* GPU */
-                     {1,      .order = 32}}; /* CPU */
+    GROUP_ROWS[] =  {{256,    .order = 64, .reach = 512},
+                     {256,    .order = 32, .reach = 512}}, /* 16 bytes */
+    FLAT_ROWS[] =   {{1,      .order = 16, .reach = 16},   /* GPU */
+                     {1,      .order = 32, .reach = 32}};  /* CPU */
 
 /* What `tune` tries, the likeliest first. A grouped tile has a multiple of 4 members down and of 8
  * across, and each member loads whole pieces of 16 bytes. Its depth is for 4 bytes, and halved for
@@ -97,21 +94,25 @@ static hp_gpu_shape shape_of(hp_tiling t) {
                           .flat_group = is_flat ? t.group : 0};
 }
 
-/* Whether HPDEV_MMA asks for the matrix instruction. On a device without it the kernel emulates it,
- * which is only good for tests. */
-static bool wants_mma(void) {
-    const char *setting = getenv("HPDEV_MMA");
-    return setting && strcmp(setting, "1") == 0;
+static hp_tiling tiling_of(hp_gpu_shape s, int flat_group) {
+    return (hp_tiling){s.members > 1 ? s.members : flat_group,
+                       s.rows,
+                       s.columns,
+                       s.depth,
+                       s.member_rows,
+                       s.member_columns};
 }
 
-static hp_gpu_shapes real_tile_shapes(const hp_device_info *info, hp_dtype real, hp_tiling tuned,
-                                      bool may_use_mma) {
+/* A tuning knows the matrix tile by its depth, which no other has. */
+static hp_gpu_shapes real_tile_shapes(const hp_device_info *info, hp_dtype real, hp_tiling tuned) {
     const int size = hp_dtype_size(real);
     hp_gpu_shapes shapes = {0};
-    if (real == HP_FLOAT64 && may_use_mma && wants_mma())
-        offer_tile(&shapes, info, MMA_TILE, size);
-    if (!shapes.count && tuned.rows)
+    const bool is_matrix_tile = hp_tilings_equal(tuned, tiling_of(MMA_TILE, 0));
+    if (tuned.rows && !is_matrix_tile)
         shapes.at[shapes.count++] = shape_of(tuned);
+    /* On a device without the instruction the kernel emulates it, which is only good for tests. */
+    if (!shapes.count && real == HP_FLOAT64 && info->uses_mma)
+        offer_tile(&shapes, info, MMA_TILE, size);
     /* Integers are not worth a second compilation. */
     if (!shapes.count && hp_dtype_is_float(real))
         offer_tile(&shapes, info, LARGE_TILES[size == 8], size);
@@ -125,7 +126,7 @@ static hp_gpu_shapes real_tile_shapes(const hp_device_info *info, hp_dtype real,
 /* A complex tile is multiplied as a real one of twice the height and width. */
 hp_gpu_shapes hp_gpu_tile_shapes(const hp_device_info *info, hp_dtype working, hp_tiling tuned,
                                  bool is_trial) {
-    hp_gpu_shapes shapes = real_tile_shapes(info, hp_dtype_real(working), tuned, !is_trial);
+    hp_gpu_shapes shapes = real_tile_shapes(info, hp_dtype_real(working), tuned);
     shapes.count = is_trial ? 1 : shapes.count;
     for (int i = 0; i < shapes.count; i++) {
         shapes.at[i].rows /= hp_dtype_parts(working);
@@ -141,19 +142,10 @@ static void add_tiling(hp_tilings *tilings, hp_tiling added) {
     tilings->at[tilings->count++] = added;
 }
 
-static hp_tiling tiling_of(hp_gpu_shape s, int flat_group) {
-    return (hp_tiling){s.members > 1 ? s.members : flat_group,
-                       s.rows,
-                       s.columns,
-                       s.depth,
-                       s.member_rows,
-                       s.member_columns};
-}
-
 /* The first flat tiling in the list is the built-in flat tile. */
 hp_tilings hp_gpu_tilings(const hp_device_info *info, hp_dtype real) {
     const int size = hp_dtype_size(real), usual = hp_device_flat_group(info);
-    const hp_gpu_shapes built_in = real_tile_shapes(info, real, (hp_tiling){0}, false);
+    const hp_gpu_shapes built_in = real_tile_shapes(info, real, (hp_tiling){0});
     const hp_gpu_shape flat = built_in.at[built_in.count - 1];
     hp_tilings tilings = {1, {tiling_of(built_in.at[0], usual)}};
     for (size_t i = 0; !info->vector_bytes && i < COUNT(TRIED_GROUPS); i++) {
@@ -190,7 +182,7 @@ hp_gpu_shapes hp_gpu_leaf_shapes(const hp_device_info *info, hp_dtype working) {
     for (const hp_gpu_shape *team = TEAMS; team < TEAMS + COUNT(TEAMS); team++)
         offer_group(&shapes, info, *team,
                     team->members * (hp_dtype_size(hp_dtype_real(working)) + 4) +
-                        (team->panel + team->leaf) * size);
+                        (team->panel + (1 + team->span) * team->leaf) * size);
     shapes.at[shapes.count++] = FLAT_LEAVES[info->vector_bytes > 0];
     return shapes;
 }

@@ -27,8 +27,9 @@ typedef struct {
     int band;
     bool uses_mma, is_tuned;
     int flat_group; /* work items; 0 leaves it to the driver */
-    /* Elimination: columns of a leaf and of a panel, and rows that are substituted at once */
-    int leaf, panel, order;
+    /* Elimination */
+    int leaf, span, panel; /* columns: see kernels/linalg/leaf.c */
+    int order, reach;      /* rows that are substituted at once, and in one launch */
 } hp_gpu_shape;
 
 /* Shapes in order of preference. The last is flat, and so runs anywhere. */

@@ -17,6 +17,9 @@ CUDA_STAND_IN_SLOWDOWN how many times as long each device's kernels take, as in 
 CUDA_STAND_IN_BREAK    each device's first launch to fail, as in "0,5": from 1, and 0 for none. All
                        its later launches fail too, with error 999. Its memory can still be freed
 CUDA_STAND_IN_DRIVER   the driver's version of CUDA, as in "12040"
+CUDA_STAND_IN_STACK    the bytes of stack that hp_advance needs for each thread
+CUDA_STAND_IN_INITCHECK  if set, a kernel's or a copy's read of unwritten memory is a complaint
+CUDA_STAND_IN_DRY      if set, no kernel runs: each takes a millisecond, and memory starts as zeros
 CUDA_STAND_IN_CTRL_C   if set, each compile gets a SIGINT while NVRTC has its own handler for it
 CUDA_STAND_IN_LOG      a file that takes the complaints instead of stderr
 CUDA_STAND_IN_KEEP     a folder that gets the name, options and source of each compiled program
@@ -99,7 +102,7 @@ class Controls:
         self.api.stand_in_slow_down.argtypes = [ctypes.c_int, ctypes.c_double]
         self.api.stand_in_break.argtypes = [ctypes.c_int, ctypes.c_long]
         self.api.stand_in_failed.restype = ctypes.c_char_p
-        self.api.stand_in_live.restype = ctypes.c_long
+        self.api.stand_in_live.restype = self.api.stand_in_calls.restype = ctypes.c_long
 
     def fail(self, function="", nth=1, code=999):
         """Makes the nth call from now of this function, or of any, fail. 0 calls that off.
@@ -127,6 +130,10 @@ class Controls:
     def failed(self):
         """The function that has failed since `fail`, if one has."""
         return (self.api.stand_in_failed() or b"").decode()
+
+    def calls(self, *functions):
+        """How often these have been called, together."""
+        return sum(self.api.stand_in_calls(each.encode()) for each in functions)
 
     def live(self):
         return {kind: self.api.stand_in_live(index) for index, kind in enumerate(KINDS)}
@@ -157,6 +164,11 @@ class OtherLibrary:
 
     def free(self):
         assert self.api.cuMemFree_v2(self.address) == 0
+
+    def free_bytes(self):
+        left, total = ctypes.c_size_t(), ctypes.c_size_t()
+        assert self.api.cuMemGetInfo_v2(ctypes.byref(left), ctypes.byref(total)) == 0
+        return left.value
 
     def start_upload(self, values):
         """On the legacy stream. The result lies at the device's address, so never read it."""

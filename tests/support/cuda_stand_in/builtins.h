@@ -30,6 +30,38 @@ STAND_IN_CAST(__float_as_uint, unsigned, float)
 STAND_IN_CAST(__uint_as_float, float, unsigned)
 /* NOLINTEND(bugprone-reserved-identifier) */
 
+/* With -fsanitize=thread, GCC calls these before each load and each store. */
+#if STAND_IN_CHECKS_READS
+/* NOLINTBEGIN(bugprone-reserved-identifier) */
+#define STAND_IN_HOOK extern "C" __attribute__((no_sanitize("thread"), used)) void
+#define STAND_IN_HOOKS(name, writes)                                                               \
+    STAND_IN_HOOK __tsan_##name##_range(void *at, long bytes) {                                    \
+        if (stand_in_now)                                                                          \
+            stand_in_now->access(at, bytes, writes);                                               \
+    }                                                                                              \
+    STAND_IN_HOOK __tsan_##name##1(void *at) {                                                     \
+        __tsan_##name##_range(at, 1);                                                              \
+    }                                                                                              \
+    STAND_IN_HOOK __tsan_##name##2(void *at) {                                                     \
+        __tsan_##name##_range(at, 2);                                                              \
+    }                                                                                              \
+    STAND_IN_HOOK __tsan_##name##4(void *at) {                                                     \
+        __tsan_##name##_range(at, 4);                                                              \
+    }                                                                                              \
+    STAND_IN_HOOK __tsan_##name##8(void *at) {                                                     \
+        __tsan_##name##_range(at, 8);                                                              \
+    }                                                                                              \
+    STAND_IN_HOOK __tsan_##name##16(void *at) {                                                    \
+        __tsan_##name##_range(at, 16);                                                             \
+    }
+STAND_IN_HOOKS(read, 0)
+STAND_IN_HOOKS(write, 1)
+STAND_IN_HOOK __tsan_init() {}
+STAND_IN_HOOK __tsan_func_entry(void *) {}
+STAND_IN_HOOK __tsan_func_exit() {}
+/* NOLINTEND(bugprone-reserved-identifier) */
+#endif
+
 #define STAND_IN_VECTORS(name, type)                                                               \
     struct alignas(2 * sizeof(type)) name##2 {                                                     \
         type x, y;                                                                                 \

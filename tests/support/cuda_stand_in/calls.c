@@ -88,6 +88,22 @@ long stand_in_live(int kind) {
     return live[kind];
 }
 
+static long *count_of(const char *function) {
+    static struct {
+        char function[64];
+        long count;
+    } counts[128];
+    int i = 0;
+    while (*counts[i].function && strcmp(counts[i].function, function) != 0)
+        i++;
+    snprintf(counts[i].function, sizeof counts[i].function, "%s", function);
+    return &counts[i].count;
+}
+
+long stand_in_calls(const char *function) {
+    return *count_of(function);
+}
+
 static uint32_t planned_failure(const char *function) {
     if (strcmp(standing_plan.function, function) == 0)
         return standing_plan.code;
@@ -108,6 +124,7 @@ uint32_t enter(const char *function, int needs) {
     pthread_mutex_lock(&lock);
     waiting--;
     entry = function;
+    ++*count_of(function);
     if (is_inherited && strcmp(function, "cuInit") == 0)
         return HP_CUDA_ERROR_NOT_INITIALIZED;
     if ((needs & NEEDS_INIT) && (!is_initialised || is_inherited))

@@ -123,6 +123,7 @@ uint32_t cuDeviceGetAttribute(int *value, uint32_t attribute, CUdevice handle) {
         {HP_CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK, MAX_SHARED_BYTES},
         {HP_CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, self->units},
         {HP_CU_DEVICE_ATTRIBUTE_INTEGRATED, 0},
+        {HP_CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR, THREADS_PER_UNIT},
         {HP_CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, self->architecture / 10},
         {HP_CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, self->architecture % 10},
     };
@@ -167,6 +168,30 @@ uint32_t cuCtxGetId(CUcontext context, unsigned long long *id) {
         return INVALID_CONTEXT;
     *id = 1 + (context - devices) + (unsigned long long)MAX_DEVICES * context->resets;
     return 0;
+}
+
+uint32_t resize_stacks(size_t bytes) {
+    CUcontext self = current_context();
+    const size_t threads = (size_t)self->units * THREADS_PER_UNIT;
+    const size_t stack = bytes > USUAL_STACK ? bytes - USUAL_STACK : 0;
+    const size_t used = self->used - self->stack * threads + stack * threads;
+    if (used > self->memory)
+        return HP_CUDA_ERROR_OUT_OF_MEMORY;
+    self->used = used;
+    self->stack = stack;
+    return 0;
+}
+
+uint32_t cuCtxGetLimit(size_t *value, uint32_t limit) {
+    ENTER(NEEDS_CONTEXT);
+    *value = USUAL_STACK + current_context()->stack;
+    return limit == HP_CU_LIMIT_STACK_SIZE ? 0 : REFUSE(INVALID_VALUE, "it has no such limit");
+}
+
+uint32_t cuCtxSetLimit(uint32_t limit, size_t value) {
+    ENTER(NEEDS_CONTEXT);
+    return limit == HP_CU_LIMIT_STACK_SIZE ? resize_stacks(value)
+                                           : REFUSE(INVALID_VALUE, "it has no such limit");
 }
 
 uint32_t cuCtxPushCurrent_v2(CUcontext context) {

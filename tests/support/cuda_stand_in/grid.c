@@ -181,6 +181,10 @@ static void run_guarded(void) {
     restore_signals();
 }
 
+static void access_memory(const void *address, unsigned long bytes, int writes) {
+    note_access(grid.name, address, bytes, writes);
+}
+
 uint32_t run_grid(const stand_in_kernel *kernel, const char *name, void *const *parameters,
                   unsigned blocks, unsigned threads) {
     if (!shared_end)
@@ -192,7 +196,8 @@ uint32_t run_grid(const stand_in_kernel *kernel, const char *name, void *const *
     grid.now = (stand_in_thread){.block_size = {threads, 1, 1},
                                  .grid_size = {blocks, 1, 1},
                                  .barrier = pause_at,
-                                 .shared = shared};
+                                 .shared = shared,
+                                 .access = access_memory};
 #ifdef __SSE__
     const unsigned mode = _mm_getcsr(), flush = 0x8040; /* results, and operands */
     _mm_setcsr(kernel->flushes_subnormals ? mode | flush : mode & ~flush);

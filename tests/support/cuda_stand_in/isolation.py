@@ -11,7 +11,7 @@ from support.nursery import run_forked
 from . import environment, find_compiler
 
 # What would change a test's outcome, on a machine with a GPU or under run.py.
-UNSET = ("CUDA_STAND_IN_", "CUDA_VISIBLE_DEVICES", "HPDEV_MMA")
+UNSET = ("CUDA_STAND_IN_", "CUDA_VISIBLE_DEVICES", "HPDEV_POOL_MB")
 
 
 def require_compiler():

@@ -14,6 +14,7 @@ typedef struct {
     stand_in_index thread, block, block_size, grid_size;
     void (*barrier)(int site);
     void *(*shared)(int site, unsigned long bytes);
+    void (*access)(const void *address, unsigned long bytes, int writes);
 } stand_in_thread;
 
 /* Exported as stand_in_kernel_<name>. */

@@ -18,6 +18,7 @@ struct allocation {
     CUdeviceptr address;
     char *mapping, *contents;
     size_t bytes, span; /* of the contents, and of their whole pages */
+    char *is_written;   /* for each byte, if reads are checked */
 };
 
 static size_t round_up(size_t bytes, size_t grain) {
@@ -39,9 +40,11 @@ static bool map(allocation *self, size_t bytes) {
         return false;
     }
     *self = (allocation){
-        self->base, (uintptr_t)mapping + ALIGNMENT, mapping, pages + span - padded, bytes, span};
+        self->base, (uintptr_t)mapping + ALIGNMENT,          mapping, pages + span - padded, bytes,
+        span,       checks_reads() ? calloc(bytes, 1) : NULL};
     memset(self->contents - ALIGNMENT, MARGIN, ALIGNMENT);
-    memset(self->contents, POISON, bytes);
+    if (!is_dry())
+        memset(self->contents, POISON, bytes);
     memset(self->contents + bytes, MARGIN, padded - bytes);
     return true;
 }
@@ -56,6 +59,20 @@ static bool is_margin(const char *bytes, size_t count) {
 bool has_clean_margins(const allocation *self) {
     return is_margin(self->contents - ALIGNMENT, ALIGNMENT) &&
            is_margin(self->contents + self->bytes, round_up(self->bytes, ALIGNMENT) - self->bytes);
+}
+
+void note_access(const char *who, const void *contents, size_t bytes, bool writes) {
+    for (const object *each = objects[ALLOCATION]; each; each = each->next) {
+        const allocation *self = (const allocation *)each;
+        const size_t offset = (uintptr_t)contents - (uintptr_t)self->contents;
+        if (!self->is_written || offset >= self->bytes || bytes > self->bytes - offset)
+            continue;
+        if (!writes && memchr(self->is_written + offset, false, bytes))
+            complain("%s reads unwritten memory: %zu bytes at offset %zu of %zu", who, bytes,
+                     offset, self->bytes);
+        memset(self->is_written + offset, true, bytes);
+        return;
+    }
 }
 
 char *resolve(CUdeviceptr address, size_t bytes, const allocation **owner) {
@@ -104,6 +121,7 @@ uint32_t cuMemFree_v2(CUdeviceptr address) {
     if (is_in_use(self))
         return REFUSE(INVALID_VALUE, "queued work still uses this allocation");
     current_context()->used -= self->bytes;
+    free(self->is_written);
     munmap(self->mapping, mapped_bytes(self->span));
     destroy_object(ALLOCATION, (void *)self);
     return late_failure;
@@ -167,6 +185,8 @@ typedef struct {
 
 static uint32_t run_copy(const work *queued) {
     const copy *self = (const copy *)queued;
+    note_access("a copy", self->from, self->bytes, false);
+    note_access("a copy", self->to, self->bytes, true);
     memcpy(self->to, self->from, self->bytes);
     return 0;
 }

@@ -100,13 +100,19 @@ uint32_t cuModuleGetFunction(CUfunction *function, CUmodule module, const char *
     return 0;
 }
 
+static int stack_of(CUfunction function) {
+    const char *bytes = getenv("CUDA_STAND_IN_STACK");
+    return bytes && strcmp(function->name, "hp_advance") == 0 ? (int)strtol(bytes, NULL, 10) : 0;
+}
+
 uint32_t cuFuncGetAttribute(int *value, uint32_t attribute, CUfunction function) {
     ENTER(NEEDS_CONTEXT);
     if (!is_valid(FUNCTION, function))
         return INVALID_HANDLE;
-    if (attribute != HP_CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK)
+    const bool is_stack = attribute == HP_CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES;
+    if (!is_stack && attribute != HP_CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK)
         return REFUSE(INVALID_VALUE, "the stand-in lacks attribute %u", attribute);
-    *value = function->kernel->thread_limit;
+    *value = is_stack ? stack_of(function) : function->kernel->thread_limit;
     return 0;
 }
 
@@ -135,6 +141,8 @@ static double seconds_worked(void) {
 }
 
 static uint32_t run_launch(const work *queued) {
+    if (is_dry())
+        return 0;
     const launch *self = (const launch *)queued;
     const char *name = self->function->name;
     void *places[MAX_PARAMETERS];
@@ -185,6 +193,9 @@ uint32_t cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned grid_y, u
     CUcontext context = current_context();
     if (context->first_failing > 0 && ++context->launches >= context->first_failing)
         return UNKNOWN_ERROR;
+    const size_t stack = stack_of(function);
+    if (stack > USUAL_STACK + context->stack && resize_stacks(stack) != 0)
+        return HP_CUDA_ERROR_OUT_OF_MEMORY;
     launch taken = {.function = function, .blocks = grid_x, .threads = block_x};
     if (!take_parameters(&taken, parameters))
         return INVALID_VALUE;

@@ -177,8 +177,11 @@ static text preprocess(nvrtcProgram self, const char *folder) {
     const path input = join(folder, "cuda.cpp");
     const char *builtins = getenv("CUDA_STAND_IN_BUILTINS");
     FILE *file = create_file(input.text);
-    fprintf(file, "#define STAND_IN_FLUSHES %d\n#include \"%s\"\n#line 1 \"%s\"\n%s",
-            self->flushes_subnormals, builtins ? builtins : "builtins.h", self->name, self->source);
+    fprintf(file,
+            "#define STAND_IN_FLUSHES %d\n#define STAND_IN_CHECKS_READS %d\n#include \"%s\"\n#line "
+            "1 \"%s\"\n%s",
+            self->flushes_subnormals, checks_reads(), builtins ? builtins : "builtins.h",
+            self->name, self->source);
     fclose(file);
     return run_compiler(self, folder, &input, (const char *[]){"-E", "-P", "-nostdinc", NULL});
 }
@@ -205,6 +208,7 @@ static text build(nvrtcProgram self, const char *folder, const char *preprocesse
                                  "-lm",
                                  "-lc",
                                  "-lgcc",
+                                 checks_reads() ? "-fsanitize=thread" : "-fno-sanitize=thread",
                                  is_grouped ? "-fsanitize=alignment" : NULL,
                                  "-fsanitize-undefined-trap-on-error",
                                  NULL};

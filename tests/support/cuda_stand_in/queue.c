@@ -120,7 +120,7 @@ static double perform(const work *self) {
         self->context->sticky = self->run(self);
     if (is_legacy(self->stream))
         return seconds_now();
-    const double taken = self->run ? seconds_now() - start : 0;
+    const double taken = !self->run ? 0 : is_dry() ? 1e-3 : seconds_now() - start;
     return self->stream->clock = later_of(self->stream->clock, self->earliest) + taken;
 }
 
@@ -155,11 +155,22 @@ static uint32_t run_until(const work *goal) {
 
 /* Streams. Work that runs nothing records an event, or waits for one, or only holds a place. */
 
-uint32_t cuStreamCreate(CUstream *stream, unsigned flags) {
-    ENTER(NEEDS_CONTEXT);
+static uint32_t create_stream(CUstream *stream, unsigned flags) {
     *stream = create_object(STREAM, sizeof **stream);
     (*stream)->is_blocking = !(flags & HP_CU_STREAM_NON_BLOCKING);
     return 0;
+}
+
+uint32_t cuStreamCreate(CUstream *stream, unsigned flags) {
+    ENTER(NEEDS_CONTEXT);
+    return create_stream(stream, flags);
+}
+
+uint32_t cuStreamCreateWithPriority(CUstream *stream, unsigned flags, int priority) {
+    ENTER(NEEDS_CONTEXT);
+    if (priority > 0)
+        return REFUSE(INVALID_VALUE, "a higher priority is a lower number");
+    return create_stream(stream, flags);
 }
 
 uint32_t cuStreamSynchronize(CUstream stream) {

@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 #include "device/cuda/api.h"
 #include "kernel.h"
@@ -24,6 +25,7 @@ DECLARE(void, stand_in_hold, void)
 DECLARE(void, stand_in_let_go, void)
 DECLARE(int, stand_in_waiting, void)
 DECLARE(long, stand_in_live, int kind)
+DECLARE(long, stand_in_calls, const char *function)
 
 enum {
     INVALID_VALUE = 1,
@@ -37,12 +39,21 @@ enum {
     UNKNOWN_ERROR = 999,
 };
 
+static inline bool is_dry(void) {
+    return getenv("CUDA_STAND_IN_DRY");
+}
+
+static inline bool checks_reads(void) {
+    return getenv("CUDA_STAND_IN_INITCHECK");
+}
+
 enum { POISON = 0xff }; /* NaN in both precisions */
 
 /* A device and its primary context. */
 struct CUctx_st {
     int architecture, units;
     size_t memory, used;
+    size_t stack; /* of each thread, beyond the usual */
     int retained, resets;
     uint32_t sticky;
     double slowdown;
@@ -99,11 +110,16 @@ bool is_valid(kind kind, const void *handle);
 
 /* devices.c */
 CUcontext current_context(void);
+enum { USUAL_STACK = 1024, THREADS_PER_UNIT = 2048 };
+/* Sets the size of each thread's stack, if the memory has room for them all. */
+uint32_t resize_stacks(size_t bytes);
 
 /* memory.c. The host's view of device memory; NULL with a complaint if it is not all allocated. */
 typedef struct allocation allocation;
 char *resolve(CUdeviceptr address, size_t bytes, const allocation **owner);
 bool has_clean_margins(const allocation *self);
+/* Notes a write, or complains of a read of what was never written. It ignores other memory. */
+void note_access(const char *who, const void *contents, size_t bytes, bool writes);
 
 /* queue.c */
 typedef struct work {

@@ -142,7 +142,8 @@ static void check_system(hp_system *system, size_t size) {
         parameters[i] = isnan(system->defaults[i]) ? 1.37 : system->defaults[i];
     for (int i = 0; i < shape.variables; i++)
         state[i] = cos(1 + 5 * i);
-    const hp_inputs inputs = {parameters, state, 0.83, (int)(size % (size_t)shape.variables)};
+    const hp_inputs inputs = {parameters, state, 0.83,
+                              .column = (int)(size % (size_t)shape.variables)};
     interpret(system, inputs);
     if (!shape.is_map)
         generate_for_flow(system, size % 2);
