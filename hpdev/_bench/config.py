@@ -25,7 +25,7 @@ def show_config() -> None:
         "kernel cache": found["cache"] or "none: set HPDEV_CACHE_DIR",
     }
     others, missing = survey()
-    for device, *_, obstacle in (describe("cpu"), *others):
+    for device, obstacle in ((each.device, each.obstacle) for each in (describe("cpu"), *others)):
         caveat = f", but it cannot be used: {obstacle}" if obstacle else _tuning_of(device)
         rows[f"device {device.id}"] = summarise(device) + caveat
     rows |= {backend: f"missing: {reason}" for backend, reason in missing.items()}

@@ -95,12 +95,12 @@ def test_a_result_is_computed_in_its_own_type_and_then_cast(device):
         hpdev.matmul(a, a, to_device(a[:2], device))
 
 
-def test_elimination_brings_back_only_the_diagonal(device):
+def test_elimination_brings_back_only_its_evidence(device):
     a, b = random_array((90, 90)), random_array((90, 4))
     matrix, sides = to_device(a, device), to_device(b, device)
     with hpdev.profile() as profile:
         x = hpdev.solve(matrix, sides, check=False)
-    assert transfers(profile) == [("download", 8 * 90)]
+    assert transfers(profile) == [("download", 8 * 2)]  # the norms of the pivots and of x
     assert residual_ratio(a, x.numpy(), b) < 16
     assert_array_equal(matrix.numpy(), a)
 

@@ -84,6 +84,8 @@ def oclgrind(oclgrind_library, tmp_path):
     checks = {f"OCLGRIND_{name}": "1" for name in ("DATA_RACES", "UNINITIALIZED", "CHECK_API")}
     checks |= {"HPDEV_OPENCL_LIBRARY": str(oclgrind_library), "OCLGRIND_LOG": str(log)}
     checks["HPDEV_POOL_MB"] = "0"  # a buffer from the pool has been written
+    # Without PoCL's forced inlining, LLVM leaves an intrinsic that Oclgrind 21.10 does not know.
+    checks["OCLGRIND_BUILD_OPTIONS"] = "-DPOCL_DEVICE_ADDRESS_BITS=64"
 
     def run(cases="", **variables):
         used = run_short_cases("opencl", cases, OCLGRIND_MAX_ERRORS="5", **checks, **variables)
@@ -136,6 +138,7 @@ def test_cuda_stand_in_has_no_complaint(tmp_path):
     modules = ("short_cases", "device_arrays", "dlpack", "profile")
     variables = cuda_stand_in.environment() | {"CUDA_STAND_IN_LOG": str(log)}
     variables |= {"CUDA_STAND_IN_INITCHECK": "1", "HPDEV_POOL_MB": "0"}
+    variables["HPDEV_CACHE_DIR"] = str(tmp_path)  # other tests' kernels do not check their reads
     used = run_short_cases("cuda", "not other_libraries", modules, **variables)
     assert not log.read_text(), log.read_text()
     assert used >= {*KERNELS, *GROUPED_PROGRAMS, "tiles 128x128 mma float64 in groups of 256"}
@@ -149,7 +152,12 @@ def read_unwritten_memory():
 
 def test_the_stand_in_notices_reads_of_unwritten_memory(tmp_path):
     log = tmp_path / "complaints"
-    isolation.fork(read_unwritten_memory, CUDA_STAND_IN_INITCHECK=1, CUDA_STAND_IN_LOG=log)
+    variables = {
+        "CUDA_STAND_IN_INITCHECK": 1,
+        "CUDA_STAND_IN_LOG": log,
+        "HPDEV_CACHE_DIR": tmp_path,
+    }
+    isolation.fork(read_unwritten_memory, **variables)
     assert re.findall(r": ([\w ]+) reads unwritten", log.read_text()) == ["hp_copy", "a copy"]
 
 

@@ -205,8 +205,8 @@ def test_a_large_system_compiles_to_loops(for_hopper):
 
 
 def compile_through_the_driver(wheel=None):
-    """The stand-in loads a real cubin, but then cannot run it."""
-    with hpdev.profile() as profile, pytest.raises(hpdev.DeviceError, match=r"launch.*error 801"):
+    """The stand-in loads a real cubin, but then finds no kernel in it."""
+    with hpdev.profile() as profile, pytest.raises(hpdev.DeviceError, match=r"stacks.*error 801"):
         hpdev.lyapunov(systems.henon, device="cuda")
     assert profile.events[0].phase == "compile"
     if wheel:  # and no toolkit's copy beside it

@@ -181,6 +181,7 @@ def test_a_launch_that_falls_back_to_the_host_is_an_error(policy, forgetful_clan
 
 
 def fail_each_call():
+    os.environ["HPDEV_POOL_MB"] = "0"  # so that each buffer is allocated, and freed
     multiply()  # whose trial, in another process, must not see the address
     countdown, live = 0, 1
     counters, problems = (ctypes.c_long * 2)(), set()

@@ -144,7 +144,7 @@ def fail_to_keep_and_to_load(faults):
         faults.fail(function, nth)
         with hpdev.profile() as profile:
             chart()
-        assert (profile.events[0].phase, faults.live()["objects"]) == ("compile", 1)
+        assert (profile.events[0].phase, held(faults)["objects"]) == ("compile", 1)
         yield from filter(None, [faults.failed()])
 
 
@@ -412,3 +412,15 @@ def test_a_system_too_large_for_private_memory_is_refused_before_it_is_compiled(
     with hpdev.profile() as profile, pytest.raises(DeviceError, match=r"too large.*count="):
         hpdev.lyapunov(system, device="opencl")
     assert not profile.events
+
+
+def compile_with_a_trap():
+    os.environ["OPENCL_FAULTS_OLD"] = "#define HP_IS_POCL 1"
+    os.environ["OPENCL_FAULTS_NEW"] = "#error this is PoCL"
+    with pytest.raises(DeviceError, match="this is PoCL"):
+        chart()
+
+
+def test_pocl_is_recognised(on_opencl, tmp_path):
+    """Else it would lose its forced inlining, and half its speed."""
+    on_opencl(compile_with_a_trap, variables={"HPDEV_CACHE_DIR": tmp_path})

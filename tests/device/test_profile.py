@@ -12,7 +12,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import hpdev
-from hpdev import systems
+from hpdev import _core, systems
 from support.isolation import run_alone
 from support.nursery import run_forked
 
@@ -87,6 +87,7 @@ def test_the_events_of_a_product(device):
 
 
 def test_the_table_and_the_trace(device, tmp_path):
+    _core.empty_pools()
     with hpdev.profile() as profile:
         JOBS["lyapunov"](device=device)
     kernels = [event for event in profile.events if event.phase == "kernel"]

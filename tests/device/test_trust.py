@@ -267,5 +267,5 @@ def test_auto_repeats_on_the_cpu_after_any_failure():
         outcomes = list(
             drivers.fail_in_turn(controls, job, "cuStreamSynchronize", is_profiled=False)
         )
-        assert len(outcomes) >= 2
+        assert len(outcomes) > 2
         assert not any(problem for _, problem in outcomes)

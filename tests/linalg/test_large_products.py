@@ -3,6 +3,7 @@
 import ctypes
 import itertools
 import json
+import os
 import re
 
 import numpy as np
@@ -11,13 +12,14 @@ from numpy.testing import assert_array_equal
 
 import hpdev
 from device.test_cuda_driver import held, outcome_of
-from device.test_opencl_driver import control, failure_of, run  # noqa: F401
 from hpdev._device import auto, devices
 from hpdev._linalg import large_product, pipeline
 from hpdev._linalg import product as product_module
 from support.cuda_stand_in import Controls, OtherLibrary, isolation
 from support.cuda_stand_in.isolation import isolated
+from support.drivers import pretend_rates, problem_of
 from support.linalg import LAYOUTS, assert_is_product, laid_out, product_ratio, random_array
+from support.opencl_faults import control
 
 pytestmark = pytest.mark.once_per_backend
 on_accelerators = pytest.mark.backends("opencl", "cuda")
@@ -175,13 +177,14 @@ def exceed_the_largest_buffer():
     assert_array_equal(result, expected)
 
 
-def test_an_operand_may_exceed_the_largest_buffer(run):  # noqa: F811
-    run(exceed_the_largest_buffer, variables={"POCL_MEMORY_LIMIT": 1})
+def test_an_operand_may_exceed_the_largest_buffer(on_opencl):
+    on_opencl(exceed_the_largest_buffer, variables={"POCL_MEMORY_LIMIT": 1})
 
 
 @isolated(CUDA_STAND_IN_DEVICES="90:1")
 def test_auto_sends_what_does_not_fit_and_a_failure_does_not_spoil_c():
     auto.LEAST_OPERATIONS, auto.LEAST_OPERATIONS_PER_BYTE = 1, 0
+    pretend_rates(pytest.MonkeyPatch())
     a, b, c = random_array((400, 4)), random_array((4, 400)), random_array((400, 400))
     assert {event.device for event in check(a, b, "auto").events} == {"cuda:0"}
     Controls().fail("cuMemcpyDtoHAsync_v2", nth=4, code=2)
@@ -200,7 +203,7 @@ def test_every_call_of_cuda_may_fail_and_nothing_leaks():
     cut_everything(staging_bytes=32)
     controls, reported = Controls(), set()
     small_product()
-    functions = ["cuStreamCreate", "cuMemAlloc_v2", "cuMemHostAlloc", "cuEventCreate"]
+    functions = ["cuStreamCreateWithPriority", "cuMemAlloc_v2", "cuMemHostAlloc", "cuEventCreate"]
     functions += ["cuEventRecord", "cuStreamWaitEvent", "cuEventSynchronize", "cuLaunchKernel"]
     functions += ["cuMemcpyHtoDAsync_v2", "cuMemcpyDtoHAsync_v2", "cuStreamSynchronize"]
     before = held(controls)
@@ -219,6 +222,7 @@ def test_every_call_of_cuda_may_fail_and_nothing_leaks():
 
 
 def fail_each_call_of_opencl():
+    os.environ["HPDEV_POOL_MB"] = "0"  # so that each buffer is allocated, and freed
     cut_everything(staging_bytes=32)
     countdown, actions = control("calls_until_failure"), set()
     control("failure_code", ctypes.c_int).value = -5
@@ -226,7 +230,7 @@ def fail_each_call_of_opencl():
     before = control("live_objects").value, control("live_queues").value
     for nth in itertools.count(1):
         countdown.value = nth
-        if problem := failure_of(lambda: small_product("opencl")):
+        if problem := problem_of(lambda: small_product("opencl")):
             actions.add(re.match(r"opencl:0 could not (\w+).*OpenCL error", str(problem))[1])
         assert (control("live_objects").value, control("live_queues").value) == before, nth
         if countdown.value > 0:
@@ -235,8 +239,8 @@ def fail_each_call_of_opencl():
 
 
 @pytest.mark.slow
-def test_every_call_of_opencl_may_fail_and_nothing_leaks(run):  # noqa: F811
-    run(fail_each_call_of_opencl)
+def test_every_call_of_opencl_may_fail_and_nothing_leaks(on_opencl):
+    on_opencl(fail_each_call_of_opencl)
 
 
 def copy_on_two_streams(is_ordered):

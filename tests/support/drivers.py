@@ -101,7 +101,7 @@ def pretend_rates(patch, **gains):
     """Makes each GPU seem so many times as fast as the host, in float32 and in float64."""
 
     def recent(device, dtype):
-        return rates.Rates(1e11 * (1 if device == "cpu" else gains.get(dtype, 100)), 1e10)
+        return rates.Rates(1e11 * (1 if device == "cpu" else gains.get(dtype, 100)), 1e15)
 
     patch.setattr(rates, "recent", recent)
 
