@@ -60,6 +60,8 @@ class Check:
         self.lock = threading.Lock()
         self.finished: list[Path] = []
         self.outcomes: dict[str, str] = {}
+        # These commands share the selftest's verdict, which is timed on a quiet GPU.
+        self.with_verdict = ["env", "HPDEV_CHECK_DEVICES=1", f"HPDEV_CACHE_DIR={logs / 'cache'}"]
 
     def run(self, name: str, command: list[str], deadline: float, lines: int = 12) -> bool:
         """Prints the last lines of the command's output, or more if it fails."""
@@ -122,7 +124,7 @@ def test_commands(check: Check) -> dict[str, list[str]]:
     }
     # The other tests skip the device's check, and so the matrix instructions that it turns on.
     checked = map(path_of, ["linalg/gemm", "linalg/lu", "linalg/complex"])
-    commands["tests after the check"] = ["env", "HPDEV_CHECK_DEVICES=1", *PYTEST, *checked]
+    commands["tests after the check"] = [*check.with_verdict, *PYTEST, *checked]
     if not shutil.which("compute-sanitizer"):
         check.outcomes["compute-sanitizer"] = "skipped: it is not on PATH"
         return commands
@@ -139,10 +141,13 @@ def run_all(check: Check, benchmark_options: list[str]) -> int:
         and check.run("configuration", [python, "-c", config], BUILT_BY, lines=40)
     ):
         return check.conclude()
-    check.run("selftest", [python, "-m", "hpdev", "selftest", "--device", "cuda"], TESTED_BY)
+    trusting = [*check.with_verdict, python]
+    check.run("selftest", [*trusting, "-m", "hpdev", "selftest", "--device", "cuda"], TESTED_BY)
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         list(pool.map(lambda job: check.run(*job, TESTED_BY), test_commands(check).items()))
-    check.run("benchmarks", [python, "benchmarks/gpu.py", *benchmark_options], TIMED_BY, lines=60)
+    check.run(
+        "benchmarks", [*trusting, "benchmarks/gpu.py", *benchmark_options], TIMED_BY, lines=60
+    )
     return check.conclude()
 
 

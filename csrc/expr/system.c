@@ -220,6 +220,15 @@ void hp_model_tangent_magnitudes(const hp_model *model, double t, const double *
     find_magnitudes(&model->system->tangent_program, inputs, model->scratch, magnitudes);
 }
 
+double hp_model_largest_term(const hp_model *model, double t, const double *x) {
+    const hp_program *program = &model->system->tangent_program;
+    hp_program_run(program, &(hp_inputs){model->parameters, x, t, .tangent = x}, 0, model->scratch);
+    double largest = 0;
+    for (int i = 0; i < program->step_count; i++)
+        largest = fmax(largest, fabs(model->scratch[i]));
+    return largest;
+}
+
 uint64_t hp_model_branches(const hp_model *model) {
     const hp_program *program = &model->system->side_program;
     uint64_t hash = 0;

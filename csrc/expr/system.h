@@ -98,6 +98,8 @@ void hp_model_tangent(const hp_model *model, double t, const double *x, const do
 void hp_model_magnitudes(const hp_model *model, double t, const double *x, double *magnitudes);
 void hp_model_tangent_magnitudes(const hp_model *model, double t, const double *x,
                                  const double *vector, double *magnitudes);
+/* The largest number on the way to the Jacobian's product with x. */
+double hp_model_largest_term(const hp_model *model, double t, const double *x);
 /* Returns a hash of the branches that the last call of hp_model_sides took. Two states have the
  * same hash if every switch takes the same branch in both. */
 uint64_t hp_model_branches(const hp_model *model);

@@ -22,6 +22,7 @@ from .._charts.angles import angles
 from .._device import rates
 from .._device.devices import describe
 from .._device.examination import fingerprint
+from .._device.profile import profile
 from .._device.trust import is_examining
 from .._linalg.matmul import matmul
 from .._linalg.solve import lu_factor, solve
@@ -98,7 +99,6 @@ def findings(device: str) -> Iterator[dict[str, Any]]:
     """Names each case before it runs. The last finding is a fault, or the rates after a pass."""
     found = describe(device).device
     dtypes = ["float64", "float32"] if found.fp64 else ["float32"]
-    _core.begin_call(device, False)  # a device that does not open has not failed
     try:
         for title, check in _cases(device, dtypes):
             yield {"case": title}
@@ -109,7 +109,7 @@ def findings(device: str) -> Iterator[dict[str, Any]]:
         }
     except MemoryError as problem:
         yield {"out of memory": str(problem)}
-    except (WrongAnswer, MiscompileError, ValueError) as problem:
+    except (WrongAnswer, MiscompileError, np.linalg.LinAlgError) as problem:
         yield {"wrong": str(problem)}
     except Exception as problem:  # such as a full disk, which is not held against the device
         yield {"error": str(problem)}
@@ -118,8 +118,10 @@ def findings(device: str) -> Iterator[dict[str, Any]]:
 def _gains_from_mma(device: str, plain: rates.Rates) -> bool:
     _core.use_matrix_instructions(device, True)
     with contextlib.suppress(WrongAnswer, DeviceError):
-        check_products(device, "float64")
-        return rates.measure(device, "float64").operations > LEAST_MMA_GAIN * plain.operations
+        with profile() as seen:
+            check_products(device, "float64")
+        if any(" mma " in event.name for event in seen.events):  # a tuning may put its tile first
+            return rates.measure(device, "float64").operations > LEAST_MMA_GAIN * plain.operations
     return False
 
 
@@ -131,13 +133,22 @@ def _with_trial_of_mma(device: str) -> Iterator[dict[str, Any]]:
             yield {"uses mma": _gains_from_mma(device, finding["rates"]["float64"])}
 
 
+def _findings_as_child(device: str, expected: str) -> Iterator[dict[str, Any]]:
+    yield {"case": "opening it"}
+    try:
+        _core.begin_call(device, False)
+        is_same = fingerprint(device) == expected  # this process may number its devices otherwise
+    except (DeviceError, ValueError):  # one that refuses to open has not failed
+        is_same = False
+    yield from _with_trial_of_mma(device) if is_same else [{"is out of reach": True}]
+
+
 def main(device: str, expected: str, report: str) -> None:
     warnings.simplefilter("ignore")
     is_examining.set(True)
     with open(report, "w") as file:
-        if fingerprint(device) == expected:  # else this process numbers its devices differently
-            for finding in _with_trial_of_mma(device):
-                print(json.dumps(finding), file=file, flush=True)
+        for finding in _findings_as_child(device, expected):
+            print(json.dumps(finding), file=file, flush=True)
 
 
 if __name__ == "__main__":

@@ -4,10 +4,12 @@ The cases use the whole package, and so are known here only by name. They report
 findings, each a dict, of which the later ones overrule the earlier.
 """
 
+import contextlib
 import hashlib
 import importlib
 import json
 import os
+import resource
 import signal
 import subprocess
 import sys
@@ -38,13 +40,13 @@ def fingerprint(device: str) -> str:
 
 def examine(device: str) -> Verdict:
     """Raises ``DeviceError`` if the cases were cut short by something that may pass."""
-    try:
-        found = _findings_of_child(device)
-    except subprocess.TimeoutExpired:
-        return Verdict(f"its short cases did not end in {LONGEST_SECONDS} s", is_lasting=False)
-    if "case" in found:
+    found = _findings_of_child(device)
+    if "case" in found and "is out of reach" not in found:
         return _judge(device, found)
+    if found.get("status", 0) is None:
+        return _judge(device, found | {"case": "starting Python"})
     # No child can reach it, as when this process holds a GPU that admits only one.
+    _core.begin_call(device, False)  # a device that does not open has not failed
     found = {}
     for finding in importlib.import_module(CASES).findings(device):
         found |= finding
@@ -52,24 +54,32 @@ def examine(device: str) -> Verdict:
 
 
 def _findings_of_child(device: str) -> dict[str, Any]:
-    variables = os.environ | {"PYTHONPATH": os.pathsep.join(map(str, sys.path)), "HPDEV_NOTIFY": ""}
-    found: dict[str, Any] = {}
-    try:
-        with tempfile.TemporaryDirectory(prefix="hpdev-") as folder:
-            report = Path(folder, "findings")
-            child = subprocess.run(
-                [sys.executable, "-P", "-m", CASES, device, fingerprint(device), report],
-                env=variables,
-                stdin=subprocess.DEVNULL,
-                capture_output=True,
-                timeout=LONGEST_SECONDS,
-            )
-            for line in report.read_text().splitlines():
-                found |= json.loads(line)
-    except OSError:
+    """With its exit status, which is None if its time ran out."""
+    if not sys.executable or hasattr(sys, "frozen"):  # an application, which would start again
         return {}
+    found: dict[str, Any] = {}
+    with contextlib.suppress(OSError), tempfile.TemporaryDirectory(prefix="hpdev-") as folder:
+        report = Path(folder, "findings")
+        found = _run_child([CASES, device, fingerprint(device), str(report)])
+        for line in report.read_text().splitlines():
+            found |= json.loads(line)
+    return found
+
+
+def _run_child(arguments: list[str]) -> dict[str, Any]:
+    variables = os.environ | {"PYTHONPATH": os.pathsep.join(map(str, sys.path)), "HPDEV_NOTIFY": ""}
+    try:
+        child = subprocess.run(
+            [sys.executable, "-P", "-m", *arguments],
+            env=variables,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            timeout=LONGEST_SECONDS,
+        )
+    except subprocess.TimeoutExpired:
+        return {"status": None}
     last_words = child.stderr.decode(errors="replace").strip().rpartition("\n")[2]
-    return found | {"status": child.returncode, "last words": last_words[-300:]}
+    return {"status": child.returncode, "last words": last_words[-300:]}
 
 
 def _judge(device: str, found: dict[str, Any]) -> Verdict:
@@ -82,11 +92,22 @@ def _judge(device: str, found: dict[str, Any]) -> Verdict:
         return Verdict(f"in {case}, {found['error']}", is_lasting=False)
     if "out of memory" in found:
         raise DeviceMemoryError(found["out of memory"])
+    if found["status"] is None:
+        return Verdict(f"its short cases did not end in {LONGEST_SECONDS} s", is_lasting=False)
     ending = _name_ending(found["status"])
     if ending in _OUTSIDE_SIGNALS:
         raise DeviceError(f"the check of {device} was ended by {ending}")
     printed = f", after printing {found['last words']!r}" if found["last words"] else ""
-    return Verdict(f"in {case}, its driver ended the process with {ending}{printed}")
+    return Verdict(
+        f"in {case}, its driver ended the process with {ending}{printed}",
+        is_lasting=found["status"] < 0 and not _is_memory_limited(),
+    )
+
+
+def _is_memory_limited() -> bool:
+    """Batch systems set such limits, and drivers crash when they meet one."""
+    limits = (resource.RLIMIT_AS, resource.RLIMIT_DATA)
+    return any(resource.getrlimit(each)[0] != resource.RLIM_INFINITY for each in limits)
 
 
 def _name_ending(status: int) -> str:

@@ -111,7 +111,9 @@ HP_FUNCTION mask hp_can_land(const hp_orbit *orbit, const hp_trial *trial,
     const lane height = approach->path.end, speed = approach->speed,
                time = trial->h * height / speed;
     /* Near a graze the speed changes too soon for Euler's step. */
-    const mask is_steady = hp_le(hp_abs(height * approach->bend), HP_LITERAL(0.1) * speed * speed);
+    mask is_steady = hp_le(hp_abs(height * approach->bend), HP_LITERAL(0.1) * speed * speed);
+    if (HP_CAPS_STEP) /* such a trial may have blown up, and its speed then means nothing */
+        is_steady = hp_and(is_steady, hp_le(hp_abs(height), hp_abs(approach->path.start_slope)));
     const mask is_in_window = hp_and(hp_and(hp_le(hp_abs(time), trial->window), is_steady),
                                      hp_le(time, orbit->time_left.high - trial->h));
     const mask is_there = hp_le(hp_abs(height), HP_LITERAL(0.5) * approach->noise);

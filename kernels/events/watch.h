@@ -92,7 +92,12 @@ HP_FUNCTION void hp_watch_set_limit(hp_watch *watch, const hp_review *review, ma
     const lane horizon = hp_select(hp_lt(HP_LITERAL(0x1p-10) * h, left), left, HP_LARGEST);
     watch->horizon = hp_select(accepted, horizon, hp_select(dropped, h, watch->horizon));
     hp_set_where(accepted, &watch->limit, hp_fast_min(review->reach, horizon));
-    hp_set_where(dropped, &watch->limit, review->share * h);
+    /* With no control of its error a trial may end anywhere. Its cubics then allow next to nothing
+     * or nearly all, and the orbit would creep on or stand still for ever. */
+    const lane share =
+        HP_CAPS_STEP ? hp_fast_min(hp_fast_max(review->share, HP_LITERAL(0.125)), HP_LITERAL(0.875))
+                     : review->share;
+    hp_set_where(dropped, &watch->limit, share * h);
 }
 
 #if HP_SWITCHES > 0

@@ -433,6 +433,14 @@ def test_the_cut_off_of_an_exponential_spike_changes_no_exponent(dtype):
 
 
 @pytest.mark.slow
+def test_steps_of_dt_end_with_a_status_at_a_spike_that_overflows_them():
+    neuron = ODE("V' = I + exp(V); when V > 40: V = 0; I = 1; V(0) = 0")
+    with pytest.warns(hpdev.FailedChartWarning, match="lower dt="):
+        chart = lyapunov(neuron, {"I": [0.5, 1, 2]}, time=100, dt=0.01)
+    assert np.isnan(chart.exponents).all()
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize("window", ["<= 0", "< 1e-12", "< 0.001"])
 def test_every_dose_is_given(window):
     dosed = ODE(f"A' = -0.1*A; when mod(t, 12) {window}: A = A + 100; A(0) = 0")

@@ -90,6 +90,7 @@ def test_only_a_new_kernel_is_checked(device, tmp_path, monkeypatch):
     "system",
     [
         hpdev.ODE("x' = (1 - cos(y))/y^2 - x; y' = x/1000 - y; x(0) = 1; y(0) = 1e-3"),
+        hpdev.ODE("x'' = -1e38*x/(x^2 + 1)^1.5; x(0) = 5.25e12; x'(0) = 0"),
         hpdev.Map("x' = 20*x*exp(-x/1e6) + y/1000; y' = sin(1e5*x); x(0) = 1e6; y(0) = 0"),
     ],
 )

@@ -3,6 +3,7 @@
 import contextlib
 import io
 import os
+import resource
 import subprocess
 import sys
 import warnings
@@ -31,6 +32,7 @@ FAULTS = {
         r"a product in float64, c\[0, \d+\] is -?\d+, and should be -?\d+",
     ),
     "crash": ({"OPENCL_FAULTS_DISGUISE": "gpu crash"}, "a product in float64, .* with SIGSEGV"),
+    "crash on opening": ({"OPENCL_FAULTS_DISGUISE": "gpu fatal-opening"}, "opening it.* SIGSEGV"),
 }
 
 
@@ -135,6 +137,27 @@ def test_what_may_pass_is_not_held_against_a_device(tmp_path):
 
 
 @forked(**CHECKED)
+def test_a_crash_under_a_limit_on_memory_is_not_held_against_a_device(tmp_path):
+    os.environ["HPDEV_CACHE_DIR"] = str(tmp_path)
+    resource.setrlimit(resource.RLIMIT_DATA, (1 << 45, resource.RLIM_INFINITY))
+    findings_are({"case": "a test", "status": -11})
+    with pytest.raises(DeviceError, match="SIGSEGV"):
+        trust.require_sound("cuda:0")
+    assert not verdict_files()
+
+
+def mistype_a_variable():
+    with pytest.raises((DeviceError, ValueError), match="HPDEV_POOL_MB is '1G'"):
+        drivers.matmul("opencl")
+    assert not verdict_files()
+
+
+def test_a_mistyped_variable_is_not_held_against_a_device(on_opencl, tmp_path):
+    variables = CHECKED | {"HPDEV_CACHE_DIR": tmp_path, "HPDEV_POOL_MB": "1G"}
+    on_opencl(mistype_a_variable, variables=variables)
+
+
+@forked(**CHECKED)
 def test_a_check_that_hangs_is_ended(tmp_path):
     os.environ["HPDEV_CACHE_DIR"] = str(tmp_path)
     examination.LONGEST_SECONDS = 0.01
@@ -143,17 +166,18 @@ def test_a_check_that_hangs_is_ended(tmp_path):
     assert not verdict_files()
 
 
-def check_without_a_child():
-    sys.executable = "/absent/python"
+def check_without_a_child(python):
+    sys.executable = python
     with hpdev.profile() as profile, pytest.raises(DeviceError, match=FAULTS["miscompile"][1]):
         drivers.solve("opencl")
     assert not profile.events
     assert not verdict_files()
 
 
-def test_the_cases_run_here_if_no_child_can(on_opencl, tmp_path):
+@pytest.mark.parametrize("python", ["/absent/python", None])
+def test_the_cases_run_here_if_no_child_can(on_opencl, python, tmp_path):
     variables = CHECKED | WRONG_PRODUCT | {"HPDEV_CACHE_DIR": tmp_path}
-    on_opencl(check_without_a_child, variables=variables)
+    on_opencl(check_without_a_child, python=python, variables=variables)
 
 
 @forked(**CHECKED)

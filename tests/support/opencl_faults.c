@@ -1,7 +1,8 @@
 /* Stands between hpdev and the real OpenCL loader. It makes any call fail, counts live objects, and
  * can disguise the devices: OPENCL_FAULTS_DISGUISE may hold "gpu", "card", "old", "no-fp64",
- * "no-binaries", "small-groups", "bad-compiler" and "crash". To plant a miscompile,
- * OPENCL_FAULTS_OLD holds a text of the source, and OPENCL_FAULTS_NEW what its last place gets. */
+ * "no-binaries", "small-groups", "bad-compiler", "crash" and "fatal-opening". To plant a
+ * miscompile, OPENCL_FAULTS_OLD holds a text of the source, and OPENCL_FAULTS_NEW what its last
+ * place gets. */
 #include <dlfcn.h>
 #include <signal.h>
 #include <stdbool.h>
@@ -41,6 +42,13 @@ __attribute__((destructor)) static void refuse_to_end_under_a_thread(void) {
 static bool is_disguised_as(const char *word) {
     const char *disguise = getenv("OPENCL_FAULTS_DISGUISE");
     return disguise && strstr(disguise, word);
+}
+
+static void crash_if_disguised_as(const char *word) {
+    if (is_disguised_as(word)) {
+        signal(SIGSEGV, SIG_DFL); /* LLVM's handler would return */
+        raise(SIGSEGV);
+    }
 }
 
 static int32_t failure_of(const char *function) {
@@ -146,6 +154,7 @@ cl_context clCreateContext(const intptr_t *properties, uint32_t count, const cl_
                            void (*notify)(const char *, const void *, size_t, void *), void *data,
                            int32_t *code) {
     MAY_MAKE_NOTHING(code);
+    crash_if_disguised_as("fatal-opening");
     return counted(real.clCreateContext(properties, count, ids, notify, data, code));
 }
 
@@ -175,10 +184,7 @@ cl_program clCreateProgramWithSource(cl_context context, uint32_t count, const c
     const char *broken = "this is not OpenCL";
     if (is_disguised_as("bad-compiler"))
         return counted(real.clCreateProgramWithSource(context, 1, &broken, NULL, code));
-    if (is_disguised_as("crash")) {
-        signal(SIGSEGV, SIG_DFL); /* LLVM's handler would return */
-        raise(SIGSEGV);
-    }
+    crash_if_disguised_as("crash");
     const char *old = getenv("OPENCL_FAULTS_OLD"), *place = old ? last_place(*texts, old) : NULL;
     if (place) {
         const char *parts[] = {*texts, getenv("OPENCL_FAULTS_NEW"), place + strlen(old)};

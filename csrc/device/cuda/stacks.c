@@ -49,7 +49,10 @@ hp_status hp_cuda_hold_stacks(const hp_device *device, void *program, const char
         scope.code = raise_size(self, need);
     hp_os_lock_release(&self->lock);
     *bytes = (int64_t)need * hp_cuda_of(device)->resident_threads;
-    if (hp_cuda_leave(&scope) != HP_CUDA_ERROR_OUT_OF_MEMORY || need == 0)
+    const bool is_held = scope.code == 0;
+    if (hp_cuda_leave(&scope) != 0 && is_held)
+        hp_cuda_release_stacks(device);
+    if (scope.code != HP_CUDA_ERROR_OUT_OF_MEMORY || need == 0)
         return hp_cuda_check(device, scope.code, "set its threads' stacks aside", error);
     return hp_fail(error, HP_ERROR_DEVICE_MEMORY,
                    "%s is out of memory: this system needs %zu bytes of stack for each thread that "

@@ -202,6 +202,10 @@ static bool volume_agrees(const hp_comparison *self, const double *before, const
     return !is_miss(self, of) || report(miss, "the growth of a volume", found, *end);
 }
 
+static bool is_known(double status) {
+    return status >= 0 && status <= HP_POINT_STIFF && status == floor(status);
+}
+
 bool hp_start_agrees(const hp_comparison *self, const double *start, const double *seen,
                      hp_miss *miss) {
     const double rounding = ROUNDINGS * hp_real_epsilon(self->real), *found = seen + HP_SEEN_STATE;
@@ -209,11 +213,19 @@ bool hp_start_agrees(const hp_comparison *self, const double *start, const doubl
     memset(state_of(self, LARGEST), 0, self->reference.n * sizeof(double));
     if (time_of(seen) != 0)
         return report(miss, "the orbit's own time", time_of(seen), 0);
+    if (!is_known(seen[HP_SEEN_STATUS]))
+        return report(miss, "the point's status", seen[HP_SEEN_STATUS], HP_POINT_PENDING);
     for (int i = 0; seen[HP_SEEN_STATUS] == HP_POINT_PENDING && i < self->reference.n; i++)
         if (!(distance(self, i, found[i], start[i]) <=
               rounding * (fabs(start[i]) + fabs(self->turns[i])) + FLT_MIN))
             return report_variable(self, i, found[i], start[i], miss);
     return true;
+}
+
+/* Whether float32 holds the terms of the equations, their derivatives and their reciprocals. */
+static bool is_in_range(const hp_comparison *self, const double *seen) {
+    return self->real != HP_FLOAT32 || hp_model_largest_term(&self->reference.model, time_of(seen),
+                                                             seen + HP_SEEN_STATE) < 0x1p120;
 }
 
 bool hp_block_agrees(const hp_comparison *self, const double *before, const double *after,
@@ -228,7 +240,7 @@ bool hp_block_agrees(const hp_comparison *self, const double *before, const doub
     miss->time = time_of(before);
     if (!(h >= 0))
         return report(miss, "the length of a step", h, fabs(h));
-    if (h == 0 || has_jumped || !follow(self, before, h))
+    if (h == 0 || has_jumped || !follow(self, before, h) || !is_in_range(self, before))
         return true;
     miss->time = time_of(after);
     bool agrees = variables_agree(self, before, after, miss);
@@ -254,12 +266,11 @@ static bool can_set_off(const hp_comparison *self, const double *seen, double h)
 bool hp_end_agrees(const hp_comparison *self, const double *before, const double *after,
                    double first_step, hp_miss *miss) {
     const double status = after[HP_SEEN_STATUS];
-    const bool is_known = status >= 0 && status <= HP_POINT_STIFF && status == floor(status);
     const bool is_stuck =
         time_of(before) == 0 &&
         (status == HP_POINT_INVALID || (status == HP_POINT_PENDING && time_of(after) == 0));
     miss->time = time_of(before);
-    if (!is_known)
+    if (!is_known(status))
         return report(miss, "the point's status", status, HP_POINT_PENDING);
     if (is_stuck && !hp_system_describe(self->reference.model.system).jumps &&
         can_set_off(self, before, first_step))

@@ -25,6 +25,7 @@ TOLERANCE_FOR_STATES = {"float64": 1e-9, "float32": 1e-6}
 TOLERANCE_WITHOUT_DAMPING = {"float64": 1e-10, "float32": 1e-7}
 SMALLEST_TOLERANCE = {"float64": 1e-15, "float32": 1e-7}
 # Kernels count steps in a pair of float32 numbers, and hits in one. Both are exact up to these.
+MOST_CUTS_OF_STEP = 16  # on average
 MOST_STEPS, MOST_HITS = 2**46, 10**7
 NO_STEP_LIMIT = 2**62
 MOST_USUAL_RUNS = 10**6  # a run that is longer than this many default ones has the wrong unit
@@ -136,6 +137,8 @@ def make_run(
     elif tol is not None:
         _check_unit_of_time(system, duration)
         max_steps = usual_max_steps(system, duration)
+    elif dt and system._jumps and not is_open:  # jumps cut steps short, and might do so for ever
+        max_steps = usual_max_steps(system, duration) + MOST_CUTS_OF_STEP * round(duration / dt)
     bound = _read_bound(common.bound)
     limit = None if is_open else time
     usual_time = usual_lengths(system)[0] if tol or is_open else time
