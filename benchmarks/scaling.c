@@ -16,7 +16,7 @@ enum { MOST_MEMBERS = 256, STACK_BYTES = 128 << 10, SIZE = sizeof(double), LANES
 /* In multiply-adds of the micro-kernel, from profiles with AVX-512. */
 static const double MOVE = 12, LEAF_ELEMENT = 32, TEAM_START = 40000, LOOK = 4000;
 /* The clocks' resolution, as a share of the time so far. */
-static const double SLACK = 1.0 / 8192;
+static const double SLACK = 1.0 / 32768;
 
 static struct {
     ucontext_t context;
@@ -28,7 +28,7 @@ static struct {
     ucontext_t scheduler;
     void (*job)(void *context, hp_member member);
     void *context;
-    int size, current, arrivals;
+    int size, current;
     double next_switch;
 } team;
 
@@ -64,22 +64,19 @@ static void start_member(int index) {
 }
 
 /* NOLINTBEGIN(bugprone-reserved-identifier): the linker chooses these names */
-void __wrap_hp_team_run(int threads, void (*job)(void *, hp_member), void *context) {
-    team.job = job, team.context = context, team.size = threads, team.current = team.arrivals = 0;
+void __wrap_hp_team_run(int threads, double seconds, void (*job)(void *, hp_member),
+                        void *context) {
+    (void)seconds;
+    team.job = job, team.context = context, team.size = threads, team.current = 0;
     for (int i = 0; i < threads; i++)
         start_member(i);
     while (choose_earliest())
         swapcontext(&team.scheduler, &members[team.current].context);
 }
 
-void __wrap_hp_os_yield(void) {
+void __wrap_hp_team_pause(const int *turns) {
+    (void)turns;
     spend(LOOK + members[team.current].clock * SLACK);
-}
-
-void __wrap_hp_team_wait(hp_member member) {
-    const int64_t all = hp_round_up(++team.arrivals, member.team_size);
-    while (team.arrivals < all)
-        __wrap_hp_os_yield();
 }
 /* NOLINTEND(bugprone-reserved-identifier) */
 
@@ -163,7 +160,7 @@ double count_product(int rows, int depth, int columns, int threads) {
         matrix_of(rows, depth), matrix_of(depth, columns), matrix_of(rows, columns), {1, 0}};
     char *workspace = malloc(hp_cpu_gemm_workspace(&product_kernels, &product, threads) + 1);
     elapsed = 0;
-    hp_cpu_gemm(&product_kernels, &product, (hp_resources){threads, workspace});
+    hp_cpu_gemm(&product_kernels, &product, (hp_resources){threads, workspace, 0});
     free(workspace);
     return elapsed;
 }
@@ -174,7 +171,7 @@ double count_lu(int order, int threads) {
     char *workspace = malloc(hp_cpu_factor_workspace(kernels, a, threads));
     int32_t *pivots = calloc(order, sizeof *pivots);
     elapsed = 0;
-    hp_cpu_factor(kernels, a, pivots, (hp_resources){threads, workspace});
+    hp_cpu_factor(kernels, a, pivots, (hp_resources){threads, workspace, 0});
     free(workspace);
     free(pivots);
     return elapsed;

@@ -17,10 +17,10 @@ ORDERS = [1000, 4000, 20_000]
 
 @functools.cache
 def counter() -> ctypes.CDLL:
-    loops = ["blocked", "parallel", "division", "gemm", "gemv", "lu", "packed", "panel"]
+    loops = ["blocked", "parallel", "division", "errands", "gemm", "gemv", "lu", "packed", "panel"]
     sources = [f"csrc/linalg/cpu/{name}.c" for name in loops]
     sources += map(str, native.ROOT.glob("csrc/base/**/*.c"))
-    wraps = "-Wl,--wrap=hp_team_run,--wrap=hp_team_wait,--wrap=hp_os_yield"
+    wraps = "-Wl,--wrap=hp_team_run,--wrap=hp_team_pause"
     library = native.load("scaling", "-O1", wraps, *sources, "-lm")
     library.count_product.restype = library.count_lu.restype = ctypes.c_double
     return library

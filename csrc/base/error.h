@@ -12,6 +12,7 @@ typedef enum {
     HP_ERROR_MISCOMPILE,
     HP_ERROR_EQUATION,
     HP_ERROR_SINGULAR,
+    HP_ERROR_INTERRUPTED,
 } hp_status;
 
 typedef struct {

@@ -47,6 +47,7 @@ bool hp_os_began_by_fork(void);
  * now. */
 void hp_os_at_exit(void (*function)(void));
 void hp_os_yield(void);
+void hp_os_sleep(double seconds); /* under one */
 /* Finds by trial how many of `wanted` further threads can exist at once. With 0 for `stack_bytes`
  * they have the default stack. */
 int hp_os_try_threads(int wanted, size_t stack_bytes);

@@ -17,9 +17,24 @@ void hp_set_thread_limit(int threads);
  * room for so many threads. libgomp would end the process if it could not start them. */
 int hp_team_afford(int wanted);
 
+/* busy.c */
+
+/* About how long a thread waits for its turn on a core that it shares. */
+#define HP_SECONDS_OF_TURN 5e-3
+
+/* Takes note of how much longer a team has taken than its slowest member. */
+void hp_note_delay_of_team(double seconds);
+bool hp_machine_is_busy(void);
+/* How many threads to use for work that would take one thread so long: all that are wanted, but on
+ * a busy machine only as many as get a turn's worth each. */
+int hp_threads_beside_others(int wanted, double seconds);
+
 /* The number of threads for a cheap pass over this many points of a chart. */
 static inline int hp_threads_for_points(int64_t points) {
-    return points >= HP_LEAST_POINTS_FOR_THREADS ? hp_team_afford(hp_thread_limit()) : 1;
+    const double seconds = 1e-7 * (double)points;
+    return points >= HP_LEAST_POINTS_FOR_THREADS
+               ? hp_team_afford(hp_threads_beside_others(hp_thread_limit(), seconds))
+               : 1;
 }
 
 /* Inside a parallel region, these give the size of the team, which may be below the request, and

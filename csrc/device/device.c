@@ -2,6 +2,7 @@
 #include "device/device.h"
 
 #include "base/integer.h"
+#include "base/interruption.h"
 #include "base/os.h"
 #include "device/host.h"
 #include "device/journal.h"
@@ -157,11 +158,24 @@ hp_status hp_device_launch(const hp_device *device, void *program, const hp_laun
                           device->driver->launch(device, program, launch, timer, error));
 }
 
+static _Thread_local double queued; /* in longest launches, since this thread last waited */
+
+hp_status hp_device_pace(const hp_device *device, double share, hp_error *error) {
+    const double look = 1; /* seconds, so that it surely looks at the clock */
+    if (queued > 0 && queued + share > 1 && hp_heed_current().asks) {
+        queued = 0;
+        HP_TRY(device->driver->wait(device, error));
+    }
+    queued += share;
+    return hp_check_interruption(look, error);
+}
+
 /* Some OpenCL drivers find that they lack memory only at a buffer's first use. The pool is emptied
  * then too, for the sake of the next call. */
 hp_status hp_device_finish(const hp_device *device, hp_status status, hp_error *error) {
     const bool is_idle = drained == device && status == HP_OK && !hp_journal_is_kept(device);
     drained = NULL;
+    queued = 0;
     if (is_idle)
         return HP_OK;
     hp_error later;

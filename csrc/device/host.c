@@ -1,10 +1,13 @@
 /* The host's driver: its memory, its launches and its table. */
 #include "device/host.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/float_mode.h"
+#include "base/integer.h"
+#include "base/team.h"
 #include "base/threads.h"
 #include "device/work_queues.h"
 
@@ -54,26 +57,54 @@ static hp_status download(const hp_device *device, void *to, hp_buffer from, siz
     return HP_OK;
 }
 
-/* Runs the kernel on each item, on OpenMP threads. Kernels flush subnormals: one lane that decays
- * to zero would otherwise slow its whole vector many times over. */
+typedef struct {
+    host_kernel kernel;
+    const void *arguments;
+    void *const *buffers;
+    hp_work_queue *queues;
+    int threads;
+} launch_job;
+
+/* Runs items until none is left, or the deadline has passed, and returns how many. Kernels flush
+ * subnormals: one lane that decays to zero would otherwise slow its whole vector many times over.
+ */
+static int64_t run_until(const launch_job *job, int own, double deadline) {
+    hp_float_mode mode;
+    hp_float_mode_enter(&mode, true);
+    hp_work_cursor cursor = {.queues = job->queues, .count = job->threads, .own = own};
+    int64_t done = 0;
+    for (; isinf(deadline) || hp_os_seconds() < deadline; done++) {
+        const int64_t item = hp_work_queues_take(&cursor);
+        if (item < 0)
+            break;
+        job->kernel(item, job->arguments, job->buffers);
+    }
+    hp_float_mode_leave(&mode);
+    return done;
+}
+
+static void run_share(void *job, hp_member member) {
+    run_until(job, member.index, INFINITY);
+}
+
+/* On a busy machine this thread starts alone, which shows whether the rest is worth a team. */
 static hp_status run_items(host_kernel kernel, const hp_launch *launch, void *const *buffers,
                            hp_error *error) {
     const int threads = launch->items > 1 ? hp_team_afford(hp_thread_limit()) : 1;
-    hp_work_queue *queues = hp_os_allocate((size_t)threads * sizeof *queues);
-    if (!queues)
+    launch_job job = {kernel, launch->arguments, buffers,
+                      hp_os_allocate((size_t)threads * sizeof *job.queues), threads};
+    if (!job.queues)
         return hp_fail_memory(error, "a launch");
-    hp_work_queues_fill(queues, threads, launch->items);
-#pragma omp parallel num_threads(threads)
-    {
-        hp_float_mode mode;
-        hp_float_mode_enter(&mode, true);
-        hp_work_cursor cursor = {.queues = queues, .count = threads, .own = hp_team_index()};
-        for (int64_t item = hp_work_queues_take(&cursor); item >= 0;
-             item = hp_work_queues_take(&cursor))
-            kernel(item, launch->arguments, buffers);
-        hp_float_mode_leave(&mode);
+    hp_work_queues_fill(job.queues, threads, launch->items);
+    double seconds = INFINITY;
+    if (threads > 1 && hp_machine_is_busy()) {
+        const double start = hp_os_seconds();
+        const int64_t done = run_until(&job, 0, start + HP_SECONDS_OF_TURN / 8);
+        seconds =
+            (hp_os_seconds() - start) * (double)(launch->items - done) / (double)hp_max(done, 1);
     }
-    free(queues);
+    hp_team_run(threads, seconds, run_share, &job);
+    free(job.queues);
     return HP_OK;
 }
 

@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "base/os.h"
-#include "base/threads.h"
 #include "device/journal.h"
 #include "device/registry.h"
 
@@ -101,17 +100,10 @@ static PyObject *seconds(PyObject *module, PyObject *unused) {
     return PyFloat_FromDouble(hp_os_seconds());
 }
 
-static PyObject *keep_to_one_thread(PyObject *module, PyObject *unused) {
-    (void)module, (void)unused;
-    hp_set_thread_limit(1);
-    return Py_NewRef(Py_None);
-}
-
 PyMethodDef hp_py_call_methods[] = {
     {"begin_call", begin_call, METH_VARARGS, NULL},
     {"call_events", call_events, METH_O, NULL},
     {"call_notice", call_notice, METH_O, NULL},
     {"seconds", seconds, METH_NOARGS, NULL},
-    {"keep_to_one_thread", keep_to_one_thread, METH_NOARGS, NULL},
     {NULL, NULL, 0, NULL},
 };

@@ -16,6 +16,7 @@
 
 #include "base/error.h"
 #include "base/float_mode.h"
+#include "base/interruption.h"
 #include "base/view.h"
 #include "device/device.h"
 
@@ -28,9 +29,26 @@
         PyEval_RestoreThread(thread);                                                              \
     } while (0)
 
-/* Runs a call of the core without the GIL, and waits for the device to finish it. */
+/* A stretch without the GIL in which the core heeds interruptions. In Python's main thread those
+ * are signals whose handlers raise. */
+typedef struct {
+    PyThreadState *thread;
+    hp_interruption interruption;
+    hp_heed earlier;
+} hp_py_stretch;
+
+void hp_py_begin_stretch(hp_py_stretch *stretch);
+/* Returns the status that the stretch ends with, given that of its work. */
+hp_status hp_py_end_stretch(hp_py_stretch *stretch, hp_status status, hp_error *error);
+
+/* Runs a call of the core in such a stretch, and waits for the device to finish it. */
 #define HP_ON_DEVICE(status, device, error, call)                                                  \
-    HP_WITHOUT_GIL((status) = hp_device_finish(device, call, error))
+    do {                                                                                           \
+        HP_STANDARD_FLOATS();                                                                      \
+        hp_py_stretch stretch;                                                                     \
+        hp_py_begin_stretch(&stretch);                                                             \
+        (status) = hp_py_end_stretch(&stretch, hp_device_finish(device, call, error), error);      \
+    } while (0)
 
 /* Raises the exception that stands for a failure of the core, and returns NULL. */
 PyObject *hp_py_raise(const hp_error *error);
@@ -66,6 +84,7 @@ PyObject *hp_py_tuple_of(const int64_t *numbers, int count);
 extern PyMethodDef hp_py_product_methods[], hp_py_solve_methods[], hp_py_shape_methods[],
     hp_py_system_methods[], hp_py_sweep_methods[], hp_py_chart_methods[], hp_py_config_methods[],
     hp_py_call_methods[], hp_py_memory_methods[], hp_py_dlpack_methods[], hp_py_tune_methods[],
-    hp_py_pipeline_methods[], hp_py_plain_methods[], hp_py_task_methods[], hp_py_verdict_methods[];
+    hp_py_pipeline_methods[], hp_py_plain_methods[], hp_py_task_methods[], hp_py_verdict_methods[],
+    hp_py_interruption_methods[];
 
 #endif

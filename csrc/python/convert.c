@@ -6,6 +6,8 @@
 static PyObject *exception_class(hp_status status) {
     if (status == HP_ERROR_TYPE)
         return Py_NewRef(PyExc_TypeError);
+    if (status == HP_ERROR_INTERRUPTED)
+        return Py_NewRef(PyExc_InterruptedError);
     if (status == HP_ERROR_MEMORY)
         return Py_NewRef(PyExc_MemoryError);
     const char *name = status == HP_ERROR_DEVICE          ? "DeviceError"
@@ -23,7 +25,7 @@ static PyObject *exception_class(hp_status status) {
 
 PyObject *hp_py_raise(const hp_error *error) {
     /* Ctrl-C also stops the compiler: report the interrupt, not the failure that it caused. */
-    if (PyErr_CheckSignals() < 0)
+    if (PyErr_Occurred() || PyErr_CheckSignals() < 0)
         return NULL;
     PyObject *class = exception_class(error->status);
     if (class)

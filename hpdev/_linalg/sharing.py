@@ -7,6 +7,9 @@ import threading
 from collections.abc import Callable
 from typing import TypeAlias
 
+import numpy as np
+from numpy.typing import NDArray
+
 from .. import _core
 from .._base.errors import listener, warn_caller
 from .._device.auto import Work
@@ -22,17 +25,14 @@ WorkerFactory: TypeAlias = Callable[[str, object], contextlib.AbstractContextMan
 _LEAST_EFFORT = 2e9  # operations in a part: some 20 ms of a laptop, which is enough to time
 _LEAST_PARTS_EACH = 8  # so that the parts given out before any measurement are an eighth at most
 
-_cancelled = contextvars.ContextVar[threading.Event | None]("hpdev cancelled", default=None)
-
-
-class _Cancelled(Exception):
-    """Another thread has failed, or was interrupted."""
+_Flag: TypeAlias = NDArray[np.bool]  # of one element, which the core watches too
+_cancelled = contextvars.ContextVar[_Flag | None]("hpdev cancelled", default=None)
 
 
 def stop_if_cancelled() -> None:
     """Ends this device's work if another has failed. A long part calls it between its steps."""
-    if (cancelled := _cancelled.get()) and cancelled.is_set():
-        raise _Cancelled
+    if _cancelled.get():
+        raise InterruptedError
 
 
 def least_part(team: Team, length: int, work: Work, grain: int = 1) -> int:
@@ -62,7 +62,7 @@ def share(title: str, team: Team, length: int, least: int, start_worker: WorkerF
 
     The first failure cancels the rest. This returns or raises only when every device has stopped.
     """
-    scheduler, cancelled = schedule(team, length, least), threading.Event()
+    scheduler, cancelled = schedule(team, length, least), np.zeros(1, bool)
     failures: list[BaseException] = []
     notices: list[str] = []
 
@@ -70,14 +70,14 @@ def share(title: str, team: Team, length: int, least: int, start_worker: WorkerF
         try:
             with Call(f"part of {title}", device) as place, start_worker(device, place) as compute:
                 _work_through(scheduler, device, compute)
-        except _Cancelled:
+        except InterruptedError:  # another thread has failed, or was interrupted
             pass
         except BaseException as failure:
             failures.append(failure)
-            cancelled.set()
+            cancelled[0] = True
 
     def help_out(device: str) -> None:
-        _core.keep_to_one_thread()  # the host's threads are the calling thread's to use
+        _core.become_helper(cancelled)
         listener.set(notices.append)
         work(device)
 
@@ -99,7 +99,7 @@ def _run_in_threads(
     own: Callable[[], None],
     task: Callable[[str], None],
     devices: list[str],
-    cancelled: threading.Event,
+    cancelled: _Flag,
 ) -> None:
     """Runs `own` in this thread, and `task` for each device in a new one, and waits for them all.
 
@@ -126,7 +126,7 @@ def _run_in_threads(
         for ended, _ in started:
             ended.wait()
     except BaseException:
-        cancelled.set()
+        cancelled[0] = True
         raise
     finally:
         for ended, thread in started:

@@ -7,6 +7,7 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 #include <unistd.h>
 
 #ifdef __linux__
@@ -51,6 +52,10 @@ void hp_os_at_exit(void (*function)(void)) {
 
 void hp_os_yield(void) {
     sched_yield();
+}
+
+void hp_os_sleep(double seconds) {
+    nanosleep(&(struct timespec){.tv_nsec = (long)(1e9 * seconds)}, NULL);
 }
 
 static void *pass_gate(void *gate) {

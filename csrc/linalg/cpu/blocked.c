@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "linalg/cpu/packed.h"
+#include "linalg/cpu/parallel.h"
 
 /* Other rows are copied first, this many tiles' worth at a time, and used while they are in L2. */
 enum { SLAB_TILES = 16, MOST_KEPT_BYTES = 9 << 18 };
@@ -69,7 +70,8 @@ static void multiply_step(const hp_product_kernels *kernels, const hp_product *s
     const bool copies = !hp_has_usable_rows(kernels, step->a);
     hp_matrix copy = hp_matrix_dense(kernels, room, step->a.rows, depth);
     copy.row_stride = hp_spread_stride(kernels, depth);
-    for (int64_t j = 0; j < columns; j += width) {
+    const double work = hp_matrix_area(step->a) * (double)width;
+    for (int64_t j = 0; j < columns && !hp_stops_before(work); j += width) {
         const hp_product block = {step->a, hp_matrix_columns(step->b, j, width),
                                   hp_matrix_columns(step->c, j, width), step->weights};
         kernels->pack(&block.b, packed);
@@ -115,6 +117,8 @@ void hp_blocked_multiply(const hp_product_kernels *kernels, const hp_product *pr
                 .c = hp_matrix_rows(product->c, i, height),
                 .weights = {product->weights.alpha, p == 0 ? product->weights.beta : 1},
             };
+            if (hp_stops_before(HP_WORK_PER_ELEMENT * hp_matrix_area(step.a)))
+                return;
             if (is_narrow(kernels, &step))
                 multiply_narrow_step(kernels, step, workspace);
             else

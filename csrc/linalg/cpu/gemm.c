@@ -19,7 +19,7 @@ typedef struct {
     hp_division division;
     int64_t partial_bytes, member_bytes;
     char *workspace; /* the result of each piece of the sums, and then each member's room */
-    _Atomic int64_t drawn;
+    _Atomic int64_t drawn, arrivals;
 } product_job;
 
 static hp_matrix partial_result(const product_job *job, int64_t piece) {
@@ -75,7 +75,8 @@ static void run_tasks(void *context, hp_member member) {
     for (int64_t number = member.index; number < tasks; number = next_task(job, member))
         run_task(job, hp_task_at(&job->division, number), room);
     if (job->division.pieces > 1) {
-        hp_team_wait(member);
+        job->arrivals++;
+        hp_team_await(&job->arrivals, member.team_size);
         add_up_pieces(job, member);
     }
 }
@@ -117,11 +118,15 @@ static bool suits_scalars(const hp_product_kernels *kernels, const hp_product *p
 
 static void run_scalars(void *context, hp_member member) {
     const product_job *job = context;
-    hp_product share = job->product;
-    const hp_range mine = hp_member_share(member, share.c.rows, job->kernels->tile_columns);
-    share.a = hp_matrix_rows(share.a, mine.first, mine.count);
-    share.c = hp_matrix_rows(share.c, mine.first, mine.count);
-    job->kernels->multiply_unpacked(&share);
+    const int64_t grain = job->kernels->tile_columns, most = grain << 14;
+    const hp_range mine = hp_member_share(member, job->product.c.rows, grain);
+    for (int64_t done = 0; done < mine.count; done += most) {
+        hp_product part = job->product;
+        part.a = hp_matrix_rows(part.a, mine.first + done, hp_min(most, mine.count - done));
+        part.c = hp_matrix_rows(part.c, mine.first + done, part.a.rows);
+        if (!hp_stops_before(hp_cpu_gemm_work(&part)))
+            job->kernels->multiply_unpacked(&part);
+    }
 }
 
 double hp_cpu_gemm_work(const hp_product *product) {
@@ -168,5 +173,6 @@ void hp_cpu_gemm(const hp_product_kernels *kernels, const hp_product *product,
     }
     product_job job = {.workspace = resources.workspace};
     plan_job(&job, kernels, product, resources.threads);
-    hp_team_run(job.threads, suits_scalars(kernels, &job.product) ? run_scalars : run_tasks, &job);
+    hp_team_run(job.threads, hp_seconds_of(hp_cpu_gemm_work(product)),
+                suits_scalars(kernels, &job.product) ? run_scalars : run_tasks, &job);
 }

@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "linalg/cpu/parallel.h"
+
 /* Vectors are handled in stretches of this size, which stay in L1. */
 enum { STRETCH_BYTES = 16384 };
 
@@ -69,7 +71,8 @@ static void multiply_stretch(const hp_product_kernels *kernels, const hp_product
     const int64_t length = STRETCH_BYTES / kernels->size / (by_rows ? 1 : 2);
     _Alignas(HP_PACK_ALIGNMENT) char sums[STRETCH_BYTES], buffer[STRETCH_BYTES];
     memset(sums, 0, a.rows * kernels->size);
-    for (int64_t p = 0; p < a.columns; p += length) {
+    const double work = HP_WORK_PER_ELEMENT * (double)(a.rows * hp_min(length, a.columns));
+    for (int64_t p = 0; p < a.columns && !hp_stops_before(work); p += length) {
         const hp_matrix part = usable_rows(kernels, hp_matrix_columns(x, p, length), buffer);
         (by_rows ? add_by_rows : add_by_columns)(kernels, hp_matrix_columns(a, p, length),
                                                  part.data, sums);
@@ -82,7 +85,7 @@ static void multiply_stretch(const hp_product_kernels *kernels, const hp_product
 void hp_multiply_by_vector(const hp_product_kernels *kernels, const hp_product *product,
                            hp_range rows) {
     const int64_t length = STRETCH_BYTES / kernels->size;
-    for (int64_t done = 0; done < rows.count; done += length)
+    for (int64_t done = 0; done < rows.count && !hp_should_stop(0); done += length)
         multiply_stretch(kernels, product,
                          (hp_range){rows.first + done, hp_min(length, rows.count - done)});
 }

@@ -25,6 +25,10 @@ static inline int64_t hp_even_piece(int64_t count, int64_t limit, int64_t grain)
                        grain);
 }
 
+static inline double hp_matrix_area(hp_matrix m) {
+    return (double)m.rows * (double)m.columns;
+}
+
 static inline char *hp_matrix_at(hp_matrix m, int64_t row, int64_t column) {
     return m.data + row * m.row_stride + column * m.column_stride;
 }

@@ -1,9 +1,8 @@
-/* Starts teams of OpenMP threads, and divides a batch's items among them. */
+/* Divides a batch's items among a team. */
 #include "linalg/cpu/parallel.h"
 
 #include <stdlib.h>
 
-#include "base/float_mode.h"
 #include "base/os.h"
 #include "base/threads.h"
 #include "linalg/cpu/kernels.h"
@@ -20,24 +19,6 @@ static const double WORK_PER_ITEM = 512;
 int hp_threads_for(double work, int limit) {
     const double useful = work / WORK_PER_THREAD;
     return useful >= limit ? limit : useful >= 2 ? (int)useful : 1;
-}
-
-void hp_team_run(int threads, void (*job)(void *context, hp_member member), void *context) {
-    if (threads == 1) {
-        job(context, (hp_member){0, 1});
-        return;
-    }
-#pragma omp parallel num_threads(hp_team_afford(threads))
-    {
-        HP_STANDARD_FLOATS();
-        job(context, (hp_member){hp_team_index(), hp_team_size()});
-    }
-}
-
-void hp_team_wait(hp_member member) {
-    if (member.team_size > 1) {
-#pragma omp barrier
-    }
 }
 
 hp_range hp_member_share(hp_member member, int64_t count, int64_t grain) {
@@ -59,9 +40,11 @@ typedef struct {
 static void run_items(void *context, hp_member member) {
     const batch_plan *plan = context;
     const hp_resources resources = {plan->threads_per_item,
-                                    plan->workspace + member.index * plan->bytes_per_item};
+                                    plan->workspace + member.index * plan->bytes_per_item,
+                                    hp_seconds_of(plan->batch->item_work + WORK_PER_ITEM)};
     const hp_range mine = hp_member_share(member, plan->batch->items, 1);
-    for (int64_t item = mine.first; item < mine.first + mine.count; item++)
+    for (int64_t item = mine.first;
+         item < mine.first + mine.count && !hp_should_stop(resources.seconds); item++)
         plan->batch->run_item(plan->batch->context, item, resources);
 }
 
@@ -90,8 +73,9 @@ hp_status hp_batch_run(const hp_batch *batch, hp_error *error) {
     plan.workspace = bytes <= sizeof small ? small : hp_os_allocate(bytes);
     if (!plan.workspace)
         return hp_fail(error, HP_ERROR_MEMORY, "out of memory for %zu bytes of workspace", bytes);
-    hp_team_run(side_by_side, run_items, &plan);
+    const double work = (double)batch->items * (batch->item_work + WORK_PER_ITEM);
+    hp_team_run(side_by_side, hp_seconds_of(work), run_items, &plan);
     if (plan.workspace != small)
         free(plan.workspace);
-    return HP_OK;
+    return hp_check_interruption(0, error);
 }

@@ -29,11 +29,21 @@ static void copy_share(void *context, hp_member member) {
         whole.rows >= 4 * (int64_t)member.team_size ? share_of_rows : share_of_columns;
     const hp_matrix from = share(hp_cpu_item(job->call->a, job->item), member);
     const hp_matrix to = share(whole, member);
-    job->call->kernels.product->convert(&from, &to);
+    const int64_t most = 1 << 22; /* elements between two looks for Ctrl-C */
+    const int64_t height = hp_divide_up(most, hp_max(to.columns, 1));
+    for (hp_range rows = {0, height}; rows.first < to.rows; rows.first += height)
+        for (hp_range columns = {0, most}; columns.first < to.columns; columns.first += most) {
+            const hp_matrix source = hp_matrix_block(from, rows, columns);
+            const hp_matrix target = hp_matrix_block(to, rows, columns);
+            if (hp_stops_before(HP_WORK_PER_ELEMENT * hp_matrix_area(target)))
+                return;
+            job->call->kernels.product->convert(&source, &target);
+        }
 }
 
 void hp_cpu_copy_item(const void *context, int64_t item, hp_resources resources) {
-    hp_team_run(resources.threads, copy_share, &(pass){.call = context, .item = item});
+    hp_team_run(resources.threads, resources.seconds, copy_share,
+                &(pass){.call = context, .item = item});
 }
 
 static void scale_share(void *context, hp_member member) {
@@ -45,7 +55,8 @@ static void scale_share(void *context, hp_member member) {
 }
 
 void hp_cpu_scale_item(const void *context, int64_t item, hp_resources resources) {
-    hp_team_run(resources.threads, scale_share, &(pass){.call = context, .item = item});
+    hp_team_run(resources.threads, resources.seconds, scale_share,
+                &(pass){.call = context, .item = item});
 }
 
 static void norm_share(void *context, hp_member member) {
@@ -59,7 +70,7 @@ static void norm_share(void *context, hp_member member) {
 
 void hp_cpu_norm_item(const void *context, int64_t item, hp_resources resources) {
     pass job = {.call = context, .item = item};
-    hp_team_run(resources.threads, norm_share, &job);
+    hp_team_run(resources.threads, resources.seconds, norm_share, &job);
     job.call->norms[item] = job.norm;
 }
 
@@ -73,5 +84,6 @@ static void swap_share(void *context, hp_member member) {
 }
 
 void hp_cpu_swap_item(const void *context, int64_t item, hp_resources resources) {
-    hp_team_run(resources.threads, swap_share, &(pass){.call = context, .item = item});
+    hp_team_run(resources.threads, resources.seconds, swap_share,
+                &(pass){.call = context, .item = item});
 }

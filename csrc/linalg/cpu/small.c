@@ -27,7 +27,9 @@ static bool next_bundle(run *self) {
     self->first += before;
     self->count = hp_min(lanes, self->end - self->first);
     self->follows_on = before > 0 && self->count == lanes;
-    return self->count > 0;
+    const int64_t interval = 1024; /* items between two looks for Ctrl-C */
+    return self->count > 0 &&
+           (self->first % interval || !hp_stops_before(1024.0 * (double)interval));
 }
 
 static int64_t bundle_bytes(const hp_cpu_call *call, const hp_cpu_stack *stack) {
@@ -193,17 +195,20 @@ bool hp_cpu_suits_lanes(const hp_cpu_call *call) {
 
 static void multiply_all(const void *call, int64_t item, hp_resources resources) {
     (void)item;
-    hp_team_run(resources.threads, multiply_share, &(team_job){call, resources.workspace});
+    hp_team_run(resources.threads, resources.seconds, multiply_share,
+                &(team_job){call, resources.workspace});
 }
 
 static void factor_all(const void *call, int64_t item, hp_resources resources) {
     (void)item;
-    hp_team_run(resources.threads, factor_share, &(team_job){call, resources.workspace});
+    hp_team_run(resources.threads, resources.seconds, factor_share,
+                &(team_job){call, resources.workspace});
 }
 
 static void solve_all(const void *call, int64_t item, hp_resources resources) {
     (void)item;
-    hp_team_run(resources.threads, solve_share, &(team_job){call, resources.workspace});
+    hp_team_run(resources.threads, resources.seconds, solve_share,
+                &(team_job){call, resources.workspace});
 }
 
 /* The whole stack is the batch's one item. `arithmetic` is the work of that kind for one matrix. */

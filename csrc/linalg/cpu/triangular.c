@@ -31,7 +31,8 @@ static void substitute_share(void *context, hp_member member) {
     const hp_range mine = hp_member_share(member, system->x.columns, product->tile_columns);
     const hp_matrix x = hp_matrix_columns(system->x, mine.first, mine.count);
     char *packed = job->packed + member.index * packed_bytes(system);
-    for (int64_t j = 0; j < x.columns; j += product->block_columns)
+    const double work = hp_matrix_area(job->lower) * (double)product->block_columns;
+    for (int64_t j = 0; j < x.columns && !hp_stops_before(work); j += product->block_columns)
         hp_packed_substitute(system->kernels, job->lower, system->triangle.unit,
                              hp_matrix_columns(x, j, product->block_columns), packed);
 }
@@ -50,8 +51,9 @@ static void substitute_leaf(hp_triangular_system system, hp_resources resources)
                     hp_matrix_dense(product, resources.workspace, system.t.rows, system.t.rows),
                     resources.workspace + lower_bytes(&system)};
     product->convert(&system.t, &job.lower);
-    hp_team_run(hp_threads_for(hp_cpu_substitute_work(&system), resources.threads),
-                substitute_share, &job);
+    const double work = hp_cpu_substitute_work(&system);
+    hp_team_run(hp_threads_for(work, resources.threads), hp_seconds_of(work), substitute_share,
+                &job);
 }
 
 static hp_triangular_system subsystem(const hp_triangular_system *system, hp_range unknowns) {
