@@ -202,9 +202,11 @@ class DeviceArray:
         read_only = lent._storage.read_only
         return dlpack.lend(lent._resident(), lent.device, is_versioned, read_only, lent is not self)
 
-    def _copy(self) -> "DeviceArray":
-        require_memory(f"a copy of {describe_arrays(self)}", 0, self.device, self.nbytes)
-        return self._of(resident.converted(self._resident(), self.dtype, self.device), self.device)
+    def _copy(self, dtype: np.dtype[Any] | None = None) -> "DeviceArray":
+        dtype = self.dtype if dtype is None else dtype
+        size = self.size * dtype.itemsize
+        require_memory(f"a copy of {describe_arrays(self)}", 0, self.device, size)
+        return self._of(resident.converted(self._resident(), dtype, self.device), self.device)
 
     def __reduce__(self) -> NoReturn:
         raise TypeError("a DeviceArray cannot be pickled or copied: use d.numpy()")
@@ -251,6 +253,8 @@ def as_operand(value: Any, name: str) -> Operand:
         if (on_device := as_device_array(value, name)) is not None:
             return on_device
         refuse_masked(value, name)
+        if hasattr(type(value), "toarray") and hasattr(value, "nnz"):
+            raise TypeError(f"{name} is sparse, and hpdev takes dense arrays: use {name}.toarray()")
         only_by_dlpack = hasattr(value, "__dlpack__") and not hasattr(value, "__array__")
         value = np.from_dlpack(value) if only_by_dlpack else np.asarray(value)
     array: NDArray[Any] = value

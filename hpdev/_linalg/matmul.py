@@ -4,6 +4,7 @@ import math
 from typing import Any, TypeAlias
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from .. import _core
 from .._base.errors import DeviceError
@@ -17,7 +18,8 @@ from .._device.device_array import (
     refuse_masked,
 )
 from .._device.host_memory import LEAST_CHECKED, require_memory
-from . import placement
+from . import placement, ufunc_keywords
+from .labels import labels_of, require_aligned, transposed_labels
 from .large_product import LargeProduct
 from .matrices import (
     COMPLEX64,
@@ -29,17 +31,31 @@ from .matrices import (
     Transpose,
     as_matrices,
     as_transposition,
+    keeping_matrix,
+    unwrapped,
 )
 from .placement import Cost
 from .product import Weights, needs_copy, note_partial_output
 from .staging import Stage
+from .ufunc_keywords import Casting, Options, reordered
 
 _Dtype: TypeAlias = np.dtype[Any]
 
 _PLAIN_PRODUCT = Weights()
 
 
-def matmul(a: Input, b: Input, out: Any = None, *, device: Any = None) -> Any:
+def matmul(
+    a: Input,
+    b: Input,
+    out: Any = None,
+    *,
+    dtype: DTypeLike | None = None,
+    axes: list[Any] | None = None,
+    casting: Casting = "same_kind",
+    order: str | None = "K",
+    subok: bool = True,
+    device: Any = None,
+) -> Any:
     """The matrix product of `a` and `b`, as ``numpy.matmul`` gives it.
 
     Vectors, stacks, broadcasting and the result's type follow NumPy. Integers are exact and wrap
@@ -52,6 +68,12 @@ def matmul(a: Input, b: Input, out: Any = None, *, device: Any = None) -> Any:
         counts as a `DeviceArray`, here and in the other functions of linear algebra.
     out : ndarray or DeviceArray, optional
         Receives the result, under NumPy's "same_kind" casting. It may overlap `a` or `b`.
+    dtype : dtype, optional
+        The type of the product, to which both operands are converted.
+    axes : list of three tuples, optional
+        The axes that hold the matrices of `a`, of `b` and of the result. A vector has one.
+    casting, order, subok
+        As for a ufunc. The order "K" gives C's order.
     device : str, Device, list or dict, optional
         Where to compute. The default is that of an operand on a device, else that of
         `use_device`, else ``HPDEV_DEVICE``, else "auto". With "all", a list or a dict of shares,
@@ -61,29 +83,72 @@ def matmul(a: Input, b: Input, out: Any = None, *, device: Any = None) -> Any:
     -------
     ndarray, scalar or DeviceArray
         `out` if it was given; else a `DeviceArray` if an operand is one; a scalar for two vectors.
+        An ``np.matrix`` if an operand is one.
+
+    Raises
+    ------
+    ValueError
+        If `a` and `b` are of pandas or xarray, and their labels disagree on the summed axis.
 
     Notes
     -----
     Blocks of the operands are packed and multiplied in tiles that stay in registers
     (Goto and van de Geijn, ACM TOMS 34, 2008).
     """
-    if is_plain(device, a, b) and (result := _core.matmul_alike(a, b, out)) is not None:
-        return result
-    a, b = as_operand(a, "a"), as_operand(b, "b")
-    dtype = np.promote_types(a.dtype, b.dtype)
+    if dtype is None and axes is None and casting == "same_kind" and order == "K":
+        if is_plain(device, a, b) and (result := _core.matmul_alike(a, b, out)) is not None:
+            return result
+        if out is None and type(a) is type(b) is np.ndarray:
+            a, b = as_operand(a, "a"), as_operand(b, "b")
+            return unwrapped(_new_product(a, b, np.promote_types(a.dtype, b.dtype), device))
     if isinstance(out, tuple) and len(out) == 1:
         (out,) = out
-    if out is not None:
-        _multiply_into("matmul", a, b, _as_output(out, "out", dtype), dtype, _PLAIN_PRODUCT, device)
-        return out
-    if dtype.char == "e":
-        result = _multiply_halves(a, b, device)
-    else:
-        result = _multiply("matmul", a, b, None, dtype, _PLAIN_PRODUCT, device)
-    return result if isinstance(result, DeviceArray) or result.ndim else result[()]
+    return _as_ufunc(a, b, out, dtype, axes, Options(casting, order, subok), device)
 
 
 DeviceArray._matmul = matmul  # for the operator @
+
+
+def _as_ufunc(
+    a: Input,
+    b: Input,
+    out: Any,
+    dtype: DTypeLike | None,
+    axes: object,
+    options: Options,
+    device: object,
+) -> Any:
+    """`matmul` with any of NumPy's keywords, and operands of any class."""
+    left, right, labels = as_operand(a, "a"), as_operand(b, "b"), [labels_of(a), labels_of(b)]
+    working = ufunc_keywords.product_type(left, right, dtype, options.casting)
+    target = None if out is None else _as_output(out, "out", working, options.casting)
+    by_columns = out is None and ufunc_keywords.wants_columns(options.order, left, right)
+    if axes is not None:
+        *orders, of_result = ufunc_keywords.axis_orders(axes, left, right, target)
+        left, right = reordered(left, orders[0]), reordered(right, orders[1])
+        target = None if target is None else reordered(target, of_result)
+        labels = [
+            own and [own[i] for i in order] for own, order in zip(labels, orders, strict=True)
+        ]
+    require_aligned(labels[0], labels[1], -1)
+    if dtype is not None:
+        left, right = (ufunc_keywords.narrowed(each, working) for each in (left, right))
+    if target is not None:
+        _multiply_into("matmul", left, right, target, working, _PLAIN_PRODUCT, device)
+        return out
+    result = _new_product(left, right, working, device)
+    if axes is not None:
+        result = reordered(result, np.argsort(of_result).tolist())
+    if by_columns:
+        require_memory("a product in Fortran's order", result.nbytes)
+        result = np.asarray(result, order="F")
+    return keeping_matrix(unwrapped(result), *((a, b) if options.subok else ()))
+
+
+def _new_product(a: Operand, b: Operand, dtype: _Dtype, device: object) -> Any:
+    if dtype.char == "e":
+        return _multiply_halves(a, b, device)
+    return _multiply("matmul", a, b, None, dtype, _PLAIN_PRODUCT, device)
 
 
 def gemm(
@@ -116,8 +181,10 @@ def gemm(
     device : str or Device, optional
         Where to compute, as in `matmul`.
     """
-    a, b = as_matrices(a, "a"), as_matrices(b, "b")
     op_a, op_b = as_transposition(trans_a, "trans_a"), as_transposition(trans_b, "trans_b")
+    if type(a) is not np.ndarray:
+        require_aligned(transposed_labels(a, op_a), transposed_labels(b, op_b), -1)
+    a, b = as_matrices(a, "a"), as_matrices(b, "b")
     a, b = a.mT if op_a else a, b.mT if op_b else b
     alpha, beta = _as_weight(alpha, "alpha"), _as_weight(beta, "beta")
     weights = Weights(alpha, beta, op_a == CONJUGATE_TRANSPOSED, op_b == CONJUGATE_TRANSPOSED)
@@ -145,7 +212,7 @@ def _as_weight(value: complex, name: str) -> complex:
     return float(value.real)
 
 
-def _as_output(value: object, name: str, dtype: _Dtype) -> Operand:
+def _as_output(value: object, name: str, dtype: _Dtype, casting: Casting = "same_kind") -> Operand:
     array = value if isinstance(value, np.ndarray) else as_device_array(value, name)
     if array is None:
         raise TypeError(
@@ -157,8 +224,10 @@ def _as_output(value: object, name: str, dtype: _Dtype) -> Operand:
         raise ValueError(f"{name} is read-only, not aligned, or lent as a copy")
     if isinstance(array, np.ndarray) and not array.flags.writeable:
         raise ValueError(f"{name} is read-only")
+    if isinstance(array, DeviceArray) and casting == "unsafe":
+        casting = "same_kind"  # the most that a device converts
     if array.dtype != dtype and (
-        array.dtype.kind not in "biufc" or not np.can_cast(dtype, array.dtype, "same_kind")
+        array.dtype.kind not in "biufc" or not np.can_cast(dtype, array.dtype, casting)
     ):
         raise TypeError(f"{name} has dtype {array.dtype}, which cannot hold a {dtype} result")
     return array
@@ -184,7 +253,7 @@ def _multiply_into(
     require_memory("the copy of an output of another type or alignment", out.size * itemsize)
     copy = np.array(out, working) if weights.beta != 0 else np.empty(out.shape, working)
     _multiply(what, a, b, copy, working, weights, device)
-    np.copyto(out, copy.astype(dtype, copy=False))
+    np.copyto(out, copy.astype(dtype, copy=False), "unsafe")  # `_as_output` has checked it
 
 
 def _multiply(

@@ -40,6 +40,19 @@ def as_transposition(value: object, name: str) -> int:
     return _TRANSPOSES[key]
 
 
+def unwrapped(result: Operand) -> Any:
+    """The result, as a scalar if it is on the host and has no axes."""
+    return result if isinstance(result, DeviceArray) or result.ndim else result[()]
+
+
+def keeping_matrix(result: Any, *sources: object) -> Any:
+    """The result as an ``np.matrix`` if a source is one. A stack cannot be, and stays an array."""
+    for source in sources:
+        if isinstance(source, np.matrix) and isinstance(result, np.ndarray) and result.ndim <= 2:
+            return result.view(type(source))
+    return result
+
+
 def refuse_too_many_rows(a: Operand, spare: int = 0) -> None:
     if a.shape[-2] > np.iinfo(np.int32).max - spare:
         raise ValueError(f"a has {a.shape[-2]} rows, more than 32-bit pivots can number")

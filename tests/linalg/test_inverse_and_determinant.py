@@ -79,7 +79,8 @@ def test_singular_and_bad_matrices_of_a_stack(device):
 def test_the_product_of_the_pivots_may_leave_the_range(device):
     assert hpdev.det(np.diag([2.0**900] * 4 + [2.0**-900] * 4), device=device) == 1
     for scale, det in [(-1e300, -np.inf), (1e-300, 0)]:
-        assert hpdev.det(scale * np.eye(31), device=device) == det
+        with pytest.warns(RuntimeWarning, match="slogdet"):
+            assert hpdev.det(scale * np.eye(31), device=device) == det
         expected = np.sign(scale), 31 * math.log(abs(scale))
         assert_allclose(hpdev.slogdet(scale * np.eye(31), device=device), expected, rtol=1e-15)
 
