@@ -6,7 +6,7 @@ PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check --prefer
 SIDE_BY_SIDE := --numprocesses auto --maxprocesses 8 --dist worksteal
 # What leans most on NumPy: types, promotion, strides, DLPack and files, on one SIMD level.
 NUMPY_TESTS := -k 'not (avx or scalar or opencl or omp or cuda)'
-NUMPY_TESTS += $(patsubst %,tests/linalg/test_%.py,matmul solve plain_calls)
+NUMPY_TESTS += $(patsubst %,tests/linalg/test_%.py,matmul solve plain_calls numpy_keywords)
 NUMPY_TESTS += $(patsubst %,tests/device/test_%.py,short_cases dlpack) tests/charts/io/test_files.py
 CORE := setup.py $(shell find csrc kernels -type f)
 

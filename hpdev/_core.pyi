@@ -110,16 +110,29 @@ def lu_solve(
 ) -> tuple[Any, _Diagnosis]: ...
 def inv(a: object, x: object, check: bool, place: object, /) -> tuple[None, _Diagnosis]: ...
 def det(a: object, place: object, results: object, logarithms: object = ..., /) -> None: ...
+
+# bind_echelon.c
 def eliminate(
     a: object,
     b: object,
     tol: float,
+    seeks_doubt: bool,
     rref: object,
     solution: object,
     pivots: object,
     place: object,
     /,
-) -> tuple[int, bool]: ...
+) -> tuple[int, bool, tuple[int, int, bool]]: ...
+def eliminate_exactly(
+    limbs: object,
+    rank: int,
+    consistent: bool,
+    rref: object,
+    solution: object,
+    pivots: object,
+    place: object,
+    /,
+) -> tuple[int, bool, bool]: ...
 def null_space(rref: object, pivots: object, basis: object, place: object, /) -> None: ...
 
 # bind_tune.c. The kept tilings are those of float32 and float64.

@@ -35,6 +35,7 @@ TEST_GROUPS = {
         "linalg/mixed",
     ],
     "echelon": ["linalg/eliminate", "linalg/small_stacks"],
+    "scaling": ["linalg/units", "linalg/exact", "linalg/interrupts"],
     "timed": ["bench/linpack", "cli/linpack", "bench/tune", "cli/tune"],
     "arrays": ["device/device_arrays", "device/dlpack", "device/profile", "base/process"],
     "spectra": ["charts/lyapunov_spectra", "charts/large_systems"],

@@ -48,13 +48,10 @@ static void start_uniform(estimate *item, hp_scalar *x, int64_t order) {
         x[i] = item->scale / (double)order;
 }
 
-/* Uniform in -1 to 1, times scale / order, from Knuth's linear congruential generator. */
 static void start_random(estimate *item, hp_scalar *x, int64_t order) {
     uint64_t state = 0;
-    for (int64_t i = 0; i < order; i++) {
-        state = state * 6364136223846793005U + 1442695040888963407U;
-        x[i] = ((double)(state >> 11) * 0x1p-52 - 1) * item->scale / (double)order;
-    }
+    for (int64_t i = 0; i < order; i++)
+        x[i] = hp_next_uniform(&state) * item->scale / (double)order;
 }
 
 /* Starts from a probe of alternating signs, which catches the matrices that are known to mislead

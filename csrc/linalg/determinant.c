@@ -68,9 +68,9 @@ static hp_status read_pivots(determinants *self, const hp_view *a, hp_error *err
                               hp_view_count(&rows, rows.ndim) * sizeof *self->rows, error);
 }
 
-static hp_status take_batch(void *context, const hp_view *a, const hp_view *x, int64_t first,
-                            hp_error *error) {
-    (void)x;
+static hp_status take_batch(void *context, const hp_view *a, const hp_right_sides *sides,
+                            int64_t first, hp_error *error) {
+    (void)sides;
     determinants *self = context;
     const int64_t items = hp_view_items(a), order = a->shape[a->ndim - 1];
     hp_scalar *const logarithms = self->values + items;
@@ -104,9 +104,10 @@ hp_status hp_determinant(const hp_device *device, const hp_view *a, const hp_vie
                          calloc(pivots, sizeof *self.pivots),
                          calloc(2 * capacity, sizeof *self.values),
                          calloc(pivots, sizeof *self.rows)};
-    const hp_status status = self.pivots && self.values && self.rows
-                                 ? hp_for_each_batch(a, a, capacity, take_batch, &self, error)
-                                 : hp_fail_memory(error, "the pivots");
+    const hp_status status =
+        self.pivots && self.values && self.rows
+            ? hp_for_each_batch(a, &(hp_right_sides){*a, *a}, capacity, take_batch, &self, error)
+            : hp_fail_memory(error, "the pivots");
     hp_lu_workspace_free(&self.room);
     free(self.pivots);
     free(self.values);

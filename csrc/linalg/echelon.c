@@ -20,12 +20,19 @@ bool hp_run_next(hp_run *run, const hp_echelon *form, int64_t end) {
     return column < end;
 }
 
-hp_view hp_block(const hp_view *matrix, int64_t row, int64_t rows, int64_t column,
-                 int64_t columns) {
-    hp_view block = *matrix;
-    hp_view_slice(&block, 0, row, rows);
-    hp_view_slice(&block, 1, column, columns);
-    return block;
+hp_status hp_echelon_allocate(const hp_device *device, const hp_view *a, hp_view *work,
+                              hp_view *free_columns, hp_error *error) {
+    const int64_t rows = a->shape[0], columns = a->shape[1];
+    *work = (hp_view){.dtype = a->dtype,
+                      .ndim = 2,
+                      .shape = {rows + HP_PROBES, hp_padded_columns(columns, a->dtype)}};
+    *free_columns =
+        (hp_view){.dtype = a->dtype, .ndim = 2, .shape = {hp_min(rows, columns), columns}};
+    HP_TRY(hp_scratch_allocate(device, work, error));
+    HP_TRY(hp_scratch_allocate(device, free_columns, error));
+    work->shape[1] = columns;
+    const hp_view probes = hp_block(work, rows, HP_PROBES, 0, columns);
+    return hp_primitives_of(device)->scale(device, 0, &probes, error);
 }
 
 typedef struct {
@@ -93,7 +100,11 @@ static hp_status file_run(reduction *self, const hp_view *source, int64_t origin
     const hp_view from = hp_block(source, 0, rows, run.column - origin, run.count);
     const hp_view to =
         hp_block(run.has_pivots ? self->work : self->free_columns, 0, rows, run.place, run.count);
-    return self->primitives->copy(self->device, &from, &to, self->error);
+    HP_TRY(self->primitives->copy(self->device, &from, &to, self->error));
+    if (run.has_pivots)
+        return HP_OK;
+    const hp_view under = hp_block(self->free_columns, rows, INT64_MAX, run.place, run.count);
+    return hp_primitives_of(self->device)->scale(self->device, 0, &under, self->error);
 }
 
 static hp_status reduce_leaf(reduction *self, int64_t column, int64_t count) {
@@ -126,61 +137,43 @@ static hp_status reduce(reduction *self, int64_t column, int64_t count) {
     return swap_rows(self, middle, first, middle - first);
 }
 
-/* Decides whether the system is consistent. A right side is consistent if, as one more column of a,
- * it would have no pivot. */
-static hp_status judge_right_sides(reduction *self, int64_t column) {
-    hp_echelon *form = self->form;
-    const int64_t end = self->work->shape[1];
-    HP_TRY(apply_pivots(self, 0, column, end - column));
-    for (; form->consistent && form->rank < self->rows && column < end;
-         column += HP_ECHELON_COLUMNS) {
-        const int64_t count = hp_min(HP_ECHELON_COLUMNS, end - column);
-        int32_t choices[HP_ECHELON_COLUMNS];
-        HP_TRY(choose_pivots(self, column, count, choices));
-        for (int64_t j = 0; j < count; j++)
-            form->consistent &= choices[j] == HP_FREE_COLUMN;
-    }
-    return HP_OK;
-}
-
-static hp_status reduce_all(reduction *self, hp_pivot_rule for_b) {
+static hp_status reduce_all(reduction *self) {
     HP_TRY(hp_scratch_allocate(self->device, &self->numbers, self->error));
     HP_TRY(hp_scratch_allocate(self->device, &self->leaf, self->error));
     hp_view_transpose(&self->leaf);
-    if (self->free_columns->shape[1] > 0)
-        HP_TRY(reduce(self, 0, self->free_columns->shape[1]));
-    self->rule = for_b;
-    return judge_right_sides(self, self->free_columns->shape[1]);
+    if (self->work->shape[1] > 0)
+        HP_TRY(reduce(self, 0, self->work->shape[1]));
+    self->numbers.shape[0] = self->form->rank;
+    return hp_device_upload(self->device, self->numbers.buffer, self->swaps,
+                            self->form->rank * sizeof *self->swaps, self->error);
 }
 
-hp_status hp_echelon_forward(const hp_device *device, const hp_view *work,
-                             const hp_view *free_columns, hp_pivot_rule for_a, hp_pivot_rule for_b,
-                             hp_echelon *form, hp_error *error) {
-    const int64_t rows = free_columns->shape[0];
-    const int64_t most = hp_max(hp_min(rows, free_columns->shape[1]), HP_ECHELON_COLUMNS);
+hp_status hp_echelon_forward(const hp_view *work, const hp_view *free_columns, hp_pivot_rule rule,
+                             hp_echelon *form, hp_basis *basis, hp_error *error) {
+    const int64_t rows = work->shape[0] - HP_PROBES;
+    const int64_t most = hp_max(hp_min(rows, work->shape[1]), HP_ECHELON_COLUMNS);
     int32_t *swaps = calloc(2 * most, sizeof *swaps);
-    if (!swaps)
-        return hp_fail_memory(error, "the pivots");
     reduction self = {
-        device,
-        hp_primitives_of(device),
+        basis->device,
+        basis->primitives,
         error,
         work,
         free_columns,
         rows,
-        for_a,
+        rule,
         form,
         swaps,
-        swaps + most,
+        swaps ? swaps + most : NULL,
         .leaf = {.dtype = work->dtype,
                  .ndim = 2,
                  .shape = {hp_min(HP_ECHELON_COLUMNS, work->shape[1]), work->shape[0]}},
         .numbers = {.dtype = HP_INT32, .ndim = 1, .shape = {most}}};
     form->rank = 0;
-    form->consistent = true;
-    const hp_status status = reduce_all(&self, for_b);
-    hp_device_release(device, self.leaf.buffer);
-    hp_device_release(device, self.numbers.buffer);
+    const hp_status status = swaps ? reduce_all(&self) : hp_fail_memory(error, "the pivots");
+    basis->lu = hp_block(work, 0, rows, 0, form->rank);
+    basis->swaps = self.numbers;
+    basis->columns = form->pivots;
+    hp_device_release(basis->device, self.leaf.buffer);
     free(swaps);
     return status;
 }

@@ -2,7 +2,7 @@
 #ifndef HP_LINALG_ECHELON_H
 #define HP_LINALG_ECHELON_H
 
-#include "linalg/primitives.h"
+#include "linalg/basis.h"
 
 /* A run is a range of adjacent columns that all have pivots, or are all free. */
 typedef struct {
@@ -21,15 +21,15 @@ static inline hp_run hp_run_before(int64_t column, int64_t pivots) {
 /* Moves on to the next run. False if none starts before `end`. */
 bool hp_run_next(hp_run *run, const hp_echelon *form, int64_t end);
 
-/* Some rows and columns of one matrix. */
-hp_view hp_block(const hp_view *matrix, int64_t row, int64_t rows, int64_t column, int64_t columns);
+/* Makes the two matrices below for the shape and type of `a`. The caller releases their
+ * buffers, after a failure too. */
+hp_status hp_echelon_allocate(const hp_device *device, const hp_view *a, hp_view *work,
+                              hp_view *free_columns, hp_error *error);
 
-/* Eliminates forwards. `work` is [a b], with HP_PROBES rows of zeros under it, and `free_columns`
- * is zero, in the shape of a. Afterwards, in their first `rank` rows, the first columns of `work`
- * hold the pivot columns of U, those of `free_columns` hold the others, and b has been eliminated
- * along with them. */
-hp_status hp_echelon_forward(const hp_device *device, const hp_view *work,
-                             const hp_view *free_columns, hp_pivot_rule for_a, hp_pivot_rule for_b,
-                             hp_echelon *form, hp_error *error);
+/* Eliminates forwards, on the basis' device and with its primitives. `work` is a, with HP_PROBES
+ * rows of zeros under it. Afterwards its first columns are the basis, and the first columns of
+ * `free_columns` hold the others of U. The caller releases the buffer of the basis' swaps. */
+hp_status hp_echelon_forward(const hp_view *work, const hp_view *free_columns, hp_pivot_rule rule,
+                             hp_echelon *form, hp_basis *basis, hp_error *error);
 
 #endif

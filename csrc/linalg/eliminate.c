@@ -1,84 +1,10 @@
 /* From a system to its reduced echelon form, a solution and the null space. */
-#include <float.h>
 #include <stdlib.h>
+#include <string.h>
 
-#include "base/real.h"
 #include "linalg/checks.h"
-#include "linalg/echelon.h"
+#include "linalg/reading.h"
 #include "linalg/scratch.h"
-
-/* How many times its estimated rounding error a pivot must be. In rounded products of positive
- * factors, whose errors do not cancel, the error reaches about 20 times the estimate. Only double
- * precision can afford a wide margin. */
-static double margin_of(hp_dtype real) {
-    return real == HP_FLOAT32 ? 32 : 128;
-}
-
-/* The rules for a, whose largest entry is given, and for b. Each right side has its own scale. */
-static void make_rules(const hp_view *rref, double tol, double largest, hp_pivot_rule rules[2]) {
-    const hp_dtype real = hp_dtype_real(rref->dtype);
-    const double epsilon = hp_real_epsilon(real);
-    hp_pivot_rule rule = {.relative_floor = tol};
-    if (tol < 0) {
-        const double size = fmax((double)rref->shape[0], (double)rref->shape[1]);
-        rule.relative_floor = fmin(size * epsilon, sqrt(epsilon));
-        rule.noise = margin_of(real) * epsilon;
-        /* A pivot that stands out in its own column counts, however ill-conditioned those before.
-         */
-        rule.most_noise = 16 * sqrt(epsilon);
-    }
-    rules[0] = rules[1] = rule;
-    rules[0].may_pivot = true;
-    rules[0].floor = rule.relative_floor * largest;
-    rules[0].relative_floor = 0;
-}
-
-/* Half the largest modulus, which cannot overflow. It is the largest 1-norm of a row on its own. */
-static hp_status find_half_largest(const hp_device *device, const hp_view *matrix, double *half,
-                                   hp_error *error) {
-    hp_view rows = *matrix;
-    hp_view_insert_axis(&rows, 1);
-    double *norms = malloc(rows.shape[0] * sizeof *norms);
-    if (!norms)
-        return hp_fail_memory(error, "the search for the largest entry");
-    const hp_status status = hp_primitives_of(device)->norm(device, &rows, 0.5, norms, error);
-    for (int64_t i = 0; status == HP_OK && i < rows.shape[0]; i++)
-        *half = fmax(*half, norms[i]);
-    free(norms);
-    return status;
-}
-
-/* Multiplies a matrix by 2^exponent. It takes two steps, since the whole factor may be out of
- * range. */
-static hp_status shift_by(const hp_device *device, int exponent, const hp_view *matrix,
-                          hp_error *error) {
-    const hp_primitives *primitives = hp_primitives_of(device);
-    HP_TRY(primitives->scale(device, ldexp(1, exponent / 2), matrix, error));
-    return primitives->scale(device, ldexp(1, exponent - exponent / 2), matrix, error);
-}
-
-typedef struct {
-    int shift;      /* it was multiplied by this power of two */
-    double largest; /* entry, after that */
-} scaling;
-
-/* Copies a matrix, and moves it into the middle half of the exponents if it is not there. Sums of
- * its entries then do not overflow, and their rounding errors do not underflow. */
-static hp_status load(const hp_device *device, const hp_view *from, const hp_view *to,
-                      const char *complaint, scaling *scaled, hp_error *error) {
-    const int reach = (hp_dtype_real(to->dtype) == HP_FLOAT32 ? FLT_MAX_EXP : DBL_MAX_EXP) / 2;
-    double half = 0;
-    *scaled = (scaling){0, 0};
-    if (hp_view_is_empty(to))
-        return HP_OK;
-    HP_TRY(hp_primitives_of(device)->copy(device, from, to, error));
-    HP_TRY(find_half_largest(device, to, &half, error));
-    HP_TRY(hp_require_finite_norms(&half, 1, complaint, error));
-    const int exponent = half > 0 ? ilogb(half) : 0;
-    scaled->shift = exponent > reach ? reach - exponent : exponent < -reach ? -reach - exponent : 0;
-    scaled->largest = ldexp(half, scaled->shift + 1);
-    return scaled->shift ? shift_by(device, scaled->shift, to, error) : HP_OK;
-}
 
 static hp_status write_ones(const hp_device *device, const hp_view *matrix, int64_t row,
                             int64_t column, int64_t count, hp_error *error) {
@@ -115,75 +41,119 @@ static hp_status move_free_columns(const hp_device *device, const hp_view *rref,
     return HP_OK;
 }
 
-/* x = 2^shift U^-1 x. The scaling also turns each -0 into 0. */
-static hp_status substitute_back(const hp_device *device, const hp_view *work, int shift,
-                                 const hp_view *x, hp_error *error) {
-    const hp_view upper = hp_block(work, 0, x->shape[0], 0, x->shape[0]);
-    if (hp_view_is_empty(x))
-        return HP_OK;
-    HP_TRY(hp_primitives_of(device)->substitute(device, &upper, (hp_triangle){.upper = true}, x,
-                                                error));
-    return shift_by(device, shift, x, error);
+/* Turns the reduced free columns back into the given units, by way of the host. */
+static hp_status unscale(const hp_device *device, const hp_reading *reading, const hp_view *reduced,
+                         hp_error *error) {
+    const hp_echelon *form = &reading->form;
+    const int64_t n = reading->system.a.shape[1];
+    int32_t *exponents = malloc(n * sizeof *exponents); /* of the pivots, then the free columns */
+    if (!exponents)
+        return hp_fail_memory(error, "the scaling");
+    for (hp_run run = hp_run_before(0, 0); hp_run_next(&run, form, n);)
+        for (int64_t j = 0; j < run.count; j++) {
+            const int32_t exponent = reading->system.columns[run.column + j];
+            exponents[run.place + j + (run.has_pivots ? 0 : form->rank)] =
+                run.has_pivots ? exponent : -exponent;
+        }
+    hp_view on_host = *reduced;
+    on_host.buffer = reading->system.a.buffer; /* which is no longer needed */
+    hp_view_make_dense(&on_host);
+    const hp_status status = hp_scratch_fetch(device, reduced, &on_host, error);
+    if (status == HP_OK)
+        hp_apply_scaling(&on_host, exponents, exponents + form->rank);
+    free(exponents);
+    HP_TRY(status);
+    HP_TRY(hp_require_finite(&reading->system.host, &on_host,
+                             "the reduced form has entries too large for its type", error));
+    return hp_scratch_put(device, &on_host, reduced, error);
 }
 
-/* Completes the reduced form, and overwrites U. On entry, rref has the free columns of U at its
- * left. */
-static hp_status finish_rref(const hp_device *device, const hp_view *work, const hp_echelon *form,
-                             const hp_view *rref, hp_error *error) {
+static hp_status write_rref(const hp_device *device, const hp_reading *reading, const hp_view *rref,
+                            hp_error *error) {
     const hp_primitives *primitives = hp_primitives_of(device);
-    const int64_t free_count = rref->shape[1] - form->rank;
-    const hp_view reduced = hp_block(rref, 0, form->rank, 0, free_count);
-    const hp_view aside = hp_block(work, 0, form->rank, 0, free_count);
-    HP_TRY(substitute_back(device, work, 0, &reduced, error));
-    HP_TRY(primitives->copy(device, &reduced, &aside, error));
-    HP_TRY(primitives->scale(device, 0, &reduced, error));
-    HP_TRY(move_free_columns(device, rref, form, &aside, false, error));
+    const hp_echelon *form = &reading->form;
+    const hp_view upper = hp_block(&reading->work, 0, form->rank, 0, form->rank);
+    const hp_view reduced =
+        hp_block(&reading->free_columns, 0, form->rank, 0, rref->shape[1] - form->rank);
+    HP_TRY(primitives->scale(device, 0, rref, error));
+    if (!hp_view_is_empty(&reduced)) {
+        HP_TRY(
+            primitives->substitute(device, &upper, (hp_triangle){.upper = true}, &reduced, error));
+        HP_TRY(unscale(device, reading, &reduced, error));
+        HP_TRY(move_free_columns(device, rref, form, &reduced, false, error));
+    }
     for (hp_run run = hp_run_before(0, 0); hp_run_next(&run, form, rref->shape[1]);)
         if (run.has_pivots)
             HP_TRY(write_ones(device, rref, run.place, run.column, run.count, error));
-    return hp_require_finite(device, rref, "the reduced form has entries too large for its type",
-                             error);
+    return HP_OK;
 }
 
-static hp_status eliminate_in(const hp_device *device, const hp_view *work,
-                              const hp_system_views *system, double tol, hp_echelon *form,
-                              hp_error *error) {
-    const hp_primitives *primitives = hp_primitives_of(device);
-    const int64_t rows = system->a.shape[0], columns = system->a.shape[1];
-    const hp_view a = hp_block(work, 0, rows, 0, columns),
-                  b = hp_block(work, 0, rows, columns, INT64_MAX);
-    const hp_view probes = hp_block(work, rows, HP_PROBES, 0, INT64_MAX);
-    scaling of_a, of_b;
-    hp_pivot_rule rules[2];
-    HP_TRY(load(device, &system->a, &a, HP_BAD_A, &of_a, error));
-    HP_TRY(load(device, &system->b, &b, HP_BAD_B, &of_b, error));
-    HP_TRY(primitives->scale(device, 0, &probes, error));
-    HP_TRY(primitives->scale(device, 0, &system->rref, error));
-    HP_TRY(primitives->scale(device, 0, &system->solution, error));
-    make_rules(&system->rref, tol, of_a.largest, rules);
-    HP_TRY(hp_echelon_forward(device, work, &system->rref, rules[0], rules[1], form, error));
-    if (form->consistent) {
-        const hp_view x = hp_block(&b, 0, form->rank, 0, INT64_MAX);
-        HP_TRY(substitute_back(device, work, of_a.shift - of_b.shift, &x, error));
-        HP_TRY(spread_rows(device, &x, form, &system->solution, error));
-        HP_TRY(hp_require_finite(device, &system->solution, HP_OVERFLOWED_X, error));
-    }
-    return finish_rref(device, work, form, &system->rref, error);
+static hp_status write_results(const hp_device *device, const hp_reading *reading,
+                               const hp_system_views *system, hp_echelon *form, hp_error *error) {
+    form->rank = reading->form.rank, form->consistent = reading->form.consistent;
+    memcpy(form->pivots, reading->form.pivots, form->rank * sizeof *form->pivots);
+    HP_TRY(hp_system_deliver(device, &reading->system, &system->solution, error));
+    if (form->consistent)
+        HP_TRY(
+            hp_require_finite(&reading->system.host, &reading->system.x, HP_OVERFLOWED_X, error));
+    return write_rref(device, reading, &system->rref, error);
+}
+
+/* Scaling that is free of units can make a banded matrix far worse than its own units do. So those
+ * get a second look, and win if they clearly show more pivots, or give a solution that fits. */
+static hp_status read_in_own_units(const hp_device *device, const hp_system_views *system,
+                                   hp_reading *reading, hp_error *error) {
+    const int64_t rank = reading->form.rank, rows = system->a.shape[0];
+    const bool misfits = reading->form.consistent && !reading->system.fits;
+    const bool has_all = (rank == rows || rank == system->a.shape[1]) &&
+                         (rank == 0 || reading->form.pivots[rank - 1] == rank - 1);
+    if (hp_scaling_is_even(&reading->system) || (has_all && !misfits))
+        return HP_OK;
+    hp_reading own;
+    const hp_status status = hp_read_system(
+        device, system, (hp_reading_rules){HP_NEAR_OWN_UNITS, -1, true, false}, &own, error);
+    const bool wins = status == HP_OK && (own.form.rank > rank ||
+                                          (own.form.rank == rank && misfits && own.system.fits));
+    hp_reading_free(device, wins ? reading : &own);
+    if (wins)
+        *reading = own;
+    return status == HP_ERROR_VALUE ? HP_OK : status;
+}
+
+static hp_status read_without_noise(const hp_device *device, const hp_system_views *system,
+                                    const hp_echelon *form, hp_doubt *doubt, hp_error *error) {
+    hp_reading other;
+    const hp_status status = hp_read_system(
+        device, system, (hp_reading_rules){HP_FREE_OF_UNITS, -1, false, true}, &other, error);
+    if (status == HP_OK &&
+        (other.form.rank < form->rank || other.form.consistent > form->consistent))
+        *doubt = (hp_doubt){HP_IF_NOISE, other.form.rank, other.form.consistent};
+    hp_reading_free(device, &other);
+    return status == HP_ERROR_VALUE ? HP_OK : status;
 }
 
 hp_status hp_eliminate(const hp_device *device, const hp_system_views *system, double tol,
-                       hp_echelon *form, hp_error *error) {
-    const int64_t rows = system->a.shape[0], columns = system->a.shape[1] + system->b.shape[1];
-    hp_view work = {.dtype = system->rref.dtype,
-                    .ndim = 2,
-                    .shape = {rows + HP_PROBES, hp_padded_columns(columns, system->rref.dtype)}};
-    if ((double)work.shape[0] * (double)work.shape[1] > 0x1p58)
+                       hp_echelon *form, hp_doubt *doubt, hp_error *error) {
+    if ((double)(system->a.shape[0] + HP_PROBES) *
+            (double)(system->a.shape[1] + system->b.shape[1]) >
+        0x1p57)
         return hp_fail_memory(error, "the elimination");
-    HP_TRY(hp_scratch_allocate(device, &work, error));
-    work.shape[1] = columns;
-    const hp_status status = eliminate_in(device, &work, system, tol, form, error);
-    hp_device_release(device, work.buffer);
-    return status;
+    const hp_reading_rules rules = {tol < 0 ? HP_FREE_OF_UNITS : HP_IN_OWN_UNITS, tol, false,
+                                    false};
+    hp_reading reading;
+    hp_status status = hp_read_system(device, system, rules, &reading, error);
+    if (status == HP_OK && tol < 0)
+        status = read_in_own_units(device, system, &reading, error);
+    if (status == HP_OK)
+        status = write_results(device, &reading, system, form, error);
+    hp_reading_free(device, &reading);
+    HP_TRY(status);
+    if (!doubt)
+        return HP_OK;
+    *doubt = (hp_doubt){reading.is_borderline ? HP_BORDERLINE : HP_NO_DOUBT, form->rank,
+                        !form->consistent};
+    return tol < 0 && reading.has_noise ? read_without_noise(device, system, form, doubt, error)
+                                        : HP_OK;
 }
 
 static hp_status fill_null_space(const hp_device *device, const hp_view *rref,

@@ -17,6 +17,10 @@ typedef struct {
     bool finite;         /* whether all pivots are */
 } hp_pivot_report;
 
+static inline bool hp_has_good_pivots(hp_pivot_report report) {
+    return report.finite && report.zero_column < 0;
+}
+
 /* Examines the pivots, and writes one report for each matrix. */
 hp_status hp_factors_inspect(const hp_device *device, const hp_view *lu, hp_pivot_report *reports,
                              hp_error *error);

@@ -24,7 +24,8 @@ hp_status hp_gemm(const hp_device *device, hp_scalar alpha, const hp_view *a, co
                   hp_scalar beta, const hp_view *c, hp_error *error);
 
 /* What was wrong with a stack of matrices: the first that is singular, else the one with the
- * smallest reciprocal condition number, if that is under the type's epsilon. */
+ * smallest reciprocal condition number, of those for which that is under the type's epsilon and
+ * scaling is no cure, or whose solutions cannot be made to fit. */
 typedef struct {
     int64_t item;        /* in C order over the matrices' own stack; -1 if nothing was wrong */
     int64_t zero_column; /* the first pivot of exactly zero, or -1 */
@@ -58,8 +59,8 @@ hp_status hp_invert(const hp_device *device, const hp_view *a, bool check, const
 hp_status hp_determinant(const hp_device *device, const hp_view *a, const hp_view *results,
                          const hp_view *logarithms, hp_error *error);
 
-/* Factors each matrix with partial pivoting. A zero pivot is diagnosed, but is no error. Input or
- * factors that are not finite are. */
+/* Factors each matrix with partial pivoting. A zero pivot or a poor condition is diagnosed, but is
+ * no error. Input or factors that are not finite are. */
 hp_status hp_lu_factor(const hp_device *device, const hp_view *a, const hp_view *lu,
                        const hp_view *pivots, hp_diagnosis *diagnosis, hp_error *error);
 
@@ -77,13 +78,40 @@ typedef struct {
 typedef struct {
     int64_t rank;
     int64_t *pivots; /* their columns, ascending, in the caller's memory on the host */
-    bool consistent; /* for every column of b. If not, the solution is zero */
+    bool consistent; /* for every column of b. If not, the solution means nothing */
 } hp_echelon;
 
+/* Another verdict that the same numbers allow. */
+typedef struct {
+    enum {
+        HP_NO_DOUBT,
+        HP_IF_NOISE,  /* if its smallest entries are rounding errors */
+        HP_BORDERLINE /* what is left of b is near the most that rounding may explain */
+    } reason;
+    int64_t rank;
+    bool consistent;
+} hp_doubt;
+
 /* Brings a system to reduced echelon form. A negative `tol` stands for the default. The rows and
- * HP_PROBES more must number under 2^31. Input or results that are not finite are an error. */
+ * HP_PROBES more must number under 2^31. Input or results that are not finite are an error. `doubt`
+ * may be NULL. */
 hp_status hp_eliminate(const hp_device *device, const hp_system_views *system, double tol,
-                       hp_echelon *form, hp_error *error);
+                       hp_echelon *form, hp_doubt *doubt, hp_error *error);
+
+enum { HP_LIMB_BITS = 32 };
+
+/* A system of whole numbers on the host. `limbs` is a stack of int64 in C order, whose matrices are
+ * the digits of [a b] to the base 2^HP_LIMB_BITS, with the leading one first, which has any size
+ * and sign. The results are float64, and start as 0. */
+typedef struct {
+    hp_view limbs, rref, solution;
+} hp_whole_system;
+
+/* Corrects what hp_eliminate has put in `form`. Sets `has_values` if it has written the results
+ * too, which it does where that is cheap or the verdict needs them. The solution is that of the
+ * pivots' rows, even if the others contradict it. */
+hp_status hp_eliminate_exactly(const hp_device *host, const hp_whole_system *system,
+                               hp_echelon *form, bool *has_values, hp_error *error);
 
 /* Writes a basis of the null space: a column for each free unknown, in which that is 1 and the
  * other free ones are 0. */

@@ -3,6 +3,7 @@
 
 #include "linalg/checks.h"
 #include "linalg/primitives.h"
+#include "linalg/settle.h"
 
 static hp_status require_good_pivots(const hp_device *device, const hp_view *lu,
                                      const char *complaint, hp_diagnosis *diagnosis,
@@ -17,17 +18,47 @@ static hp_status require_good_pivots(const hp_device *device, const hp_view *lu,
     return status;
 }
 
+/* Square matrices are judged as in a solve with no right sides. */
+static hp_status diagnose_condition(const hp_device *device, const hp_view *a, const hp_view *lu,
+                                    const hp_findings *found, hp_diagnosis *diagnosis,
+                                    hp_error *error) {
+    hp_right_sides none = {*lu, *lu};
+    none.b.shape[lu->ndim - 1] = none.x.shape[lu->ndim - 1] = 0;
+    for (int64_t item = 0, items = hp_view_items(lu); item < items; item++)
+        found->misfits[item] = false;
+    HP_TRY(hp_factors_estimate_rcond(device, lu, found->norms, found->rconds, error));
+    return hp_settle(device, &(hp_solved_batch){a, &none, NULL, NULL, 0}, found, diagnosis, error);
+}
+
+static hp_status factor_and_judge(const hp_device *device, const hp_view *a, const hp_view *lu,
+                                  const hp_view *pivots, const hp_findings *found,
+                                  hp_diagnosis *diagnosis, hp_error *error) {
+    const hp_primitives *primitives = hp_primitives_of(device);
+    const int64_t items = hp_view_items(lu);
+    HP_TRY(primitives->copy(device, a, lu, error));
+    HP_TRY(primitives->norm(device, lu, hp_norm_weight(lu), found->norms, error));
+    HP_TRY(hp_require_finite_norms(found->norms, items, HP_BAD_A, error));
+    HP_TRY(primitives->factor(device, lu, pivots, error));
+    const bool is_square = lu->shape[lu->ndim - 1] == lu->shape[lu->ndim - 2];
+    if (!is_square) /* else the pivots show it */
+        HP_TRY(hp_require_finite(device, lu, HP_OVERFLOWED, error));
+    HP_TRY(hp_factors_inspect(device, lu, found->reports, error));
+    for (int64_t item = 0; item < items; item++)
+        if (!found->reports[item].finite)
+            return hp_fail(error, HP_ERROR_VALUE, HP_OVERFLOWED);
+    HP_TRY(hp_judge_pivots(found->reports, items, 0, HP_OVERFLOWED, diagnosis, error));
+    return is_square ? diagnose_condition(device, a, lu, found, diagnosis, error) : HP_OK;
+}
+
 hp_status hp_lu_factor(const hp_device *device, const hp_view *a, const hp_view *lu,
                        const hp_view *pivots, hp_diagnosis *diagnosis, hp_error *error) {
-    const hp_primitives *primitives = hp_primitives_of(device);
     *diagnosis = HP_HEALTHY;
     if (hp_view_is_empty(a))
         return HP_OK;
-    HP_TRY(primitives->copy(device, a, lu, error));
-    HP_TRY(hp_require_finite(device, lu, HP_BAD_A, error));
-    HP_TRY(primitives->factor(device, lu, pivots, error));
-    HP_TRY(hp_require_finite(device, lu, HP_OVERFLOWED, error));
-    const hp_status status = require_good_pivots(device, lu, HP_OVERFLOWED, diagnosis, error);
+    hp_findings found;
+    HP_TRY(hp_findings_allocate(hp_view_items(a), &found, error));
+    const hp_status status = factor_and_judge(device, a, lu, pivots, &found, diagnosis, error);
+    hp_findings_free(&found);
     return status == HP_ERROR_SINGULAR ? HP_OK : status;
 }
 

@@ -15,12 +15,11 @@ typedef struct {
     bool unit;  /* the diagonal counts as ones */
 } hp_triangle;
 
-/* A column has a pivot if that exceeds all of: `floor`; `relative_floor` times the column's largest
- * entry; and its rounding error, as kernels/linalg/echelon.h estimates it with `noise` for eps, but
- * no more than `most_noise` times its 1-norm. */
+/* A column has a pivot if that exceeds `floor`, and also its rounding error, as
+ * kernels/linalg/echelon.h estimates it with `noise` for eps, but at most `most_noise` times its
+ * 1-norm. */
 typedef struct {
-    double floor, relative_floor, noise, most_noise;
-    bool may_pivot; /* else the columns are only judged, each on its own */
+    double floor, noise, most_noise;
 } hp_pivot_rule;
 
 typedef struct {
@@ -50,6 +49,10 @@ typedef struct {
                             const hp_view *norms, hp_error *error);
     hp_status (*scramble)(const hp_device *device, double weight, const hp_view *x,
                           hp_error *error);
+    /* Overwrites each entry of b with 1 if x does not meet that equation (kernels/linalg/misfit.h),
+     * and else with 0. a has any type, and a and x any strides. */
+    hp_status (*find_misfits)(const hp_device *device, const hp_view *a, const hp_view *x,
+                              const hp_view *b, hp_error *error);
     /* Swaps row i of x with row pivots[i], for each i upwards; with `undo`, downwards. */
     hp_status (*swap_rows)(const hp_device *device, const hp_view *pivots, bool undo,
                            const hp_view *x, hp_error *error);
@@ -63,10 +66,10 @@ typedef struct {
 
     /* x = a^-1 b in one step, or NaN where a pivot is zero or not finite. a and b have any type and
      * strides, b may be the very view x, and no size exceeds HP_SMALL. `findings` is NULL, or gets
-     * a row for each item. */
+     * a row for each item, and solutions are then refined where they misfit. */
     hp_status (*solve_small)(const hp_device *device, const hp_view *a, const hp_view *b,
                              const hp_view *x, const hp_view *findings, hp_error *error);
-    /* The same with one finding for the whole stack: whether all solutions are finite, and no
+    /* The same with one finding for the whole stack: whether all solutions fit, and no
      * reciprocal condition number is under the type's epsilon. NULL if the backend has none. */
     hp_status (*solve_small_and_vouch)(const hp_device *device, const hp_view *a, const hp_view *b,
                                        const hp_view *x, bool *is_sound, hp_error *error);

@@ -105,3 +105,63 @@ hp_status hp_scratch_fill(const hp_device *device, hp_scalar value, const hp_vie
     memcpy(everywhere.shape, to->shape, to->ndim * sizeof *to->shape);
     return write_through(device, &value, 1, &everywhere, to, error);
 }
+
+static hp_status transfer(const hp_device *device, const hp_view *view, const hp_view *on_host,
+                          bool fetches, hp_error *error) {
+    const hp_primitives *primitives = hp_primitives_of(device);
+    void *address = hp_host_address(on_host->buffer);
+    hp_view dense = *view;
+    dense.dtype = on_host->dtype, dense.buffer = on_host->buffer;
+    const size_t bytes = hp_view_make_dense(&dense);
+    if (bytes == 0)
+        return HP_OK;
+    if (hp_device_is_host(device))
+        return primitives->copy(device, fetches ? view : &dense, fetches ? &dense : view, error);
+    HP_TRY(hp_scratch_allocate(device, &dense, error));
+    hp_status status = fetches ? primitives->copy(device, view, &dense, error)
+                               : hp_device_upload(device, dense.buffer, address, bytes, error);
+    if (status == HP_OK)
+        status = fetches ? hp_device_download(device, address, dense.buffer, bytes, error)
+                         : primitives->copy(device, &dense, view, error);
+    hp_device_release(device, dense.buffer);
+    return status;
+}
+
+hp_status hp_scratch_fetch(const hp_device *device, const hp_view *from, const hp_view *on_host,
+                           hp_error *error) {
+    return transfer(device, from, on_host, true, error);
+}
+
+hp_status hp_scratch_put(const hp_device *device, const hp_view *on_host, const hp_view *to,
+                         hp_error *error) {
+    return transfer(device, to, on_host, false, error);
+}
+
+static hp_view as_columns(const hp_view *stack) {
+    hp_view columns = *stack;
+    const int last = stack->ndim - 1;
+    columns.shape[last - 1] *= columns.shape[last], columns.shape[last] = 1;
+    columns.strides[last - 1] = columns.strides[last] = hp_dtype_size(stack->dtype);
+    return columns;
+}
+
+hp_status hp_scratch_add(const hp_device *device, const hp_view *from, const hp_view *to,
+                         hp_error *error) {
+    const hp_view addend = as_columns(from), sum = as_columns(to);
+    hp_view one = {.dtype = to->dtype, .ndim = 2, .shape = {1, 1}};
+    HP_TRY(hp_scratch_allocate(device, &one, error));
+    hp_status status = hp_scratch_fill(device, 1, &one, error);
+    hp_view_broadcast_to(&one, 2, &sum);
+    if (status == HP_OK)
+        status = hp_primitives_of(device)->gemm(device, 1, &addend, &one, 1, &sum, error);
+    hp_device_release(device, one.buffer);
+    return status;
+}
+
+hp_view hp_block(const hp_view *matrix, int64_t row, int64_t rows, int64_t column,
+                 int64_t columns) {
+    hp_view block = *matrix;
+    hp_view_slice(&block, 0, row, rows);
+    hp_view_slice(&block, 1, column, columns);
+    return block;
+}

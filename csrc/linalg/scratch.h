@@ -25,4 +25,17 @@ hp_status hp_scratch_write(const hp_device *device, const hp_scalar *from, const
 hp_status hp_scratch_fill(const hp_device *device, hp_scalar value, const hp_view *to,
                           hp_error *error);
 
+/* These copy between any view and the same elements in C order on the host, in the type there. */
+hp_status hp_scratch_fetch(const hp_device *device, const hp_view *from, const hp_view *on_host,
+                           hp_error *error);
+hp_status hp_scratch_put(const hp_device *device, const hp_view *on_host, const hp_view *to,
+                         hp_error *error);
+
+/* to += from, for stacks whose matrices are each in C order. */
+hp_status hp_scratch_add(const hp_device *device, const hp_view *from, const hp_view *to,
+                         hp_error *error);
+
+/* Some rows and columns of one matrix. */
+hp_view hp_block(const hp_view *matrix, int64_t row, int64_t rows, int64_t column, int64_t columns);
+
 #endif

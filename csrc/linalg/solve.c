@@ -8,7 +8,9 @@
 #include "linalg/checks.h"
 #include "linalg/primitives.h"
 #include "linalg/refine.h"
+#include "linalg/residuals.h"
 #include "linalg/scratch.h"
+#include "linalg/settle.h"
 #include "linalg/vouch.h"
 
 /* The smallest reciprocal condition number that factors in single precision can vouch for. */
@@ -38,91 +40,69 @@ typedef struct {
     hp_diagnosis *diagnosis;
     hp_lu_workspace room, single_room;
     bool has_doubts; /* about a batch that vouch.h was asked about */
-    /* For each matrix of a batch. */
-    hp_pivot_report *reports;
-    double *norms, *rconds;
+    hp_findings found;
 } solver;
 
-static void diagnose_condition(solver *self, int64_t items, int64_t first) {
-    const double epsilon = hp_real_epsilon(hp_dtype_real(self->room.dtype));
-    for (int64_t item = 0; item < items; item++)
-        if (self->rconds[item] < epsilon && self->rconds[item] < self->diagnosis->rcond)
-            *self->diagnosis = (hp_diagnosis){first + item, -1, self->rconds[item]};
-}
-
-static bool is_good(hp_pivot_report report) {
-    return report.finite && report.zero_column < 0;
-}
-
-/* Fills with NaN all the solutions that come from one matrix of the batch. */
-static hp_status spoil_solutions(const solver *self, const hp_view *lu, int64_t item,
-                                 const hp_view *x, hp_error *error) {
-    hp_view spoilt;
-    hp_view_copy(&spoilt, x);
-    for (int axis = lu->ndim - 3; axis >= 0; item /= lu->shape[axis--])
-        if (lu->shape[axis] > 1)
-            hp_view_slice(&spoilt, axis, item % lu->shape[axis], 1);
-    return hp_scratch_fill(self->device, hp_scalar_of(NAN, NAN), &spoilt, error);
-}
-
-static hp_status examine_factors(solver *self, const hp_view *lu, int64_t first, hp_error *error) {
-    const int64_t items = hp_view_items(lu);
-    HP_TRY(hp_factors_inspect(self->device, lu, self->reports, error));
-    if (!self->options.check)
-        return HP_OK;
-    HP_TRY(hp_judge_pivots(self->reports, items, first, HP_OVERFLOWED, self->diagnosis, error));
-    HP_TRY(hp_factors_estimate_rcond(self->device, lu, self->norms, self->rconds, error));
-    diagnose_condition(self, items, first);
-    return HP_OK;
-}
-
-static hp_status spoil_bad_solutions(const solver *self, const hp_view *lu, const hp_view *x,
+static hp_status spoil_bad_solutions(const solver *self, const hp_solved_batch *batch,
                                      hp_error *error) {
-    for (int64_t item = 0, items = hp_view_items(lu); item < items; item++)
-        if (!is_good(self->reports[item]))
-            HP_TRY(spoil_solutions(self, lu, item, x, error));
+    for (int64_t item = 0, items = hp_view_items(batch->a); item < items; item++) {
+        if (hp_has_good_pivots(self->found.reports[item]))
+            continue;
+        const hp_view spoilt = hp_part_for_item(&batch->sides->x, batch->a, item);
+        HP_TRY(hp_scratch_fill(self->device, hp_scalar_of(NAN, NAN), &spoilt, error));
+    }
     return HP_OK;
 }
 
-static hp_status solve_plainly(solver *self, const hp_view *a, const hp_view *x, int64_t first,
-                               hp_error *error) {
+/* Follows the solving of a batch with its factors. */
+static hp_status examine(solver *self, const hp_solved_batch *batch, hp_error *error) {
+    const hp_findings *found = &self->found;
+    HP_TRY(hp_factors_inspect(self->device, batch->lu, found->reports, error));
+    if (!self->options.check)
+        return spoil_bad_solutions(self, batch, error);
+    HP_TRY(hp_factors_estimate_rcond(self->device, batch->lu, found->norms, found->rconds, error));
+    HP_TRY(hp_find_misfits(self->device, batch->a, batch->sides, found->misfits, error));
+    return hp_settle(self->device, batch, found, self->diagnosis, error);
+}
+
+static hp_status solve_plainly(solver *self, const hp_view *a, const hp_right_sides *sides,
+                               int64_t first, hp_error *error) {
     const hp_device *device = self->device;
     const hp_primitives *primitives = hp_primitives_of(device);
     hp_view lu, pivots;
     HP_TRY(hp_lu_workspace_load(&self->room, a, &lu, &pivots, error));
     if (self->options.check) {
-        HP_TRY(primitives->norm(device, &lu, hp_norm_weight(&lu), self->norms, error));
-        HP_TRY(hp_require_finite_norms(self->norms, hp_view_items(a), HP_BAD_A, error));
+        HP_TRY(primitives->norm(device, &lu, hp_norm_weight(&lu), self->found.norms, error));
+        HP_TRY(hp_require_finite_norms(self->found.norms, hp_view_items(a), HP_BAD_A, error));
     }
     HP_TRY(primitives->factor(device, &lu, &pivots, error));
-    HP_TRY(examine_factors(self, &lu, first, error));
-    HP_TRY(hp_factors_solve(device, &lu, &pivots, false, x, error));
-    return spoil_bad_solutions(self, &lu, x, error);
+    HP_TRY(hp_factors_solve(device, &lu, &pivots, false, &sides->x, error));
+    return examine(self, &(hp_solved_batch){a, sides, &lu, &pivots, first}, error);
 }
 
 /* Solves first, and examines the factors only if there are doubts. */
-static hp_status solve_queued_batch(void *context, const hp_view *a, const hp_view *x,
+static hp_status solve_queued_batch(void *context, const hp_view *a, const hp_right_sides *sides,
                                     int64_t first, hp_error *error) {
     solver *self = context;
     hp_view lu, pivots;
     bool is_sound = false;
     HP_TRY(hp_lu_workspace_load(&self->room, a, &lu, &pivots, error));
-    const hp_queued_solve solve = {&lu, &pivots, x, self->options.check, self->norms};
+    const hp_queued_solve solve = {a, &lu, &pivots, sides, self->options.check, self->found.norms};
     HP_TRY(hp_solve_and_vouch(self->device, &solve, &is_sound, error));
     if (is_sound)
         return HP_OK;
     self->has_doubts = true;
-    HP_TRY(examine_factors(self, &lu, first, error));
-    return spoil_bad_solutions(self, &lu, x, error);
+    return examine(self, &(hp_solved_batch){a, sides, &lu, &pivots, first}, error);
 }
 
 /* Whether factors in single precision show that no matrix would get a warning. Their estimate holds
  * if refinement works, and a probe can vouch for that only down to a limit. */
 static hp_status vouch_for_condition(solver *self, const hp_rough_factors *factors, bool *is_safe,
                                      hp_error *error) {
-    HP_TRY(hp_factors_estimate_rcond(self->device, factors->lu, self->norms, self->rconds, error));
+    HP_TRY(hp_factors_estimate_rcond(self->device, factors->lu, self->found.norms,
+                                     self->found.rconds, error));
     for (int64_t item = 0, items = hp_view_items(factors->lu); item < items; item++)
-        *is_safe &= self->rconds[item] > LEAST_SINGLE_RCOND;
+        *is_safe &= self->found.rconds[item] > LEAST_SINGLE_RCOND;
     return *is_safe ? hp_refine_probe(factors, is_safe, error) : HP_OK;
 }
 
@@ -133,30 +113,41 @@ static hp_status solve_by_refinement(solver *self, const hp_view *a, const hp_vi
     const hp_device *device = self->device;
     const hp_primitives *primitives = hp_primitives_of(device);
     hp_view lu, pivots;
-    const hp_rough_factors factors = {device, a, &lu, &pivots, self->norms};
+    const hp_rough_factors factors = {device, a, &lu, &pivots, self->found.norms};
     HP_TRY(hp_lu_workspace_load(&self->single_room, a, &lu, &pivots, error));
-    HP_TRY(primitives->norm(device, &lu, hp_norm_weight(&lu), self->norms, error));
+    HP_TRY(primitives->norm(device, &lu, hp_norm_weight(&lu), self->found.norms, error));
     HP_TRY(primitives->factor(device, &lu, &pivots, error));
-    HP_TRY(hp_factors_inspect(device, &lu, self->reports, error));
+    HP_TRY(hp_factors_inspect(device, &lu, self->found.reports, error));
     bool is_safe = true;
     for (int64_t item = 0, items = hp_view_items(a); item < items; item++)
-        is_safe &= is_good(self->reports[item]);
+        is_safe &= hp_has_good_pivots(self->found.reports[item]);
     if (is_safe && self->options.check)
         HP_TRY(vouch_for_condition(self, &factors, &is_safe, error));
     return is_safe ? hp_refine(&factors, x, solved, error) : HP_OK;
 }
 
-static hp_status solve_batch(void *context, const hp_view *a, const hp_view *x, int64_t first,
-                             hp_error *error) {
+/* Refinement aims at the residual as a whole, and may leave a small equation unmet. */
+static hp_status require_fit(solver *self, const hp_view *a, const hp_right_sides *sides,
+                             bool *solved, hp_error *error) {
+    HP_TRY(hp_find_misfits(self->device, a, sides, self->found.misfits, error));
+    for (int64_t item = 0, items = hp_view_items(a); item < items; item++)
+        *solved &= !self->found.misfits[item];
+    return *solved ? HP_OK : hp_load_right_sides(self->device, sides, false, error);
+}
+
+static hp_status solve_batch(void *context, const hp_view *a, const hp_right_sides *sides,
+                             int64_t first, hp_error *error) {
     solver *self = context;
-    if (self->options.mixed && x->ndim < HP_MAX_DIMS && !hp_view_is_empty(x)) {
+    if (self->options.mixed && sides->x.ndim < HP_MAX_DIMS && !hp_view_is_empty(&sides->x)) {
         bool solved = false;
-        HP_TRY(solve_by_refinement(self, a, x, &solved, error));
+        HP_TRY(solve_by_refinement(self, a, &sides->x, &solved, error));
+        if (solved && self->options.check)
+            HP_TRY(require_fit(self, a, sides, &solved, error));
         if (solved)
             return HP_OK;
         hp_lu_workspace_free(&self->single_room);
     }
-    return solve_plainly(self, a, x, first, error);
+    return solve_plainly(self, a, sides, first, error);
 }
 
 static hp_status read_findings(solver *self, const hp_view *findings, hp_error *error) {
@@ -168,18 +159,20 @@ static hp_status read_findings(solver *self, const hp_view *findings, hp_error *
                                                  items * HP_FINDINGS, found[0], error);
     for (int64_t item = 0; status == HP_OK && item < items; item++) {
         const int64_t verdict = (int64_t)found[item][HP_FOUND_VERDICT];
-        self->norms[item] = found[item][HP_FOUND_NORM];
-        self->reports[item] =
+        self->found.norms[item] = found[item][HP_FOUND_NORM];
+        self->found.reports[item] =
             (hp_pivot_report){verdict < 0 ? -1 : verdict, verdict != HP_PIVOT_NOT_FINITE};
-        self->rconds[item] = found[item][HP_FOUND_RCOND];
+        self->found.rconds[item] = found[item][HP_FOUND_RCOND];
+        self->found.misfits[item] = found[item][HP_FOUND_MISFITS] > 0;
     }
     free(found);
     return status;
 }
 
-static hp_status solve_small_batch(void *context, const hp_view *a, const hp_view *x, int64_t first,
-                                   hp_error *error) {
+static hp_status solve_small_batch(void *context, const hp_view *a, const hp_right_sides *sides,
+                                   int64_t first, hp_error *error) {
     solver *self = context;
+    const hp_view *x = &sides->x;
     const hp_primitives *primitives = hp_primitives_of(self->device);
     const int64_t items = hp_view_items(a);
     hp_view findings;
@@ -192,10 +185,9 @@ static hp_status solve_small_batch(void *context, const hp_view *a, const hp_vie
         status = read_findings(self, &findings, error);
     hp_device_release(self->device, findings.buffer);
     HP_TRY(status);
-    HP_TRY(hp_require_finite_norms(self->norms, items, HP_BAD_A, error));
-    HP_TRY(hp_judge_pivots(self->reports, items, first, HP_OVERFLOWED, self->diagnosis, error));
-    diagnose_condition(self, items, first);
-    return HP_OK;
+    HP_TRY(hp_require_finite_norms(self->found.norms, items, HP_BAD_A, error));
+    return hp_settle(self->device, &(hp_solved_batch){a, sides, NULL, NULL, first}, &self->found,
+                     self->diagnosis, error);
 }
 
 /* Whether the stack suits solve_small. That holds for mixed precision too, since small matrices
@@ -206,23 +198,18 @@ static bool is_small_stack(const hp_device *device, const hp_view *a, const hp_v
            hp_view_items(a) >= hp_primitives_of(device)->least_small_stack(device);
 }
 
-static hp_status solve_in_batches(solver *self, const hp_view *a, const hp_view *x,
+static hp_status solve_in_batches(solver *self, const hp_view *a, const hp_right_sides *sides,
                                   hp_batch_task task, hp_error *error) {
+    const hp_view *x = &sides->x;
     const int64_t capacity = hp_batch_capacity(self->device, a, x->dtype);
     self->room = self->single_room =
         (hp_lu_workspace){.device = self->device, .dtype = x->dtype, .capacity = capacity};
     self->single_room.dtype = hp_dtype_with_parts(x->dtype, HP_FLOAT32);
-    self->reports = malloc(capacity * sizeof *self->reports);
-    self->norms = malloc(capacity * sizeof *self->norms);
-    self->rconds = malloc(capacity * sizeof *self->rconds);
-    const hp_status status = self->reports && self->norms && self->rconds
-                                 ? hp_for_each_batch(a, x, capacity, task, self, error)
-                                 : hp_fail_memory(error, "the pivots");
+    HP_TRY(hp_findings_allocate(capacity, &self->found, error));
+    const hp_status status = hp_for_each_batch(a, sides, capacity, task, self, error);
     hp_lu_workspace_free(&self->room);
     hp_lu_workspace_free(&self->single_room);
-    free(self->reports);
-    free(self->norms);
-    free(self->rconds);
+    hp_findings_free(&self->found);
     return status;
 }
 
@@ -260,7 +247,7 @@ static hp_status solve_into(solver *self, const hp_view *a, const hp_view *b, co
                                : is_small ? solve_small_batch
                                           : solve_batch;
     HP_TRY(hp_load_right_sides(self->device, &sides, self->options.check && !is_queued, error));
-    HP_TRY(solve_in_batches(self, &matrices, &sides.x, task, error));
+    HP_TRY(solve_in_batches(self, &matrices, &sides, task, error));
     *is_settled = is_queued && !self->has_doubts;
     return HP_OK;
 }

@@ -7,10 +7,11 @@
 #include "base/real.h"
 #include "linalg/checks.h"
 #include "linalg/primitives.h"
+#include "linalg/residuals.h"
 #include "linalg/scratch.h"
 
 /* Whose norms make up the evidence. Without `check` it has only the first two. */
-typedef enum { DIAGONALS, SOLUTIONS, MATRICES, RIGHT_SIDES, IMAGES, SUBJECTS } subject;
+typedef enum { DIAGONALS, SOLUTIONS, MATRICES, RIGHT_SIDES, IMAGES, MISFITS, SUBJECTS } subject;
 
 typedef struct {
     const hp_device *device;
@@ -53,8 +54,18 @@ static hp_status note_images(const evidence *self, hp_error *error) {
     return status;
 }
 
+static hp_status note_misfits(const evidence *self, hp_error *error) {
+    hp_view marks;
+    hp_status status =
+        hp_mark_misfits(self->device, self->solve->a, self->solve->sides, &marks, error);
+    if (status == HP_OK)
+        status = note_norms(self, MISFITS, &marks, 1, error);
+    hp_device_release(self->device, marks.buffer);
+    return status;
+}
+
 static hp_status queue_work(const evidence *self, hp_error *error) {
-    const hp_view *lu = self->solve->lu, *x = self->solve->x;
+    const hp_view *lu = self->solve->lu, *x = &self->solve->sides->x;
     const double weight = hp_norm_weight(lu);
     if (self->solve->check) {
         HP_TRY(note_norms(self, MATRICES, lu, weight, error));
@@ -68,6 +79,8 @@ static hp_status queue_work(const evidence *self, hp_error *error) {
     if (self->solve->check)
         HP_TRY(note_images(self, error));
     HP_TRY(hp_factors_solve(self->device, lu, self->solve->pivots, false, x, error));
+    if (self->solve->check)
+        HP_TRY(note_misfits(self, error));
     return note_norms(self, SOLUTIONS, x, weight, error);
 }
 
@@ -87,9 +100,11 @@ static hp_status judge(const evidence *self, const double *found, bool *is_sound
         *is_sound &= isfinite(found[i]) != 0;
     if (!self->solve->check)
         return HP_OK;
-    HP_TRY(hp_require_finite_norms(found + starts[RIGHT_SIDES], hp_view_items(self->solve->x),
-                                   HP_BAD_B, error));
+    HP_TRY(hp_require_finite_norms(found + starts[RIGHT_SIDES],
+                                   hp_view_items(&self->solve->sides->x), HP_BAD_B, error));
     HP_TRY(hp_require_finite_norms(found + starts[MATRICES], items, HP_BAD_A, error));
+    for (int64_t i = starts[MISFITS]; i < starts[MISFITS + 1]; i++)
+        *is_sound &= found[i] == 0;
     for (int64_t item = 0; item < items; item++) {
         const double norm = self->solve->norms[item] = found[starts[MATRICES] + item];
         *is_sound &= is_well_conditioned(self->solve->lu, norm, found[starts[IMAGES] + item]);
@@ -101,7 +116,8 @@ hp_status hp_solve_and_vouch(const hp_device *device, const hp_queued_solve *sol
                              hp_error *error) {
     evidence self = {.device = device, .solve = solve};
     for (subject of = 0; of < SUBJECTS; of++) {
-        const hp_view *stack = of == SOLUTIONS || of == RIGHT_SIDES ? solve->x : solve->lu;
+        const hp_view *stack =
+            of == SOLUTIONS || of == RIGHT_SIDES || of == MISFITS ? &solve->sides->x : solve->lu;
         self.starts[of + 1] = self.starts[of] + hp_view_items(stack);
     }
     const hp_dtype dtype = solve->lu->dtype;

@@ -1,4 +1,4 @@
-/* Gaussian elimination. The Python side has chosen the type that the work is done in. */
+/* Square systems. The Python side has chosen the type that the work is done in. */
 #include "python/operand.h"
 
 #include "linalg/linalg.h"
@@ -130,58 +130,8 @@ static PyObject *det(PyObject *module, PyObject *arguments) {
     return hp_py_none_or_raise(status, &error);
 }
 
-/* A vector becomes a column. */
-static hp_view as_matrix(hp_view view) {
-    if (view.ndim == 1)
-        hp_view_insert_axis(&view, 1);
-    return view;
-}
-
-/* Reduces a system, and returns its rank and whether it is consistent. `pivots` is an int64 array
- * on the host, with room for all. */
-static PyObject *eliminate(PyObject *module, PyObject *arguments) {
-    (void)module;
-    hp_py_operand a, b;
-    hp_view rref, solution, pivots;
-    double tol = 0;
-    hp_device device;
-    if (!PyArg_ParseTuple(arguments, "O&O&dO&O&O&O&", hp_py_to_operand, &a, hp_py_to_operand, &b,
-                          &tol, hp_py_to_view, &rref, hp_py_to_view, &solution, hp_py_to_view,
-                          &pivots, hp_py_to_device, &device))
-        return NULL;
-    const hp_system_views system = {a.view, as_matrix(b.view), rref, as_matrix(solution)};
-    hp_echelon form = {.pivots = hp_host_address(pivots.buffer)};
-    hp_error error;
-    hp_status status = HP_OK;
-    HP_ON_DEVICE(status, &device, &error, hp_eliminate(&device, &system, tol, &form, &error));
-    Py_DECREF(a.array);
-    Py_DECREF(b.array);
-    return status == HP_OK
-               ? Py_BuildValue("LN", (long long)form.rank, PyBool_FromLong(form.consistent))
-               : hp_py_raise(&error);
-}
-
-static PyObject *null_space(PyObject *module, PyObject *arguments) {
-    (void)module;
-    hp_view rref, pivots, basis;
-    hp_device device;
-    if (!PyArg_ParseTuple(arguments, "O&O&O&O&", hp_py_to_view, &rref, hp_py_to_view, &pivots,
-                          hp_py_to_view, &basis, hp_py_to_device, &device))
-        return NULL;
-    const hp_echelon form = {.rank = pivots.shape[0], .pivots = hp_host_address(pivots.buffer)};
-    hp_error error;
-    hp_status status = HP_OK;
-    HP_ON_DEVICE(status, &device, &error, hp_null_space(&device, &rref, &form, &basis, &error));
-    return hp_py_none_or_raise(status, &error);
-}
-
 PyMethodDef hp_py_solve_methods[] = {
-    {"solve", solve, METH_VARARGS, NULL},
-    {"lu_factor", lu_factor, METH_VARARGS, NULL},
-    {"lu_solve", lu_solve, METH_VARARGS, NULL},
-    {"inv", inv, METH_VARARGS, NULL},
-    {"det", det, METH_VARARGS, NULL},
-    {"eliminate", eliminate, METH_VARARGS, NULL},
-    {"null_space", null_space, METH_VARARGS, NULL},
-    {NULL, NULL, 0, NULL},
+    {"solve", solve, METH_VARARGS, NULL},       {"lu_factor", lu_factor, METH_VARARGS, NULL},
+    {"lu_solve", lu_solve, METH_VARARGS, NULL}, {"inv", inv, METH_VARARGS, NULL},
+    {"det", det, METH_VARARGS, NULL},           {NULL, NULL, 0, NULL},
 };

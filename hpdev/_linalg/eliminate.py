@@ -1,32 +1,21 @@
 """The reduced echelon form of any system, and all that follows from it."""
 
-import math
 import numbers
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .. import _core
-from .._device.device_array import DeviceArray, Operand, as_operand
-from . import eliminate_text, placement
-from .factoring import elimination_operations
+from .._base.errors import IllConditionedWarning, warn_caller
+from .._device.device_array import DeviceArray, Operand
+from . import eliminate_text, reducing
+from .labels import labels_of, require_aligned
 from .matrices import Input, elimination_type, refuse_too_many_rows
-from .placement import Cost
-from .staging import Stage
+from .rationals import Numbers, read_numbers
+from .reducing import Echelon
 
 _DEFAULT_TOL = -1.0  # the core's value for the default
-_PROBE_ROWS = 8  # that the core puts under the matrix
-_LEAF_COLUMNS, _PADDING_BYTES = 16, 128  # the most that the core adds to each row
-_BYTES_PER_UNKNOWN = 17  # while the free ones are listed
-
-
-class _Echelon(NamedTuple):
-    rref: Operand
-    solution: Operand
-    pivots: NDArray[np.int64]
-    consistent: bool
 
 
 class Elimination:
@@ -46,7 +35,7 @@ class Elimination:
         The solution whose free unknowns are 0; None unless the system is consistent.
     """
 
-    def __init__(self, found: _Echelon, has_b: bool) -> None:
+    def __init__(self, found: Echelon, a: Operand, b: Operand, has_b: bool) -> None:
         self.rref: Any = found.rref
         self.pivots: NDArray[np.int64] = found.pivots
         self.rank = len(self.pivots)
@@ -55,6 +44,7 @@ class Elimination:
         self.solution: Any = found.solution if found.consistent else None
         self._has_b = has_b
         self._has_many = found.solution.shape[1:] not in ((), (1,))
+        self._system = eliminate_text.copy_if_written_out(a, b)
         # The null space is made from these later.
         self._own_rref, self._own_pivots = found.rref, found.pivots.copy()
         if isinstance(self.rref, DeviceArray):
@@ -68,7 +58,7 @@ class Elimination:
 
         Column i has a 1 for the unknown ``free[i]``, and 0 for the other free ones.
         """
-        return _null_space(self._own_rref, self._own_pivots)
+        return reducing.null_space(self._own_rref, self._own_pivots)
 
     def __repr__(self) -> str:
         return eliminate_text.as_text(self)
@@ -85,40 +75,59 @@ def eliminate(
     Parameters
     ----------
     a : (m, n) array_like
-        One matrix. Types are as in `solve`.
+        One matrix. The results' types are as in `solve`. Integers and fractions, in a SymPy matrix
+        too, get an exact rank, exact pivots and, if `b` is of them as well, an exact verdict.
     b : (m,) or (m, k) array_like, optional
         One right side, or several in columns. The default is zero.
     tol : float, optional
         What counts as zero, as a share of the largest entry: of `a` for a pivot, and of each
         eliminated column of `b` for what is left of it. Give the accuracy of measured data here,
-        with a margin. The default follows the rounding error that elimination makes in each column.
+        with a margin. The default follows the rounding errors of the elimination, and does not
+        depend on the units of any row or column.
     device : str or Device, optional
         Where to compute, as in `matmul`.
 
     Raises
     ------
     ValueError
-        If the input has a NaN or an infinity, or a result overflows.
+        If the input has a NaN or an infinity, or a result overflows. Also if `a` and `b` are of
+        pandas or xarray, and the labels of their rows disagree.
+
+    Warns
+    -----
+    IllConditionedWarning
+        If the numbers allow another verdict too, as when the smallest entries may be rounding
+        errors. They are taken as meant, and the warning names both verdicts.
 
     Notes
     -----
-    Blocked Gaussian elimination with partial pivoting, from the left column to the right.
+    Blocked Gaussian elimination with partial pivoting, from the left column to the right, after
+    scaling by powers of two. Exact verdicts come from elimination modulo primes, on the host.
     """
-    a = as_operand(a, "a")
-    if a.ndim != 2:
-        raise np.linalg.LinAlgError(f"a must be one matrix, but has shape {a.shape}")
-    refuse_too_many_rows(a, _PROBE_ROWS)
-    right = None if b is None else _as_right_sides(b, a)
-    dtype = elimination_type(a, a if right is None else right)
-    sides = np.broadcast_to(dtype.type(0), a.shape[:1]) if right is None else right
-    return Elimination(_reduce(a, sides, dtype, _as_tol(tol), device), b is not None)
+    share, (matrix, exact) = _as_tol(tol), read_numbers(a, "a")
+    if matrix.ndim != 2:
+        raise np.linalg.LinAlgError(f"a must be one matrix, but has shape {matrix.shape}")
+    refuse_too_many_rows(matrix, reducing.PROBE_ROWS)
+    sides = _as_right_sides(b, matrix)
+    require_aligned(labels_of(a), labels_of(b), -2)
+    if tol is not None or matrix.size == 0:
+        exact = None
+    dtype = elimination_type(matrix, matrix if b is None else sides.rounded)
+    seeks_doubt = exact is None or sides.exact is None
+    found = reducing.reduce(matrix, sides.rounded, dtype, share, seeks_doubt, device)
+    if exact is not None:
+        found = reducing.make_exact(found, exact, sides)
+    _warn_of_doubt(found, has_exact_rank=exact is not None)
+    return Elimination(found, matrix, sides.rounded, b is not None)
 
 
-def _as_right_sides(value: Input, a: Operand) -> Operand:
-    b, rows = as_operand(value, "b"), a.shape[0]
-    if b.ndim not in (1, 2) or b.shape[0] != rows:
+def _as_right_sides(value: Input | None, a: Operand) -> Numbers:
+    rows = a.shape[0]
+    b = read_numbers(np.broadcast_to(False, rows) if value is None else value, "b")
+    if b.rounded.ndim not in (1, 2) or b.rounded.shape[0] != rows:
         raise ValueError(
-            f"b has shape {b.shape}, but a has {rows} rows: b must be ({rows},) or ({rows}, k)"
+            f"b has shape {b.rounded.shape}, but a has {rows} rows: "
+            f"b must be ({rows},) or ({rows}, k)"
         )
     return b
 
@@ -133,42 +142,21 @@ def _as_tol(tol: object) -> float:
     return float(tol)
 
 
-def _reduce(a: Operand, b: Operand, dtype: np.dtype[Any], tol: float, device: object) -> _Echelon:
-    shape = (a.shape[1], *b.shape[1:])
-
-    def reduce(stage: Stage) -> _Echelon:
-        rref, solution = stage.new(a.shape, dtype), stage.new(shape, dtype)
-        pivots = np.empty(min(a.shape), np.int64)
-        system = stage.put(a), stage.put(b)
-        rank, consistent = _core.eliminate(*system, tol, rref, solution, pivots, stage.place)
-        results = stage.take(rref), stage.take(solution)
-        return _Echelon(*results, pivots[:rank], consistent)
-
-    operations = elimination_operations(a) + 2 * b.size * min(a.shape)
-    results = (a.size + math.prod(shape)) * dtype.itemsize
-    factors = (a.size + b.size) * dtype.itemsize
-    cost = Cost(operations, dtype, results, factors, _workspace(a, b, dtype))
-    return placement.run("eliminate", device, (a, b), cost, reduce)
-
-
-def _workspace(a: Operand, b: Operand, dtype: np.dtype[Any]) -> int:
-    """The bytes of the core's copy of a and b side by side, and of a few of its columns."""
-    columns = a.shape[1] + math.prod(b.shape[1:])
-    row = columns * dtype.itemsize
-    row += min(_LEAF_COLUMNS, columns) * dtype.itemsize + min(_PADDING_BYTES, row)
-    return (a.shape[0] + _PROBE_ROWS) * row + a.shape[1] * _BYTES_PER_UNKNOWN
-
-
-def _null_space(rref: Operand, pivots: NDArray[np.int64]) -> Operand:
-    """Builds the null space where `rref` is. That only moves numbers, so needs no GPU."""
-    shape = (rref.shape[1], rref.shape[1] - len(pivots))
-
-    def arrange(stage: Stage) -> Operand:
-        basis = stage.new(shape, rref.dtype)
-        _core.null_space(stage.put(rref), pivots, basis, stage.place)
-        return stage.take(basis)
-
-    place = rref.device if isinstance(rref, DeviceArray) else "cpu"
-    row = shape[1] * rref.dtype.itemsize
-    cost = Cost(0, rref.dtype, results=shape[0] * row, workspace=len(pivots) * row)
-    return placement.run("nullspace", place, (rref,), cost, arrange)
+def _warn_of_doubt(found: Echelon, has_exact_rank: bool) -> None:
+    reason, *other = found.doubt
+    if reason == reducing.NO_DOUBT or (has_exact_rank and other[0] != len(found.pivots)):
+        return
+    verdict, alternative = (
+        f"rank {rank} and {'is' if consistent else 'is not'} consistent"
+        for rank, consistent in ((len(found.pivots), found.consistent), other)
+    )
+    condition = (
+        "if its smallest entries are rounding errors of the largest"
+        if reason == reducing.IF_NOISE
+        else f"if b was rounded a little {'less' if found.consistent else 'more'} than is assumed"
+    )
+    warn_caller(
+        f"the system has {verdict}. But {condition}, it has {alternative}. "
+        "Say with tol= what share of the largest entry is noise",
+        IllConditionedWarning,
+    )

@@ -10,9 +10,7 @@ from .._base import display
 from .._base.text import counted, listing
 
 _MOST_WRITTEN = 12  # unknowns and equations, for the numbers to be shown
-# A number is shown as 0 if it is under so many epsilons of its column's largest. That one counts
-# only up to a limit, so that a huge entry does not hide ordinary ones.
-_NOISE_EPSILONS, _LARGEST_SCALE = 128, 32
+_NOISE_EPSILONS = 128  # a term under so many epsilons of its equation's others is rounding error
 
 
 class Result(Protocol):
@@ -26,6 +24,15 @@ class Result(Protocol):
     consistent: bool
     _has_b: bool
     _has_many: bool
+    _system: tuple[NDArray[Any], NDArray[Any]] | None
+
+
+def copy_if_written_out(a: Any, b: Any) -> tuple[NDArray[Any], NDArray[Any]] | None:
+    """The sizes of `a` and of a first right side, if the system is small and on the host."""
+    is_on_host = isinstance(a, np.ndarray) and isinstance(b, np.ndarray)
+    if not is_on_host or a.size == 0 or max(a.shape) > _MOST_WRITTEN:
+        return None
+    return abs(a.astype(complex)), abs(b.reshape(len(a), b.size // len(a))[:, :1].astype(complex))
 
 
 def as_text(result: Result) -> str:
@@ -63,15 +70,14 @@ def _verdict(result: Result) -> str:
 
 
 def _is_written_out(result: Result) -> bool:
-    """Whether the numbers are shown: the system must be small, and already on the host."""
-    rref = result.rref
-    return isinstance(rref, np.ndarray) and rref.size > 0 and max(rref.shape) <= _MOST_WRITTEN
+    return result._system is not None
 
 
 def _hints(result: Result) -> Iterator[str]:
     writes_solution = _is_written_out(result) and result.consistent and not result._has_many
-    shown = [result.rref] * _is_written_out(result) + [result.solution] * writes_solution
-    if any((_without_noise(each) != each).any() for each in shown):
+    if (_is_written_out(result) and (_shown_rref(result) != result.rref).any()) or (
+        writes_solution and (_shown_solution(result) != result.solution.reshape(-1)).any()
+    ):
         yield "Numbers as small as rounding errors are shown as 0."
     if not result.consistent:
         yield "If the numbers are measured or rounded, tol= says how much of them is noise."
@@ -84,18 +90,42 @@ def _hints(result: Result) -> Iterator[str]:
 def _blocks(result: Result) -> list[tuple[str, list[str]]]:
     if not _is_written_out(result):
         return []
-    rref = _without_noise(result.rref)
+    rref = _shown_rref(result)
     blocks = [("Reduced row echelon form of a:", _grid(rref))]
     if result.consistent and not result._has_many:
         blocks.insert(0, ("Solution:", _equations(result, rref)))
     return blocks
 
 
-def _without_noise(matrix: NDArray[Any]) -> NDArray[Any]:
-    """A copy with 0 for each real or imaginary part that is mere rounding error."""
-    scale = np.minimum(abs(matrix).max(axis=0), _LARGEST_SCALE)
-    limit = _NOISE_EPSILONS * np.finfo(matrix.dtype).eps * scale
-    re, im = (np.where(abs(part) > limit, part, 0) for part in (matrix.real, matrix.imag))
+def _shown_rref(result: Result) -> NDArray[Any]:
+    """A free column of the form solves the system whose right side is that column of `a`."""
+    assert result._system is not None
+    sizes, shown = result._system[0], result.rref.astype(complex)
+    for j in result.free:
+        column = result.rref[: result.rank, j]
+        shown[: result.rank, j] = _without_noise(column, sizes[:, result.pivots], sizes[:, [j]])
+    return np.asarray(shown)
+
+
+def _shown_solution(result: Result) -> NDArray[Any]:
+    assert result._system is not None
+    return _without_noise(result.solution.reshape(-1), *result._system)
+
+
+def _without_noise(x: NDArray[Any], a: NDArray[Any], b: NDArray[Any]) -> NDArray[Any]:
+    """The solution with 0 for what no equation needs, which does not depend on the units.
+
+    An unknown is needed if its term counts beside `b`, or beside the terms of needed unknowns.
+    """
+    share, is_needed = _NOISE_EPSILONS * np.finfo(x.dtype).eps, np.zeros(len(x), bool)
+    with np.errstate(all="ignore"):
+        terms = a * abs(x)
+        for _ in x:
+            levels = b + terms[:, is_needed].sum(axis=1, keepdims=True)
+            is_needed |= ((terms > share * levels) & (levels > 0)).any(axis=0)
+        re, im = (
+            np.where(is_needed & (abs(part) > share * abs(x)), part, 0) for part in (x.real, x.imag)
+        )
     return re + 1j * im
 
 
@@ -118,7 +148,7 @@ def _term(factor: complex, unknown: int) -> str:
 
 
 def _equations(result: Result, rref: NDArray[Any]) -> list[str]:
-    constants = _without_noise(result.solution.reshape(-1))
+    constants = _shown_solution(result)
     lines = {int(column): f"x[{column}] is free" for column in result.free}
     for row, column in enumerate(result.pivots):
         terms = " ".join(_term(-rref[row, j], j) for j in result.free if rref[row, j] != 0)

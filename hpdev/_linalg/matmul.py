@@ -281,7 +281,7 @@ def _multiply(
                 return stage.take(result)
             stage.close_output(result, c, is_read)
             return c
-        except DeviceError as problem:
+        except (DeviceError, KeyboardInterrupt) as problem:
             if c is not None:
                 note_partial_output(problem)
             raise

@@ -59,8 +59,8 @@ def solve(
     transposed : bool
         Solve ``a.T @ x = b``.
     check : bool
-        If false, nothing below is raised or warned of, and the solutions of a matrix that is
-        singular or not finite are NaN.
+        If false, nothing below is raised, warned of or mended, and the solutions of a matrix that
+        is singular or not finite are NaN.
     mixed : bool
         Factor in single precision, and refine the solution to the accuracy of double. A matrix for
         which that does not converge is factored again in double. It pays for large systems with
@@ -86,12 +86,14 @@ def solve(
     Warns
     -----
     IllConditionedWarning
-        If the estimated reciprocal condition number, in the 1-norm, is under the type's epsilon.
+        If the estimated reciprocal condition number, in the 1-norm, is under the type's epsilon
+        and scaling the rows and columns is no cure, or if the solution misses its equations.
 
     Notes
     -----
     Blocked Gaussian elimination with partial pivoting. The estimate is Hager's and Higham's
-    (ACM TOMS 14, 1988).
+    (ACM TOMS 14, 1988). Each equation must be met to the rounding of its own terms. If one is not,
+    the solution is refined, and if need be the matrix is scaled or reordered and factored again.
     """
     matrices, sides = as_square(a, "a"), as_operand(b, "b")
     if sides is not b:
@@ -274,11 +276,13 @@ def _name_matrix(index: int | tuple[int, ...] | None) -> str:
 def _warn_of_condition(matrices: Operand, diagnosis: Diagnosis, result: str) -> None:
     if diagnosis:
         item, _, rcond = diagnosis
-        warn_caller(
-            f"{_name_matrix(_stack_index(matrices, item))} is ill-conditioned (reciprocal "
-            f"condition number {rcond:.1e}): {result} may have no correct digit",
-            IllConditionedWarning,
+        fault = (
+            f"is ill-conditioned (reciprocal condition number {rcond:.1e})"
+            if rcond < np.finfo(elimination_type(matrices, matrices)).eps
+            else "has equations that neither scaling nor refinement could meet"
         )
+        name = _name_matrix(_stack_index(matrices, item))
+        warn_caller(f"{name} {fault}: {result} may have no correct digit", IllConditionedWarning)
 
 
 def _singular_error(matrices: Operand, item: int, column: int) -> SingularMatrixError:

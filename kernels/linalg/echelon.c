@@ -12,9 +12,7 @@ HP_FUNCTION void hp_reduce_in_team(const hp_echelon_arguments *arguments, int me
                                   (int)arguments->top,
                                   (int)arguments->rows,
                                   (int)arguments->columns,
-                                  (int)arguments->may_pivot,
                                   hp_real_from_bytes(arguments->floor),
-                                  hp_real_from_bytes(arguments->relative_floor),
                                   hp_real_from_bytes(arguments->noise),
                                   hp_real_from_bytes(arguments->most_noise)};
     hp_reduce_leaf(&leaf, member, surveys, choices);

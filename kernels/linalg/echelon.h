@@ -18,8 +18,7 @@ typedef struct {
     HP_GLOBAL element *data;
     hp_long step;
     int top, rows, columns; /* `rows` leaves out the probes */
-    int may_pivot;
-    real floor, relative_floor, noise, most_noise;
+    real floor, noise, most_noise;
 } hp_echelon_leaf;
 
 /* A summary of one column: the sum and the largest of the sizes above the next pivot's row, and the
@@ -75,6 +74,14 @@ HP_FUNCTION hp_survey hp_survey_column(HP_GLOBAL const element *column, int top,
     return surveys->at[0];
 }
 
+/* The size in proportion to which a column's elimination rounds. The errors of many entries of like
+ * size partly cancel, and single precision has no room to ignore that. */
+HP_FUNCTION real hp_rounded_size(hp_survey survey) {
+    const real sum = survey.sum_above + survey.largest;
+    const real largest = hp_max_real(survey.largest_above, survey.largest);
+    return sizeof(real) == 8 ? sum : largest + (sum - largest) / 16;
+}
+
 /* The row of a column's pivot, HP_FREE_COLUMN or HP_COLUMN_NOT_FINITE. Probes may overflow. */
 HP_FUNCTION int hp_choose_pivot(const hp_echelon_leaf *leaf, HP_GLOBAL const element *column,
                                 hp_survey survey) {
@@ -84,10 +91,9 @@ HP_FUNCTION int hp_choose_pivot(const hp_echelon_leaf *leaf, HP_GLOBAL const ele
     real inherited = 0;
     for (int i = 0; i < HP_PROBES; i++)
         inherited += hp_size(column[(hp_long)leaf->rows + i]) / HP_PROBES;
-    const real noise = leaf->noise * (own + inherited), most = leaf->most_noise * own;
-    const real floor = hp_max_real(
-        leaf->floor, leaf->relative_floor * hp_max_real(survey.largest_above, survey.largest));
-    const real threshold = hp_max_real(floor, noise < most ? noise : most);
+    const real noise = leaf->noise * (hp_rounded_size(survey) + inherited),
+               most = leaf->most_noise * own;
+    const real threshold = hp_max_real(leaf->floor, noise < most ? noise : most);
     return hp_modulus(column[survey.row]) > threshold ? survey.row : HP_FREE_COLUMN;
 }
 
@@ -141,13 +147,13 @@ HP_FUNCTION void hp_reduce_leaf(const hp_echelon_leaf *leaf, int member,
         const hp_survey survey = hp_survey_column(column, top, leaf->rows, member, surveys);
         const int choice =
             top < leaf->rows ? hp_choose_pivot(leaf, column, survey) : HP_FREE_COLUMN;
-        const int pivots = leaf->may_pivot && choice >= 0;
+        const int pivots = choice >= 0;
         if (member == 0)
             choices[j] = choice;
         HP_TEAM_BARRIER();
         if (pivots) {
             hp_raise_row(leaf, top, choice, member);
-            hp_feed_probes(column + leaf->rows, top, survey.sum_above + survey.largest, member);
+            hp_feed_probes(column + leaf->rows, top, hp_rounded_size(survey), member);
         }
         HP_TEAM_BARRIER();
         if (pivots)

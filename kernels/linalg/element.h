@@ -168,6 +168,8 @@ HP_FUNCTION void hp_update(const hp_matrix *c, hp_long row, hp_long column, elem
 
 #if HP_IS_FLOAT
 #define HP_INFINITY hp_real_from_bytes(sizeof(real) == 8 ? 0x7ff0000000000000 : 0x7f800000)
+#define HP_REAL_TINY hp_real_from_bytes(sizeof(real) == 8 ? 0x10000000000000 : 0x800000)
+#define HP_REAL_EPSILON hp_real_from_bytes(sizeof(real) == 8 ? 0x3cb0000000000000 : 0x34000000)
 
 /* A size for which NaN counts as infinity, so that it wins comparisons. */
 HP_FUNCTION real hp_comparable(real size) {

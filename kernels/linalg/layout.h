@@ -71,6 +71,12 @@ typedef struct {
     hp_long takes_largest; /* else the sum */
 } hp_fold_arguments;
 
+/* `b` gets the marks in place of the right sides. */
+typedef struct {
+    hp_stack stack;
+    hp_layout a, x, b;
+} hp_misfit_arguments;
+
 /* Each sum is cut into `parts` of up to `terms` terms: stretches, or else interleaved. */
 typedef struct {
     hp_stack stack;
@@ -115,8 +121,8 @@ typedef struct {
 
 /* As hp_echelon_leaf, with the bytes of its reals. */
 typedef struct {
-    hp_long step, top, rows, columns, may_pivot;
-    hp_long floor, relative_floor, noise, most_noise;
+    hp_long step, top, rows, columns;
+    hp_long floor, noise, most_noise;
 } hp_echelon_arguments;
 
 #endif

@@ -3,6 +3,10 @@
 
 #include "kernels/linalg/element.h"
 
+#if HP_IS_FLOAT
+#include "kernels/linalg/misfit.h"
+#endif
+
 /* Copies a strip of a column. All of it is loaded before any is stored, so that the loads are in
  * flight together. */
 HP_FUNCTION void hp_copy_strip(const hp_matrix *from, const hp_matrix *to, hp_long row,
@@ -72,6 +76,24 @@ HP_KERNEL(hp_scramble, hp_scale_arguments) {
         const real uniform = (real)(hash ^ hash >> 16) / (real)0x80000000U - 1;
         *hp_at(&c, row, column) = hp_from_real(weight * uniform);
     }
+}
+
+/* A work item takes one equation. */
+HP_KERNEL(hp_find_misfits, hp_misfit_arguments) {
+    const hp_long side = hp_take(&item, arguments->b.columns);
+    const hp_long row = hp_take(&item, arguments->b.rows);
+    const hp_matrix a = hp_open(HP_BUFFER(char, 0), &arguments->a, &arguments->stack, item);
+    const hp_matrix x = hp_open(HP_BUFFER(char, 1), &arguments->x, &arguments->stack, item);
+    const hp_matrix b = hp_open(HP_BUFFER(char, 2), &arguments->b, &arguments->stack, item);
+    const element given = *hp_at(&b, row, side);
+    hp_equation sums = hp_equation_of(given);
+    real x_size = 0;
+    for (hp_long j = 0; j < a.columns; j++) {
+        const element unknown = *hp_at(&x, j, side);
+        sums = hp_add_term(sums, hp_load(&a, row, j), unknown);
+        x_size += hp_size(unknown);
+    }
+    *hp_at(&b, row, side) = hp_from_real(hp_misfit(sums, given, x_size, (int)a.columns));
 }
 
 /* A row of `to` is the sum, or the largest, of the weighted moduli in HP_FOLD_ROWS rows. */

@@ -16,6 +16,7 @@ from support.linalg import (
     product_ratio,
     random_array,
     residual_ratio,
+    with_flaw,
 )
 from support.optional import given, layouts, mutually_broadcastable_shapes, seeded, st
 
@@ -116,7 +117,7 @@ def test_factors_are_exchanged_with_scipy(device, dtype, trans, b_shape):
 
 @pytest.mark.parametrize("n", [5, 20, 60])
 def test_condition_number_is_lapacks(device, n):
-    a = random_array((n, n), np.complex128) * np.geomspace(1, 1e-20, n)
+    a = with_flaw(random_array((n, n), np.complex128) * np.geomspace(1e-20, 1, n))
     expected, _ = scipy.linalg.lapack.zgecon(scipy.linalg.lu_factor(a)[0], np.linalg.norm(a, 1))
     with pytest.warns(hpdev.IllConditionedWarning) as caught:
         hpdev.solve(a, np.zeros(n), device=device)

@@ -141,7 +141,7 @@ def test_clear_pivots_count_however_ill_conditioned_the_matrix(device):
 
 def test_tol_is_a_share_of_the_largest_entry(device):
     a = np.diag([100, 1, 1e-3, 1e-30])
-    ranks = [hpdev.eliminate(a, tol=tol, device=device).rank for tol in (0.1, 1e-3, None, 0)]
+    ranks = [hpdev.eliminate(a, tol=tol, device=device).rank for tol in (0.1, 1e-3, 1e-9, 0)]
     assert ranks == [1, 2, 3, 4]
     measured = low_rank(20, 10, 4) + 1e-8 * random_array((20, 10))
     b = measured[:, -1] + 1e-8 * random_array((20,))
@@ -189,7 +189,8 @@ def test_the_null_space_cannot_be_spoilt_before_it_is_made():
         ((FAMILY, [1, 3, 4]), ["x[1], x[3] are free", "x[0] = -2 - 2 x[1] - x[3]\n"]),
         (([[1, -1j]],), ["1 equation in", "of a @ x = 0: x[1] is free", "x[0] = 1j x[1]\n"]),
         ((np.eye(2), [1e20, 1]), ["x[0] = 1e+20\n", "x[1] = 1\n"]),
-        ((np.eye(2), [1, 1e-17]), ["x[1] = 0\n", "shown as 0"]),
+        ((np.eye(2), [1, 1e-17]), ["x[1] = 1e-17\n"]),
+        (([[0.3, 0.7], [0.9, 0.2]], [0.1, 0.3]), ["x[1] = 0\n", "shown as 0"]),
         ((np.ones((2, 50)), np.ones((2, 3))), ["for each right side", "37 more", ".nullspace @ t"]),
     ],
 )

@@ -8,7 +8,7 @@ import scipy.linalg
 from numpy.testing import assert_allclose, assert_array_equal
 
 import hpdev
-from support.linalg import COMPLEX, FLOATS, laid_out, random_array, residual_ratio
+from support.linalg import COMPLEX, FLOATS, laid_out, random_array, residual_ratio, with_flaw
 from support.optional import given, layouts, seeded, st
 
 pytestmark = pytest.mark.once_per_backend
@@ -51,7 +51,7 @@ def test_inv_checks_as_solve_does(device, n):
         hpdev.inv(a, device=device)
     assert (caught.value.index, caught.value.column) == (1, 2)
     assert np.isnan(hpdev.inv(a, check=False, device=device)).all(axis=(1, 2)).tolist() == [0, 1, 0]
-    a[1, 2, 2] = 1e-20
+    a[1] = with_flaw(a[1])
     with pytest.warns(hpdev.IllConditionedWarning, match="matrix 1 .* the inverse") as warned:
         hpdev.inv(a, device=device)
     assert warned[0].filename == __file__

@@ -6,7 +6,7 @@ import scipy.linalg
 from numpy.testing import assert_allclose, assert_array_equal
 
 import hpdev
-from support.linalg import laid_out, random_array, residual_ratio, with_condition
+from support.linalg import laid_out, random_array, residual_ratio, with_condition, with_flaw
 
 pytestmark = pytest.mark.once_per_backend
 
@@ -64,8 +64,9 @@ def test_a_singular_matrix_is_not_hidden_by_a_right_side_that_suits_it(device, s
 
 def test_errors_and_warnings_are_those_of_double_precision(device):
     a, b = np.stack([np.eye(30)] * 2), np.ones(30)
+    a[1] = with_flaw(a[1])
     a[1, 7, 7] = 1e-20
-    with pytest.warns(hpdev.IllConditionedWarning, match="matrix 1 .*1.0e-20"):
+    with pytest.warns(hpdev.IllConditionedWarning, match="matrix 1 .*5.0e-21"):
         hpdev.solve(a, b, mixed=True, device=device)
     a[1, 7, 7] = 0
     with pytest.raises(hpdev.SingularMatrixError, match=r"matrix 1 .*column 7"):

@@ -15,6 +15,7 @@ from support.linalg import (
     product_ratio,
     random_array,
     residual_ratio,
+    with_flaw,
 )
 from support.optional import given, layouts, seeded, st
 
@@ -141,17 +142,18 @@ def test_a_bad_matrix_spoils_no_neighbour(device, length):
     with pytest.raises(hpdev.SingularMatrixError) as caught:
         hpdev.solve(a, b, device=device)
     assert (caught.value.index, caught.value.column) == (4, 2)
-    a[4, :2] = np.array([[1, 1, 0, 0], [-1, 1, 0, 0]]) * 1e308
-    with pytest.raises(ValueError, match="factorisation overflowed"):
-        hpdev.solve(a, b, device=device)
+    a[4] = np.kron(np.eye(2), [[1, 1], [-1, 1]]) * 1e308  # whose factors overflow unless scaled
+    b[4] = 1e308
+    assert hpdev.solve(a, b, device=device)[4, :, 0].tolist() == [0, 1, 0, 1]
 
 
 def test_the_warning_has_the_worst_matrixs_own_condition(device, length):
     a = random_array((length, 6, 6))
+    a[[9, -2]] = with_flaw(a[[9, -2]])
     inverse = np.linalg.inv(a[-2])
     a[9, :, 0] *= 1e-17
-    a[-2, :, 4] *= 1e-25
-    inverse[4] /= 1e-25
+    a[-2, :, 3] *= 1e-25
+    inverse[3] /= 1e-25
     rcond = 1 / (np.linalg.norm(a[-2], 1) * np.linalg.norm(inverse, 1))
     with pytest.warns(hpdev.IllConditionedWarning, match=f"matrix {length - 2} .*{rcond:.1e}"):
         hpdev.solve(a, np.ones(6), device=device)

@@ -9,7 +9,7 @@ import scipy.linalg
 from numpy.testing import assert_allclose, assert_array_equal
 
 import hpdev
-from support.linalg import FLOATS, laid_out, random_array, residual_ratio, with_condition
+from support.linalg import FLOATS, laid_out, random_array, residual_ratio, with_condition, with_flaw
 from support.optional import given, layouts, mutually_broadcastable_shapes, seeded, st
 
 pytestmark = pytest.mark.without_lanes
@@ -80,7 +80,9 @@ def test_scale_changes_neither_solution_nor_verdict(device, n, dtype, scale):
     expected = np.linalg.solve(a, b)
     tolerance = 100 * n * np.finfo(dtype).eps * abs(expected).max()
     assert_allclose(hpdev.solve(a * scale, b * scale, device=device), expected, 0, tolerance)
-    a[:, 0] *= np.finfo(dtype).eps / 100
+    a = with_flaw(a)
+    a[:, 0] *= np.finfo(dtype).eps / 1e4
+    scale = 2.0 ** round(np.log2(scale))  # another factor would round the flaw
     assert reported_rcond(a * scale, device) / reported_rcond(a, device) == pytest.approx(
         1, rel=0.1
     )
@@ -91,17 +93,19 @@ def test_entries_whose_norm_overflows_are_still_finite(device):
     assert hpdev.solve(a, [1e308, 1e308], device=device).tolist() == [1, 0]
 
 
-def test_overflow_in_elimination_is_never_a_finite_answer(device):
+def test_overflow_in_elimination_is_never_a_wrong_answer(device):
     a = np.array([[1, 1], [-1, 1]]) * 1e308
-    with pytest.raises(ValueError, match="overflowed"):
-        hpdev.solve(a, [1, 1], device=device)
+    assert hpdev.solve(a, [1e308, 1e308], device=device).tolist() == [0, 1]
+    with pytest.raises(ValueError, match="factorisation overflowed"):
+        hpdev.lu_factor(a, device=device)
     assert np.isnan(hpdev.solve(a, [1, 1], check=False, device=device)).all()
 
 
 def test_a_solution_that_overflows_is_an_error(device):
     a, b = [[1.0, 1], [-1, 1]], [1e308, 1e308]
+    assert hpdev.solve(a, b, device=device).tolist() == [0, 1e308]
     with pytest.raises(ValueError, match="solution overflowed"):
-        hpdev.solve(a, b, device=device)
+        hpdev.solve(np.divide(a, 4), b, device=device)
     with pytest.raises(ValueError, match="solution is not finite"):
         hpdev.lu_solve(hpdev.lu_factor(a, device=device), b, device=device)
     assert not np.isfinite(hpdev.solve(a, b, check=False, device=device)).any()
@@ -155,9 +159,10 @@ def test_input_that_is_not_finite(device, bad, n, place):
 @pytest.mark.parametrize("n", [2, 20, 25, 200])
 def test_warning_starts_at_epsilon(device, dtype, n):
     a, b = np.eye(n, dtype=dtype), np.ones(n, dtype)
-    a[n // 2, n // 2] = 1.1 * np.finfo(dtype).eps
+    a[-2:, -2:] = 1  # with d added to the last entry, the reciprocal condition number is d / 4
+    a[-1, -1] = 1 + 5 * np.finfo(dtype).eps
     assert residual_ratio(a, hpdev.solve(a, b, device=device), b) < 16
-    a[n // 2, n // 2] = 0.9 * np.finfo(dtype).eps
+    a[-1, -1] = 1 + 3 * np.finfo(dtype).eps
     with pytest.warns(hpdev.IllConditionedWarning, match="the matrix") as caught:
         x = hpdev.solve(a, b, device=device)
     assert caught[0].filename == __file__
@@ -166,12 +171,12 @@ def test_warning_starts_at_epsilon(device, dtype, n):
 
 def with_graded_columns(n, seed):
     """An ill-conditioned matrix whose inverse is still known accurately, and that inverse."""
-    base = random_array((n, n), seed=seed)
-    scales = np.random.default_rng(seed).permutation(np.geomspace(1, 1e-20, n))
+    base = with_flaw(random_array((n, n), seed=seed))
+    scales = np.r_[np.random.default_rng(seed).permutation(np.geomspace(1e-20, 1, n - 2)), 1, 1]
     return base * scales, np.linalg.inv(base) / scales[:, None]
 
 
-@pytest.mark.parametrize("n", [2, 7, 24])
+@pytest.mark.parametrize("n", [3, 7, 24])
 def test_condition_number_of_a_small_matrix_is_exact(device, n):
     a, inverse = with_graded_columns(n, 0)
     expected = 1 / (np.linalg.norm(a, 1) * np.linalg.norm(inverse, 1))
@@ -196,6 +201,7 @@ def test_ill_conditioning_that_no_pivot_shows(device):
 @pytest.mark.once_per_backend
 def test_warning_names_the_worst_matrix_of_a_stack(device):
     a = random_array((2, 300, 30, 30))
+    a[:, [7, 250]] = with_flaw(a[:, [7, 250]])
     a[0, 7, :, 3] *= 1e-18
     a[1, 250, :, 9] *= 1e-25
     with pytest.warns(hpdev.IllConditionedWarning, match=r"matrix \(1, 250\)"):

@@ -26,6 +26,14 @@ def with_condition(n, condition, dtype=np.float64):
     return (u * np.geomspace(1, 1 / condition, n) @ v).astype(dtype)
 
 
+def with_flaw(a):
+    """A copy whose last two equations are nearly the same, which no scaling can cure."""
+    flawed = a.copy()
+    flawed[..., -2:, :] = flawed[..., :, -2:] = 0
+    flawed[..., -2:, -2:] = [[1, 1], [1, 1 + np.finfo(a.dtype).eps]]
+    return flawed
+
+
 def widened(array, real=np.float64):
     array = np.asarray(array)
     return array.astype(np.promote_types(real, array.dtype))

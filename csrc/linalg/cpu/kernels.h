@@ -98,6 +98,9 @@ typedef struct {
     /* The 1-norm of weight * a; infinity if an element is not finite. */
     double (*norm)(const hp_matrix *a, double weight);
 
+    /* Does the work of that primitive for some rows of a and b. Each solution is a row. */
+    void (*find_misfits)(const hp_matrix *a, const hp_matrix *solutions, const hp_matrix *b);
+
     /* Does the work of the primitive `reduce` (primitives.h). */
     void (*reduce)(const hp_matrix *leaf, int64_t top, const hp_pivot_rule *rule, int32_t *choices);
 } hp_elimination_kernels;

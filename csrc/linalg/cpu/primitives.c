@@ -7,6 +7,7 @@
 #include "device/journal.h"
 #include "linalg/cpu/gemm.h"
 #include "linalg/cpu/lu.h"
+#include "linalg/cpu/misfits.h"
 #include "linalg/cpu/passes.h"
 #include "linalg/cpu/small.h"
 #include "linalg/cpu/triangular.h"
@@ -83,6 +84,13 @@ static hp_status norm(const hp_device *device, const hp_view *a, double weight, 
     self.norms = norms;
     const hp_batch batch = batch_of(&self, hp_cpu_norm_item);
     return run(device, "norm", &batch, error);
+}
+
+static hp_status find_misfits(const hp_device *device, const hp_view *a, const hp_view *x,
+                              const hp_view *b, hp_error *error) {
+    const call self = call_on(device, b, a, x);
+    const hp_batch batch = hp_cpu_misfits(&self);
+    return run(device, "find_misfits", &batch, error);
 }
 
 static hp_status swap_rows(const hp_device *device, const hp_view *pivots, bool undo,
@@ -246,6 +254,7 @@ const hp_primitives hp_cpu_primitives = {
     .copy = copy,
     .scale = scale,
     .norm = norm,
+    .find_misfits = find_misfits,
     .swap_rows = swap_rows,
     .gemm = gemm,
     .substitute = substitute,

@@ -89,6 +89,24 @@ static hp_status queue_norm(const hp_device *device, const hp_view *a, double we
     return take_norms(device, a, norms, (norm_request){weight, NULL}, error);
 }
 
+static hp_status misfit_piece(hp_gpu_job *job, const hp_gpu_matrix *operands, const void *context) {
+    (void)context;
+    const hp_gpu_matrix a = operands[0], x = operands[1], b = operands[2];
+    const hp_misfit_arguments arguments = {job->stack, a.layout, x.layout, b.layout};
+    hp_gpu_program program;
+    HP_TRY(hp_gpu_program_flat(job, HP_PROGRAM_PASSES, &program));
+    return hp_gpu_launch(
+        job, &program,
+        (hp_launch){"hp_find_misfits", job->items * b.layout.rows * b.layout.columns,
+                    .buffers = {a.buffer, x.buffer, b.buffer}, &arguments, sizeof arguments});
+}
+
+static hp_status find_misfits(const hp_device *device, const hp_view *a, const hp_view *x,
+                              const hp_view *b, hp_error *error) {
+    hp_gpu_job job = hp_gpu_job_of(device, b->dtype, error);
+    return hp_gpu_job_run(&job, VIEWS(a, x, b), INT64_MAX, misfit_piece, NULL);
+}
+
 static hp_status scramble_piece(hp_gpu_job *job, const hp_gpu_matrix *operands,
                                 const void *weight) {
     return hp_gpu_scramble(job, *(const double *)weight, operands[0]);
@@ -171,9 +189,7 @@ static hp_status reduce(const hp_device *device, const hp_view *leaf, int64_t to
                                             top,
                                             rows_of(leaf) - HP_PROBES,
                                             columns_of(leaf),
-                                            rule->may_pivot,
                                             hp_gpu_number(&job, rule->floor).re,
-                                            hp_gpu_number(&job, rule->relative_floor).re,
                                             hp_gpu_number(&job, rule->noise).re,
                                             hp_gpu_number(&job, rule->most_noise).re};
     hp_gpu_program program;
@@ -199,6 +215,7 @@ const hp_primitives hp_gpu_primitives = {
     .copy = copy,
     .scale = scale,
     .norm = norm,
+    .find_misfits = find_misfits,
     .queue_norm = queue_norm,
     .scramble = scramble,
     .swap_rows = swap_rows,

@@ -1,14 +1,19 @@
 /* The kernels of Gaussian elimination, for one element type and SIMD level. kernels.h has their
  * contract. */
+#include <float.h>
+
 #include "linalg/cpu/typed/lanes.h"
 
 typedef int64_t hp_long;
 #define HP_GLOBAL
 #define HP_MEMBERS 1
 #define HP_INFINITY ((real)INFINITY)
+#define HP_REAL_EPSILON ((real)(sizeof(real) == 4 ? FLT_EPSILON : DBL_EPSILON))
+#define HP_REAL_TINY ((real)(sizeof(real) == 4 ? FLT_MIN : DBL_MIN))
 #include "kernels/linalg/team.h"
 
 #include "kernels/linalg/echelon.h"
+#include "kernels/linalg/misfit.h"
 
 #define LEAF_COLUMNS (2 * LANES > 16 ? 2 * LANES : 16)
 
@@ -186,6 +191,41 @@ static double norm(const hp_matrix *a, double weight) {
     return largest;
 }
 
+/* The sums are taken in several strands, which the compiler puts into the lanes of vectors. */
+static hp_equation sum_equation(const element *a, const element *x, int64_t n, element b) {
+    enum { STRANDS = 2 * LANES };
+    element residuals[STRANDS] = {0};
+    real terms[STRANDS] = {0}, coefficients[STRANDS] = {0};
+    int64_t j = 0;
+    for (; j + STRANDS <= n; j += STRANDS)
+#pragma omp simd
+        for (int64_t s = 0; s < STRANDS; s++) {
+            const hp_equation more = hp_add_term(
+                (hp_equation){residuals[s], terms[s], coefficients[s]}, a[j + s], x[j + s]);
+            residuals[s] = more.residual, terms[s] = more.terms,
+            coefficients[s] = more.coefficients;
+        }
+    hp_equation sums = hp_equation_of(b);
+    for (; j < n; j++)
+        sums = hp_add_term(sums, a[j], x[j]);
+    for (int64_t s = 0; s < STRANDS; s++)
+        sums = (hp_equation){hp_plus(sums.residual, residuals[s]), sums.terms + terms[s],
+                             sums.coefficients + coefficients[s]};
+    return sums;
+}
+
+static void find_misfits(const hp_matrix *a, const hp_matrix *solutions, const hp_matrix *b) {
+    for (int64_t side = 0; side < b->columns; side++) {
+        const element *x = element_at(solutions, side, 0);
+        const real x_size = sum_equation(x, x, a->columns, hp_zero()).coefficients;
+        for (int64_t i = 0; i < a->rows; i++) {
+            element *mark = element_at(b, i, side);
+            const hp_equation sums = sum_equation(element_at(a, i, 0), x, a->columns, *mark);
+            *mark = hp_from_real(hp_misfit(sums, *mark, x_size, (int)a->columns));
+        }
+    }
+}
+
 static void reduce(const hp_matrix *columns, int64_t top, const hp_pivot_rule *rule,
                    int32_t *choices) {
     const hp_echelon_leaf whole = {element_at(columns, 0, 0),
@@ -193,9 +233,7 @@ static void reduce(const hp_matrix *columns, int64_t top, const hp_pivot_rule *r
                                    (int)top,
                                    (int)columns->rows - HP_PROBES,
                                    (int)columns->columns,
-                                   rule->may_pivot,
                                    (real)rule->floor,
-                                   (real)rule->relative_floor,
                                    (real)rule->noise,
                                    (real)rule->most_noise};
     hp_surveys surveys;
@@ -209,5 +247,6 @@ const hp_elimination_kernels HP_TABLE = {
     .substitute_tile = substitute_tile,
     .substitute_column = substitute_column,
     .norm = norm,
+    .find_misfits = find_misfits,
     .reduce = reduce,
 };

@@ -1,6 +1,6 @@
 /* Small matrices, one in each SIMD lane, for one element type and SIMD level. kernels.h has the
  * contract. */
-#include <float.h>
+#include <string.h>
 
 #include "linalg/cpu/typed/small_lanes.h"
 #include "linalg/cpu/typed/small_steps.h"
@@ -64,41 +64,52 @@ static void factor(const hp_bundle *a, int32_t *const *pivots) {
             pivots[lane][j] = (int32_t)rows[j][lane];
 }
 
-typedef struct {
-    element row[HP_FINDINGS];
-    real nothing; /* zero if the solutions are finite */
-} lane_findings;
-
-static real zero_if_finite(const element *values, int count) {
-    real sum = HP_REAL(0);
-    for (int i = 0; i < count; i++)
-        sum += hp_size(hp_weighted(values[i], HP_REAL(0)));
-    return sum;
+/* Checks and refines the solutions, and writes the findings. */
+__attribute__((noinline)) static void examine(const lane_system *given, const lane_system *solved,
+                                              const real *pivots, element *findings) {
+    const int n = given->order, sides = given->sides;
+    element b[HP_SMALL], x[HP_SMALL], room[HP_SMALL];
+    real sizes[2 * HP_SMALL], misfits = HP_REAL(0), unsure = HP_REAL(0);
+    const real norm = hp_small_norm(given->a, n), rcond = hp_small_rcond(solved->a, n, norm, room);
+    for (int c = 0; c < sides; c++) {
+        for (int i = 0; i < n; i++)
+            b[i] = given->x[i * sides + c], x[i] = solved->x[i * sides + c];
+        misfits += hp_small_refine(given->a, solved->a, n, pivots, b, x, room);
+        if (HP_ANY(rcond < HP_REAL_EPSILON))
+            unsure += hp_small_unsure(solved->a, n, x, room, sizes);
+        for (int i = 0; i < n; i++)
+            solved->x[i * sides + c] = x[i];
+    }
+    findings[HP_FOUND_NORM] = hp_from_real(norm);
+    findings[HP_FOUND_RCOND] = hp_from_real(hp_small_cured(rcond, unsure));
+    findings[HP_FOUND_MISFITS] = hp_from_real(misfits);
 }
 
-/* Solves a bundle of any order, and writes its findings unless `found` is NULL. */
+/* Solves a bundle of any order, and writes its findings unless they are NULL. */
 __attribute__((noinline)) static void solve_in_steps(const hp_bundle *a, const hp_bundle *b,
-                                                     const hp_bundle *x, lane_findings *found) {
-    element lu[ROOM], columns[ROOM];
+                                                     const hp_bundle *x, element *findings) {
+    element lu[ROOM], columns[ROOM], matrix[ROOM], sides[ROOM];
     real pivots[HP_SMALL];
     const int n = a->rows;
+    const lane_system system = {lu, columns, n, x->columns};
     gather(a, lu);
     gather(b, columns);
-    const real norm = found ? hp_small_norm(lu, n) : HP_REAL(0);
-    eliminate(&(lane_system){lu, columns, n, x->columns}, pivots, end_of(a));
+    if (findings) {
+        memcpy(matrix, lu, sizeof *lu * n * n);
+        memcpy(sides, columns, sizeof *columns * n * x->columns);
+    }
+    eliminate(&system, pivots, end_of(a));
     const real verdict = hp_small_verdict(lu, n);
     for (int c = 0; c < x->columns; c++) {
         hp_small_substitute_back(lu, n, columns + c, x->columns);
         hp_small_spoil(verdict, n, columns + c, x->columns);
     }
+    if (findings) {
+        sort_multipliers(lu, n, pivots);
+        findings[HP_FOUND_VERDICT] = hp_from_real(verdict);
+        examine(&(lane_system){matrix, sides, n, x->columns}, &system, pivots, findings);
+    }
     scatter(columns, x);
-    if (!found)
-        return;
-    sort_multipliers(lu, n, pivots);
-    found->nothing = zero_if_finite(columns, n * x->columns);
-    found->row[HP_FOUND_NORM] = hp_from_real(norm);
-    found->row[HP_FOUND_VERDICT] = hp_from_real(verdict);
-    found->row[HP_FOUND_RCOND] = hp_from_real(hp_small_rcond(lu, n, norm, columns));
 }
 
 enum { TINY = 4 };
@@ -132,19 +143,15 @@ static void solve(const hp_bundle *a, const hp_bundle *b, const hp_bundle *x) {
 }
 
 /* Solves a bundle, and returns whether all its systems are sound. A bad pivot, or input that is not
- * finite, shows in the solutions. */
+ * finite, shows as a misfit. */
 static bool solve_and_examine(const hp_bundle *a, const hp_bundle *b, const hp_bundle *x,
                               const hp_bundle *findings) {
-    const part epsilon = _Generic((part)0, float : FLT_EPSILON, default : DBL_EPSILON);
-    lane_findings found;
-    solve_in_steps(a, b, x, &found);
+    element found[HP_FINDINGS];
+    solve_in_steps(a, b, x, found);
     if (findings)
-        scatter(found.row, findings);
-    const real rcond = hp_re(found.row[HP_FOUND_RCOND]) + found.nothing;
-    bool is_sound = true;
-    for (int lane = 0; lane < LANES; lane++)
-        is_sound &= rcond[lane] >= epsilon;
-    return is_sound;
+        scatter(found, findings);
+    return !HP_ANY(~(hp_re(found[HP_FOUND_RCOND]) >= HP_REAL_EPSILON) |
+                   (hp_re(found[HP_FOUND_MISFITS]) > 0));
 }
 
 const hp_small_kernels HP_TABLE = {

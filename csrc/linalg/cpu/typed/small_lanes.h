@@ -3,6 +3,7 @@
 #ifndef HP_LINALG_CPU_TYPED_SMALL_LANES_H
 #define HP_LINALG_CPU_TYPED_SMALL_LANES_H
 
+#include <float.h>
 #include <math.h>
 
 #include "linalg/cpu/typed/shuffles.h"
@@ -27,11 +28,21 @@ SPECIALISED real choose(hp_mask mask, real a, real b) {
     return (real)((~mask | (hp_mask)a) & (mask | (hp_mask)b));
 }
 
+SPECIALISED bool is_any_set(hp_mask mask) {
+    part_bits any = 0;
+    for (int lane = 0; lane < LANES; lane++)
+        any |= mask[lane];
+    return any != 0;
+}
+
 #define HP_REAL(value) ((part)(value) - (real){0})
 #define HP_CHOOSE(mask, a, b) choose((hp_mask)(mask), a, b)
 #define HP_ABS(x) ((real)((hp_mask)(x) & ~(hp_mask)HP_REAL(-0.0)))
 #define HP_SQRT square_roots
 #define HP_INFINITY HP_REAL(INFINITY)
+#define HP_REAL_EPSILON HP_REAL(sizeof(part) == 4 ? FLT_EPSILON : DBL_EPSILON)
+#define HP_REAL_TINY HP_REAL(sizeof(part) == 4 ? FLT_MIN : DBL_MIN)
+#define HP_ANY(mask) is_any_set((hp_mask)(mask))
 #define HP_SMALL_UNROLL
 #include "kernels/linalg/arithmetic.h"
 
@@ -62,7 +73,7 @@ SPECIALISED bool swap_by_lane(element *column, int64_t step, int n, int j, real 
 }
 
 #define HP_SMALL_SWAP_BY_LANE swap_by_lane
-#include "kernels/linalg/small.h"
+#include "kernels/linalg/small_checks.h"
 
 static int64_t count_parts(const hp_bundle *bundle) {
     return (int64_t)bundle->rows * bundle->columns * HP_PARTS;

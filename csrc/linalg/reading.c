@@ -1,0 +1,179 @@
+#include "linalg/reading.h"
+
+#include <stdlib.h>
+
+#include "base/integer.h"
+#include "linalg/entries.h"
+#include "linalg/scratch.h"
+
+/* All are multiples of the type's epsilon. */
+typedef struct {
+    /* A pivot must be this many times its estimated rounding error, and for a wary reading many
+     * times more. In rounded products of positive factors, whose errors do not cancel, the error
+     * reaches about 20 times the estimate. Only double precision can afford a wide margin. */
+    double pivot, wary_pivot;
+    /* The same for what is left of a right side, if that is to contradict the rest. With free
+     * unknowns, b may have been summed from a far larger solution than the one that is found, so
+     * there the limit is higher, and verdicts within a factor of it are borderline. */
+    double remainder, free_remainder, borderline;
+} margins;
+
+static const margins MARGINS[] = {{32, 0x1p9, 0x1p5, 0x1p8, 0x1p2},
+                                  {128, 0x1p20, 0x1p10, 0x1p21, 0x1p4}};
+/* An entry under this share of the largest may be a rounding error of numbers like that one. */
+static const double NOISE_EPSILONS = 64;
+
+static margins margins_of(const hp_reading *self) {
+    return MARGINS[self->system.terms.dtype == HP_FLOAT64];
+}
+
+static double epsilon_of(const hp_reading *self) {
+    return hp_real_epsilon(self->system.terms.dtype);
+}
+
+/* A number that stands out in its own column counts, however ill-conditioned the pivots are. */
+static double most_noise_of(const hp_reading *self) {
+    return 16 * sqrt(epsilon_of(self));
+}
+
+/* The least size other than 0 and the largest, among the parts of a matrix in C order. */
+typedef struct {
+    double least, most;
+} extremes;
+
+static extremes extremes_of(const hp_view *m) {
+    const hp_dtype real = hp_part_of(m);
+    const void *parts = hp_host_address(m->buffer);
+    double least = INFINITY, most = 0;
+    for (int64_t i = 0, count = hp_view_count(m, 2) * hp_dtype_parts(m->dtype); i < count; i++) {
+        const double size = fabs(hp_real_get(parts, real, i));
+        least = size < least && size > 0 ? size : least;
+        most = size > most ? size : most;
+    }
+    return (extremes){least, most};
+}
+
+static bool drop_under(const hp_view *m, double limit, bool drops) {
+    bool has_any = false;
+    for (int64_t i = 0; i < m->shape[0]; i++)
+        for (int64_t j = 0; j < m->shape[1]; j++) {
+            const double size = hp_entry_size(m, i, j);
+            has_any |= size > 0 && size <= limit;
+            if (drops && size <= limit)
+                hp_set_entry(m, i, j, 0);
+        }
+    return has_any;
+}
+
+/* Looks for possible noise in the given units. Each right side has its own largest entry. */
+static void find_noise(hp_reading *self, extremes of_a, bool drops) {
+    const hp_scaled_system *system = &self->system;
+    const double share = NOISE_EPSILONS * epsilon_of(self);
+    self->has_noise = of_a.least <= share * of_a.most;
+    if (drops)
+        drop_under(&system->a, share * of_a.most, true);
+    for (int64_t k = 0; k < system->b.shape[1]; k++) {
+        const hp_view side = hp_block(&system->b, 0, INT64_MAX, k, 1);
+        self->has_noise |= drop_under(&side, share * hp_largest_in_column(&side, 0), drops);
+    }
+}
+
+static hp_pivot_rule rule_for(const hp_reading *self, hp_reading_rules rules) {
+    const hp_view *a = &self->system.a;
+    if (rules.tol >= 0) {
+        double largest = 0;
+        for (int64_t i = 0; i < a->shape[0]; i++)
+            for (int64_t j = 0; j < a->shape[1]; j++)
+                largest = fmax(largest, hp_scalar_modulus(hp_entry(a, i, j)));
+        return (hp_pivot_rule){.floor = rules.tol * largest};
+    }
+    const double epsilon = epsilon_of(self), size = (double)hp_max(a->shape[0], a->shape[1]);
+    const double floor = fmin(size * epsilon, sqrt(epsilon));
+    return rules.is_wary
+               ? (hp_pivot_rule){floor, margins_of(self).wary_pivot * epsilon, 1}
+               : (hp_pivot_rule){floor, margins_of(self).pivot * epsilon, most_noise_of(self)};
+}
+
+static hp_status eliminate(const hp_device *device, hp_reading *self, hp_pivot_rule rule,
+                           hp_error *error) {
+    const hp_primitives *primitives = hp_primitives_of(device);
+    HP_TRY(hp_echelon_allocate(device, &self->system.a, &self->work, &self->free_columns, error));
+    const hp_view matrix = hp_block(&self->work, 0, self->system.a.shape[0], 0, INT64_MAX);
+    HP_TRY(hp_scratch_put(device, &self->system.a, &matrix, error));
+    self->basis = (hp_basis){.device = device, .primitives = primitives};
+    return hp_echelon_forward(&self->work, &self->free_columns, rule, &self->form, &self->basis,
+                              error);
+}
+
+/* With a tolerance, what is left of a side must be under that share of the eliminated side. */
+static hp_status judge_by_tolerance(hp_reading *self, double tol, hp_error *error) {
+    const hp_scaled_system *system = &self->system;
+    const hp_view *sides = &system->residuals;
+    HP_TRY(hp_cpu_primitives.copy(&system->host, &system->b, sides, error));
+    HP_TRY(hp_basis_eliminate(&self->basis, sides, false, error));
+    const hp_view rest = hp_block(sides, self->form.rank, INT64_MAX, 0, INT64_MAX);
+    for (int64_t k = 0; k < sides->shape[1]; k++)
+        self->form.consistent &=
+            hp_largest_in_column(&rest, k) <= tol * hp_largest_in_column(sides, k);
+    return HP_OK;
+}
+
+/* The largest remainder of any equation, in the rounding errors that can reach that equation. */
+static double largest_remainder(const hp_reading *self) {
+    const hp_scaled_system *system = &self->system;
+    double largest = 0;
+    for (int64_t k = 0; k < system->b.shape[1]; k++) {
+        const double most = most_noise_of(self) * hp_largest_in_column(&system->b, k);
+        for (int64_t i = self->form.rank; i < system->b.shape[0]; i++) {
+            const double size = hp_entry_size(&system->residuals, i, k);
+            if (!(size <= most))
+                return INFINITY;
+            largest = fmax(largest, size / hp_entry_size(&system->terms, i, k));
+        }
+    }
+    return largest / epsilon_of(self);
+}
+
+static hp_status judge_by_rounding(hp_reading *self, hp_error *error) {
+    const margins limits = margins_of(self);
+    const bool has_free = self->form.rank < self->system.a.shape[1];
+    HP_TRY(hp_basis_eliminate(&self->basis, &self->system.residuals, false, error));
+    HP_TRY(hp_system_spread_rounding(&self->system, &self->basis, error));
+    const double ratio =
+        largest_remainder(self) / (has_free ? limits.free_remainder : limits.remainder);
+    self->form.consistent = ratio <= 1;
+    self->is_borderline = has_free && ratio * limits.borderline > 1 && ratio < limits.borderline;
+    return HP_OK;
+}
+
+hp_status hp_read_system(const hp_device *device, const hp_system_views *system,
+                         hp_reading_rules rules, hp_reading *reading, hp_error *error) {
+    const int64_t rows = system->a.shape[0];
+    *reading = (hp_reading){
+        .form = {.pivots = malloc((hp_min(rows, system->a.shape[1]) + 1) * sizeof(int64_t)),
+                 .consistent = true}};
+    HP_TRY(hp_system_fetch(device, &system->a, &system->b, system->rref.dtype, &reading->system,
+                           error));
+    if (!reading->form.pivots)
+        return hp_fail_memory(error, "the pivots");
+    find_noise(reading, extremes_of(&reading->system.a), rules.drops_noise);
+    HP_TRY(hp_system_scale(&reading->system, rules.scaling, error));
+    HP_TRY(eliminate(device, reading, rule_for(reading, rules), error));
+    if (extremes_of(&reading->system.b).most == 0) {
+        reading->system.fits = true;
+        return hp_cpu_primitives.scale(&reading->system.host, 0, &reading->system.x, error);
+    }
+    HP_TRY(hp_system_solve(&reading->system, &reading->basis, error));
+    if (reading->form.rank == rows)
+        return HP_OK;
+    return rules.tol >= 0 ? judge_by_tolerance(reading, rules.tol, error)
+                          : judge_by_rounding(reading, error);
+}
+
+void hp_reading_free(const hp_device *device, hp_reading *reading) {
+    hp_scaled_system_free(&reading->system);
+    hp_device_release(device, reading->work.buffer);
+    hp_device_release(device, reading->free_columns.buffer);
+    hp_device_release(device, reading->basis.swaps.buffer);
+    free(reading->form.pivots);
+}
