@@ -41,6 +41,7 @@ bench: .venv/extra-bench
 	$(BIN)/python benchmarks/solves.py
 	$(BIN)/python benchmarks/overhead.py
 	$(BIN)/python benchmarks/scaling.py
+	$(BIN)/python benchmarks/busy.py
 	$(BIN)/python benchmarks/elimination.py
 	$(BIN)/python benchmarks/charts.py
 	$(BIN)/python benchmarks/precision.py

@@ -153,12 +153,26 @@ def time_eliminate(n: int, rank: int, rounds: int) -> Row:
     return row(f"eliminate, rank {rank}", n, "check=False", race(contenders, rounds), 1 / 4)
 
 
+def time_exact(n: int, rank: int, rounds: int) -> Row:
+    random = np.random.default_rng(0)
+    floats = random.integers(-9, 10, (n, rank)).astype(float) @ random.integers(-9, 10, (rank, n))
+    integers = floats.astype(int)
+    np.testing.assert_equal(hpdev.eliminate(integers).rank, rank)
+    contenders = {
+        "hpdev": lambda: hpdev.eliminate(integers),
+        "as floats": lambda: hpdev.eliminate(floats),
+    }
+    return row(
+        f"eliminate, integers of rank {rank}", n, "as floats", race(contenders, rounds), None
+    )
+
+
 def time_options(rounds: int) -> Iterator[Row]:
-    """Each beside hpdev's own solve in float64."""
+    """Each beside hpdev's own work in float64."""
     for check in (False, True):
         yield time_option(4000, {"mixed": True, "check": check}, {"check": check}, 1.4, rounds)
-    yield time_option(2000, {"check": True}, {"check": False}, 1 / 1.15, rounds)
     yield time_eliminate(4000, 3000, rounds)
+    yield time_exact(2000, 1500, rounds)
 
 
 def main() -> None:

@@ -24,9 +24,9 @@ CASES = [
     ("hpdev.solve(a, v, check=False)", "np.linalg.solve(a, v)", 1),
     ("hpdev.solve(a, b)", "np.linalg.solve(a, b)", 1),
     ("hpdev.solve(a, b, check=False)", "np.linalg.solve(a, b)", 1),
-    ("hpdev.matmul(a, single)", "np.matmul(a, single)", None),
+    ("hpdev.matmul(a, single)", "np.matmul(a, single)", 1),
     ("hpdev.inv(a)", "np.linalg.inv(a)", None),
-    ("hpdev.det(a)", "np.linalg.det(a)", None),
+    ("hpdev.det(a)", "np.linalg.det(a)", 1),
 ]
 
 

@@ -22,10 +22,10 @@ SIZES = [100, 127, 200, 333, 500, 1000, 1501, 2000, 3001, 4000]
 SQUARES = [(np.float64, "a b"), (np.float64, "a.T b"), (np.float64, "a b.T")]
 SQUARES += [(np.float32, "a b"), (np.float32, "a.T b.T")]
 SQUARES += [(np.complex128, "a b"), (np.complex64, "a b"), (np.complex128, "a.T b.T")]
-SQUARE_TARGET, PEAK_TARGET, SHAPE_TARGET, INTEGER_TARGET = 0.97, 0.9, 0.9, 10
+SQUARE_TARGET, PEAK_TARGET, SHAPE_TARGET, INTEGER_TARGET = 1.0, 0.9, 0.9, 10
 PEAK_FROM = 2000
 # A complex product has four times the work of a real one, and is at its full rate well before this.
-LARGEST_COMPLEX = 2000
+LARGEST_COMPLEX = 4000
 SHAPES = {
     "tall": [(100_000, 16, 16), (20_000, 100, 100), (4000, 4000, 8), (100_000, 3, 3)],
     "flat": [(16, 16, 100_000), (100, 100, 20_000), (8, 4000, 4000), (4000, 16, 4000)],

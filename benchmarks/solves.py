@@ -16,7 +16,13 @@ import hpdev
 from hpdev import _core
 
 SIZES = [200, 333, 500, 1000, 1501, 2000, 3001, 4000]
-NUMPY_TARGET, MKL_TARGET, MKL_FROM = 1.3, 1.0, 1000
+UNCHECKED = "hpdev, check=False"
+# Each row: who, beside whom, the target, and the order from which that holds.
+COMPARISONS = [
+    ("hpdev", "NumPy", 1.4, 200),
+    ("hpdev", UNCHECKED, 1 / 1.08, 1000),
+    (UNCHECKED, "MKL", 1.0, 1000),
+]
 
 
 def check_solution(a: NDArray[np.float64], x: NDArray[np.float64], b: NDArray[np.float64]) -> None:
@@ -29,7 +35,8 @@ def rates_of(n: int, mkl: ctypes.CDLL | None, rounds: int) -> dict[str, float]:
     random = np.random.default_rng(n)
     a, b = random.uniform(-1, 1, (n, n)), random.uniform(-1, 1, n)
     solvers = {
-        "hpdev": lambda: hpdev.solve(a, b, check=False),
+        "hpdev": lambda: hpdev.solve(a, b),
+        UNCHECKED: lambda: hpdev.solve(a, b, check=False),
         "NumPy": lambda: np.linalg.solve(a, b),
     }
     if mkl:
@@ -59,16 +66,14 @@ def main() -> None:
     mkl = find_mkl()
     table = {n: rates_of(n, mkl, options.rounds) for n in options.sizes}
     rows = [
-        [n, peer, f"{rates['hpdev']:.1f}", *verdict(rates["hpdev"] / rates[peer], target)]
+        [n, who, f"{rates[who]:.1f}", peer]
+        + list(verdict(rates[who] / rates[peer], target if n >= least else None))
+        for who, peer, target, least in COMPARISONS
         for n, rates in table.items()
-        for peer, target in [
-            ("NumPy", NUMPY_TARGET),
-            ("MKL", MKL_TARGET if n >= MKL_FROM else None),
-        ]
         if peer in rates
     ]
-    print(f"solve(check=False) in float64. NumPy {np.__version__}; {describe_threads()}\n")
-    print_table(["n", "Peer", "hpdev GFLOP/s", "Ratio", "Target", ""], rows)
+    print(f"solve in float64. NumPy {np.__version__}; {describe_threads()}\n")
+    print_table(["n", "Solver", "GFLOP/s", "Peer", "Ratio", "Target", ""], rows)
     if options.plot:
         plot_rates({"solve, float64": table}, options.plot)
 

@@ -36,7 +36,10 @@ def race(contenders: dict[str, Callable[[], object]], rounds: int) -> dict[str, 
 def describe_threads() -> str:
     from threadpoolctl import threadpool_info
 
-    pools = (f"{pool['internal_api']} {pool['num_threads']}" for pool in threadpool_info())
+    pools = (
+        f"{pool['internal_api']} {pool['num_threads']} {pool.get('architecture', '')}".rstrip()
+        for pool in threadpool_info()
+    )
     return f"threads: {', '.join(pools)}"
 
 

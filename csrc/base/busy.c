@@ -11,9 +11,10 @@ static const double CALM_PER_DELAY = 40, LONGEST_CALM = 1;
 
 static _Atomic double busy_until;
 
-void hp_note_delay_of_team(double seconds) {
-    if (seconds > LEAST_DELAY)
-        busy_until = hp_os_seconds() + fmin(CALM_PER_DELAY * seconds, LONGEST_CALM);
+void hp_note_times_of_team(double taken, double run) {
+    const double delay = taken - run;
+    if (delay > LEAST_DELAY && delay > taken / 4)
+        busy_until = hp_os_seconds() + fmin(CALM_PER_DELAY * delay, LONGEST_CALM);
 }
 
 bool hp_machine_is_busy(void) {

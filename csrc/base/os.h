@@ -14,7 +14,8 @@ enum { HP_PATH_SIZE = 4096 };
 
 /* machine.c */
 
-double hp_os_seconds(void); /* monotonic */
+double hp_os_seconds(void);        /* monotonic */
+double hp_os_thread_seconds(void); /* for which this thread has run; takes a system call */
 void hp_os_cpu_name(char *name, size_t size);
 void hp_os_describe_platform(hp_text *text); /* what a compiled library depends on */
 int hp_os_glibc_version(void);               /* 236 for 2.36; 0 for another C library */

@@ -22,8 +22,8 @@ int hp_team_afford(int wanted);
 /* About how long a thread waits for its turn on a core that it shares. */
 #define HP_SECONDS_OF_TURN 5e-3
 
-/* Takes note of how much longer a team has taken than its slowest member. */
-void hp_note_delay_of_team(double seconds);
+/* Takes note of how long a team has taken, and for how long its busiest member has run. */
+void hp_note_times_of_team(double taken, double run);
 bool hp_machine_is_busy(void);
 /* How many threads to use for work that would take one thread so long: all that are wanted, but on
  * a busy machine only as many as get a turn's worth each. */

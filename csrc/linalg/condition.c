@@ -1,8 +1,9 @@
 /* The 1-norm of the inverse of L U, which pivoting does not change, for a whole stack in step.
  *
  * The method is Hager's as refined by Higham (ACM TOMS 14, 1988): the inverse is applied to a few
- * probes, each chosen from the last answer to be stretched more. Small matrices are probed with
- * the whole identity instead, which is both cheaper and exact.
+ * probes, each chosen from the last answer to be stretched more. The first is pseudo-random, since
+ * their uniform one is blind to two equations that are nearly the same. Small matrices are probed
+ * with the whole identity instead, which is both cheaper and exact.
  *
  * A probe is scaled by the square root of its matrix's norm. Neither it nor its image can then
  * leave the floating-point range unless the matrix is ill-conditioned. */
@@ -42,24 +43,10 @@ static hp_status apply_inverse(estimator *self, bool transposed, hp_error *error
 /* Each function below takes one item's answer in x, or leaves its next probe there, or both. */
 typedef void (*item_step)(estimate *item, hp_scalar *x, int64_t order);
 
-static void start_uniform(estimate *item, hp_scalar *x, int64_t order) {
-    *item = (estimate){.scale = item->scale, .column = -1};
-    for (int64_t i = 0; i < order; i++)
-        x[i] = item->scale / (double)order;
-}
-
 static void start_random(estimate *item, hp_scalar *x, int64_t order) {
     uint64_t state = 0;
     for (int64_t i = 0; i < order; i++)
         x[i] = hp_next_uniform(&state) * item->scale / (double)order;
-}
-
-/* Starts from a probe of alternating signs, which catches the matrices that are known to mislead
- * the ascent. */
-static void start_alternating(estimate *item, hp_scalar *x, int64_t order) {
-    const double unit = item->scale / (1.5 * (double)order);
-    for (int64_t i = 0; i < order; i++)
-        x[i] = (i % 2 ? -unit : unit) * (1 + (double)i / (double)(order - 1));
 }
 
 /* Records the norm of the image, and makes its signs the next probe. The method applies the
@@ -101,41 +88,28 @@ static double rcond_of(const estimator *self, estimate item) {
     return product > 0 ? hp_norm_weight(self->lu) / product : 0;
 }
 
-/* Tries to show with one substitution that all the matrices are well-conditioned. One random probe
- * bounds the inverse: for entries uniform in -1 to 1, the chance that the image is under r times
- * the norm is at most r. Double precision usually has room for that margin, which spares four of
- * five substitutions. */
-static hp_status screen(estimator *self, bool *is_clear, hp_error *error) {
-    step_all(self, start_random);
-    HP_TRY(apply_inverse(self, false, error));
-    step_all(self, measure_and_take_signs);
-    *is_clear = true;
-    for (int64_t item = 0; item < self->items; item++) {
-        const double margin = (double)self->order / HP_SCREEN_RISK;
-        *is_clear &= rcond_of(self, self->estimates[item]) > margin * DBL_EPSILON;
-    }
-    return HP_OK;
+/* Whether the first probe shows that all the matrices are well-conditioned. For entries uniform in
+ * -1 to 1, the chance that the image is under r times the norm is at most r. Double precision
+ * usually has room for that margin, which spares the ascent. */
+static bool is_clear(const estimator *self) {
+    const double margin = (double)self->order / HP_SCREEN_RISK;
+    bool all = hp_dtype_real(self->lu->dtype) == HP_FLOAT64;
+    for (int64_t item = 0; item < self->items; item++)
+        all &= rcond_of(self, self->estimates[item]) > margin * DBL_EPSILON;
+    return all;
 }
 
 static hp_status probe_by_ascent(estimator *self, hp_error *error) {
-    bool is_clear = false;
-    if (hp_dtype_real(self->lu->dtype) == HP_FLOAT64)
-        HP_TRY(screen(self, &is_clear, error));
-    if (is_clear)
-        return HP_OK;
-    step_all(self, start_uniform);
+    step_all(self, start_random);
     HP_TRY(apply_inverse(self, false, error));
     for (int ascent = 0; step_all(self, measure_and_take_signs) && ascent < MAX_ASCENTS; ascent++) {
+        if (ascent == 0 && is_clear(self))
+            break;
         HP_TRY(apply_inverse(self, true, error));
         if (!step_all(self, take_steepest_column))
             break;
         HP_TRY(apply_inverse(self, false, error));
     }
-    for (int64_t item = 0; item < self->items; item++)
-        self->estimates[item].settled = false;
-    step_all(self, start_alternating);
-    HP_TRY(apply_inverse(self, false, error));
-    step_all(self, measure_and_take_signs);
     return HP_OK;
 }
 

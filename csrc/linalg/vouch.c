@@ -36,7 +36,7 @@ static int64_t count_probes(hp_dtype dtype) {
     return hp_dtype_real(dtype) == HP_FLOAT64 ? 1 : 16;
 }
 
-/* Applies the inverse to random probes, as the screen of condition.c does. */
+/* Applies the inverse to random probes, as condition.c does first. */
 static hp_status note_images(const evidence *self, hp_error *error) {
     const hp_view *lu = self->solve->lu;
     const double order = (double)lu->shape[lu->ndim - 1];

@@ -47,25 +47,10 @@ static PyObject *gemm(PyObject *module, PyObject *arguments) {
     return result;
 }
 
-static bool is_ready_in(PyObject *object, int type) {
+static bool is_plain_output(PyObject *object, const PyArray_Descr *type) {
     PyArrayObject *array = (PyArrayObject *)object;
-    return PyArray_CheckExact(object) && PyArray_TYPE(array) == type && PyArray_ISBEHAVED_RO(array);
-}
-
-static bool is_plain_output(PyObject *object, int type) {
-    PyArrayObject *array = (PyArrayObject *)object;
-    return is_ready_in(object, type) && PyArray_ISWRITEABLE(array) &&
-           PyArray_SIZE(array) <= HP_MOST_UNCHECKED_ELEMENTS;
-}
-
-/* Whether the arrays have one type, which is then that of the work and of the result too. */
-static bool are_alike(PyObject *a, PyObject *b, PyObject *out) {
-    const int type = PyArray_Check(a) ? PyArray_TYPE((PyArrayObject *)a) : NPY_NOTYPE;
-    const bool is_native = PyTypeNum_ISBOOL(type) || PyTypeNum_ISINTEGER(type) ||
-                           type == NPY_FLOAT || type == NPY_DOUBLE || type == NPY_CFLOAT ||
-                           type == NPY_CDOUBLE;
-    return is_native && is_ready_in(a, type) && is_ready_in(b, type) &&
-           (out == Py_None || is_plain_output(out, type));
+    return hp_py_is_ready(object) && PyArray_TYPE(array) == type->type_num &&
+           PyArray_ISWRITEABLE(array) && PyArray_SIZE(array) <= HP_MOST_UNCHECKED_ELEMENTS;
 }
 
 static bool has_large_result(const product *call) {
@@ -79,32 +64,40 @@ static bool has_large_result(const product *call) {
     return elements > HP_MOST_UNCHECKED_ELEMENTS;
 }
 
-/* numpy.matmul(a, b, out) on the host, or None for arrays that need the rules for types, or a
- * check of memory. */
-static PyObject *matmul_alike(PyObject *module, PyObject *const *arguments, Py_ssize_t count) {
-    (void)module;
-    if (!hp_py_has_arguments("matmul_alike", count, 3))
-        return NULL;
-    PyObject *const a = arguments[0], *const b = arguments[1], *const out = arguments[2];
-    if (!are_alike(a, b, out))
-        return Py_NewRef(Py_None);
+static PyObject *multiply_plainly(PyObject *a, PyObject *b, PyObject *out, PyArray_Descr *type) {
     product call;
     hp_error error;
     call.alpha = 1, call.beta = 0;
     if (!hp_py_to_view(a, &call.a.view) || !hp_py_to_view(b, &call.b.view))
         return NULL;
-    if (has_large_result(&call))
+    if (has_large_result(&call) || (out != Py_None && !is_plain_output(out, type)))
         return Py_NewRef(Py_None);
     if (hp_registry_open("cpu", &call.device, &error) != HP_OK)
         return hp_py_raise(&error);
     if (out != Py_None)
         return multiply(&call, out);
-    PyObject *result = multiply(&call, (PyObject *)PyArray_DESCR((PyArrayObject *)a));
+    PyObject *result = multiply(&call, (PyObject *)type);
     return result ? PyArray_Return((PyArrayObject *)result) : NULL;
+}
+
+/* numpy.matmul(a, b, out) on the host, or None for arrays that need a copy, a cast of the result or
+ * a check of memory. */
+static PyObject *plain_matmul(PyObject *module, PyObject *const *arguments, Py_ssize_t count) {
+    (void)module;
+    if (!hp_py_has_arguments("plain_matmul", count, 3))
+        return NULL;
+    PyObject *const a = arguments[0], *const b = arguments[1];
+    if (!hp_py_is_ready(a) || !hp_py_is_ready(b))
+        return Py_NewRef(Py_None);
+    PyArray_Descr *type =
+        PyArray_PromoteTypes(PyArray_DESCR((PyArrayObject *)a), PyArray_DESCR((PyArrayObject *)b));
+    PyObject *result = type ? multiply_plainly(a, b, arguments[2], type) : NULL;
+    Py_XDECREF((PyObject *)type);
+    return result;
 }
 
 PyMethodDef hp_py_product_methods[] = {
     {"gemm", gemm, METH_VARARGS, NULL},
-    {"matmul_alike", HP_FAST_FUNCTION(matmul_alike), METH_FASTCALL, NULL},
+    {"plain_matmul", HP_FAST_FUNCTION(plain_matmul), METH_FASTCALL, NULL},
     {NULL, NULL, 0, NULL},
 };

@@ -1,7 +1,10 @@
 /* Square systems. The Python side has chosen the type that the work is done in. */
 #include "python/operand.h"
 
+#include "device/registry.h"
+#include "linalg/entries.h"
 #include "linalg/linalg.h"
+#include "linalg/primitives.h"
 
 /* Takes over `result`, and returns it paired with the diagnosis, or with None. A singular matrix is
  * left to Python, which knows how to number the items of a stack. */
@@ -130,8 +133,43 @@ static PyObject *det(PyObject *module, PyObject *arguments) {
     return hp_py_none_or_raise(status, &error);
 }
 
+/* The determinant of one small matrix on the host. None if it is no such matrix, or if the result
+ * is 0 or not finite, which may need a warning. */
+static PyObject *plain_det(PyObject *module, PyObject *a) {
+    (void)module;
+    PyArrayObject *array = (PyArrayObject *)a;
+    if (!hp_py_is_ready(a) || PyArray_NDIM(array) != 2 ||
+        PyArray_DIM(array, 0) != PyArray_DIM(array, 1) || PyArray_DIM(array, 0) > HP_SMALL)
+        return Py_NewRef(Py_None);
+    const int type = PyTypeNum_ISINTEGER(PyArray_TYPE(array)) || PyArray_ISBOOL(array)
+                         ? NPY_DOUBLE
+                         : PyArray_TYPE(array);
+    PyObject *result = PyArray_SimpleNew(0, NULL, type);
+    hp_view matrix, value;
+    hp_device device;
+    hp_error error;
+    if (!result || !hp_py_to_view(a, &matrix) || !hp_py_to_view(result, &value)) {
+        Py_XDECREF(result);
+        return NULL;
+    }
+    hp_status status = hp_registry_open("cpu", &device, &error);
+    if (status == HP_OK)
+        HP_ON_DEVICE(status, &device, &error,
+                     hp_determinant(&device, &matrix, &value, NULL, &error));
+    value.strides[0] = value.strides[1] = 0;
+    const hp_scalar found = status == HP_OK ? hp_entry(&value, 0, 0) : 0;
+    if (found != 0 && hp_scalar_is_finite(found))
+        return PyArray_Return((PyArrayObject *)result);
+    Py_DECREF(result);
+    return hp_py_none_or_raise(status, &error);
+}
+
 PyMethodDef hp_py_solve_methods[] = {
-    {"solve", solve, METH_VARARGS, NULL},       {"lu_factor", lu_factor, METH_VARARGS, NULL},
-    {"lu_solve", lu_solve, METH_VARARGS, NULL}, {"inv", inv, METH_VARARGS, NULL},
-    {"det", det, METH_VARARGS, NULL},           {NULL, NULL, 0, NULL},
+    {"solve", solve, METH_VARARGS, NULL},
+    {"lu_factor", lu_factor, METH_VARARGS, NULL},
+    {"lu_solve", lu_solve, METH_VARARGS, NULL},
+    {"inv", inv, METH_VARARGS, NULL},
+    {"det", det, METH_VARARGS, NULL},
+    {"plain_det", plain_det, METH_O, NULL},
+    {NULL, NULL, 0, NULL},
 };

@@ -18,6 +18,15 @@ int hp_py_to_operand(PyObject *object, void *operand) {
     return 0;
 }
 
+bool hp_py_is_ready(PyObject *object) {
+    PyArrayObject *array = (PyArrayObject *)object;
+    const int type = PyArray_CheckExact(object) ? PyArray_TYPE(array) : NPY_NOTYPE;
+    const bool is_native = PyTypeNum_ISBOOL(type) || PyTypeNum_ISINTEGER(type) ||
+                           type == NPY_FLOAT || type == NPY_DOUBLE || type == NPY_CFLOAT ||
+                           type == NPY_CDOUBLE;
+    return is_native && PyArray_ISBEHAVED_RO(array);
+}
+
 PyObject *hp_py_result_in(PyObject *target, hp_view *view) {
     /* This check also gives NumPy's warning for a view from broadcast_arrays. */
     if (PyArray_Check(target) && PyArray_FailUnlessWriteable((PyArrayObject *)target, "the output"))

@@ -16,6 +16,9 @@ typedef struct {
  * it in place: unaligned, byte-swapped or of half precision. */
 int hp_py_to_operand(PyObject *object, void *operand);
 
+/* Whether it is a plain NumPy array that the core reads in place. */
+bool hp_py_is_ready(PyObject *object);
+
 /* Returns the array for a result, and makes the view describe it. `target` is an array to write
  * into, or the dtype of a new one on the host, of the view's shape. */
 PyObject *hp_py_result_in(PyObject *target, hp_view *view);

@@ -14,12 +14,6 @@ from .._device.host_memory import require_memory
 from . import factoring
 from .matrices import Input, as_square, elimination_type, unwrapped
 
-# The shapes whose determinant takes less time than the steps of a general call.
-_TINY = frozenset((order, order) for order in range(1, 17))
-_WORKING_TYPES = {
-    each.dtype: elimination_type(each, each) for each in (np.empty(0, code) for code in "ilfdFD")
-}
-
 
 class SlogdetResult(NamedTuple):
     """What `slogdet` returns. The determinant is ``sign * exp(logabsdet)``.
@@ -64,11 +58,8 @@ def det(
     RuntimeWarning
         If a determinant overflows, or underflows to 0.
     """
-    matrix: Any = a
-    if is_plain(device, a, a) and matrix.shape in _TINY and matrix.dtype in _WORKING_TYPES:
-        _core.det(a, "cpu", single := np.empty((), _WORKING_TYPES[matrix.dtype]))
-        if (value := single[()]) and cmath.isfinite(value):
-            return value
+    if is_plain(device, a, a) and (value := _core.plain_det(a)) is not None:
+        return value
     a = as_square(a, "a")
     (result,) = factoring.determinant(a, elimination_type(a, a), False, device)
     values = np.asarray(result)

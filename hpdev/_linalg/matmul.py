@@ -95,12 +95,9 @@ def matmul(
     Blocks of the operands are packed and multiplied in tiles that stay in registers
     (Goto and van de Geijn, ACM TOMS 34, 2008).
     """
-    if dtype is None and axes is None and casting == "same_kind" and order == "K":
-        if is_plain(device, a, b) and (result := _core.matmul_alike(a, b, out)) is not None:
-            return result
-        if out is None and type(a) is type(b) is np.ndarray:
-            a, b = as_operand(a, "a"), as_operand(b, "b")
-            return unwrapped(_new_product(a, b, np.promote_types(a.dtype, b.dtype), device))
+    is_usual = dtype is None and axes is None and casting == "same_kind" and order == "K"
+    if is_usual and is_plain(device, a, b) and (c := _core.plain_matmul(a, b, out)) is not None:
+        return c
     if isinstance(out, tuple) and len(out) == 1:
         (out,) = out
     return _as_ufunc(a, b, out, dtype, axes, Options(casting, order, subok), device)

@@ -16,6 +16,7 @@ import scipy.linalg
 from numpy.testing import assert_allclose, assert_array_equal
 
 import hpdev
+from support.linalg import with_flaw
 from device.test_cuda_driver import held
 from hpdev._device.choice import Team
 from hpdev._linalg import large_product, sharing
@@ -153,6 +154,7 @@ def test_faults_are_those_of_one_device():
     team, ones = {"cuda:0": 1, "cpu": 1, "cuda:1": 1}, np.ones((2, 30, 5, 1))
     singular, doubtful, bad_b = systems((2, 30)), systems((2, 30)), ones.copy()
     singular[1, 2, :, 1] = singular[0, 27, :, 3] = singular[1, 15] = 0
+    doubtful[:, [3, 25]] = with_flaw(doubtful[:, [3, 25]])
     doubtful[0, 3, :, 0] *= 1e-20
     doubtful[1, 25, :, 0] *= 1e-30
     bad_a, bad_b[1, 29], tiny = singular.copy(), np.inf, systems((2, 30))

@@ -12,10 +12,18 @@
 #include <gnu/libc-version.h>
 #endif
 
-double hp_os_seconds(void) {
+static double read_clock(clockid_t clock) {
     struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
+    clock_gettime(clock, &now);
     return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+}
+
+double hp_os_seconds(void) {
+    return read_clock(CLOCK_MONOTONIC);
+}
+
+double hp_os_thread_seconds(void) {
+    return read_clock(CLOCK_THREAD_CPUTIME_ID);
 }
 
 static void read_cpu_name(char *name, size_t size) {

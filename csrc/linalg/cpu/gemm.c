@@ -61,9 +61,12 @@ static void add_up_pieces(const product_job *job, hp_member member) {
 }
 
 /* Draws the number of the next task from the shared counter. A member's first task is not drawn but
- * always the same, so it may still have the operands in its cache. */
-static int64_t next_task(product_job *job, hp_member member) {
+ * always the same, so it may still have the operands in its cache. For a vector, whose time is all
+ * reading, that holds of every task. */
+static int64_t next_task(product_job *job, hp_member member, int64_t last) {
     const int64_t tasks = hp_count_tasks(&job->division);
+    if (job->division.columns == 1)
+        return last + member.team_size;
     return tasks > member.team_size ? member.team_size + job->drawn++ : tasks;
 }
 
@@ -72,7 +75,7 @@ static void run_tasks(void *context, hp_member member) {
     char *room = job->workspace + job->division.pieces * job->partial_bytes +
                  member.index * job->member_bytes;
     const int64_t tasks = hp_count_tasks(&job->division);
-    for (int64_t number = member.index; number < tasks; number = next_task(job, member))
+    for (int64_t number = member.index; number < tasks; number = next_task(job, member, number))
         run_task(job, hp_task_at(&job->division, number), room);
     if (job->division.pieces > 1) {
         job->arrivals++;
