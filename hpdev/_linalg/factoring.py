@@ -25,7 +25,7 @@ _Step: TypeAlias = Callable[[Stage, Sequence[Operand], list[Staged]], Diagnosis]
 _NO_SIDES = np.empty(0)
 # The core's workspace, rounded up. docs/linear-algebra.md has the parts.
 _PANEL_COLUMNS, _REFINED_COPIES = 64, 8
-_BYTES_PER_PIVOT, _BYTES_PER_MATRIX = 16, 16
+_BYTES_PER_PIVOT, _BYTES_PER_MATRIX = 16, 40
 
 
 class _Systems(NamedTuple):

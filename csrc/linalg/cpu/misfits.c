@@ -55,5 +55,6 @@ static void check_item(const void *context, int64_t item, hp_resources resources
 
 hp_batch hp_cpu_misfits(const hp_cpu_call *call) {
     const double terms = hp_matrix_area(call->a.first) * (double)call->b.first.columns;
-    return (hp_batch){call->items, HP_WORK_PER_ELEMENT * terms, call, workspace_bytes, check_item};
+    return (hp_batch){call->items, HP_WORK_PER_ELEMENT * terms, call, workspace_bytes, check_item,
+                      true};
 }

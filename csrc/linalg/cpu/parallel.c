@@ -61,7 +61,10 @@ static int count_side_by_side(const hp_batch *batch, int limit) {
 hp_status hp_batch_run(const hp_batch *batch, hp_error *error) {
     if (batch->items == 0)
         return HP_OK;
-    const int limit = hp_thread_limit();
+    const double work = (double)batch->items * (batch->item_work + WORK_PER_ITEM);
+    int limit = hp_thread_limit();
+    if (batch->may_shrink && hp_threads_for(work, limit) > 1)
+        limit = hp_threads_beside_others(limit, hp_seconds_of(work));
     const int side_by_side = batch->items > 1 ? count_side_by_side(batch, limit) : 1;
     batch_plan plan = {batch, side_by_side > 1 ? 1 : hp_threads_for(batch->item_work, limit), 0, 0};
     if (batch->workspace_bytes)
@@ -73,7 +76,6 @@ hp_status hp_batch_run(const hp_batch *batch, hp_error *error) {
     plan.workspace = bytes <= sizeof small ? small : hp_os_allocate(bytes);
     if (!plan.workspace)
         return hp_fail(error, HP_ERROR_MEMORY, "out of memory for %zu bytes of workspace", bytes);
-    const double work = (double)batch->items * (batch->item_work + WORK_PER_ITEM);
     hp_team_run(side_by_side, hp_seconds_of(work), run_items, &plan);
     if (plan.workspace != small)
         free(plan.workspace);

@@ -24,6 +24,9 @@ typedef struct {
     const void *context;
     int64_t (*workspace_bytes)(const void *context, int threads); /* NULL for none */
     void (*run_item)(const void *context, int64_t item, hp_resources resources);
+    /* Whether a plan for fewer threads gives the same bits. A busy machine then gets such a plan,
+     * with its smaller workspace. */
+    bool may_shrink;
 } hp_batch;
 
 /* Runs every item: side by side on one thread each, or in turn on all that they can use. After

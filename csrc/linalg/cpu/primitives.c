@@ -136,6 +136,7 @@ static hp_status gemm(const hp_device *device, hp_scalar alpha, const hp_view *a
     hp_batch batch = batch_of(&self, gemm_item);
     batch.item_work = hp_cpu_gemm_work(&first);
     batch.workspace_bytes = gemm_workspace;
+    batch.may_shrink = true;
     if (hp_cpu_suits_lanes(&self)) {
         self.kernels = kernels_for_rows_of(self.target.first, device->isa);
         batch = hp_cpu_small_products(&self);
