@@ -24,7 +24,7 @@ hp_schedule hp_task_schedule(const hp_task *task) {
 }
 
 int hp_task_input_fields(const hp_task *task, const hp_code *code) {
-    return HP_IN_CONSTANTS + hp_code_constant_count(code) + task->analysis.variables;
+    return HP_IN_CONSTANTS - HP_IN_SHARED + hp_code_constant_count(code) + task->analysis.variables;
 }
 
 static int observed_fields(const hp_task *task) {
@@ -44,7 +44,7 @@ typedef struct {
 
 static scratch scratch_create(const hp_wave *wave, size_t count) {
     scratch room = {.stride = (count + 15) / 16 * 16};
-    room.threads = hp_threads_for_points(wave->points);
+    room.threads = hp_threads_for_points(wave->items * wave->width);
     room.memory = hp_os_allocate(room.stride * (size_t)room.threads * sizeof(double));
     return room;
 }
@@ -67,26 +67,39 @@ static int64_t points_at_once(const hp_task *task, const hp_code *code) {
     return hp_max(operations_at_once / (operations + HP_IN_CONSTANTS), 1);
 }
 
+/* Fills the inputs of a seat, and of any spare ones after it. `fields` is room to work in. */
+static void pack_point(const hp_task *task, const hp_code *code, const hp_schedule *schedule,
+                       const hp_wave *wave, int64_t slot, double *fields, void *inputs) {
+    HP_STANDARD_FLOATS();
+    const int count = hp_task_input_fields(task, code);
+    double *own = fields + HP_IN_SHARED;
+    memcpy(own, schedule->settings + HP_IN_SHARED, (HP_IN_CONSTANTS - HP_IN_SHARED) * sizeof *own);
+    hp_point_prepare(task, code, hp_wave_seat(wave, slot)->turn, fields, own + count);
+    do {
+        const int64_t place =
+            (int64_t)HP_IN_SHARED * wave->width + place_of_slot(wave, slot, count);
+        fields[HP_IN_HOME] = hp_wave_seat(wave, slot)->home;
+        for (int64_t field = 0; field < count; field++)
+            hp_real_set(inputs, task->run.real, place + field * wave->width, own[field]);
+    } while (++slot % wave->width && hp_wave_seat(wave, slot)->home < 0);
+}
+
 hp_status hp_task_pack_more(const hp_task *task, const hp_code *code, const hp_schedule *schedule,
                             const hp_wave *wave, int64_t *packed, void *inputs, hp_error *error) {
     const int count = hp_task_input_fields(task, code);
-    const scratch room = scratch_create(wave, count + hp_point_scratch_count(task, code));
+    const scratch room =
+        scratch_create(wave, HP_IN_SHARED + count + hp_point_scratch_count(task, code));
     if (!room.memory)
         return hp_fail_memory(error, "the inputs of a sweep");
-    const int64_t first = *packed, slots = hp_wave_items(wave) * wave->width;
-    const int64_t end = hp_min(first + room.threads * points_at_once(task, code), wave->points);
+    const int64_t first = *packed;
+    const int64_t end =
+        hp_min(first + room.threads * points_at_once(task, code), wave->items * wave->width);
+    for (int64_t place = 0; place < (int64_t)HP_IN_SHARED * wave->width; place++)
+        hp_real_set(inputs, task->run.real, place, schedule->settings[place / wave->width]);
 #pragma omp parallel for num_threads(room.threads)
-    for (int64_t point = first; point < end; point++) {
-        HP_STANDARD_FLOATS();
-        double *fields = scratch_of_thread(&room);
-        memcpy(fields, schedule->settings, sizeof schedule->settings);
-        hp_point_prepare(task, code, wave->first + point, fields, fields + count);
-        for (int64_t slot = point; slot < (point + 1 < wave->points ? point + 1 : slots); slot++) {
-            const int64_t place = place_of_slot(wave, slot, count);
-            for (int64_t field = 0; field < count; field++)
-                hp_real_set(inputs, task->run.real, place + field * wave->width, fields[field]);
-        }
-    }
+    for (int64_t slot = first; slot < end; slot++)
+        if (hp_wave_seat(wave, slot)->home >= 0)
+            pack_point(task, code, schedule, wave, slot, scratch_of_thread(&room), inputs);
     free(room.memory);
     *packed = end;
     return HP_OK;
@@ -125,15 +138,18 @@ hp_status hp_task_unpack(const hp_task *task, const hp_schedule *schedule, const
     if (!room.memory)
         return hp_fail_memory(error, "the results of a sweep");
     const int64_t store_bytes = hp_task_store_bytes(task);
-#pragma omp parallel for num_threads(room.threads)
-    for (int64_t slot = 0; slot < wave->points; slot++) {
+#pragma omp parallel for num_threads(room.threads) schedule(dynamic, 64)
+    for (int64_t slot = 0; slot < wave->items * wave->width; slot++) {
+        const hp_seat seat = *hp_wave_seat(wave, slot);
+        if (seat.home < 0)
+            continue;
         HP_STANDARD_FLOATS();
         double *fields = scratch_of_thread(&room);
         const int64_t place = place_of_slot(wave, slot, count);
         for (int64_t field = 0; field < count; field++)
             fields[field] = hp_real_get(outputs, task->run.real, place + field * wave->width);
-        scatter_point(task, schedule, hp_task_point(task, wave->first + slot), fields,
-                      (const char *)stores + slot * store_bytes);
+        scatter_point(task, schedule, hp_task_point(task, seat.turn), fields,
+                      (const char *)stores + seat.home * store_bytes);
     }
     free(room.memory);
     return HP_OK;

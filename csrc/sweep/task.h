@@ -5,6 +5,7 @@
 #include "base/integer.h"
 #include "expr/code.h"
 #include "sweep/analysis.h"
+#include "sweep/roster.h"
 #include "sweep/separatrix.h"
 
 /* Whatever this points to must outlive the job. */
@@ -23,17 +24,6 @@ typedef struct {
     int own_fields; /* the length of the record's `fields`, once the kernel has told it */
 } hp_task;
 
-/* Points take their turns in the grid's order, except that all first links come before all second
- * ones, and so on. A wave is those that are in flight together, `width` to a work item. */
-typedef struct {
-    int64_t first, points;
-    int width;
-} hp_wave;
-
-static inline int64_t hp_wave_items(const hp_wave *wave) {
-    return hp_divide_up(wave->points, wave->width);
-}
-
 static inline int64_t hp_task_chains(const hp_task *task) {
     return task->points / task->chain_length;
 }
@@ -43,7 +33,8 @@ static inline int64_t hp_chain_point(int64_t length, int64_t stride, int64_t cha
     return (chain / stride * length + link) * stride + chain % stride;
 }
 
-/* The place in the grid of the point whose turn this is. */
+/* The place in the grid of the point whose turn this is. Points take their turns in the grid's
+ * order, except that all first links come before all second ones, and so on. */
 static inline int64_t hp_task_point(const hp_task *task, int64_t turn) {
     if (task->chain_length == 1)
         return turn;
@@ -58,11 +49,11 @@ static inline int64_t hp_task_store_bytes(const hp_task *task) { /* of a point *
 /* That of the run, with the analysis' own settings. */
 hp_schedule hp_task_schedule(const hp_task *task);
 
+/* Of each point. */
 int hp_task_input_fields(const hp_task *task, const hp_code *code);
 int hp_task_output_fields(const hp_task *task);
 
-/* Fills the kernel's inputs for some more points, after the `packed` ones, and counts them in.
- * Spare lanes repeat the last point. */
+/* Fills the kernel's inputs for some more seats, after the `packed` ones, and counts them in. */
 hp_status hp_task_pack_more(const hp_task *task, const hp_code *code, const hp_schedule *schedule,
                             const hp_wave *wave, int64_t *packed, void *inputs, hp_error *error);
 

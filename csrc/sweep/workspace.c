@@ -54,7 +54,7 @@ enum { GPU_BUDGET = 1 << 30, BUDGET_PER_THREAD = 1 << 25 }; /* bytes, for the po
 static int64_t items_in_flight(const hp_task *task, const hp_device *device, hp_item_size item) {
     const hp_device_info info = hp_device_describe(device);
     const int64_t outside = tape_bytes(task, item) + item.width * hp_task_store_bytes(task);
-    const int64_t bytes = item.record_bytes + outside;
+    const int64_t bytes = item.record_bytes + (int64_t)sizeof(int32_t) + outside;
     const int64_t budget = info.is_gpu
                                ? (outside > item.record_bytes ? info.memory / 4 : GPU_BUDGET)
                                : hp_max(info.units, 2) * BUDGET_PER_THREAD;
@@ -81,13 +81,17 @@ static hp_status allocate_tapes(const hp_task *task, const hp_device *device, hp
 hp_status hp_sweep_workspace_create(const hp_task *task, const hp_device *device, hp_item_size item,
                                     hp_sweep_workspace *workspace, hp_error *error) {
     HP_TRY(hp_sweep_workspace_check(task, device, item, error));
-    workspace->points =
-        hp_min(items_in_flight(task, device, item) * item.width, hp_task_chains(task));
+    const int64_t most = 1 << 24; /* that float32 can number */
+    workspace->width = item.width;
+    workspace->points = hp_min(hp_min(items_in_flight(task, device, item) * item.width, most),
+                               hp_task_chains(task));
     const int64_t items = hp_divide_up(workspace->points, item.width);
-    const int64_t exchanged = items * item.exchanged_fields * lane_bytes(task, item);
+    const int64_t exchanged =
+        (HP_IN_SHARED + items * item.exchanged_fields) * lane_bytes(task, item);
+    workspace->order_offset = items * item.record_bytes;
     HP_TRY(allocate_tapes(task, device, item, items, workspace, error));
-    HP_TRY(hp_device_allocate(device, (size_t)(items * item.record_bytes), &workspace->records,
-                              error));
+    HP_TRY(hp_device_allocate(device, (size_t)(workspace->order_offset + items * sizeof(int32_t)),
+                              &workspace->records, error));
     HP_TRY(hp_mirror_create(device, (size_t)exchanged, &workspace->exchange, error));
     return hp_mirror_create(device, (size_t)(workspace->points * hp_task_store_bytes(task)),
                             &workspace->stores, error);

@@ -14,7 +14,9 @@ typedef struct {
 } hp_item_size;
 
 typedef struct {
-    int64_t points; /* the most in a wave */
+    int width;
+    int64_t points;       /* the most in flight */
+    int64_t order_offset; /* the roster's order follows the records, after this many bytes */
     hp_buffer records, tapes;
     int64_t tape_item_stride, tape_stride;
     hp_mirror exchange; /* holds in turn a wave's inputs, its progress and its outputs */
@@ -31,6 +33,7 @@ hp_status hp_sweep_workspace_create(const hp_task *task, const hp_device *device
 /* Tells the kernels its layout. */
 static inline void hp_sweep_workspace_describe(const hp_sweep_workspace *workspace,
                                                hp_sweep_arguments *arguments) {
+    arguments->records = hp_divide_up(workspace->points, workspace->width);
     arguments->tape_stride = workspace->tape_stride;
     arguments->tape_item_stride = workspace->tape_item_stride;
 }

@@ -44,9 +44,7 @@ HP_FUNCTION void hp_start_record(hp_record *record, const hp_launch *launch) {
     record->waiting = record->pass.elapsed = record->pass.left = HP_ZERO;
     record->fields[HP_ANGLES_COTANGENT] = record->fields[HP_ANGLES_COTANGENT_EARLY] = -HP_ONE;
     record->fields[HP_ANGLES_SHORTEST_TAIL] = record->orbit.input.settings[HP_ANGLES_TAIL];
-    for (int point = 0; point < launch->points; point++)
-        for (hp_long place = 0; place < launch->arguments->store_length; place++)
-            hp_store_of(launch, point)[place] = 0;
+    hp_store_clear(launch);
 }
 
 /* An orbit that has ended writes the identity, so its result is the same whenever its last pass is.
@@ -73,8 +71,10 @@ HP_OUT_OF_LINE void hp_add_to_histogram(const hp_launch *launch, mask chosen, la
     const lane bins = hp_count(launch, HP_ANGLES_BINS);
     const lane share = HP_ONE - HP_TWO_OVER_PI * hp_atan(hp_sqrt(cotangent2));
     const lane bin = hp_fast_min(hp_fast_max(hp_floor(share * bins), HP_ZERO), bins - HP_ONE);
-    const hp_lanes places = {hp_select(chosen, bin, -HP_ONE)}, durations = {duration};
-    for (int point = 0; point < launch->points; point++) {
+    const hp_lanes places = {hp_select(hp_and(chosen, hp_has_store(launch)), bin, -HP_ONE)},
+                   durations = {duration};
+    HP_NO_UNROLL
+    for (int point = 0; point < HP_WIDTH; point++) {
         if (places.lanes[point] < 0)
             continue;
         HP_GLOBAL real *const sum = hp_store_of(launch, point) + 2 * (hp_long)places.lanes[point];

@@ -104,6 +104,9 @@ HP_FUNCTION void hp_advance_record(hp_record *record, const hp_launch *launch) {
     }
     hp_follow_trend(record, hp_and(at_end, hp_orbit_running(orbit)));
     hp_finish_step(orbit, at_end, launch->arguments);
-    if (HP_RARELY(!hp_any(hp_orbit_running(orbit))))
-        record->fields[HP_PERIODS_PERIOD] = hp_find_period(&record->returns, orbit, launch);
+}
+
+#define HP_CONCLUDES 1
+HP_FUNCTION void hp_conclude_record(hp_record *record, const hp_launch *launch) {
+    record->fields[HP_PERIODS_PERIOD] = hp_find_period(&record->returns, &record->orbit, launch);
 }

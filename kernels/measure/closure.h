@@ -25,17 +25,17 @@
 #define HP_PHASE_SHARE HP_LITERAL(0.01) /* how near a forcing comes back, beside its swing */
 
 HP_FUNCTION int hp_closure_is_open(const hp_orbit *orbit) {
-    return orbit->closure.is_open != 0;
+    return orbit->watches_closure;
 }
 
 HP_FUNCTION lane hp_closure_limit(const hp_orbit *orbit, lane h) {
     return hp_fast_min(orbit->closure.longest_step, h);
 }
 
-HP_FUNCTION void hp_closure_set_watching(hp_closure *closure, mask watching) {
-    closure->watching = watching;
-    closure->is_open = hp_any(watching);
-    hp_set_where(hp_not(watching), &closure->longest_step, HP_LARGEST);
+HP_FUNCTION void hp_closure_set_watching(hp_orbit *orbit, mask watching) {
+    orbit->closure.watching = watching;
+    orbit->watches_closure = hp_any(watching);
+    hp_set_where(hp_not(watching), &orbit->closure.longest_step, HP_LARGEST);
 }
 
 HP_FUNCTION void hp_closure_start(hp_orbit *orbit) {
@@ -47,7 +47,7 @@ HP_FUNCTION void hp_closure_start(hp_orbit *orbit) {
     closure->t = closure->anchor_t = orbit->t;
     closure->returns = closure->closures = closure->last_closure = closure->interval = HP_ZERO;
     closure->longest_step = HP_LARGEST;
-    hp_closure_set_watching(closure, hp_all_if(0));
+    hp_closure_set_watching(orbit, hp_all_if(0));
 }
 
 /* How near is back, as a share of each variable's range. A thin torus passes for a cycle unless
@@ -79,7 +79,7 @@ HP_OUT_OF_LINE void hp_closure_open(hp_orbit *orbit, mask chosen, const lane *ra
     hp_copy_where(chosen, closure->slope, slope);
     closure->t = hp_select_sum(chosen, orbit->t, closure->t);
     closure->anchor_t = hp_select_sum(chosen, orbit->t, closure->anchor_t);
-    hp_closure_set_watching(closure, hp_or(closure->watching, chosen));
+    hp_closure_set_watching(orbit, hp_or(closure->watching, chosen));
 }
 
 /* How far a flow was from the anchor at the share u of its last step, of length h. */
@@ -210,7 +210,7 @@ HP_OUT_OF_LINE void hp_closure_follow(hp_orbit *orbit, hp_sum t) {
     const mask is_unsure =
         hp_lt(closure->closures,
               hp_splat(HP_TIMES_CLOSURES ? HP_ENOUGH_EVEN_CLOSURES : HP_ENOUGH_CLOSURES));
-    hp_closure_set_watching(closure, hp_and_not(hp_and(watching, is_unsure), is_overdue));
+    hp_closure_set_watching(orbit, hp_and_not(hp_and(watching, is_unsure), is_overdue));
 }
 
 #endif

@@ -27,7 +27,6 @@ HP_FUNCTION void hp_digits_start(hp_orbit *orbit) {
             hp_or(loses, hp_and(has_lost, hp_and(hp_is_finite(x[i]), hp_ne(x[i], orbit->x[i]))));
     }
     orbit->digits.chosen = loses;
-    orbit->digits.is_needed = hp_any(loses);
     orbit->digits.random = HP_ONE;
 }
 
@@ -39,7 +38,7 @@ HP_FUNCTION lane hp_next_random(lane random) {
 }
 
 HP_FUNCTION int hp_digits_are_refilled(const hp_orbit *orbit) {
-    return orbit->digits.is_needed != 0;
+    return orbit->refills_digits;
 }
 
 /* The state moves towards the one before it, at t. So it stays in the map's domain, and a fixed

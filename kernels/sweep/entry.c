@@ -1,15 +1,18 @@
 /* The entry points of a chart's program. The host calls hp_describe once, and then for each wave of
- * points hp_init, hp_advance until all have ended, and hp_finish. On a device, a spot check of
- * a new program also calls hp_inspect.
+ * points hp_init, hp_advance until they have ended, and hp_finish. Between two launches,
+ * hp_exchange gathers the running points into fewer records. On a device, a spot check of a new
+ * program also calls hp_inspect.
  *
  * HP_ANALYSIS is the file of one kind of chart. It supplies:
  *
- *   hp_record            all that a lane of points needs to go on. It has the members `orbit` and
+ *   hp_record            all that a lane of points needs to go on. It begins with `orbit`, and has
  *                        `fields`, an array of lanes that holds the analysis' results, and with
- *                        HP_TRACE also `spectrum`
+ *                        HP_TRACE also `spectrum`. Without a tape, all else is lanes and masks
  *   hp_start_record      starts the rest of a record, once its orbit has started
  *   hp_advance_record    takes one block of steps, and measures it
- *   HP_HAS_BACKLOG       optional: whether a record still has work, though its orbits have ended */
+ *   HP_HAS_BACKLOG       optional: whether a record still has work, though its orbits have ended
+ *   HP_CONCLUDES         optional: 1 if hp_conclude_record completes the fields, after all orbits
+ *                        have ended */
 
 #include "kernels/measure/observe.h"
 #include "kernels/step/steps.h"
@@ -23,6 +26,9 @@
 #define HP_FIELDS ((int)(sizeof(((hp_record *)0)->fields) / sizeof(lane)))
 #ifndef HP_OPEN_NEW_RECORD
 #define HP_OPEN_NEW_RECORD HP_OPEN_RECORD
+#endif
+#ifndef HP_CONCLUDES
+#define HP_CONCLUDES 0
 #endif
 #ifndef HP_HAS_BACKLOG
 #define HP_HAS_BACKLOG(record) 0
@@ -41,12 +47,27 @@ HP_KERNEL(hp_describe, hp_sweep_arguments) {
     sizes[HP_SIZE_OF_FIELDS] = HP_FIELDS;
 }
 
+/* The number of an item's record. */
+HP_FUNCTION hp_long hp_record_of(hp_long item, HP_GLOBAL const hp_record *records,
+                                 const hp_sweep_arguments *arguments) {
+    return ((HP_GLOBAL const int *)(records + arguments->records))[arguments->first + item];
+}
+
+HP_FUNCTION void hp_read_input(hp_input *input, hp_long item, HP_GLOBAL const lane *fields) {
+    enum { OWN = sizeof(hp_input) / sizeof(lane) - HP_IN_SHARED };
+    HP_NO_UNROLL
+    for (int field = 0; field < HP_IN_SHARED + OWN; field++)
+        ((lane *)input)[field] = fields[field < HP_IN_SHARED ? field : field + item * OWN];
+}
+
 HP_KERNEL(hp_init, hp_sweep_arguments) {
-    hp_launch launch;
-    hp_launch_set(&launch, item, arguments, HP_BUFFER(real, 2), HP_BUFFER(lane, 3));
-    HP_GLOBAL hp_record *const place = HP_BUFFER(hp_record, 0) + item;
+    const hp_long number = hp_record_of(item, HP_BUFFER(hp_record, 0), arguments);
+    HP_GLOBAL hp_record *const place = HP_BUFFER(hp_record, 0) + number;
     HP_OPEN_NEW_RECORD(hp_record, record, place);
-    record->orbit.input = HP_BUFFER(const hp_input, 1)[item];
+    hp_read_input(&record->orbit.input, item, HP_BUFFER(const lane, 1));
+    hp_launch launch;
+    hp_launch_set(&launch, number, record->orbit.input.settings[HP_IN_HOME], arguments,
+                  HP_BUFFER(real, 2), HP_BUFFER(lane, 3));
     hp_orbit_start(&record->orbit);
     hp_steps_start(&record->orbit, arguments);
     hp_observer_start(&record->orbit);
@@ -56,41 +77,88 @@ HP_KERNEL(hp_init, hp_sweep_arguments) {
     hp_closure_start(&record->orbit);
 #endif
     /* The host fetches a device's stores whole, and a memory checker wants all of that written. */
-    for (hp_long i = 0; HP_IS_ON_DEVICE && i < launch.points * arguments->store_length; i++)
-        launch.store[i] = 0;
+    if (HP_IS_ON_DEVICE)
+        hp_store_clear(&launch);
     hp_start_record(record, &launch);
     HP_CLOSE_RECORD(record, place);
 }
 
+/* The record may have other lanes than in the last launch. */
+HP_FUNCTION void hp_orbit_resume(hp_orbit *orbit, const hp_sweep_arguments *arguments) {
+    orbit->effort_left = arguments->effort * HP_BLOCK_EFFORT;
+#if HP_VECTORS > 0
+    orbit->watches_closure = hp_any(orbit->closure.watching);
+#endif
+#if HP_IS_MAP && HP_FOLDS
+    orbit->refills_digits = hp_any(orbit->digits.chosen);
+#endif
+}
+
 HP_KERNEL(hp_advance, hp_sweep_arguments) {
-    hp_launch launch;
-    hp_launch_set(&launch, item, arguments, HP_BUFFER(real, 2), HP_BUFFER(lane, 3));
-    HP_GLOBAL hp_record *const place = HP_BUFFER(hp_record, 0) + item;
+    const hp_long number = hp_record_of(item, HP_BUFFER(hp_record, 0), arguments);
+    HP_GLOBAL hp_record *const place = HP_BUFFER(hp_record, 0) + number;
     HP_OPEN_RECORD(hp_record, record, place);
     hp_orbit *const orbit = &record->orbit;
-    for (orbit->effort_left = arguments->blocks * HP_BLOCK_EFFORT;
-         orbit->effort_left > 0 && (hp_any(hp_orbit_running(orbit)) || HP_HAS_BACKLOG(record));
-         orbit->effort_left -= HP_BLOCK_EFFORT)
+    hp_launch launch;
+    hp_launch_set(&launch, number, orbit->input.settings[HP_IN_HOME], arguments, HP_BUFFER(real, 2),
+                  HP_BUFFER(lane, 3));
+    hp_orbit_resume(orbit, arguments);
+    hp_long blocks = 0;
+    for (; blocks < arguments->blocks && orbit->effort_left > 0 &&
+           (hp_any(hp_orbit_running(orbit)) || HP_HAS_BACKLOG(record));
+         blocks++, orbit->effort_left -= HP_BLOCK_EFFORT)
         hp_advance_record(record, &launch);
+    orbit->blocks_taken += blocks;
     const lane progress = hp_orbit_progress(orbit);
-    HP_BUFFER(lane, 1)
-    [item] = HP_HAS_BACKLOG(record) ? hp_fast_min(hp_abs(progress), HP_ONE) : progress;
+    const hp_lanes shares = {HP_HAS_BACKLOG(record) ? hp_fast_min(hp_abs(progress), HP_ONE)
+                                                    : progress};
+    HP_GLOBAL float *const reports = HP_BUFFER(float, 1);
+    for (int point = 0; point < HP_WIDTH; point++)
+        reports[item * HP_WIDTH + point] = (float)shares.lanes[point];
+    if (HP_WIDTH > 1)
+        ((HP_GLOBAL hp_long *)(reports + arguments->items * HP_WIDTH))[item] = orbit->blocks_taken;
     HP_CLOSE_RECORD(record, place);
 }
 
+#if HP_WIDTH > 1
+/* Each item exchanges the points in a pair of seats. */
+HP_KERNEL(hp_exchange, hp_sweep_arguments) {
+    HP_GLOBAL const int *const seats = HP_BUFFER(const int, 1) + 2 * item;
+    HP_GLOBAL hp_record *const one = HP_BUFFER(hp_record, 0) + seats[0] / HP_WIDTH;
+    HP_GLOBAL hp_record *const other = HP_BUFFER(hp_record, 0) + seats[1] / HP_WIDTH;
+    HP_GLOBAL hp_word *a = (HP_GLOBAL hp_word *)&one->orbit.input + seats[0] % HP_WIDTH;
+    HP_GLOBAL hp_word *b = (HP_GLOBAL hp_word *)&other->orbit.input + seats[1] % HP_WIDTH;
+    const hp_long words = (HP_GLOBAL hp_word *)(one + 1) - (HP_GLOBAL hp_word *)&one->orbit.input;
+    for (hp_long i = 0; i < words; i += HP_WIDTH) {
+        const hp_word kept = a[i];
+        a[i] = b[i];
+        b[i] = kept;
+    }
+}
+#endif
+
 HP_KERNEL(hp_finish, hp_sweep_arguments) {
-    HP_GLOBAL const hp_record *const record = HP_BUFFER(const hp_record, 0) + item;
+    const hp_long number = hp_record_of(item, HP_BUFFER(hp_record, 0), arguments);
+#if HP_CONCLUDES
+    HP_OPEN_RECORD(hp_record, record, HP_BUFFER(hp_record, 0) + number);
+    hp_launch launch;
+    hp_launch_set(&launch, number, record->orbit.input.settings[HP_IN_HOME], arguments,
+                  HP_BUFFER(real, 2), HP_BUFFER(lane, 3));
+    hp_conclude_record(record, &launch);
+#else
+    HP_GLOBAL const hp_record *const record = HP_BUFFER(const hp_record, 0) + number;
+#endif
     const int count = HP_OUT_FINAL + HP_VARIABLES + HP_OBSERVED_FIELDS * HP_OBSERVED + HP_FIELDS;
     HP_GLOBAL lane *output = HP_BUFFER(lane, 1) + item * count;
     output[HP_OUT_STATUS] = record->orbit.status;
     output += HP_OUT_FINAL;
     for (int i = 0; i < HP_VARIABLES; i++)
         *output++ = record->orbit.final[i];
-    HP_GLOBAL const hp_observer *const observer = &record->orbit.observer;
+    const hp_observer observer = record->orbit.observer;
     for (int k = 0; k < HP_OBSERVED; k++, output += HP_OBSERVED_FIELDS) {
-        output[HP_OBSERVED_MEAN] = hp_value(observer->integral[k]) / hp_value(observer->time);
-        output[HP_OBSERVED_MIN] = observer->least[k];
-        output[HP_OBSERVED_MAX] = observer->most[k];
+        output[HP_OBSERVED_MEAN] = hp_value(observer.integral[k]) / hp_value(observer.time);
+        output[HP_OBSERVED_MIN] = observer.least[k];
+        output[HP_OBSERVED_MAX] = observer.most[k];
     }
     for (int field = 0; field < HP_FIELDS; field++)
         output[field] = record->fields[field];

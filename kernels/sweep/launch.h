@@ -6,18 +6,22 @@
 
 typedef struct {
     const hp_sweep_arguments *arguments;
-    HP_GLOBAL real *store;
+    HP_GLOBAL real *stores;
     HP_GLOBAL lane *tape;
-    int points; /* the other lanes are padding */
+    hp_lanes homes; /* the number of each point's store; -1 in a spare lane */
 } hp_launch;
 
-HP_FUNCTION void hp_launch_set(hp_launch *launch, hp_long item, const hp_sweep_arguments *arguments,
-                               HP_GLOBAL real *stores, HP_GLOBAL lane *tapes) {
-    const hp_long left = arguments->points - item * HP_WIDTH;
+HP_FUNCTION void hp_launch_set(hp_launch *launch, hp_long record, lane homes,
+                               const hp_sweep_arguments *arguments, HP_GLOBAL real *stores,
+                               HP_GLOBAL lane *tapes) {
     launch->arguments = arguments;
-    launch->store = stores ? stores + item * HP_WIDTH * arguments->store_length : stores;
-    launch->tape = tapes ? tapes + item * arguments->tape_item_stride : tapes;
-    launch->points = left < HP_WIDTH ? (int)left : HP_WIDTH;
+    launch->stores = stores;
+    launch->tape = tapes ? tapes + record * arguments->tape_item_stride : tapes;
+    launch->homes.whole = homes;
+}
+
+HP_FUNCTION mask hp_has_store(const hp_launch *launch) {
+    return hp_le(HP_ZERO, launch->homes.whole);
 }
 
 HP_FUNCTION lane hp_count(const hp_launch *launch, int which) {
@@ -25,16 +29,25 @@ HP_FUNCTION lane hp_count(const hp_launch *launch, int which) {
 }
 
 HP_FUNCTION HP_GLOBAL real *hp_store_of(const hp_launch *launch, int point) {
-    return launch->store + point * launch->arguments->store_length;
+    return launch->stores + (hp_long)launch->homes.lanes[point] * launch->arguments->store_length;
+}
+
+HP_FUNCTION void hp_store_clear(const hp_launch *launch) {
+    HP_NO_UNROLL
+    for (int point = 0; point < HP_WIDTH; point++)
+        for (hp_long i = 0; launch->homes.lanes[point] >= 0 && i < launch->arguments->store_length;
+             i++)
+            hp_store_of(launch, point)[i] = 0;
 }
 
 /* Writes `width` values of each chosen point, as a row of its store. */
 HP_FUNCTION void hp_store_row(const hp_launch *launch, mask chosen, lane row, const lane *values,
                               int width) {
-    const hp_lanes rows = {hp_select(chosen, row, -HP_ONE)};
+    const hp_lanes rows = {hp_select(hp_and(chosen, hp_has_store(launch)), row, -HP_ONE)};
     for (int column = 0; column < width; column++) {
         const hp_lanes value = {values[column]};
-        for (int point = 0; point < launch->points; point++)
+        HP_NO_UNROLL
+        for (int point = 0; point < HP_WIDTH; point++)
             if (rows.lanes[point] >= 0)
                 hp_store_of(launch, point)[(hp_long)rows.lanes[point] * width + column] =
                     value.lanes[point];
@@ -44,10 +57,11 @@ HP_FUNCTION void hp_store_row(const hp_launch *launch, mask chosen, lane row, co
 /* Reads what hp_store_row wrote. Other points get zeros. */
 HP_FUNCTION void hp_load_row(const hp_launch *launch, mask chosen, lane row, lane *values,
                              int width) {
-    const hp_lanes rows = {hp_select(chosen, row, -HP_ONE)};
+    const hp_lanes rows = {hp_select(hp_and(chosen, hp_has_store(launch)), row, -HP_ONE)};
     for (int column = 0; column < width; column++) {
         hp_lanes value = {HP_ZERO};
-        for (int point = 0; point < launch->points; point++)
+        HP_NO_UNROLL
+        for (int point = 0; point < HP_WIDTH; point++)
             if (rows.lanes[point] >= 0)
                 value.lanes[point] =
                     hp_store_of(launch, point)[(hp_long)rows.lanes[point] * width + column];

@@ -28,9 +28,13 @@ enum { HP_EARLY_BATCHES = 6 };
 typedef struct {
     hp_long steps[HP_SEGMENTS]; /* of each segment, when the step is fixed */
     hp_long max_steps;
-    hp_long blocks;        /* this launch may take the effort of this many plain blocks of steps */
+    /* This launch takes so many blocks of steps, unless it first spends the effort of so many plain
+     * ones. */
+    hp_long blocks, effort;
     hp_long longest_block; /* in fixed steps or iterations; only a spot check sets it lower */
-    hp_long points;        /* in flight; the last item's other lanes have no store */
+    /* After the records lies their order (csrc/sweep/roster.h), of which this launch has a range.
+     */
+    hp_long records, first, items;
     hp_long store_length;
     hp_long tape_item_stride, tape_stride;
     hp_long counts[2]; /* the analysis' own: see analysis/fields.h */
@@ -42,8 +46,8 @@ typedef struct {
 /* A launch cannot end inside a step, so a step may hold only so many ticks of a clock. */
 enum { HP_MOST_TICKS_IN_STEP = 1024 };
 
-/* What hp_advance reports of a point that has ended, in place of the share of its work that is
- * done. */
+/* hp_advance reports a float for each point: the share of its work that is done, or one of these.
+ * With vectors, the number of blocks that each record has taken follows them all. */
 enum { HP_PROGRESS_ENDED = -1, HP_PROGRESS_STIFF = -2 };
 
 /* What hp_describe reports. */
@@ -64,7 +68,8 @@ enum {
 #define HP_SEEN_VECTOR(n, k) (HP_SEEN_STATE + 2 * (n) + (k) * ((n) + 1))
 #define HP_SEEN_FIELDS(n, vectors) HP_SEEN_VECTOR(n, HP_SEEN_VECTORS(vectors))
 
-/* Input fields. The constants of the equations follow, and then the start. */
+/* Input fields. Those before HP_IN_SHARED are the same for all points, and are sent once, ahead of
+ * the items. The constants of the equations follow the others, and then the start. */
 enum {
     HP_IN_STEP, /* the fixed step, or the first one to try */
     HP_IN_TOLERANCE,
@@ -81,15 +86,17 @@ enum {
     HP_IN_REST_TOLERANCE,  /* a state that stays this near, relative to its travels, stands still */
     HP_IN_EVENT_TOLERANCE, /* of a place inside a step, relative to the step */
     HP_IN_OBSERVER_TOLERANCE, /* of the cubics that follow an observable, relative to its range */
-    HP_IN_STATUS,             /* pending, unless the point cannot start */
-    HP_IN_CENTRE,             /* the leading variable at the saddle */
-    HP_IN_LINEAR_TIME,        /* until which a separatrix is that near to it */
-    HP_IN_FIRST_TICK,
-    HP_IN_TICK, /* the time between two hits of a clock */
-    HP_IN_OWN,  /* two of the analysis' own */
+    HP_IN_OWN,                /* two of the analysis' own */
     /* Each segment's length; with a fixed step, the length of its last step. */
     HP_IN_SEGMENT = HP_IN_OWN + 2,
-    HP_IN_CONSTANTS = HP_IN_SEGMENT + HP_SEGMENTS
+    HP_IN_SHARED = HP_IN_SEGMENT + HP_SEGMENTS,
+    HP_IN_STATUS = HP_IN_SHARED, /* pending, unless the point cannot start */
+    HP_IN_HOME,                  /* the number of its store, or -1 */
+    HP_IN_CENTRE,                /* the leading variable at the saddle */
+    HP_IN_LINEAR_TIME,           /* until which a separatrix is that near to it */
+    HP_IN_FIRST_TICK,
+    HP_IN_TICK, /* the time between two hits of a clock */
+    HP_IN_CONSTANTS
 };
 
 /* Output fields of every analysis. The end state follows, then each observable's fields, and then

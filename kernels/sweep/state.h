@@ -166,7 +166,6 @@ typedef struct {
  * under 1 is near enough to the anchor. */
 typedef struct {
     mask watching;
-    hp_long is_open; /* whether any orbit is watched */
     hp_vector anchor, weight, anchor_slope;
     hp_vector offset, slope; /* after the step before, which ended at t */
     hp_sum t, anchor_t;
@@ -178,11 +177,19 @@ typedef struct {
 /* The orbits that digits.h refills. */
 typedef struct {
     mask chosen;
-    hp_long is_needed; /* whether there are any */
     lane random;
 } hp_digits;
 
 typedef struct {
+    /* All lanes share these. They follow from the number of blocks taken, so that two records of
+     * the same age can exchange lanes. From `input` on, a record has only lanes and masks. */
+    hp_long blocks_taken, steps_taken;
+    hp_long next_balance, next_sample;  /* of balance.h and spectrum.h */
+    hp_long common_segment, steps_left; /* where all lanes keep in step */
+    /* Each launch sets these afresh, and no result depends on them. */
+    hp_long effort_left;                 /* in steps of one vector */
+    int watches_closure, refills_digits; /* in any lane */
+
     hp_input input;
     lane status;
     hp_vector final; /* set when the orbit ends; after that, its other lanes mean nothing */
@@ -198,15 +205,12 @@ typedef struct {
 #if HP_VECTORS > 0
     hp_vector units, metric; /* of tangent vectors, from balance.h; and their inverse squares */
     mask has_units;          /* whether they are not all 1 */
-    hp_long next_balance;
     hp_closure closure;
 #endif
 
     lane step, tolerance;
     lane segment;
     lane share_done; /* for the progress bar, where hits and not time end the run */
-    hp_long steps_taken;
-    hp_long effort_left; /* in this launch, in steps of one vector; no result depends on it */
 #if HP_ADAPTIVE
     hp_sum time_left; /* in this segment */
     hp_scales scales;
@@ -220,8 +224,6 @@ typedef struct {
 #else
     hp_stiffness stiffness;
 #endif
-#else
-    hp_long common_segment, steps_left; /* all lanes keep in step */
 #endif
 
 #if HP_IS_MAP && HP_FOLDS

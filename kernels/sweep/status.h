@@ -89,7 +89,7 @@ HP_FUNCTION void hp_orbit_start(hp_orbit *orbit) {
     orbit->tolerance = orbit->input.settings[HP_IN_TOLERANCE];
     orbit->volume = HP_ONE;
     orbit->counts_turns = hp_all_if(0);
-    orbit->steps_taken = orbit->effort_left = 0;
+    orbit->blocks_taken = orbit->steps_taken = orbit->effort_left = 0;
     if (hp_any(hp_orbit_wrap_and_check(orbit)))
         hp_orbit_end_out_of_range(orbit);
     hp_box_clear(&orbit->box, orbit);

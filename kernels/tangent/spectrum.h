@@ -28,7 +28,6 @@ typedef struct {
     hp_sum log_volume;     /* of a flow, in this segment */
     lane whole_log_volume; /* for damping.h */
     hp_departure departure;
-    hp_long next_sample;
     hp_trend trend;
     hp_smooth smooth;
 } hp_spectrum;
@@ -60,7 +59,7 @@ HP_FUNCTION void hp_spectrum_sample(hp_spectrum *spectrum, hp_orbit *orbit) {
     totals[HP_CHANNELS - 1] = hp_smooth_time(&spectrum->smooth, orbit);
     hp_smooth_sample(&spectrum->smooth, totals);
     hp_trend_sample(orbit);
-    spectrum->next_sample = orbit->steps_taken + HP_STEPS_PER_SAMPLE;
+    orbit->next_sample = orbit->steps_taken + HP_STEPS_PER_SAMPLE;
 }
 
 /* The logarithm of the growth in this segment, of vector k or after those of the volume. */
@@ -147,7 +146,7 @@ HP_FUNCTION void hp_spectrum_start(hp_spectrum *spectrum, hp_orbit *orbit, lane 
     spectrum->log_volume = hp_sum_of(HP_ZERO);
     spectrum->whole_log_volume = HP_ZERO;
     hp_departure_start(&spectrum->departure, orbit);
-    spectrum->next_sample = 0;
+    orbit->next_sample = 0;
     for (int field = 0; field < HP_SPECTRUM_SMOOTH; field++)
         fields[field] = HP_ZERO;
     hp_trend_start(&spectrum->trend, fields + HP_SPECTRUM_TREND);
@@ -165,7 +164,7 @@ HP_FUNCTION void hp_spectrum_advance(hp_spectrum *spectrum, hp_orbit *orbit, lan
         spectrum->log_volume = hp_add(spectrum->log_volume, orbit->log_volume);
         orbit->log_volume = HP_ZERO;
     }
-    if (HP_STEPS_PER_SAMPLE == 1 || orbit->steps_taken >= spectrum->next_sample)
+    if (HP_STEPS_PER_SAMPLE == 1 || orbit->steps_taken >= orbit->next_sample)
         hp_spectrum_sample(spectrum, orbit);
     const mask arrived = hp_and(at_end, hp_orbit_running(orbit));
     if (HP_RARELY(hp_any(arrived)))

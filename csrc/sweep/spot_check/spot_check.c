@@ -12,6 +12,7 @@
 /* Adaptive steps start far too short, and each block is twice as long as the last. In this many
  * they grow to their full length, or else shrink until the orbit is given up. */
 enum { POINTS = 3, BLOCKS = 32 };
+enum { MOST_LANES = 16 }; /* in any OpenCL vector */
 /* The interpreter may step over a pulse that a flow's kernel has found, but not in this many blocks
  * in a row. A map's misses count in any order. */
 enum { MISSES_TO_FAIL = 3 };
@@ -43,7 +44,8 @@ static void plan(checker *self) {
     if (run->tolerance > 0)
         self->schedule.settings[HP_IN_STEP] /= SHORTENING_OF_FIRST_STEP;
     self->schedule.settings[HP_IN_TRANSIENT] = 0; /* or departure.h might start the frame again */
-    self->schedule.arguments.points = self->schedule.arguments.blocks = 1;
+    self->schedule.arguments.items = self->schedule.arguments.blocks = 1;
+    self->schedule.arguments.effort = 1;
     self->schedule.arguments.longest_block = 1;
     hp_sweep_workspace_describe(&self->kernels->workspace, &self->schedule.arguments);
 }
@@ -81,10 +83,15 @@ static hp_status start_point(checker *self, const hp_comparison *comparison, int
     const hp_mirror *exchange = &self->kernels->workspace.exchange;
     const hp_dtype real = self->task.run.real;
     const int n = self->task.analysis.variables,
-              inputs = hp_task_input_fields(&self->task, self->code);
+              inputs = HP_IN_SHARED + hp_task_input_fields(&self->task, self->code);
     int64_t packed = 0;
-    HP_TRY(hp_task_pack_more(&self->task, self->code, &self->schedule,
-                             &(hp_wave){turn, 1, self->width}, &packed, exchange->host, error));
+    hp_seat seats[MOST_LANES];
+    for (int k = 0; k < self->width; k++)
+        seats[k] = (hp_seat){turn, k == 0 ? 0 : -1, 0};
+    const hp_wave wave = {seats, &(int32_t){0}, 1, self->width};
+    HP_TRY(hp_sweep_send_order(self->kernels, wave.records, 1, error));
+    HP_TRY(hp_task_pack_more(&self->task, self->code, &self->schedule, &wave, &packed,
+                             exchange->host, error));
     HP_TRY(hp_mirror_upload(&self->kernels->device, exchange,
                             (size_t)inputs * self->width * hp_dtype_size(real), error));
     HP_TRY(run_and_inspect(self, "hp_init", lane, error));

@@ -1,0 +1,179 @@
+#include "sweep/flight.h"
+
+#include <math.h>
+
+#include "base/os.h"
+
+/* Records can exchange lanes only while they keep in step. So on a device with vectors, a launch
+ * leaves room for its blocks to cost this many times the plain effort. */
+enum { SPARE_EFFORT = 3 };
+/* A lane idles from its point's end until that of the launch, which therefore lasts only this share
+ * of the points' age. But it must repay the loading of each record, the host's look at each point,
+ * and itself. */
+static const double share_of_age = 0.125;
+static const double seconds_per_record = 8e-6, seconds_per_point = 2e-8;
+static const double least_on_host = 1e-4, least_on_device = 2e-3;
+enum { RECORDS_AT_ONCE_IN_GPU_UNIT = 64 };
+
+hp_status hp_flight_create(const hp_task *task, const hp_code *code,
+                           const hp_sweep_kernels *kernels, hp_flight *flight, hp_error *error) {
+    const hp_sweep_workspace *workspace = &kernels->workspace;
+    *flight = (hp_flight){
+        .task = task, .code = code, .kernels = kernels, .schedule = hp_task_schedule(task)};
+    hp_sweep_workspace_describe(workspace, &flight->schedule.arguments);
+    return hp_roster_create(workspace->points, workspace->width, &flight->roster, error);
+}
+
+void hp_flight_free(const hp_flight *flight) {
+    hp_roster_free(&flight->roster);
+}
+
+/* Launches a kernel on the records from this place in the roster's order on. */
+static hp_status launch(hp_flight *self, const char *kernel, int64_t first, int64_t items,
+                        hp_error *error) {
+    self->schedule.arguments.first = first;
+    self->schedule.arguments.items = items;
+    return hp_sweep_launch(self->kernels, kernel, items, &self->schedule.arguments,
+                           self->kernels->workspace.exchange.buffer, error);
+}
+
+static hp_status send(const hp_flight *self, size_t bytes, hp_error *error) {
+    return hp_mirror_upload(&self->kernels->device, &self->kernels->workspace.exchange, bytes,
+                            error);
+}
+
+static hp_status fetch(const hp_flight *self, size_t bytes, hp_error *error) {
+    return hp_mirror_download(&self->kernels->device, &self->kernels->workspace.exchange, bytes,
+                              error);
+}
+
+static size_t bytes_of_lanes(const hp_flight *self, int64_t lanes) {
+    return (size_t)(lanes * self->roster.width * hp_dtype_size(self->task->run.real));
+}
+
+static void set_blocks(hp_flight *self, double blocks) {
+    const double most = 0x1p40;
+    self->schedule.arguments.blocks = (hp_long)fmax(1, fmin(blocks, most));
+    self->schedule.arguments.effort =
+        self->schedule.arguments.blocks * (self->roster.width > 1 ? SPARE_EFFORT : 1);
+}
+
+/* How many points could start. A link of a chain waits until the one before it has been stored. */
+static int64_t count_waiting(const hp_flight *self) {
+    const int64_t chains = hp_task_chains(self->task), started = self->admitted % chains;
+    const bool may_begin_link = self->roster.running == 0 && self->admitted < self->task->points;
+    return started > 0 || may_begin_link ? chains - started : 0;
+}
+
+static hp_status admit(hp_flight *self, hp_error *error) {
+    hp_roster *roster = &self->roster;
+    const int64_t before = roster->running;
+    self->admitted += hp_roster_admit(roster, self->admitted, count_waiting(self));
+    self->newcomers = roster->running - before;
+    self->packed = 0;
+    /* Nothing is known of these points' cost, so their launches start short. */
+    self->age = 0;
+    set_blocks(self, 1);
+    return hp_sweep_send_order(self->kernels, roster->order, roster->running, error);
+}
+
+/* Packs some more of the new points, and after the last starts their records. */
+static hp_status start(hp_flight *self, hp_error *error) {
+    const int64_t first = self->roster.running - self->newcomers;
+    const hp_wave wave = hp_roster_wave(&self->roster, first, self->newcomers);
+    HP_TRY(hp_task_pack_more(self->task, self->code, &self->schedule, &wave, &self->packed,
+                             self->kernels->workspace.exchange.host, error));
+    if (self->packed < wave.items * wave.width)
+        return HP_OK;
+    self->newcomers = 0;
+    const int64_t lanes = HP_IN_SHARED + wave.items * hp_task_input_fields(self->task, self->code);
+    HP_TRY(send(self, bytes_of_lanes(self, lanes), error));
+    return launch(self, "hp_init", first, wave.items, error);
+}
+
+static hp_status fetch_stores(const hp_flight *self, const hp_wave *wave, hp_error *error) {
+    if (self->task->analysis.ignores_store || hp_task_store_bytes(self->task) == 0)
+        return HP_OK;
+    int64_t stores = 0;
+    for (int64_t place = 0; place < wave->items * wave->width; place++)
+        stores = hp_max(stores, hp_wave_seat(wave, place)->home + 1);
+    return hp_mirror_download(&self->kernels->device, &self->kernels->workspace.stores,
+                              (size_t)(stores * hp_task_store_bytes(self->task)), error);
+}
+
+static hp_status finish(hp_flight *self, hp_error *error) {
+    const hp_sweep_workspace *workspace = &self->kernels->workspace;
+    const hp_wave wave = hp_roster_wave(&self->roster, self->roster.running, self->roster.ended);
+    HP_TRY(launch(self, "hp_finish", self->roster.running, wave.items, error));
+    HP_TRY(
+        fetch(self, bytes_of_lanes(self, wave.items * hp_task_output_fields(self->task)), error));
+    HP_TRY(fetch_stores(self, &wave, error));
+    HP_TRY(hp_task_unpack(self->task, &self->schedule, &wave, workspace->exchange.host,
+                          workspace->stores.host, error));
+    self->roster.ended = 0;
+    return HP_OK;
+}
+
+/* How long the next launch should last, if the running records are to stay full. */
+static double seconds_between_looks(const hp_flight *self) {
+    const hp_device_info info = hp_device_describe(&self->kernels->device);
+    const double at_once = (double)info.units * (info.is_gpu ? RECORDS_AT_ONCE_IN_GPU_UNIT : 1);
+    const double least_each =
+        fmax(seconds_per_record / at_once, seconds_per_point * self->roster.width);
+    const double least =
+        hp_device_is_host(&self->kernels->device) ? least_on_host : least_on_device;
+    return fmax((double)self->roster.running * fmax(share_of_age * self->age, least_each), least);
+}
+
+/* Sizes the next launch to last the wanted seconds. Records get no dearer as their points end, so
+ * the last launch bounds the cost of the next. But a few blocks say little, as those at the end of
+ * a segment may be nearly empty, and so the first launches grow slowly. */
+static void resize_launch(hp_flight *self, double taken, double wanted) {
+    const double most_growth = 16, blocks = (double)self->schedule.arguments.blocks;
+    self->age += taken / (double)self->roster.running;
+    const double growth = fmin(wanted, seconds_between_looks(self)) / taken;
+    set_blocks(self, blocks * fmin(fmin(most_growth, 2 * blocks), growth));
+}
+
+/* A tape belongs to its whole record, whose lanes must then stay. */
+static hp_status gather(hp_flight *self, hp_error *error) {
+    if (self->roster.width == 1 || self->task->analysis.tape_length > 0)
+        return HP_OK;
+    void *reports = self->kernels->workspace.exchange.host;
+    const hp_long *blocks =
+        (hp_long *)((float *)reports + self->roster.running * self->roster.width);
+    const int64_t pairs = hp_roster_gather(&self->roster, blocks, reports);
+    if (pairs == 0)
+        return HP_OK;
+    HP_TRY(send(self, 2 * pairs * sizeof(int32_t), error));
+    return launch(self, "hp_exchange", 0, pairs, error);
+}
+
+static hp_status advance(hp_flight *self, double seconds, hp_error *error) {
+    hp_roster *roster = &self->roster;
+    const size_t report = roster->width * sizeof(float) + (roster->width > 1) * sizeof(hp_long);
+    const double start = hp_os_seconds();
+    HP_TRY(launch(self, "hp_advance", 0, roster->running, error));
+    HP_TRY(fetch(self, roster->running * report, error));
+    resize_launch(self, fmax(hp_os_seconds() - start, 1e-9), seconds);
+    hp_roster_note(roster, self->kernels->workspace.exchange.host);
+    HP_TRY(gather(self, error));
+    const int64_t before = roster->running;
+    return hp_roster_retire(roster)
+               ? hp_sweep_send_order(self->kernels, roster->order, before, error)
+               : HP_OK;
+}
+
+hp_status hp_flight_go_on(hp_flight *flight, double seconds, hp_error *error) {
+    const hp_roster *roster = &flight->roster;
+    if (flight->newcomers > 0)
+        return start(flight, error);
+    if (roster->running > 0)
+        HP_TRY(advance(flight, seconds, error));
+    /* New points come in large groups, whose records can later fill each other's lanes. */
+    if (roster->running > 0 && (roster->ended < 3 * roster->running || count_waiting(flight) == 0))
+        return HP_OK;
+    if (roster->ended > 0)
+        HP_TRY(finish(flight, error));
+    return count_waiting(flight) > 0 ? admit(flight, error) : HP_OK;
+}
