@@ -66,8 +66,13 @@ def main() -> None:
     mkl = find_mkl()
     table = {n: rates_of(n, mkl, options.rounds) for n in options.sizes}
     rows = [
-        [n, who, f"{rates[who]:.1f}", peer]
-        + list(verdict(rates[who] / rates[peer], target if n >= least else None))
+        [
+            n,
+            who,
+            f"{rates[who]:.1f}",
+            peer,
+            *verdict(rates[who] / rates[peer], (n >= least and target) or None),
+        ]
         for who, peer, target, least in COMPARISONS
         for n, rates in table.items()
         if peer in rates

@@ -83,12 +83,16 @@ static int certain_zeros(const hp_evidence *evidence) {
     return evidence->passive + (!evidence->is_map && evidence->forcing == HP_FORCING_NONE);
 }
 
-/* Whether exponent k is one of the certain zeros, which are those nearest to 0. */
+static double distance_from_zero(const hp_exponent *exponent, int windows) {
+    return exponent->is_along_flow ? -1 : fabs(hp_smooth_rate(exponent, windows).mean);
+}
+
+/* Whether exponent k is one of the certain zeros: the flow's own, and else those nearest to 0. */
 static bool is_certain_zero(const hp_evidence *evidence, int k, int windows) {
-    const double own = fabs(hp_smooth_rate(&evidence->spectrum[k], windows).mean);
+    const double own = distance_from_zero(&evidence->spectrum[k], windows);
     int nearer = 0;
     for (int other = 0; other < evidence->count && nearer < certain_zeros(evidence); other++) {
-        const double size = fabs(hp_smooth_rate(&evidence->spectrum[other], windows).mean);
+        const double size = distance_from_zero(&evidence->spectrum[other], windows);
         nearer += size < own || (size == own && other < k);
     }
     return nearer < certain_zeros(evidence);

@@ -3,7 +3,6 @@
 #include "chart/spectrum.h"
 
 #include <math.h>
-#include <stdbool.h>
 
 /* A plain mean is off if it differs from the late rate by more than this growth over the run, plus
  * this many scatters. */
@@ -85,5 +84,15 @@ void hp_spectrum_settle(hp_exponent *spectrum, int count, int windows, double ti
     for (int k = 0; k < count; k++)
         spectrum[k].value = hp_smooth_rate(&spectrum[k], windows).mean;
     spectrum[count - 1].value += fabs(surplus) < most_surplus / time ? surplus : 0;
+    hp_spectrum_sort(spectrum, count);
+}
+
+void hp_spectrum_zero_flow(hp_exponent *spectrum, int count, bool is_whole) {
+    for (int k = 0; k < count; k++) {
+        if (!spectrum[k].is_along_flow)
+            continue;
+        spectrum[k + 1 < count ? count - 1 : 0].value += is_whole ? spectrum[k].value : 0;
+        spectrum[k].value = spectrum[k].error = 0;
+    }
     hp_spectrum_sort(spectrum, count);
 }

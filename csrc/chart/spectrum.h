@@ -2,6 +2,8 @@
 #ifndef HP_CHART_SPECTRUM_H
 #define HP_CHART_SPECTRUM_H
 
+#include <stdbool.h>
+
 enum { HP_EXPONENT_WINDOWS = 8, HP_LATE_WINDOWS = 4 };
 
 /* A rate of growth, and the standard deviation of the rates that it is the mean of. */
@@ -18,6 +20,7 @@ typedef struct {
     /* The plain rate in the last batch, and in those before it. */
     double last_batch;
     hp_rate earlier_batches;
+    bool is_along_flow; /* its vector was the right side itself */
 } hp_exponent;
 
 /* The mean rate of growth, and its standard error from the batches' own means. Batches of no length
@@ -33,5 +36,9 @@ hp_rate hp_smooth_rate(const hp_exponent *exponent, int windows);
  * and the swing in the length of its tangent vectors between the two ends of the run. Where that
  * error shows, the rates under the last `windows` windows replace them. */
 void hp_spectrum_settle(hp_exponent *spectrum, int count, int windows, double time);
+
+/* For an orbit that keeps moving in a bounded region. The growth along its flow is only the ratio
+ * of the speeds at the two ends, so that exponent is exactly 0. A whole spectrum keeps its sum. */
+void hp_spectrum_zero_flow(hp_exponent *spectrum, int count, bool is_whole);
 
 #endif

@@ -120,6 +120,10 @@ static hp_status generate_all_probes(hp_generator *g) {
     HP_TRY(generate_probes(g, "hp_symbol", HP_PROBE_SYMBOL, 1, NULL, roots));
     HP_TRY(generate_probes(g, "hp_observables", HP_PROBE_OBSERVED, observed, &g->observed_features,
                            roots));
+    bool uses_time = false;
+    for (int k = 0; k < observed; k++)
+        uses_time |= (g->graph.nodes[roots[k]].traits & HP_USES_TIME) != 0;
+    hp_text_printf(g->source, "\n#define HP_OBSERVED_USE_TIME %d\n", uses_time);
     generate_magnitudes(g, "hp_observed_magnitudes", roots, observed);
     return HP_OK;
 }

@@ -8,6 +8,7 @@
  *   HP_TRACE_IS_CONSTANT                      whether hp_trace depends on c alone
  *   HP_OBSERVED                               how many observables there are
  *   HP_IS_DRIVEN, HP_SECTION_USES_TIME        whether the right side, or the section, depends on t
+ *   HP_OBSERVED_USE_TIME                      whether any observable does
  *   HP_FOLDS                                  whether the right side has a kink, a jump or a wrap
  *   HP_FUNCTION int hp_role(int i)            the hp_role of variable i
  *   HP_FUNCTION int hp_period_slot(int i)     where c holds its period, or -1

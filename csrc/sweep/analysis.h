@@ -69,6 +69,8 @@ struct hp_analysis {
     bool studies_end;      /* whether `store` needs the point's equations */
     bool ignores_store;    /* whether the kernel's store stays on the device */
     bool integrates_trace; /* of the Jacobian, or a map's determinant */
+    bool may_follow_flow;  /* whether its direction may be the first tangent vector */
+    bool may_settle;       /* see analysis/settled.h */
 
     hp_result results[HP_MOST_RESULTS]; /* up to one with no name */
     /* Called for each point, from several threads at once. */

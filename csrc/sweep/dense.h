@@ -33,4 +33,8 @@ hp_determinant hp_dense_determinant(const hp_dense *a); /* overwrites the invers
  * matrix's are positive or negative. Returns false if one is too near the imaginary axis. */
 bool hp_dense_take_sign(const hp_dense *a);
 
+/* The exponential of the matrix times a number, by repeated squaring. It overwrites the matrix and
+ * the inverse, and lies in one of them. */
+const double *hp_dense_exponential(const hp_dense *a, double factor);
+
 #endif

@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "base/real.h"
+#include "sweep/analysis/forcing.h"
 
 /* An inherited state is nudged by this share of each variable's scale. */
 static const double nudge_share = 1e-6;
@@ -135,6 +136,8 @@ void hp_point_prepare(const hp_task *task, const hp_code *code, int64_t turn, do
             start[i] = read_input(&starts[i], point);
     if (hp_point_needs_jacobians(task))
         choose_start(task, &model, turn, fields, start);
+    if (shape.is_driven && task->analysis.may_settle)
+        fields[HP_IN_FORCING_PERIOD] = hp_forcing_period(&model, task->run.time);
     if (shape.has_strobe)
         set_strobe(&task->run, hp_model_strobe(&model), fields);
 }

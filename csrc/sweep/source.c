@@ -26,6 +26,8 @@ static void define_options(hp_text *source, const hp_device *device, const hp_an
     hp_program_define(source, "HP_ORDER", method->order);
     hp_program_define(source, "HP_VECTORS", analysis->vectors);
     hp_program_define(source, "HP_TRACE", analysis->integrates_trace);
+    hp_program_define(source, "HP_MAY_FOLLOW_FLOW", analysis->may_follow_flow);
+    hp_program_define(source, "HP_MAY_SETTLE", analysis->may_settle);
     hp_program_define(source, "HP_FOLLOWS_EVENTS", analysis->detector != NULL);
     /* A stiff step needs an orthonormal frame to measure its error in. */
     if (analysis->block_steps || method->is_stiff)

@@ -17,7 +17,7 @@ from .chart import Chart
 from .common.arrays import Arrays
 from .common.codes import Regime
 from .common.grid import Axes, AxisName, Starts, Sweep, make_grid
-from .common.labels import Labelled, numbering
+from .common.labels import Labelled, numbering, settling_results
 from .common.plan import Analysis, Arguments, Plan, make_plan
 from .common.probes import Expression
 from .common.settings import TOLERANCE_FOR_MEANS, Common, Folder, make_run
@@ -39,13 +39,18 @@ class LyapunovChart(Chart):
         Descending, in natural logarithms per unit of time or per iteration. NaN unless the
         point's status is OK.
     error : array of the same shape
-        Each exponent's standard error, from ten batch means.
+        Each exponent's standard error, from ten batch means. It is 0 where the orbit has settled.
     regime : int8 array of the grid's shape
         As ``hpdev.Regime``: a verdict on all that the run has shown, and UNDEFINED where it cannot
         tell.
     dimension : array of the grid's shape
         The Kaplan-Yorke dimension. It agrees with the regime, and is NaN where that is UNDEFINED or
         ``count`` is too small to tell.
+    settled : bool array of the grid's shape
+        Whether the orbit was proved to have reached a stable equilibrium or cycle. Its results are
+        then that one's own.
+    cycle_time : array of the grid's shape
+        One period of such a cycle, in time or iterations; 0 at an equilibrium; otherwise NaN.
     status, final, observed, axes, system, settings
         As for every chart. ``lyapunov(c.system, c.axes, **c.settings)`` computes ``c`` again.
     """
@@ -59,6 +64,8 @@ class LyapunovChart(Chart):
         self.error: NDArray[np.floating[Any]] = arrays["error"]
         self.regime: NDArray[np.int8] = arrays["regime"]
         self.dimension: NDArray[np.floating[Any]] = arrays["dimension"]
+        self.settled: NDArray[np.bool] = arrays["settled"]
+        self.cycle_time: NDArray[np.floating[Any]] = arrays["cycle_time"]
 
     def classify(self, zero: float) -> NDArray[np.int8]:
         """Return regimes from the exponents alone, with those within ``zero`` of 0 as zero."""
@@ -111,6 +118,7 @@ class LyapunovChart(Chart):
             "error": Labelled(self.error, "standard error of the exponent", ("exponent",)),
             "regime": Labelled(self.regime, "regime", codes=Regime),
             "dimension": Labelled(self.dimension, "Kaplan-Yorke dimension"),
+            **settling_results(self._arrays),
             **super()._labelled_results(),
         }
 

@@ -15,7 +15,7 @@ from .chart import Chart
 from .common.arrays import Arrays
 from .common.codes import Status
 from .common.grid import Axes, AxisName, Starts, Sweep, make_grid
-from .common.labels import Labelled
+from .common.labels import Labelled, settling_results
 from .common.plan import Analysis, Arguments, Plan, make_plan
 from .common.probes import Expression, Probes, maxima_of_leading_variable, read_hits
 from .common.settings import TOLERANCE_FOR_STATES, Common, Folder, Run, bounded_count, make_run
@@ -37,6 +37,11 @@ class PeriodChart(Chart):
     period : int32 array of the grid's shape
         The iterations, crossings or strobes until the whole state returns. 0 where none was found
         or the status is not OK, and -1 for a flow at rest.
+    settled : bool array of the grid's shape
+        Whether the orbit was proved to have reached a stable equilibrium or cycle. Its results are
+        then that one's own.
+    cycle_time : array of the grid's shape
+        One period of such a cycle, in time or iterations; 0 at an equilibrium; otherwise NaN.
     status, final, observed, axes, system, settings
         As for every chart.
     """
@@ -46,6 +51,8 @@ class PeriodChart(Chart):
     def __init__(self, system: System, axes: Axes, settings: dict[str, Any], arrays: Arrays):
         super().__init__(system, axes, settings, arrays)
         self.period: NDArray[np.int32] = arrays["period"]
+        self.settled: NDArray[np.bool] = arrays["settled"]
+        self.cycle_time: NDArray[np.floating[Any]] = arrays["cycle_time"]
 
     def plot(
         self, ax: "matplotlib.axes.Axes | None" = None, show: str | None = None, **style: Any
@@ -79,7 +86,7 @@ class PeriodChart(Chart):
 
     def _labelled_results(self) -> dict[str, Labelled]:
         period = Labelled(self.period, "period; 0 for none, -1 at rest")
-        return {"period": period, **super()._labelled_results()}
+        return {"period": period, **settling_results(self._arrays), **super()._labelled_results()}
 
 
 @with_shared_docs

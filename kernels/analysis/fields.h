@@ -17,19 +17,27 @@ enum {
 enum { HP_TREND_HAS_RESTED = -1 }; /* in place of that factor, for a run that rest.h has ended */
 
 /* The fields of a spectrum begin with the counts of closure.h, the note of damping.h, the steps
- * that the run took, the vectors that they resolved, and a trend's. Then each tangent
- * vector has its logarithmic growth in each batch, and so has the volume if the trace is
- * integrated. Last, these and the time (in batches) have their sums under each smooth window. */
+ * that the run took, the vectors that they resolved, whether the first was the flow's own, and a
+ * trend's. Then each tangent vector has its logarithmic growth in each batch, and so has the volume
+ * if the trace is integrated. Last, these and the time (in batches) have their sums under each
+ * smooth window. */
 enum {
     HP_SPECTRUM_RETURNS,
     HP_SPECTRUM_CLOSURES,
     HP_SPECTRUM_UNDAMPED,
     HP_SPECTRUM_STEPS,
     HP_SPECTRUM_RESOLVED,
+    HP_SPECTRUM_FOLLOWS_FLOW,
     HP_SPECTRUM_HEAD
 };
 enum { HP_WINDOWS = HP_BATCHES - 2 }; /* of smooth.h */
 enum { HP_ENOUGH_CLOSURES = 4 };      /* to call an orbit closed */
+
+/* The fields of a settled orbit: its cycle's time, which is 0 at rest; how long the run would have
+ * gone on; and with tangent vectors, the exponents. In a Lyapunov chart they follow the spectrum's.
+ */
+enum { HP_SETTLED_CYCLE, HP_SETTLED_TIME_LEFT, HP_SETTLED_EXPONENTS };
+enum { HP_NOT_SETTLED = -1 }; /* in place of the cycle's time */
 
 /* Angles. The fields are the largest squared cotangents and the shortest tail that a sample had; a
  * spectrum's follow. The store holds the time spent in each bin, as a compensated sum. */
@@ -49,7 +57,11 @@ enum { HP_SYMBOLS_PER_REAL = 16 };
 enum { HP_PERIODS_LONGEST, HP_PERIODS_RING }; /* counts */
 /* States match within the first, plus the second times each variable's range. */
 enum { HP_PERIODS_MATCH = HP_IN_OWN, HP_PERIODS_RELATIVE_MATCH };
-enum { HP_PERIODS_PERIOD, HP_PERIODS_TREND }; /* a trend's fields come last */
+enum {
+    HP_PERIODS_PERIOD,
+    HP_PERIODS_SETTLED,
+    HP_PERIODS_TREND = HP_PERIODS_SETTLED + HP_SETTLED_EXPONENTS
+}; /* a trend's fields come last */
 
 /* Orbits. The store holds the time and the state of each. */
 enum { HP_SAMPLES_WANTED }; /* count */

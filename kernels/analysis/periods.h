@@ -1,9 +1,18 @@
 /* The analysis (entry.c) of periods. It keeps an orbit's last hits, which have had the most time to
- * converge, and at the end looks back through them for the last state (returns.h). */
+ * converge, and at the end looks back through them for the last state (returns.h). An orbit that
+ * has settled before that has the period of its cycle. */
 
 #include "kernels/events/events.h"
 #include "kernels/measure/returns.h"
 #include "kernels/measure/trend.h"
+
+#define HP_KICKS (HP_SETTLES && !HP_IS_MAP)
+#if HP_KICKS
+#include "kernels/settle/kicks.h"
+#elif HP_SETTLES
+#include "kernels/settle/map_laps.h"
+enum { HP_LONGEST_CYCLE = 1024 };
+#endif
 
 typedef struct {
     hp_orbit orbit;
@@ -11,6 +20,9 @@ typedef struct {
     hp_returns returns;
     lane travel; /* of a leading angle, in this batch */
     hp_trend trend;
+#if HP_KICKS
+    hp_kicks kicks;
+#endif
     lane fields[HP_PERIODS_TREND + HP_TREND_FIELDS];
 } hp_record;
 
@@ -19,7 +31,11 @@ HP_FUNCTION void hp_start_record(hp_record *record, const hp_launch *launch) {
     hp_detector_start(&record->detector, &record->orbit);
     hp_returns_start(&record->returns);
     record->travel = HP_ZERO;
-    record->fields[HP_PERIODS_PERIOD] = HP_ZERO;
+    for (int field = 0; field < HP_PERIODS_TREND; field++)
+        record->fields[field] = hp_splat(HP_NOT_SETTLED);
+#if HP_KICKS
+    hp_kicks_start(&record->kicks);
+#endif
     hp_trend_start(&record->trend, record->fields + HP_PERIODS_TREND);
 }
 
@@ -36,6 +52,13 @@ HP_FUNCTION void hp_keep_hit(hp_record *record, hp_search *search, const hp_laun
     }
     hp_search_locate(search, orbit, kept);
     hp_returns_add(&record->returns, launch, kept, search->hit.t, search->hit.x);
+#if HP_KICKS
+    const mask counts = hp_and(kept, hp_is_in_stage(&record->kicks.settling, HP_COUNTING));
+    if (HP_RARELY(hp_any(counts))) {
+        const hp_hit hit = search->hit; /* a copy, so that the search can stay in registers */
+        hp_kicks_count_hit(&record->kicks, orbit, counts, &hit);
+    }
+#endif
 }
 
 /* Sets how near each variable must come back: a share of its range, or the user's own number. */
@@ -44,6 +67,9 @@ HP_OUT_OF_LINE void hp_set_match(hp_record *record, mask chosen) {
     const lane share = settings[HP_PERIODS_RELATIVE_MATCH];
     hp_vector match;
     hp_orbit_jitter(&record->orbit, match);
+    hp_copy_where(chosen, record->returns.jitter, match);
+    hp_copy_where(chosen, record->returns.extent,
+                  record->fields + HP_PERIODS_TREND + HP_TREND_EXTENTS);
     for (int i = 0; i < HP_VARIABLES; i++)
         match[i] = hp_select(hp_lt(HP_ZERO, share), share * record->trend.range[i] + match[i],
                              settings[HP_PERIODS_MATCH]);
@@ -91,22 +117,86 @@ HP_FUNCTION void hp_note_rest(hp_record *record, mask chosen) {
     hp_trend_note_rest(record->fields + HP_PERIODS_TREND, chosen);
 }
 
+#if HP_KICKS
+/* Returns the orbits that are at the end of a true segment. A rest ends only after its test. */
+HP_OUT_OF_LINE mask hp_attend_kicks(hp_record *record, mask at_end, mask rests) {
+    hp_orbit *const orbit = &record->orbit;
+    hp_kicks *const kicks = &record->kicks;
+    const mask is_kicked = hp_is_in_stage(&kicks->settling, HP_TESTING);
+    const mask has_lapped = hp_and(is_kicked, hp_or(at_end, hp_not(hp_orbit_running(orbit))));
+    at_end = hp_end_settled(&kicks->settling, orbit,
+                            hp_and(hp_and_not(at_end, is_kicked), hp_orbit_running(orbit)));
+    /* One that is at the end of its segment begins after the next step. */
+    const mask may_begin = hp_and_not(hp_orbit_running(orbit), at_end);
+    const mask counted = hp_and(hp_and(may_begin, hp_is_in_stage(&kicks->settling, HP_COUNTING)),
+                                hp_lt(kicks->period, kicks->hits));
+    rests = hp_and(may_begin, rests);
+    if (hp_any(hp_or(counted, rests)))
+        hp_kicks_begin(kicks, orbit, hp_and_not(counted, rests), rests);
+    if (hp_any(has_lapped)) {
+        const mask only_rests =
+            hp_kicks_examine(kicks, orbit, has_lapped, record->fields + HP_PERIODS_SETTLED);
+        hp_note_rest(record, only_rests);
+        hp_orbit_end_early(orbit, only_rests, orbit->t, orbit->x);
+    }
+    return at_end;
+}
+
+HP_FUNCTION mask hp_follow_kicks(hp_record *record, mask at_end, mask rests,
+                                 const hp_launch *launch) {
+    hp_orbit *const orbit = &record->orbit;
+    hp_kicks *const kicks = &record->kicks;
+    const mask running = hp_orbit_running(orbit);
+    const mask has_failed = hp_and_not(hp_is_in_stage(&kicks->settling, HP_TESTING), running);
+    const mask has_counted =
+        hp_and(hp_is_in_stage(&kicks->settling, HP_COUNTING), hp_lt(kicks->period, kicks->hits));
+    if (HP_RARELY(
+            hp_any(hp_or(hp_or(has_failed, rests), hp_and(running, hp_or(at_end, has_counted))))))
+        at_end = hp_attend_kicks(record, at_end, rests);
+    if (hp_is_time_to_try(orbit))
+        hp_kicks_try(kicks, &record->returns, orbit, launch);
+    return at_end;
+}
+#endif
+
 HP_FUNCTION void hp_advance_record(hp_record *record, const hp_launch *launch) {
     hp_orbit *const orbit = &record->orbit;
     hp_search search;
-    const mask at_end = hp_step_and_search(&search, &record->detector, orbit, launch->arguments);
+    mask at_end = hp_step_and_search(&search, &record->detector, orbit, launch->arguments);
     while (hp_next_hit(&search, &record->detector, orbit))
         hp_keep_hit(record, &search, launch);
     hp_idle idle;
+    mask to_test = hp_all_if(0);
     if (hp_find_idle(&record->detector, orbit, &idle)) {
+#if HP_KICKS
+        idle.rests = hp_and_not(idle.rests, orbit->is_aside);
+        to_test = hp_and(idle.rests, hp_may_settle(orbit));
+#endif
+        idle.rests = hp_and_not(idle.rests, to_test);
         hp_note_rest(record, idle.rests);
         hp_end_idle(orbit, idle, HP_POINT_OK);
     }
+#if HP_KICKS
+    at_end = hp_follow_kicks(record, at_end, to_test, launch);
+#endif
     hp_follow_trend(record, hp_and(at_end, hp_orbit_running(orbit)));
     hp_finish_step(orbit, at_end, launch->arguments);
+#if HP_SETTLES && HP_IS_MAP
+    const hp_long longest = launch->arguments->counts[HP_PERIODS_LONGEST];
+    if (hp_is_time_to_try(orbit))
+        hp_try_map_laps(orbit, longest < HP_LONGEST_CYCLE ? longest : HP_LONGEST_CYCLE,
+                        record->fields + HP_PERIODS_SETTLED, launch->arguments);
+#endif
 }
 
 #define HP_CONCLUDES 1
 HP_FUNCTION void hp_conclude_record(hp_record *record, const hp_launch *launch) {
-    record->fields[HP_PERIODS_PERIOD] = hp_find_period(&record->returns, &record->orbit, launch);
+    lane period = record->fields[HP_PERIODS_SETTLED + HP_SETTLED_CYCLE];
+    const mask is_open = hp_eq(period, hp_splat(HP_NOT_SETTLED));
+#if HP_KICKS
+    period = record->kicks.period;
+#endif
+    hp_set_where(is_open, &period,
+                 hp_find_period(&record->returns, &record->orbit, launch, is_open));
+    record->fields[HP_PERIODS_PERIOD] = period;
 }

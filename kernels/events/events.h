@@ -26,8 +26,9 @@ HP_FUNCTION mask hp_step_and_search(hp_search *search, hp_detector *detector, hp
                                     const hp_sweep_arguments *arguments) {
     const mask at_end = hp_run_block(orbit, arguments);
     const mask is_last = hp_and(at_end, hp_eq(orbit->segment, hp_splat(HP_BATCHES)));
-    hp_search_start(search, detector, orbit, hp_and(orbit->span.taken, hp_orbit_running(orbit)),
-                    is_last);
+    const mask taken = hp_and(orbit->span.taken, hp_orbit_running(orbit));
+    hp_search_start(search, detector, orbit,
+                    HP_SETTLES ? hp_and_not(taken, orbit->is_aside) : taken, is_last);
     return at_end;
 }
 

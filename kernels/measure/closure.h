@@ -22,6 +22,8 @@
 /* How near is back for a map and for fixed steps, as a share of each variable's range. */
 #define HP_SHARE_OF_MAP HP_LITERAL(1e-7)
 #define HP_SHARE_OF_FIXED_STEPS HP_LITERAL(2e-4)
+#define HP_SEEKS_CYCLES (HP_SETTLES && !HP_IS_MAP)
+#define HP_NEAR_MISS HP_LITERAL(8.0)    /* times that share */
 #define HP_PHASE_SHARE HP_LITERAL(0.01) /* how near a forcing comes back, beside its swing */
 
 HP_FUNCTION int hp_closure_is_open(const hp_orbit *orbit) {
@@ -34,6 +36,7 @@ HP_FUNCTION lane hp_closure_limit(const hp_orbit *orbit, lane h) {
 
 HP_FUNCTION void hp_closure_set_watching(hp_orbit *orbit, mask watching) {
     orbit->closure.watching = watching;
+    orbit->closure.is_seeking = hp_and(orbit->closure.is_seeking, watching);
     orbit->watches_closure = hp_any(watching);
     hp_set_where(hp_not(watching), &orbit->closure.longest_step, HP_LARGEST);
 }
@@ -42,11 +45,13 @@ HP_FUNCTION void hp_closure_start(hp_orbit *orbit) {
     hp_closure *const closure = &orbit->closure;
     HP_EACH_VARIABLE (i) {
         closure->anchor[i] = closure->anchor_slope[i] = closure->weight[i] = HP_ZERO;
-        closure->offset[i] = closure->slope[i] = HP_ZERO;
+        closure->offset[i] = closure->slope[i] = closure->extent[i] = HP_ZERO;
     }
     closure->t = closure->anchor_t = orbit->t;
     closure->returns = closure->closures = closure->last_closure = closure->interval = HP_ZERO;
     closure->longest_step = HP_LARGEST;
+    closure->found = closure->returns_sought = HP_ZERO;
+    closure->is_seeking = hp_all_if(0);
     hp_closure_set_watching(orbit, hp_all_if(0));
 }
 
@@ -61,7 +66,7 @@ HP_FUNCTION lane hp_closure_share(const hp_orbit *orbit) {
 }
 
 /* Starts to watch the chosen orbits, with their present states as the anchors. */
-HP_OUT_OF_LINE void hp_closure_open(hp_orbit *orbit, mask chosen, const lane *ranges) {
+HP_OUT_OF_LINE void hp_closure_open(hp_orbit *orbit, mask chosen, const lane *ranges, int seeks) {
     hp_closure *const closure = &orbit->closure;
     hp_vector jitter, slope;
     hp_orbit_jitter(orbit, jitter);
@@ -71,7 +76,8 @@ HP_OUT_OF_LINE void hp_closure_open(hp_orbit *orbit, mask chosen, const lane *ra
         const lane weight = HP_ONE / (share * ranges[i] + jitter[i]);
         closure->weight[i] =
             hp_select(chosen, hp_must_return(i) ? weight : HP_ZERO, closure->weight[i]);
-        closure->offset[i] = hp_select(chosen, HP_ZERO, closure->offset[i]);
+        hp_set_where(chosen, &closure->offset[i], HP_ZERO);
+        hp_set_where(chosen, &closure->extent[i], HP_ZERO);
         slope[i] *= closure->weight[i];
     }
     hp_copy_where(chosen, closure->anchor, orbit->x);
@@ -79,6 +85,9 @@ HP_OUT_OF_LINE void hp_closure_open(hp_orbit *orbit, mask chosen, const lane *ra
     hp_copy_where(chosen, closure->slope, slope);
     closure->t = hp_select_sum(chosen, orbit->t, closure->t);
     closure->anchor_t = hp_select_sum(chosen, orbit->t, closure->anchor_t);
+    closure->is_seeking =
+        seeks ? hp_or(closure->is_seeking, chosen) : hp_and_not(closure->is_seeking, chosen);
+    hp_set_where(chosen, &closure->returns_sought, HP_ZERO);
     hp_closure_set_watching(orbit, hp_or(closure->watching, chosen));
 }
 
@@ -187,18 +196,37 @@ HP_FUNCTION mask hp_closes_unevenly(hp_closure *closure, mask closes, lane when)
                   hp_lt(HP_EVEN_SHARE * before, hp_abs(interval - before)));
 }
 
+/* Returns the orbits whose search is over. A near miss ends it too, or an orbit that has not yet
+ * converged might close after two laps. */
+HP_FUNCTION mask hp_closure_seek(hp_closure *closure, mask returns, lane distance, lane when) {
+    closure->returns_sought += hp_one_where(returns);
+    hp_set_where(hp_and(returns, hp_le(distance, HP_ONE)), &closure->found, when);
+    return hp_and(returns, hp_or(hp_le(distance, HP_NEAR_MISS),
+                                 hp_le(HP_MOST_RETURNS, closure->returns_sought)));
+}
+
 /* Comes after each step while the watch is open. `t` is the time of the state. */
 HP_OUT_OF_LINE void hp_closure_follow(hp_orbit *orbit, hp_sum t) {
     hp_closure *const closure = &orbit->closure;
     hp_vector offset;
     lane distance = HP_ZERO, when = HP_ZERO;
     HP_EACH_VARIABLE (i) {
-        offset[i] = closure->weight[i] * hp_difference(orbit, i, orbit->x[i], closure->anchor[i]);
+        const lane away = hp_difference(orbit, i, orbit->x[i], closure->anchor[i]);
+        if (HP_SEEKS_CYCLES)
+            hp_set_where(closure->is_seeking, &closure->extent[i],
+                         hp_fast_max(hp_abs(away), closure->extent[i]));
+        offset[i] = closure->weight[i] * away;
         distance = hp_fast_max(hp_abs(offset[i]), distance);
     }
     mask returns = HP_IS_MAP ? hp_all_if(1) : hp_flow_returns(orbit, t, offset, &distance, &when);
-    const mask watching = hp_and(closure->watching, hp_orbit_running(orbit));
+    mask watching = hp_and(closure->watching, hp_orbit_running(orbit));
     returns = hp_and(watching, returns);
+    if (HP_SEEKS_CYCLES) {
+        watching =
+            hp_and_not(watching, hp_closure_seek(closure, hp_and(returns, closure->is_seeking),
+                                                 distance, when));
+        returns = hp_and_not(returns, closure->is_seeking);
+    }
     closure->returns += hp_one_where(returns);
     const mask closes = hp_and(returns, hp_le(distance, HP_ONE));
     closure->closures += hp_one_where(closes);
@@ -210,7 +238,8 @@ HP_OUT_OF_LINE void hp_closure_follow(hp_orbit *orbit, hp_sum t) {
     const mask is_unsure =
         hp_lt(closure->closures,
               hp_splat(HP_TIMES_CLOSURES ? HP_ENOUGH_EVEN_CLOSURES : HP_ENOUGH_CLOSURES));
-    hp_closure_set_watching(orbit, hp_and_not(hp_and(watching, is_unsure), is_overdue));
+    hp_closure_set_watching(
+        orbit, hp_and(watching, hp_or(closure->is_seeking, hp_and_not(is_unsure, is_overdue))));
 }
 
 #endif

@@ -18,6 +18,17 @@ HP_FUNCTION void hp_observer_start(hp_orbit *orbit) {
     }
 }
 
+/* Forgets what the chosen orbits have shown so far. */
+HP_FUNCTION void hp_observer_clear(hp_orbit *orbit, mask chosen) {
+    hp_observer *const observer = &orbit->observer;
+    observer->time = hp_select_sum(chosen, hp_sum_of(HP_ZERO), observer->time);
+    for (int k = 0; k < HP_OBSERVED; k++) {
+        observer->integral[k] = hp_select_sum(chosen, hp_sum_of(HP_ZERO), observer->integral[k]);
+        hp_set_where(chosen, &observer->least[k], HP_INFINITE);
+        hp_set_where(chosen, &observer->most[k], -HP_INFINITE);
+    }
+}
+
 #if HP_OBSERVED == 0
 
 #define hp_observe_step(orbit) ((void)0)

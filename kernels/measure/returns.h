@@ -1,63 +1,15 @@
-/* Finds an orbit's period, by looking back through its last hits for its last state. The states of
- * those hits lie in the point's store, as a ring.
- *
- * Under a forcing, equal states may come at different phases: every spike of a simple neuron has
- * the same. So with HP_TIMES_HITS, the interval before each hit is kept after its state, and must
- * return too. */
+/* Finds an orbit's period, by looking back through its last hits for its last state. */
 
-#include "kernels/analysis/fields.h"
-#include "kernels/sweep/launch.h"
-#include "kernels/sweep/roles.h"
-
-#define HP_RETURN_LENGTH (HP_VARIABLES + HP_TIMES_HITS)
-typedef lane hp_return[HP_RETURN_LENGTH];
+#include "kernels/measure/approach.h"
+#include "kernels/measure/ring.h"
 
 /* Intervals match within this many times the share of the states, or where the user has given the
  * match, within the second share. */
 #define HP_SLACK_OF_INTERVALS HP_LITERAL(10.0)
 #define HP_MATCH_OF_INTERVALS HP_LITERAL(1e-3)
 
-typedef struct {
-    hp_sum last_hit;     /* its time, or NaN */
-    lane next_row, rows; /* of the ring; how many are filled */
-    hp_vector match;     /* how near each variable must come back */
-} hp_returns;
-
-HP_FUNCTION void hp_returns_start(hp_returns *ring) {
-    ring->last_hit = hp_sum_of(HP_ZERO * HP_INFINITE);
-    ring->next_row = ring->rows = HP_ZERO;
-    HP_EACH_VARIABLE (i)
-        ring->match[i] = HP_ZERO;
-}
-
-HP_FUNCTION void hp_returns_add(hp_returns *ring, const hp_launch *launch, mask chosen, hp_sum t,
-                                const lane *x) {
-    const lane length = hp_count(launch, HP_PERIODS_RING);
-    hp_return row;
-    hp_copy(row, x);
-#if HP_TIMES_HITS
-    row[HP_VARIABLES] = hp_between(ring->last_hit, t);
-#endif
-    ring->last_hit = hp_select_sum(chosen, t, ring->last_hit);
-    hp_store_row(launch, chosen, ring->next_row, row, HP_RETURN_LENGTH);
-    const lane next_row = ring->next_row + hp_one_where(chosen);
-    ring->next_row = hp_select(hp_lt(next_row, length), next_row, HP_ZERO);
-    ring->rows = hp_fast_min(ring->rows + hp_one_where(chosen), length);
-}
-
 /* A miss that has risen this many times in a row is more than noise. */
 enum { HP_RISES_OF_DEPARTURE = 12 };
-
-/* The state this many hits before the last. Returns the orbits that have had that many. */
-HP_OUT_OF_LINE mask hp_look_back(const hp_returns *ring, const hp_launch *launch, lane hits,
-                                 lane *x) {
-    const mask is_known = hp_lt(hits, ring->rows);
-    const lane row = ring->next_row - HP_ONE - hits;
-    const lane wrapped =
-        row + hp_select(hp_lt(row, HP_ZERO), hp_count(launch, HP_PERIODS_RING), HP_ZERO);
-    hp_load_row(launch, is_known, wrapped, x, HP_RETURN_LENGTH);
-    return is_known;
-}
 
 #if HP_TIMES_HITS
 HP_FUNCTION mask hp_intervals_differ(const lane *a, const lane *b, lane share) {
@@ -168,18 +120,23 @@ HP_OUT_OF_LINE void hp_narrow_match_in_dips(hp_returns *ring, const hp_orbit *or
 
 /* The fewest hits after which the state returns, or 0. The return before it must match too, since a
  * chaotic orbit also comes near itself now and then, but hardly twice in a row. */
-HP_OUT_OF_LINE lane hp_find_period(hp_returns *ring, const hp_orbit *orbit,
-                                   const hp_launch *launch) {
+HP_OUT_OF_LINE lane hp_find_period(hp_returns *ring, const hp_orbit *orbit, const hp_launch *launch,
+                                   mask chosen) {
     hp_return last, earlier, earliest;
     hp_vector misses;
     lane found = HP_ZERO;
-    mask open = hp_look_back(ring, launch, HP_ZERO, last);
+    const mask has_usual_match = hp_lt(HP_ZERO, orbit->input.settings[HP_PERIODS_RELATIVE_MATCH]);
+    mask open = hp_and(chosen, hp_look_back(ring, launch, HP_ZERO, last));
     hp_narrow_match_in_dips(ring, orbit, launch, last, open);
     for (hp_long count = 1; count <= launch->arguments->counts[HP_PERIODS_LONGEST] && hp_any(open);
          count++) {
         const lane period = hp_splat((real)count);
         open = hp_and(open, hp_look_back(ring, launch, period, earlier));
         mask returns = hp_and(open, hp_states_match(ring, orbit, last, earlier, misses));
+        const mask approaches = hp_is_approaching(
+            ring, orbit, launch, period, hp_and(hp_and_not(open, returns), has_usual_match));
+        found += hp_select(approaches, period, HP_ZERO);
+        open = hp_and_not(open, approaches);
         if (!hp_any(returns))
             continue;
         const mask can_confirm = hp_look_back(ring, launch, period + period, earliest);

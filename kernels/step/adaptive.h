@@ -8,6 +8,7 @@
 #include "kernels/step/runaway.h"
 #include "kernels/step/scales.h"
 #include "kernels/step/stiffness.h"
+#include "kernels/tangent/along.h"
 #include "kernels/tangent/resolution.h"
 
 /* Steps are as long as the frame's fastest direction allows, so few fit between two
@@ -65,9 +66,13 @@ HP_FUNCTION hp_error_norm hp_orbit_try(hp_orbit *orbit, hp_workspace *work, lane
     hp_error_include(&norm, hp_try_stiff_frame(orbit, work, h, x, error, norm.largest));
 #else
     HP_NO_UNROLL
-    for (int k = 0; k < HP_VECTORS; k++)
-        hp_error_include(
-            &norm, hp_try_tangent(orbit, work, h, scale, orbit->frame[k], work->trial_frame[k]));
+    for (int k = hp_first_integrated(orbit); k < HP_VECTORS; k++) {
+        const lane square =
+            hp_try_tangent(orbit, work, h, scale, orbit->frame[k], work->trial_frame[k]);
+        hp_error_include(&norm, HP_MAY_FOLLOW_FLOW && k == 0
+                                    ? hp_select(orbit->follows_flow, HP_ZERO, square)
+                                    : square);
+    }
 #endif
     if (HP_TRACE) {
         work->trial_log_volume = hp_step_log_volume(orbit, work, h, error);
@@ -83,7 +88,8 @@ HP_FUNCTION void hp_orbit_accept(hp_orbit *orbit, const hp_workspace *work, mask
     hp_keep_carry(orbit, work, accepted);
     HP_UNROLL_SMALL
     for (int k = 0; k < HP_VECTORS; k++)
-        hp_copy_where(accepted, orbit->frame[k], work->trial_frame[k]);
+        if (k >= hp_first_integrated(orbit))
+            hp_copy_where(accepted, orbit->frame[k], work->trial_frame[k]);
     if (HP_TRACE)
         orbit->log_volume += hp_select(accepted, work->trial_log_volume, HP_ZERO);
     const lane elapsed = hp_select(accepted, h, HP_ZERO);

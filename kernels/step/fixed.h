@@ -4,6 +4,7 @@
 #include "kernels/measure/observe.h"
 #include "kernels/step/common_clock.h"
 #include "kernels/step/dips.h"
+#include "kernels/tangent/along.h"
 
 /* A decaying direction keeps at least 0.27 of its length in an RK4 step. In this many, the frame
  * loses its last digit only if the step is far too long for that direction anyway. */
@@ -12,13 +13,14 @@
 #endif
 enum { HP_STEPS_PER_DIP_CHECK = 32 };
 
-HP_FUNCTION void hp_orbit_step(hp_orbit *orbit, hp_sum t, lane h) {
+HP_FUNCTION void hp_orbit_step(hp_orbit *orbit, hp_sum t, lane h, int first) {
     HP_DECLARE_WORKSPACE(work, orbit);
     hp_step_state(orbit, work, t, h, orbit->x, orbit->x, 0);
     hp_keep_carry(orbit, work, hp_all_if(1));
     HP_UNROLL_SMALL
     for (int k = 0; k < HP_VECTORS; k++)
-        hp_step_tangent(orbit, work, h, orbit->frame[k], orbit->frame[k]);
+        if (k >= first)
+            hp_step_tangent(orbit, work, h, orbit->frame[k], orbit->frame[k]);
     if (HP_TRACE)
         orbit->log_volume += hp_step_log_volume(orbit, work, h, 0);
 }
@@ -36,13 +38,13 @@ HP_FUNCTION void hp_take_steps(hp_orbit *orbit, int steps, lane h) {
         hp_vector before;
         hp_sum t;
         int may_be_out_of_range;
-        const int is_watched = hp_closure_is_open(orbit);
+        const int is_watched = hp_closure_is_open(orbit), first = hp_first_integrated(orbit);
         /* Without observables this loop calls nothing, so that the state stays in registers. */
         do {
             hp_copy(before, orbit->x);
             t = hp_time_plus(orbit->t, hp_splat((real)taken++) * h);
             hp_span_open(orbit, hp_orbit_running(orbit), t, h);
-            hp_orbit_step(orbit, t, h);
+            hp_orbit_step(orbit, t, h, first);
             may_be_out_of_range = hp_any(hp_orbit_wrap_and_check(orbit));
             hp_observe_step(orbit);
         } while (!may_be_out_of_range && !is_watched && taken < steps);

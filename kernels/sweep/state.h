@@ -9,6 +9,8 @@
  *   HP_FINDS_STIFFNESS       whether a stiff one could take over from it
  *   HP_VECTORS               how many tangent vectors there are
  *   HP_TRACE                 whether volumes are followed too, by a trace or a determinant
+ *   HP_MAY_FOLLOW_FLOW       whether the first of them may be the flow's own (tangent/along.h)
+ *   HP_MAY_SETTLE            whether the analysis would end settled orbits (settle/settling.h)
  *   HP_FOLLOWS_EVENTS        whether the analysis looks for events in each step
  *   HP_HAS_TAIL              whether a segment follows the last batch
  *   HP_IS_ON_DEVICE          whether the program is for any other driver than the host's
@@ -25,6 +27,12 @@
 #else
 #define HP_IS_AUTONOMOUS_FLOW 1
 #endif
+
+/* Laps can be skipped only if no probe and no switch keeps track of time. A kicked orbit could not
+ * go back to the modes of its switches. */
+#define HP_SETTLES                                                                                 \
+    (HP_MAY_SETTLE && !HP_OBSERVED_USE_TIME && !HP_SECTION_USES_TIME &&                            \
+     (HP_SWITCHES == 0 || (HP_VECTORS > 0 && !HP_IS_DRIVEN)))
 
 /* Whether something looks inside the last step, and so needs its span. */
 #define HP_KEEPS_SPAN (HP_FOLLOWS_EVENTS || HP_OBSERVED > 0)
@@ -172,6 +180,11 @@ typedef struct {
     lane returns, closures;
     lane last_closure, interval; /* its time after the anchor, and that since the one before */
     lane longest_step;
+    /* A watch for settle/laps.h counts nothing, and ends at the first closure. It then sets the
+     * time that it has `found`, and how far each variable went from the anchor. */
+    mask is_seeking;
+    lane found, returns_sought;
+    hp_vector extent;
 } hp_closure;
 
 /* The orbits that digits.h refills. */
@@ -184,8 +197,8 @@ typedef struct {
     /* All lanes share these. They follow from the number of blocks taken, so that two records of
      * the same age can exchange lanes. From `input` on, a record has only lanes and masks. */
     hp_long blocks_taken, steps_taken;
-    hp_long next_balance, next_sample;  /* of balance.h and spectrum.h */
-    hp_long common_segment, steps_left; /* where all lanes keep in step */
+    hp_long next_balance, next_sample, next_try; /* of balance.h, spectrum.h and settling.h */
+    hp_long common_segment, steps_left;          /* where all lanes keep in step */
     /* Each launch sets these afresh, and no result depends on them. */
     hp_long effort_left;                 /* in steps of one vector */
     int watches_closure, refills_digits; /* in any lane */
@@ -205,6 +218,8 @@ typedef struct {
 #if HP_VECTORS > 0
     hp_vector units, metric; /* of tangent vectors, from balance.h; and their inverse squares */
     mask has_units;          /* whether they are not all 1 */
+    mask follows_flow;       /* whether the first vector is the right side, times the slowness */
+    lane slowness;
     hp_closure closure;
 #endif
 
@@ -232,6 +247,8 @@ typedef struct {
 
     hp_box box; /* of a stretch of the run, for trend.h */
     hp_span span;
+    mask
+        is_aside; /* whether its steps are a test, or come after its results, and so have no hits */
     mask counts_turns; /* whether the turns of the leading variable have replaced the section */
     hp_observer observer;
 #if !HP_WORKSPACE_IS_LOCAL

@@ -88,8 +88,8 @@ HP_FUNCTION void hp_orbit_start(hp_orbit *orbit) {
     orbit->step = orbit->input.settings[HP_IN_STEP];
     orbit->tolerance = orbit->input.settings[HP_IN_TOLERANCE];
     orbit->volume = HP_ONE;
-    orbit->counts_turns = hp_all_if(0);
-    orbit->blocks_taken = orbit->steps_taken = orbit->effort_left = 0;
+    orbit->counts_turns = orbit->is_aside = hp_all_if(0);
+    orbit->blocks_taken = orbit->steps_taken = orbit->next_try = orbit->effort_left = 0;
     if (hp_any(hp_orbit_wrap_and_check(orbit)))
         hp_orbit_end_out_of_range(orbit);
     hp_box_clear(&orbit->box, orbit);
@@ -115,7 +115,7 @@ HP_FUNCTION void hp_orbit_next_segment(hp_orbit *orbit, mask arrived,
 
 /* What a launch reports: the share of the work that is done, while the orbit runs. */
 HP_FUNCTION lane hp_orbit_progress(const hp_orbit *orbit) {
-    const lane by_time = orbit->t.high / orbit->input.settings[HP_IN_DURATION];
+    const lane by_time = hp_fast_min(orbit->t.high / orbit->input.settings[HP_IN_DURATION], HP_ONE);
     const lane ended = hp_select(hp_eq(orbit->status, hp_splat(HP_POINT_STIFF)),
                                  hp_splat(HP_PROGRESS_STIFF), hp_splat(HP_PROGRESS_ENDED));
     return hp_select(hp_orbit_running(orbit), hp_fast_max(by_time, orbit->share_done), ended);

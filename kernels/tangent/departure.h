@@ -3,7 +3,8 @@
  * On the way out, the first vector turns into the flow's own direction so exactly that weak chaos
  * needs hundreds of time units to turn it away, and meanwhile the second vector takes its growth.
  * So early in the transient, the frame starts again when the speed is 32 times the lowest so far,
- * and at each doubling after that. */
+ * and at each doubling after that. A frame that begins with the flow's direction has no such
+ * trouble. */
 
 #include "kernels/tangent/frame.h"
 
@@ -52,8 +53,9 @@ HP_OUT_OF_LINE void hp_departure_check(hp_departure *departure, hp_orbit *orbit,
 HP_FUNCTION void hp_departure_follow(hp_departure *departure, hp_orbit *orbit) {
     if (!HP_IS_AUTONOMOUS_FLOW)
         return;
-    const mask is_early =
-        hp_and(hp_eq(orbit->segment, HP_ZERO), hp_lt(orbit->t.high, departure->deadline));
+    const mask is_early = hp_and_not(
+        hp_and(hp_eq(orbit->segment, HP_ZERO), hp_lt(orbit->t.high, departure->deadline)),
+        orbit->follows_flow);
     if (HP_RARELY(hp_any(is_early)))
         hp_departure_check(departure, orbit, hp_and(is_early, hp_orbit_running(orbit)));
 }

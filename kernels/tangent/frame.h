@@ -105,10 +105,14 @@ HP_FUNCTION void hp_frame_orthonormalise(hp_orbit *orbit, lane *factor) {
         if (HP_RARELY(hp_any(unusual))) {
             scale = hp_frame_rescale(orbit, k, unusual);
             square = hp_select(unusual, hp_frame_dot(orbit, vector, vector), square);
+            orbit->follows_flow =
+                hp_and_not(orbit->follows_flow, hp_and(unusual, hp_all_if(k == 0)));
         }
         const lane length = hp_sqrt(square), inverse = HP_ONE / length;
         HP_EACH_VARIABLE (i)
             vector[i] *= inverse;
+        if (HP_MAY_FOLLOW_FLOW && k == 0)
+            orbit->slowness *= inverse;
         growth[k].stretch = hp_multiply(growth[k].stretch, hp_select(is_left_out, HP_ONE, length));
         if (factor)
             factor[HP_COLUMN(k) + k] = scale * length;
@@ -123,6 +127,8 @@ HP_FUNCTION void hp_growth_clear(hp_growth *growth, mask chosen) {
 
 /* A generic orthonormal frame that has not grown yet. */
 HP_FUNCTION void hp_frame_start(hp_orbit *orbit) {
+    orbit->follows_flow = hp_all_if(0);
+    orbit->slowness = HP_ONE;
     for (int k = 0; k <= HP_VECTORS; k++) {
         orbit->growth[k].stretch = hp_product_one();
         orbit->growth[k].collapses = HP_ZERO;

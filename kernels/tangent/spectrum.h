@@ -4,6 +4,7 @@
 #include "kernels/measure/closure.h"
 #include "kernels/measure/trend.h"
 #include "kernels/step/steps.h"
+#include "kernels/tangent/along.h"
 #include "kernels/tangent/balance.h"
 #include "kernels/tangent/damping.h"
 #include "kernels/tangent/departure.h"
@@ -112,11 +113,12 @@ HP_FUNCTION void hp_spectrum_gather_evidence(hp_spectrum *spectrum, hp_orbit *or
     const mask has_settled = hp_and(arrived, hp_eq(orbit->segment, hp_splat(HP_EARLY_BATCHES)));
     if (hp_any(has_settled))
         hp_closure_open(orbit, hp_and(has_settled, hp_spectrum_needs_closure(fields)),
-                        spectrum->trend.range);
+                        spectrum->trend.range, 0);
     hp_set_where(arrived, &fields[HP_SPECTRUM_RETURNS], orbit->closure.returns);
     hp_set_where(arrived, &fields[HP_SPECTRUM_CLOSURES], orbit->closure.closures);
     hp_set_where(arrived, &fields[HP_SPECTRUM_STEPS], hp_splat((real)orbit->steps_taken));
     hp_set_where(arrived, &fields[HP_SPECTRUM_RESOLVED], hp_resolved_vectors(orbit));
+    hp_set_where(arrived, &fields[HP_SPECTRUM_FOLLOWS_FLOW], hp_one_where(orbit->follows_flow));
 }
 
 HP_OUT_OF_LINE void hp_spectrum_close_segment(hp_spectrum *spectrum, hp_orbit *orbit, lane *fields,
@@ -153,11 +155,13 @@ HP_FUNCTION void hp_spectrum_start(hp_spectrum *spectrum, hp_orbit *orbit, lane 
     hp_smooth_start(&spectrum->smooth, fields + HP_SPECTRUM_SMOOTH);
 }
 
-/* Takes one block of steps. `factor` is that of hp_frame_orthonormalise. */
-HP_FUNCTION void hp_spectrum_advance(hp_spectrum *spectrum, hp_orbit *orbit, lane *fields,
-                                     lane *factor, const hp_sweep_arguments *arguments) {
+/* Takes one block of steps, and returns the running orbits whose time is up. `factor` is that of
+ * hp_frame_orthonormalise. */
+HP_FUNCTION mask hp_spectrum_take_block(hp_spectrum *spectrum, hp_orbit *orbit, lane *factor,
+                                        const hp_sweep_arguments *arguments) {
     const mask at_end = hp_run_block(orbit, arguments);
     hp_balance_follow(orbit);
+    hp_along_follow(orbit);
     hp_departure_follow(&spectrum->departure, orbit);
     hp_frame_orthonormalise(orbit, factor);
     if (HP_INTEGRATES_TRACE) {
@@ -166,7 +170,12 @@ HP_FUNCTION void hp_spectrum_advance(hp_spectrum *spectrum, hp_orbit *orbit, lan
     }
     if (HP_STEPS_PER_SAMPLE == 1 || orbit->steps_taken >= orbit->next_sample)
         hp_spectrum_sample(spectrum, orbit);
-    const mask arrived = hp_and(at_end, hp_orbit_running(orbit));
+    return hp_and(at_end, hp_orbit_running(orbit));
+}
+
+HP_FUNCTION void hp_spectrum_advance(hp_spectrum *spectrum, hp_orbit *orbit, lane *fields,
+                                     lane *factor, const hp_sweep_arguments *arguments) {
+    const mask arrived = hp_spectrum_take_block(spectrum, orbit, factor, arguments);
     if (HP_RARELY(hp_any(arrived)))
         hp_spectrum_close_segment(spectrum, orbit, fields, arrived, arguments);
 }

@@ -31,6 +31,21 @@ static double period_with(hp_system_shape shape, const double *frequencies, int 
     return period;
 }
 
+double hp_forcing_period(const hp_model *model, double time) {
+    const hp_system_shape shape = hp_system_describe(model->system);
+    const double *frequencies = hp_model_role_values(model).frequencies;
+    double period = 0;
+    for (int k = 0; k < shape.frequencies; k++) {
+        if (frequencies[k] == 0)
+            continue;
+        period = period > 0 ? common_period(period, frequencies[k], time)
+                            : 2 * M_PI / fabs(frequencies[k]);
+        if (!(period > 0))
+            return 0;
+    }
+    return period;
+}
+
 static void sides_later(const hp_point *point, hp_role_values roles, double end, double later,
                         double *x, double *sides) {
     for (int i = 0; i < hp_system_describe(point->model.system).variables; i++)

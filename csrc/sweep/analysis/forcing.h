@@ -5,6 +5,9 @@
 #include "chart/regime.h"
 #include "sweep/analysis.h"
 
+/* The common period of all the frequencies of a flow that has no trend, or 0. */
+double hp_forcing_period(const hp_model *model, double time);
+
 hp_forcing hp_forcing_of(const hp_run *run, const hp_point *point);
 
 #endif

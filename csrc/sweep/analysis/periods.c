@@ -1,5 +1,8 @@
 /* The host's half of kernels/analysis/periods.h. docs/methods.md states the rules. */
+#include <math.h>
+
 #include "sweep/analysis/rest.h"
+#include "sweep/analysis/settled.h"
 
 typedef struct {
     int64_t max_period;
@@ -7,7 +10,7 @@ typedef struct {
     bool by_maxima;               /* of the leading variable, and not by the user's hits */
 } options;
 
-enum { PERIOD = HP_OWN_RESULTS };
+enum { PERIOD = HP_OWN_RESULTS, SETTLED };
 enum { AT_REST = -1 }; /* the period of such a flow */
 /* In a larger system, Newton's method at every point would take longer than the runs. */
 enum { MOST_VARIABLES_SUSPECTED = 16 };
@@ -27,12 +30,15 @@ static double period_of(const hp_analysis *analysis, const hp_run *run, const hp
 static void store(const hp_analysis *analysis, const hp_run *run, const hp_schedule *schedule,
                   const hp_point *point) {
     (void)schedule;
-    const double period = point->status == HP_POINT_OK ? period_of(analysis, run, point) : 0;
+    const double cycle =
+        hp_store_settling(analysis, point, point->fields + HP_PERIODS_SETTLED, SETTLED);
+    double period = cycle == 0 ? AT_REST : point->fields[HP_PERIODS_PERIOD];
+    if (isnan(cycle))
+        period = point->status == HP_POINT_OK ? period_of(analysis, run, point) : 0;
     hp_result_set(&analysis->results[PERIOD], point, 0, period);
 }
 
 static hp_analysis plan(const hp_system *system, const hp_run *run, const void *given) {
-    (void)run;
     const options *chosen = given;
     hp_analysis analysis =
         hp_analysis_of_hits(system, chosen->by_maxima ? HP_HITS_OR_TURNS : HP_HITS_UPWARD);
@@ -49,6 +55,10 @@ static hp_analysis plan(const hp_system *system, const hp_run *run, const void *
     analysis.ignores_store = true;
     analysis.own_inputs[HP_PERIODS_MATCH - HP_IN_OWN] = chosen->match;
     analysis.own_inputs[HP_PERIODS_RELATIVE_MATCH - HP_IN_OWN] = chosen->relative_match;
+    /* A given match defines the period in its own way. A free cycle has none in a strobe's ticks.
+     */
+    hp_plan_settling(&analysis, system, run, SETTLED,
+                     chosen->relative_match > 0 && (shape.is_driven || !shape.has_strobe));
     return analysis;
 }
 

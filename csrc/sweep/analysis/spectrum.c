@@ -67,7 +67,6 @@ static void compute_spectrum(const hp_analysis *analysis, const hp_run *run,
                 isinf(spectrum[k].value) ? spectrum[k].value : own.windows[window] / time;
         }
     }
-    hp_spectrum_sort(spectrum, count);
 }
 
 /* The run may have ended the watch. A torus may come back once or twice, among many returns. */
@@ -115,16 +114,21 @@ hp_verdict hp_store_spectrum(const hp_analysis *analysis, const hp_run *run,
                              const hp_schedule *schedule, const hp_point *point,
                              const double *fields, hp_spectrum_results results) {
     const bool ok = point->status == HP_POINT_OK;
-    const int count = analysis->vectors + analysis->integrates_trace;
+    const int found = analysis->vectors + analysis->integrates_trace;
+    const int count = (int)results.exponents->shape[0];
     hp_exponent *spectrum = (hp_exponent *)point->scratch;
     hp_verdict verdict = {.regime = HP_REGIME_UNDEFINED, .dimension = NAN};
     if (ok) {
         const int first_growth = HP_SPECTRUM_HEAD + HP_TREND_EXTENTS + analysis->variables;
         compute_spectrum(analysis, run, schedule, fields + first_growth, spectrum);
+        spectrum[0].is_along_flow = fields[HP_SPECTRUM_FOLLOWS_FLOW] != 0;
+        hp_spectrum_sort(spectrum, found);
         const hp_evidence evidence = gather_evidence(run, point, fields, spectrum, count);
         verdict = hp_judge(&evidence);
         if (run->transient > 0 && verdict.settled_windows)
-            hp_spectrum_settle(spectrum, count, verdict.settled_windows, run->time);
+            hp_spectrum_settle(spectrum, found, verdict.settled_windows, run->time);
+        if (verdict.regime >= HP_REGIME_PERIODIC)
+            hp_spectrum_zero_flow(spectrum, found, found == analysis->variables);
     }
     /* What stiff steps have measured of the other vectors shows their sign, but not their size. */
     const int vectors = (int)fields[HP_SPECTRUM_RESOLVED];

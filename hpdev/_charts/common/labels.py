@@ -26,3 +26,12 @@ def numbering(dimension: str, count: int, meaning: str, first: int = 1) -> dict[
 def label_of(system: System, name: str) -> str:
     """Sweeping a variable sweeps its start."""
     return f"{name}(0)" if name in system.variables else name
+
+
+def settling_results(arrays: dict[str, NDArray[Any]]) -> dict[str, Labelled]:
+    return {
+        "settled": Labelled(
+            arrays["settled"], "whether the orbit has reached a stable cycle or rest"
+        ),
+        "cycle_time": Labelled(arrays["cycle_time"], "period of that cycle; 0 at rest"),
+    }

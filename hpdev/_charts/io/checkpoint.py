@@ -28,9 +28,9 @@ from ..common.time_scale import usual_lengths
 from ..run.tiles import Tiles
 from .archive import open_archive
 from .files import parse_header, read_chart, reading, write_chart
-from .migrations import ADDED_RESULTS, add_results
+from .migrations import add_results, lacking_results
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 MANIFEST, ENTRY = "checkpoint.npz", "checkpoint"
 DIGEST_BYTES = hashlib.sha256().digest_size
 MOST_PREFIX_BYTES = 1 << 16  # a tile's file starts with its digest and the ids of its devices
@@ -54,11 +54,13 @@ class Checkpoint:
                 raise ValueError("the run's name is not one that hpdev gives")
             self._folder, self._run = folder, facts["run"]
             self.tiles = replace(tiles, size=whole_number("tile", facts["tile"], least=1))
-            # The tiles that were written in format 1 lack some arrays.
-            lacking = ADDED_RESULTS.get(manifest.kind, ()) if facts["format"] == 1 else ()
             self._manifest, self._layout = manifest, layout
-            self._manifest_layout = {name: layout[name] for name in layout if name not in lacking}
-            if facts["arrays"] != _list_arrays(self._manifest_layout):
+            # Each tile has the arrays of the format in which it was written, which its size tells.
+            self._layouts = {
+                version: _layout_of_format(manifest.kind, version, layout)
+                for version in range(FORMAT_VERSION, facts["format"] - 1, -1)
+            }
+            if facts["arrays"] != _list_arrays(self._layouts[facts["format"]]):
                 raise ValueError("the arrays are not those of its settings")
 
     def _name(self, number: int) -> str:
@@ -126,20 +128,25 @@ class Checkpoint:
         return data if digest == self._digest(number, data) else None
 
     def _unpack(self, number: int, data: bytes) -> Arrays:
-        is_old = len(data) != self._size(number, self._layout)
-        layout = self._manifest_layout if is_old else self._layout
-        if len(data) != self._size(number, layout):  # its digest is right, so the manifest is wrong
+        fitting = [
+            key for key, each in self._layouts.items() if len(data) == self._size(number, each)
+        ]
+        if not fitting:  # its digest is right, so the manifest is wrong
             cause = f"it does not fit the tile {self._name(number)}"
             raise _cannot_go_on(self._folder, _unreadable(cause))
         results, offset = {}, 0
-        for name, (own, dtype) in layout.items():
+        for name, (own, dtype) in self._layouts[fitting[0]].items():
             shape = (len(self.tiles.chains(number)), self.tiles.chain[0], *own)
             results[name] = np.frombuffer(data, dtype, math.prod(shape), offset).reshape(shape)
             offset += results[name].nbytes
-        if is_old:
-            kind, system, _, settings, _ = self._manifest
-            add_results(kind, system, settings, results)
+        kind, system, _, settings, _ = self._manifest
+        add_results(kind, fitting[0] + 1, system, settings, results)
         return results
+
+
+def _layout_of_format(kind: str, version: int, layout: Layout) -> Layout:
+    lacking = lacking_results(kind, version + 1)
+    return {name: layout[name] for name in layout if name not in lacking}
 
 
 def open_checkpoint(given: Any, run: Contents, tiles: Tiles, layout: Layout) -> Checkpoint:

@@ -21,7 +21,7 @@ from ..common.separatrix import Separatrix
 from .archive import Archive, open_archive
 from .migrations import add_results
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 HEADER = "hpdev"  # the name of the entry that holds a file's JSON header
 MOST_QUOTED_CHARACTERS = 500  # of a message that may repeat a file's contents
 PICTURE_SUFFIXES = {".png", ".jpg", ".jpeg", ".pdf", ".svg", ".eps"}
@@ -86,9 +86,9 @@ def read_chart(path: Path) -> Contents:
             _upgrade_from_format_1(settings, entries)
         settings.setdefault("method", "auto")  # which version 0.1.0 lacked
         settings |= {"inherit": _read_inherit(settings), "x0": _take_start(settings, entries)}
-    if header["format"] < 3 and "status" in entries:  # a checkpoint's manifest has no results
+    if "status" in entries:  # a checkpoint's manifest has no results
         with reading("results"):
-            add_results(kind, system, settings, entries)
+            add_results(kind, header["format"], system, settings, entries)
     return Contents(kind, system, axes, settings, entries)
 
 

@@ -9,21 +9,37 @@ from ..._system import System
 from ..common.arrays import Arrays
 from ..common.threshold import interpret_spectra
 
-# What result files gained in format 3, and checkpoints in format 2.
-ADDED_RESULTS = {
-    "lyapunov": ("regime", "dimension", "undamped"),
-    "angles": ("splitting", "undamped"),
+# What result files gained in each format. Checkpoints gained the same in the format before.
+_ADDED_RESULTS = {
+    3: {"lyapunov": ("regime", "dimension", "undamped"), "angles": ("splitting", "undamped")},
+    4: {"lyapunov": ("settled", "cycle_time"), "periods": ("settled", "cycle_time")},
 }
 
 
-def add_results(kind: str, system: System, settings: Mapping[str, Any], arrays: Arrays) -> None:
-    """Adds the arrays of ADDED_RESULTS to `arrays`.
+def lacking_results(kind: str, version: int) -> list[str]:
+    """The arrays that this format of result files does not have."""
+    later = (added for gained, added in _ADDED_RESULTS.items() if gained > version)
+    return [name for added in later for name in added.get(kind, ())]
 
-    Old runs did not keep the evidence on which verdicts now rest. So they get the verdicts that
-    they had then, for which an exponent within 2 / time of 0 counts as zero.
+
+def add_results(
+    kind: str, version: int, system: System, settings: Mapping[str, Any], arrays: Arrays
+) -> None:
+    """Adds those arrays. Old runs proved no orbit to have settled."""
+    lacking, grid = lacking_results(kind, version), arrays["status"].shape
+    if "undamped" in lacking:
+        _add_verdicts(kind, system, settings, arrays)
+    if "settled" in lacking:
+        arrays["settled"] = np.zeros(grid, bool)
+        arrays["cycle_time"] = np.full(grid, np.nan, arrays["final"].dtype)
+
+
+def _add_verdicts(kind: str, system: System, settings: Mapping[str, Any], arrays: Arrays) -> None:
+    """Old runs did not keep the evidence on which verdicts now rest.
+
+    So they get the verdicts that they had then, for which an exponent within 2 / time of 0 counts
+    as zero.
     """
-    if kind not in ADDED_RESULTS:
-        return
     grid, exponents, zero = arrays["status"].shape, arrays["exponents"], 2 / settings["time"]
     arrays["undamped"] = np.zeros(grid, bool)
     if kind == "angles":

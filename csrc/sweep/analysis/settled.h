@@ -1,0 +1,16 @@
+/* The host's half of kernels/settle/settling.h. */
+#ifndef HP_SWEEP_SETTLED_H
+#define HP_SWEEP_SETTLED_H
+
+#include "sweep/analysis.h"
+
+/* Declares the results `settled` and `cycle_time`, from this place on. It lets the kernel look for
+ * settled orbits if the kind allows that, and the system and the run do. */
+void hp_plan_settling(hp_analysis *analysis, const hp_system *system, const hp_run *run, int place,
+                      bool allows);
+
+/* `fields` are those of settling. Returns the cycle's time, which is 0 at rest, or NaN. */
+double hp_store_settling(const hp_analysis *analysis, const hp_point *point, const double *fields,
+                         int place);
+
+#endif

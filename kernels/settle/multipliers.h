@@ -1,0 +1,105 @@
+/* The moduli of a cycle's Floquet multipliers, from what two laps of it do to an orthonormal frame.
+ *
+ * A vector that comes back to its own direction has a real multiplier, which is its growth. One
+ * that does not lies in a plane with a complex pair, or with two real ones of similar size. Its
+ * three images then obey v2 = s v1 - p v0, in which s and p are the sum and the product of the
+ * pair. What is left over of that equation shows whether the frame has converged. */
+
+#include "kernels/sweep/system.h"
+
+/* Without tangent vectors, one direction is followed all the same. */
+#define HP_LAP_VECTORS HP_ROOM_FOR(HP_VECTORS)
+#define HP_LAP_GROWTHS (HP_LAP_VECTORS + HP_TRACE)
+
+/* A frame has unit vectors in the plain inner product. A growth is the logarithm of one lap's. */
+typedef struct {
+    hp_vector frames[3][HP_LAP_VECTORS]; /* the oldest first */
+    lane growths[2][HP_LAP_GROWTHS];
+} hp_laps_seen;
+
+HP_FUNCTION void hp_laps_seen_start(hp_laps_seen *seen) {
+    HP_NO_UNROLL
+    for (int k = 0; k < (int)(sizeof *seen / sizeof(lane)); k++)
+        ((lane *)seen)[k] = HP_ZERO;
+}
+
+HP_OUT_OF_LINE void hp_see_lap(hp_laps_seen *seen, mask chosen, hp_vector *frame,
+                               const lane *growths) {
+    HP_NO_UNROLL
+    for (int k = 0; k < HP_LAP_VECTORS; k++) {
+        hp_copy_where(chosen, seen->frames[0][k], seen->frames[1][k]);
+        hp_copy_where(chosen, seen->frames[1][k], seen->frames[2][k]);
+        hp_copy_where(chosen, seen->frames[2][k], frame[k]);
+    }
+    HP_NO_UNROLL
+    for (int k = 0; k < HP_LAP_GROWTHS; k++) {
+        hp_set_where(chosen, &seen->growths[0][k], seen->growths[1][k]);
+        hp_set_where(chosen, &seen->growths[1][k], growths[k]);
+    }
+}
+
+/* The logarithm of the larger multiplier in vector k's plane, and how well its images fit. */
+typedef struct {
+    lane growth;
+    mask is_pair, fits;
+} hp_root;
+
+/* `slack` is the angle by which a vector may miss. */
+HP_OUT_OF_LINE hp_root hp_leading_root(const hp_laps_seen *seen, int k, lane slack) {
+    const lane *const first = seen->frames[0][k], *const middle = seen->frames[1][k],
+                      *const last = seen->frames[2][k];
+    const lane before = hp_dot(first, middle), after = hp_dot(last, middle);
+    hp_vector back, forth; /* the parts across the middle one */
+    HP_EACH_VARIABLE (i) {
+        back[i] = first[i] - before * middle[i];
+        forth[i] = last[i] - after * middle[i];
+    }
+    const mask is_pair = hp_lt(slack * slack, hp_dot(forth, forth));
+    const lane ratio = hp_select(is_pair, -hp_dot(forth, back) / hp_dot(back, back), HP_ZERO);
+    HP_EACH_VARIABLE (i)
+        forth[i] += ratio * back[i];
+    /* The roots are in units of the last lap's growth. */
+    const lane earlier = seen->growths[0][k], later = seen->growths[1][k];
+    const lane half_sum = HP_LITERAL(0.5) * hp_abs(after + ratio * before);
+    const lane product = ratio * hp_exp(earlier - later), spread = half_sum * half_sum - product;
+    const mask is_complex = hp_lt(spread, HP_ZERO);
+    const lane modulus =
+        hp_sqrt(hp_select(is_complex, product, spread)) + hp_select(is_complex, HP_ZERO, half_sum);
+    const hp_root root = {later + hp_select(is_pair, hp_log(modulus), HP_ZERO), is_pair,
+                          hp_le(hp_dot(forth, forth), slack * slack)};
+    return root;
+}
+
+/* Sets the logarithms of all multipliers that the frame and the volume show. Returns the orbits in
+ * which both laps agree on them. */
+HP_OUT_OF_LINE mask hp_find_multipliers(const hp_laps_seen *seen, lane slack, lane *logs) {
+    mask agree = hp_all_if(1), is_second = hp_all_if(0);
+    lane found = HP_ZERO, earlier = HP_ZERO,
+         later = HP_ZERO; /* of the volume that all so far span */
+    HP_NO_UNROLL
+    for (int k = 0; k < HP_LAP_GROWTHS; k++) {
+        const int is_vector = k < HP_LAP_VECTORS;
+        const hp_root root = hp_leading_root(seen, is_vector ? k : 0, slack);
+        const mask has_own = hp_and_not(hp_all_if(is_vector), is_second);
+        earlier = seen->growths[0][k] + (is_vector ? earlier : HP_ZERO);
+        later = seen->growths[1][k] + (is_vector ? later : HP_ZERO);
+        /* After a collapse, all are minus infinity. */
+        logs[k] =
+            hp_select(hp_is_finite(later), hp_select(has_own, root.growth, later - found), later);
+        found += logs[k];
+        is_second = hp_and(has_own, root.is_pair);
+        const mask repeats = hp_or(hp_eq(earlier, later), hp_le(hp_abs(earlier - later),
+                                                                slack * (HP_ONE + hp_abs(later))));
+        agree =
+            hp_and(hp_and_not(agree, hp_and_not(has_own, root.fits)), hp_or(is_second, repeats));
+    }
+    return agree;
+}
+
+/* Whether the direction that has been followed shrinks for good. That needs no exact multiplier.
+ * `total` is its growth in all laps. */
+HP_FUNCTION mask hp_direction_shrinks(const hp_laps_seen *seen, lane total, lane margin) {
+    const hp_root root = hp_leading_root(seen, 0, HP_LITERAL(0.3) * margin);
+    const mask vanishes = hp_and(hp_lt(total, hp_splat(-5)), hp_lt(seen->growths[1][0], -HP_ONE));
+    return hp_or(vanishes, hp_and(root.fits, hp_lt(root.growth, -margin)));
+}
