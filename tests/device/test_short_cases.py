@@ -93,7 +93,8 @@ def test_transposed_solve_with_many_right_sides(device):
 @BOTH_TYPES
 def test_checked_stack_of_tiny_systems(device, enough, dtype):
     a, b = random_array((70 * enough, 3, 3), dtype), random_array((3,), dtype, 1)
-    a[5, :, 1] *= 1e-20
+    a[4, :, 1] *= 1e-20  # only its units are bad
+    a[5] = [[1, 1, 0], [1, 1 + np.finfo(dtype).eps, 0], [0, 0, 1]]
     with pytest.warns(hpdev.IllConditionedWarning, match="matrix 5 "):
         x = hpdev.solve(a, b, device=device)
     assert residual_ratio(a, x, b) < 16
