@@ -111,7 +111,7 @@ static hp_status read_in_own_units(const hp_device *device, const hp_system_view
         return HP_OK;
     hp_reading own;
     const hp_status status = hp_read_system(
-        device, system, (hp_reading_rules){HP_NEAR_OWN_UNITS, -1, true, false}, &own, error);
+        device, system, (hp_reading_rules){HP_NEAR_OWN_UNITS, -1, .is_wary = true}, &own, error);
     const bool wins = status == HP_OK && (own.form.rank > rank ||
                                           (own.form.rank == rank && misfits && own.system.fits));
     hp_reading_free(device, wins ? reading : &own);
@@ -120,16 +120,41 @@ static hp_status read_in_own_units(const hp_device *device, const hp_system_view
     return status == HP_ERROR_VALUE ? HP_OK : status;
 }
 
-static hp_status read_without_noise(const hp_device *device, const hp_system_views *system,
-                                    const hp_echelon *form, hp_doubt *doubt, hp_error *error) {
+/* Sets the doubt if other rules give fewer pivots or remove a contradiction, or else clears it. */
+static hp_status read_again(const hp_device *device, const hp_system_views *system,
+                            hp_reading_rules rules, const hp_echelon *form, hp_doubt *doubt,
+                            hp_error *error) {
     hp_reading other;
-    const hp_status status = hp_read_system(
-        device, system, (hp_reading_rules){HP_FREE_OF_UNITS, -1, false, true}, &other, error);
-    if (status == HP_OK &&
-        (other.form.rank < form->rank || other.form.consistent > form->consistent))
-        *doubt = (hp_doubt){HP_IF_NOISE, other.form.rank, other.form.consistent};
+    const hp_status status = hp_read_system(device, system, rules, &other, error);
+    const bool differs = status == HP_OK &&
+                         (other.form.rank < form->rank || other.form.consistent > form->consistent);
+    *doubt = (hp_doubt){rules.is_rough ? HP_IF_ROUGH : HP_IF_NOISE, other.form.rank,
+                        other.form.consistent};
+    if (!differs)
+        doubt->reason = HP_NO_DOUBT;
     hp_reading_free(device, &other);
     return status == HP_ERROR_VALUE ? HP_OK : status;
+}
+
+/* A rough reading counts only if it differs in both scalings, since either may be a poor one. */
+static hp_status find_doubt(const hp_device *device, const hp_system_views *system,
+                            const hp_reading *first, const hp_echelon *form, hp_doubt *doubt,
+                            hp_error *error) {
+    *doubt = (hp_doubt){.reason = HP_NO_DOUBT};
+    if (first->has_noise) {
+        const hp_reading_rules rules = {HP_FREE_OF_UNITS, -1, .drops_noise = true};
+        HP_TRY(read_again(device, system, rules, form, doubt, error));
+    }
+    if (doubt->reason == HP_NO_DOUBT && first->is_fragile) {
+        hp_reading_rules rules = {HP_NEAR_OWN_UNITS, -1, .is_rough = true};
+        HP_TRY(read_again(device, system, rules, form, doubt, error));
+        rules.scaling = HP_FREE_OF_UNITS;
+        if (doubt->reason != HP_NO_DOUBT)
+            HP_TRY(read_again(device, system, rules, form, doubt, error));
+    }
+    if (doubt->reason == HP_NO_DOUBT && first->is_borderline)
+        *doubt = (hp_doubt){HP_BORDERLINE, form->rank, !form->consistent};
+    return HP_OK;
 }
 
 hp_status hp_eliminate(const hp_device *device, const hp_system_views *system, double tol,
@@ -138,8 +163,8 @@ hp_status hp_eliminate(const hp_device *device, const hp_system_views *system, d
             (double)(system->a.shape[1] + system->b.shape[1]) >
         0x1p57)
         return hp_fail_memory(error, "the elimination");
-    const hp_reading_rules rules = {tol < 0 ? HP_FREE_OF_UNITS : HP_IN_OWN_UNITS, tol, false,
-                                    false};
+    const hp_reading_rules rules = {.scaling = tol < 0 ? HP_FREE_OF_UNITS : HP_IN_OWN_UNITS,
+                                    .tol = tol};
     hp_reading reading;
     hp_status status = hp_read_system(device, system, rules, &reading, error);
     if (status == HP_OK && tol < 0)
@@ -150,10 +175,8 @@ hp_status hp_eliminate(const hp_device *device, const hp_system_views *system, d
     HP_TRY(status);
     if (!doubt)
         return HP_OK;
-    *doubt = (hp_doubt){reading.is_borderline ? HP_BORDERLINE : HP_NO_DOUBT, form->rank,
-                        !form->consistent};
-    return tol < 0 && reading.has_noise ? read_without_noise(device, system, form, doubt, error)
-                                        : HP_OK;
+    *doubt = (hp_doubt){.reason = HP_NO_DOUBT};
+    return tol < 0 ? find_doubt(device, system, &reading, form, doubt, error) : HP_OK;
 }
 
 static hp_status fill_null_space(const hp_device *device, const hp_view *rref,

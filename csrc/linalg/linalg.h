@@ -85,8 +85,9 @@ typedef struct {
 typedef struct {
     enum {
         HP_NO_DOUBT,
-        HP_IF_NOISE,  /* if its smallest entries are rounding errors */
-        HP_BORDERLINE /* what is left of b is near the most that rounding may explain */
+        HP_IF_NOISE,   /* if its smallest entries are rounding errors */
+        HP_BORDERLINE, /* what is left of b is near the most that rounding may explain */
+        HP_IF_ROUGH    /* if its entries have lost digits, as in a subtraction on the diagonal */
     } reason;
     int64_t rank;
     bool consistent;

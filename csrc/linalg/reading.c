@@ -1,5 +1,6 @@
 #include "linalg/reading.h"
 
+#include <float.h>
 #include <stdlib.h>
 
 #include "base/integer.h"
@@ -22,6 +23,11 @@ static const margins MARGINS[] = {{32, 0x1p9, 0x1p5, 0x1p8, 0x1p2},
                                   {128, 0x1p20, 0x1p10, 0x1p21, 0x1p4}};
 /* An entry under this share of the largest may be a rounding error of numbers like that one. */
 static const double NOISE_EPSILONS = 64;
+/* The roundings that a rough reading allows for in any entry, such as a computed eigenvalue has. */
+static const double LEAST_ROUGHNESS = 16;
+/* A number that ends in more zero bits than the first may well be exact, or come from float32. The
+ * second is the limit if its last bit is as small as the rounding of a larger number nearby. */
+static const double MOST_CANCELLATION = 0x1p25, MOST_EXPLAINED_CANCELLATION = 0x1p40;
 
 static margins margins_of(const hp_reading *self) {
     return MARGINS[self->system.terms.dtype == HP_FLOAT64];
@@ -78,6 +84,49 @@ static void find_noise(hp_reading *self, extremes of_a, bool drops) {
     }
 }
 
+/* A difference of close numbers ends in zero bits, one for each that it has lost. This is 2 to the
+ * power of their count, or 1 for a number that may be exact. */
+static double cancellation_in(double value, double nearby) {
+    if (value == floor(value))
+        return 1;
+    int exponent = 0;
+    const uint64_t bits = (uint64_t)ldexp(frexp(fabs(value), &exponent), DBL_MANT_DIG);
+    const double lowest = (double)(bits & (~bits + 1));
+    const bool is_explained =
+        ldexp(lowest, exponent - DBL_MANT_DIG) <= LEAST_ROUGHNESS * DBL_EPSILON * nearby;
+    return lowest <= (is_explained ? MOST_EXPLAINED_CANCELLATION : MOST_CANCELLATION) ? lowest : 1;
+}
+
+static bool is_triangular(const hp_view *a) {
+    bool has_lower = false, has_upper = false;
+    for (int64_t i = 0; i < a->shape[0] && !(has_lower && has_upper); i++)
+        for (int64_t j = 0; j < i; j++) {
+            has_lower |= hp_entry_size(a, i, j) > 0;
+            has_upper |= hp_entry_size(a, j, i) > 0;
+        }
+    return !(has_lower && has_upper);
+}
+
+/* The diagonal of A - lambda I or P - I keeps the errors of the larger numbers that it came from.
+ * Single precision has no room for a rough reading, and a triangle's pivots are its own entries,
+ * so those get 0. */
+static double roughness_of(const hp_view *a) {
+    if (hp_part_of(a) == HP_FLOAT32 || (a->shape[0] == a->shape[1] && is_triangular(a)))
+        return 0;
+    const int64_t count = hp_min(a->shape[0], a->shape[1]);
+    double most = LEAST_ROUGHNESS, nearby = 1;
+    for (int64_t i = 0; i < count; i++)
+        nearby = fmax(nearby, hp_entry_size(a, i, i));
+    for (int64_t i = 0; i < count; i++)
+        most = fmax(most, cancellation_in(creal(hp_entry(a, i, i)), nearby));
+    return most;
+}
+
+/* The share of its estimated rounding error that a pivot must exceed in a rough reading. */
+static double rough_noise_of(const hp_reading *self) {
+    return self->roughness * margins_of(self).pivot * epsilon_of(self);
+}
+
 static hp_pivot_rule rule_for(const hp_reading *self, hp_reading_rules rules) {
     const hp_view *a = &self->system.a;
     if (rules.tol >= 0) {
@@ -89,6 +138,8 @@ static hp_pivot_rule rule_for(const hp_reading *self, hp_reading_rules rules) {
     }
     const double epsilon = epsilon_of(self), size = (double)hp_max(a->shape[0], a->shape[1]);
     const double floor = fmin(size * epsilon, sqrt(epsilon));
+    if (rules.is_rough)
+        return (hp_pivot_rule){floor, rough_noise_of(self), 1};
     return rules.is_wary
                ? (hp_pivot_rule){floor, margins_of(self).wary_pivot * epsilon, 1}
                : (hp_pivot_rule){floor, margins_of(self).pivot * epsilon, most_noise_of(self)};
@@ -103,6 +154,21 @@ static hp_status eliminate(const hp_device *device, hp_reading *self, hp_pivot_r
     self->basis = (hp_basis){.device = device, .primitives = primitives};
     return hp_echelon_forward(&self->work, &self->free_columns, rule, &self->form, &self->basis,
                               error);
+}
+
+/* Under each pivot, the probes hold its estimated rounding error as a share of it. */
+static hp_status find_weak_pivots(const hp_device *device, hp_reading *self, hp_error *error) {
+    const int64_t rank = self->form.rank;
+    if (rank == 0 || self->roughness == 0)
+        return HP_OK;
+    const hp_view probes = hp_block(&self->work, self->system.a.shape[0], HP_PROBES, 0, rank);
+    hp_view on_host = probes;
+    HP_TRY(hp_scratch_allocate(&self->system.host, &on_host, error));
+    const hp_status status = hp_scratch_fetch(device, &probes, &on_host, error);
+    for (int64_t j = 0; status == HP_OK && j < rank; j++)
+        self->is_fragile |= !(hp_largest_in_column(&on_host, j) * rough_noise_of(self) < 1);
+    hp_device_release(&self->system.host, on_host.buffer);
+    return status;
 }
 
 /* With a tolerance, what is left of a side must be under that share of the eliminated side. */
@@ -134,14 +200,15 @@ static double largest_remainder(const hp_reading *self) {
     return largest / epsilon_of(self);
 }
 
-static hp_status judge_by_rounding(hp_reading *self, hp_error *error) {
+static hp_status judge_by_rounding(hp_reading *self, bool is_rough, hp_error *error) {
     const margins limits = margins_of(self);
     const bool has_free = self->form.rank < self->system.a.shape[1];
     HP_TRY(hp_basis_eliminate(&self->basis, &self->system.residuals, false, error));
     HP_TRY(hp_system_spread_rounding(&self->system, &self->basis, error));
     const double ratio =
         largest_remainder(self) / (has_free ? limits.free_remainder : limits.remainder);
-    self->form.consistent = ratio <= 1;
+    self->form.consistent = ratio <= (is_rough && !has_free ? self->roughness : 1);
+    self->is_fragile |= !has_free && ratio > 1 && ratio <= self->roughness;
     self->is_borderline = has_free && ratio * limits.borderline > 1 && ratio < limits.borderline;
     return HP_OK;
 }
@@ -157,8 +224,10 @@ hp_status hp_read_system(const hp_device *device, const hp_system_views *system,
     if (!reading->form.pivots)
         return hp_fail_memory(error, "the pivots");
     find_noise(reading, extremes_of(&reading->system.a), rules.drops_noise);
+    reading->roughness = rules.tol < 0 ? roughness_of(&reading->system.a) : 0;
     HP_TRY(hp_system_scale(&reading->system, rules.scaling, error));
     HP_TRY(eliminate(device, reading, rule_for(reading, rules), error));
+    HP_TRY(find_weak_pivots(device, reading, error));
     if (extremes_of(&reading->system.b).most == 0) {
         reading->system.fits = true;
         return hp_cpu_primitives.scale(&reading->system.host, 0, &reading->system.x, error);
@@ -167,7 +236,7 @@ hp_status hp_read_system(const hp_device *device, const hp_system_views *system,
     if (reading->form.rank == rows)
         return HP_OK;
     return rules.tol >= 0 ? judge_by_tolerance(reading, rules.tol, error)
-                          : judge_by_rounding(reading, error);
+                          : judge_by_rounding(reading, rules.is_rough, error);
 }
 
 void hp_reading_free(const hp_device *device, hp_reading *reading) {

@@ -10,6 +10,7 @@ typedef struct {
     double tol;       /* as in hp_eliminate */
     bool is_wary;     /* takes only pivots that are far over the rounding errors */
     bool drops_noise; /* takes entries for 0 that might be rounding errors of the largest */
+    bool is_rough;    /* allows for entries that are wrong by more than one rounding */
 } hp_reading_rules;
 
 typedef struct {
@@ -19,6 +20,8 @@ typedef struct {
     hp_view work, free_columns; /* on the device, as in hp_echelon_forward */
     bool is_borderline;         /* a small change of threshold would turn `consistent` */
     bool has_noise;             /* has entries that the last rule would drop, and that count */
+    bool is_fragile;            /* a rough reading might give another verdict */
+    double roughness;           /* how many roundings such a reading allows for in each entry */
 } hp_reading;
 
 /* The reading must be freed, after a failure too. */

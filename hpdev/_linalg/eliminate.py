@@ -42,7 +42,7 @@ class Elimination:
         self.free: NDArray[np.int64] = np.delete(np.arange(self.rref.shape[1]), self.pivots)
         self.consistent = found.consistent
         self.solution: Any = found.solution if found.consistent else None
-        self._has_b = has_b
+        self._has_b, self._is_exact = has_b, found.is_exact
         self._has_many = found.solution.shape[1:] not in ((), (1,))
         self._system = eliminate_text.copy_if_written_out(a, b)
         # The null space is made from these later.
@@ -97,7 +97,8 @@ def eliminate(
     -----
     IllConditionedWarning
         If the numbers allow another verdict too, as when the smallest entries may be rounding
-        errors. They are taken as meant, and the warning names both verdicts.
+        errors, or the diagonal has lost digits in a subtraction. They are taken as meant, and the
+        warning names both verdicts.
 
     Notes
     -----
@@ -150,11 +151,12 @@ def _warn_of_doubt(found: Echelon, has_exact_rank: bool) -> None:
         f"rank {rank} and {'is' if consistent else 'is not'} consistent"
         for rank, consistent in ((len(found.pivots), found.consistent), other)
     )
-    condition = (
-        "if its smallest entries are rounding errors of the largest"
-        if reason == reducing.IF_NOISE
-        else f"if b was rounded a little {'less' if found.consistent else 'more'} than is assumed"
-    )
+    amount = "less" if found.consistent else "more"
+    condition = {
+        reducing.IF_NOISE: "if its smallest entries are rounding errors of the largest",
+        reducing.BORDERLINE: f"if b was rounded a little {amount} than is assumed",
+        reducing.IF_ROUGH: "if its entries have lost digits, as the diagonal of P - I does",
+    }[reason]
     warn_caller(
         f"the system has {verdict}. But {condition}, it has {alternative}. "
         "Say with tol= what share of the largest entry is noise",

@@ -23,6 +23,7 @@ class Result(Protocol):
     rank: int
     consistent: bool
     _has_b: bool
+    _is_exact: bool
     _has_many: bool
     _system: tuple[NDArray[Any], NDArray[Any]] | None
 
@@ -101,6 +102,8 @@ def _shown_rref(result: Result) -> NDArray[Any]:
     """A free column of the form solves the system whose right side is that column of `a`."""
     assert result._system is not None
     sizes, shown = result._system[0], result.rref.astype(complex)
+    if result._is_exact:
+        return np.asarray(shown)
     for j in result.free:
         column = result.rref[: result.rank, j]
         shown[: result.rank, j] = _without_noise(column, sizes[:, result.pivots], sizes[:, [j]])
@@ -109,7 +112,8 @@ def _shown_rref(result: Result) -> NDArray[Any]:
 
 def _shown_solution(result: Result) -> NDArray[Any]:
     assert result._system is not None
-    return _without_noise(result.solution.reshape(-1), *result._system)
+    x = np.asarray(result.solution).reshape(-1)
+    return x if result._is_exact else _without_noise(x, *result._system)
 
 
 def _without_noise(x: NDArray[Any], a: NDArray[Any], b: NDArray[Any]) -> NDArray[Any]:

@@ -21,7 +21,7 @@ _LEAF_COLUMNS, _PADDING_BYTES = 16, 128  # the most that the core adds to each r
 _BYTES_PER_LINE = 80  # for the scale of each row and column
 _COPIES_OF_SIDES = 4
 _EXACT_BYTES = 40  # for each entry: its limb, two residues and its result, with some to spare
-NO_DOUBT, IF_NOISE, BORDERLINE = range(3)  # as in the core's hp_doubt
+NO_DOUBT, IF_NOISE, BORDERLINE, IF_ROUGH = range(4)  # as in the core's hp_doubt
 
 
 class Doubt(NamedTuple):
@@ -38,6 +38,7 @@ class Echelon(NamedTuple):
     pivots: NDArray[np.int64]
     consistent: bool
     doubt: Doubt = Doubt(NO_DOUBT, 0, False)
+    is_exact: bool = False  # whether the numbers were rounded only once, at the end
 
 
 def reduce(
@@ -85,7 +86,7 @@ def make_exact(found: Echelon, a: Operand, b: Numbers) -> Echelon:
         return found._replace(rref=alone.rref)
     unclaimed = found._replace(pivots=found.pivots[:0])
     both = _corrected(title, unclaimed, matrix, on_host(b.rounded))
-    return both._replace(consistent=both.consistent or found.consistent)
+    return both._replace(consistent=both.consistent or found.consistent, is_exact=False)
 
 
 def _corrected(title: str, found: Echelon, a: NDArray[Any], b: NDArray[Any] | None) -> Echelon:
@@ -108,7 +109,7 @@ def _corrected(title: str, found: Echelon, a: NDArray[Any], b: NDArray[Any] | No
         _like(found.rref, rref),
         found.solution if b is None else _like(found.solution, values),
     )
-    return Echelon(*results, pivots[:rank], consistent)
+    return Echelon(*results, pivots[:rank], consistent, is_exact=True)
 
 
 def _like(model: Operand, values: NDArray[Any]) -> Operand:

@@ -97,3 +97,10 @@ def test_a_tolerance_or_one_float_makes_the_numbers_approximate():
 def test_bad_input(a, b, error, cause):
     with pytest.raises(error, match=cause):
         hpdev.eliminate(a, b)
+
+
+def test_exact_numbers_are_printed_however_small(device):
+    e = hpdev.eliminate([[1, 1], [1, -1]], [10**15 + 1, 10**15 - 1], device=device)
+    assert "x[1] = 1\n" in repr(e)
+    e = hpdev.eliminate([[1, 1, 10**15 + 1], [1, -1, 10**15 - 1]], device=device)
+    assert "x[1] = -x[2]\n" in repr(e)

@@ -1,8 +1,10 @@
-"""Ctrl-C in calls that would take minutes. A call that does not stop fails by its own result."""
+"""Ctrl-C in calls that would take minutes."""
 
+import contextlib
 import os
 import signal
 import threading
+import time
 
 import numpy as np
 import pytest
@@ -12,6 +14,9 @@ import hpdev
 from support.linalg import random_array
 
 pytestmark = pytest.mark.once_per_backend
+# Python raises after a call that ignored the signal too, so only the time tells the two apart. The
+# limit leaves room for compiling kernels on a busy machine.
+MOST_SECONDS = 30
 
 
 def repeated(matrix, count):
@@ -40,14 +45,22 @@ CALLS = {
 }
 
 
-@pytest.mark.parametrize("name", CALLS)
-def test_ctrl_c_stops_a_call_and_the_next_one_works(device, name):
+@contextlib.contextmanager
+def ctrl_c_soon():
     timer = threading.Timer(0.5, os.kill, (os.getpid(), signal.SIGINT))
     timer.start()
     try:
-        with pytest.raises(KeyboardInterrupt):
-            CALLS[name](device)
+        yield
     finally:
         timer.cancel()
+        timer.join()
+
+
+@pytest.mark.parametrize("name", CALLS)
+def test_ctrl_c_stops_a_call_and_the_next_one_works(device, name):
+    start = time.monotonic()
+    with pytest.raises(KeyboardInterrupt), ctrl_c_soon():
+        CALLS[name](device)
+    assert time.monotonic() - start < MOST_SECONDS
     a, x = random_array((300, 300)), random_array((300,))
     assert_allclose(hpdev.solve(a, hpdev.matmul(a, x, device=device), device=device), x, atol=1e-9)

@@ -16,7 +16,6 @@ import scipy.linalg
 from numpy.testing import assert_allclose, assert_array_equal
 
 import hpdev
-from support.linalg import with_flaw
 from device.test_cuda_driver import held
 from hpdev._device.choice import Team
 from hpdev._linalg import large_product, sharing
@@ -25,7 +24,7 @@ from support.availability import require_pocl
 from support.cuda_stand_in import Controls
 from support.cuda_stand_in.isolation import isolated
 from support.isolation import run_alone
-from support.linalg import assert_is_product, product_ratio, random_array, residual_ratio
+from support.linalg import assert_is_product, product_ratio, random_array, residual_ratio, with_flaw
 
 EIGHT = [f"cuda:{number}" for number in range(8)]
 ON_EIGHT = {"CUDA_STAND_IN_DEVICES": ",".join(["90"] * 8)}
