@@ -97,8 +97,7 @@ def eliminate(
     -----
     IllConditionedWarning
         If the numbers allow another verdict too, as when the smallest entries may be rounding
-        errors, or the diagonal has lost digits in a subtraction. They are taken as meant, and the
-        warning names both verdicts.
+        errors. They are taken as meant, and the warning names both verdicts.
 
     Notes
     -----

@@ -1,12 +1,14 @@
 /* The test of a solution, one equation at a time: its residual must be no more than the rounding of
  * its own terms (Oettli and Prager, 1964). That does not depend on the units of rows or columns.
  *
- * The includer supplies HP_REAL_EPSILON, and HP_REAL_TINY, the least normal number. */
+ * The includer supplies HP_INFINITY, HP_REAL_EPSILON, and HP_REAL_TINY, the least normal number. */
 #ifndef HP_KERNELS_LINALG_MISFIT_H
 #define HP_KERNELS_LINALG_MISFIT_H
 
 #include "kernels/linalg/arithmetic.h"
 #include "kernels/linalg/findings.h"
+
+#if HP_IS_FLOAT
 
 /* The sums over one equation: b - a x, and the sizes of the terms a x and of the coefficients. */
 typedef struct {
@@ -39,4 +41,5 @@ HP_FUNCTION real hp_misfit(hp_equation sums, element b, real x_size, int n) {
     return HP_CHOOSE((size <= allowed) & (size < HP_INFINITY), HP_REAL(0), HP_REAL(1));
 }
 
+#endif
 #endif

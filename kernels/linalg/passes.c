@@ -2,10 +2,7 @@
  * GPU, whose neighbouring items then touch neighbouring addresses. */
 
 #include "kernels/linalg/element.h"
-
-#if HP_IS_FLOAT
 #include "kernels/linalg/misfit.h"
-#endif
 
 /* Copies a strip of a column. All of it is loaded before any is stored, so that the loads are in
  * flight together. */

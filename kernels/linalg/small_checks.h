@@ -1,5 +1,6 @@
 /* The checks of a small system, and the cures that need no new factors. Columns are contiguous. The
- * includer supplies HP_ANY, which tells whether a mask is set for any of its matrices. */
+ * includer supplies HP_REAL_EPSILON, and HP_ANY, which tells whether a mask is set for any of its
+ * matrices. */
 #ifndef HP_KERNELS_LINALG_SMALL_CHECKS_H
 #define HP_KERNELS_LINALG_SMALL_CHECKS_H
 
