@@ -30,6 +30,7 @@ typedef struct {
     char name[128];
     bool is_gpu, has_fp64;
     bool is_integrated; /* its memory is the host's */
+    bool uses_mma;      /* its matrix instructions have been found right, and faster */
     int64_t memory, largest_buffer;
     int64_t units;      /* threads, compute units or multiprocessors */
     int64_t busy_items; /* how many a launch needs to keep it busy when their costs differ */
@@ -41,7 +42,6 @@ typedef struct {
     int64_t private_bytes; /* of a work item; 0 if a sweep works on its records in place */
     int architecture;      /* of a CUDA device, such as 90; otherwise 0 */
     int driver_version;    /* likewise, such as 12040 */
-    bool uses_mma;         /* its matrix instructions have been found right, and faster */
 } hp_device_info;
 
 enum { HP_LAUNCH_BUFFERS = 4 };

@@ -78,8 +78,10 @@ HP_FUNCTION hp_survey hp_survey_column(HP_GLOBAL const element *column, int top,
  * size partly cancel, and single precision has no room to ignore that. */
 HP_FUNCTION real hp_rounded_size(hp_survey survey) {
     const real sum = survey.sum_above + survey.largest;
+    if (sizeof(real) == 8)
+        return sum;
     const real largest = hp_max_real(survey.largest_above, survey.largest);
-    return sizeof(real) == 8 ? sum : largest + (sum - largest) / 16;
+    return largest + (sum - largest) / 16;
 }
 
 /* The row of a column's pivot, HP_FREE_COLUMN or HP_COLUMN_NOT_FINITE. Probes may overflow. */

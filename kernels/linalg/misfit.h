@@ -31,12 +31,12 @@ HP_FUNCTION hp_equation hp_add_term(hp_equation sums, element a, element x) {
  * Where b is 0, all the terms may be rounding errors of unknowns that are truly 0. One step of
  * refinement takes those down to the square of the epsilon, and they are then allowed. */
 HP_FUNCTION real hp_misfit(hp_equation sums, element b, real x_size, int n) {
+    const int roundings = HP_ROUNDINGS_OF_EQUATION(n);
     const real epsilon = HP_REAL_EPSILON;
     const real zeros =
         HP_CHOOSE(hp_is_zero(b), HP_REAL(HP_NOISE_OF_ZEROS) * epsilon * epsilon, HP_REAL(0));
-    const real allowed =
-        HP_REAL(HP_ROUNDINGS_OF_EQUATION(n)) * epsilon * (sums.terms + hp_size(b)) +
-        sums.coefficients * (zeros * x_size + HP_REAL_TINY) + HP_REAL_TINY;
+    const real allowed = HP_REAL(roundings) * epsilon * (sums.terms + hp_size(b)) +
+                         sums.coefficients * (zeros * x_size + HP_REAL_TINY) + HP_REAL_TINY;
     const real size = hp_size(sums.residual);
     return HP_CHOOSE((size <= allowed) & (size < HP_INFINITY), HP_REAL(0), HP_REAL(1));
 }

@@ -13,6 +13,7 @@ typedef struct {
 
 /* A board of errands, which starts as {0} but for the size of its team. They are numbered on from
  * job to job, so that a late claim cannot take a part of the next. */
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): each counter has its own cache line */
 typedef struct {
     int team_size;
     hp_row_job job;
