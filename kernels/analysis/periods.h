@@ -5,14 +5,10 @@
 #include "kernels/events/events.h"
 #include "kernels/measure/returns.h"
 #include "kernels/measure/trend.h"
-
-#define HP_KICKS (HP_SETTLES && !HP_IS_MAP)
-#if HP_KICKS
 #include "kernels/settle/kicks.h"
-#elif HP_SETTLES
 #include "kernels/settle/map_laps.h"
-enum { HP_LONGEST_CYCLE = 1024 };
-#endif
+
+enum { HP_LONGEST_CYCLE = 1024 }; /* on which a map may settle */
 
 typedef struct {
     hp_orbit orbit;
@@ -20,7 +16,7 @@ typedef struct {
     hp_returns returns;
     lane travel; /* of a leading angle, in this batch */
     hp_trend trend;
-#if HP_KICKS
+#if HP_SETTLES_FLOW
     hp_kicks kicks;
 #endif
     lane fields[HP_PERIODS_TREND + HP_TREND_FIELDS];
@@ -33,7 +29,7 @@ HP_FUNCTION void hp_start_record(hp_record *record, const hp_launch *launch) {
     record->travel = HP_ZERO;
     for (int field = 0; field < HP_PERIODS_TREND; field++)
         record->fields[field] = hp_splat(HP_NOT_SETTLED);
-#if HP_KICKS
+#if HP_SETTLES_FLOW
     hp_kicks_start(&record->kicks);
 #endif
     hp_trend_start(&record->trend, record->fields + HP_PERIODS_TREND);
@@ -52,7 +48,7 @@ HP_FUNCTION void hp_keep_hit(hp_record *record, hp_search *search, const hp_laun
     }
     hp_search_locate(search, orbit, kept);
     hp_returns_add(&record->returns, launch, kept, search->hit.t, search->hit.x);
-#if HP_KICKS
+#if HP_SETTLES_FLOW
     const mask counts = hp_and(kept, hp_is_in_stage(&record->kicks.settling, HP_COUNTING));
     if (HP_RARELY(hp_any(counts))) {
         const hp_hit hit = search->hit; /* a copy, so that the search can stay in registers */
@@ -117,7 +113,7 @@ HP_FUNCTION void hp_note_rest(hp_record *record, mask chosen) {
     hp_trend_note_rest(record->fields + HP_PERIODS_TREND, chosen);
 }
 
-#if HP_KICKS
+#if HP_SETTLES_FLOW
 /* Returns the orbits that are at the end of a true segment. A rest ends only after its test. */
 HP_OUT_OF_LINE mask hp_attend_kicks(hp_record *record, mask at_end, mask rests) {
     hp_orbit *const orbit = &record->orbit;
@@ -168,7 +164,7 @@ HP_FUNCTION void hp_advance_record(hp_record *record, const hp_launch *launch) {
     hp_idle idle;
     mask to_test = hp_all_if(0);
     if (hp_find_idle(&record->detector, orbit, &idle)) {
-#if HP_KICKS
+#if HP_SETTLES_FLOW
         idle.rests = hp_and_not(idle.rests, orbit->is_aside);
         to_test = hp_and(idle.rests, hp_may_settle(orbit));
 #endif
@@ -176,12 +172,12 @@ HP_FUNCTION void hp_advance_record(hp_record *record, const hp_launch *launch) {
         hp_note_rest(record, idle.rests);
         hp_end_idle(orbit, idle, HP_POINT_OK);
     }
-#if HP_KICKS
+#if HP_SETTLES_FLOW
     at_end = hp_follow_kicks(record, at_end, to_test, launch);
 #endif
     hp_follow_trend(record, hp_and(at_end, hp_orbit_running(orbit)));
     hp_finish_step(orbit, at_end, launch->arguments);
-#if HP_SETTLES && HP_IS_MAP
+#if HP_SETTLES_MAP
     const hp_long longest = launch->arguments->counts[HP_PERIODS_LONGEST];
     if (hp_is_time_to_try(orbit))
         hp_try_map_laps(orbit, longest < HP_LONGEST_CYCLE ? longest : HP_LONGEST_CYCLE,
@@ -193,7 +189,7 @@ HP_FUNCTION void hp_advance_record(hp_record *record, const hp_launch *launch) {
 HP_FUNCTION void hp_conclude_record(hp_record *record, const hp_launch *launch) {
     lane period = record->fields[HP_PERIODS_SETTLED + HP_SETTLED_CYCLE];
     const mask is_open = hp_eq(period, hp_splat(HP_NOT_SETTLED));
-#if HP_KICKS
+#if HP_SETTLES_FLOW
     period = record->kicks.period;
 #endif
     hp_set_where(is_open, &period,

@@ -28,7 +28,7 @@ HP_FUNCTION mask hp_step_and_search(hp_search *search, hp_detector *detector, hp
     const mask is_last = hp_and(at_end, hp_eq(orbit->segment, hp_splat(HP_BATCHES)));
     const mask taken = hp_and(orbit->span.taken, hp_orbit_running(orbit));
     hp_search_start(search, detector, orbit,
-                    HP_SETTLES ? hp_and_not(taken, orbit->is_aside) : taken, is_last);
+                    HP_SETTLES_FLOW ? hp_and_not(taken, orbit->is_aside) : taken, is_last);
     return at_end;
 }
 

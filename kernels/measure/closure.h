@@ -22,7 +22,6 @@
 /* How near is back for a map and for fixed steps, as a share of each variable's range. */
 #define HP_SHARE_OF_MAP HP_LITERAL(1e-7)
 #define HP_SHARE_OF_FIXED_STEPS HP_LITERAL(2e-4)
-#define HP_SEEKS_CYCLES (HP_SETTLES && !HP_IS_MAP)
 #define HP_NEAR_MISS HP_LITERAL(8.0)    /* times that share */
 #define HP_PHASE_SHARE HP_LITERAL(0.01) /* how near a forcing comes back, beside its swing */
 
@@ -212,7 +211,7 @@ HP_OUT_OF_LINE void hp_closure_follow(hp_orbit *orbit, hp_sum t) {
     lane distance = HP_ZERO, when = HP_ZERO;
     HP_EACH_VARIABLE (i) {
         const lane away = hp_difference(orbit, i, orbit->x[i], closure->anchor[i]);
-        if (HP_SEEKS_CYCLES)
+        if (HP_SETTLES_FLOW)
             hp_set_where(closure->is_seeking, &closure->extent[i],
                          hp_fast_max(hp_abs(away), closure->extent[i]));
         offset[i] = closure->weight[i] * away;
@@ -221,7 +220,7 @@ HP_OUT_OF_LINE void hp_closure_follow(hp_orbit *orbit, hp_sum t) {
     mask returns = HP_IS_MAP ? hp_all_if(1) : hp_flow_returns(orbit, t, offset, &distance, &when);
     mask watching = hp_and(closure->watching, hp_orbit_running(orbit));
     returns = hp_and(watching, returns);
-    if (HP_SEEKS_CYCLES) {
+    if (HP_SETTLES_FLOW) {
         watching =
             hp_and_not(watching, hp_closure_seek(closure, hp_and(returns, closure->is_seeking),
                                                  distance, when));

@@ -9,6 +9,8 @@
 #include "kernels/measure/ring.h"
 #include "kernels/settle/settling.h"
 
+#if HP_SETTLES_FLOW
+
 /* The orbit must lie within this many tolerances of the cycle. The first earlier hit that is within
  * the second number of those is taken for the same, so that no multiple of the period is. */
 #define HP_NEAR_CYCLE HP_LITERAL(100.0)
@@ -210,3 +212,5 @@ HP_OUT_OF_LINE mask hp_kicks_examine(hp_kicks *kicks, hp_orbit *orbit, mask chos
     hp_settle(settling, orbit, settles, settling->turns, fields);
     return hp_and_not(hp_and(returns, rests), settles);
 }
+
+#endif

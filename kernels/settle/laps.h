@@ -8,6 +8,8 @@
 #include "kernels/settle/settling.h"
 #include "kernels/tangent/spectrum.h"
 
+#if HP_SETTLES_FLOW
+
 #define HP_LAP_TOLERANCE (HP_REAL_BYTES == 8 ? HP_LITERAL(1e-7) : HP_LITERAL(1e-6)) /* at most */
 /* The orbit must lie within this many tolerances of the cycle, and its vectors within the second.
  */
@@ -300,3 +302,5 @@ HP_FUNCTION void hp_laps_follow(hp_laps *laps, hp_spectrum *spectrum, hp_orbit *
     if (HP_RARELY(tries || hp_any(hp_or(at_end, hp_lt(HP_ZERO, orbit->closure.found)))))
         hp_laps_attend(laps, spectrum, orbit, fields, at_end, tries, arguments);
 }
+
+#endif

@@ -3,6 +3,8 @@
 
 #include "kernels/settle/settling.h"
 
+#if HP_SETTLES_MAP
+
 /* The orbit must lie within this share of the cycle's extent from it, or within its jitter. The
  * first state that is within the second number of those is taken for the same, so that no multiple
  * of the period is. */
@@ -186,3 +188,5 @@ HP_OUT_OF_LINE void hp_try_map_laps(hp_orbit *orbit, hp_long longest, lane *fiel
     hp_end_on_cycles(orbit, work, hp_test_cycles(orbit, work, chosen, &copy, fields), &copy,
                      arguments);
 }
+
+#endif

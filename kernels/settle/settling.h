@@ -59,7 +59,7 @@ HP_FUNCTION lane hp_turns_between(const hp_orbit *orbit, int i, lane from, lane 
                : HP_ZERO;
 }
 
-#if !HP_IS_MAP
+#if HP_SETTLES_FLOW
 
 /* The stages of a flow's orbit. After its proof it runs what is left beside whole laps, and then,
  * past the end of the run, one more lap for its observables. */

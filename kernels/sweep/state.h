@@ -34,6 +34,9 @@
     (HP_MAY_SETTLE && !HP_OBSERVED_USE_TIME && !HP_SECTION_USES_TIME &&                            \
      (HP_SWITCHES == 0 || (HP_VECTORS > 0 && !HP_IS_DRIVEN)))
 
+#define HP_SETTLES_FLOW (HP_SETTLES && !HP_IS_MAP)
+#define HP_SETTLES_MAP (HP_SETTLES && HP_IS_MAP)
+
 /* Whether something looks inside the last step, and so needs its span. */
 #define HP_KEEPS_SPAN (HP_FOLLOWS_EVENTS || HP_OBSERVED > 0)
 

@@ -247,6 +247,7 @@ void read_kernel(const hp_system *system, const hp_code *code, kernel *result) {
     number(&r, "#define HP_SECTION_USES_TIME ", "\n\n");
     probes(&r, "hp_symbol", result->symbol, 2);
     probes(&r, "hp_observables", result->observed, 2 * system->shape.observed);
+    number(&r, "#define HP_OBSERVED_USE_TIME ", "\n\n");
     probes(&r, "hp_observed_magnitudes", magnitudes, system->shape.observed);
     no_events(&r);
     table(&r, "hp_role", HP_ROLES);
