@@ -11,9 +11,9 @@
 enum { HP_LAPS_OF_RATE = 4, HP_MISSES_SEEN = 2 * HP_LAPS_OF_RATE + 1 };
 
 /* The squares of successive misses' sizes, with the newest first. Returns the orbits in which they
- * are on their way to 0, and sets their rate in a lap. `noise` is the share of a miss that is
+ * are on their way to 0. `noise` is the share of a miss that is
  * error, and `is_fold` says that the misses keep their direction. */
-HP_OUT_OF_LINE mask hp_misses_vanish(const lane *squares, lane noise, mask is_fold, lane *rate) {
+HP_OUT_OF_LINE mask hp_misses_vanish(const lane *squares, lane noise, mask is_fold) {
     mask shrink = hp_all_if(1);
     for (int j = 0; j + 2 < HP_MISSES_SEEN; j++)
         shrink = hp_and(shrink, hp_lt(squares[j], squares[j + 2]));
@@ -27,53 +27,63 @@ HP_OUT_OF_LINE mask hp_misses_vanish(const lane *squares, lane noise, mask is_fo
                before = hp_select(is_fold, early * early, early);
     const lane limit = now - (before - now) / (hp_select(is_fold, hp_sqrt(fall), fall) - HP_ONE);
     const mask is_resolved = hp_lt(hp_splat(4) * noise, late * (fall - HP_ONE));
-    *rate = late / hp_splat(2 * HP_LAPS_OF_RATE);
     return hp_and(hp_and(shrink, is_resolved),
                   hp_and(hp_lt(HP_LITERAL(0.25) * now, limit), hp_lt(late, early + early)));
 }
 
-/* Returns the chosen orbits that approach a cycle of this period. A miss is measured by its length,
- * and, since a complex multiplier turns it, by the area between it and the next. */
-HP_OUT_OF_LINE mask hp_is_approaching(const hp_returns *ring, const hp_orbit *orbit,
-                                      const hp_launch *launch, lane period, mask chosen) {
+/* The misses of the last laps, with the newest first. A complex multiplier turns them, so they are
+ * measured by the area between each and the next as well as by their lengths. */
+typedef struct {
+    lane squares[HP_MISSES_SEEN + 1], areas[HP_MISSES_SEEN], overlaps[HP_MISSES_SEEN];
+    lane noise;
+} hp_misses;
+
+/* Returns the chosen orbits whose misses shrink by either measure. Of others it may read only some. */
+HP_FUNCTION mask hp_read_misses(const hp_returns *ring, const hp_orbit *orbit, const hp_launch *launch, lane period, mask chosen, hp_misses *misses) {
+    lane *const squares = misses->squares, *const areas = misses->areas;
     hp_return later, earlier;
     hp_vector miss, next;
-    lane lengths[HP_MISSES_SEEN + 1], areas[HP_MISSES_SEEN], noise = HP_ZERO, rate;
-    mask keeps_direction = chosen;
-    chosen = hp_and(chosen, hp_lt(hp_splat(HP_MISSES_SEEN + 1) * period, ring->rows));
+    misses->noise = squares[0] = HP_ZERO;
     hp_look_back(ring, launch, HP_ZERO, later);
     HP_NO_UNROLL
-    for (int j = 0; j <= HP_MISSES_SEEN; j++) {
-        if (!hp_any(chosen))
-            return chosen;
+    for (int j = 0; j <= HP_MISSES_SEEN && hp_any(chosen); j++) {
         hp_look_back(ring, launch, hp_splat((real)j + 1) * period, earlier);
-        HP_EACH_VARIABLE (i) {
-            const lane weight = hp_splat((real)hp_must_return(i)) /
-                                (ring->extent[i] + HP_LITERAL(1e4) * ring->jitter[i]);
+        HP_NO_UNROLL
+        for (int i = 0; i < HP_VARIABLES; i++) {
+            const lane extent = ring->extent[i], jitter = ring->jitter[i];
+            const lane weight = hp_select(hp_lt(hp_splat(16) * jitter, extent), hp_splat((real)hp_must_return(i)) / extent, HP_ZERO);
+            next[i] = j > 0 ? miss[i] : HP_ZERO;
             miss[i] = weight * hp_difference(orbit, i, later[i], earlier[i]);
-            noise = hp_fast_max(hp_select(hp_lt(ring->jitter[i], ring->extent[i]),
-                                          weight * ring->jitter[i], HP_ZERO),
-                                noise);
+            misses->noise = hp_fast_max(weight * jitter, misses->noise);
             later[i] = earlier[i];
         }
-        lengths[j] = hp_dot(miss, miss);
-        if (j > 0) {
-            const lane overlap = hp_dot(miss, next), both = lengths[j] * lengths[j - 1];
-            areas[j - 1] = hp_sqrt(
-                hp_fast_max(both - overlap * overlap - hp_sqrt(HP_EPSILON) * both, HP_ZERO));
-            keeps_direction = hp_and(keeps_direction, hp_lt(HP_ZERO, overlap));
-        }
+        squares[j] = hp_dot(miss, miss);
+        if (j == 0)
+            continue;
+        const lane overlap = misses->overlaps[j - 1] = hp_dot(miss, next), both = squares[j] * squares[j - 1];
+        areas[j - 1] = hp_sqrt(hp_fast_max(both - overlap * overlap - hp_sqrt(HP_EPSILON) * both, HP_ZERO));
         if (j > 2)
-            chosen = hp_and(chosen, hp_or(hp_lt(lengths[j - 3], lengths[j - 1]),
-                                          hp_lt(areas[j - 3], areas[j - 1])));
-        hp_copy(next, miss);
+            chosen = hp_and(chosen, hp_or(hp_lt(squares[j - 3], squares[j - 1]), hp_lt(areas[j - 3], areas[j - 1])));
     }
-    const lane size = hp_sqrt(lengths[0]);
-    const mask turns = hp_misses_vanish(areas, noise * size / areas[0], hp_all_if(0), &rate);
-    const mask vanish =
-        hp_or(turns, hp_misses_vanish(lengths, noise / size, keeps_direction, &rate));
-    /* The crossings of a spiral into a focus converge too, but by the spiral's whole size. */
-    const lane way_left = hp_select(hp_and_not(keeps_direction, turns), size / rate, size);
-    return hp_and(hp_and(chosen, vanish),
-                  hp_or(hp_all_if(HP_IS_MAP || HP_STROBES), hp_lt(way_left, HP_LITERAL(0.1))));
+    return chosen;
+}
+
+/* Returns the chosen orbits that approach a cycle of this period. `nearest` is the least miss of the
+ * shorter periods, and is lowered here. */
+HP_OUT_OF_LINE mask hp_is_approaching(const hp_returns *ring, const hp_orbit *orbit, const hp_launch *launch, lane period, mask chosen, lane *nearest) {
+    hp_misses misses;
+    chosen = hp_and(chosen, hp_lt(hp_splat(HP_MISSES_SEEN + 1) * period, ring->rows));
+    chosen = hp_read_misses(ring, orbit, launch, period, chosen, &misses);
+    const lane size = hp_sqrt(misses.squares[0]), shorter = *nearest;
+    *nearest = hp_fast_min(size, shorter);
+    if (!hp_any(chosen))
+        return chosen;
+    const mask turns = hp_misses_vanish(misses.areas, misses.noise * size / misses.areas[0], hp_all_if(0));
+    const mask goes_straight = hp_misses_vanish(misses.squares, misses.noise / size, hp_lt(HP_ZERO, misses.overlaps[0]));
+    /* By Aitken's rule. It must be small beside the cycle, or that may have a shorter period, or be a
+     * focus that a spiral crosses the section around. */
+    const lane change = misses.squares[0] + misses.squares[1] - hp_splat(2) * misses.overlaps[0];
+    const lane way_left = misses.squares[0] / hp_sqrt(change);
+    const lane most = hp_fast_min(HP_LITERAL(0.25) * shorter, HP_IS_MAP || HP_STROBES ? HP_LARGEST : HP_LITERAL(0.1));
+    return hp_and(hp_and(chosen, hp_or(turns, goes_straight)), hp_lt(way_left, most));
 }

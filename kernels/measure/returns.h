@@ -124,7 +124,7 @@ HP_OUT_OF_LINE lane hp_find_period(hp_returns *ring, const hp_orbit *orbit, cons
                                    mask chosen) {
     hp_return last, earlier, earliest;
     hp_vector misses;
-    lane found = HP_ZERO;
+    lane found = HP_ZERO, nearest = HP_LARGEST;
     const mask has_usual_match = hp_lt(HP_ZERO, orbit->input.settings[HP_PERIODS_RELATIVE_MATCH]);
     mask open = hp_and(chosen, hp_look_back(ring, launch, HP_ZERO, last));
     hp_narrow_match_in_dips(ring, orbit, launch, last, open);
@@ -134,7 +134,7 @@ HP_OUT_OF_LINE lane hp_find_period(hp_returns *ring, const hp_orbit *orbit, cons
         open = hp_and(open, hp_look_back(ring, launch, period, earlier));
         mask returns = hp_and(open, hp_states_match(ring, orbit, last, earlier, misses));
         const mask approaches = hp_is_approaching(
-            ring, orbit, launch, period, hp_and(hp_and_not(open, returns), has_usual_match));
+            ring, orbit, launch, period, hp_and(hp_and_not(open, returns), has_usual_match), &nearest);
         found += hp_select(approaches, period, HP_ZERO);
         open = hp_and_not(open, approaches);
         if (!hp_any(returns))

@@ -8,7 +8,6 @@
 #include "kernels/step/runaway.h"
 #include "kernels/step/scales.h"
 #include "kernels/step/stiffness.h"
-#include "kernels/tangent/along.h"
 #include "kernels/tangent/resolution.h"
 
 /* Steps are as long as the frame's fastest direction allows, so few fit between two
@@ -38,9 +37,9 @@ HP_FUNCTION void hp_error_include(hp_error_norm *norm, lane square) {
     norm->total += square;
 }
 
-/* Tries a step, into x and the trial frame. The tangent vectors count in the error: the state alone
+/* Tries a step, into x and the trial frame from its vector `first` on. The tangent vectors count in the error: the state alone
  * would allow any step at an equilibrium. */
-HP_FUNCTION hp_error_norm hp_orbit_try(hp_orbit *orbit, hp_workspace *work, lane h, lane *x) {
+HP_FUNCTION hp_error_norm hp_orbit_try(hp_orbit *orbit, hp_workspace *work, lane h, lane *x, int first) {
     hp_error_norm norm = {HP_ZERO, HP_ZERO};
     const lane unit = hp_error_unit(h);
     hp_vector error;
@@ -66,12 +65,9 @@ HP_FUNCTION hp_error_norm hp_orbit_try(hp_orbit *orbit, hp_workspace *work, lane
     hp_error_include(&norm, hp_try_stiff_frame(orbit, work, h, x, error, norm.largest));
 #else
     HP_NO_UNROLL
-    for (int k = hp_first_integrated(orbit); k < HP_VECTORS; k++) {
-        const lane square =
-            hp_try_tangent(orbit, work, h, scale, orbit->frame[k], work->trial_frame[k]);
-        hp_error_include(&norm, HP_MAY_FOLLOW_FLOW && k == 0
-                                    ? hp_select(orbit->follows_flow, HP_ZERO, square)
-                                    : square);
+    for (int k = first; k < HP_VECTORS; k++) {
+        const lane square = hp_try_tangent(orbit, work, h, scale, orbit->frame[k], work->trial_frame[k]);
+        hp_error_include(&norm, HP_MAY_FOLLOW_FLOW && k == 0 ? hp_select(orbit->follows_flow, HP_ZERO, square) : square);
     }
 #endif
     if (HP_TRACE) {
@@ -83,12 +79,12 @@ HP_FUNCTION hp_error_norm hp_orbit_try(hp_orbit *orbit, hp_workspace *work, lane
 }
 
 HP_FUNCTION void hp_orbit_accept(hp_orbit *orbit, const hp_workspace *work, mask accepted, lane h,
-                                 const lane *x) {
+                                 const lane *x, int first) {
     hp_copy_where(accepted, orbit->x, x);
     hp_keep_carry(orbit, work, accepted);
     HP_UNROLL_SMALL
     for (int k = 0; k < HP_VECTORS; k++)
-        if (k >= hp_first_integrated(orbit))
+        if (k > 0 || first == 0)
             hp_copy_where(accepted, orbit->frame[k], work->trial_frame[k]);
     if (HP_TRACE)
         orbit->log_volume += hp_select(accepted, work->trial_log_volume, HP_ZERO);
@@ -128,14 +124,14 @@ HP_FUNCTION lane hp_foresee_shrinking(hp_orbit *orbit, mask accepted, mask is_kn
     return hp_select(accepted, trend * ideal, ideal);
 }
 
-HP_FUNCTION void hp_orbit_step(hp_orbit *orbit) {
+HP_FUNCTION void hp_orbit_step(hp_orbit *orbit, int first) {
     const mask has_time = hp_lt(HP_ZERO, orbit->time_left.high);
     const mask active = hp_watch_prepare(orbit, hp_and(hp_orbit_running(orbit), has_time));
     const lane longest = hp_watch_limit(orbit, hp_closure_limit(orbit, orbit->time_left.high));
     const lane tried = hp_fast_min(orbit->step, longest);
     HP_DECLARE_WORKSPACE(work, orbit);
     hp_vector x;
-    const hp_error_norm error = hp_orbit_try(orbit, work, tried, x);
+    const hp_error_norm error = hp_orbit_try(orbit, work, tried, x, first);
     const mask finite = hp_le(error.total, HP_LARGEST);
     const mask passes = hp_and(hp_and(active, finite), hp_le(error.largest, HP_ONE));
     lane h = tried;
@@ -150,7 +146,7 @@ HP_FUNCTION void hp_orbit_step(hp_orbit *orbit) {
         orbit->step = hp_fast_min(orbit->input.settings[HP_IN_STEP], orbit->step);
 
     hp_span_open(orbit, accepted, orbit->t, h);
-    hp_orbit_accept(orbit, work, accepted, h, x);
+    hp_orbit_accept(orbit, work, accepted, h, x, first);
     hp_scales_follow(orbit, accepted, h);
     if (HP_SWITCHES > 0)
         hp_box_include(&orbit->scales.window, orbit, accepted, work->middle);
@@ -207,9 +203,10 @@ HP_FUNCTION mask hp_run_block(hp_orbit *orbit, const hp_sweep_arguments *argumen
         hp_scales_renew(orbit);
         hp_runaway_follow(orbit, HP_STEPS_PER_UPKEEP);
     }
+    const int first = hp_first_integrated(orbit);
     HP_NO_UNROLL
     for (int i = 0; i < HP_BLOCK_STEPS; i++)
-        hp_orbit_step(orbit);
+        hp_orbit_step(orbit, first);
     orbit->steps_taken += HP_BLOCK_STEPS;
     return hp_le(orbit->time_left.high, HP_ZERO);
 }

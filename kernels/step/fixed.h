@@ -4,7 +4,6 @@
 #include "kernels/measure/observe.h"
 #include "kernels/step/common_clock.h"
 #include "kernels/step/dips.h"
-#include "kernels/tangent/along.h"
 
 /* A decaying direction keeps at least 0.27 of its length in an RK4 step. In this many, the frame
  * loses its last digit only if the step is far too long for that direction anyway. */

@@ -222,7 +222,7 @@ typedef struct {
     hp_vector units, metric; /* of tangent vectors, from balance.h; and their inverse squares */
     mask has_units;          /* whether they are not all 1 */
     mask follows_flow;       /* whether the first vector is the right side, times the slowness */
-    lane slowness;
+    lane slowness, most_slowness;
     hp_closure closure;
 #endif
 
@@ -266,6 +266,16 @@ HP_FUNCTION mask hp_orbit_running(const hp_orbit *orbit) {
 /* Past the transient, and before the tail. */
 HP_FUNCTION mask hp_orbit_measuring(const hp_orbit *orbit) {
     return hp_and(hp_lt(HP_ZERO, orbit->segment), hp_lt(orbit->segment, hp_splat(HP_TAIL)));
+}
+
+/* The first tangent vector that some orbit must integrate. */
+HP_FUNCTION int hp_first_integrated(const hp_orbit *orbit) {
+#if HP_MAY_FOLLOW_FLOW
+    return !hp_any(hp_and_not(hp_orbit_running(orbit), orbit->follows_flow));
+#else
+    (void)orbit;
+    return 0;
+#endif
 }
 
 /* Comes before a step changes the state. */

@@ -6,23 +6,19 @@
  *
  * With no transient the frame stays generic, since the exponents are to be those of that run. */
 
-#include "kernels/sweep/equations.h"
+#include "kernels/step/steps.h"
 
 #if HP_MAY_FOLLOW_FLOW
 
-/* The first vector that some orbit must integrate. */
-HP_FUNCTION int hp_first_integrated(const hp_orbit *orbit) {
-    return !hp_any(hp_and_not(hp_orbit_running(orbit), orbit->follows_flow));
-}
+/* Beside the terms of the right side. Two blocks may take the speed far down from there, and it must
+ * still have digits then. */
+#define HP_LEAST_SPEED (HP_REAL_BYTES == 8 ? HP_LITERAL(0x1p-20) : HP_LITERAL(0x1p-8))
 
-/* Comes before Gram-Schmidt. An orbit takes up the flow's direction only in the transient, as that
- * disturbs the growth of all its vectors. */
-HP_FUNCTION void hp_along_follow(hp_orbit *orbit) {
-    const mask may_begin = hp_and(hp_eq(orbit->segment, HP_ZERO),
-                                  hp_lt(HP_ZERO, orbit->input.settings[HP_IN_TRANSIENT]));
-    HP_DECLARE_WORKSPACE(work, orbit);
+/* Decides which orbits follow the flow. One takes it up only in the transient, as that disturbs the
+ * growth of all its vectors. Returns those that follow it now, perhaps for the last time. */
+HP_OUT_OF_LINE mask hp_along_review(hp_orbit *orbit, mask chosen) {
     hp_vector slope, magnitudes;
-    hp_stage_rhs(orbit->input.constants, orbit->t, orbit->x, slope, work->linear[0]);
+    hp_rhs_at(orbit, orbit->t, orbit->x, slope);
     hp_magnitudes_at(orbit, orbit->t, orbit->x, magnitudes);
     lane speed = HP_ZERO, terms = HP_ZERO;
     HP_EACH_VARIABLE (i) {
@@ -30,22 +26,34 @@ HP_FUNCTION void hp_along_follow(hp_orbit *orbit) {
         speed += inverse_unit * hp_abs(slope[i]);
         terms += inverse_unit * hp_finite_or_zero(magnitudes[i]);
     }
-    /* A block may take the speed far down, and it must still have digits then. */
-    const lane least_share = HP_REAL_BYTES == 8 ? HP_LITERAL(0x1p-24) : HP_LITERAL(0x1p-10);
-    const mask is_clear =
-        hp_and(hp_lt(least_share * terms + hp_sqrt(HP_TINY), speed), hp_is_finite(speed));
-    const mask begins = hp_and(hp_and_not(may_begin, orbit->follows_flow), is_clear);
+    const lane least = HP_LEAST_SPEED * terms + hp_sqrt(HP_TINY);
+    const mask is_clear = hp_and(hp_lt(least, speed), hp_is_finite(speed));
+    const mask may_begin = hp_and(hp_eq(orbit->segment, HP_ZERO), hp_lt(HP_ZERO, orbit->input.settings[HP_IN_TRANSIENT]));
+    const mask begins = hp_and(hp_and_not(hp_and(chosen, may_begin), orbit->follows_flow), is_clear);
     const mask takes = hp_or(orbit->follows_flow, begins);
-    if (HP_RARELY(hp_any(begins)))
-        hp_set_where(begins, &orbit->slowness, HP_ONE / speed);
+    hp_set_where(begins, &orbit->slowness, HP_ONE / speed);
+    hp_set_where(chosen, &orbit->most_slowness, hp_select(is_clear, HP_ONE / least, HP_LARGEST));
+    orbit->follows_flow = hp_and_not(takes, hp_and_not(chosen, is_clear));
+    return takes;
+}
+
+/* Comes before Gram-Schmidt. Orbits are reviewed now and then, and when they have slowed down. */
+HP_FUNCTION void hp_along_follow(hp_orbit *orbit) {
+    enum { STEPS_PER_REVIEW = 32 * HP_BLOCK_STEPS };
+    const mask has_slowed = hp_and(hp_lt(orbit->most_slowness, orbit->slowness), hp_and(orbit->follows_flow, hp_orbit_running(orbit)));
+    const int is_due = (orbit->steps_taken - 1) % STEPS_PER_REVIEW < HP_BLOCK_STEPS;
+    mask takes = orbit->follows_flow;
+    if (HP_RARELY(is_due || hp_any(has_slowed)))
+        takes = hp_along_review(orbit, hp_or(hp_all_if(is_due), has_slowed));
+    HP_DECLARE_WORKSPACE(work, orbit);
+    hp_vector slope;
+    hp_stage_rhs(orbit->input.constants, orbit->t, orbit->x, slope, work->linear[0]);
     HP_EACH_VARIABLE (i)
         hp_set_where(takes, &orbit->frame[0][i], orbit->slowness * slope[i]);
-    orbit->follows_flow = hp_and(takes, is_clear);
 }
 
 #else
 
-#define hp_first_integrated(orbit) 0
 #define hp_along_follow(orbit) ((void)0)
 
 #endif

@@ -81,7 +81,7 @@ HP_FUNCTION void hp_spectrum_note_batch(const hp_spectrum *spectrum, const hp_or
 
 /* The orbits whose exponents so far leave open whether they close: none is plainly positive, and
  * more may be zero than the form of the equations explains. */
-HP_FUNCTION mask hp_spectrum_needs_closure(const lane *fields) {
+HP_FUNCTION mask hp_spectrum_needs_closure(const hp_orbit *orbit, const lane *fields) {
     const lane flat = HP_LITERAL(0.5), steep = HP_LITERAL(2.0); /* growth in a batch */
     const lane *const window = fields + HP_SPECTRUM_SMOOTH + HP_EARLY_BATCHES - 3;
     lane zeros = hp_splat(-HP_IS_AUTONOMOUS_FLOW);
@@ -96,8 +96,11 @@ HP_FUNCTION mask hp_spectrum_needs_closure(const lane *fields) {
         grows = hp_or(grows, hp_lt(steep, growth));
     }
     /* Chaos grows unevenly. An unstable cycle, on which a symmetric start may stay, does not. */
-    const lane unevenness = hp_abs(window[0] - window[-1]) + hp_abs(window[0] - window[-2]);
-    const lane rounding = HP_LITERAL(0.05) + HP_LITERAL(1e-3) * window[0]; /* of the rough logs */
+    lane leading[3];
+    for (int back = 0; back < 3; back++)
+        leading[back] = hp_select(orbit->follows_flow, window[HP_MAY_FOLLOW_FLOW * HP_WINDOWS - back], window[-back]);
+    const lane unevenness = hp_abs(leading[0] - leading[1]) + hp_abs(leading[0] - leading[2]);
+    const lane rounding = HP_LITERAL(0.05) + HP_LITERAL(1e-3) * leading[0]; /* of the rough logs */
     const mask is_even = hp_lt(unevenness, rounding);
     const mask may_have_more = hp_and(hp_all_if(HP_EXPONENTS < HP_VARIABLES), hp_lt(-flat, growth));
     return hp_or(hp_and(grows, is_even),
@@ -112,7 +115,7 @@ HP_FUNCTION void hp_spectrum_gather_evidence(hp_spectrum *spectrum, hp_orbit *or
     hp_trend_close_segment(&spectrum->trend, orbit, fields + HP_SPECTRUM_TREND, arrived);
     const mask has_settled = hp_and(arrived, hp_eq(orbit->segment, hp_splat(HP_EARLY_BATCHES)));
     if (hp_any(has_settled))
-        hp_closure_open(orbit, hp_and(has_settled, hp_spectrum_needs_closure(fields)),
+        hp_closure_open(orbit, hp_and(has_settled, hp_spectrum_needs_closure(orbit, fields)),
                         spectrum->trend.range, 0);
     hp_set_where(arrived, &fields[HP_SPECTRUM_RETURNS], orbit->closure.returns);
     hp_set_where(arrived, &fields[HP_SPECTRUM_CLOSURES], orbit->closure.closures);
