@@ -14,11 +14,16 @@ enum { HP_LAPS_OF_RATE = 4, HP_MISSES_SEEN = 2 * HP_LAPS_OF_RATE + 1 };
  * are on their way to 0. `noise` is the share of a miss that is
  * error, and `is_fold` says that the misses keep their direction. */
 HP_OUT_OF_LINE mask hp_misses_vanish(const lane *squares, lane noise, mask is_fold) {
-    mask shrink = hp_all_if(1);
-    for (int j = 0; j + 2 < HP_MISSES_SEEN; j++)
-        shrink = hp_and(shrink, hp_lt(squares[j], squares[j + 2]));
     const lane newest = squares[0], middle = squares[HP_LAPS_OF_RATE],
                oldest = squares[HP_MISSES_SEEN - 1];
+    /* Chaos shrinks its misses now and then too, but not at one rate to within a factor of two. */
+    mask shrink = hp_all_if(1);
+    HP_NO_UNROLL
+    for (int j = 0; j + 2 < HP_MISSES_SEEN; j++) {
+        const lane ratio = squares[j + 2] / squares[j], usual = middle / newest;
+        shrink = hp_and(
+            shrink, hp_and(hp_lt(ratio, usual), hp_lt(usual, (ratio * ratio) * (ratio * ratio))));
+    }
     const lane late = hp_log(middle / newest), early = hp_log(oldest / middle);
     /* Beside a flip or a torus, the rate is linear in the miss' square. Beside a fold, its square
      * is linear in the miss. */
@@ -27,8 +32,8 @@ HP_OUT_OF_LINE mask hp_misses_vanish(const lane *squares, lane noise, mask is_fo
                before = hp_select(is_fold, early * early, early);
     const lane limit = now - (before - now) / (hp_select(is_fold, hp_sqrt(fall), fall) - HP_ONE);
     const mask is_resolved = hp_lt(hp_splat(4) * noise, late * (fall - HP_ONE));
-    return hp_and(hp_and(shrink, is_resolved),
-                  hp_and(hp_lt(HP_LITERAL(0.25) * now, limit), hp_lt(late, early + early)));
+    const lane least = hp_select(is_fold, HP_LITERAL(0.75), HP_LITERAL(0.25)) * now;
+    return hp_and(hp_and(shrink, is_resolved), hp_lt(least, limit));
 }
 
 /* The misses of the last laps, with the newest first. A complex multiplier turns them, so they are
@@ -38,8 +43,11 @@ typedef struct {
     lane noise;
 } hp_misses;
 
-/* Returns the chosen orbits whose misses shrink by either measure. Of others it may read only some. */
-HP_FUNCTION mask hp_read_misses(const hp_returns *ring, const hp_orbit *orbit, const hp_launch *launch, lane period, mask chosen, hp_misses *misses) {
+/* Returns the chosen orbits whose misses shrink by either measure. Of others it may read only some.
+ */
+HP_FUNCTION mask hp_read_misses(const hp_returns *ring, const hp_orbit *orbit,
+                                const hp_launch *launch, lane period, mask chosen,
+                                hp_misses *misses) {
     lane *const squares = misses->squares, *const areas = misses->areas;
     hp_return later, earlier;
     hp_vector miss, next;
@@ -51,7 +59,8 @@ HP_FUNCTION mask hp_read_misses(const hp_returns *ring, const hp_orbit *orbit, c
         HP_NO_UNROLL
         for (int i = 0; i < HP_VARIABLES; i++) {
             const lane extent = ring->extent[i], jitter = ring->jitter[i];
-            const lane weight = hp_select(hp_lt(hp_splat(16) * jitter, extent), hp_splat((real)hp_must_return(i)) / extent, HP_ZERO);
+            const lane weight = hp_select(hp_lt(hp_splat(16) * jitter, extent),
+                                          hp_splat((real)hp_must_return(i)) / extent, HP_ZERO);
             next[i] = j > 0 ? miss[i] : HP_ZERO;
             miss[i] = weight * hp_difference(orbit, i, later[i], earlier[i]);
             misses->noise = hp_fast_max(weight * jitter, misses->noise);
@@ -60,17 +69,22 @@ HP_FUNCTION mask hp_read_misses(const hp_returns *ring, const hp_orbit *orbit, c
         squares[j] = hp_dot(miss, miss);
         if (j == 0)
             continue;
-        const lane overlap = misses->overlaps[j - 1] = hp_dot(miss, next), both = squares[j] * squares[j - 1];
-        areas[j - 1] = hp_sqrt(hp_fast_max(both - overlap * overlap - hp_sqrt(HP_EPSILON) * both, HP_ZERO));
+        const lane overlap = misses->overlaps[j - 1] = hp_dot(miss, next),
+                   both = squares[j] * squares[j - 1];
+        areas[j - 1] =
+            hp_sqrt(hp_fast_max(both - overlap * overlap - hp_sqrt(HP_EPSILON) * both, HP_ZERO));
         if (j > 2)
-            chosen = hp_and(chosen, hp_or(hp_lt(squares[j - 3], squares[j - 1]), hp_lt(areas[j - 3], areas[j - 1])));
+            chosen = hp_and(chosen, hp_or(hp_lt(squares[j - 3], squares[j - 1]),
+                                          hp_lt(areas[j - 3], areas[j - 1])));
     }
     return chosen;
 }
 
-/* Returns the chosen orbits that approach a cycle of this period. `nearest` is the least miss of the
- * shorter periods, and is lowered here. */
-HP_OUT_OF_LINE mask hp_is_approaching(const hp_returns *ring, const hp_orbit *orbit, const hp_launch *launch, lane period, mask chosen, lane *nearest) {
+/* Returns the chosen orbits that approach a cycle of this period. `nearest` is the least miss of
+ * the shorter periods, and is lowered here. */
+HP_OUT_OF_LINE mask hp_is_approaching(const hp_returns *ring, const hp_orbit *orbit,
+                                      const hp_launch *launch, lane period, mask chosen,
+                                      lane *nearest) {
     hp_misses misses;
     chosen = hp_and(chosen, hp_lt(hp_splat(HP_MISSES_SEEN + 1) * period, ring->rows));
     chosen = hp_read_misses(ring, orbit, launch, period, chosen, &misses);
@@ -78,12 +92,19 @@ HP_OUT_OF_LINE mask hp_is_approaching(const hp_returns *ring, const hp_orbit *or
     *nearest = hp_fast_min(size, shorter);
     if (!hp_any(chosen))
         return chosen;
-    const mask turns = hp_misses_vanish(misses.areas, misses.noise * size / misses.areas[0], hp_all_if(0));
-    const mask goes_straight = hp_misses_vanish(misses.squares, misses.noise / size, hp_lt(HP_ZERO, misses.overlaps[0]));
-    /* By Aitken's rule. It must be small beside the cycle, or that may have a shorter period, or be a
-     * focus that a spiral crosses the section around. */
+    const mask turns =
+        hp_misses_vanish(misses.areas, misses.noise * size / misses.areas[0], hp_all_if(0));
+    mask goes_straight =
+        hp_misses_vanish(misses.squares, misses.noise / size, hp_lt(HP_ZERO, misses.overlaps[0]));
+    HP_NO_UNROLL
+    for (int j = 1; j < HP_MISSES_SEEN; j++)
+        goes_straight =
+            hp_and(goes_straight, hp_lt(HP_ZERO, misses.overlaps[j] * misses.overlaps[0]));
+    /* By Aitken's rule. It must be small beside the cycle, or that may have a shorter period, or be
+     * a focus that a spiral crosses the section around. */
     const lane change = misses.squares[0] + misses.squares[1] - hp_splat(2) * misses.overlaps[0];
     const lane way_left = misses.squares[0] / hp_sqrt(change);
-    const lane most = hp_fast_min(HP_LITERAL(0.25) * shorter, HP_IS_MAP || HP_STROBES ? HP_LARGEST : HP_LITERAL(0.1));
+    const lane most = hp_fast_min(HP_LITERAL(0.25) * shorter,
+                                  HP_IS_MAP || HP_STROBES ? HP_LARGEST : HP_LITERAL(0.1));
     return hp_and(hp_and(chosen, hp_or(turns, goes_straight)), hp_lt(way_left, most));
 }

@@ -133,8 +133,9 @@ HP_OUT_OF_LINE lane hp_find_period(hp_returns *ring, const hp_orbit *orbit, cons
         const lane period = hp_splat((real)count);
         open = hp_and(open, hp_look_back(ring, launch, period, earlier));
         mask returns = hp_and(open, hp_states_match(ring, orbit, last, earlier, misses));
-        const mask approaches = hp_is_approaching(
-            ring, orbit, launch, period, hp_and(hp_and_not(open, returns), has_usual_match), &nearest);
+        const mask approaches =
+            hp_is_approaching(ring, orbit, launch, period,
+                              hp_and(hp_and_not(open, returns), has_usual_match), &nearest);
         found += hp_select(approaches, period, HP_ZERO);
         open = hp_and_not(open, approaches);
         if (!hp_any(returns))

@@ -105,15 +105,17 @@ HP_FUNCTION void hp_kick(hp_kicks *kicks, hp_orbit *orbit, mask chosen) {
  * every sign, and has uneven parts so that it breaks any symmetry. */
 HP_OUT_OF_LINE void hp_set_aside(hp_kicks *kicks, hp_orbit *orbit, mask chosen) {
     hp_settling *const settling = &kicks->settling;
-    hp_vector direction[1], jitter;
+    hp_vector direction[1], jitter, slope;
+    hp_rhs_at(orbit, settling->start, settling->anchor, slope);
     hp_orbit_jitter(orbit, jitter);
-    const lane share = hp_sqrt(orbit->tolerance);
+    const lane share = HP_LITERAL(0.125) * hp_sqrt(orbit->tolerance);
     HP_NO_UNROLL
     for (int i = 0; i < HP_VARIABLES; i++) {
         const lane x = settling->anchor[i],
                    reach = hp_abs(hp_difference(orbit, i, x, orbit->input.start[i]));
-        const lane in_cycle = hp_fast_min(hp_recent_range(&orbit->scales, i),
-                                          HP_SIZES_IN_PASSAGE * hp_size_of(orbit, i, x));
+        const lane size = hp_size_of(orbit, i, x) + orbit->scales.usual_step * hp_abs(slope[i]);
+        const lane in_cycle =
+            hp_fast_min(hp_recent_range(&orbit->scales, i), HP_SIZES_IN_PASSAGE * size);
         const lane scale =
             hp_select(hp_eq(settling->cycles, HP_ZERO), hp_fast_max(reach, in_cycle), in_cycle);
         hp_set_where(chosen, &kicks->kick_sizes[i], share * scale + hp_splat(256) * jitter[i]);

@@ -10,7 +10,7 @@
 
 #if HP_SETTLES_FLOW
 
-#define HP_LAP_TOLERANCE (HP_REAL_BYTES == 8 ? HP_LITERAL(1e-7) : HP_LITERAL(1e-6)) /* at most */
+#define HP_LAP_TOLERANCE (HP_REAL_BYTES == 8 ? HP_LITERAL(3e-8) : HP_LITERAL(1e-6)) /* at most */
 /* The orbit must lie within this many tolerances of the cycle, and its vectors within the second.
  */
 #define HP_NEAR_CYCLE HP_LITERAL(100.0)

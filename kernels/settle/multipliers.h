@@ -11,6 +11,8 @@
 #define HP_LAP_VECTORS HP_ROOM_FOR(HP_VECTORS)
 #define HP_LAP_GROWTHS (HP_LAP_VECTORS + HP_TRACE)
 
+#define HP_UNKNOWN (HP_ZERO * HP_INFINITE)
+
 /* A frame has unit vectors in the plain inner product. A growth is the logarithm of one lap's. */
 typedef struct {
     hp_vector frames[3][HP_LAP_VECTORS]; /* the oldest first */
@@ -44,8 +46,9 @@ typedef struct {
     mask is_pair, fits;
 } hp_root;
 
-/* `slack` is the angle by which a vector may miss. */
-HP_OUT_OF_LINE hp_root hp_leading_root(const hp_laps_seen *seen, int k, lane slack) {
+/* `slack` is the angle by which a vector may miss. `area` is the plane's growth, or NaN. Without
+ * it, the product of a pair comes from the angles, which must then be large beside their errors. */
+HP_OUT_OF_LINE hp_root hp_leading_root(const hp_laps_seen *seen, int k, lane slack, lane area) {
     const lane *const first = seen->frames[0][k], *const middle = seen->frames[1][k],
                       *const last = seen->frames[2][k];
     const lane before = hp_dot(first, middle), after = hp_dot(last, middle);
@@ -54,19 +57,23 @@ HP_OUT_OF_LINE hp_root hp_leading_root(const hp_laps_seen *seen, int k, lane sla
         back[i] = first[i] - before * middle[i];
         forth[i] = last[i] - after * middle[i];
     }
-    const mask is_pair = hp_lt(slack * slack, hp_dot(forth, forth));
-    const lane ratio = hp_select(is_pair, -hp_dot(forth, back) / hp_dot(back, back), HP_ZERO);
+    const lane earlier = seen->growths[0][k], later = seen->growths[1][k],
+               turn = hp_dot(forth, forth);
+    const mask has_area = hp_eq(area, area), is_pair = hp_lt(slack * slack, turn);
+    const mask is_sharp = hp_or(has_area, hp_not(hp_and(is_pair, hp_lt(turn, slack))));
+    lane ratio = -hp_dot(forth, back) / hp_dot(back, back);
+    hp_set_where(has_area, &ratio, hp_sign(ratio) * hp_exp(area - earlier - later));
+    hp_set_where(hp_not(is_pair), &ratio, HP_ZERO);
     HP_EACH_VARIABLE (i)
         forth[i] += ratio * back[i];
     /* The roots are in units of the last lap's growth. */
-    const lane earlier = seen->growths[0][k], later = seen->growths[1][k];
     const lane half_sum = HP_LITERAL(0.5) * hp_abs(after + ratio * before);
     const lane product = ratio * hp_exp(earlier - later), spread = half_sum * half_sum - product;
     const mask is_complex = hp_lt(spread, HP_ZERO);
     const lane modulus =
         hp_sqrt(hp_select(is_complex, product, spread)) + hp_select(is_complex, HP_ZERO, half_sum);
     const hp_root root = {later + hp_select(is_pair, hp_log(modulus), HP_ZERO), is_pair,
-                          hp_le(hp_dot(forth, forth), slack * slack)};
+                          hp_and(is_sharp, hp_le(hp_dot(forth, forth), slack * slack))};
     return root;
 }
 
@@ -79,7 +86,11 @@ HP_OUT_OF_LINE mask hp_find_multipliers(const hp_laps_seen *seen, lane slack, la
     HP_NO_UNROLL
     for (int k = 0; k < HP_LAP_GROWTHS; k++) {
         const int is_vector = k < HP_LAP_VECTORS;
-        const hp_root root = hp_leading_root(seen, is_vector ? k : 0, slack);
+        const lane *const growths = seen->growths[1];
+        const lane area = k + 1 < HP_LAP_VECTORS ? growths[k] + growths[k + 1]
+                          : HP_TRACE             ? growths[HP_LAP_GROWTHS - 1] - later
+                                                 : HP_UNKNOWN;
+        const hp_root root = hp_leading_root(seen, is_vector ? k : 0, slack, area);
         const mask has_own = hp_and_not(hp_all_if(is_vector), is_second);
         earlier = seen->growths[0][k] + (is_vector ? earlier : HP_ZERO);
         later = seen->growths[1][k] + (is_vector ? later : HP_ZERO);
@@ -99,7 +110,7 @@ HP_OUT_OF_LINE mask hp_find_multipliers(const hp_laps_seen *seen, lane slack, la
 /* Whether the direction that has been followed shrinks for good. That needs no exact multiplier.
  * `total` is its growth in all laps. */
 HP_FUNCTION mask hp_direction_shrinks(const hp_laps_seen *seen, lane total, lane margin) {
-    const hp_root root = hp_leading_root(seen, 0, HP_LITERAL(0.3) * margin);
+    const hp_root root = hp_leading_root(seen, 0, HP_LITERAL(0.3) * margin, HP_UNKNOWN);
     const mask vanishes = hp_and(hp_lt(total, hp_splat(-5)), hp_lt(seen->growths[1][0], -HP_ONE));
     return hp_or(vanishes, hp_and(root.fits, hp_lt(root.growth, -margin)));
 }

@@ -37,9 +37,10 @@ HP_FUNCTION void hp_error_include(hp_error_norm *norm, lane square) {
     norm->total += square;
 }
 
-/* Tries a step, into x and the trial frame from its vector `first` on. The tangent vectors count in the error: the state alone
- * would allow any step at an equilibrium. */
-HP_FUNCTION hp_error_norm hp_orbit_try(hp_orbit *orbit, hp_workspace *work, lane h, lane *x, int first) {
+/* Tries a step, into x and the trial frame from its vector `first` on. The tangent vectors count in
+ * the error: the state alone would allow any step at an equilibrium. */
+HP_FUNCTION hp_error_norm hp_orbit_try(hp_orbit *orbit, hp_workspace *work, lane h, lane *x,
+                                       int first) {
     hp_error_norm norm = {HP_ZERO, HP_ZERO};
     const lane unit = hp_error_unit(h);
     hp_vector error;
@@ -66,8 +67,11 @@ HP_FUNCTION hp_error_norm hp_orbit_try(hp_orbit *orbit, hp_workspace *work, lane
 #else
     HP_NO_UNROLL
     for (int k = first; k < HP_VECTORS; k++) {
-        const lane square = hp_try_tangent(orbit, work, h, scale, orbit->frame[k], work->trial_frame[k]);
-        hp_error_include(&norm, HP_MAY_FOLLOW_FLOW && k == 0 ? hp_select(orbit->follows_flow, HP_ZERO, square) : square);
+        const lane square =
+            hp_try_tangent(orbit, work, h, scale, orbit->frame[k], work->trial_frame[k]);
+        hp_error_include(&norm, HP_MAY_FOLLOW_FLOW && k == 0
+                                    ? hp_select(orbit->follows_flow, HP_ZERO, square)
+                                    : square);
     }
 #endif
     if (HP_TRACE) {

@@ -10,8 +10,8 @@
 
 #if HP_MAY_FOLLOW_FLOW
 
-/* Beside the terms of the right side. Two blocks may take the speed far down from there, and it must
- * still have digits then. */
+/* Beside the terms of the right side. Two blocks may take the speed far down from there, and it
+ * must still have digits then. */
 #define HP_LEAST_SPEED (HP_REAL_BYTES == 8 ? HP_LITERAL(0x1p-20) : HP_LITERAL(0x1p-8))
 
 /* Decides which orbits follow the flow. One takes it up only in the transient, as that disturbs the
@@ -28,8 +28,10 @@ HP_OUT_OF_LINE mask hp_along_review(hp_orbit *orbit, mask chosen) {
     }
     const lane least = HP_LEAST_SPEED * terms + hp_sqrt(HP_TINY);
     const mask is_clear = hp_and(hp_lt(least, speed), hp_is_finite(speed));
-    const mask may_begin = hp_and(hp_eq(orbit->segment, HP_ZERO), hp_lt(HP_ZERO, orbit->input.settings[HP_IN_TRANSIENT]));
-    const mask begins = hp_and(hp_and_not(hp_and(chosen, may_begin), orbit->follows_flow), is_clear);
+    const mask may_begin = hp_and(hp_eq(orbit->segment, HP_ZERO),
+                                  hp_lt(HP_ZERO, orbit->input.settings[HP_IN_TRANSIENT]));
+    const mask begins =
+        hp_and(hp_and_not(hp_and(chosen, may_begin), orbit->follows_flow), is_clear);
     const mask takes = hp_or(orbit->follows_flow, begins);
     hp_set_where(begins, &orbit->slowness, HP_ONE / speed);
     hp_set_where(chosen, &orbit->most_slowness, hp_select(is_clear, HP_ONE / least, HP_LARGEST));
@@ -40,7 +42,8 @@ HP_OUT_OF_LINE mask hp_along_review(hp_orbit *orbit, mask chosen) {
 /* Comes before Gram-Schmidt. Orbits are reviewed now and then, and when they have slowed down. */
 HP_FUNCTION void hp_along_follow(hp_orbit *orbit) {
     enum { STEPS_PER_REVIEW = 32 * HP_BLOCK_STEPS };
-    const mask has_slowed = hp_and(hp_lt(orbit->most_slowness, orbit->slowness), hp_and(orbit->follows_flow, hp_orbit_running(orbit)));
+    const mask has_slowed = hp_and(hp_lt(orbit->most_slowness, orbit->slowness),
+                                   hp_and(orbit->follows_flow, hp_orbit_running(orbit)));
     const int is_due = (orbit->steps_taken - 1) % STEPS_PER_REVIEW < HP_BLOCK_STEPS;
     mask takes = orbit->follows_flow;
     if (HP_RARELY(is_due || hp_any(has_slowed)))

@@ -98,7 +98,8 @@ HP_FUNCTION mask hp_spectrum_needs_closure(const hp_orbit *orbit, const lane *fi
     /* Chaos grows unevenly. An unstable cycle, on which a symmetric start may stay, does not. */
     lane leading[3];
     for (int back = 0; back < 3; back++)
-        leading[back] = hp_select(orbit->follows_flow, window[HP_MAY_FOLLOW_FLOW * HP_WINDOWS - back], window[-back]);
+        leading[back] = hp_select(orbit->follows_flow,
+                                  window[HP_MAY_FOLLOW_FLOW * HP_WINDOWS - back], window[-back]);
     const lane unevenness = hp_abs(leading[0] - leading[1]) + hp_abs(leading[0] - leading[2]);
     const lane rounding = HP_LITERAL(0.05) + HP_LITERAL(1e-3) * leading[0]; /* of the rough logs */
     const mask is_even = hp_lt(unevenness, rounding);
