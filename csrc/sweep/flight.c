@@ -21,7 +21,8 @@ hp_status hp_flight_create(const hp_task *task, const hp_code *code,
     *flight = (hp_flight){
         .task = task, .code = code, .kernels = kernels, .schedule = hp_task_schedule(task)};
     hp_sweep_workspace_describe(workspace, &flight->schedule.arguments);
-    return hp_roster_create(workspace->points, workspace->width, &flight->roster, error);
+    return hp_roster_create(workspace->points, workspace->width, workspace->order.host,
+                            &flight->roster, error);
 }
 
 void hp_flight_free(const hp_flight *flight) {
@@ -74,7 +75,7 @@ static hp_status admit(hp_flight *self, hp_error *error) {
     /* Nothing is known of these points' cost, so their launches start short. */
     self->age = 0;
     set_blocks(self, 1);
-    return hp_sweep_send_order(self->kernels, roster->order, roster->running, error);
+    return hp_sweep_send_order(self->kernels, roster->running, error);
 }
 
 /* Packs some more of the new points, and after the last starts their records. */
@@ -159,9 +160,7 @@ static hp_status advance(hp_flight *self, double seconds, hp_error *error) {
     hp_roster_note(roster, self->kernels->workspace.exchange.host);
     HP_TRY(gather(self, error));
     const int64_t before = roster->running;
-    return hp_roster_retire(roster)
-               ? hp_sweep_send_order(self->kernels, roster->order, before, error)
-               : HP_OK;
+    return hp_roster_retire(roster) ? hp_sweep_send_order(self->kernels, before, error) : HP_OK;
 }
 
 hp_status hp_flight_go_on(hp_flight *flight, double seconds, hp_error *error) {

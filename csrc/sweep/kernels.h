@@ -25,11 +25,9 @@ static inline hp_status hp_sweep_launch(const hp_sweep_kernels *self, const char
 }
 
 /* Tells the kernels which record each of their first items has. */
-static inline hp_status hp_sweep_send_order(const hp_sweep_kernels *self, const int32_t *order,
-                                            int64_t items, hp_error *error) {
-    hp_buffer place = self->workspace.records;
-    place.offset += self->workspace.order_offset;
-    return hp_device_upload(&self->device, place, order, items * sizeof *order, error);
+static inline hp_status hp_sweep_send_order(const hp_sweep_kernels *self, int64_t items,
+                                            hp_error *error) {
+    return hp_mirror_upload(&self->device, &self->workspace.order, items * sizeof(int32_t), error);
 }
 
 #endif

@@ -18,20 +18,19 @@ static hp_seat *seats_of(const hp_roster *self, int32_t record) {
     return self->seats + (int64_t)record * self->width;
 }
 
-hp_status hp_roster_create(int64_t points, int width, hp_roster *roster, hp_error *error) {
+hp_status hp_roster_create(int64_t points, int width, int32_t *order, hp_roster *roster,
+                           hp_error *error) {
     const size_t records = (size_t)hp_divide_up(points, width);
     *roster = (hp_roster){.width = width,
                           .points = points,
                           .seats = malloc(records * width * sizeof(hp_seat)),
-                          .order = malloc(records * sizeof(int32_t)),
+                          .order = order,
                           .gaps = malloc((width > 1 ? records : 1) * sizeof(gap))};
-    return roster->seats && roster->order && roster->gaps ? HP_OK
-                                                          : hp_fail_memory(error, "a sweep");
+    return roster->seats && roster->gaps ? HP_OK : hp_fail_memory(error, "a sweep");
 }
 
 void hp_roster_free(const hp_roster *roster) {
     free(roster->seats);
-    free(roster->order);
     free(roster->gaps);
 }
 

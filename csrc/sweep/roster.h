@@ -42,8 +42,9 @@ typedef struct {
     struct hp_gap *gaps;
 } hp_roster;
 
-/* Free it after a failure too. */
-hp_status hp_roster_create(int64_t points, int width, hp_roster *roster, hp_error *error);
+/* The caller keeps the room for the order. Free it after a failure too. */
+hp_status hp_roster_create(int64_t points, int width, int32_t *order, hp_roster *roster,
+                           hp_error *error);
 void hp_roster_free(const hp_roster *roster);
 
 /* The records from this place in the order on. */

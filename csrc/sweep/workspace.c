@@ -1,6 +1,7 @@
 #include "sweep/workspace.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 static int64_t lane_bytes(const hp_task *task, hp_item_size item) {
     return (int64_t)item.width * hp_dtype_size(task->run.real);
@@ -78,6 +79,17 @@ static hp_status allocate_tapes(const hp_task *task, const hp_device *device, hp
                               error);
 }
 
+static hp_status allocate_records(const hp_device *device, hp_item_size item, int64_t items,
+                                  hp_sweep_workspace *workspace, hp_error *error) {
+    const size_t records = (size_t)(items * item.record_bytes), order = items * sizeof(int32_t);
+    HP_TRY(hp_device_allocate(device, records + order, &workspace->records, error));
+    workspace->order.buffer = workspace->records;
+    workspace->order.buffer.offset += records;
+    workspace->order.host =
+        hp_device_is_host(device) ? hp_host_address(workspace->order.buffer) : malloc(order);
+    return workspace->order.host ? HP_OK : hp_fail_memory(error, "a sweep");
+}
+
 hp_status hp_sweep_workspace_create(const hp_task *task, const hp_device *device, hp_item_size item,
                                     hp_sweep_workspace *workspace, hp_error *error) {
     HP_TRY(hp_sweep_workspace_check(task, device, item, error));
@@ -88,16 +100,16 @@ hp_status hp_sweep_workspace_create(const hp_task *task, const hp_device *device
     const int64_t items = hp_divide_up(workspace->points, item.width);
     const int64_t exchanged =
         (HP_IN_SHARED + items * item.exchanged_fields) * lane_bytes(task, item);
-    workspace->order_offset = items * item.record_bytes;
     HP_TRY(allocate_tapes(task, device, item, items, workspace, error));
-    HP_TRY(hp_device_allocate(device, (size_t)(workspace->order_offset + items * sizeof(int32_t)),
-                              &workspace->records, error));
+    HP_TRY(allocate_records(device, item, items, workspace, error));
     HP_TRY(hp_mirror_create(device, (size_t)exchanged, &workspace->exchange, error));
     return hp_mirror_create(device, (size_t)(workspace->points * hp_task_store_bytes(task)),
                             &workspace->stores, error);
 }
 
 void hp_sweep_workspace_free(const hp_device *device, hp_sweep_workspace *workspace) {
+    if (!hp_device_is_host(device))
+        free(workspace->order.host);
     hp_device_release(device, workspace->records);
     hp_device_release(device, workspace->tapes);
     hp_mirror_free(device, &workspace->exchange);

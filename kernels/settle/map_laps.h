@@ -83,10 +83,18 @@ HP_FUNCTION lane hp_iterate_vector(const hp_orbit *orbit, const hp_workspace *wo
         HP_EACH_VARIABLE (i)
             image[i] -= overlap * frame[j][i];
     }
+    lane largest = HP_ZERO; /* the squares might be out of range */
+    HP_EACH_VARIABLE (i)
+        largest = hp_max(hp_abs(image[i]), largest);
+    HP_EACH_VARIABLE (i)
+        image[i] /= largest;
+    const mask has_collapsed = hp_eq(largest, HP_ZERO);
     const lane length = hp_sqrt(hp_dot(image, image));
     HP_EACH_VARIABLE (i)
-        hp_set_where(hp_and(chosen, hp_lt(HP_ZERO, length)), &frame[k][i], image[i] / length);
-    return length;
+        hp_set_where(hp_and_not(chosen, has_collapsed), &frame[k][i], image[i] / length);
+    /* So might a determinant be, which would pass for a collapse. */
+    const mask is_unsure = hp_and(hp_all_if(HP_TRACE), hp_lt(largest, hp_sqrt(HP_TINY)));
+    return hp_select(has_collapsed, HP_ZERO, hp_select(is_unsure, HP_UNKNOWN, largest * length));
 }
 
 HP_FUNCTION void hp_take_lap(hp_orbit *orbit, hp_workspace *work, mask chosen,
@@ -123,6 +131,9 @@ HP_FUNCTION mask hp_test_cycles(hp_orbit *orbit, hp_workspace *work, mask open,
 #if HP_VECTORS > 0
         lane contraction;
         const mask is_known = hp_and(open, hp_find_multipliers(&seen, HP_NEAR_FRAME, growths));
+        /* The determinant leaves more than the vector's growth only if both are rounding errors. */
+        if (HP_TRACE)
+            growths[HP_LAP_GROWTHS - 1] = hp_min(growths[HP_LAP_GROWTHS - 1], growths[0]);
         const mask is_stable =
             hp_and(is_known, hp_are_stable(growths, HP_ZERO, copy->period, &contraction));
         for (int k = 0; k < HP_LAP_GROWTHS; k++)

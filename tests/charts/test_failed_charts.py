@@ -12,7 +12,7 @@ HENON, LORENZ = systems.henon, systems.lorenz
 CHAOS = {"a": np.linspace(1.35, 1.4, 4)}
 ROOT = Map("x' = sqrt(x - 1) + a; a = 2")
 FAST = ODE("x' = 1e9*y; y' = -1e9*(x + 3*(x^2 - 1)*y); x(0) = 2")
-LONG = {"time": 1000, "max_steps": 10**6}
+LONG = {"time": 1000, "transient": 0, "max_steps": 10**6}
 TORUS = ODE("x'' = (1 - x^2)*x' - x; y'' = (1 - y^2)*y' - 2*y")
 SHIFTED = ODE(
     "x' = 10*(y - x + 50); y' = (x - 50)*(28 - z) - y; z' = (x - 50)*y - 8/3*z; x(0) = 51"

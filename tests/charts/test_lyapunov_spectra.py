@@ -196,7 +196,10 @@ def test_float32_counts_iterations_past_its_mantissa(device):
 
 @pytest.fixture(scope="module")
 def van_der_pol_spectrum():
-    """Van der Pol's nonzero exponent is the mean of its trace, which SciPy integrates."""
+    """Van der Pol's nonzero exponent is the mean of its trace, which SciPy integrates.
+
+    The first pair is the cycle's own. The second is that of a finite run, which fixed steps give.
+    """
 
     def field(t, s):
         return [s[1], (1 - s[0] ** 2) * s[1] - s[0], 1 - s[0] ** 2]
@@ -207,7 +210,9 @@ def van_der_pol_spectrum():
     speeds = [math.hypot(*field(0, state)[:2]) for state in exact.y.T]
     along = math.log(speeds[1] / speeds[0]) / 500
     across = np.diff(exact.y[2])[0] / 500 - along
-    return [along, across]
+    period = 6.6632868593231
+    lap = solve_ivp(field, (0, period), exact.y[:, 1], "DOP853", rtol=1e-11, atol=1e-11)
+    return [0, (lap.y[2, -1] - lap.y[2, 0]) / period], [along, across]
 
 
 @BOTH_STEPPERS
@@ -215,7 +220,7 @@ def van_der_pol_spectrum():
 def test_limit_cycle_with_a_varying_trace(device, stepping, van_der_pol_spectrum):
     system = ODE("x'' = mu*(1 - x^2)*x' - x; mu = 1")  # the test of stiff points compiles it too
     chart = lyapunov(system, time=500, x0=[2, 0], device=device, **stepping)
-    assert_allclose(chart.exponents, van_der_pol_spectrum, atol=2e-5)
+    assert_allclose(chart.exponents, van_der_pol_spectrum["dt" in stepping], atol=2e-5)
     assert chart.regime == Regime.PERIODIC
     assert chart.dimension == pytest.approx(1, abs=2 / 500)
 

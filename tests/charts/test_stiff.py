@@ -161,7 +161,7 @@ def test_a_chart_that_needs_no_stiff_steps_compiles_none(name, monkeypatch):
 
 def test_explicit_steps_stall_and_say_why():
     with pytest.warns(hpdev.FailedChartWarning, match="may be stiff: leave method= out"):
-        assert lyapunov(RELAXATION, method="explicit").status == Status.STALLED
+        assert lyapunov(RELAXATION, method="explicit", transient=0).status == Status.STALLED
 
 
 @pytest.mark.parametrize("inherit", [None, "mu"])

@@ -88,8 +88,10 @@ static hp_status start_point(checker *self, const hp_comparison *comparison, int
     hp_seat seats[MOST_LANES];
     for (int k = 0; k < self->width; k++)
         seats[k] = (hp_seat){turn, k == 0 ? 0 : -1, 0};
-    const hp_wave wave = {seats, &(int32_t){0}, 1, self->width};
-    HP_TRY(hp_sweep_send_order(self->kernels, wave.records, 1, error));
+    int32_t *order = self->kernels->workspace.order.host;
+    const hp_wave wave = {seats, order, 1, self->width};
+    order[0] = 0;
+    HP_TRY(hp_sweep_send_order(self->kernels, 1, error));
     HP_TRY(hp_task_pack_more(&self->task, self->code, &self->schedule, &wave, &packed,
                              exchange->host, error));
     HP_TRY(hp_mirror_upload(&self->kernels->device, exchange,

@@ -249,7 +249,7 @@ def test_a_run_notices_that_its_head_is_damaged(tmp_path):
     progress.watcher.reset(token)
 
 
-@pytest.mark.parametrize("version", [1, 2])
+@pytest.mark.parametrize("version", [1, 2, 3])
 def test_each_format_opens_and_goes_on(version, tmp_path):
     """x' = a*x has the exponent log(a). The folder has the first and the last of three tiles."""
     folder = shutil.copytree(DATA / f"checkpoint-format-{version}", tmp_path / "old")

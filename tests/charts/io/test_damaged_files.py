@@ -173,7 +173,7 @@ def with_each_field_wrong(value):
 @pytest.mark.parametrize("name", ["angles", "kneadings", "lyapunov", "orbit", "periods"])
 def test_a_wrong_field_is_refused_or_leaves_a_chart_that_works(name, tmp_path, monkeypatch):
     monkeypatch.setattr(_core, "create_job", lambda *_: pytest.fail("load has compiled"))
-    entries, path = entries_of(DATA / f"{name}-format-3.npz"), tmp_path / "c.npz"
+    entries, path = entries_of(DATA / f"{name}-format-4.npz"), tmp_path / "c.npz"
     for header in with_each_field_wrong(json.loads(str(entries["hpdev"]))):
         np.savez(path, **entries | {"hpdev": json.dumps(header)})
         if loaded := load_or_none(path):
@@ -185,7 +185,7 @@ def test_a_wrong_field_is_refused_or_leaves_a_chart_that_works(name, tmp_path, m
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        (lambda facts: facts.update(format=3), "format 3.*upgrade hpdev"),
+        (lambda facts: facts.update(format=4), "format 4.*upgrade hpdev"),
         (lambda facts: facts.update(run="../elsewhere"), "run's name"),
         (lambda facts: facts.update(tile=0), "tile must be a whole number"),
         (lambda facts: facts.update(tile=8), "does not fit the tile"),

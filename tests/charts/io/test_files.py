@@ -76,7 +76,7 @@ def test_round_trip_of_other_kinds(tmp_path, kind, system, sweep, options):
             assert_array_equal(getattr(other, field), getattr(chart, field), strict=True)
 
 
-@pytest.mark.parametrize("version", [2, 3])
+@pytest.mark.parametrize("version", [2, 3, 4])
 def test_files_of_each_kind_open(version):
     spectra, angles, words, periods, orbit = (
         hpdev.load(DATA / f"{kind}-format-{version}.npz") for kind in ["lyapunov", *PUBLIC_ARRAYS]
@@ -92,6 +92,9 @@ def test_files_of_each_kind_open(version):
     assert_array_equal(words.symbols, [[-1] * 10, [1] + [0] * 9])
     assert words.settings["x0"] == hpdev.Separatrix([0, 0, 0])
     assert_array_equal(periods.period, [2, 4, 3])
+    for chart, cycles in ((spectra, [1, 2]), (periods, [2, 4, 3])):
+        assert_array_equal(chart.settled, version >= 4)
+        assert_array_equal(chart.cycle_time, cycles if version >= 4 else np.nan)
     assert_array_equal(orbit.t, [1, 2, np.nan])
     assert_array_equal(orbit.states[:, 0], [0.75, 0.75, np.nan])
 

@@ -65,8 +65,8 @@ def test_a_grid_that_no_machine_holds(kind, options, names):
 @pytest.mark.parametrize(
     ("kind", "side", "options", "cause"),
     [
-        ("lyapunov", 2000, {}, r"2000 x 2000 grid need 228\.9 MiB.* room for 100\.0 MiB"),
-        ("periods", 200, {"observe": {str(i): "x" for i in range(200)}}, r"need 183\.9 MiB"),
+        ("lyapunov", 2000, {}, r"2000 x 2000 grid need 263\.2 MiB.* room for 100\.0 MiB"),
+        ("periods", 200, {"observe": {str(i): "x" for i in range(200)}}, r"need 184\.2 MiB"),
         ("angles", 50, {"bins": 10_000}, r"need 190\.9 MiB"),
         ("kneadings", 10, {"length": 10**7}, r"need 119\.2 MiB"),
         ("orbit", 1, {"samples": 10**7}, r"need 228\.9 MiB"),
@@ -113,7 +113,7 @@ def within_bounds_and_under_a_limit():
 
     hard = resource.getrlimit(resource.RLIMIT_AS)[1]
     resource.setrlimit(resource.RLIMIT_AS, (status_bytes("VmSize") + 200 * MIB, hard))
-    with refused_at_once(r"need 228\.9 MiB"):
+    with refused_at_once(r"need 263\.2 MiB"):
         chart(grid=square(2000))
     with refused_at_once("tail="):
         chart("angles", {}, tail=2 * 10**6)

@@ -1,0 +1,189 @@
+"""Orbits that reach a stable rest or cycle, against closed forms and SciPy's Floquet multipliers."""
+
+import math
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy.integrate import solve_ivp
+
+from hpdev import ODE, Map, Regime, Status, lyapunov, periods, systems
+
+BOTH_KINDS = pytest.mark.parametrize("kind", [lyapunov, periods])
+# Hopf's normal form, and a variable that it drives. The cycle has the radius sqrt(m), the period
+# 2 pi / w, and the exponents 0, -2 m and c. With z = 0 at the start and k = 0, z stays 0.
+HOPF = ODE(
+    "s = m - x^2 - y^2; x' = s*x - w*y; y' = s*y + w*x; z' = c*z + k*x;"
+    "m = 0.25; w = 2; c = -0.1; k = 1; x(0) = 0.1; y(0) = 0; z(0) = 0"
+)
+
+
+def monodromy(system, x, start, time):
+    """The state after this time, and its derivative by the first."""
+    n = len(x)
+
+    def field(t, y):
+        tangents = system.jacobian(y[:n], t=t) @ y[n:].reshape(n, n)
+        return np.r_[system.rhs(y[:n], t=t), tangents.ravel()]
+
+    span, first = (start, start + time), np.r_[x, np.eye(n).ravel()]
+    last = solve_ivp(field, span, first, "DOP853", rtol=1e-11, atol=1e-12).y[:, -1]
+    return last[:n], last[n:].reshape(n, n)
+
+
+def assert_are_exponents(found, exact):
+    assert (abs(found - exact) <= np.maximum(1e-4 * abs(exact), 1e-5 * abs(exact).max())).all()
+
+
+@pytest.mark.once_per_backend
+@pytest.mark.short_pass
+def test_a_cycle_and_a_rest_have_their_own_exponents_and_the_last_state(device):
+    chart = lyapunov(HOPF, {"m": [0.25, -0.25]}, device=device)
+    assert chart.settled.all()
+    assert_allclose(chart.cycle_time, [math.pi, 0], rtol=1e-6)
+    assert_allclose(chart.exponents, [[0, -0.1, -0.5], [-0.1, -0.25, -0.25]], rtol=1e-5)
+    assert_array_equal(chart.regime, [Regime.PERIODIC, Regime.EQUILIBRIUM])
+    assert_array_equal(chart.dimension, [1, 0])
+    assert_allclose(chart.final[0, :2], [0.5 * math.cos(2200), 0.5 * math.sin(2200)], atol=1e-4)
+    assert 0 < abs(chart.final[1, 2]) < 1e-45
+
+
+@pytest.mark.once_per_backend
+def test_periods_of_a_cycle_and_of_a_rest(device):
+    chart = periods(HOPF, {"m": [0.25, -0.25]}, device=device)
+    assert chart.settled.all()
+    assert chart.period.tolist() == [1, -1]
+    assert_allclose(chart.cycle_time, [math.pi, 0], rtol=1e-8)
+    assert_allclose(chart.final[0, :2], [0.5 * math.cos(2200), 0.5 * math.sin(2200)], atol=1e-6)
+
+
+@BOTH_KINDS
+def test_a_settled_orbit_needs_few_steps_of_a_long_run(kind):
+    chart = kind(HOPF, time=1e7, transient=100, max_steps=30_000)
+    assert (chart.status, chart.settled) == (Status.OK, True)
+
+
+@BOTH_KINDS
+def test_an_orbit_on_an_unstable_or_neutral_cycle_or_rest_goes_on(kind):
+    chart = kind(HOPF.replace(params={"k": 0}), {"c": [0.05, 0, -0.05], "m": [0.25, -0.25]})
+    assert chart.settled.tolist() == [[False, False], [False, False], [True, True]]
+    assert np.isnan(chart.cycle_time[:2]).all()
+
+
+@BOTH_KINDS
+def test_an_orbit_that_lingers_near_an_unstable_cycle_leaves_it(kind):
+    """From 1e-30, z grows for most of the run before it shows."""
+    chart = kind(HOPF.replace(params={"k": 0, "c": 0.06}), x0=[0.5, 0, 1e-30])
+    assert not chart.settled
+    assert chart.final[2] == pytest.approx(1e-30 * math.exp(66), rel=1e-3)
+
+
+def test_the_end_of_a_decay_keeps_its_digits():
+    chart = lyapunov(HOPF.replace(params={"k": 0, "m": -1}), x0=[0.1, 0, 3])
+    assert chart.settled
+    assert chart.final[2] == pytest.approx(3 * math.exp(-110), rel=1e-4, abs=0)
+
+
+def test_with_no_transient_the_exponents_are_those_of_the_run():
+    assert not lyapunov(HOPF, transient=0).settled
+
+
+@pytest.mark.parametrize("count", [1, 2])
+def test_fewer_exponents_settle_too(count):
+    chart = lyapunov(HOPF, {"m": [0.25, -0.25]}, count=count)
+    assert chart.settled.all()
+    assert_allclose(chart.exponents, np.array([[0, -0.1], [-0.1, -0.25]])[:, :count], rtol=1e-5)
+
+
+@BOTH_KINDS
+def test_observables_are_those_of_the_cycle_alone(kind):
+    sweep = {"m": [0.25, -0.25]}
+    chart = kind(HOPF, sweep, transient=1, observe={"q": "x^2"})
+    assert_allclose(chart.observed["q"].mean, [0.125, 0], atol=1e-5)
+    assert_allclose(chart.observed["q"].max, [0.25, 0], atol=1e-5)
+    assert_array_equal(chart.final, kind(HOPF, sweep, transient=1).final)
+
+
+@pytest.mark.parametrize(
+    ("name", "params"),
+    [
+        ("rossler", {"c": 3.5, "a": 0.2}),
+        ("lorenz", {"r": 160}),
+        ("duffing", {"omega": 0.6, "f": 0.15}),  # whose multipliers are complex
+        ("duffing", {"omega": 1.6, "f": 0.15}),
+    ],
+)
+def test_exponents_are_floquets(name, params):
+    system = getattr(systems, name).replace(params=params)
+    chart = lyapunov(system)
+    end, time = chart.settings["time"] + chart.settings["transient"], float(chart.cycle_time)
+    state, matrix = monodromy(system, chart.final, end, time)
+    assert_allclose(state, chart.final, atol=1e-4 * abs(state).max())
+    exact = np.sort(np.log(abs(np.linalg.eigvals(matrix))))[::-1] / time
+    resolved = exact * time > -15  # a matrix has no digits for a stronger contraction
+    assert_are_exponents(chart.exponents[resolved], exact[resolved])
+
+
+def test_exponents_of_lorenzs_foci_are_their_eigenvalues():
+    r = np.array([0.5, 5, 15])
+    chart = lyapunov(systems.lorenz, {"r": r})
+    for rate, exponents, final in zip(r, chart.exponents, chart.final, strict=True):
+        side = math.copysign(math.sqrt(8 / 3 * max(rate - 1, 0)), final[0])
+        assert_allclose(final, [side, side, max(rate - 1, 0)], atol=1e-12)
+        jacobian = systems.lorenz.replace(params={"r": rate}).jacobian(final)
+        assert_are_exponents(exponents, np.sort(np.linalg.eigvals(jacobian).real)[::-1])
+
+
+def test_chaos_does_not_settle_and_its_zero_exponent_is_known():
+    chart = lyapunov(systems.lorenz)
+    assert not chart.settled
+    assert (chart.exponents[1], chart.error[1]) == (0, 0)
+    assert chart.exponents.sum() == pytest.approx(-41 / 3, abs=1e-9)
+
+
+@BOTH_KINDS
+def test_a_rotating_phase_keeps_its_turns(kind):
+    """The pendulum is locked to its forcing, whose phase it follows at a distance."""
+    system = ODE("x'' = -x' + w - sin(x - w*t); w = 2; x(0) = 0.3; x'(0) = 0")
+    chart = kind(system, **{"strobe": "2*pi/w"} if kind is periods else {})
+    assert chart.cycle_time == pytest.approx(math.pi)
+    assert_allclose(chart.final, [2 * (chart.settings["time"] * 1.1), 2], atol=1e-4)
+
+
+@pytest.mark.once_per_backend
+@pytest.mark.parametrize("dtype", ["float64", "float32"])
+@BOTH_KINDS
+def test_cycles_of_the_logistic_map(device, dtype, kind):
+    r = np.array([2.5, 3.2, 3.9])
+    options = {"dtype": dtype, "device": device, "x0": [0.3], "transient": 1000}
+    chart = kind(systems.logistic, {"r": r}, time=1001, **options)
+    assert_array_equal(chart.cycle_time, [1, 2, np.nan])
+    x = np.full(2, 0.3)
+    for _ in range(2001):
+        x = r[:2] * x * (1 - x)
+    assert_allclose(chart.final[:2, 0], x, rtol=1e3 * np.finfo(dtype).eps)
+    if kind is lyapunov:
+        assert_allclose(chart.exponents[:2, 0], np.log([0.5, 0.4]), rtol=1e3 * np.finfo(dtype).eps)
+
+
+def test_complex_multipliers_and_observables_of_a_map():
+    system = Map("x' = r*x*(1 - y); y' = x; r = 1.8; x(0) = 0.3; y(0) = 0.3")
+    chart = lyapunov(system, observe={"x": "x"}, transient=1)
+    assert chart.cycle_time == 1
+    assert_allclose(chart.exponents, math.log(0.8) / 2, rtol=1e-9)
+    assert_allclose([chart.observed["x"].min, chart.observed["x"].mean], 4 / 9, rtol=1e-12)
+
+
+def test_a_slow_approach_has_the_period_of_its_limit():
+    """The flips are at 3 and 1 + sqrt(6), and the window of period 3 opens at 1 + sqrt(8)."""
+    gaps = np.array([-1e-3, -1e-4, 1e-4, 1e-3])
+    chart = periods(systems.logistic, {"r": np.r_[3 + gaps, 1 + math.sqrt(6) + gaps]})
+    assert chart.period.tolist() == [1, 1, 2, 2, 2, 2, 4, 4]
+    ghosts = periods(systems.logistic, {"r": 1 + math.sqrt(8) - np.geomspace(1e-8, 1e-4, 300)})
+    assert (ghosts.period == 0).mean() > 0.8  # the slowest stand still to within the match
+    assert (ghosts.period[150:] == 0).all()
+
+
+def test_a_slow_approach_to_a_flows_cycle_is_no_focus():
+    chart = periods(HOPF, {"m": [0.003, -0.003]}, x0=[0.06, 0, 0])
+    assert chart.period.tolist() == [1, -1]
