@@ -83,10 +83,10 @@ whole_chart = functools.partial(chart, time=TRANSIENT + TIME, transient=0)
 
 def against_numba_in_simd():
     contenders = {
-        "hpdev": functools.partial(whole_chart, dt=DT),
+        "hpdev": functools.partial(chart, dt=DT),
         "Numba": functools.partial(peer_numba_flows.solve, problem_with(50 * DT), DT),
     }
-    check_agreement(contenders["hpdev"](), contenders["Numba"]())
+    check_agreement(whole_chart(dt=DT), contenders["Numba"]())
     best = race(contenders, ROUNDS)
     return [row("RK4, `dt=0.01`", "Numba, points in SIMD lanes", *best.values(), "none")]
 
@@ -98,7 +98,7 @@ def run_heyoka(workers, task, batch, tol=1e-5):
 def race_heyoka(workers, task, name, target):
     """The row of its fastest size of batch, and that size."""
     peers = {n: functools.partial(run_heyoka, workers, task, n) for n in (8, 16, 32, 64)}
-    best = race({"hpdev": whole_chart, **peers}, ROUNDS)
+    best = race({"hpdev": chart, **peers}, ROUNDS)
     batch = min(peers, key=best.__getitem__)
     peer = f"{name}, batches of {batch}"
     return row("default settings", peer, best["hpdev"], best[batch], target), batch

@@ -50,6 +50,13 @@ class Ladder:
                 break
         return self
 
+    def moved_to(self, problem: Problem) -> Self:
+        """The same settings and errors, timed on other points."""
+        moved = dataclasses.replace(self, problem=problem, rungs=[])
+        for rung in self.around(STATED_ERROR) or self.rungs[:1]:
+            moved.rungs.append(Rung(rung.setting, rung.error, [moved.run(rung.setting)[1]]))
+        return moved
+
     def take_turn(self) -> None:
         decisive = self.around(STATED_ERROR)
         due = [
@@ -83,6 +90,9 @@ class Ladder:
 
 
 def error_of(exponents: np.ndarray, reference: np.ndarray) -> float:
-    """A point's error is that of its worst exponent, and infinite if it failed."""
-    errors = np.abs(np.sort(exponents) - np.sort(reference)).max(axis=1)
+    """A point's error is that of its worst exponent, and infinite if it failed.
+
+    Of a stack of references, each point takes the nearest.
+    """
+    errors = np.atleast_2d(np.abs(np.sort(exponents) - np.sort(reference)).max(axis=-1)).min(axis=0)
     return np.quantile(np.where(np.isnan(errors), np.inf, errors), QUANTILE, method="lower")

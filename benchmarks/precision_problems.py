@@ -12,6 +12,9 @@ from hpdev import systems
 # Between two Gram-Schmidts the vectors grow apart by e to this power, which costs 7 digits of 16.
 WIDEST_SPREAD = 16
 FEWEST_BLOCKS = 10
+# At an equilibrium there is nothing to integrate.
+REGULAR = [hpdev.Regime.PERIODIC, hpdev.Regime.QUASIPERIODIC]
+CHAOTIC = [hpdev.Regime.CHAOTIC, hpdev.Regime.HYPERCHAOTIC]
 
 
 class Case(NamedTuple):
@@ -45,20 +48,16 @@ def hpdev_frame(size: int) -> np.ndarray:
     return np.linalg.qr(((bits >> 12) / 2**19 - 1).reshape(size, size).T).Q.T
 
 
-def make_problem(case: Case, threads: int) -> Problem:
-    """Regular orbits from all over the window, each of which starts on its attractor.
-
-    On a chaotic orbit any error grows until two runs differ by the sampling error, whatever the
-    integrator, and at an equilibrium there is nothing to integrate.
-    """
+def make_problem(case: Case, threads: int, regimes: list[hpdev.Regime]) -> Problem:
+    """Orbits of these regimes from all over the window, each of which starts on its attractor."""
     system, count = case.system, case.points_per_thread * threads
     side = math.ceil((4 * count) ** (1 / len(case.window)))
     grid = {name: np.linspace(*ends, side) for name, ends in case.window.items()}
     chart = hpdev.lyapunov(system, grid, time=case.time, transient=4 * case.time, progress=False)
-    regular = np.isin(chart.regime, [hpdev.Regime.PERIODIC, hpdev.Regime.QUASIPERIODIC])
-    chosen = np.linspace(0, regular.sum() - 1, count).round().astype(int)
+    fits = np.isin(chart.regime, regimes)
+    chosen = np.linspace(0, fits.sum() - 1, count).round().astype(int)
     everywhere = np.stack(np.meshgrid(*grid.values(), indexing="ij"), axis=-1)
-    points, starts, rates = (a[regular][chosen] for a in (everywhere, chart.final, chart.exponents))
+    points, starts, rates = (a[fits][chosen] for a in (everywhere, chart.final, chart.exponents))
     flow = Flow(system.text, tuple(grid), tuple(system.params.items()), len(system.variables))
     spread = np.max(rates[:, 0] - rates[:, flow.vectors - 1]) * case.time
     blocks = max(FEWEST_BLOCKS, math.ceil(spread / WIDEST_SPREAD))
@@ -66,6 +65,7 @@ def make_problem(case: Case, threads: int) -> Problem:
 
 
 def solve_with_hpdev(system: hpdev.ODE, problem: Problem, tol: float) -> np.ndarray:
+    """The run is as long as a peer's, but begins with a transient, as a default chart does."""
     sweep = {problem.flow.swept: problem.points}
-    options = {"x0": problem.starts, "time": problem.time, "transient": 0, "progress": False}
-    return hpdev.lyapunov(system, sweep, tol=tol, **options).exponents
+    run = {"time": problem.time * 10 / 11, "transient": problem.time / 11, "tol": tol}
+    return hpdev.lyapunov(system, sweep, x0=problem.starts, progress=False, **run).exponents

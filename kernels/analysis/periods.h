@@ -115,7 +115,7 @@ HP_FUNCTION void hp_note_rest(hp_record *record, mask chosen) {
 
 #if HP_SETTLES_FLOW
 /* Returns the orbits that are at the end of a true segment. A rest ends only after its test. */
-HP_OUT_OF_LINE mask hp_attend_kicks(hp_record *record, mask at_end, mask rests) {
+HP_OUT_OF_LINE mask hp_attend_kicks(hp_record *record, mask at_end, mask rests, int tries) {
     hp_orbit *const orbit = &record->orbit;
     hp_kicks *const kicks = &record->kicks;
     const mask is_kicked = hp_is_in_stage(&kicks->settling, HP_TESTING);
@@ -127,6 +127,13 @@ HP_OUT_OF_LINE mask hp_attend_kicks(hp_record *record, mask at_end, mask rests) 
     const mask counted = hp_and(hp_and(may_begin, hp_is_in_stage(&kicks->settling, HP_COUNTING)),
                                 hp_lt(kicks->period, kicks->hits));
     rests = hp_and(may_begin, rests);
+    kicks->has_rested += hp_one_where(rests);
+    if (tries) {
+        const mask waits = hp_and(hp_and(may_begin, hp_may_settle(orbit)),
+                                  hp_is_in_stage(&kicks->settling, HP_WAITING));
+        rests =
+            hp_or(rests, hp_and(waits, hp_stands_still(orbit, HP_NEAR_CYCLE * orbit->tolerance)));
+    }
     if (hp_any(hp_or(counted, rests)))
         hp_kicks_begin(kicks, orbit, hp_and_not(counted, rests), rests);
     if (hp_any(has_lapped)) {
@@ -146,10 +153,11 @@ HP_FUNCTION mask hp_follow_kicks(hp_record *record, mask at_end, mask rests,
     const mask has_failed = hp_and_not(hp_is_in_stage(&kicks->settling, HP_TESTING), running);
     const mask has_counted =
         hp_and(hp_is_in_stage(&kicks->settling, HP_COUNTING), hp_lt(kicks->period, kicks->hits));
-    if (HP_RARELY(
-            hp_any(hp_or(hp_or(has_failed, rests), hp_and(running, hp_or(at_end, has_counted))))))
-        at_end = hp_attend_kicks(record, at_end, rests);
-    if (hp_is_time_to_try(orbit))
+    const int tries = hp_is_time_to_try(orbit);
+    if (HP_RARELY(tries || hp_any(hp_or(hp_or(has_failed, rests),
+                                        hp_and(running, hp_or(at_end, has_counted))))))
+        at_end = hp_attend_kicks(record, at_end, rests, tries);
+    if (tries)
         hp_kicks_try(kicks, &record->returns, orbit, launch);
     return at_end;
 }

@@ -32,7 +32,7 @@ HP_OUT_OF_LINE mask hp_misses_vanish(const lane *squares, lane noise, mask is_fo
                before = hp_select(is_fold, early * early, early);
     const lane limit = now - (before - now) / (hp_select(is_fold, hp_sqrt(fall), fall) - HP_ONE);
     const mask is_resolved = hp_lt(hp_splat(4) * noise, late * (fall - HP_ONE));
-    const lane least = hp_select(is_fold, HP_LITERAL(0.75), HP_LITERAL(0.25)) * now;
+    const lane least = hp_select(is_fold, HP_LITERAL(0.625), HP_LITERAL(0.25)) * now;
     return hp_and(hp_and(shrink, is_resolved), hp_lt(least, limit));
 }
 

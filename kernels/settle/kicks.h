@@ -25,7 +25,8 @@ typedef struct {
     /* Where the orbit was set aside. */
     hp_sum t, time_left;
     lane segment;
-    hp_vector x, turns;
+    hp_vector x, turns, depth;
+    lane has_rested; /* 1 if events/rest.h would have ended it */
 } hp_kicks;
 
 HP_FUNCTION void hp_kicks_start(hp_kicks *kicks) {
@@ -111,13 +112,12 @@ HP_OUT_OF_LINE void hp_set_aside(hp_kicks *kicks, hp_orbit *orbit, mask chosen) 
     const lane share = HP_LITERAL(0.125) * hp_sqrt(orbit->tolerance);
     HP_NO_UNROLL
     for (int i = 0; i < HP_VARIABLES; i++) {
-        const lane x = settling->anchor[i],
-                   reach = hp_abs(hp_difference(orbit, i, x, orbit->input.start[i]));
+        const lane x = settling->anchor[i];
         const lane size = hp_size_of(orbit, i, x) + orbit->scales.usual_step * hp_abs(slope[i]);
         const lane in_cycle =
             hp_fast_min(hp_recent_range(&orbit->scales, i), HP_SIZES_IN_PASSAGE * size);
         const lane scale =
-            hp_select(hp_eq(settling->cycles, HP_ZERO), hp_fast_max(reach, in_cycle), in_cycle);
+            hp_select(hp_eq(settling->cycles, HP_ZERO), hp_reach_of(orbit, i), in_cycle);
         hp_set_where(chosen, &kicks->kick_sizes[i], share * scale + hp_splat(256) * jitter[i]);
         direction[0][i] = hp_select(hp_lt(x, HP_ZERO), -HP_ONE, HP_ONE) *
                           hp_splat((real)hp_must_return(i) / (HP_REAL(1.37) + (real)(i % 5)));
@@ -127,6 +127,7 @@ HP_OUT_OF_LINE void hp_set_aside(hp_kicks *kicks, hp_orbit *orbit, mask chosen) 
         direction[0][i] /= length;
     hp_see_lap(&settling->seen, chosen, direction, &length);
     hp_copy_where(chosen, kicks->x, orbit->x);
+    hp_copy_where(chosen, kicks->depth, orbit->depth);
     hp_copy_where(chosen, kicks->turns, orbit->turns);
     kicks->t = hp_select_sum(chosen, orbit->t, kicks->t);
     kicks->time_left = hp_select_sum(chosen, orbit->time_left, kicks->time_left);
@@ -183,8 +184,8 @@ HP_FUNCTION void hp_read_kick(hp_kicks *kicks, hp_orbit *orbit, mask chosen) {
     settling->laps += hp_one_where(chosen);
 }
 
-/* For the orbits whose kicked lap is over, or has failed. Returns those that rest but are not
- * stable, which are back where they were. */
+/* For the orbits whose kicked lap is over, or has failed. Returns those that have rested but are
+ * not stable, which are back where they were. */
 HP_OUT_OF_LINE mask hp_kicks_examine(hp_kicks *kicks, hp_orbit *orbit, mask chosen, lane *fields) {
     hp_settling *const settling = &kicks->settling;
     hp_read_kick(kicks, orbit, chosen);
@@ -194,12 +195,16 @@ HP_OUT_OF_LINE mask hp_kicks_examine(hp_kicks *kicks, hp_orbit *orbit, mask chos
     const mask shrinks = hp_direction_shrinks(&settling->seen, kicks->total,
                                               hp_select(rests, HP_LITERAL(0.3), margin));
     const mask is_stable = hp_and(hp_and(is_alive, hp_lt(HP_ONE, settling->laps)), shrinks);
-    const mask has_promise =
-        hp_and(hp_lt(settling->laps, HP_MOST_KICKS), hp_lt(kicks->total, hp_splat(7)));
+    /* A rest's laps are long. After the first, which turns the kick, each must shrink it. */
+    const mask lingers = hp_and(hp_and(rests, hp_lt(HP_ONE, settling->laps)),
+                                hp_lt(-HP_LITERAL(0.5), settling->seen.growths[1][0]));
+    const mask has_promise = hp_and_not(
+        hp_and(hp_lt(settling->laps, HP_MOST_KICKS), hp_lt(kicks->total, hp_splat(7))), lingers);
     const mask goes_on = hp_and_not(hp_and(is_alive, has_promise), is_stable),
                returns = hp_and_not(chosen, goes_on);
     hp_kick(kicks, orbit, goes_on);
     hp_copy_where(returns, orbit->x, kicks->x);
+    hp_copy_where(returns, orbit->depth, kicks->depth);
     hp_copy_where(returns, orbit->turns, kicks->turns);
     orbit->t = hp_select_sum(returns, kicks->t, orbit->t);
     orbit->time_left = hp_select_sum(returns, kicks->time_left, orbit->time_left);
@@ -212,7 +217,7 @@ HP_OUT_OF_LINE mask hp_kicks_examine(hp_kicks *kicks, hp_orbit *orbit, mask chos
         hp_and(is_stable, hp_le(kicks->miss, hp_fast_max(mean / (mean - HP_ONE), margin)));
     orbit->is_aside = hp_and_not(orbit->is_aside, hp_and_not(returns, settles));
     hp_settle(settling, orbit, settles, settling->turns, fields);
-    return hp_and_not(hp_and(returns, rests), settles);
+    return hp_and_not(hp_and(returns, hp_lt(HP_ZERO, kicks->has_rested)), settles);
 }
 
 #endif

@@ -206,18 +206,20 @@ HP_OUT_OF_LINE mask hp_try_laps(hp_laps *laps, const hp_spectrum *spectrum, hp_o
     chosen = hp_and(chosen, hp_seems_stable(orbit, growths));
     if (!hp_any(chosen))
         return chosen;
-    hp_vector ranges, reaches, slope;
+    hp_vector ranges, reaches;
     HP_EACH_VARIABLE (i) {
         ranges[i] = hp_recent_range(&orbit->scales, i);
-        reaches[i] = hp_fast_max(
-            hp_abs(hp_difference(orbit, i, orbit->x[i], orbit->input.start[i])), ranges[i]);
+        reaches[i] = hp_reach_of(orbit, i);
     }
     hp_allow_distances(laps, orbit, chosen, reaches);
-    hp_rhs_at(orbit, orbit->t, orbit->x, slope);
-    mask is_still = hp_and(chosen, hp_all_if(!HP_IS_DRIVEN && HP_SWITCHES == 0));
-    HP_EACH_VARIABLE (i)
-        is_still =
-            hp_and(is_still, hp_le(orbit->scales.usual_step * hp_abs(slope[i]), laps->allowed[i]));
+    const mask is_still =
+        hp_and(chosen, hp_stands_still(orbit, HP_NEAR_CYCLE *
+                                                  hp_fast_min(orbit->tolerance, HP_LAP_TOLERANCE)));
+    const mask has_failed =
+        hp_and(hp_eq(settling->cycles, HP_ZERO), hp_le(HP_MOST_LAPS, settling->laps));
+    hp_along_abandon(orbit,
+                     hp_and(hp_and(is_still, has_failed),
+                            hp_lt(hp_fast_max(growths[0], growths[HP_VECTORS > 1]), -HP_ONE)));
     hp_set_where(is_still, &settling->lap, HP_LITERAL(0.125) * orbit->t.high);
     hp_set_where(is_still, &settling->cycles, HP_ZERO);
     hp_closure_open(orbit, hp_and_not(chosen, is_still), ranges, 1);

@@ -9,6 +9,7 @@
 #include "kernels/analysis/fields.h"
 #include "kernels/measure/observe.h"
 #include "kernels/settle/multipliers.h"
+#include "kernels/step/scales.h"
 #include "kernels/sweep/status.h"
 
 /* The least contraction in a lap that counts as stable. Less might be the error of the steps. */
@@ -100,6 +101,26 @@ HP_FUNCTION void hp_choose_lap(hp_settling *settling, const hp_orbit *orbit, mas
     }
     hp_set_where(chosen, &settling->lap, length);
     hp_set_where(chosen, &settling->cycles, cycles);
+}
+
+/* The scale of a variable at rest: about the farthest that it has been from its start. */
+HP_FUNCTION lane hp_reach_of(const hp_orbit *orbit, int i) {
+    const lane way = hp_abs(hp_difference(orbit, i, orbit->x[i], orbit->input.start[i]));
+    return hp_fast_max(hp_fast_max(way, orbit->runaway.record[i]),
+                       hp_recent_range(&orbit->scales, i));
+}
+
+/* The orbits that move less in a step than this share of their reach. Under a forcing or a switch,
+ * that might be so only for a while. */
+HP_OUT_OF_LINE mask hp_stands_still(hp_orbit *orbit, lane share) {
+    hp_vector slope, jitter;
+    hp_rhs_at(orbit, orbit->t, orbit->x, slope);
+    hp_orbit_jitter(orbit, jitter);
+    mask is_still = hp_all_if(!HP_IS_DRIVEN && HP_SWITCHES == 0);
+    HP_EACH_VARIABLE (i)
+        is_still = hp_and(is_still, hp_le(orbit->scales.usual_step * hp_abs(slope[i]),
+                                          share * hp_reach_of(orbit, i) + jitter[i]));
+    return is_still;
 }
 
 HP_FUNCTION lane hp_time_to_end(const hp_orbit *orbit) {

@@ -7,6 +7,7 @@
  * With no transient the frame stays generic, since the exponents are to be those of that run. */
 
 #include "kernels/step/steps.h"
+#include "kernels/tangent/frame.h"
 
 #if HP_MAY_FOLLOW_FLOW
 
@@ -28,8 +29,10 @@ HP_OUT_OF_LINE mask hp_along_review(hp_orbit *orbit, mask chosen) {
     }
     const lane least = HP_LEAST_SPEED * terms + hp_sqrt(HP_TINY);
     const mask is_clear = hp_and(hp_lt(least, speed), hp_is_finite(speed));
-    const mask may_begin = hp_and(hp_eq(orbit->segment, HP_ZERO),
-                                  hp_lt(HP_ZERO, orbit->input.settings[HP_IN_TRANSIENT]));
+    const mask may_begin =
+        hp_and_not(hp_and(hp_eq(orbit->segment, HP_ZERO),
+                          hp_lt(HP_ZERO, orbit->input.settings[HP_IN_TRANSIENT])),
+                   orbit->has_left_flow);
     const mask begins =
         hp_and(hp_and_not(hp_and(chosen, may_begin), orbit->follows_flow), is_clear);
     const mask takes = hp_or(orbit->follows_flow, begins);
@@ -55,8 +58,18 @@ HP_FUNCTION void hp_along_follow(hp_orbit *orbit) {
         hp_set_where(takes, &orbit->frame[0][i], orbit->slowness * slope[i]);
 }
 
+/* An orbit that comes to rest in an invariant plane has its direction in there, and so its frame
+ * never converges. It gets a generic one, once. */
+HP_FUNCTION void hp_along_abandon(hp_orbit *orbit, mask chosen) {
+    chosen = hp_and_not(chosen, orbit->has_left_flow);
+    orbit->has_left_flow = hp_or(orbit->has_left_flow, chosen);
+    orbit->follows_flow = hp_and_not(orbit->follows_flow, chosen);
+    hp_frame_reseed(orbit, chosen);
+}
+
 #else
 
+#define hp_along_abandon(orbit, chosen) ((void)(chosen))
 #define hp_along_follow(orbit) ((void)0)
 
 #endif

@@ -43,11 +43,7 @@ HP_OUT_OF_LINE void hp_departure_check(hp_departure *departure, hp_orbit *orbit,
     const lane later = hp_fast_min(orbit->t.high + HP_EXTENSION * transient, transient);
     hp_set_where(hp_and(faster, hp_lt(HP_LONG_GAIN * departure->lowest, speed)),
                  &departure->deadline, hp_fast_max(later, departure->deadline));
-    for (int k = 0; k < HP_VECTORS; k++) {
-        hp_vector seed;
-        hp_frame_seed(orbit, k, seed);
-        hp_copy_where(faster, orbit->frame[k], seed);
-    }
+    hp_frame_reseed(orbit, faster);
 }
 
 HP_FUNCTION void hp_departure_follow(hp_departure *departure, hp_orbit *orbit) {

@@ -24,6 +24,15 @@ HP_FUNCTION void hp_frame_seed(const hp_orbit *orbit, int k, lane *vector) {
     }
 }
 
+HP_OUT_OF_LINE void hp_frame_reseed(hp_orbit *orbit, mask chosen) {
+    HP_NO_UNROLL
+    for (int k = 0; k < HP_VECTORS; k++) {
+        hp_vector seed;
+        hp_frame_seed(orbit, k, seed);
+        hp_copy_where(chosen, orbit->frame[k], seed);
+    }
+}
+
 /* Removes from a vector its parts along the frame's first `count`. `overlaps` gets those parts, and
  * may be null. */
 HP_FUNCTION void hp_frame_project_out(const hp_orbit *orbit, int count, lane *vector,
@@ -127,7 +136,7 @@ HP_FUNCTION void hp_growth_clear(hp_growth *growth, mask chosen) {
 
 /* A generic orthonormal frame that has not grown yet. */
 HP_FUNCTION void hp_frame_start(hp_orbit *orbit) {
-    orbit->follows_flow = hp_all_if(0);
+    orbit->follows_flow = orbit->has_left_flow = hp_all_if(0);
     orbit->slowness = orbit->most_slowness = HP_ONE;
     for (int k = 0; k <= HP_VECTORS; k++) {
         orbit->growth[k].stretch = hp_product_one();

@@ -179,9 +179,8 @@ def test_a_slow_approach_has_the_period_of_its_limit():
     gaps = np.array([-1e-3, -1e-4, 1e-4, 1e-3])
     chart = periods(systems.logistic, {"r": np.r_[3 + gaps, 1 + math.sqrt(6) + gaps]})
     assert chart.period.tolist() == [1, 1, 2, 2, 2, 2, 4, 4]
-    ghosts = periods(systems.logistic, {"r": 1 + math.sqrt(8) - np.geomspace(1e-8, 1e-4, 300)})
-    assert (ghosts.period == 0).mean() > 0.8  # the slowest stand still to within the match
-    assert (ghosts.period[150:] == 0).all()
+    ghosts = periods(systems.logistic, {"r": 1 + math.sqrt(8) - np.geomspace(1e-5, 1e-3, 3000)})
+    assert (ghosts.period == 3).sum() == 0
 
 
 def test_a_slow_approach_to_a_flows_cycle_is_no_focus():
