@@ -36,6 +36,7 @@ test: .venv/extra-test
 test-all: test
 	$(PYTEST) --part rest $(PYTEST_ARGS)
 
+# benchmarks/windows.py is not among these, as it needs a second checkout.
 bench: .venv/extra-bench
 	$(BIN)/python benchmarks/products.py
 	$(BIN)/python benchmarks/solves.py

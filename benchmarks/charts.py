@@ -58,10 +58,10 @@ def against_numba():
     arguments = (*POINTS.T.copy(), START, DT, round(TRANSIENT / DT), round(TIME / DT))
     contenders = {"hpdev": functools.partial(chart, dt=DT)}
     for name, (interval, use_trace, _) in variants.items():
-        contenders[name] = functools.partial(
-            peer_numba.make_solver(interval, use_trace), *arguments
-        )
-        check_agreement(chart(dt=DT), contenders[name]())
+        solver = peer_numba.make_solver(interval, use_trace)
+        contenders[name] = functools.partial(solver, *arguments)
+        # After a transient, hpdev leaves the swing of the speed out of the zero exponent.
+        check_agreement(whole_chart(dt=DT), solver(*arguments[:-2], 0, sum(arguments[-2:])))
     best = race(contenders, ROUNDS)
     return [
         row("RK4, `dt=0.01`", name, best["hpdev"], best[name], target)

@@ -9,6 +9,7 @@ LARGEST_ERROR = 3e-2  # beyond it a result is of no use
 # The colours are Okabe and Ito's, which colour-blind readers can tell apart.
 STYLES = {
     "hpdev": {"color": "black", "marker": "o", "linewidth": 2.2, "zorder": 3},
+    "hpdev, settling": {"color": "black", "marker": "o", "linestyle": "--", "zorder": 3},
     "heyoka": {"color": "#0072B2", "marker": "s"},
     "Numba": {"color": "#D55E00", "marker": "^"},
     "JAX": {"color": "#009E73", "marker": "D"},

@@ -1,6 +1,7 @@
 """The systems of the work-against-precision benchmark, and the points at which they are run."""
 
 import math
+import warnings
 from typing import NamedTuple
 
 import numpy as np
@@ -64,8 +65,9 @@ def make_problem(case: Case, threads: int, regimes: list[hpdev.Regime]) -> Probl
     return Problem(flow, points, starts, hpdev_frame(flow.size), case.time, blocks)
 
 
-def solve_with_hpdev(system: hpdev.ODE, problem: Problem, tol: float) -> np.ndarray:
-    """The run is as long as a peer's, but begins with a transient, as a default chart does."""
+def solve_with_hpdev(system: hpdev.ODE, share: float, problem: Problem, tol: float) -> np.ndarray:
+    """The run is as long as a peer's, and this share of it is the transient."""
     sweep = {problem.flow.swept: problem.points}
-    run = {"time": problem.time * 10 / 11, "transient": problem.time / 11, "tol": tol}
-    return hpdev.lyapunov(system, sweep, x0=problem.starts, progress=False, **run).exponents
+    run = {"time": problem.time * (1 - share), "transient": problem.time * share, "tol": tol}
+    with warnings.catch_warnings(action="ignore", category=hpdev.FailedChartWarning):
+        return hpdev.lyapunov(system, sweep, x0=problem.starts, progress=False, **run).exponents

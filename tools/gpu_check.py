@@ -41,6 +41,7 @@ TEST_GROUPS = {
     "spectra": ["charts/lyapunov_spectra", "charts/large_systems"],
     "points": ["charts/lyapunov_points", "kernel/functions"],
     "regimes": ["charts/regimes", "charts/verdicts"],
+    "settling": ["charts/settling", "charts/run/refill"],
     "units": ["charts/units", "charts/disguises"],
     "switches": ["charts/switches"],
     "pulses and stiffness": ["charts/pulses", "charts/stiff"],

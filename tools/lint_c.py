@@ -52,10 +52,11 @@ CHARTS = [
     ("cpu", "portable", hpdev.kneadings, FLOW, {"x0": {}, **OBSERVE}),
     ("cpu", "portable", hpdev.lyapunov, hpdev.systems.lozi, {"dtype": "float32"}),
     ("cpu", "portable", hpdev.lyapunov, JUMPS, {"method": "stiff", "observe": {"a": "abs(x)"}}),
+    ("cpu", "scalar", hpdev.periods, hpdev.systems.lorenz, {}),
     ("opencl", "", hpdev.periods, JUMPS, {}),
     ("opencl", "", hpdev.kneadings, HENON, {"symbol": "x"}),
     ("cuda", "", hpdev.orbit, HENON, {}),
-    ("omp-target", "", hpdev.lyapunov, FLOW, {"dt": 0.1}),
+    ("omp-target", "", hpdev.lyapunov, hpdev.systems.lorenz, {"dt": 0.1}),
 ]
 
 
