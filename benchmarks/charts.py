@@ -39,7 +39,7 @@ def descending(exponents):
 
 
 def check_agreement(ours, theirs):
-    """The first frames differ, so a short run's exponents agree only roughly."""
+    """Many orbits are chaotic, so only the median point can agree."""
     difference = np.median(np.abs(ours - descending(theirs)))
     if not difference < 1e-3:
         raise SystemExit(f"the peer's exponents differ from ours by {difference:.1e}")
@@ -58,7 +58,7 @@ def against_numba():
     arguments = (*POINTS.T.copy(), START, DT, round(TRANSIENT / DT), round(TIME / DT))
     contenders = {"hpdev": functools.partial(chart, dt=DT)}
     for name, (interval, use_trace, _) in variants.items():
-        solver = peer_numba.make_solver(interval, use_trace)
+        solver = peer_numba.make_solver(interval, use_trace, hpdev_frame(len(START)))
         contenders[name] = functools.partial(solver, *arguments)
         # After a transient, hpdev leaves the swing of the speed out of the zero exponent.
         check_agreement(whole_chart(dt=DT), solver(*arguments[:-2], 0, sum(arguments[-2:])))

@@ -54,12 +54,13 @@ def normalised(v):
     return (v[0] * inverse, v[1] * inverse, v[2] * inverse), math.log(length)
 
 
-def make_solver(interval: int, use_trace: bool):
+def make_solver(interval: int, use_trace: bool, frame: np.ndarray):
     """Gram-Schmidt every `interval` steps; with `use_trace`, the last exponent from the trace."""
+    first_vectors = tuple(map(tuple, frame))
 
     @compiled
     def spectrum(alpha, lam, p, h, skipped, measured):
-        u, v, w = (0.6, 0.48, 0.64), (0.8, -0.36, -0.48), (0.0, 0.8, -0.6)
+        u, v, w = first_vectors
         first = second = third = 0.0
         for block in range((skipped + measured) // interval):
             for _ in range(interval):

@@ -1,9 +1,9 @@
 """Lyapunov spectra of five flows at equal error, beside heyoka, Numba, JAX and pynamicalsys.
 
 Each program climbs a ladder of tolerances or steps. Its error is its distance from heyoka at a
-tight tolerance, started from the same tangent vectors. hpdev runs in two ways, and the faster counts:
-without a transient, like the peers, and with one, which lets orbits settle. The error of the second
-is its distance from itself at that tolerance, in the same run or in a longer one.
+tight tolerance, started from the same tangent vectors. hpdev runs in two ways, and the faster
+counts: without a transient, like the peers, and with one, which lets orbits settle. The error of
+the second is its distance from itself at that tolerance, in the same run or in a longer one.
 
 Errors are measured at regular points. On a chaotic orbit any error grows until two runs differ by
 the sampling error, so there each program is timed with the settings that it needed at the others.

@@ -1,4 +1,4 @@
-"""Orbits that reach a stable rest or cycle, against closed forms and SciPy's Floquet multipliers."""
+"""Orbits that settle, against closed forms and SciPy's Floquet multipliers."""
 
 import math
 

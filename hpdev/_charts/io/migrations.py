@@ -10,7 +10,7 @@ from ..common.arrays import Arrays
 from ..common.threshold import interpret_spectra
 
 # What result files gained in each format. Checkpoints gained the same in the format before.
-_ADDED_RESULTS = {
+_ADDED_RESULTS: dict[int, dict[str, tuple[str, ...]]] = {
     3: {"lyapunov": ("regime", "dimension", "undamped"), "angles": ("splitting", "undamped")},
     4: {"lyapunov": ("settled", "cycle_time"), "periods": ("settled", "cycle_time")},
 }
