@@ -32,10 +32,13 @@ static inline double hp_entry_size(const hp_view *m, int64_t row, int64_t column
     return fabs(cimag(value)) > fabs(creal(value)) ? fabs(cimag(value)) : fabs(creal(value));
 }
 
+/* With fmax, this loop crashes the vectoriser of GCC 12 for aarch64. */
 static inline double hp_largest_in_column(const hp_view *m, int64_t column) {
     double largest = 0;
-    for (int64_t i = 0; i < m->shape[0]; i++)
-        largest = fmax(largest, hp_entry_size(m, i, column));
+    for (int64_t i = 0; i < m->shape[0]; i++) {
+        const double size = hp_entry_size(m, i, column);
+        largest = size > largest ? size : largest;
+    }
     return largest;
 }
 
