@@ -84,7 +84,7 @@ static hp_status allocate_records(const hp_device *device, hp_item_size item, in
     const size_t records = (size_t)(items * item.record_bytes), order = items * sizeof(int32_t);
     HP_TRY(hp_device_allocate(device, records + order, &workspace->records, error));
     workspace->order.buffer = workspace->records;
-    workspace->order.buffer.offset += records;
+    workspace->order.buffer.offset += (int64_t)records;
     workspace->order.host =
         hp_device_is_host(device) ? hp_host_address(workspace->order.buffer) : malloc(order);
     return workspace->order.host ? HP_OK : hp_fail_memory(error, "a sweep");

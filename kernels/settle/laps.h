@@ -260,8 +260,8 @@ HP_OUT_OF_LINE void hp_begin_laps(hp_laps *laps, const hp_spectrum *spectrum, hp
     hp_begin_lap(laps, spectrum, orbit, chosen);
     const lane speed = hp_sqrt(hp_dot(orbit->closure.anchor_slope, orbit->closure.anchor_slope));
     const lane doubt = hp_fast_min(hp_splat(2) / speed, HP_LITERAL(0.01) * settling->lap);
-    if (!HP_IS_DRIVEN)
-        laps->stop -= hp_select(hp_and(chosen, hp_lt(HP_ZERO, settling->cycles)), doubt, HP_ZERO);
+    const mask is_free = hp_and(hp_all_if(!HP_IS_DRIVEN), hp_lt(HP_ZERO, settling->cycles));
+    laps->stop -= hp_select(hp_and(chosen, is_free), doubt, HP_ZERO);
 }
 
 /* The work between two blocks in which some orbit's time has run out, one has closed, or all try.

@@ -119,6 +119,7 @@ HP_FUNCTION mask hp_test_cycles(hp_orbit *orbit, hp_workspace *work, mask open,
                                 hp_copy_of_orbit *copy, lane *fields) {
     hp_laps_seen seen;
     lane growths[HP_LAP_GROWTHS], total = HP_ZERO;
+    (void)total; /* only a chart without tangent vectors reads it */
     mask are_stable = hp_all_if(0);
     hp_laps_seen_start(&seen);
     HP_NO_UNROLL

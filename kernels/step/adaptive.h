@@ -41,6 +41,7 @@ HP_FUNCTION void hp_error_include(hp_error_norm *norm, lane square) {
  * the error: the state alone would allow any step at an equilibrium. */
 HP_FUNCTION hp_error_norm hp_orbit_try(hp_orbit *orbit, hp_workspace *work, lane h, lane *x,
                                        int first) {
+    (void)first;
     hp_error_norm norm = {HP_ZERO, HP_ZERO};
     const lane unit = hp_error_unit(h);
     hp_vector error;
