@@ -2,8 +2,9 @@
  *
  * The method is Hager's as refined by Higham (ACM TOMS 14, 1988): the inverse is applied to a few
  * probes, each chosen from the last answer to be stretched more. The first is pseudo-random, since
- * their uniform one is blind to two equations that are nearly the same. Small matrices are probed
- * with the whole identity instead, which is both cheaper and exact.
+ * their uniform one is blind to two equations that are nearly the same. That one starts a second
+ * ascent, where a warning may depend on it. Small matrices are probed with the whole identity
+ * instead, which is both cheaper and exact.
  *
  * A probe is scaled by the square root of its matrix's norm. Neither it nor its image can then
  * leave the floating-point range unless the matrix is ill-conditioned. */
@@ -12,6 +13,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/real.h"
 #include "linalg/factors.h"
 #include "linalg/primitives.h"
 #include "linalg/scratch.h"
@@ -21,6 +23,7 @@ enum { EXACT_ORDER = 24, MAX_ASCENTS = 4 };
 typedef struct {
     double scale;
     double stretch; /* the largest image so far of a probe whose norm is `scale` */
+    double earlier; /* the same in the ascent before */
     int64_t column; /* of the identity: the last probe */
     bool settled;
 } estimate;
@@ -47,6 +50,12 @@ static void start_random(estimate *item, hp_scalar *x, int64_t order) {
     uint64_t state = 0;
     for (int64_t i = 0; i < order; i++)
         x[i] = hp_next_uniform(&state) * item->scale / (double)order;
+}
+
+static void start_uniform(estimate *item, hp_scalar *x, int64_t order) {
+    *item = (estimate){.scale = item->scale, .earlier = item->stretch, .column = -1};
+    for (int64_t i = 0; i < order; i++)
+        x[i] = item->scale / (double)order;
 }
 
 /* Records the norm of the image, and makes its signs the next probe. The method applies the
@@ -84,7 +93,7 @@ static bool step_all(estimator *self, item_step step) {
 }
 
 static double rcond_of(const estimator *self, estimate item) {
-    const double product = item.scale * item.stretch;
+    const double product = item.scale * fmax(item.stretch, item.earlier);
     return product > 0 ? hp_norm_weight(self->lu) / product : 0;
 }
 
@@ -99,8 +108,8 @@ static bool is_clear(const estimator *self) {
     return all;
 }
 
-static hp_status probe_by_ascent(estimator *self, hp_error *error) {
-    step_all(self, start_random);
+static hp_status ascend(estimator *self, item_step start, hp_error *error) {
+    step_all(self, start);
     HP_TRY(apply_inverse(self, false, error));
     for (int ascent = 0; step_all(self, measure_and_take_signs) && ascent < MAX_ASCENTS; ascent++) {
         if (ascent == 0 && is_clear(self))
@@ -110,6 +119,15 @@ static hp_status probe_by_ascent(estimator *self, hp_error *error) {
             break;
         HP_TRY(apply_inverse(self, false, error));
     }
+    return HP_OK;
+}
+
+static hp_status probe_by_ascent(estimator *self, hp_error *error) {
+    HP_TRY(ascend(self, start_random, error));
+    const double near_warning = 16 * hp_real_epsilon(hp_dtype_real(self->lu->dtype));
+    for (int64_t item = 0; item < self->items; item++)
+        if (rcond_of(self, self->estimates[item]) < near_warning)
+            return ascend(self, start_uniform, error);
     return HP_OK;
 }
 

@@ -33,7 +33,11 @@ HP_OUT_OF_LINE mask hp_misses_vanish(const lane *squares, lane noise, mask is_fo
     const lane limit = now - (before - now) / (hp_select(is_fold, hp_sqrt(fall), fall) - HP_ONE);
     const mask is_resolved = hp_lt(hp_splat(4) * noise, late * (fall - HP_ONE));
     const lane least = hp_select(is_fold, HP_LITERAL(0.625), HP_LITERAL(0.25)) * now;
-    return hp_and(hp_and(shrink, is_resolved), hp_lt(least, limit));
+    /* A fast approach would have ended long ago. */
+    const mask is_slow = hp_lt(late, hp_splat(HP_LAPS_OF_RATE));
+    /* A miss that falls ever faster is passing through 0, as on a thin torus. */
+    const mask is_steady = hp_and(hp_lt(least, limit), hp_lt(limit, HP_LITERAL(1.5) * now));
+    return hp_and(hp_and(shrink, is_slow), hp_and(is_resolved, is_steady));
 }
 
 /* The misses of the last laps, with the newest first. A complex multiplier turns them, so they are
@@ -42,6 +46,29 @@ typedef struct {
     lane squares[HP_MISSES_SEEN + 1], areas[HP_MISSES_SEEN], overlaps[HP_MISSES_SEEN];
     lane noise;
 } hp_misses;
+
+/* The weight of variable i in a miss. One that moves by no more than its errors has none. */
+HP_FUNCTION lane hp_miss_weight(const hp_returns *ring, int i) {
+    return hp_select(hp_lt(hp_splat(16) * ring->jitter[i], ring->extent[i]),
+                     hp_splat((real)hp_must_return(i)) / ring->extent[i], HP_ZERO);
+}
+
+/* Returns the chosen orbits in which the square of any older miss of the ring is below this. */
+HP_FUNCTION mask hp_was_nearer(const hp_returns *ring, const hp_orbit *orbit,
+                               const hp_launch *launch, lane period, mask chosen, lane square) {
+    mask was = hp_all_if(0);
+    hp_return later, earlier;
+    for (lane back = hp_splat(HP_MISSES_SEEN) * period; hp_any(chosen); back += period) {
+        hp_look_back(ring, launch, back, later);
+        chosen = hp_and(chosen, hp_look_back(ring, launch, back + period, earlier));
+        hp_vector miss;
+        HP_NO_UNROLL
+        for (int i = 0; i < HP_VARIABLES; i++)
+            miss[i] = hp_miss_weight(ring, i) * hp_difference(orbit, i, later[i], earlier[i]);
+        was = hp_or(was, hp_and(chosen, hp_lt(hp_dot(miss, miss), square)));
+    }
+    return was;
+}
 
 /* Returns the chosen orbits whose misses shrink by either measure. Of others it may read only some.
  */
@@ -58,12 +85,15 @@ HP_FUNCTION mask hp_read_misses(const hp_returns *ring, const hp_orbit *orbit,
         hp_look_back(ring, launch, hp_splat((real)j + 1) * period, earlier);
         HP_NO_UNROLL
         for (int i = 0; i < HP_VARIABLES; i++) {
-            const lane extent = ring->extent[i], jitter = ring->jitter[i];
-            const lane weight = hp_select(hp_lt(hp_splat(16) * jitter, extent),
-                                          hp_splat((real)hp_must_return(i)) / extent, HP_ZERO);
+            const lane weight = hp_miss_weight(ring, i);
             next[i] = j > 0 ? miss[i] : HP_ZERO;
-            miss[i] = weight * hp_difference(orbit, i, later[i], earlier[i]);
-            misses->noise = hp_fast_max(weight * jitter, misses->noise);
+            const lane difference = hp_difference(orbit, i, later[i], earlier[i]);
+            miss[i] = weight * difference;
+            /* A rotation by nearly half a turn looks like a flip. */
+            if (hp_period_slot(i) >= 0)
+                chosen =
+                    hp_and(chosen, hp_lt(hp_splat(8) * hp_abs(difference), hp_period_of(orbit, i)));
+            misses->noise = hp_fast_max(weight * ring->jitter[i], misses->noise);
             later[i] = earlier[i];
         }
         squares[j] = hp_dot(miss, miss);
@@ -78,6 +108,32 @@ HP_FUNCTION mask hp_read_misses(const hp_returns *ring, const hp_orbit *orbit,
                                           hp_lt(areas[j - 3], areas[j - 1])));
     }
     return chosen;
+}
+
+/* The square of the difference between the two newest misses. */
+HP_FUNCTION lane hp_change_of(const hp_misses *misses) {
+    return misses->squares[0] + misses->squares[1] - hp_splat(2) * misses->overlaps[0];
+}
+
+/* Whether the way that is left is short. `shorter` is the least miss of the shorter periods. */
+HP_FUNCTION mask hp_is_nearly_there(const hp_returns *ring, const hp_orbit *orbit,
+                                    const hp_misses *misses, lane period, lane shorter) {
+    /* By Aitken's rule. It must be small beside the cycle, or that may have a shorter period, or be
+     * a focus that a spiral crosses the section around. */
+    const lane change = hp_change_of(misses);
+    const lane way_left = misses->squares[0] / hp_sqrt(change);
+    lane most = hp_fast_min(HP_LITERAL(0.25) * shorter,
+                            HP_IS_MAP || HP_STROBES ? HP_LARGEST : HP_LITERAL(0.1));
+    /* A drift round a torus slows down steadily too, for a while. But it has far to go, or cannot
+     * have kept its rate for a quarter of the run. */
+    const mask drifts = hp_lt(change, HP_LITERAL(0.25) * misses->squares[0]);
+    const lane hits = HP_IS_MAP ? orbit->input.settings[HP_IN_DURATION] : ring->hits;
+    const lane rate = hp_log(misses->squares[HP_MISSES_SEEN - 1] / misses->squares[0]) /
+                      hp_splat(2 * (HP_MISSES_SEEN - 1));
+    const lane kept = hp_exp(-hp_abs(rate) * hits / (hp_splat(4) * period));
+    const lane share = hp_select(hp_lt(HP_ONE, period), HP_LITERAL(0.15), HP_LITERAL(0.02));
+    hp_set_where(drifts, &most, hp_fast_min(share, kept) * hp_fast_min(shorter, HP_ONE));
+    return hp_lt(way_left, most);
 }
 
 /* Returns the chosen orbits that approach a cycle of this period. `nearest` is the least miss of
@@ -100,11 +156,11 @@ HP_OUT_OF_LINE mask hp_is_approaching(const hp_returns *ring, const hp_orbit *or
     for (int j = 1; j < HP_MISSES_SEEN; j++)
         goes_straight =
             hp_and(goes_straight, hp_lt(HP_ZERO, misses.overlaps[j] * misses.overlaps[0]));
-    /* By Aitken's rule. It must be small beside the cycle, or that may have a shorter period, or be
-     * a focus that a spiral crosses the section around. */
-    const lane change = misses.squares[0] + misses.squares[1] - hp_splat(2) * misses.overlaps[0];
-    const lane way_left = misses.squares[0] / hp_sqrt(change);
-    const lane most = hp_fast_min(HP_LITERAL(0.25) * shorter,
-                                  HP_IS_MAP || HP_STROBES ? HP_LARGEST : HP_LITERAL(0.1));
-    return hp_and(hp_and(chosen, hp_or(turns, goes_straight)), hp_lt(way_left, most));
+    chosen = hp_and(hp_and(chosen, hp_or(turns, goes_straight)),
+                    hp_is_nearly_there(ring, orbit, &misses, period, shorter));
+    /* Misses that hardly turn must have been larger all along. */
+    const mask is_straight = hp_or(goes_straight, hp_lt(hp_change_of(&misses), misses.squares[0]));
+    return hp_and_not(chosen,
+                      hp_was_nearer(ring, orbit, launch, period, hp_and(chosen, is_straight),
+                                    misses.squares[HP_LAPS_OF_RATE]));
 }

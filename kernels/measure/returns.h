@@ -95,10 +95,12 @@ HP_OUT_OF_LINE mask hp_is_departing(const hp_returns *ring, const hp_orbit *orbi
  * from such a dip before, must return to within this share of its own size. */
 #define HP_MATCH_IN_DIP HP_LITERAL(0.01)
 
-HP_OUT_OF_LINE void hp_narrow_match_in_dips(hp_returns *ring, const hp_orbit *orbit,
+/* Returns the orbits that are in one. */
+HP_OUT_OF_LINE mask hp_narrow_match_in_dips(hp_returns *ring, const hp_orbit *orbit,
                                             const hp_launch *launch, const lane *last,
                                             mask chosen) {
     chosen = hp_and(chosen, hp_lt(HP_ZERO, orbit->input.settings[HP_PERIODS_RELATIVE_MATCH]));
+    mask is_in_dip = hp_all_if(0);
     HP_NO_UNROLL
     for (int i = 0; i < HP_VARIABLES; i++) {
         const lane narrow = HP_MATCH_IN_DIP * hp_abs(last[i]);
@@ -115,7 +117,9 @@ HP_OUT_OF_LINE void hp_narrow_match_in_dips(hp_returns *ring, const hp_orbit *or
             was_up = hp_or(was_up, hp_and(is_known, hp_lt(ring->match[i], size)));
         }
         hp_set_where(hp_and(is_candidate, came_back), &ring->match[i], narrow);
+        is_in_dip = hp_or(is_in_dip, hp_and(is_candidate, came_back));
     }
+    return is_in_dip;
 }
 
 /* The fewest hits after which the state returns, or 0. The return before it must match too, since a
@@ -125,17 +129,17 @@ HP_OUT_OF_LINE lane hp_find_period(hp_returns *ring, const hp_orbit *orbit, cons
     hp_return last, earlier, earliest;
     hp_vector misses;
     lane found = HP_ZERO, nearest = HP_LARGEST;
-    const mask has_usual_match = hp_lt(HP_ZERO, orbit->input.settings[HP_PERIODS_RELATIVE_MATCH]);
     mask open = hp_and(chosen, hp_look_back(ring, launch, HP_ZERO, last));
-    hp_narrow_match_in_dips(ring, orbit, launch, last, open);
+    const mask may_approach =
+        hp_and_not(hp_lt(HP_ZERO, orbit->input.settings[HP_PERIODS_RELATIVE_MATCH]),
+                   hp_narrow_match_in_dips(ring, orbit, launch, last, open));
     for (hp_long count = 1; count <= launch->arguments->counts[HP_PERIODS_LONGEST] && hp_any(open);
          count++) {
         const lane period = hp_splat((real)count);
         open = hp_and(open, hp_look_back(ring, launch, period, earlier));
         mask returns = hp_and(open, hp_states_match(ring, orbit, last, earlier, misses));
-        const mask approaches =
-            hp_is_approaching(ring, orbit, launch, period,
-                              hp_and(hp_and_not(open, returns), has_usual_match), &nearest);
+        const mask approaches = hp_is_approaching(
+            ring, orbit, launch, period, hp_and(hp_and_not(open, returns), may_approach), &nearest);
         found += hp_select(approaches, period, HP_ZERO);
         open = hp_and_not(open, approaches);
         if (!hp_any(returns))

@@ -14,13 +14,14 @@ typedef lane hp_return[HP_RETURN_LENGTH];
 typedef struct {
     hp_sum last_hit;          /* its time, or NaN */
     lane next_row, rows;      /* of the ring; how many are filled */
+    lane hits;                /* that have been added */
     hp_vector match;          /* how near each variable must come back */
     hp_vector extent, jitter; /* of each in the last stretch, for approach.h */
 } hp_returns;
 
 HP_FUNCTION void hp_returns_start(hp_returns *ring) {
     ring->last_hit = hp_sum_of(HP_ZERO * HP_INFINITE);
-    ring->next_row = ring->rows = HP_ZERO;
+    ring->next_row = ring->rows = ring->hits = HP_ZERO;
     HP_EACH_VARIABLE (i)
         ring->match[i] = ring->extent[i] = ring->jitter[i] = HP_ZERO;
 }
@@ -37,6 +38,7 @@ HP_FUNCTION void hp_returns_add(hp_returns *ring, const hp_launch *launch, mask 
     hp_store_row(launch, chosen, ring->next_row, row, HP_RETURN_LENGTH);
     const lane next_row = ring->next_row + hp_one_where(chosen);
     ring->next_row = hp_select(hp_lt(next_row, length), next_row, HP_ZERO);
+    ring->hits += hp_one_where(chosen);
     ring->rows = hp_fast_min(ring->rows + hp_one_where(chosen), length);
 }
 

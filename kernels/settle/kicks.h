@@ -15,6 +15,7 @@
  * the second number of those is taken for the same, so that no multiple of the period is. */
 #define HP_NEAR_CYCLE HP_LITERAL(100.0)
 #define HP_SAME_HIT HP_LITERAL(1000.0)
+#define HP_NEAR_IN_DIP HP_LITERAL(1e4) /* tolerances of a variable's own size */
 #define HP_MOST_KICKS HP_LITERAL(8.0)
 
 typedef struct {
@@ -35,15 +36,26 @@ HP_FUNCTION void hp_kicks_start(hp_kicks *kicks) {
         ((lane *)kicks)[k] = HP_ZERO;
 }
 
-/* The largest difference of two states, in the distances allowed. */
-HP_OUT_OF_LINE lane hp_kicks_distance(const hp_kicks *kicks, const hp_orbit *orbit, const lane *a,
-                                      const lane *b) {
-    lane distance = HP_ZERO;
-    HP_EACH_VARIABLE (i)
-        if (hp_must_return(i))
-            distance =
-                hp_max(hp_abs(hp_difference(orbit, i, a[i], b[i])) / kicks->allowed[i], distance);
-    return distance;
+/* The largest difference of two states, in the distances allowed. All the states of a deep dip are
+ * near each other, so in the strict one a variable must also agree beside its own size. */
+typedef struct {
+    lane plain, strict;
+} hp_distances;
+
+HP_OUT_OF_LINE hp_distances hp_kicks_distances(const hp_kicks *kicks, hp_orbit *orbit,
+                                               const lane *a, const lane *b) {
+    hp_distances found = {HP_ZERO, HP_ZERO};
+    hp_vector slope;
+    hp_rhs_at(orbit, orbit->t, a, slope);
+    HP_NO_UNROLL
+    for (int i = 0; i < HP_VARIABLES; i++) {
+        const lane miss = hp_must_return(i) ? hp_abs(hp_difference(orbit, i, a[i], b[i])) : HP_ZERO;
+        const lane size = hp_size_of(orbit, i, a[i]) + orbit->scales.usual_step * hp_abs(slope[i]);
+        const lane in_dip = HP_NEAR_IN_DIP * orbit->tolerance * size + HP_TINY;
+        found.plain = hp_max(miss / kicks->allowed[i], found.plain);
+        found.strict = hp_max(miss / hp_fast_min(in_dip, kicks->allowed[i]), found.strict);
+    }
+    return found;
 }
 
 /* Starts to count a lap where the last hit repeats an earlier one. Motion that is hardly more than
@@ -66,12 +78,12 @@ HP_OUT_OF_LINE void hp_kicks_try(hp_kicks *kicks, const hp_returns *ring, hp_orb
     for (hp_long count = 1; count <= launch->arguments->counts[HP_PERIODS_LONGEST] && hp_any(open);
          count++) {
         open = hp_and(open, hp_look_back(ring, launch, hp_splat((real)count), earlier));
-        const lane distance = hp_kicks_distance(kicks, orbit, last, earlier);
-        const mask repeats = hp_and(open, hp_le(distance, hp_splat(2)));
+        const hp_distances distance = hp_kicks_distances(kicks, orbit, last, earlier);
+        const mask repeats = hp_and(open, hp_le(distance.strict, hp_splat(2)));
         hp_enter_stage(&kicks->settling, repeats, HP_COUNTING);
         hp_set_where(repeats, &kicks->period, hp_splat((real)count));
         hp_set_where(repeats, &kicks->hits, HP_ZERO);
-        open = hp_and(open, hp_lt(HP_SAME_HIT, distance));
+        open = hp_and(open, hp_lt(HP_SAME_HIT, distance.plain));
     }
 }
 
@@ -103,7 +115,7 @@ HP_FUNCTION void hp_kick(hp_kicks *kicks, hp_orbit *orbit, mask chosen) {
 }
 
 /* A kick is as far above the errors as it is below the scale of each variable. The first keeps
- * every sign, and has uneven parts so that it breaks any symmetry. */
+ * every sign. */
 HP_OUT_OF_LINE void hp_set_aside(hp_kicks *kicks, hp_orbit *orbit, mask chosen) {
     hp_settling *const settling = &kicks->settling;
     hp_vector direction[1], jitter, slope;
@@ -120,7 +132,7 @@ HP_OUT_OF_LINE void hp_set_aside(hp_kicks *kicks, hp_orbit *orbit, mask chosen) 
             hp_select(hp_eq(settling->cycles, HP_ZERO), hp_reach_of(orbit, i), in_cycle);
         hp_set_where(chosen, &kicks->kick_sizes[i], share * scale + hp_splat(256) * jitter[i]);
         direction[0][i] = hp_select(hp_lt(x, HP_ZERO), -HP_ONE, HP_ONE) *
-                          hp_splat((real)hp_must_return(i) / (HP_REAL(1.37) + (real)(i % 5)));
+                          hp_splat((real)hp_must_return(i) * hp_uneven_part(i));
     }
     const lane length = hp_sqrt(hp_dot(direction[0], direction[0]));
     HP_EACH_VARIABLE (i)
@@ -147,7 +159,7 @@ HP_OUT_OF_LINE void hp_kicks_begin(hp_kicks *kicks, hp_orbit *orbit, mask counte
     const lane measured = settling->lap;
     hp_choose_lap(settling, orbit, counted, measured);
     hp_set_where(counted, &kicks->miss,
-                 hp_kicks_distance(kicks, orbit, kicks->image, settling->anchor));
+                 hp_kicks_distances(kicks, orbit, kicks->image, settling->anchor).strict);
     const lane offbeat = hp_abs(measured * settling->cycles - settling->lap);
     const mask is_in_phase =
         hp_le(offbeat, (HP_NEAR_CYCLE * orbit->tolerance + hp_splat(16) * HP_EPSILON) * measured);

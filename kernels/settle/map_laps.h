@@ -9,6 +9,7 @@
  * first state that is within the second number of those is taken for the same, so that no multiple
  * of the period is. */
 #define HP_NEAR_CYCLE HP_LITERAL(1e-12)
+#define HP_NEAR_IN_DIP HP_LITERAL(1e-8) /* of a variable's own size */
 #define HP_SAME_STATE HP_LITERAL(1000.0)
 #define HP_NEAR_FRAME (HP_REAL_BYTES == 8 ? HP_LITERAL(1e-9) : HP_LITERAL(1e-4))
 enum { HP_MOST_LAPS = 8 };
@@ -33,10 +34,13 @@ HP_OUT_OF_LINE void hp_iterate_where(hp_orbit *orbit, hp_workspace *work, mask c
 /* Returns the orbits that come back within `longest` iterations, and sets their periods. */
 HP_FUNCTION mask hp_seek_period(hp_orbit *orbit, hp_workspace *work, mask open, hp_long longest,
                                 hp_copy_of_orbit *copy) {
-    hp_vector x, allowed;
+    hp_vector x, allowed, most;
     mask closes = hp_all_if(0);
     hp_copy(x, orbit->x);
     hp_orbit_jitter(orbit, allowed);
+    /* All the states of a deep dip are near each other. */
+    HP_EACH_VARIABLE (i)
+        most[i] = allowed[i] + HP_NEAR_IN_DIP * hp_size_of(orbit, i, x[i]);
     for (hp_long count = 1; count <= longest && hp_any(open); count++) {
         hp_iterate_state(orbit, work, hp_all_if(1), x);
         mask is_same = open, is_near = open;
@@ -44,7 +48,7 @@ HP_FUNCTION mask hp_seek_period(hp_orbit *orbit, hp_workspace *work, mask open, 
             const lane distance = hp_abs(hp_difference(orbit, i, x[i], orbit->x[i]));
             allowed[i] = hp_fast_max(HP_NEAR_CYCLE * distance, allowed[i]);
             is_same = hp_and(is_same, hp_le(distance, HP_SAME_STATE * allowed[i]));
-            is_near = hp_and(is_near, hp_le(distance, allowed[i]));
+            is_near = hp_and(is_near, hp_le(distance, hp_fast_min(allowed[i], most[i])));
         }
         if (HP_RARELY(hp_any(is_same))) {
             hp_set_where(is_near, &copy->period, hp_splat((real)count));
@@ -194,9 +198,9 @@ HP_OUT_OF_LINE void hp_try_map_laps(hp_orbit *orbit, hp_long longest, lane *fiel
     HP_NO_UNROLL
     for (int k = 0; k < HP_LAP_VECTORS; k++)
         for (int i = 0; i < HP_VARIABLES; i++)
-            copy.frame[k][i] =
-                HP_VECTORS > 0 ? orbit->frame[k][i] / hp_unit_of(orbit, i)
-                               : hp_splat((real)(i % 2 ? -1 : 1) / (HP_REAL(1.37) + (real)(i % 5)));
+            copy.frame[k][i] = HP_VECTORS > 0
+                                   ? orbit->frame[k][i] / hp_unit_of(orbit, i)
+                                   : hp_splat((real)(i % 2 ? -1 : 1) * hp_uneven_part(i));
     hp_end_on_cycles(orbit, work, hp_test_cycles(orbit, work, chosen, &copy, fields), &copy,
                      arguments);
 }

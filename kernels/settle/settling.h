@@ -53,6 +53,12 @@ HP_FUNCTION mask hp_are_stable(lane *logs, lane neutral, lane lap, lane *contrac
     return hp_and(hp_eq(neutral, HP_ZERO), hp_lt(weakest, -HP_LEAST_CONTRACTION));
 }
 
+/* Part i of a first direction. No two are alike, so that it breaks any symmetry. */
+HP_FUNCTION real hp_uneven_part(int i) {
+    const real turns = HP_REAL(0.6180339887) * (real)i;
+    return 1 / (HP_REAL(1.37) + 4 * (turns - (real)(int)turns));
+}
+
 /* How many whole turns a phase has made between two of its values, as the user knows them. */
 HP_FUNCTION lane hp_turns_between(const hp_orbit *orbit, int i, lane from, lane to) {
     return hp_role(i) == HP_ROLE_PHASE
@@ -110,6 +116,17 @@ HP_FUNCTION lane hp_reach_of(const hp_orbit *orbit, int i) {
                        hp_recent_range(&orbit->scales, i));
 }
 
+/* The orbits in which variable i has kept its sign, and grows by more than `share` of its own size
+ * in a step. A population on its way back from a deep dip is tiny, but not at rest. */
+HP_FUNCTION mask hp_is_reviving(const hp_orbit *orbit, int i, lane slope, lane share, lane jitter) {
+    const hp_box *const box = &orbit->box;
+    const lane rounding = hp_splat(16) * HP_EPSILON * (box->most[i] - box->least[i]);
+    const mask has_crossed = hp_and(hp_lt(box->origin[i] + box->least[i], -rounding),
+                                    hp_lt(rounding, box->origin[i] + box->most[i]));
+    const lane gain = orbit->scales.usual_step * hp_sign(orbit->x[i]) * slope;
+    return hp_and_not(hp_lt(share * hp_abs(orbit->x[i]) + jitter, gain), has_crossed);
+}
+
 /* The orbits that move less in a step than this share of their reach. Under a forcing or a switch,
  * that might be so only for a while. */
 HP_OUT_OF_LINE mask hp_stands_still(hp_orbit *orbit, lane share) {
@@ -117,9 +134,14 @@ HP_OUT_OF_LINE mask hp_stands_still(hp_orbit *orbit, lane share) {
     hp_rhs_at(orbit, orbit->t, orbit->x, slope);
     hp_orbit_jitter(orbit, jitter);
     mask is_still = hp_all_if(!HP_IS_DRIVEN && HP_SWITCHES == 0);
-    HP_EACH_VARIABLE (i)
-        is_still = hp_and(is_still, hp_le(orbit->scales.usual_step * hp_abs(slope[i]),
-                                          share * hp_reach_of(orbit, i) + jitter[i]));
+    HP_NO_UNROLL
+    for (int i = 0; i < HP_VARIABLES; i++) {
+        const mask is_slow = hp_le(orbit->scales.usual_step * hp_abs(slope[i]),
+                                   share * hp_reach_of(orbit, i) + jitter[i]);
+        const lane of_size = hp_fast_min(hp_splat(100) * share, HP_LITERAL(1e-3));
+        is_still = hp_and_not(hp_and(is_still, is_slow),
+                              hp_is_reviving(orbit, i, slope[i], of_size, jitter[i]));
+    }
     return is_still;
 }
 

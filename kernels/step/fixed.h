@@ -32,12 +32,12 @@ HP_OUT_OF_LINE void hp_orbit_end_blow_ups(hp_orbit *orbit, const lane *before, h
         hp_orbit_end(orbit, hp_and(lost, hp_step_overflows(orbit, t, h, before)), HP_POINT_ESCAPED);
 }
 
-HP_FUNCTION void hp_take_steps(hp_orbit *orbit, int steps, lane h) {
+HP_FUNCTION void hp_take_steps(hp_orbit *orbit, int steps, lane h, int first) {
     for (int taken = 0; taken < steps;) {
         hp_vector before;
         hp_sum t;
         int may_be_out_of_range;
-        const int is_watched = hp_closure_is_open(orbit), first = hp_first_integrated(orbit);
+        const int is_watched = hp_closure_is_open(orbit);
         /* Without observables this loop calls nothing, so that the state stays in registers. */
         do {
             hp_copy(before, orbit->x);
@@ -65,6 +65,11 @@ HP_FUNCTION mask hp_run_block(hp_orbit *orbit, const hp_sweep_arguments *argumen
     const hp_block block = hp_block_open(orbit, arguments, HP_BLOCK_STEPS);
     if (orbit->steps_taken % HP_STEPS_PER_DIP_CHECK < HP_BLOCK_STEPS)
         hp_dips_check(orbit);
-    hp_take_steps(orbit, block.steps, block.h);
+    /* Without vectors each case gets a loop of its own, which has no branch. */
+    const int first = hp_first_integrated(orbit);
+    if (HP_WIDTH == 1 && first == 1)
+        hp_take_steps(orbit, block.steps, block.h, 1);
+    else
+        hp_take_steps(orbit, block.steps, block.h, HP_WIDTH == 1 ? 0 : first);
     return hp_block_close(orbit, block);
 }

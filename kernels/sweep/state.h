@@ -222,6 +222,7 @@ typedef struct {
     hp_vector units, metric; /* of tangent vectors, from balance.h; and their inverse squares */
     mask has_units;          /* whether they are not all 1 */
     mask follows_flow;       /* whether the first vector is the right side, times the slowness */
+    mask pauses_flow;        /* while it is too slow */
     mask has_left_flow;      /* for good */
     lane slowness, most_slowness;
     hp_closure closure;

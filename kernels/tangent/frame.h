@@ -136,7 +136,7 @@ HP_FUNCTION void hp_growth_clear(hp_growth *growth, mask chosen) {
 
 /* A generic orthonormal frame that has not grown yet. */
 HP_FUNCTION void hp_frame_start(hp_orbit *orbit) {
-    orbit->follows_flow = orbit->has_left_flow = hp_all_if(0);
+    orbit->follows_flow = orbit->pauses_flow = orbit->has_left_flow = hp_all_if(0);
     orbit->slowness = orbit->most_slowness = HP_ONE;
     for (int k = 0; k <= HP_VECTORS; k++) {
         orbit->growth[k].stretch = hp_product_one();

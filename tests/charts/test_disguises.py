@@ -65,9 +65,11 @@ def test_exponents_and_regimes(device, name, shuffle):
 def test_the_exponents_of_angles(device, name):
     model, sweep, _, _ = KNOWN[name]
     plain = lyapunov(model.plain(), sweep, device="cpu")
+    # `angles` integrates the zero exponent too, so that has the error of a run without a transient.
+    error = lyapunov(model.plain(), sweep, transient=0, device="cpu").error
     for disguise in disguises(model):
         chart = angles(disguise.system(), sweep, device=device)
-        assert_same_spectra(chart, disguise.pace, plain, plain.error)
+        assert_same_spectra(chart, disguise.pace, plain, error)
 
 
 @pytest.mark.parametrize("dtype", ["float64", "float32"])

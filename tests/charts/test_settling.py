@@ -186,3 +186,59 @@ def test_a_slow_approach_has_the_period_of_its_limit():
 def test_a_slow_approach_to_a_flows_cycle_is_no_focus():
     chart = periods(HOPF, {"m": [0.003, -0.003]}, x0=[0.06, 0, 0])
     assert chart.period.tolist() == [1, -1]
+
+
+def test_a_population_in_a_deep_dip_is_not_at_rest():
+    """Rosenzweig and MacArthur's cycle passes within 1e-25 of two saddles."""
+    system = ODE("x' = x*(1 - x/K) - x*y/(1 + x); y' = 0.5*y*(x/(1 + x) - 0.5); K = 1", x0=(1, 1))
+
+    def cycle_time(k):
+        def field(_, logs):
+            x, y = np.exp(logs)
+            return 1 - x / k - y / (1 + x), 0.5 * (x / (1 + x) - 0.5)
+
+        options = {"events": lambda _, logs: logs[0], "max_step": 2, "rtol": 1e-9, "atol": 1e-9}
+        run = solve_ivp(field, (0, 1500), (0, 0), "LSODA", **options)
+        return run.t_events[0][-1] - run.t_events[0][-3]
+
+    sweep = {"K": np.arange(44.0, 80, 2)}
+    exact = np.array([cycle_time(k) for k in sweep["K"]])
+    spectra, counts = (kind(system, sweep, time=20_000) for kind in (lyapunov, periods))
+    assert_array_equal(spectra.regime, Regime.PERIODIC)
+    assert_array_equal(counts.period, 1)
+    for chart in (spectra, counts):
+        assert_allclose(chart.cycle_time[chart.settled], exact[chart.settled], rtol=1e-4)
+
+
+def test_a_heteroclinic_cycle_never_settles():
+    """May and Leonard's three species stay ever longer at each of three saddles."""
+    system = ODE(
+        "x' = x*(1 - x - a*y - b*z); y' = y*(1 - b*x - y - a*z); z' = z*(1 - a*x - b*y - z)",
+        params={"a": 0.8, "b": 1.22},
+        x0=(0.5, 0.3, 0.1),
+    )
+    assert not periods(system, {"b": np.linspace(1.21, 1.25, 16)}).settled.any()
+
+
+def test_a_drift_round_a_torus_is_no_approach():
+    standard = Map("p' = p + K*sin(x); x' = x + p + K*sin(x); K = 0.1", x0={"x": 1, "p": 0})
+    assert (periods(standard, {"K": np.geomspace(1e-4, 0.1, 64)}).period != 1).all()
+
+
+def test_a_kick_breaks_a_symmetry_of_five():
+    """The cycle of Lorenz-96 that repeats after five variables has a multiplier of 277 in ten."""
+    sides = (
+        f"x{i}' = (x{(i + 1) % 10} - x{(i - 2) % 10})*x{(i - 1) % 10} - x{i} + 5" for i in range(10)
+    )
+    assert not periods(ODE("\n".join(sides)), x0=np.tile([1, 2, 0.5, 0.1, 1.5], 2)).settled
+
+
+def test_chaos_that_is_now_and_then_too_slow_to_follow_keeps_its_exponents_apart():
+    """Far from the origin, the right side is often small beside its terms."""
+    system = ODE(
+        "u = x - c; v = y - c; w = z - c; x' = 10*(v - u); y' = u*(28 - w) - v; z' = u*v - 8/3*w;"
+        "c = 0; x(0) = c + 1; y(0) = c + 1; z(0) = c + 1"
+    )
+    for dtype, farthest in [("float64", 1e6), ("float32", 100)]:
+        chart = lyapunov(system, {"c": np.geomspace(1, farthest, 32)}, time=3000, dtype=dtype)
+        assert_allclose(chart.exponents[:, :2], np.tile([0.9056, 0], (32, 1)), atol=0.015)

@@ -151,7 +151,7 @@ def test_a_circuit_in_farads_is_its_dimensionless_form(device):
         chart = lyapunov(CIRCUIT, device=device, **options)
         assert chart.regime == expected.regime == Regime.CHAOTIC
         allowed = 4 * np.hypot(chart.error * unit, expected.error)
-        assert (np.abs(chart.exponents * unit - expected.exponents) < allowed).all()
+        assert (np.abs(chart.exponents * unit - expected.exponents) <= allowed).all()
 
 
 def test_a_nanosecond_laser(device):

@@ -51,7 +51,7 @@ def test_inv_checks_as_solve_does(device, n):
         hpdev.inv(a, device=device)
     assert (caught.value.index, caught.value.column) == (1, 2)
     assert np.isnan(hpdev.inv(a, check=False, device=device)).all(axis=(1, 2)).tolist() == [0, 1, 0]
-    a[1] = with_flaw(a[1])
+    a[1] = with_flaw(a[0])
     with pytest.warns(hpdev.IllConditionedWarning, match="matrix 1 .* the inverse") as warned:
         hpdev.inv(a, device=device)
     assert warned[0].filename == __file__

@@ -185,11 +185,12 @@ def test_condition_number_of_a_small_matrix_is_exact(device, n):
 
 @pytest.mark.parametrize("n", [25, 60, 300])
 @pytest.mark.once_per_backend
-def test_condition_estimate_is_lapacks(device, n):
+def test_condition_estimate_lies_between_lapacks_and_the_truth(device, n):
     for seed in range(5):
-        a, _ = with_graded_columns(n, seed)
-        expected, _ = scipy.linalg.lapack.dgecon(scipy.linalg.lu_factor(a)[0], np.linalg.norm(a, 1))
-        assert reported_rcond(a, device) / expected == pytest.approx(1, rel=0.05)
+        a, inverse = with_graded_columns(n, seed)
+        exact = 1 / (np.linalg.norm(a, 1) * np.linalg.norm(inverse, 1))
+        lapacks, _ = scipy.linalg.lapack.dgecon(scipy.linalg.lu_factor(a)[0], np.linalg.norm(a, 1))
+        assert 0.95 * exact <= reported_rcond(a, device) <= 1.05 * lapacks
 
 
 def test_ill_conditioning_that_no_pivot_shows(device):
