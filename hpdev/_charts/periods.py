@@ -20,6 +20,7 @@ from .common.plan import Analysis, Arguments, Plan, make_plan
 from .common.probes import Expression, Probes, maxima_of_leading_variable, read_hits
 from .common.settings import TOLERANCE_FOR_STATES, Common, Folder, Run, bounded_count, make_run
 from .common.shared_docs import with_shared_docs
+from .common.time_scale import time_scale_of
 from .request import compute
 from .table import shares, spread
 
@@ -156,6 +157,7 @@ def check_periods(arguments: Arguments) -> Plan:
             "match": match or 0,
             "relative_match": _usual_match(run) if match is None else 0,
             "by_maxima": by_maxima,
+            "is_conservative": bool(run.tol and time_scale_of(system).is_conservative),
         },
         probes=Probes(section=maxima_of_leading_variable(system)) if by_maxima else hits,
     )

@@ -139,7 +139,9 @@ HP_OUT_OF_LINE lane hp_find_period(hp_returns *ring, const hp_orbit *orbit, cons
         open = hp_and(open, hp_look_back(ring, launch, period, earlier));
         mask returns = hp_and(open, hp_states_match(ring, orbit, last, earlier, misses));
         const mask approaches = hp_is_approaching(
-            ring, orbit, launch, period, hp_and(hp_and_not(open, returns), may_approach), &nearest);
+            ring, orbit, launch, period,
+            hp_and(hp_and_not(open, returns), hp_and(may_approach, hp_all_if(HP_MAY_APPROACH))),
+            &nearest);
         found += hp_select(approaches, period, HP_ZERO);
         open = hp_and_not(open, approaches);
         if (!hp_any(returns))

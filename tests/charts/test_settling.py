@@ -223,6 +223,8 @@ def test_a_heteroclinic_cycle_never_settles():
 def test_a_drift_round_a_torus_is_no_approach():
     standard = Map("p' = p + K*sin(x); x' = x + p + K*sin(x); K = 0.1", x0={"x": 1, "p": 0})
     assert (periods(standard, {"K": np.geomspace(1e-4, 0.1, 64)}).period != 1).all()
+    hoover = ODE("x' = y; y' = -x - y*z; z' = a*(y^2 - 1); a = 1.84", x0=(0, 1.55, 0))
+    assert not periods(hoover, {"a": np.linspace(1.75, 2.05, 640)}).period.any()
 
 
 def test_a_kick_breaks_a_symmetry_of_five():

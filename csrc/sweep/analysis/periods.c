@@ -8,6 +8,7 @@ typedef struct {
     int64_t max_period;
     double match, relative_match; /* one of them is 0 */
     bool by_maxima;               /* of the leading variable, and not by the user's hits */
+    bool is_conservative;         /* so that its orbits approach no cycle */
 } options;
 
 enum { PERIOD = HP_OWN_RESULTS, SETTLED };
@@ -51,6 +52,7 @@ static hp_analysis plan(const hp_system *system, const hp_run *run, const void *
     const hp_system_shape shape = hp_system_describe(system);
     const bool times_hits = shape.is_driven && shape.has_section;
     hp_analysis_define(&analysis, "HP_TIMES_HITS", times_hits);
+    hp_analysis_define(&analysis, "HP_MAY_APPROACH", !chosen->is_conservative);
     analysis.store_length = analysis.counts[HP_PERIODS_RING] * (shape.variables + times_hits);
     analysis.ignores_store = true;
     analysis.own_inputs[HP_PERIODS_MATCH - HP_IN_OWN] = chosen->match;
@@ -62,9 +64,8 @@ static hp_analysis plan(const hp_system *system, const hp_run *run, const void *
     return analysis;
 }
 
-static const hp_setting declared[] = {HP_SETTING(options, max_period),
-                                      HP_SETTING(options, match),
-                                      HP_SETTING(options, relative_match),
-                                      HP_SETTING(options, by_maxima),
-                                      {0}};
+static const hp_setting declared[] = {
+    HP_SETTING(options, max_period),      HP_SETTING(options, match),
+    HP_SETTING(options, relative_match),  HP_SETTING(options, by_maxima),
+    HP_SETTING(options, is_conservative), {0}};
 const hp_kind hp_periods_kind = {"periods", declared, plan};
