@@ -104,8 +104,10 @@ HP_FUNCTION mask hp_spectrum_needs_closure(const hp_orbit *orbit, const lane *fi
     const lane rounding = HP_LITERAL(0.05) + HP_LITERAL(1e-3) * leading[0]; /* of the rough logs */
     const mask is_even = hp_lt(unevenness, rounding);
     const mask may_have_more = hp_and(hp_all_if(HP_EXPONENTS < HP_VARIABLES), hp_lt(-flat, growth));
-    return hp_or(hp_and(grows, is_even),
-                 hp_and_not(hp_or(hp_lt(HP_ZERO, zeros), may_have_more), grows));
+    const mask grows_weakly = hp_lt(flat, leading[0]);
+    return hp_or(
+        hp_and(grows, is_even),
+        hp_and_not(hp_or(hp_or(hp_lt(HP_ZERO, zeros), may_have_more), grows_weakly), grows));
 }
 
 HP_FUNCTION void hp_spectrum_gather_evidence(hp_spectrum *spectrum, hp_orbit *orbit, lane *fields,

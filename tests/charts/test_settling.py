@@ -1,13 +1,14 @@
 """Orbits that settle, against closed forms and SciPy's Floquet multipliers."""
 
 import math
+import warnings
 
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.integrate import solve_ivp
 
-from hpdev import ODE, Map, Regime, Status, lyapunov, periods, systems
+from hpdev import ODE, FailedChartWarning, Map, Regime, Status, lyapunov, periods, systems
 
 BOTH_KINDS = pytest.mark.parametrize("kind", [lyapunov, periods])
 # Hopf's normal form, and a variable that it drives. The cycle has the radius sqrt(m), the period
@@ -244,3 +245,16 @@ def test_chaos_that_is_now_and_then_too_slow_to_follow_keeps_its_exponents_apart
     for dtype, farthest in [("float64", 1e6), ("float32", 100)]:
         chart = lyapunov(system, {"c": np.geomspace(1, farthest, 32)}, time=3000, dtype=dtype)
         assert_allclose(chart.exponents[:, :2], np.tile([0.9056, 0], (32, 1)), atol=0.015)
+
+
+def test_a_cycle_that_an_absent_species_could_invade_is_no_chaos():
+    """Hastings and Powell's food chain, without its top predator."""
+    system = ODE(
+        "f = 5*x/(1 + b*x); g = 0.1*y/(1 + 2*y); b = 3;"
+        "x' = x*(1 - x) - f*y; y' = f*y - g*z - 0.4*y; z' = g*z - 0.001*z",
+        x0=(0.8, 0.2, 0),
+    )
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", FailedChartWarning)
+        chart = lyapunov(system, {"b": np.linspace(2.5, 4, 16)})
+    assert (chart.regime < Regime.CHAOTIC).all()
