@@ -73,6 +73,8 @@ HP_OUT_OF_LINE void hp_kicks_try(hp_kicks *kicks, const hp_returns *ring, hp_orb
         moves = hp_or(moves,
                       hp_lt(HP_NEAR_CYCLE * kicks->allowed[i], hp_recent_range(&orbit->scales, i)));
     }
+    if (HP_IS_DRIVEN)
+        moves = hp_and(moves, hp_is_moving(orbit));
     hp_return last, earlier;
     open = hp_and(hp_and(open, moves), hp_look_back(ring, launch, HP_ZERO, last));
     for (hp_long count = 1; count <= launch->arguments->counts[HP_PERIODS_LONGEST] && hp_any(open);

@@ -236,6 +236,8 @@ HP_FUNCTION mask hp_take_closures(hp_laps *laps, hp_orbit *orbit, mask chosen) {
     mask moves = hp_all_if(0);
     HP_EACH_VARIABLE (i)
         moves = hp_or(moves, hp_lt(HP_NEAR_CYCLE * laps->allowed[i], closure->extent[i]));
+    if (HP_IS_DRIVEN)
+        moves = hp_and(moves, hp_is_moving(orbit));
     return hp_and(hp_and(chosen, moves), hp_lt(HP_ZERO, laps->settling.lap));
 }
 

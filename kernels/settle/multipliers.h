@@ -21,8 +21,11 @@ typedef struct {
 
 HP_FUNCTION void hp_laps_seen_start(hp_laps_seen *seen) {
     HP_NO_UNROLL
-    for (int k = 0; k < (int)(sizeof *seen / sizeof(lane)); k++)
-        ((lane *)seen)[k] = HP_ZERO;
+    for (int k = 0; k < HP_LAP_VECTORS; k++)
+        HP_EACH_VARIABLE (i)
+            seen->frames[0][k][i] = seen->frames[1][k][i] = seen->frames[2][k][i] = HP_ZERO;
+    for (int k = 0; k < HP_LAP_GROWTHS; k++)
+        seen->growths[0][k] = seen->growths[1][k] = HP_ZERO;
 }
 
 HP_OUT_OF_LINE void hp_see_lap(hp_laps_seen *seen, mask chosen, hp_vector *frame,

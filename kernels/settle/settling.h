@@ -145,6 +145,21 @@ HP_OUT_OF_LINE mask hp_stands_still(hp_orbit *orbit, lane share) {
     return is_still;
 }
 
+/* The orbits that plainly move. Under a forcing of no amplitude, a rest repeats like a cycle. */
+HP_OUT_OF_LINE mask hp_is_moving(hp_orbit *orbit) {
+    hp_vector slope, jitter;
+    hp_rhs_at(orbit, orbit->t, orbit->x, slope);
+    hp_orbit_jitter(orbit, jitter);
+    mask moves = hp_all_if(0);
+    HP_NO_UNROLL
+    for (int i = 0; i < HP_VARIABLES; i++) {
+        const lane least = HP_LITERAL(1e-4) * hp_reach_of(orbit, i) + hp_splat(100) * jitter[i];
+        if (hp_must_return(i))
+            moves = hp_or(moves, hp_lt(least, orbit->scales.usual_step * hp_abs(slope[i])));
+    }
+    return moves;
+}
+
 HP_FUNCTION lane hp_time_to_end(const hp_orbit *orbit) {
     return hp_between(orbit->t, hp_sum_of(orbit->input.settings[HP_IN_DURATION]));
 }

@@ -55,9 +55,17 @@ HP_FUNCTION hp_long hp_record_of(hp_long item, HP_GLOBAL const hp_record *record
 
 HP_FUNCTION void hp_read_input(hp_input *input, hp_long item, HP_GLOBAL const lane *fields) {
     enum { OWN = sizeof(hp_input) / sizeof(lane) - HP_IN_SHARED };
+    enum { CONSTANTS = sizeof input->constants / sizeof(lane) };
+    HP_GLOBAL const lane *const own = fields + item * OWN;
     HP_NO_UNROLL
-    for (int field = 0; field < HP_IN_SHARED + OWN; field++)
-        ((lane *)input)[field] = fields[field < HP_IN_SHARED ? field : field + item * OWN];
+    for (int field = 0; field < HP_IN_CONSTANTS; field++)
+        input->settings[field] = (field < HP_IN_SHARED ? fields : own)[field];
+    HP_NO_UNROLL
+    for (int k = 0; k < CONSTANTS; k++)
+        input->constants[k] = own[HP_IN_CONSTANTS + k];
+    HP_NO_UNROLL
+    for (int i = 0; i < HP_VARIABLES; i++)
+        input->start[i] = own[HP_IN_CONSTANTS + CONSTANTS + i];
 }
 
 HP_KERNEL(hp_init, hp_sweep_arguments) {
