@@ -21,8 +21,8 @@ hp_status hp_flight_create(const hp_task *task, const hp_code *code,
     *flight = (hp_flight){
         .task = task, .code = code, .kernels = kernels, .schedule = hp_task_schedule(task)};
     hp_sweep_workspace_describe(workspace, &flight->schedule.arguments);
-    return hp_roster_create(workspace->points, workspace->width, workspace->order.host,
-                            &flight->roster, error);
+    return hp_roster_create(workspace->points, workspace->width, workspace->order, &flight->roster,
+                            error);
 }
 
 void hp_flight_free(const hp_flight *flight) {

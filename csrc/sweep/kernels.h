@@ -24,10 +24,19 @@ static inline hp_status hp_sweep_launch(const hp_sweep_kernels *self, const char
     return hp_device_launch(&self->device, self->program, &launch, error);
 }
 
-/* Tells the kernels which record each of their first items has. */
+/* Tells the kernels which record each of their first items has. On a device that goes through
+ * `exchange`, since Oclgrind loses track of a buffer that both the host and kernels write. */
 static inline hp_status hp_sweep_send_order(const hp_sweep_kernels *self, int64_t items,
                                             hp_error *error) {
-    return hp_mirror_upload(&self->device, &self->workspace.order, items * sizeof(int32_t), error);
+    const hp_sweep_workspace *workspace = &self->workspace;
+    if (hp_device_is_host(&self->device))
+        return HP_OK;
+    hp_sweep_arguments arguments = {0};
+    hp_sweep_workspace_describe(workspace, &arguments);
+    HP_TRY(hp_device_upload(&self->device, workspace->exchange.buffer, workspace->order,
+                            items * sizeof *workspace->order, error));
+    return hp_sweep_launch(self, "hp_reorder", items, &arguments, workspace->exchange.buffer,
+                           error);
 }
 
 #endif

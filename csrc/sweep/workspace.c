@@ -83,11 +83,10 @@ static hp_status allocate_records(const hp_device *device, hp_item_size item, in
                                   hp_sweep_workspace *workspace, hp_error *error) {
     const size_t records = (size_t)(items * item.record_bytes), order = items * sizeof(int32_t);
     HP_TRY(hp_device_allocate(device, records + order, &workspace->records, error));
-    workspace->order.buffer = workspace->records;
-    workspace->order.buffer.offset += (int64_t)records;
-    workspace->order.host =
-        hp_device_is_host(device) ? hp_host_address(workspace->order.buffer) : malloc(order);
-    return workspace->order.host ? HP_OK : hp_fail_memory(error, "a sweep");
+    workspace->order = hp_device_is_host(device)
+                           ? (void *)((char *)hp_host_address(workspace->records) + records)
+                           : malloc(order);
+    return workspace->order ? HP_OK : hp_fail_memory(error, "a sweep");
 }
 
 hp_status hp_sweep_workspace_create(const hp_task *task, const hp_device *device, hp_item_size item,
@@ -109,7 +108,7 @@ hp_status hp_sweep_workspace_create(const hp_task *task, const hp_device *device
 
 void hp_sweep_workspace_free(const hp_device *device, hp_sweep_workspace *workspace) {
     if (!hp_device_is_host(device))
-        free(workspace->order.host);
+        free(workspace->order);
     hp_device_release(device, workspace->records);
     hp_device_release(device, workspace->tapes);
     hp_mirror_free(device, &workspace->exchange);

@@ -15,8 +15,8 @@ typedef struct {
 
 typedef struct {
     int width;
-    int64_t points;  /* the most in flight */
-    hp_mirror order; /* the roster's, which lies after the records in their buffer */
+    int64_t points; /* the most in flight */
+    int32_t *order; /* the roster's; kernels find it after the records in their buffer */
     hp_buffer records, tapes;
     int64_t tape_item_stride, tape_stride;
     hp_mirror exchange; /* holds in turn a wave's inputs, its progress and its outputs */

@@ -1,6 +1,7 @@
 /* The entry points of a chart's program. The host calls hp_describe once, and then for each wave of
  * points hp_init, hp_advance until they have ended, and hp_finish. Between two launches,
- * hp_exchange gathers the running points into fewer records. On a device, a spot check of a new
+ * hp_exchange gathers the running points into fewer records. On a device, hp_reorder tells
+ * where those are, and a spot check of a new
  * program also calls hp_inspect.
  *
  * HP_ANALYSIS is the file of one kind of chart. It supplies:
@@ -173,6 +174,12 @@ HP_KERNEL(hp_finish, hp_sweep_arguments) {
 }
 
 #if HP_IS_ON_DEVICE
+/* Puts the order of the records in its place after them. */
+HP_KERNEL(hp_reorder, hp_sweep_arguments) {
+    HP_GLOBAL int *const order = (HP_GLOBAL int *)(HP_BUFFER(hp_record, 0) + arguments->records);
+    order[item] = HP_BUFFER(const int, 1)[item];
+}
+
 /* Shows an orbit between two blocks. Each adaptive step may be twice the last, and this takes back
  * all those doublings of a block but one. */
 HP_KERNEL(hp_inspect, hp_sweep_arguments) {
