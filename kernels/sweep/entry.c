@@ -1,8 +1,7 @@
 /* The entry points of a chart's program. The host calls hp_describe once, and then for each wave of
  * points hp_init, hp_advance until they have ended, and hp_finish. Between two launches,
- * hp_exchange gathers the running points into fewer records. On a device, hp_reorder tells
- * where those are, and a spot check of a new
- * program also calls hp_inspect.
+ * hp_exchange gathers the running points into fewer records. On a device, hp_reorder tells where
+ * those are, and a spot check of a new program also calls hp_inspect.
  *
  * HP_ANALYSIS is the file of one kind of chart. It supplies:
  *
