@@ -35,7 +35,7 @@ TEST_GROUPS = {
         "linalg/mixed",
     ],
     "echelon": ["linalg/eliminate", "linalg/small_stacks"],
-    "scaling": ["linalg/units", "linalg/exact", "linalg/interrupts"],
+    "scaling": ["linalg/units", "linalg/lost_digits", "linalg/exact", "linalg/interrupts"],
     "keywords": ["linalg/numpy_keywords", "linalg/scipy_keywords"],
     "timed": ["bench/linpack", "cli/linpack", "bench/tune", "cli/tune"],
     "arrays": ["device/device_arrays", "device/dlpack", "device/profile", "base/process"],

@@ -1,6 +1,8 @@
 /* Passes each operation to the device's driver, and records it in the journal. */
 #include "device/device.h"
 
+#include <math.h>
+
 #include "base/integer.h"
 #include "base/interruption.h"
 #include "base/os.h"
@@ -158,15 +160,25 @@ hp_status hp_device_launch(const hp_device *device, void *program, const hp_laun
                           device->driver->launch(device, program, launch, timer, error));
 }
 
-static _Thread_local double queued; /* in longest launches, since this thread last waited */
+/* What this thread has queued since it last waited, and what it may queue, in longest launches. */
+static _Thread_local struct { double queued, window, since; } pace;
+
+/* Waits, and lets the next stretch be longer if this one was short. */
+static hp_status catch_up(const hp_device *device, hp_error *error) {
+    const double patience = 0.1, most_growth = 4; /* seconds, and a factor */
+    HP_TRY(device->driver->wait(device, error));
+    pace.window = pace.queued * fmin(patience / (hp_os_seconds() - pace.since), most_growth);
+    pace.queued = 0;
+    return HP_OK;
+}
 
 hp_status hp_device_pace(const hp_device *device, double share, hp_error *error) {
     const double look = 1; /* seconds, so that it surely looks at the clock */
-    if (queued > 0 && queued + share > 1 && hp_heed_current().asks) {
-        queued = 0;
-        HP_TRY(device->driver->wait(device, error));
-    }
-    queued += share;
+    if (pace.queued > 0 && pace.queued + share > fmax(pace.window, 1) && hp_heed_current().asks)
+        HP_TRY(catch_up(device, error));
+    if (pace.queued == 0)
+        pace.since = hp_os_seconds();
+    pace.queued += share;
     return hp_check_interruption(look, error);
 }
 
@@ -175,7 +187,7 @@ hp_status hp_device_pace(const hp_device *device, double share, hp_error *error)
 hp_status hp_device_finish(const hp_device *device, hp_status status, hp_error *error) {
     const bool is_idle = drained == device && status == HP_OK && !hp_journal_is_kept(device);
     drained = NULL;
-    queued = 0;
+    pace.queued = pace.window = 0;
     if (is_idle)
         return HP_OK;
     hp_error later;

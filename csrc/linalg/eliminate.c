@@ -120,39 +120,74 @@ static hp_status read_in_own_units(const hp_device *device, const hp_system_view
     return status == HP_ERROR_VALUE ? HP_OK : status;
 }
 
-/* Sets the doubt if other rules give fewer pivots or remove a contradiction, or else clears it. */
-static hp_status read_again(const hp_device *device, const hp_system_views *system,
-                            hp_reading_rules rules, const hp_echelon *form, hp_doubt *doubt,
-                            hp_error *error) {
-    hp_reading other;
-    const hp_status status = hp_read_system(device, system, rules, &other, error);
-    const bool differs = status == HP_OK &&
-                         (other.form.rank < form->rank || other.form.consistent > form->consistent);
-    *doubt = (hp_doubt){rules.is_rough ? HP_IF_ROUGH : HP_IF_NOISE, other.form.rank,
-                        other.form.consistent};
-    if (!differs)
-        doubt->reason = HP_NO_DOUBT;
-    hp_reading_free(device, &other);
+/* Fewer pivots, or no contradiction. */
+static bool is_milder(const hp_echelon *form, const hp_echelon *than) {
+    return form->rank < than->rank ||
+           (form->rank == than->rank && form->consistent > than->consistent);
+}
+
+/* Reads the system by other rules. That reading is kept, for the caller to free, if it is milder.
+ */
+static hp_status try_rules(const hp_device *device, const hp_system_views *system,
+                           hp_reading_rules rules, const hp_echelon *than, hp_reading *other,
+                           bool *is_kept, hp_error *error) {
+    const hp_status status = hp_read_system(device, system, rules, other, error);
+    *is_kept = status == HP_OK && is_milder(&other->form, than);
+    if (!*is_kept)
+        hp_reading_free(device, other);
     return status == HP_ERROR_VALUE ? HP_OK : status;
 }
 
-/* A rough reading counts only if it differs in both scalings, since either may be a poor one. */
+/* A loss counts only as far as it does in both scalings, since either may be a poor one. */
+static hp_status try_loss(const hp_device *device, const hp_system_views *system, hp_loss loss,
+                          const hp_echelon *than, hp_reading *other, bool *is_kept,
+                          hp_error *error) {
+    hp_reading_rules rules = {HP_NEAR_OWN_UNITS, -1, .loss = loss};
+    HP_TRY(try_rules(device, system, rules, than, other, is_kept, error));
+    if (!*is_kept)
+        return HP_OK;
+    hp_reading own = *other;
+    rules.scaling = HP_FREE_OF_UNITS;
+    const hp_status status = try_rules(device, system, rules, than, other, is_kept, error);
+    const bool own_wins = *is_kept && !is_milder(&own.form, &other->form);
+    hp_reading_free(device, own_wins ? other : &own);
+    if (own_wins)
+        *other = own;
+    return status;
+}
+
+/* A pivot that the diagonal's lost digits explain is none. Where the bits do not prove the loss,
+ * the verdict without it is the doubt. */
+static hp_status allow_for_loss(const hp_device *device, const hp_system_views *system,
+                                hp_reading *reading, hp_doubt *doubt, hp_error *error) {
+    hp_reading other;
+    bool is_kept = false;
+    HP_TRY(try_loss(device, system, HP_LIKELY_LOSS, &reading->form, &other, &is_kept, error));
+    if (is_kept) {
+        if (!other.shows_loss)
+            *doubt = (hp_doubt){HP_IF_PRECISE, reading->form.rank, reading->form.consistent};
+        other.is_fragile = true;
+        hp_reading_free(device, reading);
+        *reading = other;
+    }
+    return HP_OK;
+}
+
 static hp_status find_doubt(const hp_device *device, const hp_system_views *system,
-                            const hp_reading *first, const hp_echelon *form, hp_doubt *doubt,
+                            const hp_reading *chosen, const hp_echelon *form, hp_doubt *doubt,
                             hp_error *error) {
-    *doubt = (hp_doubt){.reason = HP_NO_DOUBT};
-    if (first->has_noise) {
-        const hp_reading_rules rules = {HP_FREE_OF_UNITS, -1, .drops_noise = true};
-        HP_TRY(read_again(device, system, rules, form, doubt, error));
-    }
-    if (doubt->reason == HP_NO_DOUBT && first->is_fragile) {
-        hp_reading_rules rules = {HP_NEAR_OWN_UNITS, -1, .is_rough = true};
-        HP_TRY(read_again(device, system, rules, form, doubt, error));
-        rules.scaling = HP_FREE_OF_UNITS;
-        if (doubt->reason != HP_NO_DOUBT)
-            HP_TRY(read_again(device, system, rules, form, doubt, error));
-    }
-    if (doubt->reason == HP_NO_DOUBT && first->is_borderline)
+    const hp_reading_rules without_noise = {HP_FREE_OF_UNITS, -1, .drops_noise = true};
+    hp_reading other;
+    bool if_noise = false, if_rough = false;
+    if (chosen->has_noise)
+        HP_TRY(try_rules(device, system, without_noise, form, &other, &if_noise, error));
+    if (chosen->is_fragile && !if_noise)
+        HP_TRY(try_loss(device, system, HP_POSSIBLE_LOSS, form, &other, &if_rough, error));
+    if (if_noise || if_rough) {
+        *doubt = (hp_doubt){if_noise ? HP_IF_NOISE : HP_IF_ROUGH, other.form.rank,
+                            other.form.consistent};
+        hp_reading_free(device, &other);
+    } else if (chosen->is_borderline)
         *doubt = (hp_doubt){HP_BORDERLINE, form->rank, !form->consistent};
     return HP_OK;
 }
@@ -166,17 +201,22 @@ hp_status hp_eliminate(const hp_device *device, const hp_system_views *system, d
     const hp_reading_rules rules = {.scaling = tol < 0 ? HP_FREE_OF_UNITS : HP_IN_OWN_UNITS,
                                     .tol = tol};
     hp_reading reading;
+    hp_doubt of_loss = {.reason = HP_NO_DOUBT};
     hp_status status = hp_read_system(device, system, rules, &reading, error);
     if (status == HP_OK && tol < 0)
         status = read_in_own_units(device, system, &reading, error);
+    if (status == HP_OK && reading.is_fragile)
+        status = allow_for_loss(device, system, &reading, &of_loss, error);
     if (status == HP_OK)
         status = write_results(device, &reading, system, form, error);
     hp_reading_free(device, &reading);
     HP_TRY(status);
     if (!doubt)
         return HP_OK;
-    *doubt = (hp_doubt){.reason = HP_NO_DOUBT};
-    return tol < 0 ? find_doubt(device, system, &reading, form, doubt, error) : HP_OK;
+    *doubt = of_loss;
+    return tol < 0 && doubt->reason == HP_NO_DOUBT
+               ? find_doubt(device, system, &reading, form, doubt, error)
+               : HP_OK;
 }
 
 static hp_status fill_null_space(const hp_device *device, const hp_view *rref,

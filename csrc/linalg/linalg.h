@@ -87,7 +87,8 @@ typedef struct {
         HP_NO_DOUBT,
         HP_IF_NOISE,   /* if its smallest entries are rounding errors */
         HP_BORDERLINE, /* what is left of b is near the most that rounding may explain */
-        HP_IF_ROUGH    /* if its entries have lost digits, as in a subtraction on the diagonal */
+        HP_IF_ROUGH,   /* if its diagonal has lost more digits in a subtraction than it shows */
+        HP_IF_PRECISE  /* if its diagonal has lost none */
     } reason;
     int64_t rank;
     bool consistent;

@@ -1,6 +1,5 @@
 #include "linalg/reading.h"
 
-#include <float.h>
 #include <stdlib.h>
 
 #include "base/integer.h"
@@ -23,11 +22,6 @@ static const margins MARGINS[] = {{32, 0x1p9, 0x1p5, 0x1p8, 0x1p2},
                                   {128, 0x1p20, 0x1p10, 0x1p21, 0x1p4}};
 /* An entry under this share of the largest may be a rounding error of numbers like that one. */
 static const double NOISE_EPSILONS = 64;
-/* The roundings that a rough reading allows for in any entry, such as a computed eigenvalue has. */
-static const double LEAST_ROUGHNESS = 16;
-/* A number that ends in more zero bits than the first may well be exact, or come from float32. The
- * second is the limit if its last bit is as small as the rounding of a larger number nearby. */
-static const double MOST_CANCELLATION = 0x1p25, MOST_EXPLAINED_CANCELLATION = 0x1p40;
 
 static margins margins_of(const hp_reading *self) {
     return MARGINS[self->system.terms.dtype == HP_FLOAT64];
@@ -84,19 +78,6 @@ static void find_noise(hp_reading *self, extremes of_a, bool drops) {
     }
 }
 
-/* A difference of close numbers ends in zero bits, one for each that it has lost. This is 2 to the
- * power of their count, or 1 for a number that may be exact. */
-static double cancellation_in(double value, double nearby) {
-    if (value == floor(value))
-        return 1;
-    int exponent = 0;
-    const uint64_t bits = (uint64_t)ldexp(frexp(fabs(value), &exponent), DBL_MANT_DIG);
-    const double lowest = (double)(bits & (~bits + 1));
-    const bool is_explained =
-        ldexp(lowest, exponent - DBL_MANT_DIG) <= LEAST_ROUGHNESS * DBL_EPSILON * nearby;
-    return lowest <= (is_explained ? MOST_EXPLAINED_CANCELLATION : MOST_CANCELLATION) ? lowest : 1;
-}
-
 static bool is_triangular(const hp_view *a) {
     bool has_lower = false, has_upper = false;
     for (int64_t i = 0; i < a->shape[0] && !(has_lower && has_upper); i++)
@@ -107,24 +88,32 @@ static bool is_triangular(const hp_view *a) {
     return !(has_lower && has_upper);
 }
 
-/* The diagonal of A - lambda I or P - I keeps the errors of the larger numbers that it came from.
- * Single precision has no room for a rough reading, and a triangle's pivots are its own entries,
- * so those get 0. */
-static double roughness_of(const hp_view *a) {
-    if (hp_part_of(a) == HP_FLOAT32 || (a->shape[0] == a->shape[1] && is_triangular(a)))
-        return 0;
-    const int64_t count = hp_min(a->shape[0], a->shape[1]);
-    double most = LEAST_ROUGHNESS, nearby = 1;
-    for (int64_t i = 0; i < count; i++)
-        nearby = fmax(nearby, hp_entry_size(a, i, i));
-    for (int64_t i = 0; i < count; i++)
-        most = fmax(most, cancellation_in(creal(hp_entry(a, i, i)), nearby));
-    return most;
+/* A triangle's pivots are its own entries, and have no errors to be compared with. */
+static bool may_have_losses(const hp_view *a, hp_reading_rules rules) {
+    return rules.tol < 0 && !(a->shape[0] == a->shape[1] && is_triangular(a));
 }
 
-/* The share of its estimated rounding error that a pivot must exceed in a rough reading. */
-static double rough_noise_of(const hp_reading *self) {
-    return self->roughness * margins_of(self).pivot * epsilon_of(self);
+static int64_t diagonal_length(const hp_reading *self) {
+    return hp_min(self->system.a.shape[0], self->system.a.shape[1]);
+}
+
+static hp_status scale(hp_reading *self, hp_reading_rules rules, hp_error *error) {
+    hp_scaled_system *system = &self->system;
+    if (may_have_losses(&system->a, rules))
+        self->shows_loss = hp_find_lost_digits(
+            &system->a, rules.loss ? rules.loss : HP_POSSIBLE_LOSS, self->losses);
+    HP_TRY(hp_system_scale(system, rules.scaling, error));
+    for (int64_t i = 0; i < diagonal_length(self); i++) {
+        self->losses[i] = ldexp(self->losses[i], system->rows[i] + system->columns[i]);
+        if (self->losses[i] > self->largest_loss)
+            self->largest_loss = self->losses[i];
+    }
+    return HP_OK;
+}
+
+/* The share of its estimated rounding error that a pivot must exceed. */
+static double noise_of(const hp_reading *self) {
+    return margins_of(self).pivot * epsilon_of(self);
 }
 
 static hp_pivot_rule rule_for(const hp_reading *self, hp_reading_rules rules) {
@@ -138,19 +127,39 @@ static hp_pivot_rule rule_for(const hp_reading *self, hp_reading_rules rules) {
     }
     const double epsilon = epsilon_of(self), size = (double)hp_max(a->shape[0], a->shape[1]);
     const double floor = fmin(size * epsilon, sqrt(epsilon));
-    if (rules.is_rough)
-        return (hp_pivot_rule){floor, rough_noise_of(self), 1};
-    return rules.is_wary
-               ? (hp_pivot_rule){floor, margins_of(self).wary_pivot * epsilon, 1}
-               : (hp_pivot_rule){floor, margins_of(self).pivot * epsilon, most_noise_of(self)};
+    /* Single precision has no room to let the estimate grow without a bound. */
+    if (rules.loss)
+        return (hp_pivot_rule){floor, noise_of(self), epsilon < 1e-10 ? 1 : most_noise_of(self)};
+    return rules.is_wary ? (hp_pivot_rule){floor, margins_of(self).wary_pivot * epsilon, 1}
+                         : (hp_pivot_rule){floor, noise_of(self), most_noise_of(self)};
 }
 
-static hp_status eliminate(const hp_device *device, hp_reading *self, hp_pivot_rule rule,
+/* The probes carry each column's error to the columns that depend on it, so they start with the
+ * losses. */
+static hp_status put_losses(const hp_device *device, const hp_reading *self, hp_error *error) {
+    const hp_view probes =
+        hp_block(&self->work, self->system.a.shape[0], HP_PROBES, 0, diagonal_length(self));
+    hp_view on_host = probes;
+    HP_TRY(hp_scratch_allocate(&self->system.host, &on_host, error));
+    uint64_t state = 0;
+    for (int64_t i = 0; i < HP_PROBES; i++)
+        for (int64_t j = 0; j < probes.shape[1]; j++)
+            hp_set_entry(&on_host, i, j,
+                         copysign(self->losses[j] / noise_of(self), hp_next_uniform(&state)));
+    const hp_status status = hp_scratch_put(device, &on_host, &probes, error);
+    hp_device_release(&self->system.host, on_host.buffer);
+    return status;
+}
+
+static hp_status eliminate(const hp_device *device, hp_reading *self, hp_reading_rules rules,
                            hp_error *error) {
     const hp_primitives *primitives = hp_primitives_of(device);
     HP_TRY(hp_echelon_allocate(device, &self->system.a, &self->work, &self->free_columns, error));
     const hp_view matrix = hp_block(&self->work, 0, self->system.a.shape[0], 0, INT64_MAX);
     HP_TRY(hp_scratch_put(device, &self->system.a, &matrix, error));
+    if (rules.loss)
+        HP_TRY(put_losses(device, self, error));
+    const hp_pivot_rule rule = rule_for(self, rules);
     self->basis = (hp_basis){.device = device, .primitives = primitives};
     return hp_echelon_forward(&self->work, &self->free_columns, rule, &self->form, &self->basis,
                               error);
@@ -159,14 +168,15 @@ static hp_status eliminate(const hp_device *device, hp_reading *self, hp_pivot_r
 /* Under each pivot, the probes hold its estimated rounding error as a share of it. */
 static hp_status find_weak_pivots(const hp_device *device, hp_reading *self, hp_error *error) {
     const int64_t rank = self->form.rank;
-    if (rank == 0 || self->roughness == 0)
+    if (rank == 0 || self->largest_loss == 0)
         return HP_OK;
     const hp_view probes = hp_block(&self->work, self->system.a.shape[0], HP_PROBES, 0, rank);
     hp_view on_host = probes;
     HP_TRY(hp_scratch_allocate(&self->system.host, &on_host, error));
     const hp_status status = hp_scratch_fetch(device, &probes, &on_host, error);
+    const double noise = noise_of(self) + self->largest_loss;
     for (int64_t j = 0; status == HP_OK && j < rank; j++)
-        self->is_fragile |= !(hp_largest_in_column(&on_host, j) * rough_noise_of(self) < 1);
+        self->is_fragile |= !(hp_largest_in_column(&on_host, j) * noise < 0.25);
     hp_device_release(&self->system.host, on_host.buffer);
     return status;
 }
@@ -185,11 +195,11 @@ static hp_status judge_by_tolerance(hp_reading *self, double tol, hp_error *erro
 }
 
 /* The largest remainder of any equation, in the rounding errors that can reach that equation. */
-static double largest_remainder(const hp_reading *self) {
+static double largest_remainder(const hp_reading *self, double most_noise) {
     const hp_scaled_system *system = &self->system;
     double largest = 0;
     for (int64_t k = 0; k < system->b.shape[1]; k++) {
-        const double most = most_noise_of(self) * hp_largest_in_column(&system->b, k);
+        const double most = most_noise * hp_largest_in_column(&system->b, k);
         for (int64_t i = self->form.rank; i < system->b.shape[0]; i++) {
             const double size = hp_entry_size(&system->residuals, i, k);
             if (!(size <= most))
@@ -200,33 +210,45 @@ static double largest_remainder(const hp_reading *self) {
     return largest / epsilon_of(self);
 }
 
-static hp_status judge_by_rounding(hp_reading *self, bool is_rough, hp_error *error) {
+/* Adds to each equation's terms what would round as much as its diagonal entry has lost. */
+static void add_losses_to_terms(const hp_reading *self, double rounding) {
+    const hp_scaled_system *system = &self->system;
+    for (int64_t i = 0; i < diagonal_length(self); i++)
+        for (int64_t k = 0; k < system->b.shape[1]; k++)
+            hp_set_entry(&system->terms, i, k,
+                         hp_entry_size(&system->terms, i, k) +
+                             self->losses[i] * hp_entry_size(&system->x, i, k) / rounding);
+}
+
+static hp_status judge_by_rounding(hp_reading *self, hp_loss loss, hp_error *error) {
     const margins limits = margins_of(self);
     const bool has_free = self->form.rank < self->system.a.shape[1];
+    const double limit = has_free ? limits.free_remainder : limits.remainder;
+    const double rounding = limit * epsilon_of(self);
+    if (loss)
+        add_losses_to_terms(self, rounding);
     HP_TRY(hp_basis_eliminate(&self->basis, &self->system.residuals, false, error));
     HP_TRY(hp_system_spread_rounding(&self->system, &self->basis, error));
     const double ratio =
-        largest_remainder(self) / (has_free ? limits.free_remainder : limits.remainder);
-    self->form.consistent = ratio <= (is_rough && !has_free ? self->roughness : 1);
-    self->is_fragile |= !has_free && ratio > 1 && ratio <= self->roughness;
+        largest_remainder(self, most_noise_of(self) + self->largest_loss * !!loss) / limit;
+    self->form.consistent = ratio <= 1;
+    self->is_fragile |= ratio > 1 && self->largest_loss > rounding;
     self->is_borderline = has_free && ratio * limits.borderline > 1 && ratio < limits.borderline;
     return HP_OK;
 }
 
 hp_status hp_read_system(const hp_device *device, const hp_system_views *system,
                          hp_reading_rules rules, hp_reading *reading, hp_error *error) {
-    const int64_t rows = system->a.shape[0];
-    *reading = (hp_reading){
-        .form = {.pivots = malloc((hp_min(rows, system->a.shape[1]) + 1) * sizeof(int64_t)),
-                 .consistent = true}};
+    const int64_t rows = system->a.shape[0], room = hp_min(rows, system->a.shape[1]) + 1;
+    *reading = (hp_reading){.form = {.pivots = malloc(room * sizeof(int64_t)), .consistent = true},
+                            .losses = calloc(room, sizeof(double))};
     HP_TRY(hp_system_fetch(device, &system->a, &system->b, system->rref.dtype, &reading->system,
                            error));
-    if (!reading->form.pivots)
+    if (!reading->form.pivots || !reading->losses)
         return hp_fail_memory(error, "the pivots");
     find_noise(reading, extremes_of(&reading->system.a), rules.drops_noise);
-    reading->roughness = rules.tol < 0 ? roughness_of(&reading->system.a) : 0;
-    HP_TRY(hp_system_scale(&reading->system, rules.scaling, error));
-    HP_TRY(eliminate(device, reading, rule_for(reading, rules), error));
+    HP_TRY(scale(reading, rules, error));
+    HP_TRY(eliminate(device, reading, rules, error));
     HP_TRY(find_weak_pivots(device, reading, error));
     if (extremes_of(&reading->system.b).most == 0) {
         reading->system.fits = true;
@@ -236,7 +258,7 @@ hp_status hp_read_system(const hp_device *device, const hp_system_views *system,
     if (reading->form.rank == rows)
         return HP_OK;
     return rules.tol >= 0 ? judge_by_tolerance(reading, rules.tol, error)
-                          : judge_by_rounding(reading, rules.is_rough, error);
+                          : judge_by_rounding(reading, rules.loss, error);
 }
 
 void hp_reading_free(const hp_device *device, hp_reading *reading) {
@@ -245,4 +267,5 @@ void hp_reading_free(const hp_device *device, hp_reading *reading) {
     hp_device_release(device, reading->free_columns.buffer);
     hp_device_release(device, reading->basis.swaps.buffer);
     free(reading->form.pivots);
+    free(reading->losses);
 }

@@ -3,6 +3,7 @@
 #define HP_LINALG_READING_H
 
 #include "linalg/echelon.h"
+#include "linalg/lost_digits.h"
 #include "linalg/units/system.h"
 
 typedef struct {
@@ -10,7 +11,7 @@ typedef struct {
     double tol;       /* as in hp_eliminate */
     bool is_wary;     /* takes only pivots that are far over the rounding errors */
     bool drops_noise; /* takes entries for 0 that might be rounding errors of the largest */
-    bool is_rough;    /* allows for entries that are wrong by more than one rounding */
+    hp_loss loss;     /* of the diagonal's digits, that it allows for */
 } hp_reading_rules;
 
 typedef struct {
@@ -20,8 +21,10 @@ typedef struct {
     hp_view work, free_columns; /* on the device, as in hp_echelon_forward */
     bool is_borderline;         /* a small change of threshold would turn `consistent` */
     bool has_noise;             /* has entries that the last rule would drop, and that count */
-    bool is_fragile;            /* a rough reading might give another verdict */
-    double roughness;           /* how many roundings such a reading allows for in each entry */
+    bool is_fragile;            /* lost digits might give another verdict */
+    /* The diagonal's scaled errors, and the largest. Rules without a loss get the possible ones. */
+    double *losses, largest_loss;
+    bool shows_loss; /* beyond doubt */
 } hp_reading;
 
 /* The reading must be freed, after a failure too. */

@@ -121,7 +121,7 @@ static PyObject *multiply_slots(PyObject *module, PyObject *arguments) {
             hp_view_conjugate(&operands[i].view);
     hp_error error;
     hp_status status;
-    HP_WITHOUT_GIL(status = hp_pipeline_multiply(pipeline, alpha, operands, beta, &error));
+    HP_INTERRUPTIBLY(status, &error, hp_pipeline_multiply(pipeline, alpha, operands, beta, &error));
     return hp_py_none_or_raise(status, &error);
 }
 

@@ -41,14 +41,18 @@ void hp_py_begin_stretch(hp_py_stretch *stretch);
 /* Returns the status that the stretch ends with, given that of its work. */
 hp_status hp_py_end_stretch(hp_py_stretch *stretch, hp_status status, hp_error *error);
 
-/* Runs a call of the core in such a stretch, and waits for the device to finish it. */
-#define HP_ON_DEVICE(status, device, error, call)                                                  \
+/* Runs a call of the core in such a stretch. */
+#define HP_INTERRUPTIBLY(status, error, call)                                                      \
     do {                                                                                           \
         HP_STANDARD_FLOATS();                                                                      \
         hp_py_stretch stretch;                                                                     \
         hp_py_begin_stretch(&stretch);                                                             \
-        (status) = hp_py_end_stretch(&stretch, hp_device_finish(device, call, error), error);      \
+        (status) = hp_py_end_stretch(&stretch, call, error);                                       \
     } while (0)
+
+/* The same, and waits for the device to finish it. */
+#define HP_ON_DEVICE(status, device, error, call)                                                  \
+    HP_INTERRUPTIBLY(status, error, hp_device_finish(device, call, error))
 
 /* Raises the exception that stands for a failure of the core, and returns NULL. */
 PyObject *hp_py_raise(const hp_error *error);

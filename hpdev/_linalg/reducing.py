@@ -21,7 +21,7 @@ _LEAF_COLUMNS, _PADDING_BYTES = 16, 128  # the most that the core adds to each r
 _BYTES_PER_LINE = 80  # for the scale of each row and column
 _COPIES_OF_SIDES = 4
 _EXACT_BYTES = 40  # for each entry: its limb, two residues and its result, with some to spare
-NO_DOUBT, IF_NOISE, BORDERLINE, IF_ROUGH = range(4)  # as in the core's hp_doubt
+NO_DOUBT, IF_NOISE, BORDERLINE, IF_ROUGH, IF_PRECISE = range(5)  # as in the core's hp_doubt
 
 
 class Doubt(NamedTuple):

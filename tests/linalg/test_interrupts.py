@@ -36,7 +36,14 @@ def long_product(device):
     return hpdev.matmul(row, row.T, device=device)
 
 
+def product_of_large_blocks(device):
+    """Its operands take no memory, so one block of a pipeline has minutes of work."""
+    row = np.broadcast_to(np.int64(1), (3000, 2**20))
+    return hpdev.matmul(row, row.T, device=device)
+
+
 CALLS = {
+    "large blocks": product_of_large_blocks,
     "product": long_product,
     "determinants": lambda device: hpdev.det(
         repeated(random_array((500, 500)), 10**5), device=device

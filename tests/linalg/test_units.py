@@ -1,6 +1,5 @@
 """Systems in the units of physics, whose verdicts and solutions must be those of plain numbers."""
 
-import warnings
 from fractions import Fraction
 
 import numpy as np
@@ -10,14 +9,16 @@ import sympy
 from numpy.testing import assert_allclose, assert_array_equal
 
 import hpdev
-from support.linalg import COMPLEX, FLOATS, random_array, residual_ratio, with_condition
+from support.linalg import (
+    COMPLEX,
+    FLOATS,
+    in_spite_of_doubt,
+    random_array,
+    residual_ratio,
+    with_condition,
+)
 
 pytestmark = pytest.mark.once_per_backend
-
-
-def in_spite_of_doubt(a, b=None, **options):
-    with warnings.catch_warnings(action="ignore", category=hpdev.IllConditionedWarning):
-        return hpdev.eliminate(a, b, **options)
 
 
 def exact_solution(a, b):
@@ -88,58 +89,11 @@ def test_powers_of_two_change_no_bit(device, dtype):
     assert_array_equal(scaled.solution * columns, plain.solution)
 
 
-@pytest.mark.parametrize("n", [3, 8, 40, 150])
-def test_a_computed_eigenvalue_leaves_one_free_unknown(device, n):
-    a = random_array((n, n)) + random_array((n, n)).T
-    values, vectors = np.linalg.eigh(a)
-    for k in (0, n // 2):
-        basis = hpdev.eliminate(a - values[k] * np.eye(n), device=device).nullspace
-        assert basis.shape == (n, 1)
-        assert abs(vectors[:, k] @ basis) / np.linalg.norm(basis) == pytest.approx(1)
-
-
 @pytest.mark.backends("cpu")
 @pytest.mark.parametrize("seed", range(4))
 def test_gaussian_matrices_have_full_rank_in_single_precision(device, seed):
     a = np.random.default_rng(seed).standard_normal((1000, 1000), np.float32)
     assert in_spite_of_doubt(a, device=device).rank == 1000
-
-
-def rare_mutations(rate):
-    """P - I of a Markov chain, transposed. Every such matrix is singular."""
-    moves = rate * np.array([[0, 0.3, 0.1], [0.7, 0, 0.2], [0.1, 0.6, 0]])
-    return (moves + np.diag(1 - moves.sum(axis=1))).T - np.eye(3)
-
-
-def perturbed_levels():
-    energies = np.diag([100.0, 200, 300, 400]) + 0.1 * scipy.linalg.hilbert(4)
-    return energies - np.linalg.eigvalsh(energies)[2] * np.eye(4)
-
-
-@pytest.mark.parametrize("a", [*map(rare_mutations, (1e-4, 1e-7, 1e-9)), perturbed_levels()])
-def test_a_diagonal_that_has_lost_digits_is_warned_of(device, a):
-    n = len(a)
-    with pytest.warns(hpdev.IllConditionedWarning, match=f"lost digits.* rank {n - 1} and"):
-        hpdev.eliminate(a, device=device)
-    assert hpdev.eliminate(a, tol=1e-5, device=device).rank == n - 1
-
-
-def test_a_contradiction_that_lost_digits_explain_is_warned_of(device):
-    a = np.vstack([rare_mutations(1e-7), np.ones(3)])
-    with pytest.warns(hpdev.IllConditionedWarning, match="lost digits.* rank 3 and is consistent"):
-        hpdev.eliminate(a, [0, 0, 0, 1], device=device)
-
-
-@pytest.mark.parametrize("arrivals", [0.03, 0.07, 0.1, 0.13])
-def test_the_generator_of_a_long_queue_is_never_regular_in_silence(device, arrivals):
-    rates = arrivals * np.eye(80, k=1) + 0.3 * np.eye(80, k=-1)
-    with warnings.catch_warnings(record=True, action="always") as caught:
-        rank = hpdev.eliminate((rates - np.diag(rates.sum(axis=1))).T, device=device).rank
-    assert rank == 79 or "rank 79" in str(caught[0].message)
-
-
-def test_whole_numbers_on_the_diagonal_have_lost_no_digits(device):
-    assert hpdev.eliminate(np.vander(np.arange(1991.0, 2050, 6), 5), device=device).rank == 5
 
 
 def test_a_side_that_was_summed_with_cancellation_is_consistent(device):

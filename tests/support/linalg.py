@@ -1,6 +1,10 @@
 """Operands in awkward layouts, and the accuracy ratios of BLAS, LAPACK and HPL."""
 
+import warnings
+
 import numpy as np
+
+import hpdev
 
 FLOATS = [np.float32, np.float64]
 COMPLEX = [np.complex64, np.complex128]
@@ -110,3 +114,8 @@ def factor_ratio(a, lu, piv):
     product = (np.tril(factors[:, :k], -1) + np.eye(m, k)) @ np.triu(factors[:k])
     scale = n * np.linalg.norm(permuted, 1) * np.finfo(lu.dtype).eps
     return np.linalg.norm(product - permuted, 1) / scale
+
+
+def in_spite_of_doubt(a, b=None, **options):
+    with warnings.catch_warnings(action="ignore", category=hpdev.IllConditionedWarning):
+        return hpdev.eliminate(a, b, **options)
