@@ -10,6 +10,9 @@
 #include "device/journal.h"
 #include "device/registry.h"
 
+static const double LOOK =
+    1; /* seconds of work, after which an interruption is surely looked for */
+
 /* The device whose queue this thread's last operation, a download, has left empty. */
 static _Thread_local const hp_device *drained;
 
@@ -125,28 +128,40 @@ static hp_status drain_for_profile(const hp_device *device, hp_error *error) {
     return hp_journal_is_kept(device) ? hp_device_finish(device, HP_OK, error) : HP_OK;
 }
 
-hp_status hp_device_upload(const hp_device *device, hp_buffer to, const void *from, size_t bytes,
-                           hp_error *error) {
-    if (bytes == 0)
-        return HP_OK;
+/* Copies one way or the other, and the other pointer is NULL. */
+static hp_status copy_piece(const hp_device *device, hp_buffer buffer, const char *from, char *to,
+                            size_t bytes, hp_error *error) {
     drained = NULL;
     HP_TRY(drain_for_profile(device, error));
-    hp_event event = hp_journal_begin_copy(device, false, bytes);
+    hp_event event = hp_journal_begin_copy(device, to != NULL, bytes);
     void **timer = hp_journal_timer(device, &event);
-    return hp_journal_end(device, &event,
-                          device->driver->upload(device, to, from, bytes, timer, error));
+    const hp_status status = to ? device->driver->download(device, to, buffer, bytes, timer, error)
+                                : device->driver->upload(device, buffer, from, bytes, timer, error);
+    drained = to && status == HP_OK ? device : NULL;
+    return hp_journal_end(device, &event, status);
+}
+
+/* A long copy goes in pieces, between which Ctrl-C is heeded. */
+static hp_status copy(const hp_device *device, hp_buffer buffer, const char *from, char *to,
+                      size_t bytes, hp_error *error) {
+    const int64_t most = 32 << 20;
+    for (int64_t done = 0; done < (int64_t)bytes; done += most, buffer.offset += most) {
+        if (done > 0)
+            HP_TRY(hp_check_interruption(LOOK, error));
+        HP_TRY(copy_piece(device, buffer, from ? from + done : NULL, to ? to + done : NULL,
+                          hp_min(most, (int64_t)bytes - done), error));
+    }
+    return HP_OK;
+}
+
+hp_status hp_device_upload(const hp_device *device, hp_buffer to, const void *from, size_t bytes,
+                           hp_error *error) {
+    return copy(device, to, from, NULL, bytes, error);
 }
 
 hp_status hp_device_download(const hp_device *device, void *to, hp_buffer from, size_t bytes,
                              hp_error *error) {
-    if (bytes == 0)
-        return HP_OK;
-    HP_TRY(drain_for_profile(device, error));
-    hp_event event = hp_journal_begin_copy(device, true, bytes);
-    void **timer = hp_journal_timer(device, &event);
-    const hp_status status = device->driver->download(device, to, from, bytes, timer, error);
-    drained = status == HP_OK ? device : NULL;
-    return hp_journal_end(device, &event, status);
+    return copy(device, from, NULL, to, bytes, error);
 }
 
 hp_status hp_device_launch(const hp_device *device, void *program, const hp_launch *launch,
@@ -165,7 +180,7 @@ static _Thread_local struct { double queued, window, since; } pace;
 
 /* Waits, and lets the next stretch be longer if this one was short. */
 static hp_status catch_up(const hp_device *device, hp_error *error) {
-    const double patience = 0.1, most_growth = 4; /* seconds, and a factor */
+    const double patience = 0.05, most_growth = 4; /* seconds, and a factor */
     HP_TRY(device->driver->wait(device, error));
     pace.window = pace.queued * fmin(patience / (hp_os_seconds() - pace.since), most_growth);
     pace.queued = 0;
@@ -173,13 +188,12 @@ static hp_status catch_up(const hp_device *device, hp_error *error) {
 }
 
 hp_status hp_device_pace(const hp_device *device, double share, hp_error *error) {
-    const double look = 1; /* seconds, so that it surely looks at the clock */
     if (pace.queued > 0 && pace.queued + share > fmax(pace.window, 1) && hp_heed_current().asks)
         HP_TRY(catch_up(device, error));
     if (pace.queued == 0)
         pace.since = hp_os_seconds();
     pace.queued += share;
-    return hp_check_interruption(look, error);
+    return hp_check_interruption(LOOK, error);
 }
 
 /* Some OpenCL drivers find that they lack memory only at a buffer's first use. The pool is emptied

@@ -88,7 +88,7 @@ hp_status hp_device_download(const hp_device *device, void *to, hp_buffer from, 
 hp_status hp_device_launch(const hp_device *device, void *program, const hp_launch *launch,
                            hp_error *error);
 /* Comes before a launch that takes this share of the longest. Queued work cannot be taken back, so
- * a call that heeds Ctrl-C waits whenever it has queued a tenth of a second, and may then stop.
+ * a call that heeds Ctrl-C waits whenever it has queued 0.05 s of work, and may then stop.
  * Until the call has shown the device's speed, one longest launch counts as that. */
 hp_status hp_device_pace(const hp_device *device, double share, hp_error *error);
 /* Sets aside the stacks that these kernels need, where those come out of the device's memory, and

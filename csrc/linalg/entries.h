@@ -2,6 +2,7 @@
 #ifndef HP_LINALG_ENTRIES_H
 #define HP_LINALG_ENTRIES_H
 
+#include "base/interruption.h"
 #include "base/real.h"
 #include "linalg/scalar.h"
 
@@ -30,6 +31,11 @@ static inline void hp_set_entry(const hp_view *m, int64_t row, int64_t column, h
 static inline double hp_entry_size(const hp_view *m, int64_t row, int64_t column) {
     const hp_scalar value = hp_entry(m, row, column);
     return fabs(cimag(value)) > fabs(creal(value)) ? fabs(cimag(value)) : fabs(creal(value));
+}
+
+/* The condition of a loop over all the rows, which ends early after an interruption. */
+static inline bool hp_has_row(const hp_view *m, int64_t row) {
+    return row < m->shape[0] && !hp_should_stop(2e-9 * (double)m->shape[1]);
 }
 
 /* With fmax, this loop crashes the vectoriser of GCC 12 for aarch64. */

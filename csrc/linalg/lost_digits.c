@@ -41,10 +41,10 @@ typedef struct {
 
 /* Exact data, such as whole numbers in any power of two, leaves bits unused in every entry. */
 static bool has_rounded_entry(const hp_view *a, const setting *type) {
-    const void *parts = hp_host_address(a->buffer);
-    for (int64_t i = 0, count = hp_view_count(a, 2) * hp_dtype_parts(a->dtype); i < count; i++)
-        if (digits_of(fabs(hp_real_get(parts, hp_part_of(a), i))).length > type->precision - 8)
-            return true;
+    for (int64_t i = 0; hp_has_row(a, i); i++)
+        for (int64_t j = 0; j < a->shape[1]; j++)
+            if (digits_of(hp_entry_size(a, i, j)).length > type->precision - 8)
+                return true;
     return false;
 }
 

@@ -45,17 +45,19 @@ static extremes extremes_of(const hp_view *m) {
     const hp_dtype real = hp_part_of(m);
     const void *parts = hp_host_address(m->buffer);
     double least = INFINITY, most = 0;
-    for (int64_t i = 0, count = hp_view_count(m, 2) * hp_dtype_parts(m->dtype); i < count; i++) {
-        const double size = fabs(hp_real_get(parts, real, i));
-        least = size < least && size > 0 ? size : least;
-        most = size > most ? size : most;
-    }
+    const int64_t length = m->shape[1] * hp_dtype_parts(m->dtype);
+    for (int64_t i = 0; hp_has_row(m, i); i++)
+        for (int64_t j = 0; j < length; j++) {
+            const double size = fabs(hp_real_get(parts, real, i * length + j));
+            least = size < least && size > 0 ? size : least;
+            most = size > most ? size : most;
+        }
     return (extremes){least, most};
 }
 
 static bool drop_under(const hp_view *m, double limit, bool drops) {
     bool has_any = false;
-    for (int64_t i = 0; i < m->shape[0]; i++)
+    for (int64_t i = 0; hp_has_row(m, i); i++)
         for (int64_t j = 0; j < m->shape[1]; j++) {
             const double size = hp_entry_size(m, i, j);
             has_any |= size > 0 && size <= limit;
@@ -80,7 +82,7 @@ static void find_noise(hp_reading *self, extremes of_a, bool drops) {
 
 static bool is_triangular(const hp_view *a) {
     bool has_lower = false, has_upper = false;
-    for (int64_t i = 0; i < a->shape[0] && !(has_lower && has_upper); i++)
+    for (int64_t i = 0; hp_has_row(a, i) && !(has_lower && has_upper); i++)
         for (int64_t j = 0; j < i; j++) {
             has_lower |= hp_entry_size(a, i, j) > 0;
             has_upper |= hp_entry_size(a, j, i) > 0;
@@ -120,7 +122,7 @@ static hp_pivot_rule rule_for(const hp_reading *self, hp_reading_rules rules) {
     const hp_view *a = &self->system.a;
     if (rules.tol >= 0) {
         double largest = 0;
-        for (int64_t i = 0; i < a->shape[0]; i++)
+        for (int64_t i = 0; hp_has_row(a, i); i++)
             for (int64_t j = 0; j < a->shape[1]; j++)
                 largest = fmax(largest, hp_scalar_modulus(hp_entry(a, i, j)));
         return (hp_pivot_rule){.floor = rules.tol * largest};

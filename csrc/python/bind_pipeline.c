@@ -89,7 +89,7 @@ static PyObject *move_block(PyObject *module, PyObject *arguments) {
         return NULL;
     hp_error error;
     hp_status status;
-    HP_WITHOUT_GIL(status = hp_pipeline_move(pipeline, slot, &host, downloads, &error));
+    HP_INTERRUPTIBLY(status, &error, hp_pipeline_move(pipeline, slot, &host, downloads, &error));
     return hp_py_none_or_raise(status, &error);
 }
 

@@ -22,6 +22,23 @@ static hp_matrix share_of_columns(hp_matrix m, hp_member member) {
     return hp_matrix_columns(m, mine.first, mine.count);
 }
 
+/* As much of a matrix as a pass takes between two looks for Ctrl-C. */
+typedef struct {
+    hp_range rows, columns;
+} piece;
+
+/* Moves on, from a piece of zeros at first. False at the end, or after an interruption. */
+static bool next_piece(piece *part, hp_matrix whole) {
+    const int64_t most = 1 << 22;
+    part->columns = (hp_range){part->columns.first + part->columns.count, most};
+    if (part->columns.first >= whole.columns)
+        part->columns.first = 0, part->rows.first += part->rows.count;
+    part->rows.count = hp_divide_up(most, hp_max(whole.columns, 1));
+    return part->rows.first < whole.rows && whole.columns > 0 &&
+           !hp_stops_before(HP_WORK_PER_ELEMENT *
+                            hp_matrix_area(hp_matrix_block(whole, part->rows, part->columns)));
+}
+
 static void copy_share(void *context, hp_member member) {
     const pass *job = context;
     const hp_matrix whole = hp_cpu_item(job->call->target, job->item);
@@ -29,16 +46,11 @@ static void copy_share(void *context, hp_member member) {
         whole.rows >= 4 * (int64_t)member.team_size ? share_of_rows : share_of_columns;
     const hp_matrix from = share(hp_cpu_item(job->call->a, job->item), member);
     const hp_matrix to = share(whole, member);
-    const int64_t most = 1 << 22; /* elements between two looks for Ctrl-C */
-    const int64_t height = hp_divide_up(most, hp_max(to.columns, 1));
-    for (hp_range rows = {0, height}; rows.first < to.rows; rows.first += height)
-        for (hp_range columns = {0, most}; columns.first < to.columns; columns.first += most) {
-            const hp_matrix source = hp_matrix_block(from, rows, columns);
-            const hp_matrix target = hp_matrix_block(to, rows, columns);
-            if (hp_stops_before(HP_WORK_PER_ELEMENT * hp_matrix_area(target)))
-                return;
-            job->call->kernels.product->convert(&source, &target);
-        }
+    for (piece part = {0}; next_piece(&part, to);) {
+        const hp_matrix source = hp_matrix_block(from, part.rows, part.columns);
+        const hp_matrix target = hp_matrix_block(to, part.rows, part.columns);
+        job->call->kernels.product->convert(&source, &target);
+    }
 }
 
 void hp_cpu_copy_item(const void *context, int64_t item, hp_resources resources) {
@@ -50,8 +62,11 @@ static void scale_share(void *context, hp_member member) {
     static const int64_t zero[2]; /* in any type */
     const pass *job = context;
     const hp_matrix c = share_of_rows(hp_cpu_item(job->call->target, job->item), member);
-    const hp_matrix zeros = {(char *)zero, c.rows, c.columns, 0, 0, c.dtype};
-    job->call->kernels.product->store(&zeros, job->call->weights, &c);
+    for (piece part = {0}; next_piece(&part, c);) {
+        const hp_matrix target = hp_matrix_block(c, part.rows, part.columns);
+        const hp_matrix zeros = {(char *)zero, target.rows, target.columns, 0, 0, c.dtype};
+        job->call->kernels.product->store(&zeros, job->call->weights, &target);
+    }
 }
 
 void hp_cpu_scale_item(const void *context, int64_t item, hp_resources resources) {

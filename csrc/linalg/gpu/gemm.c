@@ -30,12 +30,6 @@ static hp_gpu_product terms_of(hp_gpu_product p, int64_t first, int64_t count) {
     return p;
 }
 
-/* The side queue runs beside the device's own, and must not hold that up. */
-static hp_status pace(const hp_gpu_job *job, double work) {
-    return job->queue ? HP_OK
-                      : hp_device_pace(job->device, work / (double)job->work_limit, job->error);
-}
-
 /* The direct product */
 
 static void cut_sums(const hp_gpu_job *job, const hp_gpu_product *p, int64_t shares,
@@ -73,7 +67,7 @@ static hp_status multiply_in_parts(hp_gpu_job *job, const hp_gpu_program *progra
     const int64_t at_once = job->work_limit / item_work;
     for (; arguments.first < total; arguments.first += at_once) {
         launch.items = hp_min(at_once, total - arguments.first);
-        HP_TRY(pace(job, (double)launch.items * (double)item_work));
+        HP_TRY(hp_gpu_pace(job, (double)launch.items * (double)item_work));
         HP_TRY(hp_gpu_launch(job, program, launch));
     }
     launch.kernel = "hp_add_parts";
@@ -124,8 +118,8 @@ static hp_status multiply_chunk(hp_gpu_job *job, const hp_gpu_program *program, 
     for (int64_t row = 0; row < p.c.layout.rows; row += row_step) {
         const hp_gpu_matrix left = hp_gpu_part(p.a, row, 0, row_step, INT64_MAX);
         const hp_gpu_matrix c = hp_gpu_part(p.c, row, 0, row_step, INT64_MAX);
-        HP_TRY(
-            pace(job, (double)(job->items * depth) * (double)(c.layout.rows * c.layout.columns)));
+        HP_TRY(hp_gpu_pace(job, (double)(job->items * depth) *
+                                    (double)(c.layout.rows * c.layout.columns)));
         HP_TRY(hp_gpu_pack(job, hp_gpu_transposed(left), depth, tile->rows, HP_SPACE_A, &a));
         const hp_tile_arguments arguments = {job->stack, c.layout,
                                              hp_gpu_weights(job, p.alpha, p.beta), depth};

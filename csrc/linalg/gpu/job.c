@@ -20,10 +20,9 @@ int64_t hp_gpu_space_limit(const hp_device_info *info) {
 
 /* A display's watchdog ends a long launch: Linux's i915 after 640 ms, and Windows after 2 s. In
  * float64, a unit of the slowest card does 2.8e9 real multiply-adds a second, and one of an
- * integrated GPU 1e9. These limits then take 0.4 s and 0.3 s. Ctrl-C waits for a launch too, and a
- * CPU's core may be shared with other work, so it has the lower limit. */
+ * integrated GPU 1e9. These limits then take 0.4 s and 0.3 s. */
 static int64_t work_limit_of(const hp_device_info *info, hp_dtype working) {
-    const int64_t of_unit = info->is_gpu && !info->is_integrated ? 1 << 30 : 1 << 28;
+    const int64_t of_unit = info->is_gpu && info->is_integrated ? 1 << 28 : 1 << 30;
     return info->units * of_unit / (hp_dtype_is_complex(working) ? 4 : 1);
 }
 

@@ -64,6 +64,13 @@ typedef hp_status (*hp_gpu_task)(hp_gpu_job *job, const hp_gpu_matrix *operands,
 hp_status hp_gpu_job_run(hp_gpu_job *job, const hp_view *const views[HP_GPU_OPERANDS],
                          int64_t capacity, hp_gpu_task task, const void *context);
 
+/* Comes before a launch of so many multiply-adds, as hp_device_pace does. The side queue runs
+ * beside the device's own, and must not hold that up. */
+static inline hp_status hp_gpu_pace(const hp_gpu_job *job, double work) {
+    return job->queue ? HP_OK
+                      : hp_device_pace(job->device, work / (double)job->work_limit, job->error);
+}
+
 /* The first matrix of a view, without the steps to the others. */
 hp_gpu_matrix hp_gpu_first_matrix(const hp_gpu_job *job, const hp_view *view, int stack_ndim);
 

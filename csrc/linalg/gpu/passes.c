@@ -1,7 +1,19 @@
-/* Launches the kernels that copy, pack, scale, scramble and take norms. */
+/* Launches the kernels that copy, pack, scale, scramble, test solutions and take norms. */
 #include "linalg/gpu/passes.h"
 
 #include "linalg/gpu/programs.h"
+
+/* What an element costs that is written for the first time, in the multiply-adds of a tile. */
+enum { ELEMENT_COST = 512 };
+
+/* How many rows of this length one launch should keep within. */
+static int64_t band_of(const hp_gpu_job *job, int64_t columns) {
+    return hp_max(job->work_limit / (ELEMENT_COST * job->items * hp_max(columns, 1)), 1);
+}
+
+static hp_status pace_pass(const hp_gpu_job *job, int64_t rows, int64_t columns) {
+    return hp_gpu_pace(job, ELEMENT_COST * (double)(job->items * rows * columns));
+}
 
 /* Launches a kernel of passes.c. A work item takes a run of columns in each of `bands` bands of
  * rows. */
@@ -23,8 +35,14 @@ static hp_status copy_into_panels(hp_gpu_job *job, hp_gpu_matrix from, hp_gpu_ma
 
 hp_status hp_gpu_copy(hp_gpu_job *job, hp_gpu_matrix from, hp_gpu_matrix to) {
     if (hp_gpu_runs_down(&to))
-        return copy_into_panels(job, hp_gpu_transposed(from), hp_gpu_transposed(to), 1);
-    return copy_into_panels(job, from, to, 1);
+        from = hp_gpu_transposed(from), to = hp_gpu_transposed(to);
+    for (int64_t row = 0, rows = band_of(job, to.layout.columns); row < to.layout.rows;
+         row += rows) {
+        const hp_gpu_matrix band = hp_gpu_part(to, row, 0, rows, INT64_MAX);
+        HP_TRY(pace_pass(job, band.layout.rows, band.layout.columns));
+        HP_TRY(copy_into_panels(job, hp_gpu_part(from, row, 0, rows, INT64_MAX), band, 1));
+    }
+    return HP_OK;
 }
 
 hp_status hp_gpu_pack(hp_gpu_job *job, hp_gpu_matrix from, int64_t depth, int64_t width,
@@ -39,10 +57,16 @@ hp_status hp_gpu_pack(hp_gpu_job *job, hp_gpu_matrix from, int64_t depth, int64_
 hp_status hp_gpu_scale(hp_gpu_job *job, hp_scalar factor, hp_gpu_matrix c) {
     if (hp_gpu_runs_down(&c))
         c = hp_gpu_transposed(c);
-    const hp_scale_arguments arguments = {job->stack, c.layout, hp_gpu_weights(job, 0, factor)};
-    return launch_pass(
-        job, c.layout.rows, c.layout.columns,
-        (hp_launch){"hp_scale", .buffers = {c.buffer}, &arguments, sizeof arguments});
+    for (int64_t row = 0, rows = band_of(job, c.layout.columns); row < c.layout.rows; row += rows) {
+        const hp_gpu_matrix band = hp_gpu_part(c, row, 0, rows, INT64_MAX);
+        const hp_scale_arguments arguments = {job->stack, band.layout,
+                                              hp_gpu_weights(job, 0, factor)};
+        HP_TRY(pace_pass(job, band.layout.rows, band.layout.columns));
+        HP_TRY(launch_pass(
+            job, band.layout.rows, band.layout.columns,
+            (hp_launch){"hp_scale", .buffers = {band.buffer}, &arguments, sizeof arguments}));
+    }
+    return HP_OK;
 }
 
 hp_status hp_gpu_scramble(hp_gpu_job *job, double weight, hp_gpu_matrix c) {
@@ -50,6 +74,24 @@ hp_status hp_gpu_scramble(hp_gpu_job *job, double weight, hp_gpu_matrix c) {
     return launch_pass(
         job, c.layout.rows, c.layout.columns,
         (hp_launch){"hp_scramble", .buffers = {c.buffer}, &arguments, sizeof arguments});
+}
+
+hp_status hp_gpu_find_misfits(hp_gpu_job *job, hp_gpu_matrix a, hp_gpu_matrix x, hp_gpu_matrix b) {
+    const int64_t terms = a.layout.columns * b.layout.columns;
+    hp_gpu_program program;
+    HP_TRY(hp_gpu_program_flat(job, HP_PROGRAM_PASSES, &program));
+    for (int64_t row = 0, rows = band_of(job, terms); row < b.layout.rows; row += rows) {
+        const hp_gpu_matrix left = hp_gpu_part(a, row, 0, rows, INT64_MAX);
+        const hp_gpu_matrix right = hp_gpu_part(b, row, 0, rows, INT64_MAX);
+        const hp_misfit_arguments arguments = {job->stack, left.layout, x.layout, right.layout};
+        HP_TRY(pace_pass(job, right.layout.rows, terms));
+        HP_TRY(hp_gpu_launch(job, &program,
+                             (hp_launch){"hp_find_misfits",
+                                         job->items * right.layout.rows * right.layout.columns,
+                                         .buffers = {left.buffer, x.buffer, right.buffer},
+                                         &arguments, sizeof arguments}));
+    }
+    return HP_OK;
 }
 
 int64_t hp_gpu_norm_bytes(const hp_gpu_job *job, int64_t rows, int64_t columns) {

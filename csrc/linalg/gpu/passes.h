@@ -14,6 +14,7 @@ hp_status hp_gpu_pack(hp_gpu_job *job, hp_gpu_matrix from, int64_t depth, int64_
 
 hp_status hp_gpu_scale(hp_gpu_job *job, hp_scalar factor, hp_gpu_matrix c);
 hp_status hp_gpu_scramble(hp_gpu_job *job, double weight, hp_gpu_matrix c);
+hp_status hp_gpu_find_misfits(hp_gpu_job *job, hp_gpu_matrix a, hp_gpu_matrix x, hp_gpu_matrix b);
 
 /* The workspace that one item's norm takes. */
 int64_t hp_gpu_norm_bytes(const hp_gpu_job *job, int64_t rows, int64_t columns);

@@ -91,14 +91,7 @@ static hp_status queue_norm(const hp_device *device, const hp_view *a, double we
 
 static hp_status misfit_piece(hp_gpu_job *job, const hp_gpu_matrix *operands, const void *context) {
     (void)context;
-    const hp_gpu_matrix a = operands[0], x = operands[1], b = operands[2];
-    const hp_misfit_arguments arguments = {job->stack, a.layout, x.layout, b.layout};
-    hp_gpu_program program;
-    HP_TRY(hp_gpu_program_flat(job, HP_PROGRAM_PASSES, &program));
-    return hp_gpu_launch(
-        job, &program,
-        (hp_launch){"hp_find_misfits", job->items * b.layout.rows * b.layout.columns,
-                    .buffers = {a.buffer, x.buffer, b.buffer}, &arguments, sizeof arguments});
+    return hp_gpu_find_misfits(job, operands[0], operands[1], operands[2]);
 }
 
 static hp_status find_misfits(const hp_device *device, const hp_view *a, const hp_view *x,
