@@ -156,15 +156,17 @@ static hp_status try_loss(const hp_device *device, const hp_system_views *system
     return status;
 }
 
-/* A pivot that the diagonal's lost digits explain is none. Where the bits do not prove the loss,
- * the verdict without it is the doubt. */
+/* A pivot that the diagonal's lost digits explain is none. If it takes more than a plain loss to
+ * explain it, the verdict before that is the doubt. */
 static hp_status allow_for_loss(const hp_device *device, const hp_system_views *system,
                                 hp_reading *reading, hp_doubt *doubt, hp_error *error) {
-    hp_reading other;
-    bool is_kept = false;
-    HP_TRY(try_loss(device, system, HP_LIKELY_LOSS, &reading->form, &other, &is_kept, error));
-    if (is_kept) {
-        if (!other.shows_loss)
+    for (hp_loss loss = HP_PLAIN_LOSS; loss <= HP_LIKELY_LOSS; loss++) {
+        hp_reading other;
+        bool is_kept = false;
+        HP_TRY(try_loss(device, system, loss, &reading->form, &other, &is_kept, error));
+        if (!is_kept)
+            continue;
+        if (loss != HP_PLAIN_LOSS)
             *doubt = (hp_doubt){HP_IF_PRECISE, reading->form.rank, reading->form.consistent};
         other.is_fragile = true;
         hp_reading_free(device, reading);

@@ -101,12 +101,15 @@ static int64_t diagonal_length(const hp_reading *self) {
 
 static hp_status scale(hp_reading *self, hp_reading_rules rules, hp_error *error) {
     hp_scaled_system *system = &self->system;
-    if (may_have_losses(&system->a, rules))
-        self->shows_loss = hp_find_lost_digits(
-            &system->a, rules.loss ? rules.loss : HP_POSSIBLE_LOSS, self->losses);
+    if (may_have_losses(&system->a, rules)) {
+        self->first_row = hp_first_row_of_diagonal(&system->a);
+        const hp_view rest = hp_block(&system->a, self->first_row, INT64_MAX, 0, INT64_MAX);
+        hp_find_lost_digits(&rest, rules.loss ? rules.loss : HP_POSSIBLE_LOSS, self->losses);
+    }
     HP_TRY(hp_system_scale(system, rules.scaling, error));
     for (int64_t i = 0; i < diagonal_length(self); i++) {
-        self->losses[i] = ldexp(self->losses[i], system->rows[i] + system->columns[i]);
+        self->losses[i] =
+            ldexp(self->losses[i], system->rows[self->first_row + i] + system->columns[i]);
         if (self->losses[i] > self->largest_loss)
             self->largest_loss = self->losses[i];
     }
@@ -129,9 +132,10 @@ static hp_pivot_rule rule_for(const hp_reading *self, hp_reading_rules rules) {
     }
     const double epsilon = epsilon_of(self), size = (double)hp_max(a->shape[0], a->shape[1]);
     const double floor = fmin(size * epsilon, sqrt(epsilon));
-    /* Single precision has no room to let the estimate grow without a bound. */
+    /* A large matrix in single precision has no room to let the estimate grow without a bound. */
     if (rules.loss)
-        return (hp_pivot_rule){floor, noise_of(self), epsilon < 1e-10 ? 1 : most_noise_of(self)};
+        return (hp_pivot_rule){floor, noise_of(self),
+                               size * epsilon < 1e-5 ? 1 : most_noise_of(self)};
     return rules.is_wary ? (hp_pivot_rule){floor, margins_of(self).wary_pivot * epsilon, 1}
                          : (hp_pivot_rule){floor, noise_of(self), most_noise_of(self)};
 }
@@ -217,8 +221,8 @@ static void add_losses_to_terms(const hp_reading *self, double rounding) {
     const hp_scaled_system *system = &self->system;
     for (int64_t i = 0; i < diagonal_length(self); i++)
         for (int64_t k = 0; k < system->b.shape[1]; k++)
-            hp_set_entry(&system->terms, i, k,
-                         hp_entry_size(&system->terms, i, k) +
+            hp_set_entry(&system->terms, self->first_row + i, k,
+                         hp_entry_size(&system->terms, self->first_row + i, k) +
                              self->losses[i] * hp_entry_size(&system->x, i, k) / rounding);
 }
 

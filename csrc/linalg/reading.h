@@ -24,7 +24,7 @@ typedef struct {
     bool is_fragile;            /* lost digits might give another verdict */
     /* The diagonal's scaled errors, and the largest. Rules without a loss get the possible ones. */
     double *losses, largest_loss;
-    bool shows_loss; /* beyond doubt */
+    int64_t first_row; /* of that diagonal */
 } hp_reading;
 
 /* The reading must be freed, after a failure too. */

@@ -155,7 +155,7 @@ def _warn_of_doubt(found: Echelon, has_exact_rank: bool) -> None:
         reducing.IF_NOISE: "if its smallest entries are rounding errors of the largest",
         reducing.BORDERLINE: f"if b was rounded a little {amount} than is assumed",
         reducing.IF_ROUGH: "if its diagonal has lost digits, as that of P - I does",
-        reducing.IF_PRECISE: "if its diagonal is right to the last digit",
+        reducing.IF_PRECISE: "if its diagonal is right to its last digit",
     }[reason]
     warn_caller(
         f"the system has {verdict}. But {condition}, it has {alternative}. "

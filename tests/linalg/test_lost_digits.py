@@ -58,6 +58,8 @@ def test_rare_mutations_have_a_stationary_distribution(device, rate, dtype):
     summed = np.vstack([rare_mutations(rate, dtype), np.ones(3, dtype)])
     found = hpdev.eliminate(summed, np.eye(4, dtype=dtype)[3], device=device)
     assert_allclose(found.solution, expected[:, 0], rtol=limit)
+    found = hpdev.eliminate(np.roll(summed, 1, 0), np.eye(4, dtype=dtype)[0], device=device)
+    assert_allclose(found.solution, expected[:, 0], rtol=limit)
 
 
 def test_each_closed_class_has_its_own(device):
@@ -71,9 +73,11 @@ def test_a_leak_that_is_over_the_lost_digits_counts(device):
 
 
 @pytest.mark.parametrize("arrivals", [0.03, 0.07, 0.1, 0.13])
-def test_the_generator_of_a_long_queue_is_singular(device, arrivals):
-    rates = arrivals * np.eye(80, k=1) + 0.3 * np.eye(80, k=-1)
-    assert in_spite_of_doubt((rates - np.diag(rates.sum(axis=1))).T, device=device).rank == 79
+@pytest.mark.parametrize(("n", "dtype"), [(80, "f8"), (20, "f4")])
+def test_the_generator_of_a_long_queue_is_singular(device, arrivals, n, dtype):
+    rates = arrivals * np.eye(n, k=1) + 0.3 * np.eye(n, k=-1)
+    a = (rates - np.diag(rates.sum(axis=1))).T.astype(dtype)
+    assert in_spite_of_doubt(a, device=device).rank == n - 1
 
 
 @pytest.mark.parametrize(
@@ -86,6 +90,19 @@ def test_the_generator_of_a_long_queue_is_singular(device, arrivals):
 )
 def test_typed_numbers_have_lost_no_digits(device, a):
     assert hpdev.eliminate(a, device=device).rank == len(a[0])
+
+
+@pytest.mark.parametrize("penalty", [1e12 / 3, 1e20, 1e30])
+def test_nor_has_a_mesh_whose_ends_are_held_by_a_penalty(device, penalty):
+    a = (2 + (9 / 16) ** 2) * np.eye(17) - np.eye(17, k=1) - np.eye(17, k=-1)
+    a[0, 0] = a[-1, -1] = penalty
+    found = in_spite_of_doubt(a, np.ones(17), device=device)
+    assert_allclose(found.solution, np.linalg.solve(a, np.ones(17)), rtol=1e-12)
+
+
+def test_nor_has_data_from_single_precision(device):
+    a = scipy.linalg.block_diag(scipy.linalg.hilbert(6).astype("f4"), 1e8 / 3)
+    assert in_spite_of_doubt(a, device=device).rank == 7
 
 
 def test_nor_have_exact_binary_fractions(device):
