@@ -82,7 +82,8 @@ class AngleChart(Chart):
         threshold, zero = not_negative("threshold", threshold), not_negative("zero", zero)
         split = self.settings["split"]
         expands = self.exponents[..., :split].sum(axis=-1) > zero
-        has_splitting = self._arrays["splitting"] & expands & (self.exponents[..., split] < -zero)
+        contracts = ~(self.exponents[..., split] >= -zero)  # as does one that rounding hides
+        has_splitting = self._arrays["splitting"] & expands & contracts
         return np.asarray(self.converged & (self.angle > threshold) & has_splitting)
 
     def plot(

@@ -18,12 +18,14 @@ HP_FUNCTION mask hp_intervals_differ(const lane *a, const lane *b, lane share) {
 #endif
 
 /* A reset may wipe out what a pulse has done, so the hits between two rare pulses are all alike.
- * Returns the orbits in which any interval of the ring is far from that a period before it. */
+ * Returns the orbits in which any recent interval is far from that a period before it. */
 HP_FUNCTION mask hp_has_odd_interval(const hp_returns *ring, const hp_launch *launch, lane period,
                                      mask chosen) {
     mask has_one = hp_all_if(0);
 #if HP_TIMES_HITS && HP_SWITCHES > 0
-    for (hp_long back = 0; hp_any(chosen); back++) {
+    const lane oldest = hp_splat(2) * hp_count(launch, HP_PERIODS_LONGEST) - period;
+    for (hp_long back = 0; hp_any(chosen = hp_and(chosen, hp_le(hp_splat((real)back), oldest)));
+         back++) {
         hp_return later, earlier;
         hp_look_back(ring, launch, hp_splat((real)back), later);
         chosen = hp_and(chosen, hp_look_back(ring, launch, hp_splat((real)back) + period, earlier));
@@ -53,6 +55,28 @@ HP_FUNCTION mask hp_states_match(const hp_returns *ring, const hp_orbit *orbit, 
         hp_intervals_differ(a, b, hp_select(hp_lt(HP_ZERO, share), share, HP_MATCH_OF_INTERVALS)));
 #endif
     return all;
+}
+
+/* A saddle sends all that pass near it out along one way, so chaos may have the same hit again and
+ * again. Returns the orbits in which another hit of the last lap is far from that a period before.
+ */
+HP_OUT_OF_LINE mask hp_has_odd_hit(const hp_returns *ring, const hp_orbit *orbit,
+                                   const hp_launch *launch, lane period, mask chosen) {
+    chosen = hp_and(chosen, hp_lt(HP_ZERO, orbit->input.settings[HP_PERIODS_RELATIVE_MATCH]));
+    mask has_one = hp_all_if(0);
+    for (lane back = HP_ONE; hp_any(chosen = hp_and(chosen, hp_lt(back, period))); back += HP_ONE) {
+        hp_return later, earlier;
+        hp_look_back(ring, launch, back, later);
+        chosen = hp_and(chosen, hp_look_back(ring, launch, back + period, earlier));
+        HP_NO_UNROLL
+        for (int i = 0; i < HP_VARIABLES; i++) {
+            const lane far = HP_LITERAL(0.01) * ring->extent[i] + hp_splat(100) * ring->match[i];
+            const lane miss = hp_abs(hp_difference(orbit, i, later[i], earlier[i]));
+            if (hp_must_return(i))
+                has_one = hp_or(has_one, hp_and(chosen, hp_lt(far, miss)));
+        }
+    }
+    return has_one;
 }
 
 /* The orbits that only linger near a cycle: some variable's miss has risen from period to period,
@@ -138,22 +162,22 @@ HP_OUT_OF_LINE lane hp_find_period(hp_returns *ring, const hp_orbit *orbit, cons
         const lane period = hp_splat((real)count);
         open = hp_and(open, hp_look_back(ring, launch, period, earlier));
         mask returns = hp_and(open, hp_states_match(ring, orbit, last, earlier, misses));
+        if (hp_any(returns)) {
+            const mask can_confirm = hp_look_back(ring, launch, period + period, earliest);
+            const mask confirms = hp_states_match(ring, orbit, earlier, earliest, misses);
+            returns = hp_and_not(returns, hp_and_not(can_confirm, confirms));
+            returns = hp_and_not(returns, hp_has_odd_interval(ring, launch, period, returns));
+            returns = hp_and_not(returns, hp_has_odd_hit(ring, orbit, launch, period, returns));
+            const mask departs =
+                hp_is_departing(ring, orbit, launch, period, hp_and(returns, can_confirm));
+            found += hp_select(hp_and_not(returns, departs), period, HP_ZERO);
+            open = hp_and_not(open, returns);
+        }
         const mask approaches = hp_is_approaching(
             ring, orbit, launch, period,
-            hp_and(hp_and_not(open, returns), hp_and(may_approach, hp_all_if(HP_MAY_APPROACH))),
-            &nearest);
+            hp_and(open, hp_and(may_approach, hp_all_if(HP_MAY_APPROACH))), &nearest);
         found += hp_select(approaches, period, HP_ZERO);
         open = hp_and_not(open, approaches);
-        if (!hp_any(returns))
-            continue;
-        const mask can_confirm = hp_look_back(ring, launch, period + period, earliest);
-        const mask confirms = hp_states_match(ring, orbit, earlier, earliest, misses);
-        returns = hp_and_not(returns, hp_and_not(can_confirm, confirms));
-        returns = hp_and_not(returns, hp_has_odd_interval(ring, launch, period, returns));
-        const mask departs =
-            hp_is_departing(ring, orbit, launch, period, hp_and(returns, can_confirm));
-        found += hp_select(hp_and_not(returns, departs), period, HP_ZERO);
-        open = hp_and_not(open, returns);
     }
     return found;
 }

@@ -2,6 +2,7 @@
  * the orbit, between two blocks, and a proof that fails leaves no trace. */
 
 #include "kernels/settle/settling.h"
+#include "kernels/tangent/frame.h"
 
 #if HP_SETTLES_MAP
 
@@ -18,6 +19,7 @@ typedef struct {
     hp_vector x, frame[HP_LAP_VECTORS];
     hp_vector turns; /* of each phase in a lap */
     lane period;
+    lane resolved; /* how many vectors were never lost in rounding */
 } hp_copy_of_orbit;
 
 HP_FUNCTION void hp_iterate_state(hp_orbit *orbit, hp_workspace *work, mask chosen, lane *x) {
@@ -72,27 +74,30 @@ HP_FUNCTION lane hp_unit_of(const hp_orbit *orbit, int i) {
 }
 
 /* Takes vector k through the last iteration, and across those before it. Returns its growth, which
- * is 0 if it has collapsed. It then keeps its direction. */
+ * is 0 if it has collapsed or is lost in rounding. It then keeps its direction. */
 HP_FUNCTION lane hp_iterate_vector(const hp_orbit *orbit, const hp_workspace *work, mask chosen,
-                                   hp_vector *frame, int k) {
+                                   hp_copy_of_orbit *copy, int k) {
+    hp_vector *const frame = copy->frame;
     hp_vector vector, image;
     HP_EACH_VARIABLE (i)
         vector[i] = frame[k][i] * hp_unit_of(orbit, i);
     hp_stage_tangent(orbit->input.constants, work->linear[0], vector, image);
     HP_EACH_VARIABLE (i)
-        image[i] /= hp_unit_of(orbit, i);
+        vector[i] = image[i] /= hp_unit_of(orbit, i);
     HP_NO_UNROLL
     for (int j = 0; j < k; j++) {
         const lane overlap = hp_dot(frame[j], image);
         HP_EACH_VARIABLE (i)
             image[i] -= overlap * frame[j][i];
     }
+    const mask is_lost = hp_and(chosen, hp_is_lost_in_rounding(image, vector, k));
+    hp_set_where(is_lost, &copy->resolved, hp_fast_min(hp_splat((real)k), copy->resolved));
     lane largest = HP_ZERO; /* the squares might be out of range */
     HP_EACH_VARIABLE (i)
         largest = hp_max(hp_abs(image[i]), largest);
     HP_EACH_VARIABLE (i)
         image[i] /= largest;
-    const mask has_collapsed = hp_eq(largest, HP_ZERO);
+    const mask has_collapsed = hp_or(is_lost, hp_eq(largest, HP_ZERO));
     const lane length = hp_sqrt(hp_dot(image, image));
     HP_EACH_VARIABLE (i)
         hp_set_where(hp_and_not(chosen, has_collapsed), &frame[k][i], image[i] / length);
@@ -111,7 +116,7 @@ HP_FUNCTION void hp_take_lap(hp_orbit *orbit, hp_workspace *work, mask chosen,
         HP_NO_UNROLL
         for (int k = 0; k < HP_LAP_GROWTHS; k++) {
             const lane factor = k < HP_LAP_VECTORS
-                                    ? hp_iterate_vector(orbit, work, chosen, copy->frame, k)
+                                    ? hp_iterate_vector(orbit, work, chosen, copy, k)
                                     : hp_abs(hp_trace(orbit->input.constants, work->linear[0]));
             growths[k] += hp_select(chosen, hp_log(factor), HP_ZERO);
         }
@@ -142,7 +147,9 @@ HP_FUNCTION mask hp_test_cycles(hp_orbit *orbit, hp_workspace *work, mask open,
         const mask is_stable =
             hp_and(is_known, hp_are_stable(growths, HP_ZERO, copy->period, &contraction));
         for (int k = 0; k < HP_LAP_GROWTHS; k++)
-            hp_set_where(is_stable, &fields[HP_SETTLED_EXPONENTS + k], growths[k]);
+            hp_set_where(
+                is_stable, &fields[HP_SETTLED_EXPONENTS + k],
+                hp_select(hp_lt(hp_splat((real)k), copy->resolved), growths[k], HP_UNKNOWN));
 #else
         const mask is_stable =
                        hp_and(open, hp_direction_shrinks(&seen, total, HP_LEAST_CONTRACTION)),
@@ -185,6 +192,7 @@ HP_OUT_OF_LINE void hp_try_map_laps(hp_orbit *orbit, hp_long longest, lane *fiel
     HP_DECLARE_WORKSPACE(work, orbit);
     hp_copy_of_orbit copy;
     copy.period = HP_ZERO;
+    copy.resolved = hp_splat(HP_LAP_GROWTHS);
     HP_EACH_VARIABLE (i)
         copy.turns[i] = HP_ZERO;
     mask chosen = hp_may_settle(orbit);

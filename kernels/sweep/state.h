@@ -103,6 +103,9 @@ typedef struct {
 typedef struct {
     hp_product stretch;
     lane collapses; /* how often it was mapped to exactly zero */
+#if HP_IS_MAP
+    lane losses; /* the iterations that left only rounding of it, across the vectors before it */
+#endif
 } hp_growth;
 
 /* What observe.h has gathered. */

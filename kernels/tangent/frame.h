@@ -3,6 +3,26 @@
 
 #include "kernels/sweep/status.h"
 
+/* Whether what Gram-Schmidt has left of vector k is mere rounding. A short remainder is not if any
+ * component has kept digits of its own, as those of a population in a deep dip do. Nor is a 0 that
+ * is left of k components or fewer, which have no room for another direction: that is a collapse.
+ */
+HP_FUNCTION mask hp_is_lost_in_rounding(const lane *left, const lane *whole, int k) {
+    mask is_lost = hp_all_if(k > 0);
+    HP_EACH_VARIABLE (i)
+        is_lost =
+            hp_and(is_lost, hp_le(hp_abs(left[i]), hp_splat(256) * HP_EPSILON * hp_abs(whole[i])));
+    if (!HP_RARELY(hp_any(is_lost)))
+        return is_lost;
+    lane components = HP_ZERO;
+    mask is_zero = hp_all_if(1);
+    HP_EACH_VARIABLE (i) {
+        components += hp_one_where(hp_lt(HP_ZERO, hp_abs(whole[i])));
+        is_zero = hp_and(is_zero, hp_eq(left[i], HP_ZERO));
+    }
+    return hp_and_not(is_lost, hp_and(is_zero, hp_le(components, hp_splat((real)k))));
+}
+
 #if HP_VECTORS > 0
 
 /* The inner product, in the units of balance.h. */
@@ -87,11 +107,16 @@ HP_FUNCTION lane hp_frame_take_across(hp_orbit *orbit, int k, lane *overlaps) {
     lane *const vector = orbit->frame[k];
 #if HP_MAY_COLLAPSE
     const lane whole = hp_frame_dot(orbit, vector, vector);
+#elif HP_IS_MAP
+    hp_vector whole;
+    hp_copy(whole, vector);
 #endif
     hp_frame_project_out(orbit, k, vector, overlaps);
     lane square = hp_frame_dot(orbit, vector, vector);
 #if HP_MAY_COLLAPSE
     hp_frame_clear_rounding(vector, whole, &square);
+#elif HP_IS_MAP
+    orbit->growth[k].losses += hp_one_where(hp_is_lost_in_rounding(vector, whole, k));
 #endif
     return square;
 }
@@ -141,6 +166,9 @@ HP_FUNCTION void hp_frame_start(hp_orbit *orbit) {
     for (int k = 0; k <= HP_VECTORS; k++) {
         orbit->growth[k].stretch = hp_product_one();
         orbit->growth[k].collapses = HP_ZERO;
+#if HP_IS_MAP
+        orbit->growth[k].losses = HP_ZERO;
+#endif
     }
     for (int k = 0; k < HP_VECTORS; k++)
         hp_frame_seed(orbit, k, orbit->frame[k]);

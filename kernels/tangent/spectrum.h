@@ -110,6 +110,19 @@ HP_FUNCTION mask hp_spectrum_needs_closure(const hp_orbit *orbit, const lane *fi
         hp_and_not(hp_or(hp_or(hp_lt(HP_ZERO, zeros), may_have_more), grows_weakly), grows));
 }
 
+/* How many vectors have a known growth. Where an iteration leaves only rounding of one, it may have
+ * shrunk by any factor. That also happens by chance, near a critical point. */
+HP_FUNCTION lane hp_spectrum_resolved(const hp_orbit *orbit) {
+    lane count = hp_resolved_vectors(orbit);
+#if HP_IS_MAP
+    const lane by_chance = hp_splat(8192) * HP_EPSILON * hp_splat((real)orbit->steps_taken);
+    for (int k = HP_VECTORS - 1; k > 0; k--)
+        hp_set_where(hp_lt(by_chance, orbit->growth[k].losses), &count, hp_splat((real)k));
+#endif
+    (void)orbit;
+    return count;
+}
+
 HP_FUNCTION void hp_spectrum_gather_evidence(hp_spectrum *spectrum, hp_orbit *orbit, lane *fields,
                                              mask arrived) {
     hp_damping_close_segment(orbit, &spectrum->whole_log_volume, spectrum->smooth.last,
@@ -123,7 +136,7 @@ HP_FUNCTION void hp_spectrum_gather_evidence(hp_spectrum *spectrum, hp_orbit *or
     hp_set_where(arrived, &fields[HP_SPECTRUM_RETURNS], orbit->closure.returns);
     hp_set_where(arrived, &fields[HP_SPECTRUM_CLOSURES], orbit->closure.closures);
     hp_set_where(arrived, &fields[HP_SPECTRUM_STEPS], hp_splat((real)orbit->steps_taken));
-    hp_set_where(arrived, &fields[HP_SPECTRUM_RESOLVED], hp_resolved_vectors(orbit));
+    hp_set_where(arrived, &fields[HP_SPECTRUM_RESOLVED], hp_spectrum_resolved(orbit));
     hp_set_where(arrived, &fields[HP_SPECTRUM_FOLLOWS_FLOW], hp_one_where(orbit->follows_flow));
 }
 
@@ -145,6 +158,9 @@ HP_OUT_OF_LINE void hp_spectrum_close_segment(hp_spectrum *spectrum, hp_orbit *o
         hp_growth *const growth = &orbit->growth[k];
         hp_growth_clear(growth, arrived);
         growth->collapses = hp_select(forgets_collapses, HP_ZERO, growth->collapses);
+#if HP_IS_MAP
+        growth->losses = hp_select(forgets_collapses, HP_ZERO, growth->losses);
+#endif
     }
     spectrum->log_volume = hp_select_sum(arrived, hp_sum_of(HP_ZERO), spectrum->log_volume);
     hp_orbit_next_segment(orbit, arrived, arguments);

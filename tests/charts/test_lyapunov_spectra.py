@@ -304,4 +304,17 @@ def test_a_planar_map_whose_determinant_is_out_of_range(device, dtype, extreme):
 )
 def test_rounding_makes_no_exponent_of_a_singular_jacobian(text, regular):
     chart = lyapunov(Map(text), {"r": np.linspace(2.5, 4.5, 50)})
-    assert (chart.exponents[:, regular:] < -15).all()
+    assert not (chart.exponents[:, regular:] > -30).any()
+    assert np.isfinite(chart.exponents[:, :regular]).all()
+
+
+@pytest.mark.once_per_backend
+@pytest.mark.parametrize("transient", [0, 1000], ids=["measured", "settled"])
+def test_an_exponent_that_rounding_hides_is_unknown(device, transient):
+    """The exponents sum to log B. At the smaller B, an iteration leaves no digit of the last."""
+    henon = Map("x' = y; y' = z; z' = 0.5 + B*x + 0.1*y - z^2; B = 0.1", x0=(0.1, 0.1, 0.1))
+    chart = lyapunov(henon, {"B": [1e-9, 1e-30]}, transient=transient, device=device)
+    assert chart.exponents[0].sum() == pytest.approx(math.log(1e-9), abs=1e-4)
+    assert_allclose(chart.exponents[1, :2], chart.exponents[0, :2], atol=1e-3)
+    assert np.isnan([chart.exponents[1, 2], chart.error[1, 2]]).all()
+    assert (chart.regime == Regime.PERIODIC).all()

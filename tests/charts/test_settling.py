@@ -184,6 +184,31 @@ def test_a_slow_approach_has_the_period_of_its_limit():
     assert (ghosts.period == 3).sum() == 0
 
 
+def test_so_has_that_to_a_long_cycle():
+    """Both cycles are about to flip, and have all but closed after 300000 iterations."""
+    a, b = np.array(
+        [[1.284848484848485, 1.3515151515151516], [0.1484848484848485, 0.23030303030303031]]
+    )
+    found = periods(systems.henon, {("a", "b"): np.column_stack([a, b])}, x0=[0.1, 0.1]).period
+    for a_, b_, period in zip(a, b, found, strict=True):
+        x, y, last = 0.1, 0.1, []
+        for _ in range(300_000):
+            x, y = 1 - a_ * x * x + y, b_ * x
+            last.append(x)
+        assert period == next(k for k in range(1, 65) if abs(last[-1 - k] - x) < 1e-9)
+
+
+def test_chaos_that_leaves_a_saddle_by_one_way_has_no_period():
+    points = [
+        [0.2141025641025641, 1.0384615384615383],
+        [0.2141025641025641, 1.146153846153846],
+        [0.5346153846153846, 1.0923076923076924],
+    ]
+    sweep = {("alpha", "lambda"): points}
+    assert (lyapunov(systems.shimizu_morioka, sweep).exponents[:, 0] > 0.005).all()
+    assert not periods(systems.shimizu_morioka, sweep).period.any()
+
+
 def test_a_slow_approach_to_a_flows_cycle_is_no_focus():
     chart = periods(HOPF, {"m": [0.003, -0.003]}, x0=[0.06, 0, 0])
     assert chart.period.tolist() == [1, -1]

@@ -53,8 +53,11 @@ static void store(const hp_analysis *analysis, const hp_run *run, const hp_sched
     hp_result_set(&results[SPLITTING], point, 0,
                   verdict.expands && hp_has_splitting(spectrum, split, run->time));
     const int64_t next = point->index * analysis->variables + split;
-    const double gap = hp_real_get(results[EXPONENTS].data, run->real, next - 1) -
-                       hp_real_get(results[EXPONENTS].data, run->real, next);
+    /* A map's exponent that rounding hides is no larger than it was measured. */
+    const double lower = hp_run_is_map(run) && point->status == HP_POINT_OK
+                             ? spectrum[split].value
+                             : hp_real_get(results[EXPONENTS].data, run->real, next);
+    const double gap = hp_real_get(results[EXPONENTS].data, run->real, next - 1) - lower;
     hp_result_set(&results[CONVERGED], point, 0,
                   gap * point->fields[HP_ANGLES_SHORTEST_TAIL] >= enough_gap_times_tail);
     store_histogram(analysis, run->real, point);

@@ -24,7 +24,7 @@ static hp_verdict store_cycle(const hp_analysis *analysis, const hp_point *point
     hp_spectrum_sort(spectrum, found);
     for (int k = 0; k < analysis->results[EXPONENTS].shape[0]; k++) {
         hp_result_set(&analysis->results[EXPONENTS], point, k, spectrum[k].value);
-        hp_result_set(&analysis->results[ERRORS], point, k, 0);
+        hp_result_set(&analysis->results[ERRORS], point, k, isnan(spectrum[k].value) ? NAN : 0);
     }
     hp_result_set(&analysis->results[UNDAMPED], point, 0, point->fields[HP_SPECTRUM_UNDAMPED]);
     return (hp_verdict){.regime = cycle > 0 ? HP_REGIME_PERIODIC : HP_REGIME_EQUILIBRIUM,

@@ -1,6 +1,7 @@
 /* The host's half of kernels/analysis/periods.h. docs/methods.md states the rules. */
 #include <math.h>
 
+#include "base/integer.h"
 #include "sweep/analysis/rest.h"
 #include "sweep/analysis/settled.h"
 
@@ -39,6 +40,13 @@ static void store(const hp_analysis *analysis, const hp_run *run, const hp_sched
     hp_result_set(&analysis->results[PERIOD], point, 0, period);
 }
 
+/* Two laps confirm a period. Ten show a slow approach, which only the shorter periods get room for.
+ */
+static int64_t ring_length(int64_t max_period) {
+    const int64_t longest_approached = 32;
+    return hp_max(2 * max_period, 10 * hp_min(max_period, longest_approached)) + 1;
+}
+
 static hp_analysis plan(const hp_system *system, const hp_run *run, const void *given) {
     const options *chosen = given;
     hp_analysis analysis =
@@ -48,7 +56,7 @@ static hp_analysis plan(const hp_system *system, const hp_run *run, const void *
     analysis.studies_end = true;
     analysis.kernel = "analysis/periods.h";
     analysis.counts[HP_PERIODS_LONGEST] = chosen->max_period;
-    analysis.counts[HP_PERIODS_RING] = 2 * chosen->max_period + 1;
+    analysis.counts[HP_PERIODS_RING] = ring_length(chosen->max_period);
     const hp_system_shape shape = hp_system_describe(system);
     const bool times_hits = shape.is_driven && shape.has_section;
     hp_analysis_define(&analysis, "HP_TIMES_HITS", times_hits);

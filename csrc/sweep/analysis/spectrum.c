@@ -130,7 +130,8 @@ hp_verdict hp_store_spectrum(const hp_analysis *analysis, const hp_run *run,
         if (verdict.regime >= HP_REGIME_PERIODIC)
             hp_spectrum_zero_flow(spectrum, found, found == analysis->variables);
     }
-    /* What stiff steps have measured of the other vectors shows their sign, but not their size. */
+    /* What stiff steps or rounding have left of the other vectors shows their sign, not their size.
+     */
     const int vectors = (int)fields[HP_SPECTRUM_RESOLVED];
     const int known = !ok ? 0 : vectors == analysis->vectors ? count : vectors;
     if (verdict.regime >= HP_REGIME_CHAOTIC && known < count && verdict.dimension >= known)
