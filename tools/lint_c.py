@@ -55,7 +55,7 @@ CHARTS = [
     ("cpu", "scalar", hpdev.periods, hpdev.systems.lorenz, {}),
     ("opencl", "", hpdev.periods, JUMPS, {}),
     ("opencl", "", hpdev.kneadings, HENON, {"symbol": "x"}),
-    ("cuda", "", hpdev.orbit, HENON, {}),
+    ("cuda", "", hpdev.orbit, HENON, {"x0": hpdev.Separatrix()}),
     ("omp-target", "", hpdev.lyapunov, hpdev.systems.lorenz, {"dt": 0.1}),
 ]
 

@@ -2,7 +2,8 @@
 #ifndef HP_CHART_THRESHOLD_H
 #define HP_CHART_THRESHOLD_H
 
-#include "chart/regime.h"
+#include "chart/study.h"
+#include "kernels/study/regime.h"
 
 /* How a flow's orbit moves at the end of its run. Result files keep these numbers. A run gives
  * STEADY or NONE; the others come from files of formats 1 and 2. */

@@ -2,8 +2,6 @@
 
 #include <string.h>
 
-#include "base/real.h"
-
 /* Each is defined by a file of analysis/. */
 #define HP_KINDS(X) X(lyapunov) X(angles) X(kneadings) X(periods) X(orbit)
 
@@ -38,18 +36,6 @@ void hp_analysis_define(hp_analysis *analysis, const char *name, int value) {
     while (place->name)
         place++;
     *place = (hp_definition){name, value};
-}
-
-void hp_result_set(const hp_result *result, const hp_point *point, int64_t place, double value) {
-    const int64_t index = point->index * hp_result_length(result) + place;
-    if (result->type == HP_BOOL)
-        ((bool *)result->data)[index] = value != 0;
-    else if (result->type == HP_INT8)
-        ((int8_t *)result->data)[index] = (int8_t)value;
-    else if (result->type == HP_INT32)
-        ((int32_t *)result->data)[index] = (int32_t)value;
-    else
-        hp_real_set(result->data, result->type, index, value);
 }
 
 hp_analysis hp_analysis_of_hits(const hp_system *system, hp_hit_rule rule) {

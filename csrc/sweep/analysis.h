@@ -3,10 +3,11 @@
 #ifndef HP_SWEEP_ANALYSIS_H
 #define HP_SWEEP_ANALYSIS_H
 
+#include "base/real.h"
 #include "sweep/equilibrium.h"
 #include "sweep/schedule.h"
 
-#include "kernels/analysis/fields.h"
+#include "kernels/study/summary.h"
 
 enum { HP_MOST_RESULTS = 16, HP_MOST_DEFINITIONS = 8, HP_OPTIONS_BYTES = 64 };
 
@@ -44,7 +45,18 @@ typedef struct {
 } hp_point;
 
 /* Sets one of a point's numbers in a result, which converts it to its own type. */
-void hp_result_set(const hp_result *result, const hp_point *point, int64_t place, double value);
+static inline void hp_result_set(const hp_result *result, const hp_point *point, int64_t place,
+                                 double value) {
+    const int64_t index = point->index * hp_result_length(result) + place;
+    if (result->type == HP_BOOL)
+        ((bool *)result->data)[index] = value != 0;
+    else if (result->type == HP_INT8)
+        ((int8_t *)result->data)[index] = (int8_t)value;
+    else if (result->type == HP_INT32)
+        ((int32_t *)result->data)[index] = (int32_t)value;
+    else
+        hp_real_set(result->data, result->type, index, value);
+}
 
 /* A macro that an analysis' kernel files need. */
 typedef struct {
@@ -76,6 +88,12 @@ struct hp_analysis {
     /* Called for each point, from several threads at once. */
     void (*store)(const hp_analysis *analysis, const hp_run *run, const hp_schedule *schedule,
                   const hp_point *point);
+
+    /* A kind that measures a spectrum has its plan. If a device may make its summaries, it also has
+     * the forcing of all points, and a `store` for fields that are a summary. */
+    hp_spectrum_plan spectrum;
+    hp_forcing forcing;
+    void (*store_summary)(const hp_analysis *analysis, const hp_point *point);
 
     const char *kernel;   /* its file in kernels/: see sweep/entry.c there */
     const char *detector; /* that of its events, if it has any: see hp_analysis_of_hits */

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/os.h"
+#include "sweep/studies.h"
 
 /* Records can exchange lanes only while they keep in step. So on a device with vectors, a launch
  * leaves room for its blocks to cost this many times the plain effort. */
@@ -21,21 +22,23 @@ hp_status hp_flight_create(const hp_task *task, const hp_code *code,
     *flight = (hp_flight){
         .task = task, .code = code, .kernels = kernels, .schedule = hp_task_schedule(task)};
     hp_sweep_workspace_describe(workspace, &flight->schedule.arguments);
+    HP_TRY(hp_outbox_create(task, kernels, &flight->outbox, error));
     return hp_roster_create(workspace->points, workspace->width, workspace->order, &flight->roster,
                             error);
 }
 
 void hp_flight_free(const hp_flight *flight) {
+    hp_outbox_free(&flight->outbox);
     hp_roster_free(&flight->roster);
 }
 
 /* Launches a kernel on the records from this place in the roster's order on. */
 static hp_status launch(hp_flight *self, const char *kernel, int64_t first, int64_t items,
-                        hp_error *error) {
+                        hp_buffer exchange, hp_error *error) {
     self->schedule.arguments.first = first;
     self->schedule.arguments.items = items;
-    return hp_sweep_launch(self->kernels, kernel, items, &self->schedule.arguments,
-                           self->kernels->workspace.exchange.buffer, error);
+    return hp_sweep_launch(self->kernels, kernel, items, &self->schedule.arguments, exchange,
+                           error);
 }
 
 static hp_status send(const hp_flight *self, size_t bytes, hp_error *error) {
@@ -73,46 +76,48 @@ static hp_status admit(hp_flight *self, hp_error *error) {
     self->newcomers = roster->running - before;
     self->packed = 0;
     /* Nothing is known of these points' cost, so their launches start short. */
-    self->age = 0;
+    self->age = self->expected = 0;
     set_blocks(self, 1);
     return hp_sweep_send_order(self->kernels, roster->running, error);
 }
 
 /* Packs some more of the new points, and after the last starts their records. */
 static hp_status start(hp_flight *self, hp_error *error) {
+    const hp_sweep_workspace *workspace = &self->kernels->workspace;
     const int64_t first = self->roster.running - self->newcomers;
     const hp_wave wave = hp_roster_wave(&self->roster, first, self->newcomers);
     HP_TRY(hp_task_pack_more(self->task, self->code, &self->schedule, &wave, &self->packed,
-                             self->kernels->workspace.exchange.host, error));
-    if (self->packed < wave.items * wave.width)
+                             workspace->exchange.host, error));
+    if (self->packed < wave.items)
         return HP_OK;
     self->newcomers = 0;
-    const int64_t lanes = HP_IN_SHARED + wave.items * hp_task_input_fields(self->task, self->code);
+    const hp_input_layout whole = {0, 0};
+    const hp_input_layout layout =
+        hp_device_is_host(&self->kernels->device)
+            ? whole
+            : hp_task_compact(self->task, self->code, &wave, workspace->exchange.host);
+    const int64_t lanes = HP_IN_SHARED + wave.items * hp_task_input_fields(self->task, self->code) -
+                          (wave.items - 1) * layout.left_out;
     HP_TRY(send(self, bytes_of_lanes(self, lanes), error));
-    return launch(self, "hp_init", first, wave.items, error);
+    const bool has_saddles = self->task->leaves_saddles;
+    if (has_saddles)
+        HP_TRY(hp_launch_saddles(self->task, self->kernels, layout, wave.items, error));
+    self->schedule.arguments.inputs = has_saddles ? whole : layout;
+    return launch(self, "hp_init", first, wave.items,
+                  has_saddles ? workspace->starts : workspace->exchange.buffer, error);
 }
 
-static hp_status fetch_stores(const hp_flight *self, const hp_wave *wave, hp_error *error) {
-    if (self->task->analysis.ignores_store || hp_task_store_bytes(self->task) == 0)
-        return HP_OK;
-    int64_t stores = 0;
-    for (int64_t place = 0; place < wave->items * wave->width; place++)
-        stores = hp_max(stores, hp_wave_seat(wave, place)->home + 1);
-    return hp_mirror_download(&self->kernels->device, &self->kernels->workspace.stores,
-                              (size_t)(stores * hp_task_store_bytes(self->task)), error);
-}
-
+/* The results are left in the outbox only if later launches can run beside their unpacking. */
 static hp_status finish(hp_flight *self, hp_error *error) {
-    const hp_sweep_workspace *workspace = &self->kernels->workspace;
+    hp_outbox *outbox = &self->outbox;
     const hp_wave wave = hp_roster_wave(&self->roster, self->roster.running, self->roster.ended);
-    HP_TRY(launch(self, "hp_finish", self->roster.running, wave.items, error));
-    HP_TRY(
-        fetch(self, bytes_of_lanes(self, wave.items * hp_task_output_fields(self->task)), error));
-    HP_TRY(fetch_stores(self, &wave, error));
-    HP_TRY(hp_task_unpack(self->task, &self->schedule, &wave, workspace->exchange.host,
-                          workspace->stores.host, error));
+    HP_TRY(hp_outbox_empty(outbox, &self->schedule, error));
+    HP_TRY(launch(self, "hp_finish", self->roster.running, wave.items, outbox->outputs, error));
+    HP_TRY(hp_outbox_post(outbox, &wave, error));
     self->roster.ended = 0;
-    return HP_OK;
+    return outbox->queue && !hp_flight_is_over(self)
+               ? HP_OK
+               : hp_outbox_empty(outbox, &self->schedule, error);
 }
 
 /* How long the next launch should last, if the running records are to stay full. */
@@ -134,6 +139,7 @@ static void resize_launch(hp_flight *self, double taken, double wanted) {
     self->age += taken / (double)self->roster.running;
     const double growth = fmin(wanted, seconds_between_looks(self)) / taken;
     set_blocks(self, blocks * fmin(fmin(most_growth, 2 * blocks), growth));
+    self->expected = taken * (double)self->schedule.arguments.blocks / blocks;
 }
 
 /* A tape belongs to its whole record, whose lanes must then stay. */
@@ -147,14 +153,25 @@ static hp_status gather(hp_flight *self, hp_error *error) {
     if (pairs == 0)
         return HP_OK;
     HP_TRY(send(self, 2 * pairs * sizeof(int32_t), error));
-    return launch(self, "hp_exchange", 0, pairs, error);
+    return launch(self, "hp_exchange", 0, pairs, self->kernels->workspace.exchange.buffer, error);
+}
+
+/* The launch is timed by the host, which must therefore be back before it ends. */
+static hp_status unpack_meanwhile(hp_flight *self, double start, hp_error *error) {
+    const double spare = 0.75 * self->expected;
+    return spare < least_on_device / 2
+               ? HP_OK
+               : hp_outbox_unpack(&self->outbox, &self->schedule, start + spare, error);
 }
 
 static hp_status advance(hp_flight *self, double seconds, hp_error *error) {
     hp_roster *roster = &self->roster;
     const size_t report = roster->width * sizeof(float) + (roster->width > 1) * sizeof(hp_long);
+    HP_TRY(hp_outbox_ask(&self->outbox, error));
     const double start = hp_os_seconds();
-    HP_TRY(launch(self, "hp_advance", 0, roster->running, error));
+    HP_TRY(launch(self, "hp_advance", 0, roster->running, self->kernels->workspace.exchange.buffer,
+                  error));
+    HP_TRY(unpack_meanwhile(self, start, error));
     HP_TRY(fetch(self, roster->running * report, error));
     resize_launch(self, fmax(hp_os_seconds() - start, 1e-9), seconds);
     hp_roster_note(roster, self->kernels->workspace.exchange.host);

@@ -10,6 +10,7 @@
 #include "sweep/source.h"
 #include "sweep/spot_check/spot_check.h"
 #include "sweep/stack.h"
+#include "sweep/studies.h"
 
 struct hp_job {
     hp_task task;
@@ -38,6 +39,7 @@ hp_status hp_job_create(const hp_task *task, const hp_device *device, hp_job **j
         return hp_fail_memory(error, "a sweep");
     **job = (hp_job){
         .task = *task, .kernels.device = *device, .threads = hp_thread_limit(), .width = width};
+    (*job)->task.leaves_saddles = hp_can_leave_saddles(task, device);
     return HP_OK;
 }
 
@@ -47,6 +49,8 @@ void hp_job_free(hp_job *job) {
     hp_flight_free(&job->flight);
     hp_sweep_workspace_free(&job->kernels.device, &job->kernels.workspace);
     hp_program_unload(&job->kernels.device, job->kernels.program);
+    hp_program_unload(&job->kernels.device, job->kernels.summaries);
+    hp_program_unload(&job->kernels.device, job->kernels.saddles);
     if (job->holds_stacks)
         hp_device_release_stacks(&job->kernels.device);
     hp_code_free(job->code);
@@ -63,10 +67,8 @@ static hp_status measure_item(hp_job *job, hp_item_size *item, hp_error *error) 
         status = hp_device_download(&job->kernels.device, sizes, buffer, sizeof sizes, error);
     hp_device_release(&job->kernels.device, buffer);
     job->task.own_fields = (int)sizes[HP_SIZE_OF_FIELDS];
-    const int64_t fields =
-        hp_max(hp_task_input_fields(&job->task, job->code), hp_task_output_fields(&job->task));
     *item = (hp_item_size){(int)sizes[HP_SIZE_OF_LANE], sizes[HP_SIZE_OF_RECORD],
-                           .exchanged_fields = (int)fields};
+                           .input_fields = hp_task_input_fields(&job->task, job->code)};
     return status;
 }
 
@@ -83,8 +85,6 @@ static hp_status equip(hp_job *job, hp_error *error) {
     HP_TRY(
         hp_sweep_workspace_create(&job->task, &kernels->device, item, &kernels->workspace, error));
     job->width = item.width;
-    HP_TRY(hp_flight_create(&job->task, job->code, kernels, &job->flight, error));
-    job->is_set_up = true;
     return HP_OK;
 }
 
@@ -108,7 +108,14 @@ static hp_status set_up(hp_job *job, bool may_compile, hp_error *error) {
     if (status == HP_OK)
         status = hp_program_load(device, &source, &job->kernels.program, error);
     hp_text_free(&source.text);
-    return status == HP_OK && job->kernels.program && !job->is_set_up ? equip(job, error) : status;
+    if (status != HP_OK || !job->kernels.program)
+        return status;
+    if (!job->holds_stacks) /* as it does once it has been tried out */
+        HP_TRY(equip(job, error));
+    HP_TRY(hp_studies_load(&job->task, job->code, &job->kernels, error));
+    HP_TRY(hp_flight_create(&job->task, job->code, &job->kernels, &job->flight, error));
+    job->is_set_up = true;
+    return HP_OK;
 }
 
 static hp_status work(hp_job *job, double seconds, hp_error *error) {
@@ -141,7 +148,7 @@ hp_status hp_job_set_up_from_cache(hp_job *job, bool *is_set_up, hp_error *error
 hp_status hp_job_advance(hp_job *job, double seconds, hp_error *error) {
     HP_TRY(enter_thread(job, error));
     const hp_status status = job->is_set_up ? work(job, seconds, error) : set_up(job, true, error);
-    return hp_device_finish(&job->kernels.device, status, error);
+    return hp_overlap_finish(&job->kernels.device, job->flight.outbox.queue, status, error);
 }
 
 bool hp_job_is_done(const hp_job *job) {

@@ -1,4 +1,4 @@
-/* A chart's program on a device, with the memory that its kernels work in. */
+/* A chart's programs on a device, with the memory that their kernels work in. */
 #ifndef HP_SWEEP_KERNELS_H
 #define HP_SWEEP_KERNELS_H
 
@@ -7,6 +7,7 @@
 typedef struct {
     hp_device device;
     void *program;
+    void *summaries, *saddles; /* the programs of kernels/study/, where they are used */
     hp_sweep_workspace workspace;
 } hp_sweep_kernels;
 

@@ -41,14 +41,8 @@ static void start_on_separatrix(const hp_task *task, const hp_linearisation *at,
                                 double *start, double *saddle) {
     const double linear_time =
         hp_separatrix_find(&task->separatrix, at, task->run.real, saddle, start);
-    if (!isnan(linear_time)) {
-        fields[HP_IN_LINEAR_TIME] = linear_time;
-        fields[HP_IN_CENTRE] = saddle[hp_system_describe(task->system).leading];
-        return;
-    }
-    fields[HP_IN_STATUS] = HP_POINT_NO_SADDLE;
-    for (int i = 0; i < task->analysis.variables; i++)
-        start[i] = NAN;
+    hp_note_separatrix(linear_time, saddle[hp_system_describe(task->system).leading],
+                       task->analysis.variables, fields, start);
 }
 
 /* The scale of a variable that does not move by itself: how far along it the equations stay linear,

@@ -11,7 +11,7 @@ size_t hp_point_study_count(const hp_task *task);
 
 /* Whether its start may take Jacobians, as on a separatrix. */
 static inline bool hp_point_needs_jacobians(const hp_task *task) {
-    return task->separatrix.guess || task->chain_length > 1;
+    return (task->separatrix.guess && !task->leaves_saddles) || task->chain_length > 1;
 }
 
 size_t hp_point_scratch_count(const hp_task *task, const hp_code *code);

@@ -143,6 +143,7 @@ bool hp_roster_retire(hp_roster *roster) {
     const int64_t before = roster->running;
     roster->running = 0;
     roster->reached = 0;
+    bool has_moved = false;
     for (int64_t item = 0; item < before; item++) {
         const int32_t record = roster->order[item];
         if (count_busy(roster, record) == 0) {
@@ -150,9 +151,10 @@ bool hp_roster_retire(hp_roster *roster) {
             continue;
         }
         roster->reached += share_done(roster, record);
+        has_moved |= item != roster->running;
         roster->order[item] = roster->order[roster->running];
         roster->order[roster->running++] = record;
     }
     roster->ended += before - roster->running;
-    return roster->running < before;
+    return has_moved;
 }

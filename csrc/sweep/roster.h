@@ -23,10 +23,8 @@ typedef struct {
     int width;
 } hp_wave;
 
-/* The seats of a wave are numbered item by item. */
-static inline const hp_seat *hp_wave_seat(const hp_wave *wave, int64_t place) {
-    return wave->seats + (int64_t)wave->records[place / wave->width] * wave->width +
-           place % wave->width;
+static inline const hp_seat *hp_wave_seats(const hp_wave *wave, int64_t item) {
+    return wave->seats + (int64_t)wave->records[item] * wave->width;
 }
 
 typedef struct {
@@ -61,7 +59,7 @@ void hp_roster_note(hp_roster *roster, const float *shares);
  * can do that. `exchanges` gets the pairs of seats, and the result is their number. */
 int64_t hp_roster_gather(hp_roster *roster, const hp_long *blocks, int32_t *exchanges);
 
-/* Moves the records whose points have all ended. Returns whether there were any. */
+/* Moves the records whose points have all ended. Returns whether the order has changed. */
 bool hp_roster_retire(hp_roster *roster);
 
 #endif

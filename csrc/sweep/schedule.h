@@ -5,10 +5,10 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "chart/study.h"
 #include "sweep/methods.h"
 #include "sweep/settings.h"
 
-typedef int64_t hp_long;
 #include "kernels/sweep/layout.h"
 
 /* The caller has checked these: not negative, and under 2^48 steps. The time is infinite for a run

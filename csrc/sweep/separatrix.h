@@ -5,13 +5,14 @@
 #include "base/view.h"
 #include "sweep/equilibrium.h"
 
+#include "kernels/study/separatrix.h"
+
 typedef struct {
     const double *guess; /* where Newton's method starts; NULL for no separatrix */
     int branch; /* +1 or -1: the sign of the direction's first component that is not zero */
 } hp_separatrix;
 
-/* Finds the saddle and the start. Returns for how long a flow then stays where its equations are
- * linear, or NaN if there is no such saddle. `real` is the precision that will integrate. */
+/* As hp_find_separatrix in kernels/study/separatrix.h. */
 double hp_separatrix_find(const hp_separatrix *separatrix, const hp_linearisation *at,
                           hp_dtype real, double *saddle, double *start);
 

@@ -60,6 +60,25 @@ hp_status hp_sweep_code(const hp_system *system, const hp_run *run, hp_code **co
     return hp_code_create(system, options, code, error);
 }
 
+static hp_status checked(const hp_text *source, hp_error *error) {
+    return source->failed ? hp_fail_memory(error, "the kernel's source") : HP_OK;
+}
+
+hp_status hp_study_source(const hp_device *device, const char *file, const hp_code *code,
+                          const hp_analysis *analysis, const hp_run *run, hp_text *source,
+                          hp_error *error) {
+    const hp_include_choice choices[] = {
+        {.macro = "HP_SYSTEM", .name = "equations", .contents = code ? hp_code_source(code) : NULL},
+        {0}};
+    if (code)
+        define_options(source, device, analysis, run);
+    hp_program_define(source, "HP_STORED_BYTES", hp_dtype_size(run->real));
+    hp_program_begin(device, true, source);
+    hp_program_add_lanes(device, HP_FLOAT64, 1, source);
+    hp_embedded_append(source, file, choices);
+    return checked(source, error);
+}
+
 hp_status hp_sweep_source(const hp_device *device, const hp_code *code, const hp_analysis *analysis,
                           const hp_run *run, hp_text *source, hp_error *error) {
     static const char *const controllers[] = {[HP_STEPS_ITERATED] = "step/iterated.h",
@@ -77,5 +96,5 @@ hp_status hp_sweep_source(const hp_device *device, const hp_code *code, const hp
     hp_program_begin(device, run->real == HP_FLOAT64, source);
     hp_program_add_lanes(device, run->real, hp_sweep_width(device, analysis, run), source);
     hp_embedded_append(source, "sweep/entry.c", choices);
-    return source->failed ? hp_fail_memory(error, "the kernel's source") : HP_OK;
+    return checked(source, error);
 }

@@ -16,4 +16,9 @@ hp_status hp_sweep_source(const hp_device *device, const hp_code *code, const hp
 hp_status hp_sweep_code(const hp_system *system, const hp_run *run, hp_code **code,
                         hp_error *error);
 
+/* A program of kernels/study/. Without `code` it is the same for every system. */
+hp_status hp_study_source(const hp_device *device, const char *file, const hp_code *code,
+                          const hp_analysis *analysis, const hp_run *run, hp_text *source,
+                          hp_error *error);
+
 #endif

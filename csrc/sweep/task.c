@@ -31,8 +31,12 @@ static int observed_fields(const hp_task *task) {
     return HP_OBSERVED_FIELDS * hp_system_describe(task->system).observed;
 }
 
+int hp_task_common_fields(const hp_task *task) {
+    return HP_OUT_FINAL + task->analysis.variables + observed_fields(task);
+}
+
 int hp_task_output_fields(const hp_task *task) {
-    return HP_OUT_FINAL + task->analysis.variables + observed_fields(task) + task->own_fields;
+    return hp_task_common_fields(task) + task->own_fields;
 }
 
 /* Room for `count` numbers in each thread, with no cache line shared. */
@@ -42,20 +46,15 @@ typedef struct {
     int threads;
 } scratch;
 
-static scratch scratch_create(const hp_wave *wave, size_t count) {
+static scratch scratch_create(int64_t points, size_t count) {
     scratch room = {.stride = (count + 15) / 16 * 16};
-    room.threads = hp_threads_for_points(wave->items * wave->width);
+    room.threads = hp_threads_for_points(points);
     room.memory = hp_os_allocate(room.stride * (size_t)room.threads * sizeof(double));
     return room;
 }
 
 static double *scratch_of_thread(const scratch *room) {
     return room->memory + room->stride * (size_t)hp_team_index();
-}
-
-/* Where a point's first field lies; the others follow a whole lane apart. */
-static int64_t place_of_slot(const hp_wave *wave, int64_t slot, int fields) {
-    return slot / wave->width * fields * wave->width + slot % wave->width;
 }
 
 /* How many points a thread prepares in some milliseconds. A saddle takes inverses. */
@@ -67,57 +66,98 @@ static int64_t points_at_once(const hp_task *task, const hp_code *code) {
     return hp_max(operations_at_once / (operations + HP_IN_CONSTANTS), 1);
 }
 
-/* Fills the inputs of a seat, and of any spare ones after it. `fields` is room to work in. */
-static void pack_point(const hp_task *task, const hp_code *code, const hp_schedule *schedule,
-                       const hp_wave *wave, int64_t slot, double *fields, void *inputs) {
-    HP_STANDARD_FLOATS();
-    const int count = hp_task_input_fields(task, code);
+/* Fills an item's `count` inputs. A spare lane repeats the point before it. `fields` is room to
+ * work in. Where there are no stores, all points have the same home, which then need not be sent.
+ */
+static void pack_item(const hp_task *task, const hp_code *code, const hp_schedule *schedule,
+                      const hp_wave *wave, int64_t item, int count, double *fields, void *inputs) {
     double *own = fields + HP_IN_SHARED;
-    memcpy(own, schedule->settings + HP_IN_SHARED, (HP_IN_CONSTANTS - HP_IN_SHARED) * sizeof *own);
-    hp_point_prepare(task, code, hp_wave_seat(wave, slot)->turn, fields, own + count);
-    do {
-        const int64_t place =
-            (int64_t)HP_IN_SHARED * wave->width + place_of_slot(wave, slot, count);
-        fields[HP_IN_HOME] = hp_wave_seat(wave, slot)->home;
+    for (int lane = 0; lane < wave->width; lane++) {
+        const hp_seat seat = hp_wave_seats(wave, item)[lane];
+        if (seat.home >= 0) {
+            memcpy(own, schedule->settings + HP_IN_SHARED,
+                   (HP_IN_CONSTANTS - HP_IN_SHARED) * sizeof *own);
+            hp_point_prepare(task, code, seat.turn, fields, own + count);
+        }
+        fields[HP_IN_HOME] = task->analysis.store_length > 0 || seat.home < 0 ? seat.home : 0;
+        const int64_t place = (HP_IN_SHARED + item * count) * wave->width + lane;
         for (int64_t field = 0; field < count; field++)
             hp_real_set(inputs, task->run.real, place + field * wave->width, own[field]);
-    } while (++slot % wave->width && hp_wave_seat(wave, slot)->home < 0);
+    }
 }
 
 hp_status hp_task_pack_more(const hp_task *task, const hp_code *code, const hp_schedule *schedule,
                             const hp_wave *wave, int64_t *packed, void *inputs, hp_error *error) {
     const int count = hp_task_input_fields(task, code);
-    const scratch room =
-        scratch_create(wave, HP_IN_SHARED + count + hp_point_scratch_count(task, code));
+    const scratch room = scratch_create(wave->items * wave->width,
+                                        HP_IN_SHARED + count + hp_point_scratch_count(task, code));
     if (!room.memory)
         return hp_fail_memory(error, "the inputs of a sweep");
     const int64_t first = *packed;
-    const int64_t end =
-        hp_min(first + room.threads * points_at_once(task, code), wave->items * wave->width);
+    const int64_t end = hp_min(
+        first + room.threads * hp_divide_up(points_at_once(task, code), wave->width), wave->items);
     for (int64_t place = 0; place < (int64_t)HP_IN_SHARED * wave->width; place++)
         hp_real_set(inputs, task->run.real, place, schedule->settings[place / wave->width]);
-#pragma omp parallel for num_threads(room.threads)
-    for (int64_t slot = first; slot < end; slot++)
-        if (hp_wave_seat(wave, slot)->home >= 0)
-            pack_point(task, code, schedule, wave, slot, scratch_of_thread(&room), inputs);
+#pragma omp parallel num_threads(room.threads)
+    {
+        HP_STANDARD_FLOATS();
+        double *fields = scratch_of_thread(&room);
+#pragma omp for
+        for (int64_t item = first; item < end; item++)
+            pack_item(task, code, schedule, wave, item, count, fields, inputs);
+    }
     free(room.memory);
     *packed = end;
     return HP_OK;
 }
 
-static void scatter_point(const hp_task *task, const hp_schedule *schedule, int64_t index,
-                          double *fields, const void *store) {
-    const int variables = task->analysis.variables, observed = observed_fields(task);
+/* It works on the bits, in words of 32. */
+hp_input_layout hp_task_compact(const hp_task *task, const hp_code *code, const hp_wave *wave,
+                                void *inputs) {
+    enum { MOST_ALIKE = 63, MOST_WORDS = MOST_ALIKE * 16 };
+    const int64_t words = wave->width * hp_dtype_size(task->run.real) / (int64_t)sizeof(uint32_t);
+    const int64_t row = hp_task_input_fields(task, code) * words;
+    const int64_t compared = hp_min(row, hp_min(MOST_ALIKE, MOST_WORDS / words) * words);
+    uint32_t *const first = (uint32_t *)inputs + HP_IN_SHARED * words;
+    uint32_t differences[MOST_WORDS] = {0};
+    for (int64_t item = 1; item < wave->items; item++)
+        for (int64_t k = 0; k < compared; k++)
+            differences[k] |= first[item * row + k] ^ first[k];
+    hp_input_layout layout = {0, 0};
+    int kept[MOST_WORDS], count = 0;
+    for (int64_t field = 0; field < compared / words; field++) {
+        uint32_t differs = 0;
+        for (int64_t k = 0; k < words; k++)
+            differs |= differences[field * words + k];
+        for (int64_t k = 0; k < words && differs; k++)
+            kept[count++] = (int)(field * words + k);
+        layout.alike |= (hp_long)!differs << field;
+        layout.left_out += !differs;
+    }
+    uint32_t *to = first + row;
+    for (int64_t item = 1; item < wave->items; item++) {
+        for (int k = 0; k < count; k++)
+            *to++ = first[item * row + kept[k]];
+        for (int64_t k = compared; k < row; k++)
+            *to++ = first[item * row + k];
+    }
+    return layout;
+}
+
+/* `fields` has the point's row, and then room to work in. */
+static void scatter_point(const hp_task *task, const hp_schedule *schedule, hp_parcel parcel,
+                          const hp_rows *rows, int observed, double *fields) {
+    const int variables = task->analysis.variables;
     hp_point point = {
-        .index = index,
+        .index = hp_task_point(task, parcel.turn),
         .status = (int)fields[HP_OUT_STATUS],
         .final = fields + HP_OUT_FINAL,
         .fields = fields + HP_OUT_FINAL + variables + observed,
-        .store = store,
-        .scratch = fields + hp_task_output_fields(task),
+        .store = (const char *)rows->stores + parcel.home * hp_task_store_bytes(task),
+        .scratch = fields + rows->fields,
     };
     if (task->analysis.studies_end) {
-        point.model = hp_point_model(task, index, point.scratch + task->own_fields);
+        point.model = hp_point_model(task, point.index, point.scratch + task->own_fields);
         point.room = point.model.scratch + hp_system_scratch_count(task->system);
     }
     const hp_result *results = task->analysis.results;
@@ -127,29 +167,33 @@ static void scatter_point(const hp_task *task, const hp_schedule *schedule, int6
     for (int i = 0; i < observed; i++)
         hp_result_set(&results[HP_RESULT_OBSERVED], &point, i,
                       point.status == HP_POINT_OK ? point.final[variables + i] : NAN);
-    task->analysis.store(&task->analysis, &task->run, schedule, &point);
+    if (rows->are_summaries)
+        task->analysis.store_summary(&task->analysis, &point);
+    else
+        task->analysis.store(&task->analysis, &task->run, schedule, &point);
 }
 
-hp_status hp_task_unpack(const hp_task *task, const hp_schedule *schedule, const hp_wave *wave,
-                         const void *outputs, const void *stores, hp_error *error) {
-    const int count = hp_task_output_fields(task);
+hp_status hp_task_unpack(const hp_task *task, const hp_schedule *schedule, const hp_parcel *parcels,
+                         int64_t count, const hp_rows *rows, hp_error *error) {
     const size_t for_end = task->analysis.studies_end ? hp_point_study_count(task) : 0;
-    const scratch room = scratch_create(wave, (size_t)count + (size_t)task->own_fields + for_end);
+    const scratch room =
+        scratch_create(count, (size_t)rows->fields + (size_t)task->own_fields + for_end);
     if (!room.memory)
         return hp_fail_memory(error, "the results of a sweep");
-    const int64_t store_bytes = hp_task_store_bytes(task);
-#pragma omp parallel for num_threads(room.threads) schedule(dynamic, 64)
-    for (int64_t slot = 0; slot < wave->items * wave->width; slot++) {
-        const hp_seat seat = *hp_wave_seat(wave, slot);
-        if (seat.home < 0)
-            continue;
+    const int observed = observed_fields(task), width = rows->width;
+#pragma omp parallel num_threads(room.threads)
+    {
         HP_STANDARD_FLOATS();
         double *fields = scratch_of_thread(&room);
-        const int64_t place = place_of_slot(wave, slot, count);
-        for (int64_t field = 0; field < count; field++)
-            fields[field] = hp_real_get(outputs, task->run.real, place + field * wave->width);
-        scatter_point(task, schedule, hp_task_point(task, seat.turn), fields,
-                      (const char *)stores + seat.home * store_bytes);
+#pragma omp for schedule(dynamic, 64)
+        for (int64_t k = 0; k < count; k++) {
+            const int32_t slot = parcels[k].slot;
+            const int64_t place = (int64_t)(slot / width) * rows->fields * width + slot % width;
+            for (int64_t field = 0; field < rows->fields; field++)
+                fields[field] = hp_real_get(rows->outputs, task->run.real, place + field * width);
+            if (fields[HP_OUT_STATUS] != HP_POINT_IN_DOUBT)
+                scatter_point(task, schedule, parcels[k], rows, observed, fields);
+        }
     }
     free(room.memory);
     return HP_OK;

@@ -21,7 +21,8 @@ typedef struct {
      * start. A start whose handle is NULL comes from the system's text. */
     const hp_view *inputs;
     hp_separatrix separatrix;
-    int own_fields; /* the length of the record's `fields`, once the kernel has told it */
+    bool leaves_saddles; /* to the device */
+    int own_fields;      /* the length of the record's `fields`, once the kernel has told it */
 } hp_task;
 
 static inline int64_t hp_task_chains(const hp_task *task) {
@@ -52,13 +53,33 @@ hp_schedule hp_task_schedule(const hp_task *task);
 /* Of each point. */
 int hp_task_input_fields(const hp_task *task, const hp_code *code);
 int hp_task_output_fields(const hp_task *task);
+int hp_task_common_fields(const hp_task *task); /* the outputs ahead of the analysis' own */
 
-/* Fills the kernel's inputs for some more seats, after the `packed` ones, and counts them in. */
+/* Fills the kernel's inputs for some more items, after the `packed` ones, and counts them in. */
 hp_status hp_task_pack_more(const hp_task *task, const hp_code *code, const hp_schedule *schedule,
                             const hp_wave *wave, int64_t *packed, void *inputs, hp_error *error);
 
-/* Moves the kernel's outputs, and the points' stores, into the result arrays. */
-hp_status hp_task_unpack(const hp_task *task, const hp_schedule *schedule, const hp_wave *wave,
-                         const void *outputs, const void *stores, hp_error *error);
+/* Closes up the inputs of these items, by leaving out the fields in which all are like the first.
+ */
+hp_input_layout hp_task_compact(const hp_task *task, const hp_code *code, const hp_wave *wave,
+                                void *inputs);
+
+/* An ended point. Its slot is the number of its seat among the rows. */
+typedef struct {
+    int64_t turn;
+    int32_t home, slot;
+} hp_parcel;
+
+/* The outputs of some items, on the host. */
+typedef struct {
+    const void *outputs, *stores;
+    int width, fields;
+    bool are_summaries;
+} hp_rows;
+
+/* Moves the points' outputs and stores into the result arrays. It skips a point that is in doubt.
+ */
+hp_status hp_task_unpack(const hp_task *task, const hp_schedule *schedule, const hp_parcel *parcels,
+                         int64_t count, const hp_rows *rows, hp_error *error);
 
 #endif

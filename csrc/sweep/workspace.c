@@ -97,11 +97,12 @@ hp_status hp_sweep_workspace_create(const hp_task *task, const hp_device *device
     workspace->points = hp_min(hp_min(items_in_flight(task, device, item) * item.width, most),
                                hp_task_chains(task));
     const int64_t items = hp_divide_up(workspace->points, item.width);
-    const int64_t exchanged =
-        (HP_IN_SHARED + items * item.exchanged_fields) * lane_bytes(task, item);
+    const int64_t exchanged = (HP_IN_SHARED + items * item.input_fields) * lane_bytes(task, item);
     HP_TRY(allocate_tapes(task, device, item, items, workspace, error));
     HP_TRY(allocate_records(device, item, items, workspace, error));
     HP_TRY(hp_mirror_create(device, (size_t)exchanged, &workspace->exchange, error));
+    if (task->leaves_saddles)
+        HP_TRY(hp_device_allocate(device, (size_t)exchanged, &workspace->starts, error));
     return hp_mirror_create(device, (size_t)(workspace->points * hp_task_store_bytes(task)),
                             &workspace->stores, error);
 }
@@ -111,6 +112,7 @@ void hp_sweep_workspace_free(const hp_device *device, hp_sweep_workspace *worksp
         free(workspace->order);
     hp_device_release(device, workspace->records);
     hp_device_release(device, workspace->tapes);
+    hp_device_release(device, workspace->starts);
     hp_mirror_free(device, &workspace->exchange);
     hp_mirror_free(device, &workspace->stores);
 }

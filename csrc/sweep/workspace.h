@@ -9,8 +9,8 @@
 typedef struct {
     int width;
     int64_t record_bytes;
-    int exchanged_fields; /* the inputs or the outputs, whichever are more */
-    int64_t stack_bytes;  /* that the device has set aside, for all its threads together */
+    int input_fields;
+    int64_t stack_bytes; /* that the device has set aside, for all its threads together */
 } hp_item_size;
 
 typedef struct {
@@ -19,7 +19,8 @@ typedef struct {
     int32_t *order; /* the roster's; kernels find it after the records in their buffer */
     hp_buffer records, tapes;
     int64_t tape_item_stride, tape_stride;
-    hp_mirror exchange; /* holds in turn a wave's inputs, its progress and its outputs */
+    hp_mirror exchange; /* holds in turn a wave's inputs and its progress */
+    hp_buffer starts;   /* those inputs, once the device has found the saddles */
     hp_mirror stores;
 } hp_sweep_workspace;
 

@@ -19,6 +19,8 @@ from numpy.typing import ArrayLike, NDArray
 from .. import _core, systems
 from .._base.errors import DeviceError, MiscompileError
 from .._charts.angles import angles
+from .._charts.common.separatrix import Separatrix
+from .._charts.lyapunov import lyapunov
 from .._device import rates
 from .._device.devices import describe
 from .._device.examination import fingerprint
@@ -29,6 +31,7 @@ from .._linalg.solve import lu_factor, solve
 
 LEAST_MMA_ARCHITECTURE, LEAST_MMA_GAIN = 80, 1.05
 LORENZ_SPECTRUM = (0.9056, 0, -14.5723)  # Sprott, Chaos and Time-Series Analysis (2003)
+HENON_SPECTRUM = (0.4192, -1.6232)  # likewise
 
 
 class WrongAnswer(Exception):
@@ -86,11 +89,33 @@ def check_chart(device: str, dtype: str) -> None:
     require_near("the exponent", chart.exponents[1].mean(axis=0), LORENZ_SPECTRUM, 0.1)
 
 
+def check_studies(device: str, dtype: str) -> None:
+    """A GPU also finds saddles and gives verdicts. These orbits leave Henon's outer fixed point."""
+    start = Separatrix(saddle=[-1, -0.3], branch=1)
+    chart = lyapunov(
+        systems.henon,
+        {"a": [0.2, 1.4], "b": 0.3},
+        x0=start,
+        dtype=dtype,
+        device=device,
+        progress=False,
+    )
+    slope = 0.7 - math.sqrt(1.29)  # -2 a x at the other fixed point
+    multipliers = np.abs(np.roots([1, -slope, -0.3]))
+    require_near(
+        "the exponent at rest", chart.exponents[0], np.log(np.sort(multipliers))[::-1], 1e-3
+    )
+    require_near("the exponent", chart.exponents[1], HENON_SPECTRUM, 0.02)
+    require_near("the dimension", chart.dimension, [0, 1.258], 0.02)
+
+
 def _cases(device: str, dtypes: list[str]) -> Iterator[tuple[str, Callable[[], None]]]:
     checks = [(each, "a product", check_products) for each in dtypes]
     checks += [(each, "a solve", check_solve) for each in dtypes]
     checks += [(dtypes[0], "an LU factorisation", check_factors)]
     checks += [(dtypes[0], "a chart of the Lorenz system", check_chart)]
+    if describe(device).device.kind == "gpu":
+        checks += [(dtypes[0], "a chart of the Henon map", check_studies)]
     for dtype, title, check in checks:
         yield f"{title} in {dtype}", functools.partial(check, device, dtype)
 

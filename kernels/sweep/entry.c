@@ -16,6 +16,7 @@
 
 #include "kernels/measure/observe.h"
 #include "kernels/step/steps.h"
+#include "kernels/sweep/inputs.h"
 #include "kernels/sweep/launch.h"
 #include "kernels/sweep/status.h"
 #include "kernels/tangent/balance.h"
@@ -53,26 +54,27 @@ HP_FUNCTION hp_long hp_record_of(hp_long item, HP_GLOBAL const hp_record *record
     return ((HP_GLOBAL const int *)(records + arguments->records))[arguments->first + item];
 }
 
-HP_FUNCTION void hp_read_input(hp_input *input, hp_long item, HP_GLOBAL const lane *fields) {
+HP_FUNCTION void hp_read_input(hp_input *input, hp_long item, HP_GLOBAL const lane *fields,
+                               hp_input_layout layout) {
     enum { OWN = sizeof(hp_input) / sizeof(lane) - HP_IN_SHARED };
     enum { CONSTANTS = sizeof input->constants / sizeof(lane) };
-    HP_GLOBAL const lane *const own = fields + item * OWN;
+    hp_input_reader reader = hp_open_inputs(layout, item, OWN);
     HP_NO_UNROLL
     for (int field = 0; field < HP_IN_CONSTANTS; field++)
-        input->settings[field] = (field < HP_IN_SHARED ? fields : own)[field];
+        input->settings[field] = fields[field < HP_IN_SHARED ? field : hp_next_input(&reader)];
     HP_NO_UNROLL
     for (int k = 0; k < CONSTANTS; k++)
-        input->constants[k] = own[HP_IN_CONSTANTS + k];
+        input->constants[k] = fields[hp_next_input(&reader)];
     HP_NO_UNROLL
     for (int i = 0; i < HP_VARIABLES; i++)
-        input->start[i] = own[HP_IN_CONSTANTS + CONSTANTS + i];
+        input->start[i] = fields[hp_next_input(&reader)];
 }
 
 HP_KERNEL(hp_init, hp_sweep_arguments) {
     const hp_long number = hp_record_of(item, HP_BUFFER(hp_record, 0), arguments);
     HP_GLOBAL hp_record *const place = HP_BUFFER(hp_record, 0) + number;
     HP_OPEN_NEW_RECORD(hp_record, record, place);
-    hp_read_input(&record->orbit.input, item, HP_BUFFER(const lane, 1));
+    hp_read_input(&record->orbit.input, item, HP_BUFFER(const lane, 1), arguments->inputs);
     hp_launch launch;
     hp_launch_set(&launch, number, record->orbit.input.settings[HP_IN_HOME], arguments,
                   HP_BUFFER(real, 2), HP_BUFFER(lane, 3));

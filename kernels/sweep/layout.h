@@ -23,6 +23,12 @@ enum { HP_BATCHES = 10, HP_TAIL = 1 + HP_BATCHES, HP_SEGMENTS };
 /* A verdict rests mostly on the batches after these, when an orbit has had time to settle. */
 enum { HP_EARLY_BATCHES = 6 };
 
+/* Most inputs are the same for all the items of a wave, and a device gets those only with the first
+ * item. Bit k of `alike` is set if field HP_IN_SHARED + k is such a one. */
+typedef struct {
+    hp_long alike, left_out; /* the second counts those bits */
+} hp_input_layout;
+
 /* What grows with the settings lies outside the records. The store holds results, in one stretch of
  * reals for each point. The tape holds lanes, which an item keeps for itself. */
 typedef struct {
@@ -35,6 +41,7 @@ typedef struct {
     /* After the records lies their order (csrc/sweep/roster.h), of which this launch has a range.
      */
     hp_long records, first, items;
+    hp_input_layout inputs;
     hp_long store_length;
     hp_long tape_item_stride, tape_stride;
     hp_long counts[2]; /* the analysis' own: see analysis/fields.h */

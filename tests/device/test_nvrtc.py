@@ -59,6 +59,10 @@ def hand_over_charts():
         hand_over_chart(system, **options)
 
 
+def run_studies():
+    hpdev.lyapunov(systems.henon, x0=hpdev.Separatrix(), dtype="float32", device="cuda")
+
+
 def run_linear_algebra():
     for dtype in (np.float64, np.float32, np.int64, np.int32):
         for order in (3, 64, 512):  # no tiles, small ones, and large ones
@@ -170,6 +174,15 @@ def test_the_lorenz_sweep_spills_nothing(charts, architecture):
         assert "hp_advance" in spills
         assert not any(spills.values()), f"{name} spills: {spills}"
         assert bool(float64_instructions(compiled)) == ("float64" in name)
+
+
+@pytest.mark.slow
+def test_the_search_for_saddles_and_the_verdicts_compile(tmp_path):
+    cuda_toolkit.nvrtc()
+    programs = {each[0]: each for each in handed_over(run_studies, tmp_path)[1:]}
+    compiled = compile_all(programs, 90)
+    assert "hp_find_saddles" in compiled["saddles"].ptx
+    assert "hp_summarise_points" in compiled["summaries"].ptx
 
 
 def test_sweeps_flush_subnormals_and_round_correctly(charts):

@@ -4,6 +4,7 @@ Nothing runs on one. The CUDA stand-in names a GPU that GCC's library then does 
 programs' sources come from Clang's devices on the CPU.
 """
 
+import functools
 import re
 import shlex
 import shutil
@@ -27,6 +28,8 @@ a = 1.5; x(0) = 0.5; y(0) = 0.5
 # Each program's last file, and one of its kernels.
 PROGRAMS = {
     "chart": ("sweep/entry.c", "hp_advance"),
+    "verdicts": ("study/summaries.c", "hp_summarise_points"),
+    "saddles": ("study/saddles.c", "hp_find_saddles"),
     "product": ("linalg/tile_flat.c", "hp_multiply_tiles"),
     "LU": ("linalg/leaf.c", "hp_factor_leaf"),
     "small solve": ("linalg/small_flat.c", "hp_solve_small"),  # the largest frame in linear algebra
@@ -45,6 +48,8 @@ def ask_for_programs():
     a = np.eye(100)
     for function, *arguments in [
         (hpdev.lyapunov, hpdev.ODE(FLOW)),
+        (hpdev.lyapunov, hpdev.systems.logistic),
+        (functools.partial(hpdev.orbit, x0=hpdev.Separatrix()), hpdev.systems.logistic),
         (hpdev.matmul, a, a),
         (hpdev.lu_factor, a),
         (hpdev.inv, np.tile(np.eye(9, dtype=complex), (5000, 1, 1))),
@@ -60,6 +65,7 @@ def sources(tmp_path_factory):
     folder = tmp_path_factory.mktemp("sources")
     wanted = "|".join(last for last, _ in PROGRAMS.values() if last != "linalg/passes.c")
     script = f"""[ -z "$source" ] && exec clang "$@"
+grep -q 'HP_IS_MAP 1' "$source" && grep -q '"sweep/entry.c"' "$source" && exec clang "$@" -O0
 cp "$source" {shlex.quote(str(folder))}/$$.c
 grep -qE '"({wanted})"' "$source" && echo only its source was wanted && exit 1
 exec clang "$@" -O0"""

@@ -16,7 +16,7 @@ BELOW = {
     "python": {"linalg", "sweep", "chart", "expr", "device", "base"},
     "linalg": {"device", "base", "kernels"},
     "sweep": {"chart", "expr", "device", "base", "kernels"},
-    "chart": {"base"},
+    "chart": {"base", "kernels"},
     "expr": {"base"},
     "device": {"base"},
     "base": set(),

@@ -39,16 +39,29 @@ static void store_histogram(const hp_analysis *analysis, hp_dtype real, const hp
     }
 }
 
+static hp_verdict store_spectrum(const hp_analysis *analysis, const hp_run *run,
+                                 const hp_point *point) {
+    const hp_spectrum_plan *plan = &analysis->spectrum;
+    const double *fields = point->fields + HP_ANGLES_FIELDS;
+    const bool is_ok = point->status == HP_POINT_OK;
+    const hp_verdict verdict = is_ok ? hp_judge_spectrum(plan, run, point, fields)
+                                     : hp_verdict_of(HP_REGIME_UNDEFINED, NAN);
+    const hp_exponent *spectrum = (const hp_exponent *)point->scratch;
+    for (int k = 0, known = is_ok ? hp_exponents_known(plan, fields) : 0; k < plan->count; k++)
+        hp_result_set(&analysis->results[EXPONENTS], point, k, k < known ? spectrum[k].value : NAN);
+    hp_result_set(&analysis->results[UNDAMPED], point, 0, fields[HP_SPECTRUM_UNDAMPED]);
+    return verdict;
+}
+
 static void store(const hp_analysis *analysis, const hp_run *run, const hp_schedule *schedule,
                   const hp_point *point) {
+    (void)schedule;
     const hp_result *results = analysis->results;
     const int split = (int)((const options *)&analysis->options)->split;
     hp_result_set(&results[ANGLE], point, 0, angle_of(point, split, HP_ANGLES_COTANGENT));
     hp_result_set(&results[ANGLE_EARLY], point, 0,
                   angle_of(point, split, HP_ANGLES_COTANGENT_EARLY));
-    const hp_verdict verdict =
-        hp_store_spectrum(analysis, run, schedule, point, point->fields + HP_ANGLES_FIELDS,
-                          (hp_spectrum_results){&results[EXPONENTS], NULL, &results[UNDAMPED]});
+    const hp_verdict verdict = store_spectrum(analysis, run, point);
     const hp_exponent *spectrum = (const hp_exponent *)point->scratch;
     hp_result_set(&results[SPLITTING], point, 0,
                   verdict.expands && hp_has_splitting(spectrum, split, run->time));
@@ -77,7 +90,7 @@ static hp_analysis plan(const hp_system *system, const hp_run *run, const void *
     const int n = hp_system_describe(system).variables;
     const int block_steps = run->method->is_stiff ? 1 : steps_in_block[run->method->control];
     const int64_t reach = reach_of(run, block_steps, chosen->usual_step);
-    return (hp_analysis){
+    hp_analysis analysis = {
         .results = {[ANGLE] = HP_SCALAR("angle", run->real),
                     [ANGLE_EARLY] = HP_SCALAR("angle_early", run->real),
                     [EXPONENTS] = HP_VECTOR("exponents", run->real, n),
@@ -96,6 +109,8 @@ static hp_analysis plan(const hp_system *system, const hp_run *run, const void *
         .store_length = 2 * chosen->bins,
         .tape_length = 2 * reach * (HP_ENTRY_FACTOR + n * (n + 1) / 2),
     };
+    hp_plan_spectrum(&analysis, system, run, n);
+    return analysis;
 }
 
 static const hp_setting declared[] = {

@@ -72,12 +72,16 @@ static bool repeats_after(const hp_run *run, const hp_point *point, hp_role_valu
     return true;
 }
 
+bool hp_forcing_is_plain(hp_system_shape shape, hp_forcing *forcing) {
+    *forcing = shape.is_driven ? HP_FORCING_PERIODIC : HP_FORCING_NONE;
+    return !shape.is_driven || (!shape.is_map && !shape.has_trend && shape.frequencies == 1);
+}
+
 hp_forcing hp_forcing_of(const hp_run *run, const hp_point *point) {
     const hp_system_shape shape = hp_system_describe(point->model.system);
-    if (!shape.is_driven)
-        return HP_FORCING_NONE;
-    if (!shape.is_map && !shape.has_trend && shape.frequencies == 1)
-        return HP_FORCING_PERIODIC;
+    hp_forcing forcing = HP_FORCING_NONE;
+    if (hp_forcing_is_plain(shape, &forcing))
+        return forcing;
     const hp_role_values roles = hp_model_role_values(&point->model);
     /* A forcing that has died away repeats after any time. */
     if (repeats_after(run, point, roles, shape.is_map ? 1 : run->time / M_PI))

@@ -1,8 +1,7 @@
 /* The host's half of kernels/analysis/lyapunov.h. */
-#include <math.h>
-
 #include "chart/threshold.h"
 #include "expr/code.h"
+#include "sweep/analysis/forcing.h"
 #include "sweep/analysis/settled.h"
 #include "sweep/analysis/spectrum.h"
 
@@ -12,39 +11,37 @@ typedef struct {
 
 enum { EXPONENTS = HP_OWN_RESULTS, ERRORS, MOTION, REGIME, DIMENSION, UNDAMPED, SETTLED };
 
-/* The exponents are the cycle's own, and have no sampling error. Like the exponents, the dimension
- * leaves out the phase of a forcing that is written in t. */
-static hp_verdict store_cycle(const hp_analysis *analysis, const hp_point *point,
-                              const double *fields, double cycle) {
-    const hp_system_shape shape = hp_system_describe(point->model.system);
-    const int found = analysis->vectors + analysis->integrates_trace;
-    hp_exponent *spectrum = (hp_exponent *)point->scratch;
-    for (int k = 0; k < found; k++)
-        spectrum[k].value = fields[HP_SETTLED_EXPONENTS + k];
-    hp_spectrum_sort(spectrum, found);
-    for (int k = 0; k < analysis->results[EXPONENTS].shape[0]; k++) {
-        hp_result_set(&analysis->results[EXPONENTS], point, k, spectrum[k].value);
-        hp_result_set(&analysis->results[ERRORS], point, k, isnan(spectrum[k].value) ? NAN : 0);
+static void store_summary(const hp_analysis *analysis, const hp_point *point) {
+    const hp_result *results = analysis->results;
+    const double *summary = point->fields, *exponents = summary + HP_SUMMARY_EXPONENTS;
+    const int code = (int)summary[HP_SUMMARY_CODE], regime = code % HP_CODE_UNDAMPED;
+    for (int64_t k = 0, count = analysis->spectrum.count; k < count; k++) {
+        hp_result_set(&results[EXPONENTS], point, k, exponents[k]);
+        hp_result_set(&results[ERRORS], point, k, exponents[count + k]);
     }
-    hp_result_set(&analysis->results[UNDAMPED], point, 0, point->fields[HP_SPECTRUM_UNDAMPED]);
-    return (hp_verdict){.regime = cycle > 0 ? HP_REGIME_PERIODIC : HP_REGIME_EQUILIBRIUM,
-                        .dimension =
-                            cycle > 0 && !shape.is_map && !(shape.is_driven && shape.is_forced)};
+    hp_result_set(&results[MOTION], point, 0,
+                  regime == HP_REGIME_EQUILIBRIUM ? HP_MOTION_NONE : HP_MOTION_STEADY);
+    hp_result_set(&results[REGIME], point, 0, regime);
+    hp_result_set(&results[DIMENSION], point, 0, summary[HP_SUMMARY_DIMENSION]);
+    hp_result_set(&results[UNDAMPED], point, 0, code >= HP_CODE_UNDAMPED);
+    hp_store_settling(analysis, point, summary + HP_SUMMARY_SETTLING, SETTLED);
 }
 
+/* The scratch is as long as the fields, which is room for the spectrum and then its summary. */
 static void store(const hp_analysis *analysis, const hp_run *run, const hp_schedule *schedule,
                   const hp_point *point) {
-    const hp_result *results = analysis->results;
-    const double *settling = point->fields + hp_spectrum_field_count(analysis);
-    const double cycle = hp_store_settling(analysis, point, settling, SETTLED);
-    const hp_spectrum_results places = {&results[EXPONENTS], &results[ERRORS], &results[UNDAMPED]};
-    const hp_verdict verdict =
-        isnan(cycle) ? hp_store_spectrum(analysis, run, schedule, point, point->fields, places)
-                     : store_cycle(analysis, point, settling, cycle);
-    const bool rests = verdict.regime == HP_REGIME_EQUILIBRIUM;
-    hp_result_set(&results[MOTION], point, 0, rests ? HP_MOTION_NONE : HP_MOTION_STEADY);
-    hp_result_set(&results[REGIME], point, 0, verdict.regime);
-    hp_result_set(&results[DIMENSION], point, 0, verdict.dimension);
+    (void)schedule;
+    const hp_spectrum_plan *plan = &analysis->spectrum;
+    const double *fields = point->fields, *settling = fields + hp_spectrum_field_count(plan);
+    hp_exponent *spectrum = (hp_exponent *)point->scratch;
+    double *summary = (double *)(spectrum + hp_exponents_found(plan));
+    if (!hp_summarise_at_once(plan, point->status == HP_POINT_OK, fields, settling, spectrum,
+                              summary))
+        hp_summarise(plan, fields, settling, hp_judge_spectrum(plan, run, point, fields), spectrum,
+                     hp_exponents_known(plan, fields), summary);
+    hp_point summarised = *point;
+    summarised.fields = summary;
+    store_summary(analysis, &summarised);
 }
 
 /* A planar flow keeps its one integrated vector, whose error limits the steps near a rest. */
@@ -79,6 +76,10 @@ static hp_analysis plan(const hp_system *system, const hp_run *run, const void *
         .integrates_trace = uses_trace,
         .may_follow_flow = follows,
     };
+    hp_plan_spectrum(&analysis, system, run, count);
+    if (hp_forcing_is_plain(shape, &analysis.forcing) &&
+        hp_exponents_found(&analysis.spectrum) <= HP_MOST_SUMMARISED)
+        analysis.store_summary = store_summary;
     /* Stiff steps do not resolve every vector. */
     hp_plan_settling(&analysis, system, run, SETTLED, !run->method->is_stiff);
     return analysis;

@@ -9,7 +9,7 @@
 #include "base/real.h"
 
 /* Factors by which the motion has grown from one stretch to the next. */
-static const double unchanged = 1.02, shrinking = 0.9, halved = 0.5, dying = 1e-3;
+static const double halved = 0.5, dying = 1e-3;
 /* By this factor, the rates of the orbit's last stretch may differ from the equilibrium's. */
 static const double nearly_linear = 1.5;
 enum { TIMES_TRIED = 32 };
@@ -64,10 +64,11 @@ static bool is_nearly_linear(const hp_linearisation *at, const hp_run *run, cons
 static bool attracts(const hp_linearisation *at, const double *root, double growth) {
     if (hp_system_describe(at->model.system).is_driven && growth < halved)
         return true;
-    if (hp_system_describe(at->model.system).is_driven && growth >= shrinking)
+    if (hp_system_describe(at->model.system).is_driven && growth >= hp_shrinking_motion)
         return false;
     hp_linearize_at(at, root);
-    const hp_neutral neutral = growth < shrinking ? HP_NEUTRAL_IS_STABLE : HP_NEUTRAL_IS_UNSTABLE;
+    const hp_neutral neutral =
+        growth < hp_shrinking_motion ? HP_NEUTRAL_IS_STABLE : HP_NEUTRAL_IS_UNSTABLE;
     return hp_count_unstable(at, neutral) == 0;
 }
 
@@ -91,7 +92,7 @@ static bool lies_past_reset(const hp_linearisation *at, const double *root, cons
 
 bool hp_is_at_rest(const hp_run *run, const hp_point *point, const double *trend, bool is_suspect) {
     const double growth = trend[HP_TREND_GROWTH];
-    if (!(growth < (is_suspect ? unchanged : shrinking)))
+    if (!hp_may_be_dying(growth, is_suspect))
         return false;
     const hp_system_shape shape = hp_system_describe(point->model.system);
     const size_t n = (size_t)shape.variables;

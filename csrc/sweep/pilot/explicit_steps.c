@@ -2,7 +2,6 @@
 
 typedef double real;
 #define R(number) number
-#define HP_CONSTANT static const
 #include "kernels/step/verner7.h"
 enum { STAGES = sizeof hp_nodes / sizeof *hp_nodes, ERROR_ROW = STAGES + 1 };
 _Static_assert((int)STAGES <= (int)HP_MOST_PILOT_STAGES, "the orbit has room for the stages");

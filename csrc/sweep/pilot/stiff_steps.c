@@ -5,7 +5,6 @@
 
 typedef double real;
 #define R(number) number
-#define HP_CONSTANT static const
 #include "kernels/step/rodas5p.h"
 enum { STAGES = sizeof hp_nodes / sizeof *hp_nodes, D_ROW = 2 * STAGES };
 /* The orbit's stages hold the first slope, the slope's rate in time, and then the method's own. */

@@ -146,6 +146,7 @@ hp_status hp_spot_check(const hp_sweep_kernels *kernels, const hp_task *task, co
     const int count = HP_SEEN_FIELDS(task->analysis.variables, task->analysis.vectors);
     checker self = {
         .kernels = kernels, .code = code, .task = *task, .width = width, .count = count};
+    self.task.leaves_saddles = false;
     plan(&self);
     const size_t numbers = 2 * (size_t)count + hp_comparison_count(task);
     self.before = calloc(numbers, sizeof(double));

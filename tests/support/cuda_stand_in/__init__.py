@@ -135,6 +135,11 @@ class Controls:
         """How often these have been called, together."""
         return sum(self.api.stand_in_calls(each.encode()) for each in functions)
 
+    def seconds(self):
+        """How long all calls have taken, with the kernels and copies that they waited for."""
+        self.api.stand_in_seconds.restype = ctypes.c_double
+        return self.api.stand_in_seconds()
+
     def live(self):
         return {kind: self.api.stand_in_live(index) for index, kind in enumerate(KINDS)}
 

@@ -88,8 +88,14 @@ STAND_IN_MATH(fma) STAND_IN_MATH(fabs) STAND_IN_MATH(fmax) STAND_IN_MATH(fmin) S
 STAND_IN_MATH(floor) STAND_IN_MATH(sin) STAND_IN_MATH(cos) STAND_IN_MATH(tan) STAND_IN_MATH(asin)
 STAND_IN_MATH(acos) STAND_IN_MATH(atan) STAND_IN_MATH(atan2) STAND_IN_MATH(sinh)
 STAND_IN_MATH(cosh) STAND_IN_MATH(tanh) STAND_IN_MATH(exp) STAND_IN_MATH(log) STAND_IN_MATH(log10)
-STAND_IN_MATH(cbrt) STAND_IN_MATH(pow) STAND_IN_MATH(copysign)
+STAND_IN_MATH(cbrt) STAND_IN_MATH(pow) STAND_IN_MATH(copysign) STAND_IN_MATH(ldexp)
+STAND_IN_MATH(frexp) STAND_IN_MATH(remainder)
 /* clang-format on */
+#define ilogb __builtin_ilogb
+#define isfinite __builtin_isfinite
+#define isinf __builtin_isinf
+#define isnan __builtin_isnan
+                        typedef __SIZE_TYPE__ size_t;
 } // namespace stand_in_math
 using namespace stand_in_math;
 

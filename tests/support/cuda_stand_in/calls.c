@@ -119,11 +119,18 @@ static uint32_t planned_failure(const char *function) {
     return plan.code;
 }
 
+static double seconds_inside, entered_at;
+
+double stand_in_seconds(void) {
+    return seconds_inside;
+}
+
 uint32_t enter(const char *function, int needs) {
     waiting++;
     pthread_mutex_lock(&lock);
     waiting--;
     entry = function;
+    entered_at = seconds_now();
     ++*count_of(function);
     if (is_inherited && strcmp(function, "cuInit") == 0)
         return HP_CUDA_ERROR_NOT_INITIALIZED;
@@ -151,6 +158,7 @@ double seconds_now(void) {
 
 void leave(const uint32_t *entered) {
     (void)entered;
+    seconds_inside += seconds_now() - entered_at;
     const long nanoseconds = (long)(1e9 * lingering), second = 1000000000;
     lingering = 0;
     pthread_mutex_unlock(&lock);

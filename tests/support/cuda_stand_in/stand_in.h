@@ -26,6 +26,7 @@ DECLARE(void, stand_in_let_go, void)
 DECLARE(int, stand_in_waiting, void)
 DECLARE(long, stand_in_live, int kind)
 DECLARE(long, stand_in_calls, const char *function)
+DECLARE(double, stand_in_seconds, void)
 
 enum {
     INVALID_VALUE = 1,
