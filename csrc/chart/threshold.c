@@ -33,10 +33,11 @@ static bool is_shear(const hp_spectrum *spectrum, int k, double zero) {
     return false;
 }
 
+/* An exponent that is NaN contracts by more than was resolved. */
 static tally count_signs(const hp_spectrum *spectrum, int left_out, double zero) {
     tally signs = {0, 0};
     for (int k = 0; k < spectrum->count; k++) {
-        if (k == left_out || spectrum->exponents[k] < -zero)
+        if (k == left_out || !(spectrum->exponents[k] >= -zero))
             continue;
         const bool is_positive = spectrum->exponents[k] > zero && !is_shear(spectrum, k, zero);
         signs.positive += is_positive;
@@ -105,6 +106,8 @@ double hp_kaplan_yorke_dimension(const hp_spectrum *spectrum, double zero) {
     double sum = 0;
     for (int k = 0; k < spectrum->count; k++) {
         const double exponent = spectrum->exponents[k];
+        if (isnan(exponent))
+            return NAN;
         if (sum + exponent < 0)
             return fmax(least, k + sum / -exponent);
         sum += exponent;

@@ -14,6 +14,7 @@ struct hp_code {
     const hp_system *system;
     hp_text source;
     hp_program constants;
+    bool has_switches;
 };
 
 /* A compiler's time grows faster than its input, so a kernel has a limit of its own. */
@@ -191,6 +192,7 @@ static hp_status generate(hp_generator *g, hp_code *code) {
     HP_TRY(hp_generate_events(g));
     define_roles(g);
     define_sizes(g);
+    code->has_switches = g->frozen.switches.count > 0;
     HP_TRY(hp_graph_check(&g->graph, g->error));
     return hp_program_create(&g->graph, g->constants.nodes, g->constants.count, &code->constants,
                              g->error);
@@ -236,6 +238,10 @@ int hp_code_constant_count(const hp_code *code) {
 
 size_t hp_code_scratch_count(const hp_code *code) {
     return (size_t)code->constants.step_count + (size_t)code->system->start_program.step_count;
+}
+
+bool hp_code_has_switches(const hp_code *code) {
+    return code->has_switches;
 }
 
 void hp_code_prepare(const hp_code *code, const double *parameters, double *constants,

@@ -81,6 +81,7 @@ void hp_code_free(hp_code *code);
 
 const char *hp_code_source(const hp_code *code);
 int hp_code_constant_count(const hp_code *code); /* HP_CONSTANTS */
+bool hp_code_has_switches(const hp_code *code);  /* HP_SWITCHES > 0 */
 size_t hp_code_scratch_count(const hp_code *code);
 
 /* The inputs of one point: c, and the start that the text gives. An angle's period that is not

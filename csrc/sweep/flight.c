@@ -51,8 +51,8 @@ static hp_status fetch(const hp_flight *self, size_t bytes, hp_error *error) {
                               error);
 }
 
-static size_t bytes_of_lanes(const hp_flight *self, int64_t lanes) {
-    return (size_t)(lanes * self->roster.width * hp_dtype_size(self->task->run.real));
+static size_t bytes_of_inputs(const hp_flight *self, int64_t lanes) {
+    return (size_t)(lanes * self->roster.width * hp_dtype_size(hp_task_input_type(self->task)));
 }
 
 static void set_blocks(hp_flight *self, double blocks) {
@@ -98,7 +98,7 @@ static hp_status start(hp_flight *self, hp_error *error) {
             : hp_task_compact(self->task, self->code, &wave, workspace->exchange.host);
     const int64_t lanes = HP_IN_SHARED + wave.items * hp_task_input_fields(self->task, self->code) -
                           (wave.items - 1) * layout.left_out;
-    HP_TRY(send(self, bytes_of_lanes(self, lanes), error));
+    HP_TRY(send(self, bytes_of_inputs(self, lanes), error));
     const bool has_saddles = self->task->leaves_saddles;
     if (has_saddles)
         HP_TRY(hp_launch_saddles(self->task, self->kernels, layout, wave.items, error));

@@ -39,7 +39,6 @@ hp_status hp_job_create(const hp_task *task, const hp_device *device, hp_job **j
         return hp_fail_memory(error, "a sweep");
     **job = (hp_job){
         .task = *task, .kernels.device = *device, .threads = hp_thread_limit(), .width = width};
-    (*job)->task.leaves_saddles = hp_can_leave_saddles(task, device);
     return HP_OK;
 }
 
@@ -98,6 +97,7 @@ static hp_status set_up(hp_job *job, bool may_compile, hp_error *error) {
     const hp_device *device = &job->kernels.device;
     if (!job->code)
         HP_TRY(hp_sweep_code(job->task.system, &job->task.run, &job->code, error));
+    job->task.leaves_saddles = hp_can_leave_saddles(&job->task, job->code, device);
     hp_program_source source = {.name = job->task.analysis.name,
                                 .flushes_subnormals = true,
                                 .is_only_looked_up = !may_compile,

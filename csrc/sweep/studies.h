@@ -5,7 +5,7 @@
 
 #include "sweep/kernels.h"
 
-bool hp_can_leave_saddles(const hp_task *task, const hp_device *device);
+bool hp_can_leave_saddles(const hp_task *task, const hp_code *code, const hp_device *device);
 
 /* Loads those that the task can use. */
 hp_status hp_studies_load(const hp_task *task, const hp_code *code, hp_sweep_kernels *kernels,

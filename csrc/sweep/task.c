@@ -82,7 +82,7 @@ static void pack_item(const hp_task *task, const hp_code *code, const hp_schedul
         fields[HP_IN_HOME] = task->analysis.store_length > 0 || seat.home < 0 ? seat.home : 0;
         const int64_t place = (HP_IN_SHARED + item * count) * wave->width + lane;
         for (int64_t field = 0; field < count; field++)
-            hp_real_set(inputs, task->run.real, place + field * wave->width, own[field]);
+            hp_real_set(inputs, hp_task_input_type(task), place + field * wave->width, own[field]);
     }
 }
 
@@ -97,7 +97,8 @@ hp_status hp_task_pack_more(const hp_task *task, const hp_code *code, const hp_s
     const int64_t end = hp_min(
         first + room.threads * hp_divide_up(points_at_once(task, code), wave->width), wave->items);
     for (int64_t place = 0; place < (int64_t)HP_IN_SHARED * wave->width; place++)
-        hp_real_set(inputs, task->run.real, place, schedule->settings[place / wave->width]);
+        hp_real_set(inputs, hp_task_input_type(task), place,
+                    schedule->settings[place / wave->width]);
 #pragma omp parallel num_threads(room.threads)
     {
         HP_STANDARD_FLOATS();
@@ -115,7 +116,8 @@ hp_status hp_task_pack_more(const hp_task *task, const hp_code *code, const hp_s
 hp_input_layout hp_task_compact(const hp_task *task, const hp_code *code, const hp_wave *wave,
                                 void *inputs) {
     enum { MOST_ALIKE = 63, MOST_WORDS = MOST_ALIKE * 16 };
-    const int64_t words = wave->width * hp_dtype_size(task->run.real) / (int64_t)sizeof(uint32_t);
+    const int64_t words =
+        wave->width * hp_dtype_size(hp_task_input_type(task)) / (int64_t)sizeof(uint32_t);
     const int64_t row = hp_task_input_fields(task, code) * words;
     const int64_t compared = hp_min(row, hp_min(MOST_ALIKE, MOST_WORDS / words) * words);
     uint32_t *const first = (uint32_t *)inputs + HP_IN_SHARED * words;

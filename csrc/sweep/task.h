@@ -47,6 +47,11 @@ static inline int64_t hp_task_store_bytes(const hp_task *task) { /* of a point *
     return task->analysis.store_length * hp_dtype_size(task->run.real);
 }
 
+/* Constants that are rounded one by one may turn a line of equilibria into none. */
+static inline hp_dtype hp_task_input_type(const hp_task *task) {
+    return task->leaves_saddles ? HP_FLOAT64 : task->run.real;
+}
+
 /* That of the run, with the analysis' own settings. */
 hp_schedule hp_task_schedule(const hp_task *task);
 

@@ -97,7 +97,8 @@ hp_status hp_sweep_workspace_create(const hp_task *task, const hp_device *device
     workspace->points = hp_min(hp_min(items_in_flight(task, device, item) * item.width, most),
                                hp_task_chains(task));
     const int64_t items = hp_divide_up(workspace->points, item.width);
-    const int64_t exchanged = (HP_IN_SHARED + items * item.input_fields) * lane_bytes(task, item);
+    const int64_t exchanged = (HP_IN_SHARED + items * item.input_fields) * item.width *
+                              hp_dtype_size(hp_task_input_type(task));
     HP_TRY(allocate_tapes(task, device, item, items, workspace, error));
     HP_TRY(allocate_records(device, item, items, workspace, error));
     HP_TRY(hp_mirror_create(device, (size_t)exchanged, &workspace->exchange, error));

@@ -90,7 +90,8 @@ HP_FUNCTION lane hp_iterate_vector(const hp_orbit *orbit, const hp_workspace *wo
         HP_EACH_VARIABLE (i)
             image[i] -= overlap * frame[j][i];
     }
-    const mask is_lost = hp_and(chosen, hp_is_lost_in_rounding(image, vector, k));
+    const mask is_lost = hp_and(chosen, hp_is_lost_in_rounding(image, vector, hp_dot(image, image),
+                                                               hp_dot(vector, vector), k));
     hp_set_where(is_lost, &copy->resolved, hp_fast_min(hp_splat((real)k), copy->resolved));
     lane largest = HP_ZERO; /* the squares might be out of range */
     HP_EACH_VARIABLE (i)

@@ -30,8 +30,7 @@ HP_FUNCTION double hp_largest_entry(const double *values, size_t count) {
     return largest;
 }
 
-/* NaN if any entry is
- * Adds it to the diagonal. */
+/* Adds it to the diagonal. */
 HP_FUNCTION void hp_dense_shift(const hp_dense *a, double value) {
     for (size_t i = 0; i < a->n; i++)
         a->entries[i * a->n + i] += value;

@@ -26,6 +26,7 @@ typedef enum { HP_NEUTRAL_IS_STABLE = 1, HP_NEUTRAL_IS_UNSTABLE = -1 } hp_neutra
 HP_CONSTANT double hp_neutral_share = 1e-10;
 /* Newton's method has converged once it has cut each component of the residual by this. */
 HP_CONSTANT double hp_newton_gain = 1e-12;
+HP_CONSTANT double hp_cancelled_share = 1e-8;       /* of a component, that the margin may leave */
 HP_CONSTANT double hp_root_share = 4 * DBL_EPSILON; /* of the terms that make up a residual */
 enum { HP_MOST_NEWTON_ROUNDS = 50, HP_LINEARISATION_VECTORS = 6 };
 
@@ -95,7 +96,8 @@ HP_OUT_OF_LINE void hp_drop_rounding(const hp_linearisation *at, const double *x
             at->residual[i] = 0;
 }
 
-/* The margin keeps the step finite along a line of equilibria. */
+/* The margin keeps the step finite along a line of equilibria. A component that is left as mere
+ * error becomes 0, as an absent species is: else it would couple what is not coupled. */
 HP_OUT_OF_LINE bool hp_take_newton_step(const hp_linearisation *at, double *x, double *slack) {
     const hp_dense *a = &at->jacobian;
     const size_t n = a->n;
@@ -108,9 +110,14 @@ HP_OUT_OF_LINE bool hp_take_newton_step(const hp_linearisation *at, double *x, d
         step[i] = 0;
         for (size_t j = 0; j < n; j++)
             step[i] += a->inverse[i * n + j] * (at->residual[j] / at->units[j]);
-        x[i] -= at->units[i] * step[i];
     }
+    const double rounding = 16 * DBL_EPSILON * hp_largest_entry(step, n);
     for (size_t i = 0; i < n; i++) {
+        const double next = x[i] - at->units[i] * step[i];
+        x[i] = fabs(next) <= at->units[i] * rounding + hp_cancelled_share * fabs(x[i]) &&
+                       isfinite(next)
+                   ? 0
+                   : next;
         double terms = 0;
         for (size_t j = 0; j < n; j++)
             terms += fabs(a->entries[i * n + j] * step[j]);

@@ -24,10 +24,11 @@ HP_FUNCTION void hp_start_on_separatrix(const hp_saddle_arguments *arguments, do
     hp_note_separatrix(linear_time, saddle[arguments->leading], HP_VARIABLES, fields, start);
 }
 
-/* Buffer 0 has a wave's inputs. Buffer 1 gets them with their starts, and with none left out. */
+/* Buffer 0 has a wave's inputs, in float64. Buffer 1 gets them with their starts, and with none
+ * left out. */
 HP_KERNEL(hp_find_saddles, hp_saddle_arguments) {
     enum { OWN = HP_INPUTS - HP_IN_SHARED };
-    HP_GLOBAL const hp_stored *const from = HP_BUFFER(const hp_stored, 0);
+    HP_GLOBAL const double *const from = HP_BUFFER(const double, 0);
     HP_GLOBAL hp_stored *const to = HP_BUFFER(hp_stored, 1);
     double fields[HP_INPUTS];
     hp_input_reader reader = hp_open_inputs(arguments->inputs, item, OWN);
@@ -35,7 +36,7 @@ HP_KERNEL(hp_find_saddles, hp_saddle_arguments) {
         fields[field] = from[hp_next_input(&reader)];
     hp_start_on_separatrix(arguments, fields);
     for (int field = 0; field < HP_IN_SHARED && item == 0; field++)
-        to[field] = from[field];
+        to[field] = (hp_stored)from[field];
     for (int field = HP_IN_SHARED; field < HP_INPUTS; field++)
         to[item * OWN + field] = (hp_stored)fields[field];
 }

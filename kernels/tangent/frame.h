@@ -3,20 +3,20 @@
 
 #include "kernels/sweep/status.h"
 
-/* Whether what Gram-Schmidt has left of vector k is mere rounding. A short remainder is not if any
- * component has kept digits of its own, as those of a population in a deep dip do. Nor is a 0 that
- * is left of k components or fewer, which have no room for another direction: that is a collapse.
- */
-HP_FUNCTION mask hp_is_lost_in_rounding(const lane *left, const lane *whole, int k) {
-    mask is_lost = hp_all_if(k > 0);
-    HP_EACH_VARIABLE (i)
-        is_lost =
-            hp_and(is_lost, hp_le(hp_abs(left[i]), hp_splat(256) * HP_EPSILON * hp_abs(whole[i])));
+/* Whether what Gram-Schmidt has left of vector k is mere rounding, given both squared lengths. A
+ * short remainder is not if some component has hardly cancelled, as that of a population in a deep
+ * dip. Nor is a 0 that is left of k components or fewer, which have no room for another direction:
+ * that is a collapse. */
+HP_FUNCTION mask hp_is_lost_in_rounding(const lane *left, const lane *whole, lane left_square,
+                                        lane whole_square, int k) {
+    const lane rounding = hp_splat(64) * HP_EPSILON;
+    mask is_lost = hp_and(hp_all_if(k > 0), hp_le(left_square, rounding * rounding * whole_square));
     if (!HP_RARELY(hp_any(is_lost)))
         return is_lost;
     lane components = HP_ZERO;
     mask is_zero = hp_all_if(1);
     HP_EACH_VARIABLE (i) {
+        is_lost = hp_and(is_lost, hp_le(hp_abs(left[i]), HP_LITERAL(0.01) * hp_abs(whole[i])));
         components += hp_one_where(hp_lt(HP_ZERO, hp_abs(whole[i])));
         is_zero = hp_and(is_zero, hp_eq(left[i], HP_ZERO));
     }
@@ -116,7 +116,8 @@ HP_FUNCTION lane hp_frame_take_across(hp_orbit *orbit, int k, lane *overlaps) {
 #if HP_MAY_COLLAPSE
     hp_frame_clear_rounding(vector, whole, &square);
 #elif HP_IS_MAP
-    orbit->growth[k].losses += hp_one_where(hp_is_lost_in_rounding(vector, whole, k));
+    orbit->growth[k].losses += hp_one_where(
+        hp_is_lost_in_rounding(vector, whole, square, hp_frame_dot(orbit, whole, whole), k));
 #endif
     return square;
 }

@@ -235,3 +235,20 @@ def test_other_bad_input():
         Separatrix([np.nan])
     with pytest.raises(ValueError, match="some of the 16 stored symbols"):
         kneadings(systems.lorenz).invariant(stop=17)
+
+
+@pytest.mark.once_per_backend
+@pytest.mark.parametrize(("births", "dtype"), [("mu", "float64"), ("mu*(S + I + V)", "float32")])
+def test_a_separatrix_leaves_an_absent_species_on_its_own_side(device, births, dtype):
+    """Infection rises as S falls. With the second births, the saddles lie on a line."""
+    vaccination = ODE(f"""
+        S' = {births} - S*I - (mu + phi)*S + 0.1*I + theta*V
+        I' = (S + V/10)*I - (mu + 0.1)*I
+        V' = phi*S - V*I/10 - (mu + theta)*V
+        mu = 0.01; phi = 0.05; theta = 0.02""")
+    sweep = {"phi": np.linspace(0.01, 0.1, 10), "theta": np.linspace(0.01, 0.1, 10)}
+    start = Separatrix({"S": 0.5, "V": 0.5}, branch=-1)
+    run = {"strobe": 1e-3, "samples": 1, "transient": 0, "dtype": dtype, "device": device}
+    chart = orbit(vaccination, sweep, x0=start, **run)
+    assert_array_equal(chart.status, Status.OK)
+    assert (chart.states[..., 1] > 0).all()

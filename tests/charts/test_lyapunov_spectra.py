@@ -318,3 +318,4 @@ def test_an_exponent_that_rounding_hides_is_unknown(device, transient):
     assert_allclose(chart.exponents[1, :2], chart.exponents[0, :2], atol=1e-3)
     assert np.isnan([chart.exponents[1, 2], chart.error[1, 2]]).all()
     assert (chart.regime == Regime.PERIODIC).all()
+    assert (chart.classify(1e-3) == Regime.PERIODIC).all()
