@@ -129,10 +129,9 @@ class System:
     @property
     def x0(self) -> tuple[float, ...]:
         """The start, in the order of ``variables``."""
-        start = np.empty(len(self._variables))
+        start = np.array([self._starts.get(name, np.nan) for name in self._variables])
         _core.system_start(self._handle, self._parameter_array(), start)
-        pairs = zip(self._variables, start.tolist(), strict=True)
-        return tuple(self._starts.get(name, value) for name, value in pairs)
+        return tuple(start.tolist())
 
     @property
     def reference(self) -> str | None:

@@ -21,6 +21,10 @@ static const struct {
     {"^ˆ＾", HP_SIGN_TOKEN, HP_TOKEN_POWER},
     {"(（", HP_SIGN_TOKEN, HP_TOKEN_OPEN},
     {")）", HP_SIGN_TOKEN, HP_TOKEN_CLOSE},
+    {"[{", HP_SIGN_TOKEN, HP_TOKEN_OPEN_INDEX},
+    {"]}", HP_SIGN_TOKEN, HP_TOKEN_CLOSE_INDEX},
+    {"&∧", HP_SIGN_TOKEN, HP_TOKEN_AND},
+    {"|∨", HP_SIGN_TOKEN, HP_TOKEN_OR},
     {",，", HP_SIGN_TOKEN, HP_TOKEN_COMMA},
     {"=＝", HP_SIGN_TOKEN, HP_TOKEN_ASSIGN},
     {";；\u037e", HP_SIGN_TOKEN, HP_TOKEN_BREAK},
@@ -44,11 +48,10 @@ static const struct {
 static const struct {
     char text[3];
     hp_token_kind kind;
-} pairs[] = {{"**", HP_TOKEN_POWER},
-             {"<=", HP_TOKEN_LE},
-             {">=", HP_TOKEN_GE},
-             {"==", HP_TOKEN_EQ},
-             {"!=", HP_TOKEN_NE}};
+} pairs[] = {{"**", HP_TOKEN_POWER}, {"<=", HP_TOKEN_LE},    {">=", HP_TOKEN_GE},
+             {"==", HP_TOKEN_EQ},    {"!=", HP_TOKEN_NE},    {"&&", HP_TOKEN_AND},
+             {"||", HP_TOKEN_OR},    {".*", HP_TOKEN_TIMES}, {"./", HP_TOKEN_DIVIDE},
+             {".^", HP_TOKEN_POWER}};
 
 static const char *const raised_digits[] = {"⁰", "¹", "²", "³", "⁴", "⁵", "⁶", "⁷", "⁸", "⁹"};
 
@@ -56,20 +59,18 @@ static const char *const raised_digits[] = {"⁰", "¹", "²", "³", "⁴", "⁵
 static const struct {
     const char *characters, *advice;
 } habits[] = {
-    {"[]{}", "use round brackets; a map is written x' = r*x*(1 - x), with no index n"},
-    {"|", "write abs(x) for |x|"},
     {"√", "write sqrt(x)"},
     {"%", "write 0.05 for 5%, and mod(a, b) for a remainder; a comment begins with #"},
     {"°", "a number takes no unit, and angles are in radians: write 90*pi/180 for 90°"},
     {"½⅓⅔¼¾⅛", "write a fraction with /, as in (1/2)"},
     {"±∓", "give one value, or one sign"},
     {"˙¨\u0307\u0308", "write x' for a dot over x, and x'' for two"},
-    {"\\$", "write plain text, not LaTeX; to go on in the next line, put the right side in "
-            "parentheses"},
-    {".", "write sin(x), not np.sin(x), and * for a product; a decimal point goes with digits"},
+    {"\\$", "write plain text, as in x' = alpha*x/(1 + x); to go on in the next line, put the "
+            "right side in parentheses"},
+    {".", "write * for a product; a decimal point goes with digits"},
     {":→←↦", "write x' = ... for an equation, a = ... for a definition, and when v > 30: v = c for "
              "a reset"},
-    {"?&!", "write where(x < 0, a, b) for a condition, and nest it for two"},
+    {"?!", "write where(x < 0, a, b) for a condition"},
     {"`", "write a prime as ', straight after the name"},
 };
 

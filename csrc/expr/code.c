@@ -248,7 +248,7 @@ void hp_code_prepare(const hp_code *code, const double *parameters, double *cons
                      double *start, double *scratch) {
     const hp_inputs inputs = {.parameters = parameters};
     hp_program_evaluate(&code->constants, &inputs, constants, scratch);
-    hp_program_evaluate(&code->system->start_program, &inputs, start, scratch);
+    hp_complete_start(code->system, parameters, start, scratch);
     for (int i = 0; i < code->system->shape.variables; i++) {
         const hp_role role = code->system->roles[i];
         if (constant_of_role(code->system, i) == HP_ZERO)

@@ -84,8 +84,9 @@ int hp_code_constant_count(const hp_code *code); /* HP_CONSTANTS */
 bool hp_code_has_switches(const hp_code *code);  /* HP_SWITCHES > 0 */
 size_t hp_code_scratch_count(const hp_code *code);
 
-/* The inputs of one point: c, and the start that the text gives. An angle's period that is not
- * positive and finite becomes NaN. `scratch` has room for hp_code_scratch_count() numbers. */
+/* The inputs of one point: c, and the start as hp_system_start completes it. An angle's period that
+ * is not positive and finite becomes NaN. `scratch` has room for hp_code_scratch_count() numbers.
+ */
 void hp_code_prepare(const hp_code *code, const double *parameters, double *constants,
                      double *start, double *scratch);
 

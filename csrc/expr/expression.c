@@ -1,28 +1,28 @@
 /* This file parses a right side by recursive descent, with one function for each rule.
  *
  *   sum     = product (("+" | "-") product)*
- *   product = unary (("*" | "/") unary)*
+ *   product = unary (("*" | "/") unary | power)*
  *   unary   = ("+" | "-")* power
  *   power   = primary superscript? ("^" unary)?
  *   primary = number | name | "(" sum ")" | name "(" sum ("," sum)* ")"
- *           | "where" "(" sum comparison sum "," sum "," sum ")" */
+ *           | "where" "(" condition "," sum "," sum ")"
+ *
+ * condition.c has the conditions, and juxtaposition.c says where a product needs no sign. */
 #include "expr/syntax.h"
 
 static hp_status sum(hp_parser *parser);
 static hp_status unary(hp_parser *parser);
 
-static void emit(hp_parser *parser, hp_item_kind kind, hp_op op, const hp_token *token) {
-    parser->syntax->items[parser->syntax->item_count++] = (hp_item){kind, op, token};
+hp_status hp_parser_descend(hp_parser *parser) {
+    if (parser->depth++ < HP_MAX_NESTING)
+        return HP_OK;
+    hp_mistake_hint(parser->mistake, "give an inner part a name, on a line of its own");
+    return hp_refuse(parser->mistake, parser->at[-1].offset,
+                     "the expression is nested more than %d deep", HP_MAX_NESTING);
 }
 
-/* Applies a rule one level of nesting deeper. The limit keeps the stack from overflowing. */
 static hp_status nested(hp_parser *parser, hp_status rule(hp_parser *)) {
-    if (parser->depth == HP_MAX_NESTING) {
-        hp_mistake_hint(parser->mistake, "give an inner part a name, on a line of its own");
-        return hp_refuse(parser->mistake, parser->at[-1].offset,
-                         "the expression is nested more than %d deep", HP_MAX_NESTING);
-    }
-    parser->depth++;
+    HP_TRY(hp_parser_descend(parser));
     const hp_status status = rule(parser);
     parser->depth--;
     return status;
@@ -38,7 +38,7 @@ static const hp_token *find_close(const hp_token *token) {
     return token;
 }
 
-static hp_status close_parenthesis(hp_parser *parser, const hp_token *open) {
+hp_status hp_parse_close(hp_parser *parser, const hp_token *open) {
     if (hp_parser_accept(parser, HP_TOKEN_CLOSE))
         return HP_OK;
     if (find_close(parser->at)->kind == HP_TOKEN_CLOSE)
@@ -62,9 +62,9 @@ static hp_status more_arguments(hp_parser *parser, const hp_token *name, hp_op o
         parser->at++;
         HP_TRY(nested(parser, sum));
         if (op == HP_OP_MIN || op == HP_OP_MAX)
-            emit(parser, HP_ITEM_OPERATION, op, name);
+            hp_parser_emit(parser, HP_ITEM_OPERATION, op, name);
     }
-    return close_parenthesis(parser, name + 1);
+    return hp_parse_close(parser, name + 1);
 }
 
 static hp_status check_count(hp_parser *parser, const hp_token *name, hp_op op,
@@ -83,57 +83,129 @@ static hp_status check_count(hp_parser *parser, const hp_token *name, hp_op op,
                      wanted, wanted == 1 ? "" : "s", list.count);
 }
 
-/* Reads the comparison and the second half of a condition. */
-static hp_status condition(hp_parser *parser, hp_op *op) {
-    const hp_token *token = parser->at;
-    if (!hp_token_is_comparison(token)) {
-        hp_mistake_hint(parser->mistake, "write where(x < 0, a, b), with one of < <= > >= == !=");
-        return hp_refuse(parser->mistake, token->offset, "where needs a comparison here");
-    }
-    *op = token->kind == HP_TOKEN_LT || token->kind == HP_TOKEN_GT   ? HP_OP_IF_LT
-          : token->kind == HP_TOKEN_LE || token->kind == HP_TOKEN_GE ? HP_OP_IF_LE
-                                                                     : HP_OP_IF_EQ;
-    parser->at++;
-    return nested(parser, sum);
+static hp_status check_comparison(hp_parser *parser) {
+    if (hp_token_is_comparison(parser->at))
+        return HP_OK;
+    hp_mistake_hint(parser->mistake, "write where(x < 0, a, b), with one of < <= > >= == !=");
+    return hp_refuse(parser->mistake, parser->at->offset, "where needs a comparison here");
+}
+
+/* One comparison and its branches are a single operation. */
+static hp_status choice(hp_parser *parser, const hp_token *name) {
+    hp_syntax *syntax = parser->syntax;
+    hp_condition condition = {.check_sign = check_comparison};
+    argument_list list;
+    HP_TRY(hp_parse_condition(parser, &condition));
+    const bool is_single = condition.comparisons == 1;
+    syntax->item_count -= is_single;
+    const hp_item last = syntax->items[syntax->item_count - !is_single];
+    HP_TRY(more_arguments(parser, name, HP_OP_IF_LT, &list));
+    HP_TRY(check_count(parser, name, HP_OP_IF_LT, list));
+    hp_parser_emit(parser, is_single ? HP_ITEM_OPERATION : HP_ITEM_CHOICE, last.op, last.token);
+    return HP_OK;
 }
 
 static hp_status call(hp_parser *parser, const hp_token *name, hp_op op) {
     argument_list list;
     HP_TRY(nested(parser, sum));
-    const hp_token *token = hp_op_is_choice(op) ? parser->at : name;
-    if (hp_op_is_choice(op))
-        HP_TRY(condition(parser, &op));
     HP_TRY(more_arguments(parser, name, op, &list));
     HP_TRY(check_count(parser, name, op, list));
     if (op != HP_OP_MIN && op != HP_OP_MAX)
-        emit(parser, HP_ITEM_OPERATION, op, token);
+        hp_parser_emit(parser, HP_ITEM_OPERATION, op, name);
     return HP_OK;
+}
+
+static hp_status own_call(hp_parser *parser, const hp_token *name) {
+    const int wanted = parser->syntax->forms[name->name].arguments;
+    argument_list list;
+    HP_TRY(nested(parser, sum));
+    HP_TRY(more_arguments(parser, name, HP_OP_NUMBER, &list));
+    hp_parser_emit(parser, HP_ITEM_CALL, HP_OP_NUMBER, name);
+    if (list.count > wanted && list.decimal_comma)
+        return hp_parser_refuse_decimal_comma(parser, list.decimal_comma);
+    if (list.count == wanted)
+        return HP_OK;
+    hp_mistake_hint(parser->mistake, "give it as many as its definition has");
+    return hp_refuse(parser->mistake, name->offset, "%.*s takes %d argument%s, not %d",
+                     HP_QUOTE(parser, name), wanted, wanted == 1 ? "" : "s", list.count);
 }
 
 /* Notes a call of a name that is no function, and skips its arguments. They do not matter, since
  * resolving the name will fail. */
 static hp_status false_call(hp_parser *parser, const hp_token *name) {
-    emit(parser, HP_ITEM_FALSE_CALL, HP_OP_NUMBER, name);
+    hp_parser_emit(parser, HP_ITEM_FALSE_CALL, HP_OP_NUMBER, name);
     parser->at = find_close(parser->at);
-    return close_parenthesis(parser, name + 1);
+    return hp_parse_close(parser, name + 1);
+}
+
+/* Whether the parentheses that open here hold arguments, and so no factor: several, or one name or
+ * number alone. */
+static bool holds_arguments(const hp_token *open) {
+    const hp_token *token = open + 1;
+    for (int depth = 1; depth > 0 && !hp_token_ends_statement(token); token++) {
+        if (depth == 1 && token->kind == HP_TOKEN_COMMA)
+            return true;
+        depth += (token->kind == HP_TOKEN_OPEN) - (token->kind == HP_TOKEN_CLOSE);
+    }
+    return token - open <= 3;
+}
+
+/* The place of a name among the arguments of the function that is being defined, or -1. */
+static int find_argument(const hp_parser *parser, const hp_token *name) {
+    const hp_token *function = parser->function;
+    for (int place = 0;
+         function && !name->primes && place < parser->syntax->forms[function->name].arguments;
+         place++)
+        if (function[2 + 2 * place].name == name->name)
+            return place;
+    return -1;
+}
+
+static void name_alone(hp_parser *parser, const hp_token *name) {
+    const int place = find_argument(parser, name);
+    hp_parser_emit(parser, place < 0 ? HP_ITEM_NAME : HP_ITEM_ARGUMENT, HP_OP_NUMBER, name);
+    parser->syntax->items[parser->syntax->item_count - 1].place = place;
+}
+
+/* The parser is at the parenthesis. A factor leaves it there, for `product`. */
+static hp_status name_with_parenthesis(hp_parser *parser, const hp_token *name) {
+    const hp_token *open = parser->at++;
+    hp_op op;
+    if (!name->primes && !name->names_time &&
+        hp_op_find_function(hp_names_spelling(&parser->syntax->names, name->name), &op))
+        return hp_op_is_choice(op) ? choice(parser, name) : call(parser, name, op);
+    if (!name->primes && parser->syntax->forms[name->name].arguments &&
+        find_argument(parser, name) < 0)
+        return own_call(parser, name);
+    if (open[1].kind == HP_TOKEN_NUMBER && open[1].value == 0 && open[2].kind == HP_TOKEN_CLOSE &&
+        find_argument(parser, name) < 0) {
+        hp_parser_emit(parser, HP_ITEM_START, HP_OP_NUMBER, name);
+        parser->at += 2;
+        return HP_OK;
+    }
+    if (holds_arguments(open))
+        return false_call(parser, name);
+    parser->at = open;
+    name_alone(parser, name);
+    hp_parser_emit(parser, HP_ITEM_FACTOR, HP_OP_NUMBER, name);
+    return HP_OK;
 }
 
 static hp_status primary(hp_parser *parser) {
     const hp_token *token = parser->at;
-    hp_op op;
     if (hp_parser_accept(parser, HP_TOKEN_OPEN)) {
         HP_TRY(nested(parser, sum));
-        return close_parenthesis(parser, token);
+        return hp_parse_close(parser, token);
     }
     if (token->kind != HP_TOKEN_NUMBER && token->kind != HP_TOKEN_NAME)
         return hp_parser_refuse_missing_operand(parser);
     parser->at++;
-    if (token->kind == HP_TOKEN_NAME && hp_parser_accept(parser, HP_TOKEN_OPEN)) {
-        const char *spelling = hp_names_spelling(&parser->syntax->names, token->name);
-        const bool is_function = token->primes == 0 && hp_op_find_function(spelling, &op);
-        return is_function ? call(parser, token, op) : false_call(parser, token);
-    }
-    emit(parser, token->kind == HP_TOKEN_NAME ? HP_ITEM_NAME : HP_ITEM_NUMBER, HP_OP_NUMBER, token);
+    if (token->kind == HP_TOKEN_NUMBER)
+        hp_parser_emit(parser, HP_ITEM_NUMBER, HP_OP_NUMBER, token);
+    else if (parser->at->kind == HP_TOKEN_OPEN)
+        return name_with_parenthesis(parser, token);
+    else
+        name_alone(parser, token);
     return HP_OK;
 }
 
@@ -143,13 +215,15 @@ static hp_status power(hp_parser *parser) {
     HP_TRY(primary(parser));
     const hp_token *token = parser->at;
     if (hp_parser_accept(parser, HP_TOKEN_SUPERSCRIPT)) {
-        emit(parser, HP_ITEM_NUMBER, HP_OP_NUMBER, token);
-        emit(parser, HP_ITEM_OPERATION, HP_OP_POW, token);
+        hp_parser_emit(parser, HP_ITEM_NUMBER, HP_OP_NUMBER, token);
+        hp_parser_emit(parser, HP_ITEM_OPERATION, HP_OP_POW, token);
     }
     token = parser->at;
     if (hp_parser_accept(parser, HP_TOKEN_POWER)) {
         HP_TRY(nested(parser, unary));
-        emit(parser, HP_ITEM_OPERATION, HP_OP_POW, token);
+        hp_parser_emit(parser, HP_ITEM_OPERATION, HP_OP_POW, token);
+        if (hp_parser_at_juxtaposition(parser))
+            return hp_parser_refuse_two_readings(parser, token);
     }
     return HP_OK;
 }
@@ -161,16 +235,26 @@ static hp_status unary(hp_parser *parser) {
         is_negative ^= parser->at[-1].kind == HP_TOKEN_MINUS;
     HP_TRY(power(parser));
     if (is_negative)
-        emit(parser, HP_ITEM_OPERATION, HP_OP_NEG, token);
+        hp_parser_emit(parser, HP_ITEM_OPERATION, HP_OP_NEG, token);
     return HP_OK;
 }
 
 static hp_status product(hp_parser *parser) {
     HP_TRY(unary(parser));
-    while (parser->at->kind == HP_TOKEN_TIMES || parser->at->kind == HP_TOKEN_DIVIDE) {
-        const hp_token *sign = parser->at++;
-        HP_TRY(unary(parser));
-        emit(parser, HP_ITEM_OPERATION, sign->kind == HP_TOKEN_TIMES ? HP_OP_MUL : HP_OP_DIV, sign);
+    for (const hp_token *sign; (sign = parser->at) != parser->limit;) {
+        if (hp_parser_at_juxtaposition(parser)) {
+            HP_TRY(hp_parser_check_juxtaposition(parser));
+            HP_TRY(power(parser));
+        } else if (hp_parser_accept(parser, HP_TOKEN_TIMES) ||
+                   hp_parser_accept(parser, HP_TOKEN_DIVIDE)) {
+            HP_TRY(unary(parser));
+        } else {
+            break;
+        }
+        if (sign->kind == HP_TOKEN_DIVIDE && hp_parser_at_juxtaposition(parser))
+            return hp_parser_refuse_two_readings(parser, sign);
+        hp_parser_emit(parser, HP_ITEM_OPERATION,
+                       sign->kind == HP_TOKEN_DIVIDE ? HP_OP_DIV : HP_OP_MUL, sign);
     }
     return HP_OK;
 }
@@ -180,16 +264,40 @@ static hp_status sum(hp_parser *parser) {
     while (parser->at->kind == HP_TOKEN_PLUS || parser->at->kind == HP_TOKEN_MINUS) {
         const hp_token *sign = parser->at++;
         HP_TRY(product(parser));
-        emit(parser, HP_ITEM_OPERATION, sign->kind == HP_TOKEN_PLUS ? HP_OP_ADD : HP_OP_SUB, sign);
+        hp_parser_emit(parser, HP_ITEM_OPERATION,
+                       sign->kind == HP_TOKEN_PLUS ? HP_OP_ADD : HP_OP_SUB, sign);
     }
     return HP_OK;
+}
+
+hp_status hp_parse_nested_sum(hp_parser *parser) {
+    return nested(parser, sum);
+}
+
+hp_status hp_parse_product(hp_parser *parser) {
+    return product(parser);
 }
 
 hp_status hp_parse_sum(hp_parser *parser) {
     return sum(parser);
 }
 
+/* Whether this is a comma that ends the line, or that another statement follows. */
+static bool at_last_comma(const hp_parser *parser) {
+    const hp_token *token = parser->at;
+    if (token->kind != HP_TOKEN_COMMA || parser->in_probe || hp_token_is_decimal_comma(token))
+        return false;
+    while (!hp_token_ends_statement(++token) && token->kind != HP_TOKEN_ASSIGN)
+        continue;
+    return token == parser->at + 1 ? hp_token_ends_statement(token)
+                                   : token->kind == HP_TOKEN_ASSIGN;
+}
+
 hp_status hp_parse_right_side(hp_parser *parser) {
     HP_TRY(sum(parser));
+    if (at_last_comma(parser)) {
+        parser->at++;
+        return HP_OK;
+    }
     return hp_token_ends_statement(parser->at) ? HP_OK : hp_parser_refuse_leftover(parser);
 }

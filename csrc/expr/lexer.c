@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "expr/characters.h"
+#include "expr/operators.h"
 
 enum { LETTER_CACHE_SIZE = 251 };
 
@@ -58,6 +59,8 @@ static hp_status refuse_character(lexer *lex) {
                     at_mark_in_number(lex) ? "a number has one decimal point and no other mark, as "
                                              "in 0.5 or 1000; a range of values goes in the sweep"
                                            : hp_sign_advice(lex->at));
+    if (*lex->at == '$' || (*lex->at == '\\' && lex->at[1] > ' '))
+        return hp_refuse(lex->mistake, offset_of(lex), "this looks like LaTeX, which is not read");
     if (code > ' ' && code < ASCII_DELETE)
         return hp_refuse(lex->mistake, offset_of(lex), "unexpected character %c", *lex->at);
     return hp_refuse(lex->mistake, offset_of(lex), "unexpected character %.*s%sU+%04X",
@@ -174,6 +177,56 @@ static hp_status read_name(lexer *lex, hp_token *token) {
     return check_memory(lex);
 }
 
+/* The length of np., numpy. or math. if a name follows it here, and otherwise 0. */
+static size_t module_at(const char *text) {
+    static const char *const modules[] = {"np.", "numpy.", "math."};
+    for (size_t i = 0; i < sizeof modules / sizeof *modules; i++) {
+        const size_t length = strlen(modules[i]);
+        if (strncmp(text, modules[i], length) == 0 && text[length] >= 'a' && text[length] <= 'z')
+            return length;
+    }
+    return 0;
+}
+
+/* It must be one of our functions, pi or e: a name of the user's own is not the module's. */
+static hp_status read_member(lexer *lex, hp_token *token) {
+    static const char *const renamed[][2] = {{"maximum", "max"},
+                                             {"minimum", "min"},
+                                             {"power", "pow"},
+                                             {"fabs", "abs"},
+                                             {"absolute", "abs"}};
+    lex->at += module_at(lex->at);
+    copy_letters(lex);
+    HP_TRY(check_memory(lex));
+    const char *name = lex->typed.data;
+    hp_op op;
+    for (size_t i = 0; i < sizeof renamed / sizeof *renamed; i++)
+        name = strcmp(name, renamed[i][0]) == 0 ? renamed[i][1] : name;
+    if (strcmp(name, "e") == 0) {
+        token->kind = HP_TOKEN_NUMBER, token->value = M_E;
+        return HP_OK;
+    }
+    if (strcmp(name, "pi") != 0 && !(hp_op_find_function(name, &op) && *lex->at == '(')) {
+        hp_mistake_hint(lex->mistake,
+                        "of Python's modules, only pi, e and functions such as sin(x) are known");
+        return hp_refuse(lex->mistake, token->offset, "unknown function %.*s",
+                         hp_quoted_size(name, strlen(name)), name);
+    }
+    token->kind = HP_TOKEN_NAME, token->name = hp_names_intern(lex->names, name);
+    return check_memory(lex);
+}
+
+/* Whether a full stop ends a statement here, as it ends a sentence in print. */
+static bool at_full_stop(const lexer *lex) {
+    if (*lex->at != '.' || lex->depth > 0)
+        return false;
+    const char *next = lex->at + 1;
+    hp_sign sign;
+    for (; (sign = hp_sign_at(next)).kind == HP_SIGN_SPACE; next += sign.size)
+        continue;
+    return !*next || *next == ';' || sign.kind == HP_SIGN_NEWLINE || sign.kind == HP_SIGN_COMMENT;
+}
+
 static void skip_blanks(lexer *lex) {
     bool in_comment = false;
     while (!at_end(lex)) {
@@ -184,7 +237,8 @@ static void skip_blanks(lexer *lex) {
             in_comment = false;
         } else if (sign.kind == HP_SIGN_COMMENT) {
             in_comment = true;
-        } else if (!in_comment && sign.kind != HP_SIGN_SPACE && sign.kind != HP_SIGN_INVISIBLE) {
+        } else if (!in_comment && sign.kind != HP_SIGN_SPACE && sign.kind != HP_SIGN_INVISIBLE &&
+                   !at_full_stop(lex)) {
             break;
         }
         lex->at += sign.size;
@@ -194,6 +248,8 @@ static void skip_blanks(lexer *lex) {
 static hp_status read_token(lexer *lex, hp_token *token) {
     if (is_digit(lex->at[0]) || (lex->at[0] == '.' && is_digit(lex->at[1])))
         return read_number(lex, token);
+    if (module_at(lex->at))
+        return read_member(lex, token);
     if (at_letter(lex, false))
         return read_name(lex, token);
     const hp_sign sign = hp_sign_at(lex->at);

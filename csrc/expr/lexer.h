@@ -19,6 +19,10 @@ typedef enum {
     HP_TOKEN_POWER,
     HP_TOKEN_OPEN,
     HP_TOKEN_CLOSE,
+    HP_TOKEN_OPEN_INDEX, /* a square bracket or a brace */
+    HP_TOKEN_CLOSE_INDEX,
+    HP_TOKEN_AND,
+    HP_TOKEN_OR,
     HP_TOKEN_COMMA,
     HP_TOKEN_ASSIGN,
     HP_TOKEN_COLON, /* only in a statement that begins with `when` */
@@ -35,6 +39,7 @@ typedef struct {
     hp_token_kind kind;
     int offset, length; /* in bytes */
     int name, primes;   /* a name's number in hp_names, and the count of primes after it */
+    bool names_time;    /* a name was followed by (t), which its length includes */
     double value;       /* of a number or a superscript */
 } hp_token;
 

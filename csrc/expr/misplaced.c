@@ -1,18 +1,7 @@
 /* This file words the errors and hints for a token that the grammar does not allow where it is. */
-#include "expr/syntax.h"
+#include <string.h>
 
-/* Whether the token may be a unit, like the mV of 5 mV: a name that the text has only after
- * numbers. */
-static bool may_be_unit(const hp_parser *parser, const hp_token *name) {
-    if (name->kind != HP_TOKEN_NAME || name[-1].kind != HP_TOKEN_NUMBER ||
-        name->name < HP_RESERVED_NAMES || name[1].kind == HP_TOKEN_OPEN || parser->in_probe)
-        return false;
-    for (const hp_token *token = parser->syntax->tokens; token->kind != HP_TOKEN_END; token++)
-        if (token->kind == HP_TOKEN_NAME && token->name == name->name &&
-            (token == parser->syntax->tokens || token[-1].kind != HP_TOKEN_NUMBER))
-            return false;
-    return true;
-}
+#include "expr/syntax.h"
 
 /* Refuses two operands with no operator between them, and guesses at what was meant. */
 static hp_status refuse_juxtaposition(hp_parser *parser) {
@@ -38,9 +27,8 @@ static hp_status refuse_juxtaposition(hp_parser *parser) {
                                          "assignments of a when with commas");
         return hp_refuse(parser->mistake, after->offset, "two statements run together");
     }
-    hp_mistake_hint(parser->mistake, "a product needs a *: write %.*s*%.*s%s",
-                    HP_QUOTE(parser, before), HP_QUOTE(parser, after),
-                    may_be_unit(parser, after) ? "; a number takes no unit or suffix" : "");
+    hp_mistake_hint(parser->mistake, "a product needs a *: write %.*s*%.*s",
+                    HP_QUOTE(parser, before), HP_QUOTE(parser, after));
     return hp_refuse(parser->mistake, after->offset, "missing * between %.*s and %.*s",
                      HP_QUOTE(parser, before), HP_QUOTE(parser, after));
 }
@@ -48,8 +36,9 @@ static hp_status refuse_juxtaposition(hp_parser *parser) {
 hp_status hp_parser_refuse_leftover(hp_parser *parser) {
     const hp_token *token = parser->at;
     const char *hint = "each statement has one =; separate statements with ; or a new line";
-    if (token->kind == HP_TOKEN_NUMBER || token->kind == HP_TOKEN_NAME ||
-        token->kind == HP_TOKEN_OPEN)
+    const bool joins = hp_parser_connective(parser, token);
+    if (!joins && (token->kind == HP_TOKEN_NUMBER || token->kind == HP_TOKEN_NAME ||
+                   token->kind == HP_TOKEN_OPEN))
         return refuse_juxtaposition(parser);
     if (hp_token_is_decimal_comma(token))
         return hp_parser_refuse_decimal_comma(parser, token);
@@ -61,8 +50,8 @@ hp_status hp_parser_refuse_leftover(hp_parser *parser) {
         hint = "write the power with ^ and parentheses";
     else if (parser->in_probe && (hp_token_is_comparison(token) || token->kind == HP_TOKEN_ASSIGN))
         hint = "write a difference: z - 27 is zero at z = 27, and positive where z > 27";
-    else if (hp_token_is_comparison(token))
-        hint = "one comparison goes straight after where(, as in where(x < 0, a, b)";
+    else if (joins || hp_token_is_comparison(token))
+        hint = "comparisons go straight after where(, as in where(0 < x and x < 1, a, b)";
     hp_mistake_hint(parser->mistake, "%s", hint);
     return hp_refuse(parser->mistake, token->offset, "unexpected %.*s", HP_QUOTE(parser, token));
 }
@@ -72,6 +61,7 @@ hp_status hp_parser_refuse_missing_operand(hp_parser *parser) {
     const bool is_double_slash = token->kind == HP_TOKEN_DIVIDE && before->kind == token->kind;
     hp_mistake_hint(parser->mistake, "%s",
                     is_double_slash ? "a comment begins with #; floor(a/b) divides and rounds down"
+                    : token->kind == HP_TOKEN_OR ? "write abs(x) for |x|"
                     : hp_token_ends_statement(token)
                         ? "to go on in the next line, put the right side in parentheses"
                         : "a number, a name or ( belongs here");
@@ -101,4 +91,21 @@ hp_status hp_parser_check_power_of_function(hp_parser *parser) {
                     HP_QUOTE(parser, name));
     return hp_refuse(parser->mistake, name[1].offset, "a power between %.*s and its argument",
                      HP_QUOTE(parser, name));
+}
+
+void hp_explain_title(const hp_source *source, hp_mistake *mistake) {
+    const bool has_null = strlen(source->text) < source->length; /* as UTF-16 has */
+    if (mistake->error.status != HP_ERROR_EQUATION || mistake->offset < 0 || has_null)
+        return;
+    const char *line = source->text + mistake->offset;
+    while (line > source->text && !strchr("\n\r", line[-1]))
+        line--;
+    line += strspn(line, " \t");
+    const size_t length = strcspn(line, "\n\r#");
+    if (length == 0 || strchr("-(),", *line) || strcspn(line, "=+*/^<>\\$;") < length ||
+        strncmp(line, "when", 4) == 0 || strstr(line, "＝"))
+        return;
+    hp_mistake_hint(mistake, "put # before a title or a remark; an equation is written x' = ...");
+    (void)hp_refuse(mistake, (int)(line - source->text),
+                    "this line has no =, and looks like a title");
 }

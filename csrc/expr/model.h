@@ -36,12 +36,19 @@ struct hp_system {
     bool jumps_at_wrap[HP_MAX_VARIABLES];      /* a flow may not repeat with this angle's period */
     hp_program condition_program, assignment_program;
     hp_program side_program, tangent_program, start_program, strobe_program;
+    int start_chain;         /* the most starts that wait for each other in a row */
     hp_program role_program; /* the turns, then the rates, then the frequencies */
 };
 
 /* Returns the right sides, the conditions and the assigned values in one list, which the caller
  * frees. If memory runs out, it records that in the graph and returns NULL. */
 hp_id *hp_dynamics_of(hp_system *system, int *count);
+
+/* Sets `start_chain`. Returns a variable whose start needs itself or too long a chain, or -1. */
+int hp_order_starts(hp_system *system);
+/* As hp_system_start. `values` has room for the steps of the starts' program. */
+void hp_complete_start(const hp_system *system, const double *parameters, double *start,
+                       double *values);
 
 /* Puts a map's resets into its right sides. A failure is recorded in the graph. */
 void hp_merge_resets(hp_system *system);

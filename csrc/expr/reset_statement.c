@@ -1,8 +1,7 @@
 /* This file parses a `when` statement, which resets variables. It yields one hp_statement for the
  * condition, and one for each assignment.
  *
- *   reset      = "when" (condition | "(" condition ")") ":" assignment ("," assignment)*
- *   condition  = sum ("<" | "<=" | ">" | ">=") sum
+ *   reset      = "when" condition ":" assignment ("," assignment)*
  *   assignment = name "=" sum
  *
  * A new line may follow the colon or a comma. */
@@ -31,56 +30,28 @@ static bool at_reset(const hp_parser *parser) {
              at[3].kind == HP_TOKEN_CLOSE && at[4].kind == HP_TOKEN_ASSIGN);
 }
 
-/* Whether a ( here encloses the comparison, and not just a part of its left side. */
-static bool at_enclosed_condition(const hp_token *token) {
-    for (int open = 0; !hp_token_ends_statement(token); token++) {
-        open += (token->kind == HP_TOKEN_OPEN) - (token->kind == HP_TOKEN_CLOSE);
-        if (open <= 0 || (open == 1 && hp_token_is_comparison(token)))
-            return open == 1;
-    }
-    return false;
-}
-
-static hp_status comparison(hp_parser *parser) {
+static hp_status check_comparison(hp_parser *parser) {
     const hp_token_kind kind = parser->at->kind;
     if (kind == HP_TOKEN_ASSIGN || kind == HP_TOKEN_EQ || kind == HP_TOKEN_NE)
         return refuse(parser, "a reset needs a direction, and not an equality",
                       "write v > 30 to fire on the way up, or v < 30 on the way down");
     if (kind == HP_TOKEN_COLON || hp_token_ends_statement(parser->at))
         return refuse(parser, "when needs a comparison", example);
-    if (!hp_token_is_comparison(parser->at))
-        return hp_parser_refuse_leftover(parser);
-    parser->at++;
-    return HP_OK;
-}
-
-static hp_status end_condition(hp_parser *parser, bool is_enclosed) {
-    if (is_word(parser, parser->at, "and") || is_word(parser, parser->at, "or") ||
-        hp_token_is_comparison(parser->at))
-        return refuse(parser, "when takes one comparison",
-                      "for a > 0 and b > 0 write min(a, b) > 0; for either, max(a, b) > 0");
-    if ((is_enclosed && !hp_parser_accept(parser, HP_TOKEN_CLOSE)) ||
-        !hp_parser_accept(parser, HP_TOKEN_COLON))
-        return refuse(parser, "expected a : after the condition", example);
-    return HP_OK;
+    return hp_token_is_comparison(parser->at) ? HP_OK : hp_parser_refuse_leftover(parser);
 }
 
 static hp_status condition(hp_parser *parser, hp_statement *parsed) {
-    hp_syntax *syntax = parser->syntax;
-    const hp_token *word = parser->at - 1;
-    const bool is_enclosed = at_enclosed_condition(parser->at);
-    parser->at += is_enclosed;
+    hp_condition found = {true, parser->at - 1, .check_sign = check_comparison};
     if (hp_token_ends_statement(parser->at) || parser->at->kind == HP_TOKEN_COLON)
         return refuse(parser, "when needs a comparison", example);
-    HP_TRY(hp_parse_sum(parser));
-    const hp_token *sign = parser->at;
-    HP_TRY(comparison(parser));
-    HP_TRY(hp_parse_sum(parser));
-    syntax->items[syntax->item_count++] = (hp_item){HP_ITEM_OPERATION, HP_OP_SUB, word};
-    if (sign->kind == HP_TOKEN_LT || sign->kind == HP_TOKEN_LE)
-        syntax->items[syntax->item_count++] = (hp_item){HP_ITEM_OPERATION, HP_OP_NEG, word};
-    parsed->is_strict = sign->kind == HP_TOKEN_LT || sign->kind == HP_TOKEN_GT;
-    return end_condition(parser, is_enclosed);
+    HP_TRY(hp_parse_condition(parser, &found));
+    parsed->is_strict = found.is_strict;
+    if (hp_token_is_comparison(parser->at))
+        return refuse(parser, "comparisons cannot be chained",
+                      "write 0 < x and x < 1 for 0 < x < 1");
+    return hp_parser_accept(parser, HP_TOKEN_COLON)
+               ? HP_OK
+               : refuse(parser, "expected a : after the condition", example);
 }
 
 static hp_status assignment(hp_parser *parser, hp_statement *parsed) {

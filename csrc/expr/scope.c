@@ -41,7 +41,8 @@ static hp_status check_first_definition(hp_scope *scope, const hp_statement *sta
     if (statement[-1].kind == HP_STATEMENT_ASSIGNMENT)
         hp_mistake_hint(scope->mistake, "if this belongs to the when before it, join it to that "
                                         "with a comma");
-    else if (binding->definition->kind != statement->kind)
+    else if (binding->definition->kind != statement->kind &&
+             (binding->meaning == HP_MEANS_VARIABLE || statement->kind == HP_STATEMENT_EQUATION))
         hp_mistake_hint(scope->mistake, "%s has an equation; for its start write %s(0) = ...",
                         name.text, name.text);
     else
@@ -52,13 +53,17 @@ static hp_status check_first_definition(hp_scope *scope, const hp_statement *sta
 static hp_status declare(hp_scope *scope, const hp_statement *statement) {
     if (statement->kind == HP_STATEMENT_PERIOD)
         list_name(scope, HP_ANGLE_NAMES, statement->name, statement->primes);
-    if (statement->kind != HP_STATEMENT_EQUATION && statement->kind != HP_STATEMENT_DEFINITION)
+    if (statement->kind != HP_STATEMENT_EQUATION && statement->kind != HP_STATEMENT_DEFINITION &&
+        statement->kind != HP_STATEMENT_FUNCTION)
         return HP_OK;
     HP_TRY(check_first_definition(scope, statement));
     scope->bindings[statement->name].definition = statement;
     if (statement->kind == HP_STATEMENT_EQUATION)
         return add_variables(scope, statement);
-    if (hp_mentions_names(scope->syntax, statement) || statement->implies == HP_IMPLIES_START) {
+    if (statement->kind == HP_STATEMENT_FUNCTION) {
+        scope->bindings[statement->name].meaning = HP_MEANS_FUNCTION;
+    } else if (hp_mentions_names(scope->syntax, statement) ||
+               statement->implies == HP_IMPLIES_START) {
         scope->bindings[statement->name].meaning = HP_MEANS_EXPRESSION;
         list_name(scope, HP_EXPRESSION_NAMES, statement->name, 0);
     } else {

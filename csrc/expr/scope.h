@@ -13,6 +13,7 @@ typedef enum {
     HP_MEANS_VARIABLE,
     HP_MEANS_PARAMETER,
     HP_MEANS_EXPRESSION,
+    HP_MEANS_FUNCTION,
 } hp_meaning;
 
 typedef struct {
@@ -36,6 +37,7 @@ hp_status hp_scope_resolve(const hp_scope *scope);
 /* These functions of unknown.c write an error and its hint into the scope's mistake. */
 void hp_scope_explain_unknown(const hp_scope *scope, const hp_token *token);
 void hp_scope_explain_false_call(const hp_scope *scope, const hp_token *token);
+void hp_scope_explain_needless_time(const hp_scope *scope, const hp_token *token);
 void hp_scope_explain_no_variable(const hp_scope *scope, const hp_statement *statement);
 void hp_scope_explain_lost_equation(const hp_scope *scope, const hp_statement *definition);
 

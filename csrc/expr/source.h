@@ -15,6 +15,10 @@ enum {
     HP_MAX_OBSERVED = 512,
     HP_MAX_RESETS = 512,
     HP_MAX_NESTING = 200,
+    HP_MAX_ARGUMENTS = 64,
+    HP_MAX_COMPARISONS = 8,     /* in one condition */
+    HP_MAX_START_CHAIN = 32,    /* of starts that use each other */
+    HP_MAX_EXPANSION = 4000000, /* the numbers, names and operations in all calls of functions */
     HP_MAX_OPERATIONS = 500000,
     HP_MAX_KERNEL_OPERATIONS = 100000,
 };

@@ -1,6 +1,8 @@
 /* This file parses a text's statements by recursive descent, with one function for each rule.
  *
- *   statement  = reset | (derivative | period | start | name) "=" right side
+ *   statement  = reset | (factor? derivative | period | start | function | name) "=" right side
+ *   factor     = product "*"?
+ *   function   = name "(" name ("," name)* ")"
  *   derivative = "d"name "/" "dt" | "d" order name "/" "dt" order
  *   period     = "period" "(" name ")"
  *   start      = name "(" "0" ")" */
@@ -92,8 +94,85 @@ static hp_status start(hp_parser *parser, hp_statement *statement) {
         hp_parser_accept(parser, HP_TOKEN_CLOSE))
         return HP_OK;
     return refuse_left_side(parser, time,
-                            "only a start, x(0), has an argument on the left: there is no x(n+1), "
-                            "x(t) or function of your own");
+                            "only a start, x(0), has a number here; a function's arguments are "
+                            "names, and x(n+1) belongs to a Map");
+}
+
+static hp_status refuse_function(hp_parser *parser, const hp_token *name, const char *problem,
+                                 const char *hint) {
+    hp_mistake_hint(parser->mistake, "%s", hint);
+    return hp_refuse(parser->mistake, name->offset, "%.*s %s", HP_QUOTE(parser, name), problem);
+}
+
+static bool at_function(const hp_parser *parser) {
+    const hp_token *name = parser->at;
+    const int count = name->primes ? 0 : parser->syntax->forms[name->name].arguments;
+    for (int k = 0; k < count; k++)
+        if (name[1 + 2 * k].kind != (k ? HP_TOKEN_COMMA : HP_TOKEN_OPEN) ||
+            name[2 + 2 * k].kind != HP_TOKEN_NAME)
+            return false;
+    return count > 0 && name[1 + 2 * count].kind == HP_TOKEN_CLOSE;
+}
+
+static hp_status function(hp_parser *parser, hp_statement *statement) {
+    const hp_token *name = parser->function = parser->at;
+    const int count = parser->syntax->forms[name->name].arguments;
+    hp_op op;
+    if (hp_op_find_function(spelling_of(parser, name), &op))
+        return refuse_function(parser, name, "is a function already", "choose another name");
+    if (count > HP_MAX_ARGUMENTS)
+        return refuse_function(parser, name, "has more than 64 arguments",
+                               "its body can use the system's own names");
+    for (int k = 0; k < count; k++)
+        for (int earlier = 0; earlier < k; earlier++)
+            if (name[2 + 2 * k].name == name[2 + 2 * earlier].name)
+                return refuse_function(parser, name + 2 + 2 * (ptrdiff_t)k, "is an argument twice",
+                                       "rename one of the two");
+    statement->kind = HP_STATEMENT_FUNCTION, statement->name = name->name;
+    parser->at += 2 + 2 * (ptrdiff_t)count;
+    return HP_OK;
+}
+
+static bool spells_rate(const hp_parser *parser, const hp_token *name) {
+    hp_reading reading = {0};
+    return name->kind == HP_TOKEN_NAME &&
+           (name->primes || hp_next_reading(spelling_of(parser, name), HP_NOTATION_RATE, &reading));
+}
+
+/* Returns the first token of the derivative that the left side ends in, or else of that side. */
+static const hp_token *find_derivative(const hp_parser *parser) {
+    enum { LONGEST = 8 }; /* d^2x/dt^2 */
+    const hp_token *first = parser->at, *end = first;
+    for (int open = 0; !hp_token_ends_statement(end) && (open > 0 || end->kind != HP_TOKEN_ASSIGN);
+         end++)
+        open += (end->kind == HP_TOKEN_OPEN) - (end->kind == HP_TOKEN_CLOSE);
+    if (end->kind != HP_TOKEN_ASSIGN || end == first)
+        return first;
+    if (spells_rate(parser, end - 1))
+        return end - 1;
+    hp_parser trial = *parser;
+    for (trial.at = end - first > LONGEST ? end - LONGEST : first; trial.at < end; trial.at++) {
+        const hp_token *slash = trial.at;
+        while (slash < end && slash->kind != HP_TOKEN_DIVIDE && slash->kind != HP_TOKEN_TIMES)
+            slash++;
+        if (at_derivative(&trial) && slash->kind == HP_TOKEN_DIVIDE &&
+            strcmp(spelling_of(parser, slash + 1), "dt") == 0)
+            return trial.at;
+    }
+    return first;
+}
+
+/* Divides the right side by the tokens from `first` up to the derivative. */
+static hp_status factor(hp_parser *parser, const hp_token *first, const hp_token *derivative) {
+    const hp_token *next = parser->at;
+    parser->limit = derivative - (derivative[-1].kind == HP_TOKEN_TIMES);
+    parser->at = first;
+    HP_TRY(hp_parse_product(parser));
+    if (parser->at != parser->limit)
+        return refuse_left_side(parser, parser->at, "expected a single = here");
+    hp_parser_emit(parser, HP_ITEM_OPERATION, HP_OP_DIV, derivative);
+    parser->at = next, parser->limit = NULL;
+    return HP_OK;
 }
 
 static hp_status left_side(hp_parser *parser, hp_statement *statement) {
@@ -108,6 +187,8 @@ static hp_status left_side(hp_parser *parser, hp_statement *statement) {
     statement->offset = name->offset;
     if (at_derivative(parser))
         return derivative(parser, statement);
+    if (at_function(parser))
+        return function(parser, statement);
     if (at_period(parser)) {
         name += 2;
         *statement = (hp_statement){.kind = HP_STATEMENT_PERIOD,
@@ -128,14 +209,22 @@ static hp_status statement(hp_parser *parser) {
     hp_syntax *syntax = parser->syntax;
     hp_statement parsed = {0};
     bool is_reset = false;
+    parser->function = NULL, parser->in_equation = true;
     HP_TRY(hp_parse_reset(parser, &is_reset));
     if (is_reset)
         return HP_OK;
+    const hp_token *first = parser->at;
+    const bool is_signed = first->kind == HP_TOKEN_PLUS || first->kind == HP_TOKEN_MINUS;
+    const hp_token *name = parser->at = is_signed ? first : find_derivative(parser);
     HP_TRY(left_side(parser, &parsed));
+    parser->in_equation = parsed.kind == HP_STATEMENT_EQUATION ||
+                          parsed.kind == HP_STATEMENT_FUNCTION || spells_rate(parser, name);
     if (!hp_parser_accept(parser, HP_TOKEN_ASSIGN))
         return refuse_left_side(parser, parser->at, "expected a single = here");
     parsed.first_item = syntax->item_count;
     HP_TRY(hp_parse_right_side(parser));
+    if (name != first)
+        HP_TRY(factor(parser, first, name));
     parsed.end_item = syntax->item_count;
     syntax->statements[syntax->statement_count++] = parsed;
     return HP_OK;
@@ -172,16 +261,16 @@ static hp_status probe(hp_parser *parser, int place) {
 }
 
 /* Allocates the syntax for the worst case, so that no array has to grow. A token takes at least one
- * byte, and a statement at least three. There is also at most one item and one name per byte: only
- * a superscript gives two items, only a name such as dx or ż gives two names, and each of those
- * takes at least two bytes. */
+ * byte, and a statement at least three. A token gives at most two items. Only a name such as dx
+ * or x_ gives two names, and that takes at least two bytes. */
 static bool allocate(hp_syntax *syntax, const hp_system_text *text, size_t bytes) {
     const size_t sources = 1 + (size_t)text->probe_count;
     syntax->tokens = calloc(bytes + sources, sizeof *syntax->tokens);
-    syntax->items = calloc(bytes + 1, sizeof *syntax->items);
+    syntax->items = calloc(2 * bytes + 1, sizeof *syntax->items);
+    syntax->forms = calloc(bytes + HP_RESERVED_NAMES, sizeof *syntax->forms);
     syntax->statements = calloc(bytes / 3 + sources, sizeof *syntax->statements);
     return hp_names_init(&syntax->names, bytes + (size_t)text->offered_count) && syntax->tokens &&
-           syntax->items && syntax->statements;
+           syntax->items && syntax->forms && syntax->statements;
 }
 
 static hp_status count_bytes(const hp_system_text *text, size_t *bytes, hp_mistake *mistake) {
@@ -198,8 +287,17 @@ static hp_status count_bytes(const hp_system_text *text, size_t *bytes, hp_mista
                      in_text ? "equations" : "chart's expressions", HP_MAX_TEXT_BYTES);
 }
 
+static hp_status read_source(const hp_system_text *text, hp_parser *parser, hp_token *tokens,
+                             int place) {
+    HP_TRY(hp_tokenize(parser->source, &parser->syntax->names, tokens, parser->mistake));
+    if (place < 0)
+        HP_TRY(hp_note_left_sides(parser, text));
+    HP_TRY(hp_drop_arguments(parser, tokens));
+    return place < 0 ? equations(parser) : probe(parser, place);
+}
+
 hp_status hp_syntax_parse(const hp_system_text *text, hp_syntax *syntax, hp_mistake *mistake) {
-    *syntax = (hp_syntax){0};
+    *syntax = (hp_syntax){.index = -1};
     size_t bytes = 0;
     HP_TRY(count_bytes(text, &bytes, mistake));
     if (!allocate(syntax, text, bytes))
@@ -210,10 +308,17 @@ hp_status hp_syntax_parse(const hp_system_text *text, hp_syntax *syntax, hp_mist
         if (!source->text)
             continue;
         mistake->probe = place;
-        HP_TRY(hp_tokenize(source, &syntax->names, tokens, mistake));
-        hp_parser parser = {source, syntax,       mistake,          tokens,
-                            0,      text->is_map, text->is_literal, place >= 0};
-        HP_TRY(place < 0 ? equations(&parser) : probe(&parser, place));
+        hp_parser parser = {source,
+                            syntax,
+                            mistake,
+                            tokens,
+                            .is_map = text->is_map,
+                            .is_literal = text->is_literal,
+                            .in_probe = place >= 0};
+        const hp_status status = read_source(text, &parser, tokens, place);
+        if (status != HP_OK && place < 0)
+            hp_explain_title(source, mistake);
+        HP_TRY(status);
         tokens += parser.at + 1 - tokens;
     }
     mistake->probe = -1;
@@ -222,7 +327,8 @@ hp_status hp_syntax_parse(const hp_system_text *text, hp_syntax *syntax, hp_mist
 
 bool hp_mentions_names(const hp_syntax *syntax, const hp_statement *statement) {
     for (int i = statement->first_item; i < statement->end_item; i++)
-        if (syntax->items[i].kind == HP_ITEM_NAME && syntax->items[i].token->name != HP_NAME_PI)
+        if (syntax->items[i].kind == HP_ITEM_CALL || syntax->items[i].kind == HP_ITEM_START ||
+            (syntax->items[i].kind == HP_ITEM_NAME && syntax->items[i].token->name != HP_NAME_PI))
             return true;
     return false;
 }
@@ -231,6 +337,7 @@ void hp_syntax_free(hp_syntax *syntax) {
     hp_names_free(&syntax->names);
     free(syntax->tokens);
     free(syntax->items);
+    free(syntax->forms);
     free(syntax->statements);
     *syntax = (hp_syntax){0};
 }

@@ -10,6 +10,14 @@ typedef enum {
     HP_ITEM_NUMBER,
     HP_ITEM_NAME,
     HP_ITEM_OPERATION,
+    HP_ITEM_ARGUMENT, /* of the function whose body this is */
+    HP_ITEM_CALL,     /* of one of the user's functions */
+    HP_ITEM_START,    /* the x(0) of a right side */
+    HP_ITEM_FACTOR,   /* asks whether the name before it, which a ( follows, can only be a factor */
+    /* The condition of a `where` has the value 1 or 0. A connective's op is MIN for "and". */
+    HP_ITEM_COMPARISON,
+    HP_ITEM_CONNECTIVE,
+    HP_ITEM_CHOICE,
     /* A false call is a name that is followed by ( but is no function. It is refused only when
      * names are resolved, because the advice depends on what the name is. */
     HP_ITEM_FALSE_CALL,
@@ -19,7 +27,8 @@ typedef enum {
 typedef struct {
     hp_item_kind kind;
     hp_op op;
-    const hp_token *token; /* for `where`, this is the token of its comparison */
+    const hp_token *token; /* for a `where` with one comparison, this is the token of that */
+    int place;             /* of an argument */
 } hp_item;
 
 typedef enum {
@@ -29,6 +38,7 @@ typedef enum {
     HP_STATEMENT_PERIOD,     /* period(x) = ... */
     HP_STATEMENT_CONDITION,  /* when a > b, kept as a - b, which is positive where it holds */
     HP_STATEMENT_ASSIGNMENT, /* x = ... after the colon of a `when` */
+    HP_STATEMENT_FUNCTION,   /* f(x, y) = ... */
     HP_STATEMENT_PROBE,      /* a right side alone; `name` is its place among the probes */
 } hp_statement_kind;
 
@@ -54,8 +64,17 @@ typedef struct {
     bool is_strict;         /* whether a condition fails where its sides are equal */
 } hp_statement;
 
+/* What the left sides show of a name, before any right side is parsed. */
+typedef struct {
+    int arguments;   /* of a function */
+    bool is_indexed; /* it has an equation such as x[n+1] = ... */
+    bool is_defined; /* by name = ..., or by the caller */
+} hp_name_form;
+
 typedef struct {
     hp_names names;
+    hp_name_form *forms; /* one per name */
+    int index;           /* the n of a map's x[n+1], or -1 */
     hp_token *tokens;
     hp_item *items;
     hp_statement *statements;
@@ -77,7 +96,9 @@ typedef struct {
     hp_mistake *mistake;
     const hp_token *at;
     int depth;
-    bool is_map, is_literal, in_probe;
+    bool is_map, is_literal, in_probe, in_equation;
+    const hp_token *function; /* the name of the one whose body this is, or NULL */
+    const hp_token *limit;    /* where a factor on the left ends, or NULL */
 } hp_parser;
 
 static inline bool hp_parser_accept(hp_parser *parser, hp_token_kind kind) {
@@ -107,11 +128,44 @@ static inline const char *hp_token_text(const hp_parser *parser, const hp_token 
     hp_quoted_size(hp_token_text(parser, token), (size_t)(token)->length),                         \
         hp_token_text(parser, token)
 
+/* These two are in arguments.c. The second changes the tokens of one source. */
+hp_status hp_note_left_sides(hp_parser *parser, const hp_system_text *text);
+hp_status hp_drop_arguments(hp_parser *parser, hp_token *tokens);
+
+static inline void hp_parser_emit(hp_parser *parser, hp_item_kind kind, hp_op op,
+                                  const hp_token *token) {
+    parser->syntax->items[parser->syntax->item_count++] = (hp_item){kind, op, token, 0};
+}
+
+typedef struct {
+    bool is_reset;
+    const hp_token *word;                 /* its `when` */
+    hp_status (*check_sign)(hp_parser *); /* refuses a token that cannot compare here */
+    int comparisons;
+    bool is_strict;
+} hp_condition;
+
+/* Fills in the last two members. */
+hp_status hp_parse_condition(hp_parser *parser, hp_condition *condition);
+/* HP_TOKEN_AND or HP_TOKEN_OR, also for the words, and else HP_TOKEN_END, which is 0. */
+hp_token_kind hp_parser_connective(const hp_parser *parser, const hp_token *token);
+
+/* Whether the token may be a factor of the operand before it. */
+bool hp_parser_at_juxtaposition(const hp_parser *parser);
+hp_status hp_parser_check_juxtaposition(hp_parser *parser);
+/* Refuses the x of 1/2x or of e^2x. `sign` is the / or the ^. */
+hp_status hp_parser_refuse_two_readings(hp_parser *parser, const hp_token *sign);
+
+/* Goes one level of nesting deeper. The limit keeps the stack from overflowing. */
+hp_status hp_parser_descend(hp_parser *parser);
+hp_status hp_parse_close(hp_parser *parser, const hp_token *open);
+hp_status hp_parse_nested_sum(hp_parser *parser);
+hp_status hp_parse_product(hp_parser *parser);
 /* Reads a `when` statement if one begins here, and sets `is_reset` to whether one did. */
 hp_status hp_parse_reset(hp_parser *parser, bool *is_reset);
 /* Reads an expression, and stops at the first token that cannot continue it. */
 hp_status hp_parse_sum(hp_parser *parser);
-/* Reads an expression that runs to the end of its statement. */
+/* Reads an expression that runs to the end of its statement, which may be a comma. */
 hp_status hp_parse_right_side(hp_parser *parser);
 
 /* Whether the token is a comma that touches a number on both sides, as in 0,5. */
@@ -126,5 +180,7 @@ hp_status hp_parser_refuse_leftover(hp_parser *parser);
 hp_status hp_parser_refuse_missing_operand(hp_parser *parser);
 /* Refuses sin^2(x) and sin²(x), for which the usual "missing *" would be bad advice. */
 hp_status hp_parser_check_power_of_function(hp_parser *parser);
+/* Rewords a mistake whose line is no equation at all, but a title or a sentence. */
+void hp_explain_title(const hp_source *source, hp_mistake *mistake);
 
 #endif

@@ -154,13 +154,6 @@ hp_status hp_system_jacobian(const hp_system *system, const hp_points *points, d
     return interpret(&system->tangent_program, points, system->shape.variables, jacobians, error);
 }
 
-hp_status hp_system_start(const hp_system *system, const double *parameters, double *start,
-                          hp_error *error) {
-    const double unread = 0; /* a start depends on neither the state nor t */
-    const hp_points point = {1, &unread, &unread, parameters};
-    return interpret(&system->start_program, &point, 1, start, error);
-}
-
 /* Returns how many numbers of scratch the programs' steps need. The right sides and the conditions
  * count twice, since their magnitudes or slopes are kept beside their values. */
 static size_t values_count(const hp_system *system) {

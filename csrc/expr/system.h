@@ -72,6 +72,7 @@ hp_status hp_system_rhs(const hp_system *system, const hp_points *points, double
                         hp_error *error);
 hp_status hp_system_jacobian(const hp_system *system, const hp_points *points, double *jacobians,
                              hp_error *error);
+/* Gives the components that come as NaN their values from the text. Those may use the others. */
 hp_status hp_system_start(const hp_system *system, const double *parameters, double *start,
                           hp_error *error);
 

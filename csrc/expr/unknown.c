@@ -81,6 +81,10 @@ static bool suggest_notation(const hp_scope *scope, const hp_token *token) {
             hp_scope_label(scope, hp_names_find(&scope->syntax->names, name + 1), 1).text);
     else if ((name[0] == 'e' || name[0] == 'E') && !name[1] && token[1].kind == HP_TOKEN_POWER)
         hp_mistake_hint(scope->mistake, "%s is an ordinary name; write exp(x) for e^x", name);
+    else if (token != scope->syntax->tokens && token[-1].kind == HP_TOKEN_NUMBER)
+        hp_mistake_hint(scope->mistake,
+                        "a number takes no unit or suffix; if %s is a factor, give it a value",
+                        hp_scope_label(scope, token->name, 0).text);
     else
         return false;
     return true;
@@ -99,6 +103,11 @@ static void explain_prime(const hp_scope *scope, const hp_token *token) {
 
 void hp_scope_explain_unknown(const hp_scope *scope, const hp_token *token) {
     const hp_label name = hp_scope_label(scope, token->name, token->primes);
+    if (scope->bindings[token->name].meaning == HP_MEANS_FUNCTION && !token->primes) {
+        hp_mistake_hint(scope->mistake, "give it its arguments, as in %s(x)", name.text);
+        (void)hp_refuse(scope->mistake, token->offset, "%s is a function", name.text);
+        return;
+    }
     if (scope->bindings[token->name].meaning != HP_MEANS_NOTHING) {
         explain_prime(scope, token);
     } else if (!suggest_notation(scope, token) && !suggest_equation(scope, token->name) &&
@@ -184,10 +193,19 @@ void hp_scope_explain_false_call(const hp_scope *scope, const hp_token *token) {
         (void)hp_refuse(scope->mistake, token[1].offset, "the variable %s takes no argument",
                         name.text);
     } else {
-        hp_mistake_hint(scope->mistake, "%s is not a function: write %s*(...)", name.text,
-                        name.text);
-        (void)hp_refuse(scope->mistake, token[1].offset, "missing * between %s and (", name.text);
+        hp_mistake_hint(scope->mistake,
+                        "write %s*(...) for a product, or define a function: %s(x) = ...",
+                        name.text, name.text);
+        (void)hp_refuse(scope->mistake, token[1].offset,
+                        "%s is not a function, and this may not be a product", name.text);
     }
+}
+
+void hp_scope_explain_needless_time(const hp_scope *scope, const hp_token *token) {
+    const hp_label name = hp_scope_label(scope, token->name, 0);
+    hp_mistake_hint(scope->mistake, "write %s alone for the constant, or %s*t for a product",
+                    name.text, name.text);
+    (void)hp_refuse(scope->mistake, token->offset, "%s does not change with t", name.text);
 }
 
 void hp_scope_explain_no_variable(const hp_scope *scope, const hp_statement *statement) {

@@ -123,11 +123,15 @@ void hp_point_prepare(const hp_task *task, const hp_code *code, int64_t turn, do
     const int64_t point = hp_task_point(task, turn);
     double *start = fields + HP_IN_CONSTANTS + hp_code_constant_count(code);
     const hp_model model = hp_point_model(task, point, scratch + hp_code_scratch_count(code));
-    hp_code_prepare(code, model.parameters, fields + HP_IN_CONSTANTS, start, scratch);
     const hp_view *starts = task->inputs + shape.parameters;
-    for (int i = 0; i < shape.variables; i++)
-        if (starts[i].buffer.handle)
-            start[i] = read_input(&starts[i], point);
+    bool is_lost = false; /* a given start is NaN, as after a point that failed */
+    for (int i = 0; i < shape.variables; i++) {
+        start[i] = starts[i].buffer.handle ? read_input(&starts[i], point) : NAN;
+        is_lost |= starts[i].buffer.handle && isnan(start[i]);
+    }
+    hp_code_prepare(code, model.parameters, fields + HP_IN_CONSTANTS, start, scratch);
+    for (int i = 0; is_lost && i < shape.variables; i++)
+        start[i] = starts[i].buffer.handle ? read_input(&starts[i], point) : start[i];
     if (hp_point_needs_jacobians(task))
         choose_start(task, &model, turn, fields, start);
     if (shape.is_driven && task->analysis.may_settle)

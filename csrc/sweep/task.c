@@ -117,7 +117,7 @@ hp_input_layout hp_task_compact(const hp_task *task, const hp_code *code, const 
                                 void *inputs) {
     enum { MOST_ALIKE = 63, MOST_WORDS = MOST_ALIKE * 16 };
     const int64_t words =
-        wave->width * hp_dtype_size(hp_task_input_type(task)) / (int64_t)sizeof(uint32_t);
+        (int64_t)wave->width * hp_dtype_size(hp_task_input_type(task)) / (int64_t)sizeof(uint32_t);
     const int64_t row = hp_task_input_fields(task, code) * words;
     const int64_t compared = hp_min(row, hp_min(MOST_ALIKE, MOST_WORDS / words) * words);
     uint32_t *const first = (uint32_t *)inputs + HP_IN_SHARED * words;

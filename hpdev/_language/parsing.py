@@ -57,6 +57,6 @@ def has_changed_meaning(text: str, is_map: bool, offered: Iterable[str]) -> bool
 
 def _fixed_starts(parsed: Parsed) -> NDArray[np.float64]:
     """A start that follows a parameter is NaN, so that it equals no default start by chance."""
-    starts = np.empty(len(parsed.variables))
+    starts = np.full(len(parsed.variables), np.nan)
     _core.system_start(parsed.handle, np.full(len(parsed.params), np.nan), starts)
     return starts

@@ -19,7 +19,7 @@ HP_FUNCTION bool hp_summarise_fields(const hp_summary_arguments *arguments, bool
     HP_GLOBAL const hp_stored *const rest = fields + hp_first_growth_field(plan);
     double head[HP_SPECTRUM_HEAD + HP_TREND_EXTENTS], growth[HP_GROWTH_FIELDS(HP_MOST_SUMMARISED)];
     double settling[HP_SETTLED_EXPONENTS + HP_MOST_SUMMARISED];
-    hp_exponent spectrum[HP_MOST_SUMMARISED];
+    hp_exponent spectrum[HP_MOST_SUMMARISED] = {{0}};
     hp_widen(head, fields, HP_SPECTRUM_HEAD + HP_TREND_EXTENTS);
     hp_widen(settling, rest + HP_GROWTH_FIELDS(found), HP_SETTLED_EXPONENTS + found);
     if (hp_summarise_at_once(plan, is_ok, head, settling, spectrum, summary))

@@ -199,8 +199,8 @@ def test_starts(options, start, call_of):
         ("chart henon --x0 1,2 --branch 1", "--x0 gives another start"),
         ("chart henon --branch 0", "branch must be +1 or -1"),
         ("chart henon --observe x^2", "not NAME=EXPRESSION"),
-        ("chart henon --observe r=2x", "--observe r, column 2: missing *"),
-        ("chart lorenz --kind orbit --section 2x", "--section, column 2: missing *"),
+        ("chart henon --observe r=2q", "--observe r, column 2: q is not defined"),
+        ("chart lorenz --kind orbit --section 2q", "--section, column 2: q is not defined"),
         ("chart lorenz --kind orbit --section -o c.npz", "--section: expected one argument"),
         ("chart lorenz --kind orbit --strobe -1", "strobe must be a positive"),
         ("chart henon --kind kneadings", "a map needs --symbol,"),
@@ -331,9 +331,9 @@ def test_the_sweep_gives_the_parameters_that_a_file_leaves_open(run):
 
 
 def test_a_mistake_has_its_file_line_and_column(run):
-    Path("flow.txt").write_text("x' = y\ny' = -2x\n", encoding="utf-8-sig", newline="\r\n")
+    Path("flow.txt").write_text("x' = y\ny' = -k x\n", encoding="utf-8-sig", newline="\r\n")
     assert error_of(run("chart flow.txt")) == (
-        "flow.txt:2:8: missing * between 2 and x. Hint: a product needs a *: write 2*x\n"
+        "flow.txt:2:9: missing * between k and x. Hint: a product needs a *: write k*x\n"
     )
 
 

@@ -12,13 +12,17 @@ from hpdev import ODE, EquationError, Map, systems
 # The text, with ‸ where the caret belongs; words of the message; words of the hint.
 MISTAKES = [
     # Products
-    ("x' = 2‸x", "missing *", "2*x"),
     ("x' = x ‸y; y' = 1", "missing *", "x*y"),
-    ("x' = a‸(x - y); y' = 1; a = 1", "missing *", "a*("),
-    ("x' = x‸(1 - x)", "missing *", "x*("),
-    ("x' = (1 - x)‸(1 + x)", "missing *", ")*("),
-    ("x' = 2‸sin(x)", "missing *", "2*sin"),
-    ("x' = sin(2‸π*t)", "missing *", "2*π"),
+    ("x' = 1/2‸x", "two readings", "/(2*x) or /2*x"),
+    ("x' = 1/a‸(x - 1); a = 1", "two readings", "/(a*(...)) or /a*(...)"),
+    ("x' = e^-2‸x; e = 3", "two readings", "^(-2*x) or ^-2*x"),
+    ("x' = a‸(x); a = 1", "may not be a product", "a*("),
+    ("x' = u‸(x - 1); u = x^2", "may not be a product", "u(x) = ..."),
+    ("x' = x‸(1)", "takes no argument", "x*("),
+    ("x' = ‸a(t); a = 1", "does not change with t", "a*t"),
+    ("x' = 2*(1 - x) ‸(3)", "may be a label", "#"),
+    ("x' = 1 - 2 ‸(3a); a = 1", "may be a label", "#"),
+    ("x' = k/R; k = 2; R = 10‸k", "may be a unit", "10*k"),
     ("x' = ‸xz; z' = 1", "xz is not defined", "x*z"),
     ("x' = 2*x ‸mod 1", "not an operator", "mod(a, b)"),
     ("x' = ‸sgn(x)", "unknown function", "sign(x)"),
@@ -73,27 +77,42 @@ MISTAKES = [
     ("x' = ‸where(x < 0, 1)", "where takes 3 arguments, not 2", "where(x < 0, a, b)"),
     ("x' = where(x‸, 1, 2)", "needs a comparison", "<="),
     ("x' = where(x ‸= 0, 1, 2)", "needs a comparison", "=="),
-    ("x' = where(0 < x ‸< 1, 1, 2)", "unexpected <", "one comparison"),
+    ("x' = where(0 < x ‸< 1, 1, 2)", "unexpected <", "0 < x and x < 1"),
     ("x' = (x ‸> 0)*x", "unexpected >", "where("),
     ("x' = sin ‸x", "sin needs parentheses", "sin("),
     ("x' = ‸sin", "sin is not defined", "parentheses"),
     ("x' = sin‸^2(x)", "a power between", "sin(x)^2"),
     ("x' = cos‸²(x)", "a power between", "cos(x)^2"),
     ("x' = sin(‸)", "unexpected )", "a number, a name"),
+    ("x' = ‸f(x, 1); f(u) = u", "f takes 1 argument, not 2", "definition"),
+    ("x' = ‸f; f(u) = u", "f is a function", "f(x)"),
+    ("x' = f(x); f(u) = g(u); g(u) = ‸f(u - 1)", "f is defined in a circle", "call itself"),
+    ("x' = 1; f(u) = ‸f(u)", "f is defined in a circle", "call itself"),
+    ("x' = 1; f(u) = ‸v", "v is not defined", "params="),
+    ("x' = 1; ‸sin(u) = u", "a function already", "another name"),
+    ("x' = 1; f(u, ‸u) = u", "an argument twice", "rename"),
+    ("x' = 1; f(u) = u; ‸f = 2", "defined twice", "remove"),
+    ("x' = 1; y' = 1; ‸x(0) = y(0); y(0) = x(0)", "in a circle", "numbers and parameters"),
+    ("‸x' = x/N; N = x(0)", "uses a start", "a parameter"),
+    ("x' = where(" + "x > 1 & " * 8 + "x ‸> 2, 1, 2)", "more than 8", "min"),
     # Habits from elsewhere
     ("x(‸n+1) = 2*x(n)", "x(n+1)", "x' ="),
-    ("x‸[n+1] = 2*x[n]", "unexpected character [", "no index"),
+    ("x‸[n+1] = 2*x[n]", "unexpected character [", "only a map"),
     ("x' = x‸(t - 1)", "takes no argument", "no delays"),
     ("x' = x‸(n)", "takes no argument", "x alone"),
     ("x'' ‸+ x = 0", "expected a single =", "highest derivative alone"),
     ("‸dx/dy = 1", "dx/dt", "x' ="),
     ("‸d²x/dt = 1", "d^2x/dt^2", "x' ="),
-    ("x' = np‸.sin(x)", "unexpected character .", "not np.sin"),
-    ("x' = ‸|x|", "unexpected character |", "abs(x)"),
+    ("x' = ‸np.sinc(x)", "unknown function sinc", "sin(x)"),
+    ("x' = ‸np.a; a = 1", "unknown function a", "only pi"),
+    ("‸Rössler's system (1976)\nx' = 1", "a title", "#"),
+    ("x' = a\n  ‸Parameters:\na = 1", "a title", "#"),
+    ("‸\\dot{x} = y", "LaTeX", "plain text"),
+    ("x' = ‸|x|", "unexpected |", "abs(x)"),
     ("x' = ‸√x", "√, U+221A", "sqrt(x)"),
     ("x' = x ‸% 2", "unexpected character %", "mod(a, b)"),
     ("x' = x /‸/ remark", "unexpected /", "#"),
-    ("x' = ‸\\alpha", "unexpected character \\", "LaTeX"),
+    ("x' = ‸\\alpha", "LaTeX", "plain text"),
     ("x ‸' = 1", "unexpected character '", "straight after"),
     ("x' = x‸⁻ⁿ", "raised sign", "^"),
     ("x' = ‸\u00adx", "U+00AD", "names, numbers"),
@@ -109,7 +128,7 @@ MISTAKES = [
     ("x' = x ‸+\n  1", "nothing follows", "parentheses"),
     ("x' = x\n  ‸+ 1", "begins with a name", "parentheses"),
     ("x' = x * ‸* 2", "unexpected *", "a number, a name"),
-    ("x' = a‸, a = 1", "unexpected ,", ";"),
+    ("x' = x‸, 1", "unexpected ,", ";"),
     ("x' = 1 ‸y' = 2", "run together", ";"),
     ("x' = a ‸= 1", "unexpected =", "one ="),
     # Columns count the user's own characters.
@@ -145,18 +164,18 @@ def test_a_mistake_has_a_cause_a_place_and_a_hint(marked, cause, remedy):
 
 
 def test_the_whole_message():
-    error = error_of("x' = y\ny' = -2x  # a spring")
+    error = error_of("x' = y\ny' = -k x  # a spring")
     assert isinstance(error, ValueError)
     assert str(error).splitlines() == [
-        "line 2, column 8: missing * between 2 and x",
-        "    y' = -2x  # a spring",
-        "           ^",
-        "Hint: a product needs a *: write 2*x",
+        "line 2, column 9: missing * between k and x",
+        "    y' = -k x  # a spring",
+        "            ^",
+        "Hint: a product needs a *: write k*x",
     ]
 
 
 @pytest.mark.parametrize(
-    ("text", "cells"), [("\tx' =\t2x", 7), ("速度' = 2x", 9), ("\ufeffe\u0301' = 2x", 6)]
+    ("text", "cells"), [("\tx' =\t2q", 7), ("速度' = 2q", 9), ("\ufeffe\u0301' = 2q", 6)]
 )
 def test_the_caret_lines_up_in_a_terminal(text, cells):
     assert str(error_of(text)).splitlines()[2] == " " * (4 + cells) + "^"
@@ -187,13 +206,14 @@ def test_a_long_name_is_suggested_for_a_bad_key():
 
 
 def test_an_error_pickles():
-    error = error_of("x' = 2x")
+    error = error_of("x' = 2q")
     copy = pickle.loads(pickle.dumps(error))
     assert (str(copy), copy.line, copy.column, copy.hint) == (str(error), 1, 7, error.hint)
 
 
 def test_a_map_gets_advice_for_maps():
-    assert "old value" in error_of("x(n+1) = 2*x(n)", Map).hint
+    assert "old value" in error_of("x(n+2) = 2*x(n)", Map).hint
+    assert "y[n+1] = x[n]" in error_of("x[n+1] = x[n] + x[n-1]", Map).hint
     assert "use ODE" in str(error_of("dx/dt = x", Map))
 
 

@@ -15,7 +15,7 @@ from support.paths import ROOT
 CORE = ROOT / "csrc"
 STAGES = """
     code code_events derive emit features freeze graph linearize lower operators program rewrite
-    shape simplify sliding
+    shape simplify sliding starts
 """
 
 
@@ -67,7 +67,7 @@ class Generated:
         )
         self.source = generator.hp_code_source(code).decode()
         self.constants = np.empty(generator.hp_code_constant_count(code))
-        self.start = np.empty(len(system.variables))
+        self.start = np.full(len(system.variables), np.nan)
         scratch = np.empty(generator.hp_code_scratch_count(code))
         arrays = system._parameter_array(), self.constants, self.start, scratch
         generator.hp_code_prepare(code, *(array.ctypes for array in arrays))

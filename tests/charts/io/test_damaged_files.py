@@ -71,7 +71,7 @@ def flipped(data, place, bit):
         (lambda header, _: header.update(format="2"), "header: '2' is no int"),
         (lambda header, _: header.update(kind="future"), "kind 'future'.*upgrade"),
         (lambda header, _: header.update(axes=["a", "a"]), "each axis once"),
-        (lambda header, _: header["system"].update(text="x' = 2x"), "system: line 1"),
+        (lambda header, _: header["system"].update(text="x' = x x"), "system: line 1"),
         (lambda header, _: header["system"].update(window=[["a", 0, "1"]]), "'1' is no float"),
         (lambda header, _: header["settings"].update(time=-1), "settings: a map's time must"),
         (lambda header, _: header["settings"].update(time=None), "time cannot be None"),

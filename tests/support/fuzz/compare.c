@@ -83,7 +83,7 @@ static void compare_probes(const hp_system *system, side typed, int first, int c
 void compare_with_kernel(hp_system *system, const hp_code *code, hp_inputs inputs) {
     kernel k;
     read_kernel(system, code, &k);
-    double start[HP_MAX_VARIABLES];
+    double start[HP_MAX_VARIABLES] = {NAN};
     double *constants = calloc((size_t)hp_code_constant_count(code), sizeof *constants);
     double *scratch = calloc(hp_code_scratch_count(code), sizeof *scratch);
     hp_code_prepare(code, inputs.parameters, constants, start, scratch);

@@ -105,6 +105,7 @@ static void interpret(const hp_system *system, hp_inputs inputs) {
     hp_error error;
     REQUIRE(hp_system_rhs(system, &point, vector, &error) == HP_OK);
     REQUIRE(hp_system_jacobian(system, &point, matrix, &error) == HP_OK);
+    vector[0] = NAN;
     REQUIRE(hp_system_start(system, inputs.parameters, vector, &error) == HP_OK);
     const hp_model model = {system, inputs.parameters, scratch};
     hp_model_sides(&model, 0, inputs.state, vector);
