@@ -54,7 +54,7 @@ CHARTS = [
     ("cpu", "portable", hpdev.lyapunov, JUMPS, {"method": "stiff", "observe": {"a": "abs(x)"}}),
     ("cpu", "scalar", hpdev.periods, hpdev.systems.lorenz, {}),
     ("opencl", "", hpdev.periods, JUMPS, {}),
-    ("opencl", "", hpdev.kneadings, HENON, {"symbol": "x"}),
+    ("opencl", "", hpdev.kneadings, HENON, {"symbol": "x + 2", "alphabet": 4}),
     ("cuda", "", hpdev.orbit, HENON, {"x0": hpdev.Separatrix()}),
     ("omp-target", "", hpdev.lyapunov, hpdev.systems.lorenz, {"dt": 0.1}),
 ]

@@ -3,6 +3,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/float_mode.h"
 #include "base/threads.h"
@@ -12,12 +13,22 @@ enum {
     SYMBOLS_PER_CHUNK = 256, /* a thread takes words of about this total length at a time */
 };
 
-static const uint8_t *word_of(const hp_words *words, int64_t point) {
-    return words->packed + point * ((words->length + 7) / 8);
+typedef struct {
+    const uint8_t *bytes;
+    int bits, largest; /* of a symbol */
+} packed_word;
+
+static packed_word word_of(const hp_words *words, int64_t point) {
+    const int bits = hp_symbol_bits(words->alphabet);
+    return (packed_word){words->packed + point * ((words->length * bits + 7) / 8), bits,
+                         words->alphabet - 1};
 }
 
-static int symbol_at(const uint8_t *word, int place) {
-    return word[place / 8] >> place % 8 & 1;
+/* Bits that are no symbol can only come from a damaged file. They must not index past a table. */
+static int symbol_at(packed_word word, int place) {
+    const unsigned first = (unsigned)(place * word.bits);
+    const int symbol = word.bytes[first / 8] >> first % 8 & ((1 << word.bits) - 1);
+    return symbol < word.largest ? symbol : word.largest;
 }
 
 static int threads_for(const hp_words *words) {
@@ -30,16 +41,17 @@ void hp_words_invariants(const hp_words *words, double q, int start, int stop, d
 #pragma omp parallel for num_threads(threads_for(words))
     for (int64_t point = 0; point < words->points; point++) {
         HP_STANDARD_FLOATS();
+        const packed_word word = word_of(words, point);
         double sum = 0;
         for (int place = stop - 1; place >= start; place--)
-            sum = (sum + symbol_at(word_of(words, point), place)) * q;
+            sum = (sum + symbol_at(word, place)) * q;
         invariants[point] = words->reached[point] < stop ? NAN : sum;
     }
 }
 
 /* A word's period is its length less its longest border: a proper prefix that is also a suffix.
  * `borders` gets that of each prefix, as in the search of Knuth, Morris and Pratt. */
-static int32_t period_of(const uint8_t *word, int length, int32_t *borders) {
+static int32_t period_of(packed_word word, int length, int32_t *borders) {
     int32_t border = borders[0] = 0;
     for (int place = 1; place < length; place++) {
         while (border > 0 && symbol_at(word, place) != symbol_at(word, border))
@@ -53,45 +65,61 @@ static int32_t period_of(const uint8_t *word, int length, int32_t *borders) {
 /* A state of the suffix automaton, which accepts the parts of the word so far (Blumer and others,
  * 1985). It makes the count of phrases linear in the length, where a search would be quadratic. */
 typedef struct {
-    int32_t next[2]; /* 0, the start, is no state's successor, and so stands for none */
     int32_t link, length;
+    int32_t next[]; /* by symbol; 0, the start, is no state's successor, and so stands for none */
 } state;
 
 typedef struct {
-    state *states; /* up to twice the word's length */
+    char *states; /* up to twice the word's length */
+    size_t state_bytes;
     int32_t count, last;
 } automaton;
 
+static size_t state_bytes(int alphabet) {
+    return sizeof(state) + (size_t)alphabet * sizeof(int32_t);
+}
+
+static state *state_at(const automaton *a, int32_t index) {
+    return (state *)(a->states + (size_t)index * a->state_bytes);
+}
+
+/* The new state has the link and the successors of `model`, or none. */
+static int32_t add_state(automaton *a, const state *model, int32_t length) {
+    state *added = state_at(a, a->count);
+    if (model)
+        memcpy(added, model, a->state_bytes);
+    else
+        memset(added, 0, a->state_bytes);
+    added->length = length;
+    return a->count++;
+}
+
 static void append_symbol(automaton *a, int symbol) {
-    state *states = a->states;
-    const int32_t added = a->count++;
-    states[added] = (state){.length = states[a->last].length + 1};
     int32_t from = a->last;
-    a->last = added;
-    for (; from >= 0 && !states[from].next[symbol]; from = states[from].link)
-        states[from].next[symbol] = added;
+    const int32_t added = a->last = add_state(a, NULL, state_at(a, from)->length + 1);
+    for (; from >= 0 && !state_at(a, from)->next[symbol]; from = state_at(a, from)->link)
+        state_at(a, from)->next[symbol] = added;
     if (from < 0)
         return;
-    const int32_t target = states[added].link = states[from].next[symbol];
-    if (states[target].length == states[from].length + 1)
+    const int32_t target = state_at(a, added)->link = state_at(a, from)->next[symbol];
+    const int32_t length = state_at(a, from)->length + 1;
+    if (state_at(a, target)->length == length)
         return;
-    const int32_t copy = a->count++;
-    states[copy] = states[target];
-    states[copy].length = states[from].length + 1;
-    states[added].link = states[target].link = copy;
-    for (; from >= 0 && states[from].next[symbol] == target; from = states[from].link)
-        states[from].next[symbol] = copy;
+    const int32_t copy = add_state(a, state_at(a, target), length);
+    state_at(a, added)->link = state_at(a, target)->link = copy;
+    for (; from >= 0 && state_at(a, from)->next[symbol] == target; from = state_at(a, from)->link)
+        state_at(a, from)->next[symbol] = copy;
 }
 
 /* Counts the phrases of Lempel and Ziv. A phrase ends with the symbol that makes it new, and the
  * newest state's link leads to the longest suffix that has occurred before. */
-static int count_phrases(const uint8_t *word, int length, state *states) {
-    automaton a = {states, 1, 0};
-    states[0] = (state){.link = -1};
+static int count_phrases(packed_word word, int length, void *room) {
+    automaton a = {.states = room, .state_bytes = state_bytes(word.largest + 1)};
+    state_at(&a, add_state(&a, NULL, 0))->link = -1;
     int phrases = 0, open = 0;
     for (int place = 0; place < length; place++) {
         append_symbol(&a, symbol_at(word, place));
-        if (++open > states[states[a.last].link].length) {
+        if (++open > state_at(&a, state_at(&a, a.last)->link)->length) {
             phrases++;
             open = 0;
         }
@@ -102,7 +130,8 @@ static int count_phrases(const uint8_t *word, int length, state *states) {
 hp_status hp_words_measure(const hp_words *words, int32_t *periods, double *complexities,
                            hp_error *error) {
     const int length = words->length, threads = threads_for(words);
-    const size_t bytes = (2 * (size_t)length + 8) * sizeof(state);
+    const size_t each = complexities ? state_bytes(words->alphabet) : sizeof(int32_t);
+    const size_t bytes = (2 * (size_t)length + 32) * each;
     char *memory = malloc((size_t)threads * bytes);
     if (!memory)
         return hp_fail_memory(error, "measuring the words");
@@ -110,7 +139,7 @@ hp_status hp_words_measure(const hp_words *words, int32_t *periods, double *comp
     for (int64_t point = 0; point < words->points; point++) {
         HP_STANDARD_FLOATS();
         void *room = memory + (size_t)hp_team_index() * bytes;
-        const uint8_t *word = word_of(words, point);
+        const packed_word word = word_of(words, point);
         const bool is_complete = words->reached[point] >= length;
         if (periods)
             periods[point] = is_complete ? period_of(word, length, room) : 0;

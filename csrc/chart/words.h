@@ -6,11 +6,16 @@
 
 #include "base/error.h"
 
+/* The bits that a symbol takes: 1, 2, 4 or 8, so that none lies in two bytes. */
+static inline int hp_symbol_bits(int alphabet) {
+    return alphabet <= 2 ? 1 : alphabet <= 4 ? 2 : alphabet <= 16 ? 4 : 8;
+}
+
 /* A chart's words, as contiguous arrays on the host. Each word takes whole bytes, and its first
- * symbol is the lowest bit of its first byte. */
+ * symbol is in the lowest bits of its first byte. */
 typedef struct {
     int64_t points;
-    int length;
+    int length, alphabet;
     const uint8_t *packed;
     const int32_t *reached; /* how many of each word's symbols are known */
 } hp_words;

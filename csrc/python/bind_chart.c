@@ -3,6 +3,7 @@
 
 #include "chart/spectra.h"
 #include "chart/words.h"
+#include "expr/symbol.h"
 
 /* A contiguous array of this type with `size` elements; None stands for no array. */
 static bool data_of(PyObject *object, int type, npy_intp size, void **data) {
@@ -47,16 +48,17 @@ static PyObject *interpret_spectra(PyObject *module, PyObject *arguments) {
     return status == HP_OK ? Py_NewRef(Py_None) : hp_py_raise(&error);
 }
 
-/* (packed, reached, length) */
+/* (packed, reached, length, alphabet) */
 static int to_words(PyObject *tuple, void *result) {
     hp_words *words = result;
     PyObject *packed = NULL, *reached = NULL;
     void *data[2];
-    if (!PyArg_ParseTuple(tuple, "O!O!i", &PyArray_Type, &packed, &PyArray_Type, &reached,
-                          &words->length))
+    if (!PyArg_ParseTuple(tuple, "O!O!ii", &PyArray_Type, &packed, &PyArray_Type, &reached,
+                          &words->length, &words->alphabet))
         return 0;
     words->points = PyArray_SIZE((PyArrayObject *)reached);
-    if (!data_of(packed, NPY_UINT8, words->points * ((words->length + 7) / 8), &data[0]) ||
+    const int bytes = (words->length * hp_symbol_bits(words->alphabet) + 7) / 8;
+    if (!data_of(packed, NPY_UINT8, words->points * bytes, &data[0]) ||
         !data_of(reached, NPY_INT32, words->points, &data[1]))
         return 0;
     words->packed = data[0];
@@ -94,9 +96,30 @@ static PyObject *measure_words(PyObject *module, PyObject *arguments) {
     return status == HP_OK ? Py_NewRef(Py_None) : hp_py_raise(&error);
 }
 
+static PyObject *symbol_bits(PyObject *module, PyObject *arguments) {
+    (void)module;
+    int alphabet = 0;
+    return PyArg_ParseTuple(arguments, "i", &alphabet) ? PyLong_FromLong(hp_symbol_bits(alphabet))
+                                                       : NULL;
+}
+
+static PyObject *symbol_needs_alphabet(PyObject *module, PyObject *capsule) {
+    (void)module;
+    const hp_system *system;
+    if (!hp_py_to_system(capsule, &system))
+        return NULL;
+    bool needs = false;
+    hp_error error;
+    HP_STANDARD_FLOATS();
+    return hp_symbol_needs_alphabet(system, &needs, &error) == HP_OK ? PyBool_FromLong(needs)
+                                                                     : hp_py_raise(&error);
+}
+
 PyMethodDef hp_py_chart_methods[] = {
     {"interpret_spectra", interpret_spectra, METH_VARARGS, NULL},
     {"word_invariants", word_invariants, METH_VARARGS, NULL},
     {"measure_words", measure_words, METH_VARARGS, NULL},
+    {"symbol_bits", symbol_bits, METH_VARARGS, NULL},
+    {"symbol_needs_alphabet", symbol_needs_alphabet, METH_O, NULL},
     {NULL, NULL, 0, NULL},
 };

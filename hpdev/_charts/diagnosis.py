@@ -113,6 +113,11 @@ def _for_invalid(chart: Chart) -> str:
     if is_own_start and undefined.any():
         name = system.variables[int(np.argmax(undefined))]
         return f"The right side of {name} is no number at the start: give another in x0="
+    if settings.get("symbol") and (alphabet := settings["alphabet"]):
+        return (
+            f"The whole part of symbol= was not from 0 to {alphabet - 1}, or the orbit left the "
+            "domain of the equations: raise alphabet=, or shift a symbol that can be negative"
+        )
     advice = (
         "lower dt=, or leave it out"
         if settings["dt"] is not None

@@ -8,7 +8,7 @@ from .._system import System
 from .angles import AngleChart, angles, check_angles
 from .chart import Chart
 from .common.grid import Sweep
-from .common.plan import Arguments, Plan
+from .common.plan import IS_SAVED, Arguments, Plan
 from .kneadings import KneadingChart, check_kneadings, kneadings
 from .lyapunov import LyapunovChart, check_lyapunov, lyapunov
 from .orbit import OrbitChart, check_orbit, orbit
@@ -35,8 +35,10 @@ def keywords_of(kind: str) -> list[str]:
     return list(inspect.signature(KINDS[kind].function).parameters)[2:]
 
 
-def check_call(kind: str, system: System, sweep: Sweep | None, keywords: dict[str, Any]) -> Plan:
+def check_call(
+    kind: str, system: System, sweep: Sweep | None, keywords: dict[str, Any], is_saved: bool = False
+) -> Plan:
     """Raises what that call would for its settings. It needs no device, and computes no point."""
     call = inspect.signature(KINDS[kind].function).bind(system, sweep, **keywords)
     call.apply_defaults()
-    return KINDS[kind].check(call.arguments)
+    return KINDS[kind].check(call.arguments | {IS_SAVED: is_saved})

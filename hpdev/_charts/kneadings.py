@@ -1,7 +1,8 @@
 """Charts of kneading sequences."""
 
 import math
-from collections.abc import Callable, Mapping
+import string
+from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
@@ -21,7 +22,7 @@ from .chart import Chart
 from .common.arrays import PIECE_NUMBERS, by_point, pieces
 from .common.grid import AxisName, Starts, Sweep, make_grid, swept_starts
 from .common.labels import Labelled, numbering
-from .common.plan import Analysis, Arguments, Plan, make_plan
+from .common.plan import IS_SAVED, Analysis, Arguments, Plan, make_plan
 from .common.probes import (
     Expression,
     Probes,
@@ -40,9 +41,15 @@ if TYPE_CHECKING:
     import matplotlib.axes
 
 MOST_SYMBOLS_SHOWN = 64
-WORKING_BYTES_PER_SYMBOL = 32  # of each word that a thread is measuring
+DIGITS = string.digits + string.ascii_lowercase  # as text, a word has one for each symbol
+LARGEST_ALPHABET = len(DIGITS)
 
-Words = tuple[NDArray[np.uint8], NDArray[np.int32], int]  # packed, reached, and the length
+# The arrays `packed` and `reached`, the length and the alphabet.
+Words = tuple[NDArray[np.uint8], NDArray[np.int32], int, int]
+
+
+def spell(symbols: Iterable[int]) -> str:
+    return "".join("?" if symbol < 0 else DIGITS[symbol] for symbol in symbols)
 
 
 class KneadingChart(Chart):
@@ -51,8 +58,10 @@ class KneadingChart(Chart):
     Attributes
     ----------
     symbols : int8 array of shape (*grid, length)
-        0, 1, or -1 where the word was not reached. Words are kept as bits, and are expanded when
-        this is first read.
+        From 0 to ``alphabet - 1``, or -1 where the word was not reached. Words are kept as bits,
+        and are expanded when this is first read.
+    alphabet : int
+        How many different symbols there can be: 2, unless ``alphabet`` was given.
     period : int32 array of the grid's shape
         The shortest period of the whole word, if it fits in twice. Otherwise 0, as for a word that
         is incomplete. Use ``skip`` to leave out the symbols before an orbit has settled.
@@ -64,23 +73,37 @@ class KneadingChart(Chart):
 
     _kind = "kneadings"
 
+    @property
+    def alphabet(self) -> int:
+        return int(self.settings["alphabet"] or 2)
+
+    @property
+    def _symbol_bits(self) -> int:
+        return _core.symbol_bits(self.alphabet)
+
     @cached_property
     def symbols(self) -> NDArray[np.int8]:
         places = np.arange(self.settings["length"], dtype=np.int32)
+        width = self._symbol_bits
 
         def expand(words: Words, symbols: NDArray[np.int8]) -> None:
-            packed, reached, length = words
-            symbols[...] = np.unpackbits(packed, axis=-1, count=length, bitorder="little")
+            packed, reached, length, _ = words
+            bits = np.unpackbits(packed, axis=-1, count=length * width, bitorder="little")
+            symbols[...] = bits[:, ::width]
+            for bit in range(1, width):
+                symbols |= bits[:, bit::width].view(np.int8) << bit
             symbols[places >= reached[:, None]] = -1
 
         return self._derive("the symbols", np.int8, expand, each=places.shape)
 
     def invariant(
-        self, q: float = 0.5, start: int = 0, stop: int | None = None
+        self, q: float | None = None, start: int = 0, stop: int | None = None
     ) -> NDArray[np.float64]:
         """Return the sum of ``s[n] * q**(n - start + 1)`` over ``symbols[..., start:stop]``.
 
-        It is NaN where one of those symbols is missing. At q = 0.5, float64 tells 53 symbols apart.
+        It is NaN where one of those symbols is missing. By default q is ``1 / alphabet``, so the
+        symbols are the digits of a number from 0 to 1. Then float64 tells 53 symbols apart if
+        there are two kinds of them, and about ``53 / log2(alphabet)`` if there are more.
         """
         length = self.settings["length"]
         start = whole_number("start", start, least=0)
@@ -89,7 +112,7 @@ class KneadingChart(Chart):
             raise ValueError(
                 f"start={start} and stop={stop} must pick some of the {length} stored symbols"
             )
-        q = finite_number("q", q)
+        q = 1 / self.alphabet if q is None else finite_number("q", q)
         return self._derive(
             "the invariants",
             np.float64,
@@ -105,7 +128,10 @@ class KneadingChart(Chart):
     @cached_property
     def complexity(self) -> NDArray[np.float64]:
         return self._derive(
-            "the complexities", np.float64, lambda words, out: _core.measure_words(words, None, out)
+            "the complexities",
+            np.float64,
+            lambda words, out: _core.measure_words(words, None, out),
+            working_bytes=8 * (self.alphabet + 2),  # two states of an automaton
         )
 
     def _derive(
@@ -114,18 +140,24 @@ class KneadingChart(Chart):
         dtype: DTypeLike,
         fill: Callable[[Words, NDArray[Any]], None],
         each: tuple[int, ...] = (),
+        working_bytes: int = 32,
     ) -> NDArray[Any]:
-        """A new array, filled from a few words at a time so that Ctrl-C gets in between."""
+        """A new array, filled from a few words at a time so that Ctrl-C gets in between.
+
+        A thread needs `working_bytes` for each symbol of the word that it is at.
+        """
         grid, points, length = self.status.shape, self.status.size, self.settings["length"]
         threads = describe("cpu").units
-        working = min(threads, points) * length * WORKING_BYTES_PER_SYMBOL
+        working = min(threads, points) * length * working_bytes
         needed = points * math.prod(each) * np.dtype(dtype).itemsize + working
         require_room(needed, f"{what} of {points} words of length {length}")
         result = np.empty((*grid, *each), dtype)
         arrays = (self._arrays["packed"], self._arrays["reached"], result)
         packed, reached, rows = (by_point(values, grid) for values in arrays)
         for piece in pieces(points, length, least=threads):
-            work = partial(fill, (packed[piece], reached[piece], length), rows[piece])
+            work = partial(
+                fill, (packed[piece], reached[piece], length, self.alphabet), rows[piece]
+            )
             if length > PIECE_NUMBERS:  # one word is too long, and a piece has one for each thread
                 wait_for(work)
             else:
@@ -168,7 +200,7 @@ class KneadingChart(Chart):
 
     def _spell_only_word(self) -> str:
         symbols = self.symbols.ravel()
-        word = "".join("01?"[symbol] for symbol in symbols[:MOST_SYMBOLS_SHOWN])
+        word = spell(symbols[:MOST_SYMBOLS_SHOWN])
         return word + "..." * (len(word) < len(symbols))
 
     def _findings(self) -> list[Row]:
@@ -185,9 +217,10 @@ class KneadingChart(Chart):
         return [(f"words of length {length}", words)]
 
     def _labelled_results(self) -> dict[str, Labelled]:
+        q = "0.5" if self.alphabet == 2 else f"1/{self.alphabet}"
         return {
             "symbols": Labelled(self.symbols, "symbol, or -1 where not reached", ("place",)),
-            "invariant": Labelled(self.invariant(), "kneading invariant at q = 0.5"),
+            "invariant": Labelled(self.invariant(), f"kneading invariant at q = {q}"),
             "period": Labelled(self.period, "period of the word, or 0 for none"),
             "complexity": Labelled(self.complexity, "Lempel-Ziv complexity"),
             **super()._labelled_results(),
@@ -208,6 +241,7 @@ def kneadings(
     skip: int = 0,
     section: Expression = None,
     symbol: Expression = None,
+    alphabet: int | None = None,
     time: float | None = None,
     transient: float | None = None,
     tol: float | None = None,
@@ -225,7 +259,7 @@ def kneadings(
     shard: tuple[int, int] | None = None,
     executor: Any = None,
 ) -> KneadingChart:
-    """Return the word of zeros and ones that an orbit writes, at every point of a sweep.
+    """Return the word of symbols that an orbit writes, at every point of a sweep.
 
     A flow starts on ``Separatrix()``, unless ``x0`` or the sweep gives a start. Then a maximum of
     the first variable above the saddle writes 1, and a minimum below it writes 0; from any other
@@ -242,6 +276,10 @@ def kneadings(
     section, symbol : str, optional
         Another rule: each upward zero crossing of ``section`` writes 1 where ``symbol`` is
         positive, and else 0. A map needs ``symbol`` alone, and writes one after each iteration.
+    alphabet : int, optional
+        How many different symbols there are, from 2 to 36. The whole part of ``symbol`` is then
+        written, from 0 to ``alphabet - 1``, and any other value makes the point INVALID. A
+        ``symbol`` that counts, such as "floor(x)", is refused without it.
     time : float, optional
         Ends a word that is not complete by then. Without it, a point has stalled once it has
         crossed nothing for the time that other charts run by default.
@@ -275,15 +313,47 @@ def check_kneadings(arguments: Arguments) -> Plan:
     skip = bounded_count("skip", arguments["skip"], least=0)
     rule = _read_rule(system, arguments["section"], arguments["symbol"])
     by_extremes = rule == Probes()
+    alphabet = _read_alphabet(arguments["alphabet"], by_extremes)
     own = Analysis(
         "kneadings",
-        {"length": length, "skip": skip, "section": rule.section, "symbol": rule.symbol},
-        {"length": length, "skip": skip, "by_extremes": by_extremes},
+        {
+            "length": length,
+            "skip": skip,
+            "section": rule.section,
+            "symbol": rule.symbol,
+            "alphabet": alphabet,
+        },
+        {"length": length, "skip": skip, "alphabet": alphabet or 0, "by_extremes": by_extremes},
         probes=Probes(section=maxima_of_leading_variable(system)) if by_extremes else rule,
     )
     if keeps_own_start:
         own.settings["x0"] = {}  # as None would ask for a separatrix
-    return make_plan(own, grid, run, common)
+    plan = make_plan(own, grid, run, common)
+    if alphabet is None and not by_extremes and not arguments.get(IS_SAVED):
+        _require_two_symbols(plan)
+    return plan
+
+
+def _read_alphabet(given: object, by_extremes: bool) -> int | None:
+    if given is None:
+        return None
+    alphabet = bounded_count("alphabet", given, least=2, most=LARGEST_ALPHABET)
+    if by_extremes and alphabet > 2:
+        raise ValueError(
+            f"alphabet={alphabet} needs section= and symbol=, an expression whose whole part is "
+            f"from 0 to {alphabet - 1}: without them a flow writes only 0 and 1"
+        )
+    return alphabet
+
+
+def _require_two_symbols(plan: Plan) -> None:
+    if _core.symbol_needs_alphabet(plan.equations.handle):
+        symbol = plan.settings["symbol"]
+        raise ValueError(
+            f"symbol={symbol!r} gives whole numbers, and without alphabet= only their sign would "
+            "be written. Give the number of symbols, such as alphabet=3 for the values 0, 1 and 2; "
+            f"or for a 1 wherever it is positive, write symbol={f'where({symbol} > 0, 1, 0)'!r}"
+        )
 
 
 def _read_rule(system: System, section: Expression, symbol: Expression) -> Probes:
@@ -292,7 +362,8 @@ def _read_rule(system: System, section: Expression, symbol: Expression) -> Probe
         rule.compile(system, None)  # a mistake in the section comes first
         raise ValueError(
             f"{'a map' if system._is_map else 'a section'} needs symbol=, an expression that is "
-            f"positive for a 1, such as {system.variables[0]!r}"
+            f"positive for a 1, such as {system.variables[0]!r}, or with alphabet= one whose whole "
+            "part is the symbol"
         )
     if symbol is not None and section is None and not system._is_map:
         rule.compile(system, None)

@@ -60,7 +60,7 @@ def _read_call(contents: Contents) -> Plan:
     with reading("grid"):
         make_grid(system, axes, stored["x0"], stored["inherit"])
     with reading("settings"):
-        plan = check_call(kind, system, axes, stored)
+        plan = check_call(kind, system, axes, stored, is_saved=True)
         plan.settings.update(x0=stored["x0"], device=_read_device(stored["device"]))
         # An adaptive run stores no tolerance if its points did not all use the same one.
         if stored["tol"] is None:

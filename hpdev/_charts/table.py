@@ -10,7 +10,18 @@ from numpy.typing import NDArray
 from .._base.display import Row
 from .common.grid import Axes, names_of
 
-RUN_KEYWORDS = ("time", "transient", "tol", "dt", "section", "strobe", "symbol", "dtype", "device")
+RUN_KEYWORDS = (
+    "time",
+    "transient",
+    "tol",
+    "dt",
+    "section",
+    "strobe",
+    "symbol",
+    "alphabet",
+    "dtype",
+    "device",
+)
 
 
 def spread(values: NDArray[Any]) -> str:

@@ -113,6 +113,7 @@ PARTICULAR = {
     "length": Option("N", "how many symbols to keep"),
     "skip": Option("N", "how many symbols to leave out before those"),
     "symbol": Option("EXPRESSION", "write 1 where this is positive", str),
+    "alphabet": Option("N", "write the whole part of --symbol instead, from 0 to N - 1"),
     "section": Option("EXPRESSION", "take a flow where this rises through zero", str),
     "strobe": Option("PERIOD", "take a flow at multiples of this", values.number_or_expression),
     "max_period": Option("N", "the longest period to look for"),

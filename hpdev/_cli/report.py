@@ -6,6 +6,7 @@ import numpy as np
 
 from .._charts.chart import Chart
 from .._charts.common.labels import Labelled
+from .._charts.kneadings import spell
 from .._charts.orbit import OrbitChart
 
 # The report leaves these out: x0 is the user's own input, and the rest are printed in other forms.
@@ -49,5 +50,5 @@ def _spell(name: str, result: Labelled) -> str:
     if result.codes:
         return " ".join(result.codes(code).name for code in values)
     if name == "symbols":
-        return "".join("01?"[symbol] for symbol in values)
+        return spell(values)
     return " ".join(f"{value:.8g}" if isinstance(value, float) else str(value) for value in values)

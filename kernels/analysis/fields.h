@@ -49,9 +49,10 @@ enum { HP_ENTRY_SEGMENT, HP_ENTRY_DURATION, HP_ENTRY_FACTOR };
 
 /* Kneadings. The store holds the symbols after those skipped, as the bits of whole numbers. */
 enum { HP_WORD_LENGTH, HP_WORD_SKIP }; /* counts */
+enum { HP_WORD_ALPHABET = HP_IN_OWN };
 /* The bits are those of the number that is not full yet. The last symbol is -1 before the first. */
 enum { HP_WORD_WRITTEN, HP_WORD_BITS, HP_WORD_LAST, HP_WORD_RESTS, HP_WORD_FIELDS };
-enum { HP_SYMBOLS_PER_REAL = 16 };
+enum { HP_BITS_PER_REAL = 16 };
 
 /* Periods. The store is a ring of the last hits' states, which the host does not read. */
 enum { HP_PERIODS_LONGEST, HP_PERIODS_RING }; /* counts */

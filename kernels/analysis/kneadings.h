@@ -1,7 +1,9 @@
 /* The analysis (entry.c) of kneading sequences: it writes an orbit's word, a symbol for each hit.
  *
  * With HP_BOTH_WAYS the section is -x' and the symbol x, for the leading variable x. A maximum
- * above the saddle then writes 1, a minimum below it writes 0, and other extremes write nothing. */
+ * above the saddle then writes 1, a minimum below it writes 0, and other extremes write nothing.
+ * Otherwise a hit writes whether the symbol is positive, or with HP_HAS_ALPHABET its whole part.
+ * Each takes HP_SYMBOL_BITS bits, which divides HP_BITS_PER_REAL. */
 
 #include "kernels/analysis/fields.h"
 #include "kernels/events/events.h"
@@ -37,21 +39,21 @@ HP_FUNCTION void hp_start_record(hp_record *record, const hp_launch *launch) {
     record->fields[HP_WORD_RESTS] = HP_ZERO;
 }
 
-HP_FUNCTION void hp_word_append(hp_record *record, mask chosen, mask is_one,
+HP_FUNCTION void hp_word_append(hp_record *record, mask chosen, lane digit,
                                 const hp_launch *launch) {
     lane *const written = &record->fields[HP_WORD_WRITTEN];
     lane *const bits = &record->fields[HP_WORD_BITS];
     const mask kept = hp_and(chosen, hp_le(HP_ZERO, *written));
-    *bits += hp_select(hp_and(kept, is_one), record->next_bit, HP_ZERO);
-    record->next_bit += hp_select(kept, record->next_bit, HP_ZERO);
-    const mask is_full = hp_eq(record->next_bit, hp_splat(1 << HP_SYMBOLS_PER_REAL));
+    *bits += hp_select(kept, digit * record->next_bit, HP_ZERO);
+    record->next_bit *= hp_select(kept, hp_splat(1 << HP_SYMBOL_BITS), HP_ONE);
+    const mask is_full = hp_eq(record->next_bit, hp_splat(1 << HP_BITS_PER_REAL));
     if (HP_RARELY(hp_any(is_full))) {
-        hp_store_row(launch, is_full, hp_floor(*written / hp_splat(HP_SYMBOLS_PER_REAL)), bits, 1);
+        const lane row = hp_floor(*written * hp_splat((real)HP_SYMBOL_BITS / HP_BITS_PER_REAL));
+        hp_store_row(launch, is_full, row, bits, 1);
         *bits = hp_select(is_full, HP_ZERO, *bits);
         record->next_bit = hp_select(is_full, HP_ONE, record->next_bit);
     }
-    record->fields[HP_WORD_LAST] =
-        hp_select(chosen, hp_one_where(is_one), record->fields[HP_WORD_LAST]);
+    record->fields[HP_WORD_LAST] = hp_select(chosen, digit, record->fields[HP_WORD_LAST]);
     *written += hp_one_where(chosen);
 }
 
@@ -81,12 +83,19 @@ HP_FUNCTION lane hp_symbol_of_hit(hp_search *search, hp_orbit *orbit, mask may_e
     return hp_height(orbit, search->hit.x);
 }
 
-HP_FUNCTION mask hp_hit_writes(const hp_search *search, lane symbol) {
+HP_FUNCTION mask hp_hit_writes(const hp_search *search, const hp_orbit *orbit, lane symbol) {
+    (void)orbit;
     return hp_or(hp_and(search->rising, hp_lt(HP_ZERO, symbol)),
                  hp_and_not(hp_lt(symbol, HP_ZERO), search->rising));
 }
 
 #else
+
+HP_FUNCTION mask hp_is_symbol(const hp_orbit *orbit, lane value) {
+    if (HP_HAS_ALPHABET)
+        return hp_and(hp_le(HP_ZERO, value), hp_lt(value, orbit->input.settings[HP_WORD_ALPHABET]));
+    return hp_not(hp_is_nan(value));
+}
 
 HP_FUNCTION lane hp_symbol_of_hit(hp_search *search, hp_orbit *orbit, mask may_end) {
     (void)may_end;
@@ -95,13 +104,14 @@ HP_FUNCTION lane hp_symbol_of_hit(hp_search *search, hp_orbit *orbit, mask may_e
     hp_vector state;
     hp_state_for_probes(orbit, search->hit.x, state);
     hp_symbol(orbit->input.constants, search->hit.t, state, reading);
-    hp_orbit_end(orbit, hp_and(search->hit.found, hp_is_nan(reading[0])), HP_POINT_INVALID);
+    hp_orbit_end(orbit, hp_and_not(search->hit.found, hp_is_symbol(orbit, reading[0])),
+                 HP_POINT_INVALID);
     return reading[0];
 }
 
-HP_FUNCTION mask hp_hit_writes(const hp_search *search, lane symbol) {
+HP_FUNCTION mask hp_hit_writes(const hp_search *search, const hp_orbit *orbit, lane symbol) {
     (void)search;
-    return hp_not(hp_is_nan(symbol));
+    return hp_is_symbol(orbit, symbol);
 }
 
 #endif
@@ -111,8 +121,9 @@ HP_FUNCTION void hp_write_symbol(hp_record *record, hp_search *search, const hp_
     const lane length = hp_count(launch, HP_WORD_LENGTH), skip = hp_count(launch, HP_WORD_SKIP);
     const mask may_end = hp_le(length, record->fields[HP_WORD_WRITTEN] + HP_ONE);
     const lane symbol = hp_symbol_of_hit(search, orbit, may_end);
-    const mask writes = hp_and(search->hit.found, hp_hit_writes(search, symbol));
-    hp_word_append(record, writes, hp_lt(HP_ZERO, symbol), launch);
+    const mask writes = hp_and(search->hit.found, hp_hit_writes(search, orbit, symbol));
+    const lane digit = HP_HAS_ALPHABET ? hp_floor(symbol) : hp_one_where(hp_lt(HP_ZERO, symbol));
+    hp_word_append(record, writes, digit, launch);
     orbit->share_done = (skip + record->fields[HP_WORD_WRITTEN]) * (HP_ONE / (skip + length));
     hp_orbit_end_at(orbit, hp_and(writes, may_end), &search->hit);
 }

@@ -6,6 +6,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.integrate import solve_ivp
 
 from hpdev import ODE, EquationError, Map, Separatrix, Status, kneadings, orbit, systems
+from support.words import period_of, phrases
 
 LORENZ_28 = "1" + "0" * 25 + "110000"
 SHIMIZU_MORIOKA = "10010011001010110010"
@@ -140,17 +141,6 @@ def test_another_start_is_kept_in_the_settings(start):
     assert words(kneadings(chart.system, chart.axes, **chart.settings)) == words(chart)
 
 
-def phrases(word):
-    """Lempel and Ziv's definition, as it stands."""
-    count = start = 0
-    while start < len(word):
-        end = start + 1
-        while end < len(word) and word[start:end] in word[: end - 1]:
-            end += 1
-        count, start = count + 1, end
-    return count
-
-
 @pytest.mark.once_per_backend
 def test_what_is_derived_from_words(device):
     """Doubling k modulo an odd m writes the binary digits of k / m, from the second on."""
@@ -160,10 +150,7 @@ def test_what_is_derived_from_words(device):
     )
     expected = [f"{2 ** (length + 1) // m % 2**length:0{length}b}" for m in moduli.tolist()]
     assert words(chart) == expected
-    fitting = range(1, length // 2 + 1)
-    assert chart.period.tolist() == [
-        next((p for p in fitting if word[p:] == word[:-p]), 0) for word in expected
-    ]
+    assert chart.period.tolist() == [period_of(word) for word in expected]
     assert_array_equal(chart.complexity, [phrases(word) / length for word in expected])
     assert_allclose(chart.invariant(), 2 / moduli, rtol=1e-15)
     assert_allclose(chart.invariant(0.7, 13, 40), chart.symbols[:, 13:40] @ 0.7 ** np.arange(1, 28))

@@ -118,6 +118,7 @@ KEYWORDS = {
     "skip": ("0", 0),
     "section": ('"-x\'"', "-x'"),
     "symbol": ("-y", "-y"),
+    "alphabet": ("3", 3),
     "strobe": ("2*pi/r", "2*pi/r"),
     "max_period": ("9", 9),
     "match": ("1e-3", 1e-3),

@@ -10,6 +10,9 @@ from .probes import Equations, Probes, read_observe
 from .settings import Common, Run
 
 Arguments = Mapping[str, Any]  # of a chart's function, by name and with the defaults filled in
+# A further argument, which is true if the call is that of a saved chart or a checkpoint. What was
+# accepted when that was made must not be refused now.
+IS_SAVED = "is_saved"
 
 
 class Analysis(NamedTuple):

@@ -22,12 +22,12 @@ from ..._base.writing import as_path, write_whole
 from ..common.arrays import Arrays, Layout, bytes_per_point
 from ..common.contents import Contents
 from ..common.grid import names_of
-from ..common.plan import Arguments
+from ..common.plan import IS_SAVED, Arguments
 from ..common.separatrix import Separatrix
 from ..common.time_scale import usual_lengths
 from ..run.tiles import Tiles
 from .archive import open_archive
-from .files import parse_header, read_chart, reading, write_chart
+from .files import parse_header, read_chart, reading, stored_settings, write_chart
 from .migrations import add_results, lacking_results
 
 FORMAT_VERSION = 3
@@ -168,12 +168,20 @@ def with_checkpoints_defaults(arguments: Arguments) -> Arguments:
     """Fills in the arguments that were left out from the checkpoint, if that has format 1.
 
     The defaults have changed since that format, so the same call would otherwise not resume it.
+    For the same reason, the call of any checkpoint that exists is marked as saved.
     """
     stored = _settings_of_format_1(arguments["checkpoint"])
     if arguments["dt"] is not None:
         stored.pop("tol", None)
     open_names = (name for name in CHANGED_DEFAULTS if arguments.get(name, 0) is None)
-    return {**arguments, **{name: stored.get(name) for name in open_names}}
+    defaults = {name: stored.get(name) for name in open_names}
+    return {**arguments, **defaults, IS_SAVED: _has_manifest(arguments["checkpoint"])}
+
+
+def _has_manifest(given: Any) -> bool:
+    with contextlib.suppress(ValueError, OSError, TypeError):  # `open_checkpoint` reports them
+        return (_as_folder(given) / MANIFEST).exists()
+    return False
 
 
 def _settings_of_format_1(given: Any) -> dict[str, Any]:
@@ -268,7 +276,7 @@ def _describe(run: Contents) -> dict[str, str]:
         },
         "the start": system._starts,
         "the grid": list(run.axes.items()),
-        **run.settings,
+        **stored_settings(run),
         "the system's usual time": None
         if run.settings["time"]
         else float(usual_lengths(system)[0]),
@@ -286,7 +294,7 @@ def _plain(value: Any) -> object:
 
 
 def _require_same(stored: dict[str, str], given: dict[str, str]) -> None:
-    differing = [name for name in given if stored.get(name) != given[name]]
+    differing = [name for name in given | stored if stored.get(name) != given.get(name)]
     if differing:
         causes = differing[:1] if differing[0] == "the kind of chart" else differing
         raise ValueError(

@@ -44,8 +44,13 @@ def write_chart(path: Path, chart: Contents) -> None:
         raise
 
 
+def stored_settings(chart: Contents) -> dict[str, Any]:
+    """Leaves out an `alphabet` of None, so that a version without that keyword reads the file."""
+    return {name: value for name, value in chart.settings.items() if name != "alphabet" or value}
+
+
 def _entries_of(chart: Contents) -> Arrays:
-    settings, entries = dict(chart.settings), dict(chart.arrays)
+    settings, entries = stored_settings(chart), dict(chart.arrays)
     entries |= {f"axis_{index}": values for index, values in enumerate(chart.axes.values())}
     x0 = settings.pop("x0")
     if isinstance(x0, Separatrix):
@@ -85,6 +90,8 @@ def read_chart(path: Path) -> Contents:
         if header["format"] == 1:
             _upgrade_from_format_1(settings, entries)
         settings.setdefault("method", "auto")  # which version 0.1.0 lacked
+        if kind == "kneadings":
+            settings.setdefault("alphabet", None)
         settings |= {"inherit": _read_inherit(settings), "x0": _take_start(settings, entries)}
     if "status" in entries:  # a checkpoint's manifest has no results
         with reading("results"):

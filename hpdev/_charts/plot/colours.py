@@ -22,6 +22,10 @@ TURN = 2**16
 ORIGIN = 5 * TURN // 8  # from here, sums of quarter turns stay away from where the circle wraps
 # The steps of the leading symbols. They set the commonest words far apart: 1111, 1000, 1010, ...
 FAMILY_STEPS = (0.34, 0.7, 0.47, 0.46, 0.68, 0.36, 0.65)
+# In a larger alphabet, a symbol takes its value times a step. Those of the shade are each far from
+# a whole turn, and so are their doubles and triples.
+SHADE_STEPS = (0.382, 0.618, 0.276, 0.724)
+LEADING_OF_LARGER_ALPHABET = 3
 
 # The RGB colours of periods 1, 2, 3, ...
 SHORT_PERIODS = [
@@ -31,24 +35,34 @@ SHORT_PERIODS = [
 GOLDEN_RATIO = (1 + 5**0.5) / 2
 
 
-def word_colours(packed: NDArray[np.uint8], length: int) -> NDArray[np.float64]:
-    """RGB for words of packed bits.
+def word_colours(packed: NDArray[np.uint8], length: int, bits: int = 1) -> NDArray[np.float64]:
+    """RGB for words whose symbols are packed in so many bits each.
 
     Every symbol changes the shade. Only the leading ones move the hue far, so where words change
     from one point to the next, their family still shows.
     """
-    family = _hash_to_circle(_switches(packed[..., :1]), np.array(FAMILY_STEPS[:length]))
-    tint = _hash_to_circle(packed, 1 / 2 + _jitter(b"tint", length) / 6)
-    return _palette(0.8 * family + 0.2 * tint, word_shades(packed, length))
+    if bits == 1:
+        family = _hash_to_circle(_switches(packed[..., :1]), np.array(FAMILY_STEPS[:length]))
+    else:
+        leading = np.array(FAMILY_STEPS[: min(length, LEADING_OF_LARGER_ALPHABET)])
+        family = _hash_to_circle(packed, _by_bit(leading, bits))
+    tint = _hash_to_circle(packed, _by_bit(1 / 2 + _jitter(b"tint", length) / 6, bits))
+    return _palette(0.8 * family + 0.2 * tint, word_shades(packed, length, bits))
 
 
-def word_shades(packed: NDArray[np.uint8], length: int) -> NDArray[np.float64]:
+def word_shades(packed: NDArray[np.uint8], length: int, bits: int = 1) -> NDArray[np.float64]:
     """A number in [0, 1) for each word, which differs by 0.2 or more between neighbours.
 
     Across a homoclinic curve of a symmetric system, all symbols flip from some place on: that is
     one switch between 0 and 1 more or less. A single flipped symbol changes two switches in a row,
     and steps of a half and a quarter cannot cancel.
+
+    With more symbols, the neighbours are the words in which one symbol is up to 2 more or less.
     """
+    if bits > 1:
+        choices = (2 * _jitter(b"step", length) + 2).astype(int)
+        steps = np.array(SHADE_STEPS)[choices] + _jitter(b"shade", length) / 100
+        return _hash_to_circle(packed, _by_bit(steps, bits))
     steps = np.resize([1 / 2, 1 / 4], length)[::-1] + _jitter(b"shade", length) / 40
     return _hash_to_circle(_switches(packed), steps)
 
@@ -61,6 +75,11 @@ def period_colours(periods: NDArray[Any]) -> NDArray[np.float64]:
     codes = np.array(SHORT_PERIODS)[periods[is_short] - 1]
     colours[is_short] = (codes[:, None] >> [16, 8, 0] & 255) / 255
     return colours
+
+
+def _by_bit(steps: NDArray[np.float64], bits: int) -> NDArray[np.float64]:
+    """Returns the step of each bit, for symbols that take their value times these steps."""
+    return np.outer(steps, 2.0 ** np.arange(bits)).ravel()
 
 
 def _switches(packed: NDArray[np.uint8]) -> NDArray[np.uint8]:

@@ -9,13 +9,14 @@ from matplotlib.ticker import MaxNLocator
 
 from ..._base.arguments import whole_number
 from ..kneadings import KneadingChart
-from .colours import word_colours, word_shades
+from .colours import period_colours, word_colours, word_shades
 from .drawing import WHITE, Canvas, given, scales_of
 from .observed import draw_observed
-from .periods import draw_periods
+from .periods import add_side_key, draw_periods
 
 LONGEST_SHORT_WORD = 256  # by default, a map of longer words shows their periods
-SYMBOL_COLOURS = ("#f5c63c", "#27408b")
+SYMBOL_COLOURS = ("#f5c63c", "#27408b")  # further symbols have the colours of periods 3, 4, ...
+MOST_KEYS_ABOVE = 5  # the key of a larger alphabet stands beside the picture
 CHOICES = "'word', 'invariant', 'period' or 'complexity'"
 
 
@@ -55,14 +56,14 @@ def _read_window(length: int, start: int | None, stop: int | None) -> range:
 
 def _cut(chart: KneadingChart, window: range) -> KneadingChart:
     """Returns the chart of a part of each word. It shifts the packed bits, to save memory."""
-    length = len(window)
+    length, bits = len(window), chart._symbol_bits
     if length == chart.settings["length"]:
         return chart
-    (first, shift), size = divmod(window.start, 8), (length + 7) // 8
+    (first, shift), size = divmod(window.start * bits, 8), (length * bits + 7) // 8
     source = chart._arrays["packed"][..., first : first + size + 1]
     packed = source[..., :size] >> shift
     packed[..., : source.shape[-1] - 1] |= source[..., 1:] << (8 - shift)
-    packed[..., -1] &= 255 >> (-length % 8)
+    packed[..., -1] &= 255 >> (-length * bits % 8)
     reached = (chart._arrays["reached"] - window.start).clip(0, length)
     settings = chart.settings | {"length": length, "skip": chart.settings["skip"] + window.start}
     arrays = {**chart._arrays, "packed": packed, "reached": reached}
@@ -83,16 +84,23 @@ def _draw_words(
     elif canvas.is_plane:
         look = word_shades if "cmap" in style else word_colours
         limits = {"vmin": 0, "vmax": 1} if "cmap" in style and "norm" not in style else {}
-        canvas.paint(look(words._arrays["packed"], words.settings["length"]), limits | style)
+        packed, length = words._arrays["packed"], words.settings["length"]
+        canvas.paint(look(packed, length, words._symbol_bits), limits | style)
     else:
         _paint_symbols(canvas, words, style)
 
 
 def _paint_symbols(canvas: Canvas, words: KneadingChart, style: dict[str, Any]) -> None:
     edges = words.settings["skip"] + np.arange(words.settings["length"] + 1) + 0.5
-    style = {"cmap": ListedColormap(SYMBOL_COLOURS), "vmin": 0, "vmax": 1, **style}
+    symbols = np.arange(words.alphabet)
+    palette = ListedColormap([*SYMBOL_COLOURS, *map(to_hex, period_colours(symbols[2:] + 1))])
+    style = {"cmap": palette, "vmin": 0, "vmax": words.alphabet - 1, **style}
     mesh = canvas.paint_columns(np.ma.masked_less(words.symbols, 0), edges, style)
-    for symbol, colour in enumerate(mesh.to_rgba(np.arange(2))):
-        canvas.add_key(str(symbol), to_hex(colour))
+    colours = mesh.to_rgba(symbols)
+    if words.alphabet > MOST_KEYS_ABOVE:
+        add_side_key(canvas.ax, "symbol", symbols, colours)
+    else:
+        for symbol, colour in enumerate(colours):
+            canvas.add_key(str(symbol), to_hex(colour))
     canvas.ax.set_ylabel("place in the word")
     canvas.ax.yaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))

@@ -66,20 +66,20 @@ def _paint_periods(canvas: Canvas, periods: NDArray[Any], style: dict[str, Any])
     canvas.paint(np.where(periods > 0, np.searchsorted(present, periods), np.nan), style | scale)
     listed = np.sort(np.argsort(-counts, kind="stable")[:MOST_KEYS])
     title = "period" if len(listed) == len(present) else "commonest periods"
-    _add_key(canvas.ax, title, present[listed], colours[listed])
+    add_side_key(canvas.ax, title, present[listed], colours[listed])
 
 
-def _add_key(ax: Axes, title: str, periods: NDArray[Any], colours: NDArray[Any]) -> None:
-    """Adds a legend of periods beside the axes. A colour bar has no room for dozens of labels."""
+def add_side_key(ax: Axes, title: str, numbers: NDArray[Any], colours: NDArray[Any]) -> None:
+    """Adds a legend of numbers beside the axes. A colour bar has no room for dozens of labels."""
     rows = max(4, min(KEY_ROWS, int(5 * ax.bbox.height / ax.figure.dpi) + 2))
     key = Legend(
         ax,
         [Patch(facecolor=colour) for colour in colours],
-        [str(period) for period in periods],
+        [str(number) for number in numbers],
         title=title,
         loc="upper left",
         bbox_to_anchor=(1.01, 1),
-        ncols=-(-len(periods) // rows),
+        ncols=-(-len(numbers) // rows),
         **KEY_STYLE,
     )
     ax.add_artist(key).set_clip_on(False)  # or the layout leaves no room for it
