@@ -430,6 +430,18 @@ def test_the_length_of_other_charts_does_not_cut_words_short(explore):
     assert explorer.wait().settings["time"] == 1
 
 
+def test_the_alphabet_is_a_field_and_is_read_at_a_point(explore):
+    """The symbols are the digits of 1/7 in base 4, from the second."""
+    division = hpdev.Map("x' = mod(b*x, m); b = 3; m = 7; s = 0; x(0) = 1")
+    rule = {"symbol": "(b*x + 0.5)/m + s", "alphabet": 3, "length": 6}
+    explorer = explore(division, {"b": [2, 3, 4], "m": [5, 6, 7]}, kind="kneadings", **rule)
+    explorer.wait()
+    part(explorer, "option-alphabet").value = "4"
+    assert explorer.wait().alphabet == 4
+    assert reading_at(explorer, 4, 7).endswith("word 210210")
+    assert_code_reproduces(explorer)
+
+
 def test_a_chart_that_fails_says_why_in_place(explore):
     explorer = explore(systems.henon, PLANE)
     first = explorer.wait()
