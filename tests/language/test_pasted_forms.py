@@ -2,7 +2,6 @@
 
 import math
 
-import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
@@ -134,7 +133,7 @@ def test_so_it_does_in_a_sweep():
 @pytest.mark.parametrize("body", ["@(u) + @(u)", "@(u + 1)*@(2*u)"])
 def test_a_doubling_chain_of_calls_is_refused(body):
     lines = [f"f{i + 1}(u) = {body.replace('@', f'f{i}')}" for i in range(200)]
-    with pytest.raises(EquationError, match="more than (4000000 terms|500000 operations)"):
+    with pytest.raises(EquationError, match=r"more than (4000000 terms|500000 operations)"):
         ODE("\n".join(["x' = f200(x)", "f0(u) = sin(u)", *lines]))
 
 

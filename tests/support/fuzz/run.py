@@ -25,8 +25,8 @@ WORDS = """
     ż ẋ ẍ \u0307 \u20db dot ddot dt _dt prime _next _0 ₀ _init ;x0=1 ;y0=x0 ;x0'=1 ;dzdt=x ;ẋ0=k
     0·5 ×10−3 ×103 x10^ 10−3 1–2 d-3 d0 _000 ,000 '000 0:5
     when : , and or ;when(x>1):x=0 ;when(y<=x):y=-k*y,x=x+t /abs(x) ^100
-    ;f(a,b)=a*b ;g(t)=f(t,x) f(x,y) g( (t) (0) [n] [n+1] (n+1) _{n+1} _n [0] 2x )( k*dx/dt= k*x'= & | && ||
-    np. math. np.e .* ./ .^ . ,a=1 (3)
+    ;f(a,b)=a*b ;g(t)=f(t,x) f(x,y) g( (t) (0) [n] [n+1] (n+1) _{n+1} _n [0] 2x )( k*dx/dt= k*x'=
+    & | && || np. math. np.e .* ./ .^ . ,a=1 (3)
 """
 # What the catalogue lacks.
 SEEDS = [
