@@ -34,6 +34,7 @@ from ._linalg.matmul import gemm, matmul
 from ._linalg.solve import inv, lu_factor, lu_solve, solve
 from ._system import ODE, Map
 from ._version import __version__
+from ._xpp.entry import read_xpp
 
 __all__ = [
     "ODE",
@@ -67,6 +68,7 @@ __all__ = [
     "orbit",
     "periods",
     "profile",
+    "read_xpp",
     "show_config",
     "slogdet",
     "solve",

@@ -107,6 +107,7 @@ def _locate(mistake: EquationError, file: str) -> BadInput:
         return BadInput(headline + hint)
     if headline.startswith("line "):
         message = headline.partition(": ")[2]
-        return BadInput(message + hint, f"{file}:{mistake.line}:{mistake.column}")
+        place = (str(part) for part in (file, mistake.line, mistake.column) if part)
+        return BadInput(message + hint, ":".join(place))
     # The headline begins with the keyword that gave the expression: section, or observe['r'].
     return BadInput("--" + re.sub(r"^observe\[.(.*?).\]", r"observe \1", headline) + hint)

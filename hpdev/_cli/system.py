@@ -2,7 +2,8 @@
 
 import difflib
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,6 +11,7 @@ from numpy.typing import ArrayLike
 from .. import systems
 from .._language.parsing import parse
 from .._system import ODE, Map, System
+from .._xpp.entry import XPP_SUFFIXES, read_xpp
 from .messages import BadInput, reason_for, say
 
 # Reading stops here, since a device or a pipe may have no end. The parser's own limit is far lower.
@@ -27,8 +29,11 @@ def find_system(name: str, is_map: bool, sweep: Mapping[str, ArrayLike]) -> Syst
     """
     if is_in_catalogue(name):
         return _from_catalogue(name, is_map)
+    if name.lower().endswith(XPP_SUFFIXES):
+        return _from_xppaut(name, is_map, sweep)
     text, kind = _read_equations(name), Map if is_map else ODE
-    return kind(text, params=_swept_parameters(text, is_map, sweep))
+    # Only the parser can tell parameters from variables.
+    return kind(text, params=_medians(parse(text, is_map, sweep).params, sweep))
 
 
 def _from_catalogue(name: str, is_map: bool) -> System:
@@ -41,16 +46,29 @@ def _from_catalogue(name: str, is_map: bool) -> System:
     return system
 
 
-def _read_equations(name: str) -> str:
+def _from_xppaut(name: str, is_map: bool, sweep: Mapping[str, ArrayLike]) -> System:
+    with _reading(name):
+        system = read_xpp(name)
+    if is_map and not system._is_map:
+        raise BadInput(f"{name} is a flow to XPPAUT: for a map, give it the line @ meth=discrete")
+    return system.replace(params=_medians(system.params, sweep))
+
+
+@contextmanager
+def _reading(name: str) -> Iterator[None]:
     try:
-        with open(name, encoding="utf-8-sig") as file:
-            text = file.read(MOST_LETTERS + 1)
+        yield
     except UnicodeDecodeError:
         raise BadInput(f"{name} is not UTF-8 text: save it with the encoding UTF-8") from None
     except FileNotFoundError:
         raise BadInput(f"{name} is neither a file nor in the catalogue: {_suggest(name)}") from None
     except OSError as problem:
         raise BadInput(f"cannot read {name}: {reason_for(problem)}") from None
+
+
+def _read_equations(name: str) -> str:
+    with _reading(name), open(name, encoding="utf-8-sig") as file:
+        text = file.read(MOST_LETTERS + 1)
     if len(text) > MOST_LETTERS:
         raise BadInput(f"{name} is far too long for a file of equations")
     return text
@@ -61,11 +79,10 @@ def _suggest(name: str) -> str:
     return f"did you mean {nearest[0]}?" if nearest else "hpdev chart --help lists the catalogue"
 
 
-def _swept_parameters(text: str, is_map: bool, sweep: Mapping[str, ArrayLike]) -> dict[str, float]:
+def _medians(parameters: Iterable[str], sweep: Mapping[str, ArrayLike]) -> dict[str, float]:
     """Returns the median of each swept parameter, to which the text need not give a value.
 
     The system's time scale is found at these values. An end of the sweep would serve less well,
-    since it often lies at a bifurcation. Only the parser can tell parameters from variables.
+    since it often lies at a bifurcation.
     """
-    parameters = parse(text, is_map, sweep).params
     return {name: float(np.median(np.asarray(sweep[name]))) for name in parameters if name in sweep}

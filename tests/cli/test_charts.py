@@ -305,6 +305,16 @@ def test_a_file_that_is_not_utf_8(encoding, run):
     assert "map.txt is not UTF-8" in error_of(run("chart map.txt --map"))
 
 
+def test_a_file_of_xppaut(run, call_of):
+    Path("noisy.ode").write_text("x'=w\nwiener w")
+    assert error_of(run("chart noisy.ode")).startswith("noisy.ode:2: hpdev has no noise")
+    assert "neither a file" in error_of(run("chart none.ode"))
+    Path("Decay.ODE").write_bytes(b"# H\xe9non\rpar k=2\rX'=-K*x\r")
+    assert "meth=discrete" in error_of(run("chart Decay.ODE --map"))
+    system = call_of("chart Decay.ODE --sweep k=1:5:3 -o c.npz").args[0]
+    assert (system.variables, system.x0, system.rhs([1])[0]) == (("X",), (0,), -3)
+
+
 def test_a_file_with_no_end(run):
     assert "far too long" in error_of(run("chart /dev/zero"))
 

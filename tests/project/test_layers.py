@@ -32,6 +32,7 @@ PYTHON_ORDER = [
     "hpdev._language",
     "hpdev._system",
     "hpdev.systems",
+    "hpdev._xpp",
     "hpdev._charts.common",
     "hpdev._charts.run",
     "hpdev._charts.io",

@@ -1,0 +1,1 @@
+"""XPPAUT's .ode files, translated into the language of equations."""

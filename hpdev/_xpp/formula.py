@@ -1,0 +1,172 @@
+"""Translates a formula, with XPPAUT's order of operations."""
+
+import math
+import re
+from collections.abc import Mapping
+
+from .._base.errors import EquationError
+from . import terms
+from .lines import Line
+from .model import NAME, NUMBER, Definition, Role
+from .scope import Scope
+from .terms import Term
+
+_TOKEN = re.compile(rf"\bi'|{NAME}|{NUMBER}|\*\*|[<>=!]=|.", re.DOTALL)
+# From loosest to tightest. All group from the left, so 2^3^2 is 64 and 2*3<4 is 2*(3<4).
+_OPERATORS = ("+", "-", "|"), ("*", "/", "&"), ("^", "**", "<", ">", "<=", ">=", "==", "!=")
+_RANKS = {sign: rank for rank, signs in enumerate(_OPERATORS) for sign in signs}
+_TIGHTEST = len(_OPERATORS) - 1
+_ARITIES = {
+    **dict.fromkeys(("sin", "cos", "tan", "asin", "acos", "atan", "sinh", "cosh", "tanh"), 1),
+    **dict.fromkeys(("exp", "ln", "log", "log10", "sqrt", "abs", "sign", "flr", "heav"), 1),
+    **dict.fromkeys(("atan2", "max", "min", "mod"), 2),
+}
+_LACKING = {
+    **dict.fromkeys(("ran", "normal", "poisson"), "noise"),
+    **dict.fromkeys(("delay", "del_shft"), "delays"),
+    **dict.fromkeys(("erf", "erfc", "lgamma", "besselj", "bessely", "besseli"), "such function"),
+    **dict.fromkeys(("ishift", "set", "hom_bcs"), "such function"),
+}
+_DEEPEST = 120  # of operands within operands; each takes up to six frames of the stack
+
+
+def tokens_of(formula: str) -> list[str]:
+    return _TOKEN.findall("".join(formula.split()).lower())
+
+
+def translate(
+    formula: str, line: Line, scope: Scope, local: Mapping[str, Term], unrolls_calls: bool = False
+) -> Term:
+    """`local` gives names another meaning. With `unrolls_calls`, functions' bodies see it too."""
+    reader = _Reader(line, scope, local if unrolls_calls else None)
+    return reader.whole(tokens_of(formula), local)
+
+
+class _Reader:
+    def __init__(self, line: Line, scope: Scope, outer: Mapping[str, Term] | None) -> None:
+        self.line, self.scope, self.outer = line, scope, outer
+        self.ahead: list[str] = []  # the next token is the last
+        self.local: Mapping[str, Term] = {}
+        self.depth = 0
+
+    def whole(self, tokens: list[str], local: Mapping[str, Term]) -> Term:
+        before = self.ahead, self.local
+        self.ahead, self.local = ["", *reversed(tokens)], local
+        term = self.chain(0)
+        self.expect("")
+        self.ahead, self.local = before
+        return term
+
+    def unexpected(self, token: str) -> EquationError:
+        return self.line.mistake(f"unexpected {token!r}" if token else "the formula ends too soon")
+
+    def expect(self, *tokens: str) -> None:
+        for token in tokens:
+            if (found := self.ahead.pop()) != token:
+                raise self.unexpected(found)
+
+    def chain(self, rank: int) -> Term:
+        """Operands that are joined by operators of at least this rank."""
+        self.depth += 1
+        if self.depth > _DEEPEST:
+            hint = "a function must not call itself"
+            raise self.line.mistake("parentheses or calls are nested too deeply", hint)
+        left = self.scope.count(self.operand(rank), self.line)
+        while _RANKS.get(sign := self.ahead[-1], -1) >= rank:
+            right = self.chain(_RANKS[self.ahead.pop()] + 1)
+            right = self.scope.divisor(right) if sign == "/" else right
+            left = self.scope.count(terms.combined(left, sign, right), self.line)
+        self.depth -= 1
+        return left
+
+    def operand(self, rank: int) -> Term:
+        token = self.ahead.pop()
+        if token in ("-", "+", "not"):
+            term = self.chain(max(rank, _TIGHTEST))
+            if token == "not":
+                return terms.choice(term.as_condition(), terms.number(0), terms.number(1))
+            return terms.negative(term) if token == "-" else term
+        if token == "(":
+            term = self.chain(0)
+            self.expect(")")
+            return term
+        if re.fullmatch(NUMBER, token):
+            return terms.number(float(token))
+        if token != "i'" and not re.fullmatch(NAME, token):
+            raise self.unexpected(token)
+        if self.ahead[-1] == "(":
+            return self.call(token)
+        return self.scope.value(token, self.line, self.local)
+
+    def arguments(self, function: str, count: int) -> list[Term]:
+        self.expect("(")
+        found = [self.chain(0)]
+        while self.ahead[-1] == ",":
+            self.ahead.pop()
+            found.append(self.chain(0))
+        self.expect(")")
+        if len(found) != count:
+            raise self.line.mistake(f"{function} takes {count} argument{'s' * (count > 1)}")
+        return found
+
+    def call(self, name: str) -> Term:
+        definition = self.scope.model.definitions.get(name)
+        if definition and definition.role == Role.FUNCTION:
+            return self.own_call(definition)
+        if name in _LACKING:
+            raise self.line.lacking(f"{_LACKING[name]} ({name})")
+        if form := {"if": self.choice, "sum": self.sum, "shift": self.shift}.get(name):
+            return form()
+        if name not in _ARITIES:
+            raise self.line.mistake(f"no function is named {name}")
+        arguments = self.arguments(name, _ARITIES[name])
+        if name == "heav":  # It is 1 at 0.
+            return terms.truth(f"{arguments[0].text} >= 0")
+        if name == "mod" and arguments[1].value < 0:
+            raise self.line.lacking("mod by a negative number as XPPAUT takes it")
+        return terms.call("floor" if name == "flr" else name, arguments)
+
+    def own_call(self, function: Definition) -> Term:
+        arguments = self.arguments(function.name, len(function.arguments))
+        if self.outer is None:
+            return terms.call(self.scope.spellings[function.name.lower()], arguments)
+        given = zip(map(str.lower, function.arguments), arguments, strict=True)
+        return self.whole(tokens_of(function.formula), {**self.outer, **dict(given)})
+
+    def choice(self) -> Term:
+        (condition,) = self.arguments("if", 1)
+        self.expect("then")
+        (then,) = self.arguments("then", 1)
+        self.expect("else")
+        return terms.choice(condition.as_condition(), then, *self.arguments("else", 1))
+
+    def size(self, term: Term) -> int:
+        if not math.isfinite(term.value):
+            raise self.line.mistake(
+                "a shift, or a limit of a sum, is not known in advance",
+                "write it with numbers, parameters, i' and + - * /",
+            )
+        self.scope.sizes_found |= term.parameters
+        return int(term.value)
+
+    def sum(self) -> Term:
+        """sum(first, last)of(body), whose index is i'."""
+        first, last = map(self.size, self.arguments("sum", 2))
+        self.expect("of", "(")
+        body, unclosed = ["("], 1
+        while unclosed:
+            if not (token := self.ahead.pop()):
+                raise self.unexpected(token)
+            unclosed += (token == "(") - (token == ")")
+            body.append(token)
+        indices = map(terms.number, range(first, last + 1))
+        return terms.total(self.whole(body, {**self.local, "i'": i}) for i in indices)
+
+    def shift(self) -> Term:
+        """shift(x, k) is what was declared k places after x."""
+        place = self.scope.places.get(self.ahead[-2])
+        offset = self.size(self.arguments("shift", 2)[1])
+        if not place or not 0 <= place[1] + offset < len(place[0]):
+            raise self.line.mistake(f"a shift by {offset} finds no variable or parameter")
+        name = place[0][place[1] + offset].name.lower()
+        return self.scope.value(name, self.line, self.outer or {})

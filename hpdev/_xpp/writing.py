@@ -1,0 +1,123 @@
+"""Writes a model in our language, one statement for each of the file's."""
+
+import math
+import re
+from collections.abc import Iterator
+
+from . import terms
+from .formula import tokens_of, translate
+from .lines import Line
+from .model import Definition, Model, Reset, Role, Setting, number_of
+from .scope import Scope
+from .terms import Term
+
+# Our language reads a definition of such a name as an equation, unless something uses the name.
+_LIKE_A_DERIVATIVE = re.compile("dt|dot|prime|next|new", re.IGNORECASE)
+
+Statement = tuple[str, Line]  # with the line of the file that it comes from
+
+
+def write(scope: Scope) -> list[Statement]:
+    model = scope.model
+    defined = (each for key, each in model.definitions.items() if key not in scope.remedies.sizes)
+    written = [_definition(each, scope) for each in defined]
+    written += [*_starts(scope), *_angles(scope), *(_reset(each, scope) for each in model.resets)]
+    written += _outputs(scope)
+    names = (text.partition(" = ")[0] for text, _ in written)
+    unused = [name for name in names if name.isidentifier() and name not in scope.used]
+    if misread := [name for name in unused if _LIKE_A_DERIVATIVE.search(name)]:
+        use = f"{scope.fresh('unused')} = {' + '.join(misread)}  # so these are no equations"
+        written.append((use, written[-1][1]))
+    return written
+
+
+def refuse_late_definitions(model: Model) -> None:
+    """XPPAUT computes fixed quantities in turn, so one that is used early has its last value.
+
+    In a flow that lag vanishes with the step. In a map it is a hidden variable.
+    """
+    fixed = model.with_role(Role.FIXED)
+    late, seen = {each.name.lower() for each in fixed}, set()
+    for definition in fixed:
+        waiting = [definition]
+        while waiting:
+            user = waiting.pop()
+            for name in set(tokens_of(user.formula)) - set(map(str.lower, user.arguments)):
+                if name in late:
+                    hint = (
+                        "XPPAUT takes its value of the last iteration: make it a variable for that"
+                    )
+                    raise definition.line.mistake(f"{name} is used before it is computed", hint)
+                used = model.definitions.get(name)
+                if used and used.role == Role.FUNCTION and name not in seen:
+                    seen.add(name)
+                    waiting.append(used)
+        late.remove(definition.name.lower())
+
+
+def _definition(definition: Definition, scope: Scope) -> Statement:
+    left = scope.spellings[definition.name.lower()]
+    local = {name.lower(): Term(scope.argument(name)) for name in definition.arguments}
+    if definition.role == Role.VARIABLE:
+        left += "'"
+    elif definition.role == Role.FUNCTION:
+        left = terms.call(left, (local[name.lower()] for name in definition.arguments)).text
+    right = translate(definition.formula, definition.line, scope, local)
+    return f"{left} = {right.text}", definition.line
+
+
+def _variable(setting: Setting, scope: Scope, hint: str = "") -> str:
+    key = setting.name.lower()
+    definition = scope.model.definitions.get(key)
+    if not definition or definition.role != Role.VARIABLE:
+        raise setting.line.mistake(f"{setting.name} is no variable", hint)
+    return key
+
+
+def _starts(scope: Scope) -> Iterator[Statement]:
+    """A start is 0 unless it is given. Only x[1..9](0) takes a formula, and it overrides others."""
+    variables = scope.model.with_role(Role.VARIABLE)
+    starts = {each.name.lower(): (terms.number(0), each.line) for each in variables}
+    for start in sorted(scope.model.starts, key=lambda each: each.line.is_unrolled):
+        if start.line.is_unrolled:
+            value = translate(start.value, start.line, scope, {})
+        else:
+            value = terms.number(number_of(start))
+        starts[_variable(start, scope)] = value, start.line
+    for key, (value, line) in starts.items():
+        yield f"{scope.spellings[key]}(0) = {value.text}", line
+
+
+def _angles(scope: Scope) -> Iterator[Statement]:
+    periods = [2 * math.pi, *map(number_of, scope.model.options_named("tor_per"))]
+    folded = {
+        _variable(each._replace(name=each.value), scope): each.line
+        for each in scope.model.options_named("fold")
+    }
+    for key, line in folded.items():
+        yield f"period({scope.spellings[key]}) = {terms.number(periods[-1]).text}", line
+
+
+def _reset(reset: Reset, scope: Scope) -> Statement:
+    """XPPAUT assigns in turn and we at once, so each new value is written into the later ones."""
+    new: dict[str, Term] = {}
+    for each in reset.assignments:
+        hint = "a reset sets only variables; one that nothing else changes has the equation p'=0"
+        key = _variable(each, scope, hint)
+        new[key] = translate(each.value, reset.line, scope, new, unrolls_calls=bool(new))
+    trigger = translate(reset.formula, reset.line, scope, {})
+    trigger = trigger if reset.is_rising else terms.negative(trigger)
+    if len(scope.triggers) in scope.remedies.held_resets:
+        trigger = terms.choice("t == 0", terms.number(1), trigger)
+    scope.triggers.append(trigger.text)
+    assignments = ", ".join(f"{scope.spellings[key]} = {term.text}" for key, term in new.items())
+    return f"when {trigger.text} > 0: {assignments}", reset.line
+
+
+def _outputs(scope: Scope) -> Iterator[Statement]:
+    """An aux may have any name, such as P.E., or that of the quantity which it shows."""
+    for output in scope.model.outputs:
+        if tokens_of(output.formula) != [output.name.lower()]:
+            name = re.sub(r"\W|^(?=\d|$)", "_", output.name, flags=re.ASCII)
+            right = translate(output.formula, output.line, scope, {})
+            yield f"{scope.fresh(name)} = {right.text}", output.line
