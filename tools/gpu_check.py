@@ -48,6 +48,7 @@ TEST_GROUPS = {
     "pulses and stiffness": ["charts/pulses", "charts/stiff"],
     "angles": ["charts/angles"],
     "hits": ["charts/kneadings", "charts/orbits", "charts/periods"],
+    "alphabets": ["charts/alphabets"],
     "all charts": ["charts/all_charts", "charts/io/checkpoints"],
     "limits": ["base/allocations", "linalg/limits", "charts/run/interrupts"],
     "random systems": ["kernel/random_systems"],

@@ -13,6 +13,7 @@ typedef struct hp_progress {
     hp_id value;
     int first_argument; /* of a function, among the operands */
     bool was_called;
+    bool varies; /* a function's body has t or the state in it, beside its arguments */
 } progress;
 
 /* Each statement is open once at most, and a comparison takes two operands more than it has items.
@@ -260,6 +261,38 @@ static hp_status take_item(hp_evaluator *self, const hp_item *item) {
     }
 }
 
+static bool brings_variation(const hp_evaluator *self, const hp_item *item) {
+    if (item->kind != HP_ITEM_NAME && item->kind != HP_ITEM_CALL)
+        return false;
+    const hp_binding *binding = &self->scope->bindings[item->token->name];
+    if (binding->meaning == HP_MEANS_FUNCTION)
+        return progress_of(self, binding->definition)->varies;
+    if (binding->meaning == HP_MEANS_EXPRESSION)
+        return hp_graph_level(self->graph, progress_of(self, binding->definition)->value) >
+               HP_LEVEL_CONSTANT;
+    return binding->meaning == HP_MEANS_VARIABLE || item->token->name == HP_NAME_TIME;
+}
+
+/* Puts the value in place of the arguments. After u(t) = tanh(x(t)), u(t - 1) would be a delay. */
+static hp_status end_call(hp_evaluator *self, progress *call) {
+    const hp_syntax *syntax = self->scope->syntax;
+    const hp_statement *function = self->current;
+    const hp_id first = self->operands[call->first_argument];
+    for (int i = function->first_item; i < function->end_item; i++)
+        call->varies |= brings_variation(self, &syntax->items[i]);
+    self->operand_count = call->first_argument;
+    push(self, call->value);
+    self->calls--;
+    if (!function->is_of_time || !call->varies || self->graph->nodes[first].op == HP_OP_TIME)
+        return HP_OK;
+    const hp_item *item = &syntax->items[progress_of(self, call->needed_by)->next_item - 1];
+    hp_mistake_hint(self->scope->mistake, "there are no delays; if the present state is meant, "
+                                          "give the function's argument another name");
+    return hp_refuse(self->scope->mistake, item->token->offset,
+                     "%s follows the system's state, so it is known only at the present time",
+                     label_of(self, function).text);
+}
+
 /* Takes items until no statement waits. */
 static hp_status run(hp_evaluator *self) {
     while (self->current) {
@@ -269,11 +302,8 @@ static hp_status run(hp_evaluator *self) {
         } else {
             top->stage = DONE;
             top->value = self->operands[self->operand_count - 1];
-            if (self->current->kind == HP_STATEMENT_FUNCTION) {
-                self->operand_count = top->first_argument;
-                push(self, top->value);
-                self->calls--;
-            }
+            if (self->current->kind == HP_STATEMENT_FUNCTION)
+                HP_TRY(end_call(self, top));
             self->current = top->needed_by;
         }
     }

@@ -4,6 +4,8 @@
  * equation. That also shows that the text writes its equations in this style. In such a text, a
  * name like dSdt is an equation even if it is used, provided that the text needs S and does not
  * define it otherwise. */
+#include <stdio.h>
+
 #include "expr/implied.h"
 
 static const char *spelling_of(const hp_survey *survey, int name) {
@@ -64,15 +66,33 @@ static hp_status make_equation(hp_survey *survey, hp_statement *definition,
     return HP_OK;
 }
 
+/* Refuses an unused τż = ..., whose name is another of the text's with a dotted letter after it. */
+static hp_status check_touching_factor(const hp_survey *survey, const hp_statement *definition) {
+    const char *spelling = spelling_of(survey, definition->name);
+    for (const char *rest = spelling; *(rest += hp_character_size(*rest));) {
+        char factor[4 * HP_MAX_NAME_BYTES];
+        hp_reading reading = {0};
+        const bool may_have_dot = hp_character_size(rest[0]) > 1 || hp_character_size(rest[1]) > 1;
+        (void)snprintf(factor, sizeof factor, "%.*s", (int)(rest - spelling), spelling);
+        if (may_have_dot && hp_next_reading(rest, HP_NOTATION_RATE, &reading) &&
+            hp_names_find(&survey->syntax->names, factor) >= 0) {
+            hp_mistake_hint(survey->mistake, "write %s*%s, or choose another name", factor, rest);
+            return hp_refuse(survey->mistake, definition->offset,
+                             "this name may be a factor and a derivative");
+        }
+    }
+    return HP_OK;
+}
+
 /* Makes a definition an equation if its name spells a derivative that the text does not define
  * otherwise. A second implied equation for one variable is made too, so that it is later refused
  * like any other duplicate. */
 static hp_status read_definition(hp_survey *survey, hp_statement *definition) {
     hp_reading reading;
-    if (!read_derivative(survey, definition->name, &reading))
-        return HP_OK;
-    const int stem = find_stem(survey, &reading);
     const bool is_idle = !survey->usage[definition->name].is_used;
+    if (!read_derivative(survey, definition->name, &reading))
+        return is_idle ? check_touching_factor(survey, definition) : HP_OK;
+    const int stem = find_stem(survey, &reading);
     if (stem >= 0 && survey->usage[stem].has_implied_equation &&
         (is_idle || reading.primes <= hp_order_of(survey, stem)))
         return make_equation(survey, definition, &reading);

@@ -25,12 +25,52 @@ bool hp_parser_at_juxtaposition(const hp_parser *parser) {
            *(hp_token_text(parser, before) + before->length - 1) == ')';
 }
 
-/* Whether the parentheses that open here hold what may be an equation's number: (3) or (3a). */
-static bool is_label(const hp_token *open) {
-    return open->kind == HP_TOKEN_OPEN && open[1].kind == HP_TOKEN_NUMBER &&
-           (open[2].kind == HP_TOKEN_CLOSE ||
-            (open[2].kind == HP_TOKEN_NAME && open[3].kind == HP_TOKEN_CLOSE &&
-             hp_token_ends_statement(open + 4)));
+/* Whether the parentheses that open here hold what may be an equation's number or a range: (3), and
+ * at an end of a statement also (3a) or (1-2). */
+static bool is_label(const hp_token *open, bool is_first) {
+    if (open->kind != HP_TOKEN_OPEN || open[1].kind != HP_TOKEN_NUMBER)
+        return false;
+    const bool is_range = open[2].kind == HP_TOKEN_MINUS && open[3].kind == HP_TOKEN_NUMBER;
+    const hp_token *close = open + (is_range ? 4 : open[2].kind == HP_TOKEN_NAME ? 3 : 2);
+    return close->kind == HP_TOKEN_CLOSE &&
+           (close == open + 2 || is_first || hp_token_ends_statement(close + 1));
+}
+
+static hp_status refuse_label(hp_parser *parser) {
+    hp_mistake_hint(parser->mistake,
+                    "leave out the number of an equation, or put # before it; give a factor a *");
+    return hp_refuse(parser->mistake, parser->at->offset, "this number%s may be a label",
+                     parser->at->kind == HP_TOKEN_OPEN ? " in parentheses" : "");
+}
+
+hp_status hp_parser_check_first_factor(hp_parser *parser) {
+    const hp_token *first = parser->at;
+    const bool stands_alone =
+        first->kind == HP_TOKEN_NUMBER &&
+        (first[1].kind == HP_TOKEN_NAME || first[1].kind == HP_TOKEN_OPEN) &&
+        (!hp_token_touches_next(first) || hp_token_text(parser, first)[first->length - 1] == '.');
+    return stands_alone || is_label(first, true) ? refuse_label(parser) : HP_OK;
+}
+
+/* Whether a unit may end here, or go on as in 0.5 s⁻¹ and 3 m/s. */
+static bool ends_like_unit(const hp_token *name) {
+    const hp_token *next = name + 1;
+    if (next->kind == HP_TOKEN_SUPERSCRIPT || next->kind == HP_TOKEN_POWER)
+        return !hp_token_touches_next(name - 1) ||
+               (next->kind == HP_TOKEN_POWER ? next[1].kind == HP_TOKEN_MINUS : next->value < 0);
+    if (next->kind == HP_TOKEN_DIVIDE)
+        return !hp_token_touches_next(name - 1);
+    return hp_token_ends_statement(next) || next->kind == HP_TOKEN_COMMA;
+}
+
+/* Returns the letter of a number such as the 16E-12 of 16E-12I, if the text has a name E too. */
+static const char *letter_that_is_name(const hp_parser *parser, const hp_token *number) {
+    const char *text = hp_token_text(parser, number);
+    for (int i = 1; number->kind == HP_TOKEN_NUMBER && i < number->length; i++)
+        if ((text[i] == 'e' || text[i] == 'E') &&
+            hp_names_find(&parser->syntax->names, (char[]){text[i], 0}) >= 0)
+            return text + i;
+    return NULL;
 }
 
 /* Whether this is the k of R = 10k, which may be a prefix or a unit, whatever else k means. */
@@ -39,7 +79,7 @@ static bool may_be_unit(const hp_parser *parser, const hp_token *name) {
                                         "G", "s", "h", "A", "V", "F", "H", "N", "S"};
     const hp_token *first = name - 1;
     if (parser->in_equation || name->kind != HP_TOKEN_NAME || first->kind != HP_TOKEN_NUMBER ||
-        parser->in_probe || !(hp_token_ends_statement(name + 1) || name[1].kind == HP_TOKEN_COMMA))
+        parser->in_probe || !ends_like_unit(name))
         return false;
     first -= first != parser->syntax->tokens && first[-1].kind == HP_TOKEN_MINUS;
     if (first == parser->syntax->tokens || first[-1].kind != HP_TOKEN_ASSIGN)
@@ -53,11 +93,15 @@ static bool may_be_unit(const hp_parser *parser, const hp_token *name) {
 hp_status hp_parser_check_juxtaposition(hp_parser *parser) {
     const hp_token *after = parser->at, *before = after - 1;
     HP_TRY(hp_parser_check_broken_number(parser));
-    if (is_label(after)) {
-        hp_mistake_hint(parser->mistake,
-                        "put # before the number of an equation, or * before a factor");
-        return hp_refuse(parser->mistake, after->offset,
-                         "this number in parentheses may be a label");
+    if (is_label(after, false))
+        return refuse_label(parser);
+    const char *letter = letter_that_is_name(parser, before);
+    if (letter) {
+        hp_mistake_hint(parser->mistake, "put a * before %c if it is the name, and else after %.*s",
+                        *letter, HP_QUOTE(parser, before));
+        return hp_refuse(parser->mistake, before->offset,
+                         "%.*s has two readings: a power of ten, or a term in %c",
+                         HP_QUOTE(parser, before), *letter);
     }
     if (!may_be_unit(parser, after))
         return HP_OK;

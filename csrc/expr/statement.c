@@ -129,6 +129,7 @@ static hp_status function(hp_parser *parser, hp_statement *statement) {
                 return refuse_function(parser, name + 2 + 2 * (ptrdiff_t)k, "is an argument twice",
                                        "rename one of the two");
     statement->kind = HP_STATEMENT_FUNCTION, statement->name = name->name;
+    statement->is_of_time = count == 1 && name[2].name == HP_NAME_TIME;
     parser->at += 2 + 2 * (ptrdiff_t)count;
     return HP_OK;
 }
@@ -167,6 +168,7 @@ static hp_status factor(hp_parser *parser, const hp_token *first, const hp_token
     const hp_token *next = parser->at;
     parser->limit = derivative - (derivative[-1].kind == HP_TOKEN_TIMES);
     parser->at = first;
+    HP_TRY(hp_parser_check_first_factor(parser));
     HP_TRY(hp_parse_product(parser));
     if (parser->at != parser->limit)
         return refuse_left_side(parser, parser->at, "expected a single = here");

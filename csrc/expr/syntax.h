@@ -62,6 +62,7 @@ typedef struct {
     hp_primed_name subject; /* the start or derivative that is implied: x for x0, x' for dxdt */
     int reset;              /* the number of the `when` that this is a part of */
     bool is_strict;         /* whether a condition fails where its sides are equal */
+    bool is_of_time;        /* whether a function's one argument is t, or a map's index */
 } hp_statement;
 
 /* What the left sides show of a name, before any right side is parsed. */
@@ -153,6 +154,8 @@ hp_token_kind hp_parser_connective(const hp_parser *parser, const hp_token *toke
 /* Whether the token may be a factor of the operand before it. */
 bool hp_parser_at_juxtaposition(const hp_parser *parser);
 hp_status hp_parser_check_juxtaposition(hp_parser *parser);
+/* Refuses a factor on the left that may be the number of its line: (1), 1. or a 1 set apart. */
+hp_status hp_parser_check_first_factor(hp_parser *parser);
 /* Refuses the x of 1/2x or of e^2x. `sign` is the / or the ^. */
 hp_status hp_parser_refuse_two_readings(hp_parser *parser, const hp_token *sign);
 

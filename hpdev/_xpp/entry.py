@@ -65,13 +65,17 @@ def _resets_at_start(system: System, scope: Scope) -> frozenset[int]:
     """Those whose trigger is 0 at the start, and does not fall from there."""
     if not scope.triggers:
         return frozenset()
-    n, count = len(system.variables), len(scope.triggers)
-    rows = [f"{scope.fresh(f'trigger{i}')}' = {text}" for i, text in enumerate(scope.triggers)]
-    probe = ODE("\n".join([system.text, *rows]))
-    start = np.append(system.x0, np.zeros(count))
-    rates = probe.rhs(start)
-    soon = probe.rhs(start + _MOMENT * rates, t=_MOMENT)
-    return frozenset(np.flatnonzero((rates[n:] == 0) & ~(soon[n:] < 0)).tolist())
+    # The probe's first right side is the trigger that a parameter picks.
+    pick, left = scope.fresh("pick"), f"{system.variables[0]}' = "
+    picked = " + ".join(f"where({pick} == {i}, {text}, 0)" for i, text in enumerate(scope.triggers))
+    lines = (left + picked if each.startswith(left) else each for each in system.text.split("\n"))
+    probe = ODE("\n".join(lines), params={pick: 0})
+    states = system.x0 + np.outer([0, _MOMENT], system.rhs(system.x0))
+    values = (
+        probe.rhs(states, t=[0, _MOMENT], params={pick: i})[:, 0]
+        for i in range(len(scope.triggers))
+    )
+    return frozenset(i for i, (now, soon) in enumerate(values) if now == 0 and not soon < 0)
 
 
 def _kind_of(model: Model, suffix: str) -> type[System]:
@@ -80,7 +84,7 @@ def _kind_of(model: Model, suffix: str) -> type[System]:
         is_map = method.value.lower().startswith("d")  # discrete
     if is_map:
         refuse_late_definitions(model)
-        for reset in model.resets:
+        for reset in model.resets.values():
             raise reset.line.lacking("global in a map", "write the reset with if()then()else()")
     for step in [each for each in model.options if each.name.lower() == "dt"][-1:]:
         if step.value.startswith("-"):

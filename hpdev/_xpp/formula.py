@@ -159,6 +159,7 @@ class _Reader:
                 raise self.unexpected(token)
             unclosed += (token == "(") - (token == ")")
             body.append(token)
+        self.scope.spend(len(body), self.line)
         indices = map(terms.number, range(first, last + 1))
         return terms.total(self.whole(body, {**self.local, "i'": i}) for i in indices)
 

@@ -55,7 +55,7 @@ def _without_comments(lines: Iterator[Line]) -> Iterator[Line]:
     for line in lines:
         if line.text.startswith("#include"):
             raise line.lacking("#include", "paste that file in its place")
-        text = line.text.partition("#")[0].rstrip()
+        text = re.split(r"#|\s%", line.text, maxsplit=1)[0].rstrip()
         if len(text) > LONGEST_STATEMENT:
             raise line.mistake(f"a statement has more than {LONGEST_STATEMENT} characters")
         if text and not text.startswith('"'):

@@ -23,8 +23,9 @@ _LACKING = {
     "gr": "groups (group)",
     "op": "files of options (options)",
 }
-# Boundary conditions, named sets of values, and the choice of columns: none acts on a plain run.
-_IDLE = ("b", "se", "on")
+# Boundary conditions, named sets of values, the choice of columns, and a word that many files end
+# in. None acts on a plain run.
+_IDLE = ("b", "se", "on", "end")
 
 
 class Role(Enum):
@@ -62,7 +63,7 @@ class Model:
     definitions: dict[str, Definition] = field(default_factory=dict)  # by name in lower case
     outputs: list[Definition] = field(default_factory=list)
     starts: list[Setting] = field(default_factory=list)
-    resets: list[Reset] = field(default_factory=list)
+    resets: dict[tuple[bool, str], Reset] = field(default_factory=dict)  # by their trigger
     options: list[Setting] = field(default_factory=list)
     has_next_value: bool = False  # some equation is written x(t+1) = ...
 
@@ -71,6 +72,12 @@ class Model:
 
     def options_named(self, prefix: str) -> list[Setting]:
         return [each for each in self.options if each.name.lower().startswith(prefix)]
+
+    def add_reset(self, reset: Reset) -> None:
+        """Those with one trigger are joined, or the first could keep the others from firing."""
+        trigger = reset.is_rising, "".join(reset.formula.lower().split())
+        joined = self.resets.setdefault(trigger, reset._replace(assignments=[]))
+        joined.assignments.extend(reset.assignments)
 
     def define(self, definition: Definition) -> None:
         name, line = definition.name, definition.line
@@ -99,10 +106,10 @@ def read_model(lines: Iterable[Line]) -> Model:
         command = re.fullmatch(r"([A-Za-z]+)(?:\s+([^\s=].*))?", line.text, re.DOTALL)
         if line.text.startswith("@"):
             model.options += _settings(line.text[1:], line)
-        elif not command:
-            _read_equation(model, line)
         elif line.text[0] in "dD" and "=" not in line.text:  # done
             break
+        elif not command:
+            _read_equation(model, line)
         else:
             _read_command(model, command[1].lower(), command[2] or "", line)
     return model
@@ -129,7 +136,7 @@ def _read_command(model: Model, keyword: str, rest: str, line: Line) -> None:
         name, _, formula = rest.partition("=")
         model.outputs.append(Definition(Role.AUXILIARY, name.strip(), formula, line))
     elif keyword.startswith("g"):
-        model.resets.append(_read_reset(rest, line))
+        model.add_reset(_read_reset(rest, line))
     elif not keyword.startswith(_IDLE):
         raise line.mistake(f"XPPAUT has no keyword {keyword}", "a comment begins with #")
 

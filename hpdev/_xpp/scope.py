@@ -1,5 +1,6 @@
 """What the names of a model stand for in its translation."""
 
+from collections import Counter
 from collections.abc import Mapping
 from typing import NamedTuple
 
@@ -30,6 +31,10 @@ class Remedies(NamedTuple):
     held_resets: frozenset[int] = frozenset()
 
 
+def _suffix(tries: int) -> str:
+    return f"_{tries}" if tries > 1 else "_" * tries
+
+
 class Scope:
     """One translation of a model."""
 
@@ -38,7 +43,8 @@ class Scope:
         self.triggers: list[str] = []  # for each reset, what turns positive as it fires
         self.sizes_found: set[str] = set()
         self.used: set[str] = set()
-        self._taken = set(model.definitions)
+        self._taken = {*model.definitions, *_OUR_WORDS, "t", "pi"}
+        self._tries: Counter[str] = Counter()
         self._terms = 0
         self.spellings = {key: self.spell(each) for key, each in model.definitions.items()}
         # shift() counts along XPPAUT's two lists, from a place in one of them.
@@ -50,12 +56,17 @@ class Scope:
             if first := number_of(option):
                 self.time = terms.combined(self.time, "+", terms.number(first))
 
+    def free(self, name: str) -> str:
+        """The first of x, x_, x_2, x_3 and so on that has no meaning yet."""
+        key = name.lower()
+        while (found := name + _suffix(self._tries[key])).lower() in self._taken:
+            self._tries[key] += 1
+        return found
+
     def fresh(self, name: str) -> str:
-        """A new name: this one, with as many _ after it as it takes."""
-        while name.lower() in self._taken or name.lower() in (*_OUR_WORDS, "t", "pi"):
-            name += "_"
-        self._taken.add(name.lower())
-        return name
+        """A free name, which is taken from then on."""
+        self._taken.add((found := self.free(name)).lower())
+        return found
 
     def spell(self, definition: Definition) -> str:
         """A name is spelt as in its definition, unless our language has a use for it."""
@@ -64,7 +75,8 @@ class Scope:
         return self.fresh(name) if clashes else name
 
     def argument(self, name: str) -> str:
-        return self.fresh(name) if name in (*_OUR_WORDS, "pi") else name
+        """To us u(t) is a quantity in time, and to XPPAUT a function like any other."""
+        return self.free(name) if name in (*_OUR_WORDS, "t", "pi") else name
 
     def value(self, key: str, line: Line, local: Mapping[str, Term]) -> Term:
         if key in local:
@@ -90,8 +102,11 @@ class Scope:
         return terms.choice(f"{term.text} == 0", terms.number(_TINY_DIVISOR), term)
 
     def count(self, term: Term, line: Line) -> Term:
+        self.spend(1 + len(term.text) // _LETTERS_PER_TERM, line)
+        return term
+
+    def spend(self, amount: int, line: Line) -> None:
         """Bounds the work and the memory of a translation."""
-        self._terms += 1 + len(term.text) // _LETTERS_PER_TERM
+        self._terms += amount
         if self._terms > MOST_TERMS:
             raise line.mistake(f"the formulas unroll to more than {MOST_TERMS} terms")
-        return term

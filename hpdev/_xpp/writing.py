@@ -21,7 +21,8 @@ def write(scope: Scope) -> list[Statement]:
     model = scope.model
     defined = (each for key, each in model.definitions.items() if key not in scope.remedies.sizes)
     written = [_definition(each, scope) for each in defined]
-    written += [*_starts(scope), *_angles(scope), *(_reset(each, scope) for each in model.resets)]
+    written += [*_starts(scope), *_angles(scope)]
+    written += (_reset(each, scope) for each in model.resets.values())
     written += _outputs(scope)
     names = (text.partition(" = ")[0] for text, _ in written)
     unused = [name for name in names if name.isidentifier() and name not in scope.used]
@@ -104,7 +105,7 @@ def _reset(reset: Reset, scope: Scope) -> Statement:
     for each in reset.assignments:
         hint = "a reset sets only variables; one that nothing else changes has the equation p'=0"
         key = _variable(each, scope, hint)
-        new[key] = translate(each.value, reset.line, scope, new, unrolls_calls=bool(new))
+        new[key] = translate(each.value, each.line, scope, new, unrolls_calls=bool(new))
     trigger = translate(reset.formula, reset.line, scope, {})
     trigger = trigger if reset.is_rising else terms.negative(trigger)
     if len(scope.triggers) in scope.remedies.held_resets:

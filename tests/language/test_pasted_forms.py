@@ -140,3 +140,43 @@ def test_a_doubling_chain_of_calls_is_refused(body):
 def test_a_long_chain_of_calls_takes_no_stack():
     lines = [f"f{i + 1}(u) = f{i}(u + 1)" for i in range(20_000)]
     assert ODE("\n".join(["x' = f20000(x)", "f0(u) = u", *lines])).rhs([1]).tolist() == [20_001]
+
+
+@pytest.mark.parametrize(
+    ("kind", "text", "cause"),
+    [
+        (ODE, "x'(t) = -x(t) + u(t - 1); u(t) = tanh(x(t))", "column 17: u follows"),
+        (ODE, "x' = u(0); u(t) = 2w; w = sin(x)", "u follows"),
+        (ODE, "x' = v(t/2); v(t) = u(t); u(s) = s*x", "v follows"),
+        (Map, "x(n+1) = x(n) + u(n-1); u(n) = -0.5x(n)", "u follows"),
+        (ODE, "(1) x' = y\n(2) y' = -x", "label"),
+        (ODE, "x' = y\n(2b) dy/dt = -x", "label"),
+        (ODE, "1. x' = y\n2. y' = -x", "label"),
+        (ODE, "x' = y\n2  y' = -x", "label"),
+        (ODE, "x' = sin(x) (1-2)", "label"),
+        (ODE, "dE/dt = -E + tanh(16E-12I); dI/dt = E - I", "16E-12 has two readings"),
+        (ODE, "ẋ = -x; τż = x - 1; τ = 2", r"write τ\*ż"),
+        (ODE, "Cv̇ = -v; C = 2", r"write C\*v̇"),
+        (ODE, "x' = a*x; s' = 1; a = 0.5 s⁻¹", "unit"),
+        (ODE, "x' = a*x; h' = 1; a = 0.5h^-1", "unit"),
+    ],
+)
+def test_what_may_mean_something_else_is_refused(kind, text, cause):
+    with pytest.raises(EquationError, match=cause):
+        kind(text)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "x' = u(t) + 2; u(t) = 2x(t)",
+        "x' = u(t + 4); u(t) = a*t; a = 2",
+        "x' = u(x + 1); u(t) = 2t",
+        "2x' = 16",
+        "0.5*x' = 4",
+        "x' = 2e-1x + 7.4",
+        "x' = w; w = 2k/m; k = 8; m = 2",
+    ],
+)
+def test_their_neighbours_are_read(text):
+    assert ODE(text).rhs([3])[0] == pytest.approx(8)

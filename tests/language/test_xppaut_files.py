@@ -58,6 +58,16 @@ def test_files_as_they_are_saved(read, content):
     assert read(content) == read(NEURON)
 
 
+def test_large_files(read):
+    cells = read("v[1..512]'=1\nglobal 1 v[1..512]-1 {v[j]=0}\nv7(0)=1\nDone.\nthe end")
+    assert (len(cells.variables), cells.text.count("when"), cells.text.count("t == 0")) == (
+        512,
+        512,
+        1,
+    )
+    assert read("x'=1\n" + "aux a=x\n" * 8000).text.endswith("a_7999 = x")
+
+
 def test_what_makes_a_map(read):
     assert isinstance(read("x'=x/2", "model.dif"), hpdev.Map)
     assert isinstance(read("x'=x/2\n@ meth=disc"), hpdev.Map)
@@ -117,6 +127,7 @@ def test_a_mistake_names_its_cause_and_line(read, line, cause):
         ("x[0..999999999]'=1", "unroll to more than"),
         ("x[0..600]'=1", "512"),
         ("x'=sum(0,1e15)of(sum(0,1e15)of(x))", "unroll to more than"),
+        ("x'=sum(1,30000)of(sum(1,0)of(x" + "+x" * 3000 + "))", "unroll to more than"),
         ("x'=" + "(" * 3000 + "x" + ")" * 3000, "nested too deeply"),
         ("x'=" + "-" * 3000 + "x", "nested too deeply"),
         ("x'=1\nglobal 1 x {x=1;x=f(x)}\nf(u)=f(u)", "nested too deeply"),

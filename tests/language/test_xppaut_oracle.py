@@ -89,6 +89,7 @@ def test_the_examples(tmp_path):
         "x'=x/(x+y)+1\ny'=0/0+y/t",
         "x'=heav(0)+2^3^2+2*3<4-x",
         "x'=t-x\n@ t0=2.5",
+        "x'=u(t-1)+dydt(t)\nu(t)=1+x*t\ndydt(t)=2*t\npar a=1 % rate\nend",
         "par a\nx'=1\\\n+x\n# a comment \\\ninit x=5\n% y is none",
         "p n=3,w1=1,w2=-2,w3=4\nx[1..3]'=[j*2]-sum(0,n-1)of(shift(w1,i')*shift(x1,i'))",
         "%[3..1]\nu[j]'=v[j]+[j-1]\nv[j]'=-u[j]\n%\ninit u[1..2]=.5",
@@ -112,6 +113,7 @@ def test_quirks(text, tmp_path):
         "global 1 {x-1} {y=y/2+1; x=-f(.1); y=y+1}\nf(u)=u*y",
         "global -1 1-x {x=0;y=y+old}\nold=2*x",
         "global 1 x {y=y+1}\nglobal 1 x-1 {x=-.3}",
+        "global 1 x-1 {x=0}\nglobal 1 {X - 1} {y=y+1+x}",
         "global 1 t {y=y+1}\nglobal -1 x {x=1}",
     ],
 )
