@@ -216,8 +216,9 @@ static hp_status statement(hp_parser *parser) {
     if (is_reset)
         return HP_OK;
     const hp_token *first = parser->at;
-    const bool is_signed = first->kind == HP_TOKEN_PLUS || first->kind == HP_TOKEN_MINUS;
-    const hp_token *name = parser->at = is_signed ? first : find_derivative(parser);
+    const bool may_be_factor = first->kind == HP_TOKEN_NAME || first->kind == HP_TOKEN_NUMBER ||
+                               first->kind == HP_TOKEN_OPEN;
+    const hp_token *name = parser->at = may_be_factor ? find_derivative(parser) : first;
     HP_TRY(left_side(parser, &parsed));
     parser->in_equation = parsed.kind == HP_STATEMENT_EQUATION ||
                           parsed.kind == HP_STATEMENT_FUNCTION || spells_rate(parser, name);

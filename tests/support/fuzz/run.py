@@ -47,6 +47,7 @@ SEEDS = [
 ]
 # Inputs that once failed.
 FINDS = [
+    ")dx/dt = 1",
     NEXT_TEXT.join(["", "", "   y"]),  # with no equation, the error had the place of a probe
 ]
 
