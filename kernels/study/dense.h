@@ -41,7 +41,7 @@ typedef struct {
     double row, column;
 } hp_coupling;
 
-HP_FUNCTION hp_coupling hp_coupling_of(const hp_dense *a, size_t i) {
+HP_OUT_OF_LINE hp_coupling hp_coupling_of(const hp_dense *a, size_t i) {
     hp_coupling sums = {0, 0};
     for (size_t j = 0; j < a->n; j++) {
         sums.row += j == i ? 0 : fabs(a->entries[i * a->n + j]);

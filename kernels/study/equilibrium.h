@@ -33,8 +33,8 @@ enum { HP_MOST_NEWTON_ROUNDS = 50, HP_LINEARISATION_VECTORS = 6 };
 /* `room` has HP_LINEARISATION_ROOM(n) numbers. */
 #define HP_LINEARISATION_ROOM(n) ((n) * (HP_LINEARISATION_VECTORS + 2 * (n)))
 
-HP_FUNCTION hp_linearisation hp_linearisation_in(double *room, size_t n, hp_model model,
-                                                 hp_role_values roles, bool is_map, double t) {
+HP_OUT_OF_LINE hp_linearisation hp_linearisation_in(double *room, size_t n, hp_model model,
+                                                    hp_role_values roles, bool is_map, double t) {
     double *matrices = room + HP_LINEARISATION_VECTORS * n;
     for (size_t i = 0; i < n; i++)
         room[i] = 1;

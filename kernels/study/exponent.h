@@ -28,7 +28,7 @@ HP_CONSTANT double hp_most_swing = 2, hp_most_swing_scatters = 2;
 /* Two sums of exponents are close if they differ by less than this growth over the run. */
 HP_CONSTANT double hp_most_surplus = 0.5;
 
-HP_FUNCTION hp_rate hp_rate_with(double mean, double scatter) {
+HP_OUT_OF_LINE hp_rate hp_rate_with(double mean, double scatter) {
     const hp_rate rate = {mean, scatter};
     return rate;
 }
@@ -83,7 +83,7 @@ HP_OUT_OF_LINE void hp_spectrum_sort(hp_exponent *spectrum, int count) {
 
 /* The rate under the last `windows` windows, tapered at both ends, and their standard deviation. */
 HP_OUT_OF_LINE hp_rate hp_smooth_rate(const hp_exponent *exponent, int windows) {
-    const double *rates = exponent->windows + HP_WINDOWS - windows;
+    const double *rates = exponent->windows + (HP_WINDOWS - windows);
     if (isinf(exponent->value))
         return hp_rate_with(exponent->value, 0);
     double sum = 0, weights = 0, squares = 0;

@@ -1,6 +1,7 @@
 /* The files of this folder are scalar code in float64, which the host and a GPU both run. This is
  * what they need of the C library on a device, and csrc/chart/study.h is the same for the host.
- * Buffers hold numbers of the chart's own precision, which has HP_STORED_BYTES. */
+ * Buffers hold numbers of the chart's own precision, which has HP_STORED_BYTES. A function that
+ * returns a struct is out of line: inlined, it leaves an intrinsic that Oclgrind does not know. */
 
 #include "kernels/target/lane.h"
 

@@ -78,7 +78,7 @@ HP_CONSTANT double hp_noise_scatters = 4;
 HP_CONSTANT double hp_most_late_zero = 2;
 enum { HP_LAST_WINDOWS = 2 }; /* the fewest by which an orbit is judged */
 
-HP_FUNCTION hp_verdict hp_verdict_of(hp_regime regime, double dimension) {
+HP_OUT_OF_LINE hp_verdict hp_verdict_of(hp_regime regime, double dimension) {
     const hp_verdict verdict = {regime, dimension, false, 0};
     return verdict;
 }

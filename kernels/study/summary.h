@@ -43,8 +43,8 @@ HP_FUNCTION void hp_summarise(const hp_spectrum_plan *plan, const double *head,
 
 /* The exponents of a settled orbit are its cycle's own, and have no sampling error. Like them, the
  * dimension leaves out the phase of a map, and of a forcing that is written in t. */
-HP_FUNCTION hp_verdict hp_read_cycle(const hp_spectrum_plan *plan, const double *settling,
-                                     hp_exponent *spectrum) {
+HP_OUT_OF_LINE hp_verdict hp_read_cycle(const hp_spectrum_plan *plan, const double *settling,
+                                        hp_exponent *spectrum) {
     for (int k = 0; k < hp_exponents_found(plan); k++) {
         spectrum[k].value = settling[HP_SETTLED_EXPONENTS + k];
         spectrum[k].error = isnan(spectrum[k].value) ? NAN : 0;

@@ -31,7 +31,7 @@ typedef struct {
     double batches[HP_BATCHES], windows[HP_WINDOWS];
 } hp_history;
 
-HP_FUNCTION hp_history hp_read_history(const double *growth, size_t count, size_t k) {
+HP_OUT_OF_LINE hp_history hp_read_history(const double *growth, size_t count, size_t k) {
     hp_history read;
     for (size_t batch = 0; batch < HP_BATCHES; batch++)
         read.batches[batch] = growth[k * HP_BATCHES + batch];
@@ -50,7 +50,8 @@ HP_FUNCTION void hp_add_growth(hp_history *sum, double sign, const hp_history *t
 /* The growth that the vectors leave of the volume's. A map's can outgrow its vector for long only
  * if both are rounding errors, or collapsed; it is then as small as the vector's. So is a flow's,
  * if a vector has collapsed. */
-HP_FUNCTION hp_history hp_growth_left(hp_history volume, const hp_history *vectors, bool is_map) {
+HP_OUT_OF_LINE hp_history hp_growth_left(hp_history volume, const hp_history *vectors,
+                                         bool is_map) {
     hp_add_growth(&volume, -1, vectors);
     const double lead_of_rounding = 72; /* twice the logarithm of 1 / eps */
     double lead = 0;
@@ -89,7 +90,7 @@ HP_OUT_OF_LINE void hp_read_spectrum(const hp_spectrum_plan *plan, const double 
 }
 
 /* The run may have ended the watch. A torus may come back once or twice, among many returns. */
-HP_FUNCTION hp_closure_seen hp_closure_of(const double *head) {
+HP_OUT_OF_LINE hp_closure_seen hp_closure_of(const double *head) {
     const double returns = head[HP_SPECTRUM_RETURNS], closures = head[HP_SPECTRUM_CLOSURES];
     if (closures > 2 || (closures > 0 && returns < 4 * (closures + 1)))
         return HP_CLOSURE_CLOSED;
@@ -97,8 +98,8 @@ HP_FUNCTION hp_closure_seen hp_closure_of(const double *head) {
 }
 
 /* It leaves open whether the orbit is at rest. */
-HP_FUNCTION hp_evidence hp_gather_evidence(const hp_spectrum_plan *plan, const double *head,
-                                           const hp_exponent *spectrum, hp_forcing forcing) {
+HP_OUT_OF_LINE hp_evidence hp_gather_evidence(const hp_spectrum_plan *plan, const double *head,
+                                              const hp_exponent *spectrum, hp_forcing forcing) {
     hp_evidence evidence;
     evidence.spectrum = spectrum;
     evidence.count = (int)plan->count;

@@ -102,6 +102,13 @@ def test_a_device_is_not_blamed_for_what_float32_loses(device, system):
 @pytest.mark.backends("opencl")
 def test_a_kernel_whose_points_could_not_start_is_checked_later(device, tmp_path, monkeypatch):
     monkeypatch.setenv("HPDEV_CACHE_DIR", str(tmp_path))
+    system = hpdev.Map("x' = x/2; x(0) = sqrt(a); a = -1")
+
+    def is_kept():  # A GPU also keeps the program that gives its verdicts.
+        return any(b"KERNEL(hp_advance" in path.read_bytes() for path in tmp_path.glob("*.kernel"))
+
     with pytest.warns(hpdev.FailedChartWarning):
-        hpdev.lyapunov(hpdev.Map("x' = x/2; x(0) = sqrt(a); a = -1"), {"a": [-1]}, device=device)
-    assert not list(tmp_path.glob("*.kernel"))
+        hpdev.lyapunov(system, {"a": [-1]}, device=device)
+    assert not is_kept()
+    hpdev.lyapunov(system, {"a": [1]}, device=device)
+    assert is_kept()
