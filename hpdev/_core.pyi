@@ -151,9 +151,12 @@ def system_parse(
     offered: tuple[bytes, ...],
     probes_and_labels: tuple[tuple[bytes | None, ...], tuple[str, ...]] = ...,
     is_literal: bool = False,
+    values: tuple[NDArray[np.float64], ...] = ...,
     /,
 ) -> object: ...
-def system_describe(system: object, /) -> tuple[str, str, str, str, bytes, bool, bool]: ...
+def system_describe(
+    system: object, /
+) -> tuple[str, str, str, str, str, str, bytes, bool, bool, int]: ...
 def system_evaluate(
     system: object,
     parameters: _Doubles,

@@ -1,5 +1,6 @@
 """Flows and maps, from equations that the user types."""
 
+import math
 import sys
 import textwrap
 from collections.abc import Iterable, Mapping
@@ -15,6 +16,7 @@ from ._base.display import facts, panel, verbatim
 from ._base.errors import EquationError
 from ._base.text import assignments
 from ._device.choice import request
+from ._language.elements import entry_of, frozen_array, is_plain_name, read_element, spread
 from ._language.mistakes import unplaced
 from ._language.parsing import _utf8 as _utf8
 from ._language.parsing import has_changed_meaning, parse
@@ -22,6 +24,7 @@ from ._language.parsing import has_changed_meaning, parse
 # Keys go through str(), so they may be SymPy's symbols.
 _Values: TypeAlias = Mapping[Any, Any]
 _Start: TypeAlias = ArrayLike | _Values
+_Arrays: TypeAlias = dict[str, NDArray[np.float64]]
 _Window: TypeAlias = Mapping[str, tuple[float, float]]
 _MOST_NAMES_SHOWN = 20
 _LONGEST_NAME_SHOWN = 256
@@ -45,7 +48,7 @@ def _text_of(equations: str | _Values) -> str:
     lines, length = [], 0
     for key, value in equations.items():
         left = System._canonical_name(key)
-        prime = "'" if left.isidentifier() else ""
+        prime = "'" if is_plain_name(left) else ""
         lines.append(f"{left}{prime} = {_expression_text(value)}")
         length += len(lines[-1])
         if length > _LONGEST_TEXT:  # the core refuses it, whatever follows
@@ -53,18 +56,29 @@ def _text_of(equations: str | _Values) -> str:
     return "\n".join(lines)
 
 
-def _numbers_by_name(values: _Values | None, argument: str) -> dict[str, float]:
+def _by_name(values: _Values | None, argument: str) -> dict[str, Any]:
     if values is None:
         return {}
     if not isinstance(values, Mapping):
         raise TypeError(f"{argument} must map names to numbers, not be a {type(values).__name__}")
-    numbers = {}
+    named = {}
     for key, value in values.items():
         name = System._canonical_name(key)
-        if name in numbers:
+        if name in named:
             raise unplaced(f"{argument} gives {name} twice", "two of its keys spell the same name")
-        numbers[name] = finite_number(f"{argument}[{name!r}]", value)
-    return numbers
+        named[name] = value
+    return named
+
+
+def _read_params(params: _Values | None) -> tuple[dict[str, float], _Arrays]:
+    """The numbers, and the arrays."""
+    numbers, arrays = {}, {}
+    for name, value in _by_name(params, "params").items():
+        if isinstance(value, list | tuple | range) or getattr(value, "ndim", 0) > 0:
+            arrays[name] = frozen_array(value, f"params[{name!r}]")
+        else:
+            numbers[name] = finite_number(f"params[{name!r}]", value)
+    return numbers, arrays
 
 
 def _listing(kind: str, names: Iterable[str]) -> str:
@@ -84,8 +98,11 @@ class System:
     _variables: tuple[str, ...]
     _expressions: tuple[str, ...]  # the named subexpressions
     _angles: tuple[str, ...]  # the variables that have a period
+    _sizes: tuple[str, ...]  # the names that a network's indices and ranges use
     _is_forced: bool
     _jumps: bool
+    _delayed: int  # how many variables have a delay
+    _arrays: _Arrays
     _params: dict[str, float]  # in the core's order
     _starts: dict[str, float]  # those that override the text
     _run_length: tuple[float, float] | None  # a catalogue system's time and transient
@@ -98,18 +115,37 @@ class System:
         self._read(_text_of(equations), params, x0, is_literal=False)
 
     def _read(self, text: str, params: _Values | None, x0: _Start | None, is_literal: bool) -> None:
-        given = _numbers_by_name(params, "params")
-        parsed = parse(text, self._is_map, given, is_literal)
+        numbers, arrays = _read_params(params)
         vars(self).update(
-            {f"_{name}": value for name, value in parsed._asdict().items()},
             _text=text,
             _is_literal=is_literal,
+            _arrays={},
             _starts={},
             _run_length=None,
             _reference=None,
             _window=None,
         )
-        vars(self).update(_params=self._params_with(given), _starts=self._starts_with(x0))
+        vars(self).update(vars(self._parsed_with(numbers, arrays)))
+        vars(self).update(_params=self._params_with(numbers), _starts=self._starts_with(x0))
+
+    def _parsed_with(self, numbers: dict[str, float], arrays: _Arrays) -> Self:
+        """A copy whose text is read again, as sizes and arrays shape it. NaN only offers a name."""
+        parsed = parse(self._text, self._is_map, {**numbers, **arrays}, self._is_literal)
+        params = {
+            name: value if math.isnan(numbers.get(name, math.nan)) else numbers[name]
+            for name, value in parsed.params.items()
+        }
+        system = self._with(**{f"_{name}": value for name, value in parsed._asdict().items()})
+        for name in arrays:
+            if name in params:
+                raise TypeError(
+                    f"params[{name!r}] must be a number, as the equations give {name} no index"
+                )
+            if name not in parsed.indexed:
+                raise system._unknown_name(name, "array")
+        variables = set(parsed.variables)
+        starts = {name: value for name, value in self._starts.items() if name in variables}
+        return system._with(_params=params, _arrays=arrays, _starts=starts)
 
     @property
     def text(self) -> str:
@@ -122,9 +158,9 @@ class System:
         return self._variables
 
     @property
-    def params(self) -> Mapping[str, float]:
-        """The parameters' values, read-only."""
-        return MappingProxyType(self._params)
+    def params(self) -> Mapping[str, Any]:
+        """The parameters' values, read-only: numbers, and then any arrays."""
+        return MappingProxyType({**self._params, **self._arrays})
 
     @property
     def x0(self) -> tuple[float, ...]:
@@ -151,10 +187,18 @@ class System:
         """A copy with other parameter values or another start.
 
         ``params`` names the values to change. ``x0`` is a whole state, or names the components to
-        change. A start that the text gives as an expression follows the new parameters.
+        change. A start that the text gives as an expression follows the new parameters. A new
+        size gives a network of that size.
         """
-        system = self._with_parameters(_numbers_by_name(params, "params"))
-        return system._with(_params=system._params_with(params), _starts=self._starts_with(x0))
+        numbers, arrays = _read_params(params)
+        system = self
+        if arrays or any(numbers[name] != self._params.get(name) for name in numbers.keys() & self._sizes):
+            kept = {
+                name: value for name, value in self._params.items() if name.split("[")[0] not in arrays
+            }
+            system = self._parsed_with(kept | numbers, self._arrays | arrays)
+        system = system._with_parameters(numbers)
+        return system._with(_params=system._params_with(numbers), _starts=system._starts_with(x0))
 
     def rhs(
         self, x: ArrayLike, *, t: ArrayLike = 0, params: _Values | None = None
@@ -162,7 +206,8 @@ class System:
         """The right sides at states ``x`` of shape (..., n), in that shape.
 
         ``t`` broadcasts against the leading axes, and ``params`` overrides values for this call.
-        Angles are not wrapped. No compiler is needed.
+        Angles are not wrapped, and a delayed variable is taken to have always had its value. No
+        compiler is needed.
         """
         return self._evaluate(x, t, params, jacobian=False)
 
@@ -183,8 +228,8 @@ class System:
 
     def __repr__(self) -> str:
         arguments = [repr(self._text)]
-        if self._params:
-            arguments.append(f"params={self._params}")
+        if self.params:
+            arguments.append(f"params={self._listed_params()}")
         if self._starts:
             arguments.append(f"x0={self._starts}")
         call = f"{type(self).__name__}({', '.join(arguments)})"
@@ -194,6 +239,7 @@ class System:
         window = (self._window or {}).items()
         rows = {
             "params": assignments(self._params.items()),
+            "arrays": ", ".join(f"{name} {each.shape}" for name, each in self._arrays.items()),
             "x0": assignments(zip(self._variables, self.x0, strict=True)),
             "window": ", ".join(f"{name} from {low:g} to {high:g}" for name, (low, high) in window),
             "reference": self._reference,
@@ -222,7 +268,12 @@ class System:
     def _key(self) -> tuple[object, ...]:
         # The reference and the window change no result, and older files lack them.
         values = frozenset(self._params.items()), frozenset(self._starts.items())
-        return self._is_map, self._text, self._is_literal, values, self._run_length
+        arrays = frozenset((name, a.shape, a.tobytes()) for name, a in self._arrays.items())
+        return self._is_map, self._text, self._is_literal, values, arrays, self._run_length
+
+    def _listed_params(self) -> dict[str, Any]:
+        """All of them, in JSON's types."""
+        return self._params | {name: array.tolist() for name, array in self._arrays.items()}
 
     def _with(self, **fields: object) -> Self:
         """A copy that shares the parsed equations."""
@@ -231,16 +282,14 @@ class System:
         return copy
 
     def _with_parameters(self, names: Iterable[object]) -> Self:
-        """A start such as x0 = 1 becomes a parameter once the caller names it as one."""
-        wanted = set(map(self._canonical_name, names)) & set(self._expressions)
-        if not wanted:
-            return self
-        parsed = parse(self._text, self._is_map, [*self._params, *wanted], self._is_literal)
-        return self._with(
-            _handle=parsed.handle,
-            _params=parsed.params | self._params,
-            _expressions=parsed.expressions,
-        )
+        """A start such as x0 = 1, or an array's entry, is a parameter once the caller names it."""
+        wanted = {}
+        for name in set(map(self._canonical_name, names)) - set(self._params):
+            element = read_element(name)
+            entry = entry_of(self._arrays.get(element.stem) if element else None, element)
+            if entry is not None or name in self._expressions:
+                wanted[name] = math.nan if entry is None else entry
+        return self._parsed_with(self._params | wanted, self._arrays) if wanted else self
 
     def _to_record(self) -> dict[str, Any]:
         """All that defines the system, in JSON's types."""
@@ -248,7 +297,7 @@ class System:
             "kind": "map" if self._is_map else "ode",
             "text": self._text,
             "literal": self._is_literal,
-            "params": dict(self._params),
+            "params": self._listed_params(),
             "x0": dict(self._starts),
             "run_length": self._run_length and list(self._run_length),
             "reference": self._reference,
@@ -274,6 +323,8 @@ class System:
     def _canonical_name(name: object) -> str:
         """A user's key, spelt as the equations would spell it."""
         text = str(name)
+        if element := read_element(text):
+            return str(element._replace(stem=System._canonical_name(element.stem)))
         return text if text.isascii() and text.isidentifier() else _core.canonical_name(_utf8(text))
 
     def _unknown_name(self, name: str, kind: str = "parameter or variable") -> EquationError:
@@ -282,6 +333,8 @@ class System:
             hint = f"{name} gives a variable's start: use the name of that variable"
         elif name in self._expressions:
             hint = f"{name} is an expression in other names: set those, or make {name} a number"
+        elif name in self._arrays:
+            hint = f"{name} is an array: give all of it, or name one entry, such as {name}[1]"
         elif name in self._variables:
             hint = f"{name} is a variable: its start goes in x0="
         elif name in self._params:
@@ -296,8 +349,7 @@ class System:
         shown = name[:_LONGEST_NAME_SHOWN] + "..." * (len(name) > _LONGEST_NAME_SHOWN)
         return unplaced(f"the system has no {kind} {shown!r}", hint)
 
-    def _params_with(self, params: _Values | None) -> dict[str, float]:
-        given = _numbers_by_name(params, "params")
+    def _params_with(self, given: dict[str, float]) -> dict[str, float]:
         for name in given:
             if name not in self._params:
                 raise self._unknown_name(name, "parameter")
@@ -309,11 +361,13 @@ class System:
             if values.shape != (len(self._variables),):
                 raise self._wrong_shape("x0", values.shape)
             x0 = dict(zip(self._variables, values, strict=True))
-        given = _numbers_by_name(x0, "x0")
-        for name in given:
-            if name not in self._variables:
+        starts, variables = dict(self._starts), set(self._variables)
+        for name, value in _by_name(x0, "x0").items():
+            given = {name: value} if name in variables else spread(name, value, self._variables)
+            if not given:
                 raise self._unknown_name(name, "variable")
-        return self._starts | given
+            starts |= {key: finite_number(f"x0[{key!r}]", each) for key, each in given.items()}
+        return starts
 
     def _wrong_shape(self, argument: str, shape: tuple[int, ...]) -> ValueError:
         return ValueError(
@@ -352,9 +406,9 @@ class ODE(System):
         Text, or a mapping from each variable to its right side, which goes through ``str()`` and
         so may come from SymPy.
     params : dict, optional
-        Adds to or overrides the parameters of the text.
+        Adds to or overrides the parameters of the text. An array gives ``A[i, j]``, counted from 1.
     x0 : array or dict, optional
-        Overrides its start, as a whole state or by name.
+        Overrides its start, as a whole state or by name. A network's ``x`` names all of ``x[i]``.
 
     Examples
     --------

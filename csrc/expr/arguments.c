@@ -6,10 +6,6 @@
 #include "expr/notation.h"
 #include "expr/syntax.h"
 
-static const char *spelling_of(const hp_syntax *syntax, int name) {
-    return hp_names_spelling(&syntax->names, name);
-}
-
 static bool is_plain_name(const hp_token *token) {
     return token->kind == HP_TOKEN_NAME && token->primes == 0;
 }
@@ -27,7 +23,7 @@ static subscript subscript_at(const hp_token *open) {
     const bool is_shifted = (open[2].kind == HP_TOKEN_PLUS || open[2].kind == HP_TOKEN_MINUS) &&
                             open[3].kind == HP_TOKEN_NUMBER;
     const int length = is_shifted ? 5 : 3;
-    if (open[length - 1].kind != (is_round ? HP_TOKEN_CLOSE : HP_TOKEN_CLOSE_INDEX))
+    if (open[length - 1].kind != (is_round ? HP_TOKEN_CLOSE : HP_TOKEN_CLOSE_INDEX) || open[length - 1].primes)
         return (subscript){0};
     const double sign = open[2].kind == HP_TOKEN_MINUS ? -1 : 1;
     return (subscript){open[1].name, length, is_shifted ? sign * open[3].value : 0};
@@ -61,7 +57,7 @@ static int count_arguments(const hp_token *name) {
 
 /* period(x) = ... is no function, and neither is ẋ(t) = ... */
 static bool may_be_function(const hp_syntax *syntax, const hp_token *name, int count) {
-    const char *spelling = spelling_of(syntax, name->name);
+    const char *spelling = hp_syntax_spelling(syntax, name->name);
     hp_reading reading = {0};
     return count > 1 || (strcmp(spelling, "period") != 0 &&
                          !(name[2].name == HP_NAME_TIME &&
@@ -78,7 +74,7 @@ static hp_status note_left_side(hp_parser *parser, const hp_token *name) {
     if (!parser->is_map || index.shift != 1 || name[1 + index.length].kind != HP_TOKEN_ASSIGN)
         return HP_OK;
     const int variable =
-        hp_names_intern(&syntax->names, stem_before_index(spelling_of(syntax, name->name)).text);
+        hp_names_intern(&syntax->names, stem_before_index(hp_syntax_spelling(syntax, name->name)).text);
     if (variable < 0)
         return hp_fail_memory(&parser->mistake->error, "the equations");
     syntax->forms[variable].is_indexed = true;
@@ -110,8 +106,8 @@ static int find_indexed(const hp_syntax *syntax, stem spelling) {
 
 /* Reads x_n as x, and n alone as t, unless the text or the caller defines them. */
 static void respell_without_index(const hp_syntax *syntax, hp_token *token) {
-    const char *spelling = spelling_of(syntax, token->name),
-               *index = spelling_of(syntax, syntax->index);
+    const char *spelling = hp_syntax_spelling(syntax, token->name),
+               *index = hp_syntax_spelling(syntax, syntax->index);
     const size_t length = strlen(spelling), cut = strlen(index) + 1;
     const hp_name_form form = syntax->forms[token->name];
     if (form.is_defined || form.is_indexed)
@@ -127,7 +123,7 @@ static void respell_without_index(const hp_syntax *syntax, hp_token *token) {
 /* Each of the next two reads the name in `token`, and sets how many more tokens it has taken. */
 static hp_status read_index(hp_parser *parser, hp_token *token, int *taken) {
     const hp_syntax *syntax = parser->syntax;
-    const int variable = find_indexed(syntax, stem_before_index(spelling_of(syntax, token->name)));
+    const int variable = find_indexed(syntax, stem_before_index(hp_syntax_spelling(syntax, token->name)));
     const subscript index = subscript_at(token + 1);
     if (variable >= 0 && token[1].kind == HP_TOKEN_OPEN_INDEX && token[2].kind == HP_TOKEN_NUMBER &&
         token[2].value == 0 && token[3].kind == HP_TOKEN_CLOSE_INDEX) {
@@ -150,7 +146,7 @@ static hp_status read_index(hp_parser *parser, hp_token *token, int *taken) {
 }
 
 static void read_time(const hp_parser *parser, hp_token *token, int *taken) {
-    const char *spelling = spelling_of(parser->syntax, token->name);
+    const char *spelling = hp_syntax_spelling(parser->syntax, token->name);
     const subscript time = subscript_at(token + 1);
     hp_op op;
     if (token[1].kind != HP_TOKEN_OPEN || time.length != 3 || time.name != HP_NAME_TIME ||
@@ -168,7 +164,7 @@ hp_status hp_drop_arguments(hp_parser *parser, hp_token *tokens) {
         if (token->kind == HP_TOKEN_OPEN_INDEX || token->kind == HP_TOKEN_CLOSE_INDEX) {
             hp_mistake_hint(
                 parser->mistake,
-                "use round brackets; only a map has an index, as in x[n+1] = r*x[n]*(1 - x[n])");
+                "use round brackets; square ones hold the indices of a name, as in x[i] or A[i, j]");
             return hp_refuse(parser->mistake, token->offset, "unexpected character %.*s",
                              HP_QUOTE(parser, token));
         }

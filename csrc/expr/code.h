@@ -50,6 +50,13 @@
  *
  * For the last two, x holds the state, a tangent vector v, and the delay of the neighbouring orbit.
  *
+ * With delays, the kernel puts the parts (hp_lag_part) of each lag into c, from HP_FIRST_LAG on. The
+ * delays follow them.
+ *
+ *   HP_DELAYS, HP_LAGS, HP_DELAYED   how many delays, lags and delayed variables there are
+ *   hp_delayed_variable              the variable that row i of the history holds
+ *   hp_lag_row, hp_lag_delay         the row and the delay of lag i
+ *
  * For stiff steps, hp_stiff_rhs gives the right side's derivative in t, and HP_STIFF_LINEAR values
  * in s. hp_stiff_tangent takes a tangent vector, a change of the state and one of t, all in v. It
  * gives how J v changes with those, and then how the trace does. */
@@ -69,6 +76,11 @@ enum { HP_MOST_STIFF_VARIABLES = 64 };
 
 typedef struct hp_code hp_code;
 
+typedef struct {
+    int64_t lines; /* that compute a value; a loop's count once */
+    int spares;    /* the most values that one function keeps between its loops */
+} hp_source_size;
+
 /* Both are for flows. */
 typedef struct {
     bool locates_events, is_stiff;
@@ -81,6 +93,7 @@ void hp_code_free(hp_code *code);
 
 const char *hp_code_source(const hp_code *code);
 int hp_code_constant_count(const hp_code *code); /* HP_CONSTANTS */
+hp_source_size hp_code_size(const hp_code *code);
 bool hp_code_has_switches(const hp_code *code);  /* HP_SWITCHES > 0 */
 size_t hp_code_scratch_count(const hp_code *code);
 

@@ -62,7 +62,23 @@ typedef struct {
     int variable;
     const hp_id *seeds;
     hp_id time;
+    bool moves_past; /* by a tangent vector's history, as well */
 } direction;
+
+/* A lag's rate has no rate of its own here: only a switch's cubic would use that. */
+static hp_id derive_lag(hp_graph *graph, hp_node lag, direction along) {
+    hp_node rate = lag, tangent = lag;
+    rate.index += HP_LAG_RATE;
+    tangent.index += HP_LAG_TANGENT;
+    if (!along.seeds) {
+        tangent.op = HP_OP_LAG_OF_TANGENT;
+        return along.variable == HP_ALONG_TANGENT ? hp_graph_intern(graph, tangent) : HP_ZERO;
+    }
+    const hp_id in_time = lag.index % HP_LAG_PARTS == HP_LAG_VALUE
+                              ? hp_mul(graph, hp_graph_intern(graph, rate), along.time)
+                              : HP_ZERO;
+    return along.moves_past ? hp_add(graph, in_time, hp_graph_intern(graph, tangent)) : in_time;
+}
 
 static hp_id seed(hp_graph *graph, int index, direction along) {
     if (along.seeds)
@@ -85,6 +101,7 @@ static void derive(hp_graph *graph, const hp_id *roots, int count, direction alo
             continue;
         const hp_node node = graph->nodes[id];
         known[id] = node.op == HP_OP_VARIABLE ? seed(graph, node.index, along)
+                    : node.op == HP_OP_LAG    ? derive_lag(graph, node, along)
                     : node.op == HP_OP_TIME   ? along.time
                     : node.op == HP_OP_PHASE  ? hp_mul(graph, node.args[0], along.time)
                                               : derive_node(graph, id, known);
@@ -101,12 +118,12 @@ void hp_derive(hp_graph *graph, const hp_id *roots, int count, int variable, hp_
 
 void hp_derive_in_time(hp_graph *graph, const hp_id *roots, int count, const hp_id *sides,
                        hp_id *derivatives) {
-    hp_derive_along(graph, roots, count, sides, HP_ONE, derivatives);
+    derive(graph, roots, count, (direction){.seeds = sides, .time = HP_ONE}, derivatives);
 }
 
 void hp_derive_along(hp_graph *graph, const hp_id *roots, int count, const hp_id *seeds, hp_id time,
                      hp_id *derivatives) {
-    derive(graph, roots, count, (direction){.seeds = seeds, .time = time}, derivatives);
+    derive(graph, roots, count, (direction){.seeds = seeds, .time = time, .moves_past = true}, derivatives);
 }
 
 /* This marks a node whose magnitude is just its absolute value. That is true of most nodes, and the

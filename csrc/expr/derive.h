@@ -16,7 +16,7 @@ void hp_derive_in_time(hp_graph *graph, const hp_id *roots, int count, const hp_
                        hp_id *derivatives);
 
 /* Adds each root's derivative along the direction in which each variable changes by its entry of
- * `seeds`, and t by `time`. */
+ * `seeds`, t by `time`, and each lag by its part HP_LAG_TANGENT. */
 void hp_derive_along(hp_graph *graph, const hp_id *roots, int count, const hp_id *seeds, hp_id time,
                      hp_id *derivatives);
 

@@ -5,6 +5,11 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "expr/delays.h"
+
+/* Delaying an expression takes a pass over the graph, in which so many nodes cost about a term. */
+enum { NODES_PER_TERM = 16 };
+
 /* How far the evaluation of one statement has come. */
 typedef struct hp_progress {
     enum { UNTOUCHED, WAITING, DONE } stage;
@@ -14,6 +19,8 @@ typedef struct hp_progress {
     int first_argument; /* of a function, among the operands */
     bool was_called;
     bool varies; /* a function's body has t or the state in it, beside its arguments */
+    bool is_delayed;
+    hp_id moment; /* the t - 1 of u(t - 1), while that body is evaluated for the present */
 } progress;
 
 /* Each statement is open once at most, and a comparison takes two operands more than it has items.
@@ -142,6 +149,44 @@ static hp_status push_start(hp_evaluator *self, const hp_token *name) {
     return HP_OK;
 }
 
+static hp_status refuse_delay(const hp_evaluator *self, const hp_token *name, const char *problem,
+                              const char *hint) {
+    hp_mistake_hint(self->scope->mistake, "%s", hint);
+    return hp_refuse(self->scope->mistake, name->offset, "%s %s",
+                     hp_scope_label(self->scope, name->name, name->primes).text, problem);
+}
+
+/* Pushes what a value was at some moment. */
+static hp_status push_earlier(hp_evaluator *self, const hp_token *name, hp_id value, hp_id moment) {
+    const hp_id delay = self->is_trying ? HP_ZERO : hp_delay_before(self->graph, moment);
+    if (delay < 0 || self->scope->system->shape.is_map)
+        return refuse_delay(self, name, "can be taken only at t, or in a flow at t less a delay",
+                            "write x(t - tau), with a delay in numbers and parameters, or x*(...) "
+                            "for a product");
+    if (self->graph->nodes[delay].op == HP_OP_NUMBER && self->graph->nodes[delay].value < 0)
+        return refuse_delay(self, name, "is taken in the future", "a delay is written x(t - 1)");
+    const hp_id earlier = hp_delayed(self->scope->system, value, delay);
+    if (earlier < 0)
+        return refuse_delay(self, name, "takes the system past 256 delays, or 4096 delayed values",
+                            "let several links share a delay");
+    push(self, earlier);
+    return HP_OK;
+}
+
+static hp_status push_lag(hp_evaluator *self, const hp_token *name) {
+    const hp_binding *binding = &self->scope->bindings[name->name];
+    if (binding->meaning == HP_MEANS_NOTHING) {
+        hp_scope_explain_false_call(self->scope, name);
+        return HP_ERROR_EQUATION;
+    }
+    if (binding->meaning != HP_MEANS_VARIABLE || name->primes >= binding->definition->primes)
+        return refuse_delay(self, name, "is no variable, and cannot be delayed",
+                            "neutral equations, which delay the highest derivative, are not read");
+    const hp_id moment = self->operands[--self->operand_count];
+    return push_earlier(
+        self, name, hp_leaf(self->graph, HP_OP_VARIABLE, binding->index + name->primes), moment);
+}
+
 /* Whether the parentheses that open here have a variable, and no t: x(1 - x), but not x(t - 1). */
 static bool holds_state_alone(const hp_evaluator *self, const hp_token *token) {
     bool has_variable = false;
@@ -245,6 +290,8 @@ static hp_status take_item(hp_evaluator *self, const hp_item *item) {
         return begin_call(self, item->token);
     case HP_ITEM_START:
         return push_start(self, item->token);
+    case HP_ITEM_DELAY:
+        return push_lag(self, item->token);
     case HP_ITEM_FACTOR:
         return check_factor(self, item);
     case HP_ITEM_COMPARISON:
@@ -262,7 +309,7 @@ static hp_status take_item(hp_evaluator *self, const hp_item *item) {
 }
 
 static bool brings_variation(const hp_evaluator *self, const hp_item *item) {
-    if (item->kind != HP_ITEM_NAME && item->kind != HP_ITEM_CALL)
+    if (item->kind != HP_ITEM_NAME && item->kind != HP_ITEM_CALL && item->kind != HP_ITEM_DELAY)
         return false;
     const hp_binding *binding = &self->scope->bindings[item->token->name];
     if (binding->meaning == HP_MEANS_FUNCTION)
@@ -273,24 +320,30 @@ static bool brings_variation(const hp_evaluator *self, const hp_item *item) {
     return binding->meaning == HP_MEANS_VARIABLE || item->token->name == HP_NAME_TIME;
 }
 
-/* Puts the value in place of the arguments. After u(t) = tanh(x(t)), u(t - 1) would be a delay. */
+/* Puts the value in place of the arguments. After u(t) = tanh(x(t)), u(t - 1) is a delay: the body is
+ * then evaluated again, for the present, and that value is delayed as a whole. */
 static hp_status end_call(hp_evaluator *self, progress *call) {
     const hp_syntax *syntax = self->scope->syntax;
     const hp_statement *function = self->current;
-    const hp_id first = self->operands[call->first_argument];
+    hp_id *first = &self->operands[call->first_argument];
     for (int i = function->first_item; i < function->end_item; i++)
         call->varies |= brings_variation(self, &syntax->items[i]);
+    if (function->is_of_time && call->varies && self->graph->nodes[*first].op != HP_OP_TIME) {
+        call->moment = *first;
+        *first = hp_leaf(self->graph, HP_OP_TIME, 0);
+        call->stage = WAITING, call->next_item = function->first_item, call->is_delayed = true;
+        self->operand_count--;
+        self->expansion += self->graph->count / NODES_PER_TERM;
+        return hp_graph_check(self->graph, &self->scope->mistake->error);
+    }
     self->operand_count = call->first_argument;
-    push(self, call->value);
     self->calls--;
-    if (!function->is_of_time || !call->varies || self->graph->nodes[first].op == HP_OP_TIME)
+    if (!call->is_delayed) {
+        push(self, call->value);
         return HP_OK;
+    }
     const hp_item *item = &syntax->items[progress_of(self, call->needed_by)->next_item - 1];
-    hp_mistake_hint(self->scope->mistake, "there are no delays; if the present state is meant, "
-                                          "give the function's argument another name");
-    return hp_refuse(self->scope->mistake, item->token->offset,
-                     "%s follows the system's state, so it is known only at the present time",
-                     label_of(self, function).text);
+    return push_earlier(self, item->token, call->value, call->moment);
 }
 
 /* Takes items until no statement waits. */
@@ -304,7 +357,7 @@ static hp_status run(hp_evaluator *self) {
             top->value = self->operands[self->operand_count - 1];
             if (self->current->kind == HP_STATEMENT_FUNCTION)
                 HP_TRY(end_call(self, top));
-            self->current = top->needed_by;
+            self->current = top->stage == DONE ? top->needed_by : self->current;
         }
     }
     return hp_graph_check(self->graph, &self->scope->mistake->error);
@@ -329,6 +382,8 @@ hp_status hp_try_function(hp_evaluator *self, const hp_statement *function) {
     for (self->operand_count = 0;
          self->operand_count < self->scope->syntax->forms[name.name].arguments;)
         push(self, hp_leaf(self->graph, HP_OP_TIME, 0));
-    HP_TRY(begin_call(self, &name));
-    return run(self);
+    self->is_trying = true;
+    const hp_status status = begin_call(self, &name) == HP_OK ? run(self) : HP_ERROR_EQUATION;
+    self->is_trying = false;
+    return status;
 }

@@ -12,6 +12,7 @@ typedef struct {
     hp_id *operands;
     int operand_count;
     int calls, expansion; /* how many functions are open; how many items all calls have taken */
+    bool is_trying;       /* a function that nothing calls, whose arguments mean nothing */
 } hp_evaluator;
 
 /* A failure is recorded in the system's graph. Free it then too. */

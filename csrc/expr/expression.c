@@ -163,8 +163,29 @@ static int find_argument(const hp_parser *parser, const hp_token *name) {
 
 static void name_alone(hp_parser *parser, const hp_token *name) {
     const int place = find_argument(parser, name);
-    hp_parser_emit(parser, place < 0 ? HP_ITEM_NAME : HP_ITEM_ARGUMENT, HP_OP_NUMBER, name);
+    const hp_item_kind kind = place < 0 ? HP_ITEM_NAME : HP_ITEM_ARGUMENT;
+    hp_parser_emit(parser, name->is_number ? HP_ITEM_NUMBER : kind, HP_OP_NUMBER, name);
     parser->syntax->items[parser->syntax->item_count - 1].place = place;
+}
+
+/* Whether this is x(t - 1). A name that the text or the caller defines is a factor instead. */
+static bool is_delayed(const hp_parser *parser, const hp_token *name) {
+    const hp_token *token = name + 2;
+    if (parser->is_map || name->is_number || name->names_time || name->name < HP_RESERVED_NAMES ||
+        parser->syntax->forms[name->name].is_defined || find_argument(parser, name) >= 0)
+        return false;
+    for (int depth = 1; depth > 0 && !hp_token_ends_statement(token); token++) {
+        if (depth == 1 && token->kind == HP_TOKEN_NAME && token->name == HP_NAME_TIME)
+            return true;
+        depth += (token->kind == HP_TOKEN_OPEN) - (token->kind == HP_TOKEN_CLOSE);
+    }
+    return false;
+}
+
+static hp_status delayed(hp_parser *parser, const hp_token *name) {
+    HP_TRY(nested(parser, sum));
+    hp_parser_emit(parser, HP_ITEM_DELAY, HP_OP_NUMBER, name);
+    return hp_parse_close(parser, name + 1);
 }
 
 /* The parser is at the parenthesis. A factor leaves it there, for `product`. */
@@ -185,6 +206,8 @@ static hp_status name_with_parenthesis(hp_parser *parser, const hp_token *name) 
     }
     if (holds_arguments(open))
         return false_call(parser, name);
+    if (is_delayed(parser, name))
+        return delayed(parser, name);
     parser->at = open;
     name_alone(parser, name);
     hp_parser_emit(parser, HP_ITEM_FACTOR, HP_OP_NUMBER, name);

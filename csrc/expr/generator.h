@@ -17,11 +17,11 @@ typedef struct {
     hp_watch_list features; /* of the right sides, their switches and the section */
     hp_watch_list observed_features;
     hp_id sides[HP_MAX_VARIABLES]; /* lowered and frozen, but not yet shaped */
-    int64_t operations;            /* how many the functions written so far have */
+    int64_t uncounted_lines;       /* of the functions that the kernel's limit leaves out */
     hp_error *error;
 } hp_generator;
 
-/* Shapes the roots, counts them towards the kernel's limit, and appends their function. */
+/* Shapes the roots, appends their function, and counts that towards the kernel's limit. */
 hp_status hp_generate_function(hp_generator *g, const char *name, hp_id *roots, int count);
 
 /* Freezes the branches of the right sides (watch.h), and finds what the steps must watch in

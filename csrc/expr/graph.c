@@ -8,7 +8,7 @@
 
 /* MAX_NODES bounds what the derivatives may add to the equations. A system that is too large
  * reaches it in well under a second. */
-enum { FIRST_CAPACITY = 64, MAX_NODES = 1 << 20 };
+enum { FIRST_CAPACITY = 64, MAX_NODES = 1 << 21 };
 
 static uint64_t bits_of(double value) {
     uint64_t bits;

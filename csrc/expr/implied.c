@@ -21,7 +21,7 @@ static void note_usage(hp_survey *survey, const hp_system_text *text) {
             continue;
         note_left_side(&survey->usage[statement->name], statement);
         for (int k = statement->first_item; k < statement->end_item; k++)
-            if (syntax->items[k].kind == HP_ITEM_NAME)
+            if (syntax->items[k].kind == HP_ITEM_NAME || syntax->items[k].kind == HP_ITEM_DELAY)
                 survey->usage[syntax->items[k].token->name].is_used = true;
     }
     for (int i = 0; i < text->offered_count; i++) {

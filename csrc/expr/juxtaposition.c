@@ -4,16 +4,12 @@
 
 #include "expr/syntax.h"
 
-static const char *spelling_of(const hp_parser *parser, const hp_token *name) {
-    return hp_names_spelling(&parser->syntax->names, name->name);
-}
-
 static bool may_follow_factor(const hp_parser *parser, const hp_token *token) {
     hp_op op;
     if (token->kind != HP_TOKEN_NAME)
         return token->kind == HP_TOKEN_OPEN;
     return token[1].kind != HP_TOKEN_ASSIGN && !hp_parser_connective(parser, token) &&
-           !(hp_op_find_function(spelling_of(parser, token), &op) && op == HP_OP_MOD);
+           !(hp_op_find_function(hp_syntax_spelling(parser->syntax, token->name), &op) && op == HP_OP_MOD);
 }
 
 /* Two names need a sign, or "sin x" and a line of prose would be products. */
@@ -85,7 +81,7 @@ static bool may_be_unit(const hp_parser *parser, const hp_token *name) {
     if (first == parser->syntax->tokens || first[-1].kind != HP_TOKEN_ASSIGN)
         return false;
     for (size_t i = 0; i < sizeof units / sizeof *units; i++)
-        if (strcmp(spelling_of(parser, name), units[i]) == 0)
+        if (strcmp(hp_syntax_spelling(parser->syntax, name->name), units[i]) == 0)
             return true;
     return false;
 }

@@ -13,11 +13,11 @@ static int joined(int a, int b) {
     return a == NOTHING || a == b ? b : b == NOTHING ? a : SEVERAL;
 }
 
-/* Finds the source of every node. Variables that settle count as constants, and t as SEVERAL. */
+/* Finds the source of every node. Variables that settle count as constants, and t or a lag as SEVERAL. */
 static void find_sources(const hp_system *system, const bool *settles, hp_id extent, int *sources) {
     for (hp_id id = 0; id < extent; id++) {
         const hp_node *node = &system->graph.nodes[id];
-        sources[id] = node->op == HP_OP_TIME ? SEVERAL : NOTHING;
+        sources[id] = node->op == HP_OP_TIME || node->op == HP_OP_LAG ? SEVERAL : NOTHING;
         if (node->op == HP_OP_VARIABLE && !settles[node->index])
             sources[id] = node->index;
         for (int k = 0; k < hp_operators[node->op].arity; k++)

@@ -21,7 +21,8 @@ typedef struct {
     /* A cache of the non-ASCII letters that `source->fold` has accepted, since that call is
      * slow. */
     uint64_t letters[LETTER_CACHE_SIZE];
-    bool in_when; /* whether the current statement began with `when` */
+    bool in_when;   /* whether the current statement began with `when` */
+    int loop_depth; /* that of the `for` whose ranges are being read, or -1 */
 } lexer;
 
 static bool is_digit(char c) {
@@ -99,7 +100,7 @@ static hp_status read_number(lexer *lex, hp_token *token) {
     int decimals = 0;
     lex->typed.length = 0;
     copy_digits(lex);
-    if (*lex->at == '.') {
+    if (*lex->at == '.' && !(lex->loop_depth >= 0 && lex->at[1] == '.')) {
         lex->at++;
         decimals = copy_digits(lex);
     }
@@ -156,6 +157,11 @@ static bool copy_letters(lexer *lex) {
     return all_ascii;
 }
 
+static void read_primes(lexer *lex, hp_token *token) {
+    for (hp_sign sign; (sign = hp_sign_at(lex->at)).kind == HP_SIGN_PRIME; lex->at += sign.size)
+        token->primes += sign.value;
+}
+
 static hp_status read_name(lexer *lex, hp_token *token) {
     const bool all_ascii = copy_letters(lex);
     HP_TRY(check_memory(lex));
@@ -172,8 +178,7 @@ static hp_status read_name(lexer *lex, hp_token *token) {
     const char *spelling = is_folded ? lex->folded.data : lex->typed.data;
     token->kind = HP_TOKEN_NAME;
     token->name = hp_names_intern(lex->names, spelling);
-    for (hp_sign sign; (sign = hp_sign_at(lex->at)).kind == HP_SIGN_PRIME; lex->at += sign.size)
-        token->primes += sign.value;
+    read_primes(lex, token);
     return check_memory(lex);
 }
 
@@ -245,7 +250,39 @@ static void skip_blanks(lexer *lex) {
     }
 }
 
+/* Reads one of the signs that only a loop has, and returns whether there is one. */
+static bool read_loop_sign(lexer *lex, hp_token *token) {
+    static const struct {
+        const char *text;
+        hp_token_kind kind;
+    } signs[] = {{"...", HP_TOKEN_RANGE}, {"..", HP_TOKEN_RANGE}, {"…", HP_TOKEN_RANGE},
+                 {":", HP_TOKEN_RANGE},   {"∈", HP_TOKEN_IN},     {"in ", HP_TOKEN_IN}};
+    for (size_t i = 0; lex->loop_depth >= 0 && i < sizeof signs / sizeof *signs; i++)
+        if (strncmp(lex->at, signs[i].text, strlen(signs[i].text)) == 0) {
+            token->kind = signs[i].kind;
+            lex->at += strlen(signs[i].text);
+            return true;
+        }
+    return false;
+}
+
+/* Two names never stand side by side otherwise, so `for` stays free as a name. Its loop ends with
+ * the line, or with the sum. */
+static void follow_loop(lexer *lex, hp_token *before, const hp_token *token) {
+    if (token->kind == HP_TOKEN_BREAK || lex->depth < lex->loop_depth)
+        lex->loop_depth = -1;
+    if (!before || token->kind != HP_TOKEN_NAME || before->kind != HP_TOKEN_NAME ||
+        before->primes || !hp_is_spelt(hp_names_spelling(lex->names, before->name), "for") ||
+        hp_is_spelt(hp_names_spelling(lex->names, token->name), "and") ||
+        hp_is_spelt(hp_names_spelling(lex->names, token->name), "or"))
+        return;
+    before->kind = HP_TOKEN_FOR;
+    lex->loop_depth = lex->depth;
+}
+
 static hp_status read_token(lexer *lex, hp_token *token) {
+    if (read_loop_sign(lex, token))
+        return HP_OK;
     if (is_digit(lex->at[0]) || (lex->at[0] == '.' && is_digit(lex->at[1])))
         return read_number(lex, token);
     if (module_at(lex->at))
@@ -265,6 +302,8 @@ static hp_status read_token(lexer *lex, hp_token *token) {
     token->kind = sign.kind == HP_SIGN_NEWLINE ? HP_TOKEN_BREAK : (hp_token_kind)sign.value;
     lex->depth += (token->kind == HP_TOKEN_OPEN) - (token->kind == HP_TOKEN_CLOSE && lex->depth);
     lex->at += sign.size;
+    if (token->kind == HP_TOKEN_CLOSE_INDEX)
+        read_primes(lex, token);
     return HP_OK;
 }
 
@@ -276,6 +315,7 @@ static hp_status read_tokens(lexer *lex, hp_token *token) {
             return HP_OK;
         HP_TRY(read_token(lex, token));
         token->length = offset_of(lex) - token->offset;
+        follow_loop(lex, is_first ? NULL : token - 1, token);
         if (is_first)
             lex->in_when = token->kind == HP_TOKEN_NAME &&
                            hp_is_spelt(hp_names_spelling(lex->names, token->name), "when");
@@ -288,7 +328,7 @@ static hp_status read_tokens(lexer *lex, hp_token *token) {
 
 hp_status hp_tokenize(const hp_source *source, hp_names *names, hp_token *tokens,
                       hp_mistake *mistake) {
-    lexer lex = {.source = source, .names = names, .mistake = mistake, .at = source->text};
+    lexer lex = {.source = source, .names = names, .mistake = mistake, .at = source->text, .loop_depth = -1};
     const hp_status status = read_tokens(&lex, tokens);
     hp_text_free(&lex.typed);
     hp_text_free(&lex.folded);

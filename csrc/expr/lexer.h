@@ -26,6 +26,10 @@ typedef enum {
     HP_TOKEN_COMMA,
     HP_TOKEN_ASSIGN,
     HP_TOKEN_COLON, /* only in a statement that begins with `when` */
+    /* These three occur only in a loop, and network.h takes them out. */
+    HP_TOKEN_FOR,
+    HP_TOKEN_IN,
+    HP_TOKEN_RANGE,
     /* The comparisons come last, which hp_token_is_comparison relies on. */
     HP_TOKEN_LT,
     HP_TOKEN_LE,
@@ -38,7 +42,8 @@ typedef enum {
 typedef struct {
     hp_token_kind kind;
     int offset, length; /* in bytes */
-    int name, primes;   /* a name's number in hp_names, and the count of primes after it */
+    int name, primes;   /* a name's number in hp_names, and the primes after it or after a ] */
+    bool is_number;     /* a name stands for its `value`, as the index of a loop does */
     bool names_time;    /* a name was followed by (t), which its length includes */
     double value;       /* of a number or a superscript */
 } hp_token;

@@ -91,10 +91,11 @@ static bool multiply_by_entries(hp_graph *graph, hp_plan *plan, cost rival) {
     return true;
 }
 
-void hp_linearize(hp_graph *graph, bool is_map, hp_plan *plan) {
+void hp_linearize(hp_graph *graph, const hp_system_shape *shape, hp_plan *plan) {
     /* Building J's entries takes a pass per variable and more nodes, so a large system skips it. */
     enum { MOST_OPERATIONS_TO_COMPARE = 20000, MOST_WORK_TO_COMPARE = 5000000 };
     const int n = plan->variables;
+    const bool is_map = shape->is_map;
     if (n <= HP_MOST_VARIABLES_WITH_TRACE)
         plan->roots[hp_plan_root_count(plan) - 1] =
             is_map && n == 2 ? determinant_of(graph, plan->roots) : trace_of(graph, plan->roots, n);
@@ -104,7 +105,7 @@ void hp_linearize(hp_graph *graph, bool is_map, hp_plan *plan) {
     const cost forward = measure(graph, plan);
     const int64_t operations = forward.point + forward.tangent;
     if (operations > MOST_OPERATIONS_TO_COMPARE || operations * n > MOST_WORK_TO_COMPARE ||
-        !multiply_by_entries(graph, &by_entries, forward))
+        shape->lags > 0 || !multiply_by_entries(graph, &by_entries, forward))
         return;
     hp_shape(graph, is_map, by_entries.roots, hp_plan_root_count(plan));
     if (weigh(measure(graph, &by_entries), n) < weigh(forward, n))

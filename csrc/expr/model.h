@@ -11,6 +11,11 @@ typedef struct {
     int reset, variable;
 } hp_assignment;
 
+/* A variable at one of the delays. `next` is its next lag, counted from 1, or 0. */
+typedef struct {
+    int variable, delay, next;
+} hp_lag;
+
 struct hp_system {
     hp_system_shape shape;
     hp_text names[HP_NAME_LISTS];
@@ -26,6 +31,9 @@ struct hp_system {
     hp_assignment *assignments;
     hp_id *assigned_values;
     int assignment_count;
+    hp_id delays[HP_MAX_DELAYS];
+    hp_lag lags[HP_MAX_LAGS];
+    int first_lags[HP_MAX_VARIABLES]; /* each variable's, counted from 1, or 0 */
     /* Each probe's value, and its rate of change along a flow. An absent one is HP_ZERO. */
     hp_id probes[HP_MAX_PROBES], probe_rates[HP_MAX_PROBES];
     /* roles.c fills in these. A variable's turn is its period, if it is an angle, a phase or a
@@ -35,7 +43,7 @@ struct hp_system {
     bool probes_count_turns[HP_MAX_VARIABLES]; /* some probe does not repeat with this phase */
     bool jumps_at_wrap[HP_MAX_VARIABLES];      /* a flow may not repeat with this angle's period */
     hp_program condition_program, assignment_program;
-    hp_program side_program, tangent_program, start_program, strobe_program;
+    hp_program side_program, tangent_program, start_program, strobe_program, delay_program;
     int start_chain;         /* the most starts that wait for each other in a row */
     hp_program role_program; /* the turns, then the rates, then the frequencies */
 };

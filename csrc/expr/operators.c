@@ -171,6 +171,8 @@ const hp_operator hp_operators[HP_OP_COUNT] = {
     [HP_OP_VARIABLE] = {.name = "variable", .traits = HP_USES_STATE},
     [HP_OP_TANGENT] = {.name = "tangent", .traits = HP_USES_TANGENT},
     [HP_OP_MODE] = {.name = "mode", .traits = HP_USES_MODE},
+    [HP_OP_LAG] = {.name = "lag", .traits = HP_USES_STATE | HP_USES_PAST},
+    [HP_OP_LAG_OF_TANGENT] = {.name = "lag", .traits = HP_USES_TANGENT},
     [HP_OP_NEG] = {"-", 1, 0, negate, NULL, {minus_one}},
     [HP_OP_ADD] = {"+", 2, 0, NULL, add, {one, one}},
     [HP_OP_SUB] = {"-", 2, 0, NULL, subtract, {one, minus_one}},

@@ -17,6 +17,8 @@ typedef enum {
     HP_OP_VARIABLE,
     HP_OP_TANGENT,
     HP_OP_MODE, /* a number that the kernel sets between steps (watch.h); in kernel source only */
+    HP_OP_LAG,  /* a variable's earlier value (delays.h), or in kernel source another part of it */
+    HP_OP_LAG_OF_TANGENT,
     /* Arithmetic */
     HP_OP_NEG,
     HP_OP_ADD,
@@ -61,6 +63,16 @@ typedef enum {
 
 enum { HP_MAX_ARITY = 4 };
 
+/* The index of a lag's leaf is its number times HP_LAG_PARTS, plus one of these. The last two
+ * belong to a tangent vector. kernels/history/lags.h has the same list. */
+typedef enum {
+    HP_LAG_VALUE,
+    HP_LAG_RATE,
+    HP_LAG_TANGENT,
+    HP_LAG_TANGENT_RATE,
+    HP_LAG_PARTS
+} hp_lag_part;
+
 /* Traits of an operation. A node also inherits those under HP_INHERITED from its arguments. */
 enum {
     HP_USES_TIME = 1 << 0,
@@ -69,10 +81,11 @@ enum {
     HP_STEEP = 1 << 3, /* the slope can be infinite where the value is finite */
     HP_GROWS = 1 << 4, /* overflows for moderate arguments */
     HP_USES_MODE = 1 << 5,
-    HP_INHERITED = (1 << 6) - 1,
-    HP_SATURATES = 1 << 6, /* stays finite when its last argument overflows */
-    HP_JUMPS = 1 << 7,     /* the value can be discontinuous */
-    HP_PERIODIC = 1 << 8,  /* repeats after 2 pi */
+    HP_USES_PAST = 1 << 6,
+    HP_INHERITED = (1 << 7) - 1,
+    HP_SATURATES = 1 << 7, /* stays finite when its last argument overflows */
+    HP_JUMPS = 1 << 8,     /* the value can be discontinuous */
+    HP_PERIODIC = 1 << 9,  /* repeats after 2 pi */
 };
 
 typedef struct hp_graph hp_graph;

@@ -3,7 +3,9 @@
 #ifndef HP_EXPR_PLAN_H
 #define HP_EXPR_PLAN_H
 
+#include "expr/code.h"
 #include "expr/model.h"
+#include "expr/sequence.h"
 
 /* A plan lists what a kernel computes for n variables: n right sides, then the n components of J v
  * (the Jacobian times a tangent vector), and then the trace of J. */
@@ -34,22 +36,24 @@ void hp_lower(const hp_system *system, const hp_id *roots, int count, hp_graph *
 void hp_lower_sides(const hp_system *system, hp_graph *graph, hp_id *sides);
 
 /* Adds J v and the trace to a plan that has its right sides, in the cheapest form that it finds. */
-void hp_linearize(hp_graph *graph, bool is_map, hp_plan *plan);
+void hp_linearize(hp_graph *graph, const hp_system_shape *shape, hp_plan *plan);
 
 /* Rewrites the roots for fused multiply-adds. A map's right sides keep the order of their
  * arithmetic, since its exact cycles depend on it. */
 void hp_shape(hp_graph *graph, bool is_map, hp_id *roots, int count);
 
-/* The constants of a kernel, in the order of c. Those of the variables' roles come first, and then
- * the places of the modes. */
+/* The constants of a kernel, in the order of c. Those of the variables' roles come first, then the
+ * places of the modes, and then those of the lags' parts and of the delays. */
 typedef struct {
     hp_id *nodes;
     int count;
-    int first_mode, modes;
+    int first_mode, modes, for_past;
+    hp_tables tables; /* of the loops */
+    hp_source_size size;
 } hp_constants;
 
 /* Appends the source of the equations, and lists their constants. `of_roles` has each variable's
- * turn or rate, or HP_ZERO. On entry, `constants` has only `modes` set. The caller frees its
+ * turn or rate, or HP_ZERO. On entry, `constants` has only `modes` and `for_past` set. The caller frees its
  * `nodes`. */
 void hp_emit(hp_graph *graph, const hp_plan *plan, const hp_id *of_roles, hp_constants *constants,
              hp_text *source);

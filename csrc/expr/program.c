@@ -71,6 +71,10 @@ static double evaluate(const hp_node *step, const hp_inputs *inputs, const doubl
         return inputs->state[step->index];
     case HP_OP_TANGENT:
         return inputs->tangent ? inputs->tangent[step->index] : step->index == inputs->column;
+    case HP_OP_LAG:
+        return (inputs->past ? inputs->past : inputs->state)[(int)step->value];
+    case HP_OP_LAG_OF_TANGENT:
+        return inputs->tangent ? inputs->tangent[(int)step->value] : step->value == inputs->column;
     default:
         return hp_op_evaluate(step->op, (const double[]){values[args[0]], values[args[1]],
                                                          values[args[2]], values[args[3]]});

@@ -17,6 +17,7 @@ typedef struct {
     double time;
     int column;            /* the tangent vector is this column of the identity, */
     const double *tangent; /* unless it is given here */
+    const double *past;    /* a state that all lags read; without it they read the present one */
 } hp_inputs;
 
 hp_status hp_program_create(const hp_graph *graph, const hp_id *outputs, int count,

@@ -1,5 +1,6 @@
 /* This file gives the value of each statement its place in the system. */
 #include <math.h>
+#include <string.h>
 
 #include "expr/evaluate.h"
 
@@ -10,6 +11,7 @@ typedef struct {
     bool has_start[HP_MAX_VARIABLES], has_period[HP_MAX_VARIABLES];
     int start_offsets[HP_MAX_VARIABLES];
     int last_reset[HP_MAX_VARIABLES]; /* the last reset to assign each variable, counted from 1 */
+    bool uses_past;                   /* some equation or reset does */
 } resolver;
 
 static hp_label label_of(const resolver *r, const hp_statement *statement) {
@@ -29,6 +31,10 @@ static void set_equation(resolver *r, const hp_statement *equation, hp_id value)
 
 static bool varies(const resolver *r, hp_id value) {
     return r->graph->nodes[value].traits & (HP_USES_STATE | HP_USES_TIME);
+}
+
+static bool uses_past(const resolver *r, hp_id value) {
+    return r->graph->nodes[value].traits & HP_USES_PAST;
 }
 
 /* The kernel has no starts among its constants. */
@@ -118,6 +124,11 @@ static hp_status resolve_probe(resolver *r, const hp_statement *statement) {
     const int place = mistake->probe = statement->name;
     HP_TRY(hp_evaluate(&r->evaluator, statement, &system->probes[place]));
     HP_TRY(check_no_start(r, statement, system->probes[place]));
+    if (uses_past(r, system->probes[place]) && !r->uses_past) {
+        hp_mistake_hint(mistake, "shift the samples of hpdev.orbit instead");
+        return hp_refuse(mistake, statement->offset,
+                         "this has a delay, but only a system with a delay keeps its history");
+    }
     system->shape.has_section |= place == HP_PROBE_SECTION;
     system->shape.has_strobe |= place == HP_PROBE_STROBE;
     system->shape.observed += place >= HP_PROBE_OBSERVED;
@@ -195,6 +206,7 @@ static hp_status resolve_statement(resolver *r, const hp_statement *statement) {
         return set_definition(r, statement, value);
     if (statement->kind != HP_STATEMENT_START)
         HP_TRY(check_no_start(r, statement, value));
+    r->uses_past |= uses_past(r, value);
     if (statement->kind == HP_STATEMENT_CONDITION)
         return set_condition(r, statement, value);
     if (statement->kind == HP_STATEMENT_ASSIGNMENT)
@@ -203,6 +215,11 @@ static hp_status resolve_statement(resolver *r, const hp_statement *statement) {
         return set_start_or_period(r, statement, value);
     set_equation(r, statement, value);
     return HP_OK;
+}
+
+static void forget_delays(hp_system *system) {
+    system->shape.delays = system->shape.lags = system->shape.delayed = 0;
+    memset(system->first_lags, 0, sizeof system->first_lags);
 }
 
 /* The variables that the text gives no start begin at 0.1, 0.11, 0.12 and so on, by position. */
@@ -224,6 +241,8 @@ static hp_status resolve_all(resolver *r) {
     for (int i = 0; i < system->shape.variables; i++)
         if (!r->has_start[i])
             system->starts[i] = hp_number(r->graph, default_start(i));
+    if (!r->uses_past) /* The lags of unused definitions do not make it a system with delays. */
+        forget_delays(system);
     return check_order_of_starts(r);
 }
 

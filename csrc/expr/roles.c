@@ -7,12 +7,11 @@
 #include <stdlib.h>
 
 #include "base/integer.h"
+#include "expr/delays.h"
 
 /* Frequencies have a common period if each is at most this multiple of one frequency. */
 enum { HIGHEST_HARMONIC = 64 };
-/* The search takes a pass for each variable. A larger system cannot be charted anyway. */
-enum { MOST_NODES = 2 * HP_MAX_KERNEL_OPERATIONS };
-enum { TIME = -1 }; /* in place of a variable's number */
+enum { TIME = -1 }; /* in place of a leaf, or of a variable's number */
 
 /* A constant, as a number times a node, so that 2*k and 3*k are seen to be commensurate. */
 typedef struct {
@@ -26,6 +25,12 @@ typedef struct {
     multiple *shifts; /* how far each node moves, per unit of the shift */
     multiple frequencies[HP_MAX_FREQUENCIES];
     int frequency_count;
+    bool has_moved_floor; /* the argument of a floor or a mod */
+    /* A shift visits only the nodes that it reaches, or a network would take a pass for each
+     * variable. The users of node i are those from first_user[i] to first_user[i + 1]. */
+    hp_id extent, *users, *visited;
+    int32_t *first_user, visits;
+    uint64_t *waiting; /* a bit for each node */
 } search;
 
 static const multiple unmoved = {0, HP_ONE};
@@ -78,6 +83,7 @@ static bool shift_node(search *s, hp_id id) {
     if (a.factor == 0 && b.factor == 0)
         return !branches_move;
     const hp_id turn = hp_number(s->graph, 2 * M_PI);
+    s->has_moved_floor |= node.op == HP_OP_FLOOR || node.op == HP_OP_MOD;
     if (node.op == HP_OP_NEG)
         s->shifts[id] = sum(s, unmoved, a, -1);
     else if (node.op == HP_OP_ADD || node.op == HP_OP_SUB)
@@ -95,31 +101,73 @@ static bool shift_node(search *s, hp_id id) {
     return true;
 }
 
-/* A shift of time moves the clocks too. */
-static multiple shift_of_leaf(const search *s, hp_node leaf, int shifted) {
-    const multiple one = {1, HP_ONE};
-    if (leaf.op == HP_OP_TIME)
-        return shifted == TIME ? one : unmoved;
-    if (shifted == TIME)
-        return scaled(s, one, HP_OP_MUL, s->system->rates[leaf.index]);
-    return leaf.index == shifted ? one : unmoved;
+/* Counts the users of each node, and then lists them from the end of its range down. */
+static bool list_users(search *s) {
+    const hp_node *nodes = s->graph->nodes;
+    s->first_user = hp_graph_allocate(s->graph, (size_t)s->extent + 1, sizeof *s->first_user);
+    s->users = hp_graph_allocate(s->graph, HP_MAX_ARITY * (size_t)s->extent, sizeof *s->users);
+    if (!s->first_user || !s->users)
+        return false;
+    for (hp_id id = 0; id < s->extent; id++)
+        for (int k = 0; k < hp_operators[nodes[id].op].arity; k++)
+            s->first_user[nodes[id].args[k]]++;
+    for (hp_id id = 0; id < s->extent; id++)
+        s->first_user[id + 1] += s->first_user[id];
+    for (hp_id id = 0; id < s->extent; id++)
+        for (int k = 0; k < hp_operators[nodes[id].op].arity; k++)
+            s->users[--s->first_user[nodes[id].args[k]]] = id;
+    return true;
 }
 
-/* Follows a shift up to the roots, and adds the frequencies on its way to the list. Returns
- * whether it has only moved nodes, or turned them. */
-static bool follow_shift(search *s, const int32_t *uses, hp_id extent, int shifted) {
+/* The nodes that some roots need. */
+typedef struct {
+    int32_t *uses;
+    hp_id extent;
+} usage;
+
+static void pass_shift_on(search *s, hp_id id, const usage *used) {
+    s->visited[s->visits++] = id;
+    for (int32_t k = s->first_user[id]; k < s->first_user[id + 1]; k++)
+        if (s->users[k] < used->extent && used->uses[s->users[k]])
+            s->waiting[s->users[k] / 64] |= UINT64_C(1) << s->users[k] % 64;
+}
+
+static void shift_leaf(search *s, hp_id leaf, multiple shift, const usage *used) {
+    if (leaf >= used->extent || shift.factor == 0)
+        return;
+    s->shifts[leaf] = shift;
+    pass_shift_on(s, leaf, used);
+}
+
+/* A shift of time moves the clocks too. */
+static void shift_time(search *s, const usage *used) {
+    const multiple one = {1, HP_ONE};
+    shift_leaf(s, hp_leaf(s->graph, HP_OP_TIME, 0), one, used);
+    for (int i = 0; i < s->system->shape.variables; i++)
+        shift_leaf(s, hp_leaf(s->graph, HP_OP_VARIABLE, i),
+                   scaled(s, one, HP_OP_MUL, s->system->rates[i]), used);
+}
+
+/* Follows the shift of a leaf, or of time, up to the roots, and adds the frequencies on its way to
+ * the list. Returns whether it has only moved nodes, or turned them. */
+static bool follow_shift(search *s, const usage *used, hp_id leaf) {
     bool repeats = true;
-    /* The frequencies of a forcing are wanted even if it does not repeat. */
-    for (hp_id id = 0; id < extent && (repeats || shifted == TIME); id++) {
-        const hp_node node = s->graph->nodes[id];
-        s->shifts[id] = unmoved;
-        if (!uses[id] || is_constant(s, id))
-            continue;
-        if (hp_operators[node.op].arity == 0)
-            s->shifts[id] = shift_of_leaf(s, node, shifted);
-        else
-            repeats &= shift_node(s, id);
-    }
+    while (s->visits > 0)
+        s->shifts[s->visited[--s->visits]] = unmoved;
+    if (leaf == TIME)
+        shift_time(s, used);
+    else
+        shift_leaf(s, leaf, (multiple){1, HP_ONE}, used);
+    for (hp_id word = 0; word <= used->extent / 64; word++)
+        while (s->waiting[word]) {
+            const hp_id id = 64 * word + __builtin_ctzll(s->waiting[word]);
+            s->waiting[word] &= s->waiting[word] - 1;
+            /* The frequencies of a forcing are wanted even if it does not repeat. */
+            if (repeats || leaf == TIME)
+                repeats &= shift_node(s, id);
+            if (s->shifts[id].factor != 0)
+                pass_shift_on(s, id, used);
+        }
     return repeats;
 }
 
@@ -179,25 +227,30 @@ static hp_id period_of(const search *s, multiple frequency) {
     return hp_unary(s->graph, HP_OP_ABS, hp_div(s->graph, turn, frequency.base));
 }
 
-static bool probes_repeat(search *s, const int32_t *uses, hp_id extent, int i, multiple frequency) {
-    if (!follow_shift(s, uses, extent, i))
-        return false;
-    for (int k = 0; k < HP_MAX_PROBES; k++)
+static bool probes_keep_still(const search *s, int shifted) {
+    (void)shifted;
+    for (int k = 0; k < HP_PROBE_OBSERVED + s->system->shape.observed; k++)
         if (s->shifts[s->system->probes[k]].factor != 0)
             return false;
-    return are_multiples_of(s, frequency);
+    return true;
 }
 
-/* The nodes that the right sides and the resets use, and those that the probes use. */
-typedef struct {
-    int32_t *uses[2];
-    hp_id extents[2];
-} usage;
+/* Whether the roots keep still when variable i is shifted. The history is not wrapped along with the
+ * state, so each of its lags is shifted by itself. */
+static bool repeats_in(search *s, const usage *used, int i, bool keep_still(const search *, int)) {
+    const hp_system *system = s->system;
+    s->has_moved_floor = false;
+    bool repeats = follow_shift(s, used, hp_leaf(s->graph, HP_OP_VARIABLE, i)) && keep_still(s, i);
+    for (int lag = system->first_lags[i]; lag && repeats; lag = system->lags[lag - 1].next)
+        repeats = follow_shift(s, used, hp_lag_leaf(s->graph, HP_OP_LAG, lag - 1, HP_LAG_VALUE, i)) &&
+                  keep_still(s, TIME) && !s->has_moved_floor;
+    return repeats;
+}
 
-static void find_phase(search *s, const usage *used, int i) {
+static void find_phase(search *s, const usage *dynamics, const usage *probes, int i) {
     hp_system *system = s->system;
     s->frequency_count = 0;
-    if (!follow_shift(s, used->uses[0], used->extents[0], i) || !sides_keep_still(s, i))
+    if (!repeats_in(s, dynamics, i, sides_keep_still))
         return;
     if (s->frequency_count == 0) {
         system->roles[i] = HP_ROLE_TOTAL;
@@ -209,7 +262,7 @@ static void find_phase(search *s, const usage *used, int i) {
     system->roles[i] = HP_ROLE_PHASE;
     system->turns[i] = period_of(s, frequency);
     system->probes_count_turns[i] =
-        !probes_repeat(s, used->uses[1], used->extents[1], i, frequency);
+        !repeats_in(s, probes, i, probes_keep_still) || !are_multiples_of(s, frequency);
 }
 
 /* Whether a declared period is plainly a whole number of this frequency's. */
@@ -223,22 +276,10 @@ static bool is_period_of(const search *s, hp_id period, multiple frequency) {
     return fabs(turns - round(turns)) < 1e-15 * turns;
 }
 
-/* Whether the last shift has moved the argument of a floor or a mod. */
-static bool moves_a_floor(const search *s, const usage *used) {
-    for (hp_id id = 0; id < used->extents[0]; id++) {
-        const hp_node *node = &s->graph->nodes[id];
-        const bool is_floor = node->op == HP_OP_FLOOR || node->op == HP_OP_MOD;
-        if (used->uses[0][id] && is_floor && s->shifts[node->args[0]].factor != 0)
-            return true;
-    }
-    return false;
-}
-
 /* A frozen floor does not repeat, since its mode counts the turns. */
 static bool repeats_with_period(search *s, const usage *used, int i) {
     s->frequency_count = 0;
-    if (!follow_shift(s, used->uses[0], used->extents[0], i) || !sides_keep_still(s, i) ||
-        moves_a_floor(s, used))
+    if (!repeats_in(s, used, i, sides_keep_still) || s->has_moved_floor)
         return false;
     for (int k = 0; k < s->frequency_count; k++)
         if (!is_period_of(s, s->system->periods[i], s->frequencies[k]))
@@ -250,7 +291,7 @@ static void find_forcing(search *s, const usage *used) {
     hp_system *system = s->system;
     s->frequency_count = 0;
     const bool repeats =
-        follow_shift(s, used->uses[0], used->extents[0], TIME) && sides_keep_still(s, TIME);
+        follow_shift(s, used, TIME) && sides_keep_still(s, TIME);
     system->shape.has_trend = !repeats;
     system->shape.is_driven = !repeats || s->frequency_count > 0;
     system->shape.frequencies = s->frequency_count;
@@ -297,7 +338,7 @@ static void read_own_equation(const search *s, int i) {
     if (system->periods[i] != HP_ZERO) {
         system->roles[i] = HP_ROLE_ANGLE;
         system->turns[i] = system->periods[i];
-    } else if (rate >= 0 && !system->is_reset[i]) {
+    } else if (rate >= 0 && !system->is_reset[i] && !system->first_lags[i]) {
         system->roles[i] = HP_ROLE_CLOCK;
         system->rates[i] = rate;
     } else if (system->shape.is_map) {
@@ -306,37 +347,43 @@ static void read_own_equation(const search *s, int i) {
     }
 }
 
-static void follow_shifts(search *s, const usage *used) {
+static void follow_shifts(search *s, const usage *dynamics, const usage *probes) {
     hp_system *system = s->system;
-    for (int i = 0; i < system->shape.variables && used->extents[0] <= MOST_NODES; i++)
+    for (hp_id id = 0; id < s->extent; id++)
+        s->shifts[id] = unmoved;
+    for (int i = 0; i < system->shape.variables; i++)
         if (system->roles[i] == HP_ROLE_PLAIN)
-            find_phase(s, used, i);
+            find_phase(s, dynamics, probes, i);
         else if (system->roles[i] == HP_ROLE_ANGLE && !system->shape.is_map)
-            system->jumps_at_wrap[i] = !repeats_with_period(s, used, i);
-    find_forcing(s, used);
+            system->jumps_at_wrap[i] = !repeats_with_period(s, dynamics, i);
+    find_forcing(s, dynamics);
+}
+
+static usage usage_of(hp_graph *graph, const hp_id *roots, int count) {
+    const usage used = {hp_graph_count_uses(graph, roots, count), hp_graph_extent(roots, count)};
+    if (!used.uses)
+        graph->status = HP_ERROR_MEMORY;
+    return used;
 }
 
 void hp_find_roles(hp_system *system) {
-    const int n = system->shape.variables;
     search s = {.system = system, .graph = &system->graph};
-    for (int i = 0; i < n; i++)
+    for (int i = 0; i < system->shape.variables; i++)
         read_own_equation(&s, i);
     int count = 0;
     hp_id *roots = hp_dynamics_of(system, &count);
     if (!roots)
         return;
-    const usage used = {
-        {hp_graph_count_uses(s.graph, roots, count),
-         hp_graph_count_uses(s.graph, system->probes, HP_MAX_PROBES)},
-        {hp_graph_extent(roots, count), hp_graph_extent(system->probes, HP_MAX_PROBES)}};
-    s.shifts = hp_graph_allocate(s.graph, (size_t)hp_max(used.extents[0], used.extents[1]),
-                                 sizeof *s.shifts);
-    if (!used.uses[0] || !used.uses[1])
-        s.graph->status = HP_ERROR_MEMORY;
-    else if (s.shifts)
-        follow_shifts(&s, &used);
-    free(used.uses[0]);
-    free(used.uses[1]);
-    free(s.shifts);
-    free(roots);
+    const usage dynamics = usage_of(s.graph, roots, count);
+    const usage probes = usage_of(s.graph, system->probes, HP_MAX_PROBES);
+    s.extent = (hp_id)hp_max(dynamics.extent, probes.extent);
+    s.shifts = hp_graph_allocate(s.graph, (size_t)s.extent, sizeof *s.shifts);
+    s.visited = hp_graph_allocate(s.graph, (size_t)s.extent, sizeof *s.visited);
+    s.waiting = hp_graph_allocate(s.graph, (size_t)s.extent / 64 + 1, sizeof *s.waiting);
+    if (list_users(&s) && s.graph->status == HP_OK)
+        follow_shifts(&s, &dynamics, &probes);
+    void *const arrays[] = {dynamics.uses, probes.uses, s.shifts, s.visited,
+                            s.waiting,     s.users,     s.first_user, roots};
+    for (size_t k = 0; k < sizeof arrays / sizeof *arrays; k++)
+        free(arrays[k]);
 }

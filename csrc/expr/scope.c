@@ -88,6 +88,9 @@ static hp_status adopt(hp_scope *scope, const char *const *offered, int count) {
         if (item->kind == HP_ITEM_NAME &&
             scope->bindings[item->token->name].meaning == HP_MEANS_OFFERED)
             add_parameter(scope, item->token->name);
+    for (int name = 0; name < syntax->names.count; name++)
+        if (syntax->forms[name].is_size && scope->bindings[name].meaning == HP_MEANS_OFFERED)
+            add_parameter(scope, name);
     return HP_OK;
 }
 
@@ -107,6 +110,9 @@ hp_status hp_scope_declare(hp_scope *scope, const char *const *offered, int offe
                          "there is no equation");
     }
     HP_TRY(adopt(scope, offered, offered_count));
+    for (int name = 0; name < syntax->names.count; name++)
+        if (syntax->forms[name].is_size || syntax->forms[name].is_array)
+            list_name(scope, syntax->forms[name].is_size ? HP_SIZE_NAMES : HP_ARRAY_NAMES, name, 0);
     for (int list = 0; list < HP_NAME_LISTS; list++)
         if (scope->system->names[list].failed)
             return hp_fail_memory(&scope->mistake->error, "the equations");

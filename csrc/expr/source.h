@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 #include "base/error.h"
 #include "base/text.h"
@@ -11,9 +12,12 @@
 enum {
     HP_MAX_TEXT_BYTES = 1 << 20,
     HP_MAX_NAME_BYTES = 256,
-    HP_MAX_VARIABLES = 512,
+    HP_MAX_VARIABLES = 4096,
     HP_MAX_OBSERVED = 512,
     HP_MAX_RESETS = 512,
+    HP_MAX_INDICES = 4, /* of one name */
+    HP_MAX_DELAYS = 256,
+    HP_MAX_LAGS = 4096, /* the pairs of a variable and a delay */
     HP_MAX_NESTING = 200,
     HP_MAX_ARGUMENTS = 64,
     HP_MAX_COMPARISONS = 8,     /* in one condition */
@@ -44,6 +48,14 @@ enum {
     HP_MAX_PROBES = HP_PROBE_OBSERVED + HP_MAX_OBSERVED
 };
 
+/* The caller's value of a name: a number, which may be NaN for one that is not known yet, or an
+ * array in C order. Only arrays and sizes shape the system. */
+typedef struct {
+    const double *values;
+    int axes;
+    int64_t shape[HP_MAX_INDICES];
+} hp_given;
+
 typedef struct {
     hp_source source;
     bool is_map;
@@ -51,6 +63,7 @@ typedef struct {
      * not define becomes a parameter; the caller deals with the others. */
     const char *const *offered;
     int offered_count;
+    const hp_given *given;   /* their values, or NULL */
     const hp_source *probes; /* a probe is absent if its text is NULL */
     int probe_count;
     /* Whether to read x0 and dzdt as ordinary names, and 0·5 as a product. Version 0.1.0 read them

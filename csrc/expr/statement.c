@@ -7,10 +7,9 @@
  *   period     = "period" "(" name ")"
  *   start      = name "(" "0" ")" */
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
-#include "expr/implied.h"
+#include "expr/notation.h"
 #include "expr/syntax.h"
 
 static const char *spelling_of(const hp_parser *parser, const hp_token *token) {
@@ -184,6 +183,8 @@ static hp_status left_side(hp_parser *parser, hp_statement *statement) {
                                          "in parentheses");
         return hp_refuse(parser->mistake, name->offset, "a statement begins with a name");
     }
+    if (name->is_number)
+        return refuse_left_side(parser, name, "an index or an array's entry cannot be defined");
     if (name->kind != HP_TOKEN_NAME)
         return refuse_left_side(parser, name, "a statement begins with a name");
     statement->offset = name->offset;
@@ -263,84 +264,10 @@ static hp_status probe(hp_parser *parser, int place) {
     return HP_OK;
 }
 
-/* Allocates the syntax for the worst case, so that no array has to grow. A token takes at least one
- * byte, and a statement at least three. A token gives at most two items. Only a name such as dx
- * or x_ gives two names, and that takes at least two bytes. */
-static bool allocate(hp_syntax *syntax, const hp_system_text *text, size_t bytes) {
-    const size_t sources = 1 + (size_t)text->probe_count;
-    syntax->tokens = calloc(bytes + sources, sizeof *syntax->tokens);
-    syntax->items = calloc(2 * bytes + 1, sizeof *syntax->items);
-    syntax->forms = calloc(bytes + HP_RESERVED_NAMES, sizeof *syntax->forms);
-    syntax->statements = calloc(bytes / 3 + sources, sizeof *syntax->statements);
-    return hp_names_init(&syntax->names, bytes + (size_t)text->offered_count) && syntax->tokens &&
-           syntax->items && syntax->forms && syntax->statements;
-}
-
-static hp_status count_bytes(const hp_system_text *text, size_t *bytes, hp_mistake *mistake) {
-    size_t in_probes = 0;
-    for (int i = 0; i < text->probe_count; i++)
-        in_probes += text->probes[i].length;
-    *bytes = text->source.length + in_probes;
-    if (text->source.length <= HP_MAX_TEXT_BYTES && in_probes <= HP_MAX_TEXT_BYTES)
-        return HP_OK;
-    const bool in_text = text->source.length > HP_MAX_TEXT_BYTES;
-    hp_mistake_hint(mistake, "give a part that repeats a name, and write it once");
-    return hp_refuse(mistake, in_text ? HP_MAX_TEXT_BYTES : -1,
-                     "the %s are longer than 1 MB (%d bytes)",
-                     in_text ? "equations" : "chart's expressions", HP_MAX_TEXT_BYTES);
-}
-
-static hp_status read_source(const hp_system_text *text, hp_parser *parser, hp_token *tokens,
-                             int place) {
-    HP_TRY(hp_tokenize(parser->source, &parser->syntax->names, tokens, parser->mistake));
+hp_status hp_parse_source(hp_parser *parser, const hp_system_text *text, hp_token *tokens,
+                          int place) {
     if (place < 0)
         HP_TRY(hp_note_left_sides(parser, text));
     HP_TRY(hp_drop_arguments(parser, tokens));
     return place < 0 ? equations(parser) : probe(parser, place);
-}
-
-hp_status hp_syntax_parse(const hp_system_text *text, hp_syntax *syntax, hp_mistake *mistake) {
-    *syntax = (hp_syntax){.index = -1};
-    size_t bytes = 0;
-    HP_TRY(count_bytes(text, &bytes, mistake));
-    if (!allocate(syntax, text, bytes))
-        return hp_fail_memory(&mistake->error, "the equations");
-    hp_token *tokens = syntax->tokens;
-    for (int place = -1; place < text->probe_count; place++) {
-        const hp_source *source = place < 0 ? &text->source : &text->probes[place];
-        if (!source->text)
-            continue;
-        mistake->probe = place;
-        hp_parser parser = {source,
-                            syntax,
-                            mistake,
-                            tokens,
-                            .is_map = text->is_map,
-                            .is_literal = text->is_literal,
-                            .in_probe = place >= 0};
-        const hp_status status = read_source(text, &parser, tokens, place);
-        if (status != HP_OK && place < 0)
-            hp_explain_title(source, mistake);
-        HP_TRY(status);
-        tokens += parser.at + 1 - tokens;
-    }
-    mistake->probe = -1;
-    return text->is_literal ? HP_OK : hp_read_implied(text, syntax, mistake);
-}
-
-bool hp_mentions_names(const hp_syntax *syntax, const hp_statement *statement) {
-    for (int i = statement->first_item; i < statement->end_item; i++)
-        if (syntax->items[i].kind == HP_ITEM_CALL || syntax->items[i].kind == HP_ITEM_START ||
-            (syntax->items[i].kind == HP_ITEM_NAME && syntax->items[i].token->name != HP_NAME_PI))
-            return true;
-    return false;
-}
-
-void hp_syntax_free(hp_syntax *syntax) {
-    hp_names_free(&syntax->names);
-    free(syntax->tokens);
-    free(syntax->items);
-    free(syntax->forms);
-    free(syntax->statements);
-    *syntax = (hp_syntax){0};
 }

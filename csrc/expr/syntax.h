@@ -13,6 +13,7 @@ typedef enum {
     HP_ITEM_ARGUMENT, /* of the function whose body this is */
     HP_ITEM_CALL,     /* of one of the user's functions */
     HP_ITEM_START,    /* the x(0) of a right side */
+    HP_ITEM_DELAY,    /* the value of a name at the time before it, as in x(t - 1) */
     HP_ITEM_FACTOR,   /* asks whether the name before it, which a ( follows, can only be a factor */
     /* The condition of a `where` has the value 1 or 0. A connective's op is MIN for "and". */
     HP_ITEM_COMPARISON,
@@ -65,11 +66,13 @@ typedef struct {
     bool is_of_time;        /* whether a function's one argument is t, or a map's index */
 } hp_statement;
 
-/* What the left sides show of a name, before any right side is parsed. */
+/* What the loops and the left sides show of a name, before any right side is parsed. */
 typedef struct {
     int arguments;   /* of a function */
     bool is_indexed; /* it has an equation such as x[n+1] = ... */
     bool is_defined; /* by name = ..., or by the caller */
+    bool is_size;    /* an index or a range uses it */
+    bool is_array;   /* the text takes entries of the caller's array */
 } hp_name_form;
 
 typedef struct {
@@ -79,15 +82,19 @@ typedef struct {
     hp_token *tokens;
     hp_item *items;
     hp_statement *statements;
-    int item_count, statement_count, reset_count;
+    int token_count, item_count, statement_count, reset_count;
 } hp_syntax;
+
+static inline const char *hp_syntax_spelling(const hp_syntax *syntax, int name) {
+    return hp_names_spelling(&syntax->names, name);
+}
 
 /* Parses the equations and the probes, and leaves room in `names` for the offered names. The caller
  * must free the syntax even after a failure. */
 hp_status hp_syntax_parse(const hp_system_text *text, hp_syntax *syntax, hp_mistake *mistake);
 void hp_syntax_free(hp_syntax *syntax);
 
-/* Whether a right side has any name but pi. */
+/* Whether a right side has any name but pi, be it only an index. */
 bool hp_mentions_names(const hp_syntax *syntax, const hp_statement *statement);
 
 /* The state of the parser. The rest of this header is only for the parser's own files. */
@@ -128,6 +135,10 @@ static inline const char *hp_token_text(const hp_parser *parser, const hp_token 
 #define HP_QUOTE(parser, token)                                                                    \
     hp_quoted_size(hp_token_text(parser, token), (size_t)(token)->length),                         \
         hp_token_text(parser, token)
+
+/* Parses the tokens of the equations, or of the probe that has this place. */
+hp_status hp_parse_source(hp_parser *parser, const hp_system_text *text, hp_token *tokens,
+                          int place);
 
 /* These two are in arguments.c. The second changes the tokens of one source. */
 hp_status hp_note_left_sides(hp_parser *parser, const hp_system_text *text);

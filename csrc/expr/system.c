@@ -30,6 +30,18 @@ static hp_status create_reset_programs(hp_system *system, hp_error *error) {
                              &system->assignment_program, error);
 }
 
+/* Its history would jump wherever it wraps. */
+static hp_status check_delayed_angles(const hp_system *system, hp_mistake *mistake) {
+    for (int i = 0; i < system->shape.variables; i++)
+        if (system->first_lags[i] && system->jumps_at_wrap[i]) {
+            mistake->probe = -1;
+            hp_mistake_hint(mistake, "leave out its period(...), or use it only in sines and cosines");
+            return hp_refuse(mistake, -1,
+                             "an angle has a delay, and the equations do not repeat with its period");
+        }
+    return HP_OK;
+}
+
 static hp_status create_programs(hp_system *system, hp_mistake *mistake) {
     const int n = system->shape.variables;
     hp_error *error = &mistake->error;
@@ -45,6 +57,7 @@ static hp_status create_programs(hp_system *system, hp_mistake *mistake) {
         hp_find_leading_variable(system);
         hp_survey_switches(system);
     }
+    HP_TRY(check_delayed_angles(system, mistake));
     if (graph->status == HP_ERROR_EQUATION)
         hp_mistake_hint(mistake, "equal subexpressions count once; simplify the others");
     HP_TRY(hp_graph_check(graph, error));
@@ -52,6 +65,9 @@ static hp_status create_programs(hp_system *system, hp_mistake *mistake) {
                              error));
     HP_TRY(create_role_program(system, error));
     HP_TRY(create_reset_programs(system, error));
+    if (system->shape.delays > 0)
+        HP_TRY(hp_program_create(graph, system->delays, system->shape.delays,
+                                 &system->delay_program, error));
     HP_TRY(hp_program_create(graph, system->sides, n, &system->side_program, error));
     HP_TRY(hp_program_create(graph, tangents, n, &system->tangent_program, error));
     return hp_program_create(graph, system->starts, n, &system->start_program, error);
@@ -98,6 +114,7 @@ void hp_system_free(hp_system *system) {
     hp_program_free(&system->tangent_program);
     hp_program_free(&system->start_program);
     hp_program_free(&system->strobe_program);
+    hp_program_free(&system->delay_program);
     hp_program_free(&system->role_program);
     free(system);
 }
@@ -161,7 +178,7 @@ static size_t values_count(const hp_system *system) {
            2 * (size_t)system->tangent_program.step_count +
            (size_t)system->strobe_program.step_count + (size_t)system->role_program.step_count +
            2 * (size_t)system->condition_program.step_count +
-           (size_t)system->assignment_program.step_count;
+           (size_t)system->assignment_program.step_count + (size_t)system->delay_program.step_count;
 }
 
 size_t hp_system_scratch_count(const hp_system *system) {
@@ -177,7 +194,7 @@ int64_t hp_system_column_steps(const hp_system *system) {
 }
 
 void hp_model_sides(const hp_model *model, double t, const double *x, double *sides) {
-    const hp_inputs inputs = {model->parameters, x, .time = t};
+    const hp_inputs inputs = {model->parameters, x, .time = t, .past = model->past};
     interpret_point(&model->system->side_program, inputs, 1, sides, model->scratch);
 }
 
@@ -260,6 +277,17 @@ double hp_model_strobe(const hp_model *model) {
     interpret_point(&model->system->strobe_program, (hp_inputs){.parameters = model->parameters}, 1,
                     &period, model->scratch);
     return period;
+}
+
+hp_delay_range hp_model_delays(const hp_model *model) {
+    const hp_program *program = &model->system->delay_program;
+    hp_delay_range range = {INFINITY, 0};
+    hp_program_run(program, &(hp_inputs){.parameters = model->parameters}, 0, model->scratch);
+    for (int k = 0; k < program->output_count; k++) {
+        range.shortest = fmin(range.shortest, hp_program_output(program, model->scratch, k));
+        range.longest = fmax(range.longest, hp_program_output(program, model->scratch, k));
+    }
+    return range;
 }
 
 hp_role_values hp_model_role_values(const hp_model *model) {

@@ -36,6 +36,8 @@ typedef struct {
     bool jumps;          /* a flow has a reset, or a right side that may jump */
     bool jumps_in_state; /* some jump depends on the state, so tangent vectors jump too */
     int watched;         /* about how many functions a flow's steps must watch (watch.h) */
+    /* How many delays a flow has; how many pairs of one and a variable; and how many variables. */
+    int delays, lags, delayed;
     bool has_section, has_strobe;
     int observed; /* how many observables there are */
 } hp_system_shape;
@@ -50,6 +52,8 @@ typedef enum {
     HP_PARAMETER_NAMES,
     HP_EXPRESSION_NAMES,
     HP_ANGLE_NAMES,
+    HP_SIZE_NAMES,  /* what the indices and ranges of a network use */
+    HP_ARRAY_NAMES, /* the caller's arrays that the text uses */
     HP_NAME_LISTS
 } hp_name_list;
 
@@ -82,6 +86,9 @@ typedef struct {
     const hp_system *system;
     const double *parameters;
     double *scratch; /* has room for hp_system_scratch_count() numbers */
+    /* The state that hp_model_sides reads at every delay. If it is NULL, and in all other functions,
+     * the state has always been the present one. */
+    const double *past;
 } hp_model;
 
 size_t hp_system_scratch_count(const hp_system *system);
@@ -110,6 +117,13 @@ void hp_model_conditions(const hp_model *model, double t, const double *x, bool 
 void hp_model_reset(const hp_model *model, int reset, double t, double *x);
 /* Returns the period of the strobe, or 0 if there is none. */
 double hp_model_strobe(const hp_model *model);
+
+/* The shortest delay and the longest. */
+typedef struct {
+    double shortest, longest;
+} hp_delay_range;
+
+hp_delay_range hp_model_delays(const hp_model *model);
 
 /* The earliest and the latest time of a one-off event in a flow's forcing, such as the 500 of
  * where(t > 500, a, b). Both are 0 if there is no such event. */

@@ -187,15 +187,16 @@ void hp_scope_explain_false_call(const hp_scope *scope, const hp_token *token) {
         explain_unknown_function(scope, token);
     } else if (meaning == HP_MEANS_VARIABLE && is_index(scope, token + 2)) {
         hp_mistake_hint(scope->mistake,
-                        "write %s alone for its present value (there are no delays), or %s*(...) "
-                        "for a product",
-                        name.text, name.text);
+                        "write %s alone for its present value, %s(t - tau) for a delay in a flow, "
+                        "or %s*(...) for a product",
+                        name.text, name.text, name.text);
         (void)hp_refuse(scope->mistake, token[1].offset, "the variable %s takes no argument",
                         name.text);
     } else {
         hp_mistake_hint(scope->mistake,
-                        "write %s*(...) for a product, or define a function: %s(x) = ...",
-                        name.text, name.text);
+                        "write %s*(...) for a product, or define a function: %s(x) = ..., or for a "
+                        "delay %s(t) = ...",
+                        name.text, name.text, name.text);
         (void)hp_refuse(scope->mistake, token[1].offset,
                         "%s is not a function, and this may not be a product", name.text);
     }

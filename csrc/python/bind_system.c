@@ -91,19 +91,43 @@ static int list_probes(PyObject *tuple, hp_source probes[HP_MAX_PROBES]) {
     return (int)count;
 }
 
+/* The values of the offered names, from a tuple of float64 arrays. Release them with PyMem_Free. */
+static hp_given *list_given(PyObject *tuple, Py_ssize_t count) {
+    hp_given *given = PyMem_Calloc((size_t)count + 1, sizeof *given);
+    if (!given)
+        PyErr_NoMemory();
+    for (Py_ssize_t i = 0; given && i < count; i++) {
+        PyArrayObject *array = (PyArrayObject *)PyTuple_GetItem(tuple, i);
+        if (!array || !PyArray_Check((PyObject *)array) || !PyArray_ISCARRAY_RO(array) ||
+            PyArray_TYPE(array) != NPY_DOUBLE || PyArray_NDIM(array) > HP_MAX_INDICES) {
+            PyErr_SetString(PyExc_TypeError, "expected a contiguous array of float64 for each name");
+            PyMem_Free(given);
+            return NULL;
+        }
+        given[i] = (hp_given){PyArray_DATA(array), .axes = PyArray_NDIM(array)};
+        for (int k = 0; k < given[i].axes; k++)
+            given[i].shape[k] = PyArray_DIM(array, k);
+    }
+    return given;
+}
+
 static PyObject *system_parse(PyObject *module, PyObject *args) {
     (void)module;
     hp_source sources[HP_MAX_PROBES];
     hp_system_text text = {.probes = sources};
-    PyObject *offered, *probes = NULL, *labels = NULL;
+    PyObject *offered, *values = NULL, *probes = NULL, *labels = NULL;
     int is_map, is_literal = false;
-    if (!PyArg_ParseTuple(args, "O&pO!|(O!O!)p", to_source, &text.source, &is_map, &PyTuple_Type,
-                          &offered, &PyTuple_Type, &probes, &PyTuple_Type, &labels, &is_literal))
+    if (!PyArg_ParseTuple(args, "O&pO!|(O!O!)pO!", to_source, &text.source, &is_map, &PyTuple_Type,
+                          &offered, &PyTuple_Type, &probes, &PyTuple_Type, &labels, &is_literal, &PyTuple_Type, &values))
         return NULL;
     text.probe_count = list_probes(probes, sources);
     const char **names = text.probe_count < 0 ? NULL : list_strings(offered);
-    if (!names)
+    hp_given *given = names && values ? list_given(values, PyTuple_Size(offered)) : NULL;
+    if (!names || (values && !given)) {
+        PyMem_Free(names);
         return NULL;
+    }
+    text.given = given;
     text.is_map = is_map;
     text.is_literal = is_literal;
     text.offered = names;
@@ -113,6 +137,7 @@ static PyObject *system_parse(PyObject *module, PyObject *args) {
     HP_STANDARD_FLOATS(); /* for literals, and terms that are folded */
     const hp_status status = hp_system_create(&text, &system, &mistake);
     PyMem_Free(names);
+    PyMem_Free(given);
     if (status != HP_OK)
         return raise_mistake(&text, labels, &mistake);
     PyObject *capsule = PyCapsule_New(system, HP_SYSTEM_CAPSULE, free_capsule);
@@ -127,12 +152,12 @@ static PyObject *system_describe(PyObject *module, PyObject *capsule) {
     if (!hp_py_to_system(capsule, &system))
         return NULL;
     const hp_system_shape shape = hp_system_describe(system);
-    return Py_BuildValue("ssssy#NN", hp_system_names(system, HP_VARIABLE_NAMES),
+    return Py_BuildValue("ssssssy#NNi", hp_system_names(system, HP_VARIABLE_NAMES),
                          hp_system_names(system, HP_PARAMETER_NAMES),
                          hp_system_names(system, HP_EXPRESSION_NAMES),
-                         hp_system_names(system, HP_ANGLE_NAMES), hp_system_defaults(system),
+                         hp_system_names(system, HP_ANGLE_NAMES), hp_system_names(system, HP_SIZE_NAMES), hp_system_names(system, HP_ARRAY_NAMES), hp_system_defaults(system),
                          (Py_ssize_t)(shape.parameters * sizeof(double)),
-                         PyBool_FromLong(shape.is_forced), PyBool_FromLong(shape.jumps));
+                         PyBool_FromLong(shape.is_forced), PyBool_FromLong(shape.jumps), shape.delayed);
 }
 
 /* The numbers of an array that must hold `count` of them; NULL with an exception set if not. */

@@ -115,8 +115,10 @@ static PyObject *declared_results(PyObject *module, PyObject *described) {
 }
 
 static const hp_method *default_method_of(const hp_system *system) {
-    const bool is_map = hp_system_describe(system).is_map;
-    return hp_default_method(is_map ? HP_STEPS_ITERATED : HP_STEPS_ADAPTIVE);
+    const hp_system_shape shape = hp_system_describe(system);
+    if (shape.delays > 0)
+        return hp_method_find("dormand5");
+    return hp_default_method(shape.is_map ? HP_STEPS_ITERATED : HP_STEPS_ADAPTIVE);
 }
 
 static PyObject *default_method(PyObject *module, PyObject *handle) {

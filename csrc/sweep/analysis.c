@@ -24,6 +24,9 @@ hp_analysis hp_analysis_plan(const hp_kind *kind, const hp_system *system, const
     analysis.name = kind->name;
     analysis.options = *options;
     analysis.variables = shape.variables;
+    if ((analysis.has_delay = shape.delays > 0))
+        analysis.tape_length =
+            HP_RING_SLOTS + run->history * HP_CELLS_IN_SLOT(shape.delayed, analysis.vectors);
     analysis.results[HP_RESULT_STATUS] = HP_SCALAR("status", HP_INT8);
     analysis.results[HP_RESULT_FINAL] = HP_VECTOR("final", run->real, shape.variables);
     analysis.results[HP_RESULT_OBSERVED] =

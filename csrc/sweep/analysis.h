@@ -73,10 +73,11 @@ typedef union {
 /* A kind of chart, planned for one system and one run. What a kind does not need stays zero. */
 typedef struct hp_analysis hp_analysis;
 struct hp_analysis {
-    /* hp_analysis_plan sets these three, and the first results. */
+    /* hp_analysis_plan sets these four, the first results, and the tape of a system with delays. */
     hp_options options;
     const char *name;
     int variables;
+    bool has_delay;
 
     bool studies_end;      /* whether `store` needs the point's equations */
     bool ignores_store;    /* whether the kernel's store stays on the device */

@@ -11,8 +11,13 @@ static inline hp_role hp_model_role(const hp_model *model, int variable) {
 
 #include "kernels/study/equilibrium.h"
 
+/* A larger system's Jacobian would take longer to invert than its run takes. Its linearisation has
+ * no room for matrices, and nothing may use them. */
+enum { HP_MOST_DENSE_VARIABLES = 512 };
+
 static inline size_t hp_linearisation_count(const hp_system *system) {
-    return HP_LINEARISATION_ROOM((size_t)hp_system_describe(system).variables);
+    const size_t n = (size_t)hp_system_describe(system).variables;
+    return n > HP_MOST_DENSE_VARIABLES ? HP_LINEARISATION_VECTORS * n : HP_LINEARISATION_ROOM(n);
 }
 
 /* `room` has hp_linearisation_count() numbers. */

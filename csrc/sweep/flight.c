@@ -64,9 +64,9 @@ static void set_blocks(hp_flight *self, double blocks) {
 
 /* How many points could start. A link of a chain waits until the one before it has been stored. */
 static int64_t count_waiting(const hp_flight *self) {
-    const int64_t chains = hp_task_chains(self->task), started = self->admitted % chains;
+    const hp_turn next = hp_task_turn(self->task, self->admitted);
     const bool may_begin_link = self->roster.running == 0 && self->admitted < self->task->points;
-    return started > 0 || may_begin_link ? chains - started : 0;
+    return next.before > 0 || may_begin_link ? next.chains - next.before : 0;
 }
 
 static hp_status admit(hp_flight *self, hp_error *error) {

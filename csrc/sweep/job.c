@@ -95,8 +95,6 @@ static hp_status try_out(void *context, bool *was_tried, hp_error *error) {
 
 static hp_status set_up(hp_job *job, bool may_compile, hp_error *error) {
     const hp_device *device = &job->kernels.device;
-    if (!job->code)
-        HP_TRY(hp_sweep_code(job->task.system, &job->task.run, &job->code, error));
     job->task.leaves_saddles = hp_can_leave_saddles(&job->task, job->code, device);
     hp_program_source source = {.name = job->task.analysis.name,
                                 .flushes_subnormals = true,
@@ -112,6 +110,8 @@ static hp_status set_up(hp_job *job, bool may_compile, hp_error *error) {
         return status;
     if (!job->holds_stacks) /* as it does once it has been tried out */
         HP_TRY(equip(job, error));
+    if (job->task.analysis.has_delay && job->task.chain_length > 1)
+        job->task.group = job->kernels.workspace.points;
     HP_TRY(hp_studies_load(&job->task, job->code, &job->kernels, error));
     HP_TRY(hp_flight_create(&job->task, job->code, &job->kernels, &job->flight, error));
     job->is_set_up = true;
@@ -131,11 +131,13 @@ static hp_status work(hp_job *job, double seconds, hp_error *error) {
     return HP_OK;
 }
 
-static hp_status enter_thread(const hp_job *job, hp_error *error) {
+static hp_status enter_thread(hp_job *job, hp_error *error) {
     if (job->threads != hp_thread_limit()) /* another thread may have created the job */
         hp_set_thread_limit(job->threads);
     const bool is_on_host = hp_device_is_host(&job->kernels.device);
-    return is_on_host ? hp_sweep_check_stacks(&job->task, job->width, error) : HP_OK;
+    if (!job->code)
+        HP_TRY(hp_sweep_code(job->task.system, &job->task.run, &job->code, error));
+    return is_on_host ? hp_sweep_check_stacks(&job->task, job->code, job->width, error) : HP_OK;
 }
 
 hp_status hp_job_set_up_from_cache(hp_job *job, bool *is_set_up, hp_error *error) {

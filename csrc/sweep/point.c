@@ -34,7 +34,7 @@ hp_model hp_point_model(const hp_task *task, int64_t point, double *room) {
     const int parameters = hp_system_describe(task->system).parameters;
     for (int p = 0; p < parameters; p++)
         room[p] = read_input(&task->inputs[p], point);
-    return (hp_model){task->system, room, room + parameters};
+    return (hp_model){task->system, room, room + parameters, NULL};
 }
 
 static void start_on_separatrix(const hp_task *task, const hp_linearisation *at, double *fields,
@@ -46,10 +46,12 @@ static void start_on_separatrix(const hp_task *task, const hp_linearisation *at,
 }
 
 /* The scale of a variable that does not move by itself: how far along it the equations stay linear,
- * or 0 if they do at any distance. In a large system that is asked of all variables at once. */
+ * or 0 if they do at any distance. In a large system that is asked of all variables at once, and a network takes the size of its state. */
 static double scale_from_equations(const hp_linearisation *at, const double *x, size_t i,
                                    double *direction) {
     const size_t n = at->jacobian.n;
+    if (n > HP_MOST_DENSE_VARIABLES)
+        return hp_largest_entry(x, n);
     for (size_t j = 0; j < n; j++)
         direction[j] = j == i || n > MOST_AXES_TRIED;
     hp_linearize_at(at, x);
@@ -69,7 +71,7 @@ static double end_of(const hp_task *task, int64_t point, size_t i) {
 static void inherit(const hp_task *task, const hp_linearisation *at, int64_t turn, double *start,
                     double *vectors) {
     const size_t n = at->jacobian.n;
-    const int64_t first_link = hp_task_point(task, turn % hp_task_chains(task));
+    const int64_t first_link = hp_chain_point(task->chain_length, task->chain_stride, hp_task_turn(task, turn).chain, 0);
     double *end = vectors, reach = NAN;
     for (size_t i = 0; i < n; i++)
         end[i] = end_of(task, hp_task_point(task, turn) - task->chain_stride, i);
@@ -110,10 +112,11 @@ static void choose_start(const hp_task *task, const hp_model *model, int64_t tur
         start_on_separatrix(task, &at, fields, start, vectors);
     const int64_t link_before = hp_task_point(task, turn) - task->chain_stride;
     const int8_t *status = task->analysis.results[HP_RESULT_STATUS].data;
-    if (turn >= hp_task_chains(task) && status[link_before] == HP_POINT_OK) {
+    if (hp_task_turn(task, turn).link > 0 && status[link_before] == HP_POINT_OK) {
         inherit(task, &at, turn, start, vectors);
         fields[HP_IN_STATUS] = HP_POINT_PENDING;
         fields[HP_IN_LINEAR_TIME] = 0;
+        fields[HP_IN_HAS_PAST] = task->analysis.has_delay;
     }
 }
 

@@ -20,7 +20,7 @@ static void define_options(hp_text *source, const hp_device *device, const hp_an
     hp_program_define(source, "HP_IS_STIFF", method->is_stiff);
     /* Whether it is asked to is an input, so that it takes no other program. */
     hp_program_define(source, "HP_FINDS_STIFFNESS",
-                      !method->is_stiff && run->dt == 0 &&
+                      !method->is_stiff && run->dt == 0 && !analysis->has_delay &&
                           analysis->variables <= HP_MOST_STIFF_VARIABLES);
     hp_program_define(source, "HP_STAGES", method->stages);
     hp_program_define(source, "HP_ORDER", method->order);
@@ -32,7 +32,7 @@ static void define_options(hp_text *source, const hp_device *device, const hp_an
     /* A stiff step needs an orthonormal frame to measure its error in. */
     if (analysis->block_steps || method->is_stiff)
         hp_program_define(source, "HP_BLOCK_STEPS", method->is_stiff ? 1 : analysis->block_steps);
-    hp_program_define(source, "HP_HAS_TAIL", analysis->tape_length > 0);
+    hp_program_define(source, "HP_HAS_TAIL", analysis->tape_length > 0 && !analysis->has_delay);
     /* A sine and its cosine can come from one call, but only tangent vectors need both. Fixed steps
      * make that call all the same, so that every kind of chart follows the same orbit. */
     hp_program_define(source, "HP_PAIRS_SINES",
@@ -44,13 +44,15 @@ static void define_options(hp_text *source, const hp_device *device, const hp_an
 }
 
 /* In vectors of 64 bytes, the many stages of a large system overflow the first-level cache, and
- * each tangent vector then waits for the second. */
+ * each tangent vector then waits for the second. Those of a network must also fit on the stack. */
 int hp_sweep_width(const hp_device *device, const hp_analysis *analysis, const hp_run *run) {
-    enum { BULKY_SLOPES = 200, BYTES_IF_BULKY = 32 };
+    enum { BULKY_SLOPES = 200, BYTES_IF_BULKY = 32, MOST_BYTES_OF_STATE = 1 << 16 };
     const bool is_bulky = hp_run_is_adaptive(run) && analysis->vectors > 1 &&
                           run->method->stages * analysis->variables >= BULKY_SLOPES;
     const int widest = hp_device_describe(device).vector_bytes;
-    const int64_t bytes = is_bulky ? hp_min(widest, BYTES_IF_BULKY) : widest;
+    int64_t bytes = is_bulky ? hp_min(widest, BYTES_IF_BULKY) : widest;
+    while (bytes * analysis->variables > MOST_BYTES_OF_STATE)
+        bytes /= 2;
     return (int)hp_max(bytes / hp_dtype_size(run->real), 1);
 }
 

@@ -18,8 +18,8 @@ static int64_t stack_of_team(void) {
 
 /* A bound, since only the compiler knows. Two steps may be open at once, when one looks inside the
  * other. Each term that is spilled has another that reads it, in the right side or in its
- * derivative, so at most a third of all terms are. */
-static int64_t kernel_stack(const hp_task *task, int width) {
+ * derivative, so at most a third of all terms are. Loops keep only their spares. */
+static int64_t kernel_stack(const hp_task *task, const hp_code *code, int width) {
     enum { LANES_PER_OBSERVABLE = 12, LANES_PER_WATCHED = 10, BYTES_OF_CALLS = 8192 };
     const hp_system_shape shape = hp_system_describe(task->system);
     const int64_t terms = hp_system_side_steps(task->system) + hp_system_column_steps(task->system);
@@ -30,7 +30,10 @@ static int64_t kernel_stack(const hp_task *task, int width) {
         LANES_PER_OBSERVABLE * (int64_t)shape.observed + LANES_PER_WATCHED * (int64_t)shape.watched;
     const int64_t jumps =
         shape.watched ? (task->analysis.vectors + HP_MOST_VARIABLES_WITH_TRACE) * (n + 1) : 0;
-    const int64_t lanes = steps + readings + jumps + workspace + terms / 3;
+    const hp_source_size size = hp_code_size(code);
+    const int64_t spilled = hp_min(terms, size.lines) / 3 + size.spares;
+    const int64_t lags = shape.lags ? 4 * (int64_t)hp_code_constant_count(code) + terms : 0;
+    const int64_t lanes = steps + readings + jumps + workspace + spilled + lags;
     return lanes * width * hp_dtype_size(task->run.real) + BYTES_OF_CALLS;
 }
 
@@ -43,8 +46,8 @@ static hp_status require_stack(int64_t needed, int64_t left, const char *owner, 
                    (long long)hp_divide_up(needed, 1024), owner, (long long)left / 1024, remedy);
 }
 
-hp_status hp_sweep_check_stacks(const hp_task *task, int width, hp_error *error) {
-    const int64_t needed = kernel_stack(task, width);
+hp_status hp_sweep_check_stacks(const hp_task *task, const hp_code *code, int width, hp_error *error) {
+    const int64_t needed = kernel_stack(task, code, width);
     HP_TRY(require_stack(needed, hp_os_stack_left(), "this thread has", "its stack's size", error));
     if (hp_task_chains(task) <= width)
         return HP_OK;

@@ -17,6 +17,9 @@ typedef struct {
     /* Each point of a chain starts where the one before it ended. Its links lie this far apart in
      * the grid. Without inheritance a chain has one link. */
     int64_t chain_length, chain_stride;
+    /* The chains in a group, or 0 for all. A history stays in its tape from link to link, so with
+     * delays a group is what is in flight at once. */
+    int64_t group;
     /* Float64 host views of the grid's shape: one for each parameter, then one for each variable's
      * start. A start whose handle is NULL comes from the system's text. */
     const hp_view *inputs;
@@ -34,13 +37,27 @@ static inline int64_t hp_chain_point(int64_t length, int64_t stride, int64_t cha
     return (chain / stride * length + link) * stride + chain % stride;
 }
 
-/* The place in the grid of the point whose turn this is. Points take their turns in the grid's
- * order, except that all first links come before all second ones, and so on. */
+/* Points take their turns in the grid's order, except that all first links of a group of chains come
+ * before all its second ones, and so on. */
+typedef struct {
+    int64_t chain, link;
+    int64_t before, chains; /* in its group: how many chains come before its own, and all */
+} hp_turn;
+
+static inline hp_turn hp_task_turn(const hp_task *task, int64_t turn) {
+    const int64_t all = hp_task_chains(task), most = task->group ? task->group : all;
+    const int64_t first = turn / (most * task->chain_length) * most;
+    const int64_t chains = hp_max(hp_min(most, all - first), 1);
+    const int64_t place = turn - first * task->chain_length;
+    return (hp_turn){first + place % chains, place / chains, place % chains, chains};
+}
+
+/* The place in the grid of the point whose turn this is. */
 static inline int64_t hp_task_point(const hp_task *task, int64_t turn) {
     if (task->chain_length == 1)
         return turn;
-    const int64_t link = turn / hp_task_chains(task), chain = turn % hp_task_chains(task);
-    return hp_chain_point(task->chain_length, task->chain_stride, chain, link);
+    const hp_turn own = hp_task_turn(task, turn);
+    return hp_chain_point(task->chain_length, task->chain_stride, own.chain, own.link);
 }
 
 static inline int64_t hp_task_store_bytes(const hp_task *task) { /* of a point */

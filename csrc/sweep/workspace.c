@@ -37,13 +37,15 @@ hp_status hp_sweep_workspace_check(const hp_task *task, const hp_device *device,
             (long long)info.private_bytes / 1024);
     if (tape_bytes(task, item) > hp_min(info.memory / 2, info.largest_buffer))
         return hp_fail(error, HP_ERROR_MEMORY,
-                       "%s lacks the %.1f GiB that one window of this tail needs: shorten tail=",
+                       task->analysis.has_delay
+                           ? "%s lacks the %.1f GiB that the history of these delays needs: lower count="
+                           : "%s lacks the %.1f GiB that one window of this tail needs: shorten tail=",
                        device->id, in_gib(tape_bytes(task, item)));
     const int64_t least = host_bytes(task, device, item, hp_min(item.width, hp_task_chains(task)));
     if ((double)least > task->run.spare_bytes)
         return hp_fail(error, HP_ERROR_MEMORY,
                        "beside its results this chart needs %.2f GiB to work in, and %.2f GiB are "
-                       "left: that grows with tail=, samples=, length= and max_period=",
+                       "left: that grows with count=, tail=, samples=, length= and max_period=",
                        in_gib(least), task->run.spare_bytes / (1 << 30));
     return HP_OK;
 }

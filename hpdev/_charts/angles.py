@@ -14,7 +14,7 @@ from .._device.choice import Devices
 from .._system import System
 from .chart import Chart
 from .common.arrays import Arrays
-from .common.grid import Axes, AxisName, Starts, Sweep, make_grid
+from .common.grid import Axes, AxisName, Starts, Sweep, make_grid, require_no_delay
 from .common.labels import Labelled, numbering
 from .common.plan import Analysis, Arguments, Plan, make_plan
 from .common.probes import Expression
@@ -205,6 +205,7 @@ def angles(
 
 def check_angles(arguments: Arguments) -> Plan:
     system, common = arguments["system"], Common.among(arguments)
+    require_no_delay(system, "angles", "its contracting subspace has no end of directions")
     grid = make_grid(system, arguments["sweep"], common.x0, common.inherit)
     started, tail, bins = started_at(system, common.x0), arguments["tail"], arguments["bins"]
     tail = usual_tail(started) if tail is None else tail

@@ -191,7 +191,7 @@ class Chart(ABC):
         if is_point:
             state = zip(self.system.variables, self.final.ravel(), strict=True)
             rows.append(("final", listing(f"{name} = {value:.6g}" for name, value in state)))
-        if fixed := unswept(self.axes, self.system.params):
+        if fixed := unswept(self.axes, self.system._params):
             rows.append(("params", assignments(fixed.items())))
         rows.append(("settings", describe_run(self.settings)))
         extent = "one point" if is_point else " x ".join(map(str, self.status.shape)) + " points"

@@ -20,7 +20,7 @@ from .._device.host_memory import require_room
 from .._system import System
 from .chart import Chart
 from .common.arrays import PIECE_NUMBERS, by_point, pieces
-from .common.grid import AxisName, Starts, Sweep, make_grid, swept_starts
+from .common.grid import AxisName, Starts, Sweep, make_grid, require_no_delay, swept_starts
 from .common.labels import Labelled, numbering
 from .common.plan import IS_SAVED, Analysis, Arguments, Plan, make_plan
 from .common.probes import (
@@ -302,6 +302,7 @@ def kneadings(
 def check_kneadings(arguments: Arguments) -> Plan:
     system, common = arguments["system"], Common.among(arguments)
     sweep = arguments["sweep"]
+    require_no_delay(system, "kneadings", "a separatrix would be a whole history")
     grid = make_grid(system, sweep, common.x0, common.inherit)
     keeps_own_start = not system._is_map and grid.x0 is None
     if keeps_own_start and common.x0 is None and not swept_starts(system, sweep):

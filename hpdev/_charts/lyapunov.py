@@ -1,6 +1,7 @@
 """Charts of Lyapunov exponents."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -20,7 +21,7 @@ from .common.grid import Axes, AxisName, Starts, Sweep, make_grid
 from .common.labels import Labelled, numbering, settling_results
 from .common.plan import Analysis, Arguments, Plan, make_plan
 from .common.probes import Expression
-from .common.settings import TOLERANCE_FOR_MEANS, Common, Folder, make_run
+from .common.settings import TOLERANCE_FOR_MEANS, Common, Folder, bounded_count, make_run
 from .common.shared_docs import with_shared_docs
 from .common.threshold import interpret_spectra
 from .request import compute
@@ -28,6 +29,9 @@ from .table import spread, tally
 
 if TYPE_CHECKING:
     import matplotlib.axes
+
+# With a delay: the exponents beyond the number of variables, and the history that each takes.
+MOST_FURTHER_EXPONENTS, STEPS_PER_EXPONENT = 256, 16
 
 
 class LyapunovChart(Chart):
@@ -156,7 +160,8 @@ def lyapunov(
     ----------
     {system, sweep}
     count : int, optional
-        How many of the largest exponents; by default, all.
+        How many of the largest exponents; by default, all. With a delay there is no end to them,
+        and the default is two more than the variables.
     {time, transient}
     tol : float, optional
         The error allowed in one adaptive step, relative to each variable's own size and range:
@@ -177,12 +182,17 @@ def check_lyapunov(arguments: Arguments) -> Plan:
     grid = make_grid(system, arguments["sweep"], common.x0, common.inherit)
     run = make_run(system, common, TOLERANCE_FOR_MEANS)
     count = _read_count(system, arguments["count"])
+    while 0 < run.history < STEPS_PER_EXPONENT * count:
+        run = replace(run, history=2 * run.history)
     own = Analysis("lyapunov", {"count": count}, {"count": count}, vectors=count)
     return make_plan(own, grid, run, common)
 
 
 def _read_count(system: System, count: int | None) -> int:
     variables = len(system.variables)
+    if system._delayed:
+        most = variables + MOST_FURTHER_EXPONENTS
+        return variables + 2 if count is None else bounded_count("count", count, most=most)
     count = variables if count is None else whole_number("count", count, least=1)
     if count > variables:
         raise ValueError(f"count is {count}, but the system has only {variables} exponents")

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .. import systems
-from .._language.parsing import parse
+from .._language.parsing import parse, unknown
 from .._system import ODE, Map, System
 from .._xpp.entry import XPP_SUFFIXES, read_xpp
 from .messages import BadInput, reason_for, say
@@ -33,7 +33,7 @@ def find_system(name: str, is_map: bool, sweep: Mapping[str, ArrayLike]) -> Syst
         return _from_xppaut(name, is_map, sweep)
     text, kind = _read_equations(name), Map if is_map else ODE
     # Only the parser can tell parameters from variables.
-    return kind(text, params=_medians(parse(text, is_map, sweep).params, sweep))
+    return kind(text, params=_medians(parse(text, is_map, unknown(sweep)).params, sweep))
 
 
 def _from_catalogue(name: str, is_map: bool) -> System:
@@ -51,7 +51,7 @@ def _from_xppaut(name: str, is_map: bool, sweep: Mapping[str, ArrayLike]) -> Sys
         system = read_xpp(name)
     if is_map and not system._is_map:
         raise BadInput(f"{name} is a flow to XPPAUT: for a map, give it the line @ meth=discrete")
-    return system.replace(params=_medians(system.params, sweep))
+    return system.replace(params=_medians(system._params, sweep))
 
 
 @contextmanager

@@ -52,7 +52,7 @@ def _first_axes(system: System, sweep: Sweep | None, usual: int) -> tuple[Axis, 
     if grid.axes:
         return tuple(Axis.of(str(name), values) for name, values in grid.axes.items())
     fixed = set(map(system._canonical_name, sweep or {}))
-    for candidates in (system.window or (), system.params, system.variables):
+    for candidates in (system.window or (), system._params, system.variables):
         if names := [name for name in candidates if name not in fixed]:
             return tuple(Axis.around(grid.system, name) for name in names[:usual])
     raise ValueError("the sweep fixes every name, and leaves the explorer no axis")

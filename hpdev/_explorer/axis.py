@@ -57,7 +57,7 @@ class Axis:
         """Returns a default axis: the catalogue's window, or one around the present value."""
         if window := (system.window or {}).get(name):
             return cls(name, *window)
-        value = {**system.params, **dict(zip(system.variables, system.x0, strict=True))}[name]
+        value = {**system._params, **dict(zip(system.variables, system.x0, strict=True))}[name]
         reach = abs(value) / 2 or 1
         return cls(name, _rounded(value - reach, reach), _rounded(value + reach, reach))
 

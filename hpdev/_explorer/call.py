@@ -38,7 +38,7 @@ def _literal(value: object) -> str:
 
 def _system(system: System) -> str:
     if name := catalogue_name(system):
-        changes = _changes(getattr(systems, name).params, system)
+        changes = _changes(getattr(systems, name)._params, system)
         return f"hpdev.systems.{name}{f'.replace({changes})' if changes else ''}"
     arguments = filter(None, [_text(system.text), _changes(typed_params(system), system)])
     return f"hpdev.{'Map' if system._is_map else 'ODE'}({', '.join(arguments)})"
@@ -52,7 +52,7 @@ def _text(text: str) -> str:
 
 def _changes(usual: Mapping[str, float], system: System) -> str:
     """Returns the keywords for a system's own starts, and its parameters that are not as usual."""
-    params = {name: value for name, value in system.params.items() if value != usual.get(name)}
+    params = {name: value for name, value in system._listed_params().items() if value != usual.get(name)}
     given = {"params": params, "x0": system._starts}
     return _arguments({name: values for name, values in given.items() if values})
 

@@ -87,7 +87,7 @@ class Controls:
     def _axis(self, view: View, position: int) -> list[Any]:
         key = ("horizontal", "vertical")[position]
         system, axis = view.system, view.axes[position] if position < len(view.axes) else None
-        names = {label_of(system, name): name for name in (*system.params, *system.variables)}
+        names = {label_of(system, name): name for name in (*system._params, *system.variables)}
         names = {"(none)": "", **names} if position else names
         menu = self._menu(
             key, key, names, axis.name if axis else "", partial(edits.with_name, position)
@@ -127,7 +127,7 @@ class Controls:
                 partial(edits.with_parameter, name),
                 typed.get(name, "a number"),
             )
-            for name, value in view.system.params.items()
+            for name, value in view.system._params.items()
             if name not in view.names
         ]
 

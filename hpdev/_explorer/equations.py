@@ -27,18 +27,19 @@ def rewritten(old: System, text: str) -> System:
     """
     before, after = _values_in(old, old.text), _values_in(old, text)
     kept = {
-        name: old.params[name]
+        name: old._params[name]
         for name, value in after.items()
-        if name in old.params and (math.isnan(value) or value == before[name])
+        if name in old._params and (math.isnan(value) or value == before[name])
     }
-    system = type(old)(text, params=kept)
+    used = parse(text, old._is_map, old.params).indexed if old._arrays else ()
+    system = type(old)(text, params=kept | {name: old._arrays[name] for name in used})
     # A start may be an expression in parameters, so both texts are read with the same values.
-    alike = {name: system.params.get(name, value) for name, value in old.params.items()}
+    alike = {name: system._params.get(name, value) for name, value in old._params.items()}
     typed_before = _starts_in(old._with(_starts={}).replace(params=alike))
     starts = {
         name: old._starts[name]
         for name, value in _starts_in(system).items()
-        if name in old._starts and value == typed_before[name]
+        if name in old._starts and value == typed_before.get(name)
     }
     return system.replace(x0=starts)
 

@@ -83,7 +83,7 @@ def _time_of_turns(system: System, turns: int, time: float, keywords: dict[str, 
 
 def _system_at(point: Point) -> System:
     system, values = point.view.system, point.values
-    params = {name: value for name, value in values.items() if name in system.params}
+    params = {name: value for name, value in values.items() if name in system._params}
     starts = {name: value for name, value in values.items() if name not in params}
     return system.replace(params=params, x0=starts)
 

@@ -102,7 +102,7 @@ class View:
         if text == self.system.text:
             return self
         system = rewritten(self.system, text)
-        names = [*system.params, *system.variables]
+        names = [*system._params, *system.variables]
         spare = (Axis.around(system, name) for name in names if name not in self.names)
         axes = [axis if axis.name in names else next(spare, None) for axis in self.axes]
         # Observables that no longer parse are dropped, since the form has no field to correct them.

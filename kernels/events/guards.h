@@ -115,7 +115,7 @@ HP_FUNCTION mask hp_can_land(const hp_orbit *orbit, const hp_trial *trial,
     if (HP_CAPS_STEP) /* such a trial may have blown up, and its speed then means nothing */
         is_steady = hp_and(is_steady, hp_le(hp_abs(height), hp_abs(approach->path.start_slope)));
     const mask is_in_window = hp_and(hp_and(hp_le(hp_abs(time), trial->window), is_steady),
-                                     hp_le(time, orbit->time_left.high - trial->h));
+                                     hp_le(time, hp_time_to_stop(orbit) - trial->h));
     const mask is_there = hp_le(hp_abs(height), HP_LITERAL(0.5) * approach->noise);
     const mask must_land =
         hp_and(approach->has_crossed, hp_le(trial->h, hp_splat(2) * hp_shortest_cut(orbit)));
@@ -198,7 +198,7 @@ HP_FUNCTION lane hp_land_state(const hp_orbit *orbit, mask chosen, const hp_revi
                                const lane *slope, lane *x, lane *readings) {
     enum { MOST_ROUNDS = 4 };
     const lane most = hp_splat(2) * hp_abs(review->shift);
-    const lane latest = hp_fast_min(most, orbit->time_left.high - h);
+    const lane latest = hp_fast_min(most, hp_time_to_stop(orbit) - h);
     const lane earliest = -hp_fast_min(most, HP_LITERAL(0.999) * h);
     lane shift = HP_ZERO, wanted = review->shift;
     HP_NO_UNROLL
@@ -227,13 +227,14 @@ HP_FUNCTION lane hp_land_state(const hp_orbit *orbit, mask chosen, const hp_revi
  */
 HP_OUT_OF_LINE lane hp_land(hp_orbit *orbit, hp_workspace *work, mask chosen,
                             const hp_review *review, lane h, lane *x, lane *readings) {
-    const lane *const constants = orbit->input.constants;
+    HP_CONSTANTS_AT(constants, orbit, hp_time_plus(orbit->t, h), x);
     hp_vector slope;
     hp_stage_rhs(constants, hp_time_plus(orbit->t, h), x, slope, work->linear[0]);
     const lane shift = hp_land_state(orbit, chosen, review, h, slope, x, readings);
     HP_NO_UNROLL
     for (int k = 0; k < HP_VECTORS; k++) {
         lane *const vector = work->trial_frame[k];
+        hp_recall_vector(orbit, hp_time_plus(orbit->t, h), k, vector, constants);
         hp_stage_tangent(constants, work->linear[0], vector, slope);
         HP_EACH_VARIABLE (i)
             hp_set_where(chosen, &vector[i], vector[i] + shift * slope[i]);

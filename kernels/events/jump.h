@@ -115,6 +115,7 @@ HP_OUT_OF_LINE void hp_jump(hp_orbit *orbit, mask chosen) {
     if (HP_MAY_SLIDE && hp_any(hp_and(chosen, before.can_slide)))
         hp_begin_sliding(orbit, hp_and(chosen, before.can_slide), number, &before);
     hp_saltation_close(orbit, &neighbours, hp_and_not(chosen, before.is_kink));
+    hp_note_break(orbit, &neighbours, chosen, watch->before);
     /* The short steps of a spike say nothing of those after its reset. */
     if (HP_RESETS > 0)
         hp_set_where(hp_and(chosen, before.is_reset), &orbit->step,

@@ -5,7 +5,7 @@
  * is 0 for none. */
 
 #include "kernels/events/cubic.h"
-#include "kernels/sweep/roles.h"
+#include "kernels/history/lags.h"
 
 #if HP_WATCHED > 0
 
@@ -44,7 +44,8 @@ HP_OUT_OF_LINE void hp_read_watched(const hp_orbit *orbit, hp_sum t, const lane 
     else
         hp_state_for_probes(orbit, x, state);
     hp_wrap(orbit, state);
-    hp_watched(orbit->input.constants, t, state, readings);
+    HP_CONSTANTS_AT(c, orbit, t, state);
+    hp_watched(c, t, state, readings);
     HP_EACH_WATCHED (k, 0, HP_WATCHED) {
         const lane rate = readings[HP_RATE(k)] = hp_finite_or_zero(readings[HP_RATE(k)]);
         const lane of_time = hp_watch_uses_time(k) ? hp_abs(t.high * rate) : HP_ZERO;
@@ -127,12 +128,14 @@ HP_FUNCTION void hp_jump_input_set(lane *input, const lane *x, const lane *vecto
 
 enum { HP_OF_FIRING_SWITCH, HP_OF_SURFACE };
 
-/* The slope of one of those two functions along a vector. */
-HP_OUT_OF_LINE lane hp_slope_along(const hp_orbit *orbit, int function, const lane *vector) {
+/* The slope of one of those two functions along a vector, whose past is that of the frame's vector k. */
+HP_OUT_OF_LINE lane hp_slope_along(const hp_orbit *orbit, int function, int k, const lane *vector) {
     hp_jump_input input;
     lane slopes[2];
     hp_jump_input_set(input, orbit->x, vector, HP_ZERO);
-    hp_switch_gradients(orbit->input.constants, orbit->t, input, slopes);
+    HP_CONSTANTS_AT(c, orbit, orbit->t, orbit->x);
+    hp_recall_vector(orbit, orbit->t, k, vector, c);
+    hp_switch_gradients(c, orbit->t, input, slopes);
     return slopes[function];
 }
 

@@ -65,14 +65,15 @@ HP_FUNCTION mask hp_rest_is_quiet(const hp_rest *rest) {
 
 /* Whether the orbit has been quiet for so long that it may end. A count of steps alone would not
  * do: a stiff flow creeps for many steps, and where the right side is exactly 0 the steps grow so
- * long that they are few. So it takes a share of the run too. A forcing may always start it again.
+ * long that they are few. So it takes a share of the run too. A forcing may always start it again, and so may an echo.
  */
 HP_FUNCTION mask hp_rest_is_final(const hp_rest *rest, const hp_orbit *orbit) {
     const lane *const settings = orbit->input.settings;
     const lane horizon = hp_fast_min(settings[HP_IN_DURATION], settings[HP_IN_LONGEST_WAIT]);
     const lane share = hp_select(hp_le(hp_splat(HP_STEPS_TO_REST), rest->steps),
                                  HP_QUIET_SHARE_AFTER_MANY_STEPS, HP_QUIET_SHARE);
+    const lane least = hp_fast_max(share * horizon, hp_splat(2) * hp_longest_delay(orbit));
     const mask has_lasted =
-        hp_and(hp_rest_is_quiet(rest), hp_le(share * horizon, orbit->t.high - rest->since));
+        hp_and(hp_rest_is_quiet(rest), hp_le(least, orbit->t.high - rest->since));
     return hp_and(hp_all_if(!HP_IS_DRIVEN), has_lasted);
 }

@@ -47,7 +47,7 @@ HP_FUNCTION void hp_saltation_open(hp_orbit *orbit, hp_neighbours *neighbours, l
                         : k - HP_VECTORS == i ? orbit->units[i]
                                               : HP_ZERO;
         neighbours->delays[k] =
-            hp_finite_or_zero(per_rate * hp_slope_along(orbit, HP_OF_FIRING_SWITCH, vector));
+            hp_finite_or_zero(per_rate * hp_slope_along(orbit, HP_OF_FIRING_SWITCH, k, vector));
     }
     hp_carry_neighbours(orbit, neighbours, HP_ONE);
 #else
@@ -60,13 +60,33 @@ HP_FUNCTION void hp_fire_reset(hp_orbit *orbit, hp_neighbours *neighbours, mask 
     hp_jump_input input;
     lane output[2 * HP_VARIABLES];
     HP_MODE(orbit, HP_MODE_FIRING) = number;
+    HP_CONSTANTS_AT(c, orbit, orbit->t, orbit->x);
     HP_NO_UNROLL
     for (int k = 0; k < HP_ROOM_FOR(HP_NEIGHBOURS); k++) {
         hp_jump_input_set(input, orbit->x, neighbours->vectors[k], neighbours->delays[k]);
-        hp_reset(orbit->input.constants, orbit->t, input, output);
+        hp_recall_vector(orbit, orbit->t, HP_VECTORS ? k : HP_NO_VECTOR, neighbours->vectors[k], c);
+        hp_reset(c, orbit->t, input, output);
         hp_copy_where(chosen, neighbours->vectors[k], output + HP_VARIABLES);
     }
     hp_copy_where(chosen, orbit->x, output);
+}
+
+/* Tells the history of a switch, before which the state was this. */
+HP_FUNCTION void hp_note_break(hp_orbit *orbit, const hp_neighbours *neighbours, mask chosen,
+                               const lane *before) {
+#if HP_LAGS > 0
+    mask has_moved = hp_all_if(0);
+    for (int row = 0; row < HP_DELAYED; row++) {
+        const int i = hp_delayed_variable(row);
+        has_moved = hp_or(has_moved, hp_and(chosen, hp_ne(orbit->x[i], before[i])));
+    }
+    const lane own = hp_select(has_moved, hp_splat(HP_JUMP), hp_splat(HP_KINK));
+    hp_set_where(chosen, &orbit->past.next_break, hp_fast_max(own, orbit->past.next_break));
+    for (int k = 0; k < HP_VECTORS; k++)
+        hp_set_where(has_moved, &orbit->past.shifts[k], neighbours->delays[k]);
+#else
+    (void)orbit, (void)neighbours, (void)chosen, (void)before;
+#endif
 }
 
 #if HP_TRACE

@@ -55,7 +55,9 @@ HP_FUNCTION hp_knot hp_knot_of(const hp_orbit *orbit, lane offset, const lane *x
     lane reading[2];
     hp_vector state;
     hp_state_for_probes(orbit, x, state);
-    hp_section(orbit->input.constants, hp_time_plus(orbit->span.t, offset), state, reading);
+    const hp_sum t = hp_time_plus(orbit->span.t, offset);
+    HP_CONSTANTS_AT(c, orbit, t, state);
+    hp_section(c, t, state, reading);
     if (HP_MAY_COUNT_TURNS && hp_any(orbit->counts_turns))
         hp_read_turns(orbit, x[HP_LEADING], reading);
     const hp_knot knot = {offset, reading[0], hp_finite_or_zero(reading[1]), turns};

@@ -46,6 +46,10 @@ HP_FUNCTION void hp_closure_start(hp_orbit *orbit) {
         closure->anchor[i] = closure->anchor_slope[i] = closure->weight[i] = HP_ZERO;
         closure->offset[i] = closure->slope[i] = closure->extent[i] = HP_ZERO;
     }
+#if HP_LAGS > 0
+    for (int lag = 0; lag < HP_LAGS; lag++)
+        closure->anchor_lags[lag] = HP_ZERO;
+#endif
     closure->t = closure->anchor_t = orbit->t;
     closure->returns = closure->closures = closure->last_closure = closure->interval = HP_ZERO;
     closure->longest_step = HP_LARGEST;
@@ -80,6 +84,11 @@ HP_OUT_OF_LINE void hp_closure_open(hp_orbit *orbit, mask chosen, const lane *ra
         slope[i] *= closure->weight[i];
     }
     hp_copy_where(chosen, closure->anchor, orbit->x);
+#if HP_LAGS > 0
+    HP_CONSTANTS_AT(c, orbit, orbit->t, orbit->x);
+    for (int lag = 0; lag < HP_LAGS; lag++)
+        hp_set_where(chosen, &closure->anchor_lags[lag], HP_LAG(c, lag, HP_LAG_VALUE));
+#endif
     hp_copy_where(chosen, closure->anchor_slope, slope);
     hp_copy_where(chosen, closure->slope, slope);
     closure->t = hp_select_sum(chosen, orbit->t, closure->t);
@@ -98,6 +107,22 @@ HP_FUNCTION lane hp_flow_distance(const hp_closure *closure, const lane *offset,
         const hp_cubic path = {closure->offset[i], offset[i], h * closure->slope[i], h * slope[i]};
         distance = hp_max(hp_abs(hp_cubic_at(path, u)), distance);
     }
+    return distance;
+}
+
+/* With delays, the lags at time t must be back too. */
+HP_FUNCTION lane hp_lag_distance(const hp_orbit *orbit, hp_sum t) {
+    lane distance = HP_ZERO;
+#if HP_LAGS > 0
+    HP_CONSTANTS_AT(c, orbit, t, orbit->closure.anchor);
+    for (int lag = 0; lag < HP_LAGS; lag++) {
+        const int i = hp_lag_variable(lag);
+        const lane away =
+            hp_difference(orbit, i, HP_LAG(c, lag, HP_LAG_VALUE), orbit->closure.anchor_lags[lag]);
+        distance = hp_max(orbit->closure.weight[i] * hp_abs(away), distance);
+    }
+#endif
+    (void)orbit, (void)t;
     return distance;
 }
 
@@ -158,6 +183,8 @@ HP_FUNCTION mask hp_flow_returns(hp_orbit *orbit, hp_sum t, const lane *offset, 
         const lane u = hp_cubic_zero(height);
         *distance = hp_flow_distance(closure, offset, slope, h, u);
         *when = hp_between(closure->anchor_t, closure->t) + u * h;
+        if (HP_LAGS > 0)
+            *distance = hp_max(hp_lag_distance(orbit, hp_add(closure->t, u * h)), *distance);
         if (HP_IS_DRIVEN)
             *distance = hp_max(hp_forcing_distance(orbit, hp_add(closure->t, u * h)), *distance);
     }

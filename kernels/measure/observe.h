@@ -60,7 +60,8 @@ HP_FUNCTION void hp_observe_still(hp_orbit *orbit, mask chosen, hp_sum t, lane d
     hp_reading reading;
     hp_vector state;
     hp_state_for_probes(orbit, orbit->x, state);
-    hp_observables(orbit->input.constants, t, state, reading);
+    HP_CONSTANTS_AT(c, orbit, t, state);
+    hp_observables(c, t, state, reading);
     for (int k = 0; k < HP_OBSERVED; k++) {
         hp_observer_see(&orbit->observer, k, chosen, reading[k]);
         hp_add_where(chosen, &orbit->observer.integral[k], duration * reading[k]);
@@ -96,11 +97,13 @@ HP_OUT_OF_LINE void hp_read_state(const hp_orbit *orbit, lane offset, const lane
                                   lane *reading) {
     hp_vector state;
     hp_state_for_probes(orbit, x, state);
-    hp_observables(orbit->input.constants, hp_time_plus(orbit->span.t, offset), state, reading);
+    const hp_sum t = hp_time_plus(orbit->span.t, offset);
+    HP_CONSTANTS_AT(c, orbit, t, state);
+    hp_observables(c, t, state, reading);
     for (int k = 0; k < HP_OBSERVED; k++)
         reading[HP_OBSERVED + k] = hp_finite_or_zero(reading[HP_OBSERVED + k]);
 #if HP_OBSERVED_FEATURES > 0
-    hp_observed_features(orbit->input.constants, hp_time_plus(orbit->span.t, offset), state,
+    hp_observed_features(c, t, state,
                          reading + HP_FEATURES_IN_READING);
 #endif
 }
@@ -254,7 +257,8 @@ HP_OUT_OF_LINE void hp_observe_step(hp_orbit *orbit) {
     stride.tried = 0;
     hp_vector state;
     hp_state_for_probes(orbit, orbit->x, state);
-    hp_observed_magnitudes(orbit->input.constants, orbit->t, state, stride.magnitudes);
+    HP_CONSTANTS_AT(c, orbit, orbit->t, state);
+    hp_observed_magnitudes(c, orbit->t, state, stride.magnitudes);
     hp_read_state(orbit, HP_ZERO, orbit->span.from, stride.readings[0]);
     for (mask walking = chosen; hp_any(walking);)
         walking = hp_observe_next_stride(orbit, &stride, walking);

@@ -2,6 +2,7 @@
  * estimates, and so keeps its own clock. A step that a lane rejects leaves that lane as it was. */
 
 #include "kernels/events/watch.h"
+#include "kernels/history/echoes.h"
 #include "kernels/measure/closure.h"
 #include "kernels/measure/observe.h"
 #include "kernels/step/dips.h"
@@ -69,7 +70,7 @@ HP_FUNCTION hp_error_norm hp_orbit_try(hp_orbit *orbit, hp_workspace *work, lane
     HP_NO_UNROLL
     for (int k = first; k < HP_VECTORS; k++) {
         const lane square =
-            hp_try_tangent(orbit, work, h, scale, orbit->frame[k], work->trial_frame[k]);
+            hp_try_tangent(orbit, work, h, scale, k);
         hp_error_include(&norm, HP_MAY_FOLLOW_FLOW && k == 0
                                     ? hp_select(orbit->follows_flow, HP_ZERO, square)
                                     : square);
@@ -131,8 +132,10 @@ HP_FUNCTION lane hp_foresee_shrinking(hp_orbit *orbit, mask accepted, mask is_kn
 
 HP_FUNCTION void hp_orbit_step(hp_orbit *orbit, int first) {
     const mask has_time = hp_lt(HP_ZERO, orbit->time_left.high);
-    const mask active = hp_watch_prepare(orbit, hp_and(hp_orbit_running(orbit), has_time));
-    const lane longest = hp_watch_limit(orbit, hp_closure_limit(orbit, orbit->time_left.high));
+    const mask has_prepared = hp_watch_prepare(orbit, hp_and(hp_orbit_running(orbit), has_time));
+    const mask active = hp_history_prepare(orbit, has_prepared);
+    const lane allowed = hp_history_limit(orbit, hp_time_to_stop(orbit));
+    const lane longest = hp_watch_limit(orbit, hp_closure_limit(orbit, allowed));
     const lane tried = hp_fast_min(orbit->step, longest);
     HP_DECLARE_WORKSPACE(work, orbit);
     hp_vector x;
@@ -151,6 +154,7 @@ HP_FUNCTION void hp_orbit_step(hp_orbit *orbit, int first) {
         orbit->step = hp_fast_min(orbit->input.settings[HP_IN_STEP], orbit->step);
 
     hp_span_open(orbit, accepted, orbit->t, h);
+    hp_history_append(orbit, work, accepted, tried);
     hp_orbit_accept(orbit, work, accepted, h, x, first);
     hp_scales_follow(orbit, accepted, h);
     if (HP_SWITCHES > 0)

@@ -1,6 +1,7 @@
 /* The stepper (stepper.h) of explicit Runge-Kutta methods, for any tableau. The loops over stages
  * unroll, so the tableau's zeros cost nothing. */
 
+#include "kernels/history/stages.h"
 #include "kernels/step/tableau.h"
 #include "kernels/step/totals.h"
 #include "kernels/sweep/status.h"
@@ -49,13 +50,16 @@ HP_FUNCTION void hp_stage_point(int stage, lane h, const lane *from, const hp_ve
 HP_FUNCTION void hp_step_state(const hp_orbit *orbit, hp_workspace *work, hp_sum t, lane h,
                                const lane *from, lane *to, lane *error) {
     hp_vector slopes[HP_STAGES];
+    HP_DECLARE_CONSTANTS(c, orbit);
     HP_EACH_STAGE (s) {
+        const hp_sum time = hp_time_plus(t, hp_splat(hp_nodes[s]) * h);
         hp_vector point;
         hp_stage_point(s, h, from, slopes, point);
         hp_keep_middle(work, s, point);
-        hp_stage_rhs(orbit->input.constants, hp_time_plus(t, hp_splat(hp_nodes[s]) * h), point,
-                     slopes[s], work->linear[s]);
+        hp_recall_stage(orbit, work, s, time, point, c);
+        hp_stage_rhs(c, time, point, slopes[s], work->linear[s]);
     }
+    hp_keep_polynomials(orbit, work, HP_THE_STATE, h, from, slopes);
     HP_EACH_VARIABLE (i) {
         if (HP_ADAPTIVE)
             error[i] = hp_weighted_sum(HP_ERROR_ROW, slopes, i);
@@ -63,20 +67,23 @@ HP_FUNCTION void hp_step_state(const hp_orbit *orbit, hp_workspace *work, hp_sum
     }
 }
 
-HP_FUNCTION void hp_tangent_slopes(const hp_orbit *orbit, const hp_workspace *work, lane h,
+/* `from` is vector k of the frame, which only matters with delays. */
+HP_FUNCTION void hp_tangent_slopes(const hp_orbit *orbit, const hp_workspace *work, lane h, int k,
                                    const lane *from, hp_vector *slopes) {
+    HP_DECLARE_CONSTANTS(c, orbit);
     HP_EACH_STAGE (s) {
         hp_vector point;
         if (s > 0)
             hp_stage_point(s, h, from, slopes, point);
-        hp_stage_tangent(orbit->input.constants, work->linear[s], s > 0 ? point : from, slopes[s]);
+        hp_recall_tangent_stage(orbit, work, s, k, s > 0 ? point : from, c);
+        hp_stage_tangent(c, work->linear[s], s > 0 ? point : from, slopes[s]);
     }
 }
 
 HP_FUNCTION void hp_step_tangent(const hp_orbit *orbit, const hp_workspace *work, lane h,
                                  const lane *from, lane *to) {
     hp_vector slopes[HP_STAGES];
-    hp_tangent_slopes(orbit, work, h, from, slopes);
+    hp_tangent_slopes(orbit, work, h, HP_NO_VECTOR, from, slopes);
     HP_EACH_VARIABLE (i)
         to[i] = from[i] + hp_increment(h, slopes, i);
 }
@@ -84,10 +91,13 @@ HP_FUNCTION void hp_step_tangent(const hp_orbit *orbit, const hp_workspace *work
 #if HP_ADAPTIVE && HP_VECTORS > 0
 /* One pass gives the vector, its error and its length, since a large system's slopes are slow to
  * read. */
-HP_FUNCTION lane hp_try_tangent(const hp_orbit *orbit, const hp_workspace *work, lane h, lane scale,
-                                const lane *from, lane *to) {
+HP_FUNCTION lane hp_try_tangent(const hp_orbit *orbit, hp_workspace *work, lane h, lane scale,
+                                int k) {
+    const lane *const from = orbit->frame[k];
+    lane *const to = work->trial_frame[k];
     hp_vector slopes[HP_STAGES];
-    hp_tangent_slopes(orbit, work, h, from, slopes);
+    hp_tangent_slopes(orbit, work, h, k, from, slopes);
+    hp_keep_polynomials(orbit, work, k, h, from, slopes);
     lane squared_error = HP_ZERO, squared_length = HP_ZERO;
     HP_EACH_VARIABLE (i) {
         const lane error = scale * hp_weighted_sum(HP_ERROR_ROW, slopes, i);
@@ -96,6 +106,9 @@ HP_FUNCTION lane hp_try_tangent(const hp_orbit *orbit, const hp_workspace *work,
         squared_error += (orbit->metric[i] * error) * error;
         squared_length += (orbit->metric[i] * trial) * trial;
     }
+    /* With delays the present is only a part of the vector, and may pass through 0. */
+    if (HP_LAGS > 0)
+        squared_length += hp_splat(HP_REAL_BYTES == 8 ? HP_REAL(1e-4) : HP_REAL(1e-2));
     return squared_error / (HP_MAY_COLLAPSE ? squared_length + HP_TINY : squared_length);
 }
 #endif

@@ -11,9 +11,10 @@
  *       What such an estimate is to be multiplied by. The caller folds it into its own scale.
  *   void hp_step_tangent(orbit, work, h, from, to)
  *       Takes a tangent vector along the step of the last hp_step_state.
- *   lane hp_try_tangent(orbit, work, h, scale, from, to)
- *       The same for an adaptive step. It returns the square of the error times `scale`, relative
- *       to the vector's new length. A stiff stepper has hp_step_tangent_and_error in its place.
+ *   lane hp_try_tangent(orbit, work, h, scale, k)
+ *       The same for an adaptive step, from vector k of the frame to that of the trial frame. It
+ *       returns the square of the error times `scale`, relative to the vector's new length. A stiff
+ *       stepper has hp_step_tangent_and_error in its place.
  *   lane hp_step_log_volume(orbit, work, h, error)
  *       What that step adds to the logarithm of a volume, likewise with its error.
  *   mask hp_step_overflows(orbit, t, h, from)

@@ -4,6 +4,8 @@
  *   hp_tableau[HP_STAGES + 2][HP_STAGES]   a row of weights for each stage, then the row of the
  *                                          solution, and then that of the error estimate
  *
+ * For delays it may add a row, and define HP_BULGE_ROW: see kernels/history/stages.h.
+ *
  * It writes each number as R(0.5), which gives it the kernel's precision. The first weights of the
  * last two rows must not be zero, unless the method has no error estimate. A Rosenbrock method has
  * other rows, which rosenbrock.h describes. */

@@ -7,6 +7,7 @@
 /* What all the points of a chart have in common. Devices get it too, so each member has 8 bytes. */
 typedef struct {
     hp_long variables, vectors, has_trace;
+    hp_long has_delay;                          /* and so has exponents without end */
     hp_long count;                              /* of the exponents that are wanted */
     hp_long passive, is_map, folds, names_time; /* as in hp_evidence */
     double time, transient, batch, lengths[HP_BATCHES];
@@ -103,7 +104,7 @@ HP_OUT_OF_LINE hp_evidence hp_gather_evidence(const hp_spectrum_plan *plan, cons
     hp_evidence evidence;
     evidence.spectrum = spectrum;
     evidence.count = (int)plan->count;
-    evidence.variables = (int)plan->variables;
+    evidence.variables = (int)(plan->has_delay ? plan->variables + 2 * plan->count + 2 : plan->variables);
     evidence.passive = (int)plan->passive;
     evidence.is_map = plan->is_map;
     evidence.folds = plan->folds;

@@ -14,6 +14,8 @@
  *   HP_CONCLUDES         optional: 1 if hp_conclude_record completes the fields, after all orbits
  *                        have ended */
 
+#include "kernels/history/past_frame.h"
+#include "kernels/history/recording.h"
 #include "kernels/measure/observe.h"
 #include "kernels/step/steps.h"
 #include "kernels/sweep/inputs.h"
@@ -79,11 +81,14 @@ HP_KERNEL(hp_init, hp_sweep_arguments) {
     hp_launch_set(&launch, number, record->orbit.input.settings[HP_IN_HOME], arguments,
                   HP_BUFFER(real, 2), HP_BUFFER(lane, 3));
     hp_orbit_start(&record->orbit);
+    hp_history_open(&record->orbit, &launch);
+    hp_history_start(&record->orbit);
     hp_steps_start(&record->orbit, arguments);
     hp_observer_start(&record->orbit);
 #if HP_VECTORS > 0
     hp_balance_start(&record->orbit);
     hp_frame_start(&record->orbit);
+    hp_past_frame_start(&record->orbit);
     hp_closure_start(&record->orbit);
 #endif
     /* The host fetches a device's stores whole, and a memory checker wants all of that written. */
@@ -113,12 +118,14 @@ HP_KERNEL(hp_advance, hp_sweep_arguments) {
     hp_launch_set(&launch, number, orbit->input.settings[HP_IN_HOME], arguments, HP_BUFFER(real, 2),
                   HP_BUFFER(lane, 3));
     hp_orbit_resume(orbit, arguments);
+    hp_history_open(orbit, &launch);
     hp_long blocks = 0;
     for (; blocks < arguments->blocks && orbit->effort_left > 0 &&
            (hp_any(hp_orbit_running(orbit)) || HP_HAS_BACKLOG(record));
          blocks++, orbit->effort_left -= HP_BLOCK_EFFORT)
         hp_advance_record(record, &launch);
     orbit->blocks_taken += blocks;
+    hp_history_close(orbit);
     const lane progress = hp_orbit_progress(orbit);
     const hp_lanes shares = {HP_HAS_BACKLOG(record) ? hp_fast_min(hp_abs(progress), HP_ONE)
                                                     : progress};

@@ -1,6 +1,6 @@
 /* The generated equations, as the rest of the kernel calls them. */
 
-#include "kernels/sweep/roles.h"
+#include "kernels/history/lags.h"
 
 /* Equations of more operations than this are called, and not copied into every stage. */
 #define HP_MOST_INLINED_OPERATIONS 100
@@ -18,16 +18,18 @@ HP_STAGE_FUNCTION void hp_stage_tangent(const lane *c, const lane *s, const lane
     hp_tangent(c, s, v, w);
 }
 
-/* The right side, for work between the steps. */
+/* The right side, for work between the steps. Its lags are those of the orbit's own time. */
 HP_OUT_OF_LINE void hp_rhs_at(hp_orbit *orbit, hp_sum t, const lane *x, lane *f) {
     HP_DECLARE_WORKSPACE(work, orbit);
-    hp_stage_rhs(orbit->input.constants, t, x, f, work->linear[0]);
+    HP_CONSTANTS_AT(c, orbit, orbit->t, x);
+    hp_stage_rhs(c, t, x, f, work->linear[0]);
 }
 
 /* The size of the terms that make up each right side, which sets its rounding error. */
 HP_OUT_OF_LINE void hp_magnitudes_at(const hp_orbit *orbit, hp_sum t, const lane *x,
                                      lane *magnitudes) {
-    hp_magnitudes(orbit->input.constants, t, x, magnitudes);
+    HP_CONSTANTS_AT(c, orbit, orbit->t, x);
+    hp_magnitudes(c, t, x, magnitudes);
 }
 
 /* The jitter is how far each variable may move from errors alone, while the true orbit stands still

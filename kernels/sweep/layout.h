@@ -14,7 +14,7 @@ enum {
     HP_POINT_NO_SADDLE,
     HP_POINT_PENDING,
     HP_POINT_CHATTERING,
-    HP_POINT_STIFF /* asks for another run with stiff steps, and reaches no user */
+    HP_POINT_STIFF /* asks for another run, with stiff steps or a longer history; no user sees it */
 };
 
 /* A run is cut into segments: the transient, which is number 0, then batches of nearly equal
@@ -44,8 +44,21 @@ typedef struct {
     hp_input_layout inputs;
     hp_long store_length;
     hp_long tape_item_stride, tape_stride;
+    hp_long history_slots; /* of each point's ring: a power of two */
     hp_long counts[2]; /* the analysis' own: see analysis/fields.h */
 } hp_sweep_arguments;
+
+/* With delays, the tape has a ring for each point (kernels/history/): these numbers, and then the
+ * slots. A slot is one step. Its parts are the state's and each tangent vector's: a polynomial in the
+ * share of the step for each delayed variable, and the shift of a jump at its start. */
+enum { HP_RING_NEWEST, HP_RING_COUNT, HP_RING_END, HP_RING_END_LOW, HP_RING_SLOTS };
+enum { HP_SLOT_START, HP_SLOT_START_LOW, HP_SLOT_LENGTH, HP_SLOT_BREAK, HP_SLOT_PARTS };
+enum { HP_TERMS = 5 };
+#define HP_CELLS_IN_PART(delayed) (HP_TERMS * (delayed) + 1)
+#define HP_CELLS_IN_SLOT(delayed, vectors) (HP_SLOT_PARTS + (1 + (vectors)) * HP_CELLS_IN_PART(delayed))
+/* A slot's break says what jumps at its start: the value, the slope, for each 1 less the next
+ * derivative, or nothing. */
+enum { HP_JUMP = 5, HP_KINK = 4, HP_SMOOTH = 0 };
 
 /* The largest workspace of a step that lies on the stack. */
 #define HP_MOST_LOCAL_LANES 1024
@@ -101,6 +114,7 @@ enum {
     HP_IN_HOME,                  /* the number of its store, or -1 */
     HP_IN_CENTRE,                /* the leading variable at the saddle */
     HP_IN_LINEAR_TIME,           /* until which a separatrix is that near to it */
+    HP_IN_HAS_PAST,              /* 1 if it inherits the history that lies in its tape */
     HP_IN_FORCING_PERIOD,        /* or 0 */
     HP_IN_FIRST_TICK,
     HP_IN_TICK, /* the time between two hits of a clock */

@@ -54,6 +54,30 @@ typedef struct {
     hp_vector start;
 } hp_input;
 
+#if HP_LAGS > 0
+/* Where one delay leads in the history: to this share of this slot. */
+typedef struct {
+    hp_lanes slots, shares;
+    lane per_length;
+} hp_moment;
+
+/* What kernels/history/ knows of each point's ring. */
+typedef struct {
+    hp_lanes newest, count;      /* of the slots */
+    hp_lanes cursors[HP_DELAYS]; /* the slot that each delay led to, as the last trial began */
+    mask has_no_delay;           /* some delay is 0 */
+    lane reach, longest_step;    /* the first is the time until the next echo */
+    /* What the next slot begins with. A shift is how much later a neighbouring orbit has jumped. */
+    lane next_break, shifts[HP_ROOM_FOR(HP_VECTORS)];
+    lane orthonormal_at, resolved; /* a time; and how many vectors have a known growth */
+    hp_sum end;                    /* the time of `final` */
+} hp_past;
+
+#define HP_FOR_PAST (HP_STAGES * HP_DELAYS + HP_DELAYED * (1 + HP_VECTORS))
+#else
+#define HP_FOR_PAST 0
+#endif
+
 /* The workspace holds what a step has worked out, until the step is accepted or rejected. */
 typedef struct {
     lane linear[HP_STAGES][HP_LINEAR]; /* the linearisation at each stage */
@@ -62,6 +86,10 @@ typedef struct {
 #if HP_ADAPTIVE
     hp_vector trial_frame[HP_ROOM_FOR(HP_VECTORS)];
     lane trial_log_volume;
+#endif
+#if HP_LAGS > 0
+    hp_moment moments[HP_STAGES][HP_DELAYS];
+    hp_lanes slot[HP_CELLS_IN_SLOT(HP_DELAYED, HP_VECTORS)];
 #endif
 #if HP_IS_STIFF
     hp_vector matrix[HP_VARIABLES], stages[HP_STAGES]; /* the matrix is factored, by columns */
@@ -79,7 +107,7 @@ typedef struct {
 
 /* A large system's workspace would overflow the stack, so it lives in the record. */
 #define HP_WORKSPACE_IS_LOCAL                                                                      \
-    (HP_STAGES * HP_LINEAR + HP_VECTORS * HP_VARIABLES + HP_STIFF_LANES <= HP_MOST_LOCAL_LANES)
+    (HP_STAGES * HP_LINEAR + HP_VECTORS * HP_VARIABLES + HP_STIFF_LANES + 6 * HP_FOR_PAST <= HP_MOST_LOCAL_LANES)
 #if HP_WORKSPACE_IS_LOCAL
 #define HP_DECLARE_WORKSPACE(name, orbit) hp_workspace name[1]
 #else
@@ -191,6 +219,9 @@ typedef struct {
     mask is_seeking;
     lane found, returns_sought;
     hp_vector extent;
+#if HP_LAGS > 0
+    lane anchor_lags[HP_LAGS];
+#endif
 } hp_closure;
 
 /* The orbits that digits.h refills. */
@@ -208,6 +239,10 @@ typedef struct {
     /* Each launch sets these afresh, and no result depends on them. */
     hp_long effort_left;                 /* in steps of one vector */
     int watches_closure, refills_digits; /* in any lane */
+#if HP_LAGS > 0
+    HP_GLOBAL real *rings;
+    hp_long ring_stride, ring_slots;
+#endif
 
     hp_input input;
     lane status;
@@ -253,6 +288,10 @@ typedef struct {
     hp_digits digits;
 #endif
 
+#if HP_LAGS > 0
+    hp_past past;
+#endif
+
     hp_box box; /* of a stretch of the run, for trend.h */
     hp_span span;
     mask
@@ -272,6 +311,17 @@ HP_FUNCTION mask hp_orbit_running(const hp_orbit *orbit) {
 HP_FUNCTION mask hp_orbit_measuring(const hp_orbit *orbit) {
     return hp_and(hp_lt(HP_ZERO, orbit->segment), hp_lt(orbit->segment, hp_splat(HP_TAIL)));
 }
+
+#if HP_ADAPTIVE
+/* No step may pass the end of its segment, nor an echo (history/echoes.h). */
+HP_FUNCTION lane hp_time_to_stop(const hp_orbit *orbit) {
+#if HP_LAGS > 0
+    return hp_fast_min(orbit->past.reach, orbit->time_left.high);
+#else
+    return orbit->time_left.high;
+#endif
+}
+#endif
 
 /* The first tangent vector that some orbit must integrate. */
 HP_FUNCTION int hp_first_integrated(const hp_orbit *orbit) {

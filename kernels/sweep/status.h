@@ -11,6 +11,9 @@ HP_FUNCTION void hp_orbit_end_in(hp_orbit *orbit, mask chosen, int status, hp_su
     orbit->status = hp_select(chosen, hp_splat((real)status), orbit->status);
     HP_EACH_VARIABLE (i)
         orbit->final[i] = hp_select(chosen, hp_user_value(orbit, i, t, x[i]), orbit->final[i]);
+#if HP_LAGS > 0
+    orbit->past.end = hp_select_sum(chosen, t, orbit->past.end);
+#endif
 }
 
 HP_FUNCTION void hp_orbit_end(hp_orbit *orbit, mask chosen, int status) {

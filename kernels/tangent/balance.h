@@ -31,10 +31,12 @@ HP_FUNCTION void hp_find_imbalances(const hp_orbit *orbit, const lane *linear, l
     for (int i = 0; i < HP_VARIABLES; i++)
         rows[i] = columns[i] = axis[i] = HP_ZERO;
     lane rate = HP_ONE / orbit->input.settings[HP_IN_BATCH];
+    HP_DECLARE_CONSTANTS(c, orbit);
     HP_NO_UNROLL
     for (int j = 0; j < HP_VARIABLES; j++) {
         axis[j] = orbit->units[j];
-        hp_stage_tangent(orbit->input.constants, linear, axis, image);
+        hp_recall_as_present(axis, c);
+        hp_stage_tangent(c, linear, axis, image);
         axis[j] = HP_ZERO;
         for (int i = 0; i < HP_VARIABLES; i++) {
             const lane entry = hp_abs(image[i]) * (orbit->units[i] * orbit->metric[i]);
@@ -55,7 +57,8 @@ HP_FUNCTION void hp_find_imbalances(const hp_orbit *orbit, const lane *linear, l
 HP_OUT_OF_LINE void hp_orbit_balance(hp_orbit *orbit) {
     HP_DECLARE_WORKSPACE(work, orbit);
     hp_vector ratios;
-    hp_stage_rhs(orbit->input.constants, orbit->t, orbit->x, ratios, work->linear[0]);
+    HP_CONSTANTS_AT(c, orbit, orbit->t, orbit->x);
+    hp_stage_rhs(c, orbit->t, orbit->x, ratios, work->linear[0]);
     lane allowed =
         hp_select(hp_eq(orbit->segment, HP_ZERO), HP_IMBALANCE_IN_TRANSIENT, HP_IMBALANCE_IN_RUN);
     mask chosen = hp_orbit_running(orbit);

@@ -7,7 +7,7 @@
 #include "kernels/sweep/state.h"
 
 #define HP_FOLLOWS_DAMPING                                                                         \
-    (HP_ADAPTIVE && HP_VARIABLES > 1 && HP_VECTORS + HP_TRACE == HP_VARIABLES)
+    (HP_ADAPTIVE && HP_LAGS == 0 && HP_VARIABLES > 1 && HP_VECTORS + HP_TRACE == HP_VARIABLES)
 #define HP_WEAK_DAMPING HP_LITERAL(0.002) /* in a step */
 enum { HP_STEPS_TO_SEE_DAMPING = 64 };
 

@@ -173,7 +173,8 @@ HP_FUNCTION void hp_frame_start(hp_orbit *orbit) {
     }
     for (int k = 0; k < HP_VECTORS; k++)
         hp_frame_seed(orbit, k, orbit->frame[k]);
-    hp_frame_orthonormalise(orbit, 0);
+    if (HP_LAGS == 0)
+        hp_frame_orthonormalise(orbit, 0);
     for (int k = 0; k < HP_VECTORS; k++)
         orbit->growth[k].stretch = hp_product_one();
 }

@@ -1,6 +1,7 @@
 /* Lyapunov exponents by Benettin's method: how much each tangent vector grew in each batch. With
  * them goes the evidence for a regime: the trend, the smooth growth and the closures. */
 
+#include "kernels/history/past_frame.h"
 #include "kernels/measure/closure.h"
 #include "kernels/measure/trend.h"
 #include "kernels/step/steps.h"
@@ -103,7 +104,7 @@ HP_FUNCTION mask hp_spectrum_needs_closure(const hp_orbit *orbit, const lane *fi
     const lane unevenness = hp_abs(leading[0] - leading[1]) + hp_abs(leading[0] - leading[2]);
     const lane rounding = HP_LITERAL(0.05) + HP_LITERAL(1e-3) * leading[0]; /* of the rough logs */
     const mask is_even = hp_lt(unevenness, rounding);
-    const mask may_have_more = hp_and(hp_all_if(HP_EXPONENTS < HP_VARIABLES), hp_lt(-flat, growth));
+    const mask may_have_more = hp_and(hp_all_if(HP_LAGS > 0 || HP_EXPONENTS < HP_VARIABLES), hp_lt(-flat, growth));
     const mask grows_weakly = hp_lt(flat, leading[0]);
     return hp_or(
         hp_and(grows, is_even),
@@ -118,6 +119,9 @@ HP_FUNCTION lane hp_spectrum_resolved(const hp_orbit *orbit) {
     const lane by_chance = hp_splat(8192) * HP_EPSILON * hp_splat((real)orbit->steps_taken);
     for (int k = HP_VECTORS - 1; k > 0; k--)
         hp_set_where(hp_lt(by_chance, orbit->growth[k].losses), &count, hp_splat((real)k));
+#endif
+#if HP_LAGS > 0
+    count = hp_past_frame_resolved(orbit);
 #endif
     (void)orbit;
     return count;
@@ -185,7 +189,12 @@ HP_FUNCTION mask hp_spectrum_take_block(hp_spectrum *spectrum, hp_orbit *orbit, 
     hp_balance_follow(orbit);
     hp_along_follow(orbit);
     hp_departure_follow(&spectrum->departure, orbit);
+#if HP_LAGS > 0
+    (void)factor;
+    hp_past_frame_follow(orbit, at_end);
+#else
     hp_frame_orthonormalise(orbit, factor);
+#endif
     if (HP_INTEGRATES_TRACE) {
         spectrum->log_volume = hp_add(spectrum->log_volume, orbit->log_volume);
         orbit->log_volume = HP_ZERO;

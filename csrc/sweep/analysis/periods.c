@@ -58,7 +58,8 @@ static hp_analysis plan(const hp_system *system, const hp_run *run, const void *
     analysis.counts[HP_PERIODS_LONGEST] = chosen->max_period;
     analysis.counts[HP_PERIODS_RING] = ring_length(chosen->max_period);
     const hp_system_shape shape = hp_system_describe(system);
-    const bool times_hits = shape.is_driven && shape.has_section;
+    /* The state at a section shows neither the phase of a forcing, nor a history. */
+    const bool times_hits = (shape.is_driven || shape.delays > 0) && shape.has_section;
     hp_analysis_define(&analysis, "HP_TIMES_HITS", times_hits);
     hp_analysis_define(&analysis, "HP_MAY_APPROACH", !chosen->is_conservative);
     analysis.store_length = analysis.counts[HP_PERIODS_RING] * (shape.variables + times_hits);

@@ -59,12 +59,13 @@ static bool is_nearly_linear(const hp_linearisation *at, const hp_run *run, cons
            has_like_rates(hp_characteristic(at, corner, slow), at_root);
 }
 
-/* Under a forcing the eigenvalues mean nothing, and the motion must be seen to die. Otherwise a
+/* Under a forcing or a delay the eigenvalues mean nothing, and the motion must be seen to die. Otherwise a
  * neutral direction is allowed only where it is seen to shrink, since a centre has one too. */
 static bool attracts(const hp_linearisation *at, const double *root, double growth) {
-    if (hp_system_describe(at->model.system).is_driven && growth < halved)
+    const hp_system_shape shape = hp_system_describe(at->model.system);
+    if ((shape.is_driven || shape.delays > 0) && growth < halved)
         return true;
-    if (hp_system_describe(at->model.system).is_driven && growth >= hp_shrinking_motion)
+    if (shape.delays > 0 || (shape.is_driven && growth >= hp_shrinking_motion))
         return false;
     hp_linearize_at(at, root);
     const hp_neutral neutral =
@@ -109,6 +110,8 @@ bool hp_is_at_rest(const hp_run *run, const hp_point *point, const double *trend
     if (switches == HP_STRETCH_SLIDES ||
         (switches == HP_STRETCH_JUMPS && (growth == 0 || growth >= dying)))
         return growth < dying;
+    if (n > HP_MOST_DENSE_VARIABLES)
+        return growth < dying && (!shape.is_driven || growth == 0);
     const bool is_proved =
         (growth == 0 && stands_on_root(&at, run->real, root)) ||
         (hp_find_root(&at, root, slack) && !lies_past_reset(&at, root, point->final) &&

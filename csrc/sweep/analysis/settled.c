@@ -6,7 +6,7 @@
 /* A proof keeps three more frames, and a rest takes a dense exponential. */
 enum { MOST_VARIABLES = 64, MOST_COMPONENTS_OF_FRAME = 128 };
 
-/* A total, or a clock that drives nothing, makes no cycle. */
+/* A total, or a clock that drives nothing, makes no cycle. A history cannot be skipped ahead. */
 static bool can_close(const hp_system *system) {
     const hp_system_shape shape = hp_system_describe(system);
     for (int i = 0; i < shape.variables; i++) {
@@ -14,7 +14,7 @@ static bool can_close(const hp_system *system) {
         if (role == HP_ROLE_TOTAL || (role == HP_ROLE_CLOCK && !shape.is_driven))
             return false;
     }
-    return !shape.is_driven || (!shape.is_map && !shape.has_trend);
+    return !shape.delays && (!shape.is_driven || (!shape.is_map && !shape.has_trend));
 }
 
 /* A fixed step cannot end a lap. */

@@ -20,7 +20,7 @@ void hp_plan_spectrum(hp_analysis *analysis, const hp_system *system, const hp_r
     *plan = (hp_spectrum_plan){.variables = shape.variables,
                                .vectors = analysis->vectors,
                                .has_trace = analysis->integrates_trace,
-                               .count = count,
+                               .has_delay = shape.delays > 0, .count = count,
                                .is_map = shape.is_map,
                                .folds = shape.is_map || shape.jumps_in_state,
                                .names_time = shape.is_forced && shape.is_driven,

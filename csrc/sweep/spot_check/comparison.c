@@ -17,9 +17,10 @@ static const double share_in_float64 = 1e-4, share_in_float32 = 1e-2;
 /* A change is resolved if the doubt is under this share of it. Others are not judged. */
 static const double resolved_share = 0.05;
 
+/* With delays, the tangent vectors have a history that the interpreter lacks. */
 static hp_reference reference_of(const hp_task *task) {
     return (hp_reference){.n = task->analysis.variables,
-                          .vectors = HP_SEEN_VECTORS(task->analysis.vectors),
+                          .vectors = task->analysis.has_delay ? 0 : HP_SEEN_VECTORS(task->analysis.vectors),
                           .has_volume = task->analysis.integrates_trace};
 }
 

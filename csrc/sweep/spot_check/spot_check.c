@@ -27,7 +27,7 @@ typedef struct {
     hp_schedule schedule;
     int width, count; /* of a lane; of the fields that hp_inspect gives */
     hp_mirror seen;
-    double *before, *after, *room;
+    double *before, *after, *start, *room;
     bool was_tried;
 } checker;
 
@@ -108,16 +108,22 @@ static hp_status start_point(checker *self, const hp_comparison *comparison, int
 static hp_status check_point(checker *self, int64_t turn, int lane, hp_error *error) {
     const hp_model model =
         hp_point_model(&self->task, hp_task_point(&self->task, turn), self->room);
-    const hp_comparison comparison = hp_comparison_of(&self->task, model);
+    hp_comparison comparison = hp_comparison_of(&self->task, model);
     HP_TRY(start_point(self, &comparison, turn, lane, error));
     if (self->after[HP_SEEN_STATUS] != HP_POINT_PENDING)
         return HP_OK;
     self->was_tried = true;
+    /* Until the shortest delay has passed, all lags read the start. */
+    const double known = hp_model_delays(&model).shortest;
+    comparison.reference.model.past = memcpy(self->start, self->after + HP_SEEN_STATE,
+                                             self->task.analysis.variables * sizeof(double));
     hp_miss miss;
     int misses = 0;
     for (int block = 0; block < BLOCKS && self->after[HP_SEEN_STATUS] == HP_POINT_PENDING;
          block++) {
         HP_TRY(run_and_inspect(self, "hp_advance", lane, error));
+        if (!(self->after[HP_SEEN_TIME] < known))
+            return HP_OK;
         if (hp_block_agrees(&comparison, self->before, self->after, &miss))
             misses *= hp_run_is_map(&self->task.run);
         else if (++misses == MISSES_TO_FAIL)
@@ -148,12 +154,13 @@ hp_status hp_spot_check(const hp_sweep_kernels *kernels, const hp_task *task, co
         .kernels = kernels, .code = code, .task = *task, .width = width, .count = count};
     self.task.leaves_saddles = false;
     plan(&self);
-    const size_t numbers = 2 * (size_t)count + hp_comparison_count(task);
+    const size_t numbers = 3 * (size_t)count + hp_comparison_count(task);
     self.before = calloc(numbers, sizeof(double));
     if (!self.before)
         return hp_fail_memory(error, "the check of a kernel");
     self.after = self.before + count;
-    self.room = self.after + count;
+    self.start = self.after + count;
+    self.room = self.start + count;
     hp_status status = hp_mirror_create(
         &kernels->device, (size_t)count * width * hp_dtype_size(task->run.real), &self.seen, error);
     if (status == HP_OK)

@@ -19,6 +19,7 @@ Sweep = Mapping[Any, ArrayLike]
 Starts = ArrayLike | Mapping[str, float] | Separatrix
 
 MAX_AXES = 32
+MOST_VARIABLES_OF_SADDLE = 512  # HP_MOST_DENSE_VARIABLES
 
 
 @dataclass(frozen=True)
@@ -55,7 +56,7 @@ class Grid:
         if bound is None or 0 in self.shape or isinstance(self.x0, Separatrix):
             return
         system = self.system
-        swept = self.inputs()[len(system.params) :]
+        swept = self.inputs()[len(system._params) :]
         for name, own, given in zip(system.variables, system.x0, swept, strict=True):
             values = np.asarray(own) if given is None else _without_repeats(given)
             if name not in system._angles and (beyond := np.abs(values) > bound).any():
@@ -67,7 +68,7 @@ class Grid:
     def inputs(self) -> tuple[NDArray[np.float64] | None, ...]:
         """A view for each parameter, then for each start; None where the text gives the start."""
         variables = self.system.variables
-        values: dict[str, ArrayLike] = {**self.system.params, **self.system._starts}
+        values: dict[str, ArrayLike] = {**self.system._params, **self.system._starts}
         if isinstance(self.x0, np.ndarray):
             starts = np.broadcast_to(self.x0, (*self.shape, len(variables)))
             values.update(zip(variables, np.moveaxis(starts, -1, 0), strict=True))
@@ -77,7 +78,7 @@ class Grid:
                 values[name] = column.reshape(shape)
         return tuple(
             np.broadcast_to(np.asarray(values[name], float), self.shape) if name in values else None
-            for name in (*self.system.params, *variables)
+            for name in (*self.system._params, *variables)
         )
 
 
@@ -106,17 +107,27 @@ def make_grid(
         system, x0 = system.replace(x0=x0), None
     fixed_starts = {name: value for name, value in fixed.items() if name in system.variables}
     if fixed:
-        params = {name: value for name, value in fixed.items() if name in system.params}
+        params = {name: value for name, value in fixed.items() if name in system._params}
         system = system.replace(params=params, x0=fixed_starts)
     grid = Grid(system, axes, None, _read_inherit(system, axes, inherit))
     if x0 is None:
         return grid
     if not isinstance(x0, Separatrix):
         return replace(grid, x0=_read_starts(grid, x0, fixed_starts))
+    require_no_delay(system, "a Separatrix", "its start would be a whole history")
+    if len(system.variables) > MOST_VARIABLES_OF_SADDLE:
+        raise ValueError(f"a Separatrix takes at most {MOST_VARIABLES_OF_SADDLE} variables")
     if starts := swept_starts(system, sweep):
         raise ValueError(f"the sweep sets the start of {starts[0]}, and so does the Separatrix")
     x0._guess(system)
     return replace(grid, x0=x0)
+
+
+def require_no_delay(system: System, what: str, reason: str) -> None:
+    if isinstance(system, System) and system._delayed:
+        raise ValueError(
+            f"{what} cannot be used with a delay: {reason}. lyapunov, periods and orbit can"
+        )
 
 
 def swept_starts(system: System, sweep: Sweep | None) -> list[str]:
@@ -162,7 +173,7 @@ def _read_sweep(system: System, sweep: Sweep) -> tuple[Axes, dict[str, float]]:
 
 def _read_name(system: System, given: object, seen: set[str]) -> str:
     name = system._canonical_name(str(given))
-    if name not in system.params and name not in system.variables:
+    if name not in system._params and name not in system.variables:
         raise system._unknown_name(name)
     if name in seen:
         raise ValueError(f"the sweep sets {name!r} twice")

@@ -13,7 +13,7 @@ STIFF = "rodas5p"
 class Method(NamedTuple):
     keyword: str  # one of METHODS
     name: str  # in csrc/sweep/methods.c
-    finds_stiffness: bool = False  # and then leaves the point to the stiff method
+    finds_stiffness: bool = False  # and then leaves the point to the stiff method, or to a longer history
 
 
 def choose_method(system: System, keyword: object, dt: float | None) -> Method:
@@ -27,12 +27,15 @@ def choose_method(system: System, keyword: object, dt: float | None) -> Method:
     if keyword == "stiff":
         _check_stiff(system, dt)
         return Method(keyword, STIFF)
+    has_delay = system._delayed > 0
     if dt is not None:
-        return Method(keyword, "rk4_with_jumps" if system._jumps else "rk4")
-    return Method(keyword, _core.default_method(system._handle), keyword == "auto")
+        return Method(keyword, "rk4_with_jumps" if system._jumps or has_delay else "rk4", has_delay)
+    return Method(keyword, _core.default_method(system._handle), keyword == "auto" or has_delay)
 
 
 def _check_stiff(system: System, dt: float | None) -> None:
+    if system._delayed:
+        raise ValueError("a system with a delay takes explicit steps: leave out method='stiff'")
     if dt is not None:
         raise ValueError(
             "stiff steps choose their own lengths: give method='stiff' or dt, not both"

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from ... import _core
 from .arrays import Layout
-from .grid import Grid
+from .grid import Grid, names_of
 from .probes import Equations, Probes, read_observe
 from .settings import Common, Run
 
@@ -38,6 +38,11 @@ def make_plan(analysis: Analysis, grid: Grid, run: Run, common: Common) -> Plan:
     """Parses the chart's own expressions. It warns of nothing, and compiles nothing."""
     observe = read_observe(common.observe)
     equations = Equations(grid.system, analysis.probes, observe)
+    for name in {name for key in grid.axes for name in names_of(key)}.intersection(equations.sizes):
+        raise ValueError(
+            f"{name} is a size or an index, which shapes the system, so a sweep cannot vary it: "
+            f"make a chart for each value, with system.replace(params={{{name!r}: ...}})"
+        )
     settings = {**analysis.settings, **run.keywords(), "device": "auto", "x0": grid.x0}
     settings |= {"observe": observe, "inherit": grid.inherit, **analysis.settings}
     task = (equations.handle, run.for_core(), analysis.kind, analysis.options)

@@ -6,6 +6,7 @@ from numbers import Real
 from typing import Any, NamedTuple
 
 from ... import _core
+from ..._language.parsing import parse
 from ..._system import System, _expression_text, _utf8
 
 Expression = Any  # text, a number, or whatever str() makes an expression of
@@ -18,18 +19,18 @@ class Probes(NamedTuple):
     symbol: str | None = None
     strobe: str | None = None
 
-    def compile(self, system: System, observe: Mapping[str, str] | None) -> object:
-        """The core's system with these probes. A mistake in one raises EquationError."""
+    def compile(self, system: System, observe: Mapping[str, str] | None) -> tuple[object, tuple[str, ...]]:
+        """The core's system with these probes, and its sizes. A mistake raises EquationError."""
         texts = self._asdict() | {
             f"observe[{key!r}]": text for key, text in (observe or {}).items()
         }
         if all(text is None for text in texts.values()):
-            return system._handle
+            return system._handle, system._sizes
         sources = tuple(None if text is None else _utf8(text) for text in texts.values())
-        offered = tuple(map(_utf8, system.params))
-        return _core.system_parse(
-            _utf8(system.text), system._is_map, offered, (sources, tuple(texts)), system._is_literal
+        parsed = parse(
+            system.text, system._is_map, system.params, system._is_literal, (sources, tuple(texts))
         )
+        return parsed.handle, parsed.sizes
 
 
 def read_expression(keyword: str, value: Expression) -> str | None:
@@ -80,9 +81,10 @@ class Equations:
 
     def __init__(self, system: System, probes: Probes, observe: Mapping[str, str] | None) -> None:
         self._parts = system, probes, observe
-        self.handle = probes.compile(system, observe)
+        self.handle, self.sizes = probes.compile(system, observe)
         self.texts = (system.text, *probes, *(observe or {}).values())
         self.variables, self.is_map = len(system.variables), system._is_map
+        self.has_delay = system._delayed > 0
         # Observables and strobes divide steps, and each may then be looked into a thousand times.
         self.divides_steps = not system._is_map and bool(observe or probes.strobe)
 

@@ -30,6 +30,7 @@ MOST_STEPS, MOST_HITS = 2**46, 10**7
 NO_STEP_LIMIT = 2**62
 MOST_USUAL_RUNS = 10**6  # a run that is longer than this many default ones has the wrong unit
 FREE_STEPS = 100_000  # an adaptive run has these, beside those that its time earns it
+HISTORY = 512  # the steps that a point with delays keeps at first
 
 Folder = str | os.PathLike[str]
 
@@ -75,6 +76,7 @@ class Run:
     usual_time: float  # of the system
     undamped_tol: float | None  # for points that turn out to have no damping
     step_rate: float  # the steps that each unit of time earns a run with no time and no max_steps
+    history: int = 0  # the steps that a point with delays keeps
 
     @property
     def duration(self) -> float:
@@ -100,6 +102,7 @@ class Run:
             "dt": self.dt or 0,
             "bound": self.bound or 0,
             "max_steps": FREE_STEPS if self.step_rate else max_steps,
+            "history": self.history,
             "step_rate": self.step_rate,
             "usual_time": self.usual_time,
             "spare_bytes": spare_bytes,
@@ -137,7 +140,7 @@ def make_run(
     elif tol is not None:
         _check_unit_of_time(system, duration)
         max_steps = usual_max_steps(system, duration)
-    elif dt and system._jumps and not is_open:  # jumps cut steps short, and might do so for ever
+    elif dt and (system._jumps or system._delayed) and not is_open:  # they cut steps short
         max_steps = usual_max_steps(system, duration) + MOST_CUTS_OF_STEP * round(duration / dt)
     bound = _read_bound(common.bound)
     limit = None if is_open else time
@@ -156,6 +159,7 @@ def make_run(
         usual_time,
         undamped_tol,
         rate,
+        HISTORY if system._delayed else 0,
     )
 
 

@@ -27,7 +27,7 @@ def interpret_spectra(
             exponents[piece],
             motion[piece],
             count,
-            len(system.variables),
+            len(system.variables) + (2 * count + 2) * (system._delayed > 0),  # beyond any count
             is_autonomous_flow,
             settings["transient"],
             settings["time"],

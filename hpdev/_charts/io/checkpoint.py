@@ -272,7 +272,7 @@ def _describe(run: Contents) -> dict[str, str]:
         "the kind of chart": run.kind,
         "the equations": [system._is_map, lines] + ["literal"] * system._is_literal,
         "the parameters": {
-            name: value for name, value in system.params.items() if name not in swept
+            name: value for name, value in system._listed_params().items() if name not in swept
         },
         "the start": system._starts,
         "the grid": list(run.axes.items()),

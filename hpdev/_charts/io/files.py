@@ -159,7 +159,7 @@ def _read_system(record: dict[str, Any]) -> System:
     if system._run_length is not None:
         _check_pair(system._run_length)
     for name, ends in (system.window or {}).items():
-        if name not in system.params:
+        if name not in system._params:
             raise ValueError(f"the window's {reprlib.repr(name)} is no parameter")
         _check_pair(ends)
     return system

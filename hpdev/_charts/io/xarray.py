@@ -75,7 +75,7 @@ def _attributes(chart: Contents) -> dict[str, Any]:
         "kind": chart.kind,
         "system": type(system).__name__,
         "equations": system.text,
-        "params": unswept(chart.axes, system.params),
+        "params": unswept(chart.axes, system._listed_params()),
         **chart.settings,
         "x0": _describe_start(chart),
     }

@@ -49,7 +49,7 @@ def dots(count: int) -> dict[str, Any]:
 
 def sweeps_a_parameter(chart: OrbitChart) -> bool:
     swept = (name for key, axis in chart.axes.items() if len(axis) > 1 for name in names_of(key))
-    return any(name in chart.system.params for name in swept)
+    return any(name in chart.system._params for name in swept)
 
 
 def hide_noise(ax: Axes, letter: str, values: NDArray[Any]) -> None:

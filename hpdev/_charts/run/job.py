@@ -53,6 +53,7 @@ def _is_light(problem: Problem) -> bool:
     step = run.dt or (1 if equations.is_map else USUAL_STEP)
     return (
         equations.variables <= LIGHT_VARIABLES
+        and not equations.has_delay
         and sum(len(text or "") for text in equations.texts) <= LIGHT_CHARACTERS
         and max(problem.options.values()) <= LIGHT_COUNT
         and run.tail <= LIGHT_TAIL_STEPS * step

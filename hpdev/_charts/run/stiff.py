@@ -1,4 +1,5 @@
-"""A problem's job, and then those that take its stiff points again with stiff steps."""
+"""A problem's job, and then those that take some of its points again: with stiff steps, or with a
+longer history where a delay spans too many steps."""
 
 import contextlib
 from collections.abc import Callable, Iterator
@@ -10,11 +11,13 @@ from numpy.typing import NDArray
 from ... import _core
 from ..common.arrays import Arrays, allocate, by_point, bytes_per_point, pieces
 from ..common.methods import STIFF, Method
+from ..common.settings import Run
 from .job import start_job
 from .problem import Problem
 from .progress import Steps
 
 PART_BYTES = 32 << 20  # of the results that a stiff job holds beside the chart's
+LONGER_HISTORY = 32
 
 
 def start_jobs(
@@ -38,7 +41,7 @@ def _both(first: Steps, problem: Problem, device: str, place: object, arrays: Ar
             yield reached
     if reached == problem.points:
         return
-    run = replace(problem.run, method=Method("stiff", STIFF))
+    run = _second_run(problem.run)
     for points in _stiff_chains(problem, arrays["status"].reshape(-1)):
         part = replace(problem, run=run).part(points)
         results = allocate(part.shape, part.layout)
@@ -49,6 +52,13 @@ def _both(first: Steps, problem: Problem, device: str, place: object, arrays: Ar
         for name, values in results.items():
             by_point(arrays[name], problem.shape)[points] = values
         reached += count
+
+
+def _second_run(run: Run) -> Run:
+    if not run.history:
+        return replace(run, method=Method("stiff", STIFF))
+    method = run.method._replace(finds_stiffness=False)
+    return replace(run, method=method, history=LONGER_HISTORY * run.history)
 
 
 def _stiff_chains(problem: Problem, status: NDArray[np.int8]) -> Iterator[NDArray[np.int64]]:
