@@ -49,6 +49,7 @@ bench: .venv/extra-bench
 	$(BIN)/python benchmarks/verdicts.py
 	$(BIN)/python benchmarks/toolkit.py
 	$(BIN)/python benchmarks/events.py
+	$(BIN)/python benchmarks/models.py
 	$(BIN)/python benchmarks/long_runs.py
 	$(BIN)/python benchmarks/opencl.py
 

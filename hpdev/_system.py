@@ -139,7 +139,7 @@ class System:
         for name in arrays:
             if name in params:
                 raise TypeError(
-                    f"params[{name!r}] must be a number, as the equations give {name} no index"
+                    f"params[{name!r}] must be one real number, as the text gives it no index"
                 )
             if name not in parsed.indexed:
                 raise system._unknown_name(name, "array")
@@ -192,9 +192,13 @@ class System:
         """
         numbers, arrays = _read_params(params)
         system = self
-        if arrays or any(numbers[name] != self._params.get(name) for name in numbers.keys() & self._sizes):
+        if arrays or any(
+            numbers[name] != self._params.get(name) for name in numbers.keys() & self._sizes
+        ):
             kept = {
-                name: value for name, value in self._params.items() if name.split("[")[0] not in arrays
+                name: value
+                for name, value in self._params.items()
+                if name.split("[")[0] not in arrays
             }
             system = self._parsed_with(kept | numbers, self._arrays | arrays)
         system = system._with_parameters(numbers)

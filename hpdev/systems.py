@@ -21,11 +21,14 @@ __all__ = [
     "ikeda",
     "impact_oscillator",
     "izhikevich",
+    "kuramoto",
     "logistic",
     "lorenz",
     "lorenz_4d",
     "lorenz_84",
+    "lorenz_96",
     "lozi",
+    "mackey_glass",
     "oregonator",
     "pendulum",
     "rossler",
@@ -433,4 +436,46 @@ rulkov = _entry(
     transient=5000,
     window={"alpha": (3.5, 5), "beta": (0, 0.002)},
     reference="N. F. Rulkov, Physical Review Letters 86 (2001) 183",
+)
+
+mackey_glass = _entry(
+    _system.ODE,
+    """
+    x' = beta*x(t - tau)/(1 + x(t - tau)^n) - gamma*x
+    beta = 0.2; gamma = 0.1; n = 10; tau = 17
+    x(0) = 1.2
+    """,
+    time=20000,
+    transient=2000,
+    window={"tau": (2, 40), "n": (4, 16)},
+    reference="M. C. Mackey and L. Glass, Science 197 (1977) 287",
+)
+
+lorenz_96 = _entry(
+    _system.ODE,
+    """
+    x[i]' = (x[i+1] - x[i-2])*x[i-1] - x[i] + F for i in 1..N
+    N = 10; F = 8
+    x[i](0) = F + 0.01*i for i in 1..N
+    """,
+    time=500,
+    transient=50,
+    window={"F": (0.5, 10)},
+    reference="E. N. Lorenz, Proceedings of the ECMWF Seminar on Predictability 1 (1996) 1",
+)
+
+# The natural frequencies are spread evenly, which gives phase chaos until the network locks.
+kuramoto = _entry(
+    _system.ODE,
+    """
+    theta[i]' = omega[i] + K/N*sum(sin(theta[j] - theta[i] - alpha) for j in 1..N) for i in 1..N
+    omega[i] = -1 + 2*(i - 1)/(N - 1) for i in 1..N
+    period(theta[i]) = 2*pi for i in 1..N
+    N = 7; K = 0.8; alpha = 0
+    theta[i](0) = i^2 for i in 1..N
+    """,
+    time=5000,
+    transient=500,
+    window={"K": (0, 2.5), "alpha": (0, 1.5)},
+    reference="O. V. Popovych, Yu. L. Maistrenko and P. A. Tass, Physical Review E 71 (2005) 065201",
 )

@@ -46,6 +46,7 @@ TEST_GROUPS = {
     "units": ["charts/units", "charts/disguises"],
     "switches": ["charts/switches"],
     "pulses and stiffness": ["charts/pulses", "charts/stiff"],
+    "delays": ["charts/delays"],
     "angles": ["charts/angles"],
     "hits": ["charts/kneadings", "charts/orbits", "charts/periods"],
     "alphabets": ["charts/alphabets"],

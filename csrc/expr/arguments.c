@@ -23,7 +23,8 @@ static subscript subscript_at(const hp_token *open) {
     const bool is_shifted = (open[2].kind == HP_TOKEN_PLUS || open[2].kind == HP_TOKEN_MINUS) &&
                             open[3].kind == HP_TOKEN_NUMBER;
     const int length = is_shifted ? 5 : 3;
-    if (open[length - 1].kind != (is_round ? HP_TOKEN_CLOSE : HP_TOKEN_CLOSE_INDEX) || open[length - 1].primes)
+    if (open[length - 1].kind != (is_round ? HP_TOKEN_CLOSE : HP_TOKEN_CLOSE_INDEX) ||
+        open[length - 1].primes)
         return (subscript){0};
     const double sign = open[2].kind == HP_TOKEN_MINUS ? -1 : 1;
     return (subscript){open[1].name, length, is_shifted ? sign * open[3].value : 0};
@@ -73,8 +74,8 @@ static hp_status note_left_side(hp_parser *parser, const hp_token *name) {
     syntax->forms[name->name].is_defined |= name[1].kind == HP_TOKEN_ASSIGN;
     if (!parser->is_map || index.shift != 1 || name[1 + index.length].kind != HP_TOKEN_ASSIGN)
         return HP_OK;
-    const int variable =
-        hp_names_intern(&syntax->names, stem_before_index(hp_syntax_spelling(syntax, name->name)).text);
+    const int variable = hp_names_intern(
+        &syntax->names, stem_before_index(hp_syntax_spelling(syntax, name->name)).text);
     if (variable < 0)
         return hp_fail_memory(&parser->mistake->error, "the equations");
     syntax->forms[variable].is_indexed = true;
@@ -101,7 +102,8 @@ hp_status hp_note_left_sides(hp_parser *parser, const hp_system_text *text) {
 
 static int find_indexed(const hp_syntax *syntax, stem spelling) {
     const int name = hp_names_find(&syntax->names, spelling.text);
-    return name >= 0 && syntax->forms[name].is_indexed ? name : -1;
+    const bool may_wrap = strchr(spelling.text, '['); /* around to an element that is indexed */
+    return name >= 0 && (syntax->forms[name].is_indexed || may_wrap) ? name : -1;
 }
 
 /* Reads x_n as x, and n alone as t, unless the text or the caller defines them. */
@@ -123,7 +125,8 @@ static void respell_without_index(const hp_syntax *syntax, hp_token *token) {
 /* Each of the next two reads the name in `token`, and sets how many more tokens it has taken. */
 static hp_status read_index(hp_parser *parser, hp_token *token, int *taken) {
     const hp_syntax *syntax = parser->syntax;
-    const int variable = find_indexed(syntax, stem_before_index(hp_syntax_spelling(syntax, token->name)));
+    const int variable =
+        find_indexed(syntax, stem_before_index(hp_syntax_spelling(syntax, token->name)));
     const subscript index = subscript_at(token + 1);
     if (variable >= 0 && token[1].kind == HP_TOKEN_OPEN_INDEX && token[2].kind == HP_TOKEN_NUMBER &&
         token[2].value == 0 && token[3].kind == HP_TOKEN_CLOSE_INDEX) {
@@ -162,9 +165,8 @@ hp_status hp_drop_arguments(hp_parser *parser, hp_token *tokens) {
     for (hp_token *token = tokens; token->kind != HP_TOKEN_END; tokens = ++token) {
         int taken = 0;
         if (token->kind == HP_TOKEN_OPEN_INDEX || token->kind == HP_TOKEN_CLOSE_INDEX) {
-            hp_mistake_hint(
-                parser->mistake,
-                "use round brackets; square ones hold the indices of a name, as in x[i] or A[i, j]");
+            hp_mistake_hint(parser->mistake, "use round brackets; square ones hold the indices of "
+                                             "a name, as in x[i] or A[i, j]");
             return hp_refuse(parser->mistake, token->offset, "unexpected character %.*s",
                              HP_QUOTE(parser, token));
         }

@@ -183,7 +183,8 @@ static void define_lags(hp_generator *g) {
     }
     hp_lower(system, system->delays, system->shape.delays, &g->graph,
              g->constants.nodes + first + (ptrdiff_t)HP_LAG_PARTS * lags);
-    hp_text_printf(g->source, "#define HP_DELAYS %d\n#define HP_DELAYED %d\n#define HP_FIRST_LAG %d\n",
+    hp_text_printf(g->source,
+                   "#define HP_DELAYS %d\n#define HP_DELAYED %d\n#define HP_FIRST_LAG %d\n",
                    system->shape.delays, system->shape.delayed, first);
     define_table(g, "hp_delayed_variable", (hp_sequence){variables, system->shape.delayed}, 0);
     define_table(g, "hp_lag_row", (hp_sequence){rows, lags}, 0);

@@ -50,8 +50,8 @@
  *
  * For the last two, x holds the state, a tangent vector v, and the delay of the neighbouring orbit.
  *
- * With delays, the kernel puts the parts (hp_lag_part) of each lag into c, from HP_FIRST_LAG on. The
- * delays follow them.
+ * With delays, the kernel puts the parts (hp_lag_part) of each lag into c, from HP_FIRST_LAG on.
+ * The delays follow them.
  *
  *   HP_DELAYS, HP_LAGS, HP_DELAYED   how many delays, lags and delayed variables there are
  *   hp_delayed_variable              the variable that row i of the history holds
@@ -94,7 +94,7 @@ void hp_code_free(hp_code *code);
 const char *hp_code_source(const hp_code *code);
 int hp_code_constant_count(const hp_code *code); /* HP_CONSTANTS */
 hp_source_size hp_code_size(const hp_code *code);
-bool hp_code_has_switches(const hp_code *code);  /* HP_SWITCHES > 0 */
+bool hp_code_has_switches(const hp_code *code); /* HP_SWITCHES > 0 */
 size_t hp_code_scratch_count(const hp_code *code);
 
 /* The inputs of one point: c, and the start as hp_system_start completes it. An angle's period that

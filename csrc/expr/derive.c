@@ -123,7 +123,8 @@ void hp_derive_in_time(hp_graph *graph, const hp_id *roots, int count, const hp_
 
 void hp_derive_along(hp_graph *graph, const hp_id *roots, int count, const hp_id *seeds, hp_id time,
                      hp_id *derivatives) {
-    derive(graph, roots, count, (direction){.seeds = seeds, .time = time, .moves_past = true}, derivatives);
+    derive(graph, roots, count, (direction){.seeds = seeds, .time = time, .moves_past = true},
+           derivatives);
 }
 
 /* This marks a node whose magnitude is just its absolute value. That is true of most nodes, and the

@@ -169,10 +169,10 @@ static void end(hp_emitter *e, hp_graph *graph) {
 void hp_emit(hp_graph *graph, const hp_plan *plan, const hp_id *of_roles, hp_constants *constants,
              hp_text *source) {
     hp_emitter e = {.roots = plan->roots,
-                 .root_count = hp_plan_root_count(plan),
-                 .results = plan->variables,
-                 .constants = constants,
-                 .out = source};
+                    .root_count = hp_plan_root_count(plan),
+                    .results = plan->variables,
+                    .constants = constants,
+                    .out = source};
     if (begin(&e, graph, plan->variables + constants->modes + constants->for_past)) {
         for (int i = 0; i < plan->variables; i++)
             if (of_roles[i] != HP_ZERO)
@@ -193,10 +193,10 @@ void hp_emit(hp_graph *graph, const hp_plan *plan, const hp_id *of_roles, hp_con
 
 void hp_emit_stiff(hp_graph *graph, const hp_plan *plan, hp_constants *constants, hp_text *source) {
     hp_emitter e = {.roots = plan->roots,
-                 .root_count = hp_plan_root_count(plan),
-                 .results = plan->variables,
-                 .constants = constants,
-                 .out = source};
+                    .root_count = hp_plan_root_count(plan),
+                    .results = plan->variables,
+                    .constants = constants,
+                    .out = source};
     if (begin(&e, graph, 0)) {
         assign_places(&e);
         hp_text_printf(source, "\n#define HP_STIFF_LINEAR %d\n\n",
@@ -210,10 +210,10 @@ void hp_emit_stiff(hp_graph *graph, const hp_plan *plan, hp_constants *constants
 void hp_emit_probes(hp_graph *graph, const hp_probe_plan *plan, hp_constants *constants,
                     hp_text *source) {
     hp_emitter e = {.roots = plan->roots,
-                 .root_count = plan->count,
-                 .results = plan->count,
-                 .constants = constants,
-                 .out = source};
+                    .root_count = plan->count,
+                    .results = plan->count,
+                    .constants = constants,
+                    .out = source};
     if (begin(&e, graph, 0)) {
         assign_places(&e);
         hp_text_printf(source,

@@ -1,4 +1,5 @@
-/* This file declares the state that emit.c, lines.c and pieces.c share while they print one plan. */
+/* This file declares the state that emit.c, lines.c and pieces.c share while they print one plan.
+ */
 #ifndef HP_EXPR_EMITTER_H
 #define HP_EXPR_EMITTER_H
 

@@ -320,8 +320,8 @@ static bool brings_variation(const hp_evaluator *self, const hp_item *item) {
     return binding->meaning == HP_MEANS_VARIABLE || item->token->name == HP_NAME_TIME;
 }
 
-/* Puts the value in place of the arguments. After u(t) = tanh(x(t)), u(t - 1) is a delay: the body is
- * then evaluated again, for the present, and that value is delayed as a whole. */
+/* Puts the value in place of the arguments. After u(t) = tanh(x(t)), u(t - 1) is a delay: the body
+ * is then evaluated again, for the present, and that value is delayed as a whole. */
 static hp_status end_call(hp_evaluator *self, progress *call) {
     const hp_syntax *syntax = self->scope->syntax;
     const hp_statement *function = self->current;

@@ -163,8 +163,8 @@ static void respell(const hp_survey *survey, int *name, int *primes) {
 static void respell_all(const hp_survey *survey) {
     hp_syntax *syntax = survey->syntax;
     for (const hp_item *item = syntax->items; item < syntax->items + syntax->item_count; item++)
-        if (item->kind == HP_ITEM_NAME || item->kind == HP_ITEM_FALSE_CALL || item->kind == HP_ITEM_DELAY ||
-            item->kind == HP_ITEM_START) {
+        if (item->kind == HP_ITEM_NAME || item->kind == HP_ITEM_FALSE_CALL ||
+            item->kind == HP_ITEM_DELAY || item->kind == HP_ITEM_START) {
             hp_token *token = &syntax->tokens[item->token - syntax->tokens];
             respell(survey, &token->name, &token->primes);
         }

@@ -50,8 +50,8 @@ hp_status hp_spend_work(hp_network *network, const hp_token *token, double work)
         return HP_OK;
     }
     hp_mistake_hint(network->mistake, "make the network smaller, or sum only over the neighbours");
-    return hp_refuse(network->mistake, token->offset, "the loops take more than %d rounds and terms",
-                     HP_MAX_LOOP_WORK);
+    return hp_refuse(network->mistake, token->offset,
+                     "the loops take more than %d rounds and terms", HP_MAX_LOOP_WORK);
 }
 
 static hp_status refuse_name(hp_network *network, const hp_token *name) {
@@ -186,7 +186,8 @@ hp_status hp_read_whole_number(hp_network *network, const hp_token **at, int64_t
         *value = (int64_t)number;
         return HP_OK;
     }
-    hp_mistake_hint(network->mistake, "indices and sizes are whole numbers; floor(N/2) rounds down");
+    hp_mistake_hint(network->mistake,
+                    "indices and sizes are whole numbers; floor(N/2) rounds down");
     return hp_refuse(network->mistake, first->offset, "this is %g, which is %s", number,
                      fabs(number) > largest_index ? "too large" : "no whole number");
 }

@@ -9,7 +9,8 @@ static bool may_follow_factor(const hp_parser *parser, const hp_token *token) {
     if (token->kind != HP_TOKEN_NAME)
         return token->kind == HP_TOKEN_OPEN;
     return token[1].kind != HP_TOKEN_ASSIGN && !hp_parser_connective(parser, token) &&
-           !(hp_op_find_function(hp_syntax_spelling(parser->syntax, token->name), &op) && op == HP_OP_MOD);
+           !(hp_op_find_function(hp_syntax_spelling(parser->syntax, token->name), &op) &&
+             op == HP_OP_MOD);
 }
 
 /* Two names need a sign, or "sin x" and a line of prose would be products. */

@@ -13,7 +13,8 @@ static int joined(int a, int b) {
     return a == NOTHING || a == b ? b : b == NOTHING ? a : SEVERAL;
 }
 
-/* Finds the source of every node. Variables that settle count as constants, and t or a lag as SEVERAL. */
+/* Finds the source of every node. Variables that settle count as constants, and t or a lag as
+ * SEVERAL. */
 static void find_sources(const hp_system *system, const bool *settles, hp_id extent, int *sources) {
     for (hp_id id = 0; id < extent; id++) {
         const hp_node *node = &system->graph.nodes[id];

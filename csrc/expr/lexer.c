@@ -328,7 +328,8 @@ static hp_status read_tokens(lexer *lex, hp_token *token) {
 
 hp_status hp_tokenize(const hp_source *source, hp_names *names, hp_token *tokens,
                       hp_mistake *mistake) {
-    lexer lex = {.source = source, .names = names, .mistake = mistake, .at = source->text, .loop_depth = -1};
+    lexer lex = {
+        .source = source, .names = names, .mistake = mistake, .at = source->text, .loop_depth = -1};
     const hp_status status = read_tokens(&lex, tokens);
     hp_text_free(&lex.typed);
     hp_text_free(&lex.folded);

@@ -73,7 +73,8 @@ static void write_loop(const hp_loops *loops, const piece *pieces, int count, do
             continue;
         }
         for (int i = 0; i < count; i++)
-            memcpy(&values[i], loops->blanks.data + (pieces[i].first_blank + blank) * sizeof(double),
+            memcpy(&values[i],
+                   loops->blanks.data + (pieces[i].first_blank + blank) * sizeof(double),
                    sizeof(double));
         (*c == HP_INDEX_BLANK ? hp_write_indices : hp_write_literals)(out, tables,
                                                                       (hp_sequence){values, count});

@@ -12,9 +12,9 @@
 enum { HP_INDEX_BLANK = 1, HP_LITERAL_BLANK = 2 }; /* as characters */
 
 typedef struct {
-    hp_text text;    /* of the piece that is being written */
-    hp_text blanks;  /* the doubles that belong in the blanks of all pieces */
-    hp_names forms;  /* the distinct texts */
+    hp_text text;   /* of the piece that is being written */
+    hp_text blanks; /* the doubles that belong in the blanks of all pieces */
+    hp_names forms; /* the distinct texts */
     struct hp_piece *pieces;
     int count;
     size_t first_blank; /* of the piece that is being written */

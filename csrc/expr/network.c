@@ -29,8 +29,9 @@ static hp_status append(hp_network *network, hp_token token) {
     hp_syntax *syntax = network->syntax;
     if ((size_t)syntax->token_count == network->capacity) {
         if (network->capacity >= HP_MAX_TOKENS) {
-            hp_mistake_hint(network->mistake,
-                            "make the network smaller, or couple it through a mean: m = sum(...)/N");
+            hp_mistake_hint(
+                network->mistake,
+                "make the network smaller, or couple it through a mean: m = sum(...)/N");
             return hp_refuse(network->mistake, token.offset,
                              "written out, the loops have more than %d names, numbers and signs",
                              HP_MAX_TOKENS);
@@ -254,9 +255,8 @@ static hp_status copy_element(hp_network *network, const hp_token **at, const hp
 }
 
 static hp_status copy_token(hp_network *network, const hp_token *token) {
-    const hp_loop *loop = token->kind == HP_TOKEN_NAME && !token->primes
-                              ? hp_find_loop(network, token->name)
-                              : NULL;
+    const hp_loop *loop =
+        token->kind == HP_TOKEN_NAME && !token->primes ? hp_find_loop(network, token->name) : NULL;
     hp_token copy = *token;
     if (token->kind == HP_TOKEN_FOR)
         return refuse_loop(network, token, "this loop is not in a sum, nor at the end of its line");

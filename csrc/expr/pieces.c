@@ -6,7 +6,10 @@
 
 #include "expr/emitter.h"
 
-enum { LARGEST_PIECE = 40 }; /* in operations, about */
+/* About the most operations in a piece. Large pieces keep their values in registers. But in the
+ * rows of an irregular network they all differ, and beyond a few lines small ones take their place.
+ */
+enum { LARGE_PIECE = 40, SMALL_PIECE = 6, FEW_LINES = 200 };
 
 /* Whether the function computes this node in a line of its own. */
 static bool is_line(const hp_emitter *e, hp_id id) {
@@ -24,7 +27,7 @@ static hp_id line_before(const hp_emitter *e, hp_id id, int k) {
     return is_line(e, argument) ? hp_first_of_pair(e, argument) : HP_ZERO;
 }
 
-static void end_large_pieces(const hp_emitter *e) {
+static void end_large_pieces(const hp_emitter *e, int largest) {
     hp_piece_place *places = e->in_pieces;
     for (const hp_id *id = e->order; id < e->order + e->local_count; id++)
         for (int k = 0; k < HP_MAX_ARITY && is_first_line(e, *id); k++)
@@ -37,7 +40,7 @@ static void end_large_pieces(const hp_emitter *e) {
             const hp_piece_place *before = &places[line_before(e, *id, k)];
             own->size += before->uses == 1 && before->piece == HP_ZERO ? before->size : 0;
         }
-        if (++own->size > LARGEST_PIECE || e->places[*id].result)
+        if (++own->size > largest || e->places[*id].result)
             own->piece = hp_first_of_pair(e, *id);
     }
 }
@@ -117,9 +120,9 @@ static void write_pieces(hp_emitter *e) {
         }
 }
 
-static int roll(hp_emitter in_pieces, int most_lines, hp_text *out) {
+static int roll(hp_emitter in_pieces, int largest, int most_lines, hp_text *out) {
     hp_source_size *size = &in_pieces.constants->size;
-    end_large_pieces(&in_pieces);
+    end_large_pieces(&in_pieces, largest);
     join_pieces(&in_pieces);
     const int spares = link_pieces(&in_pieces);
     write_pieces(&in_pieces);
@@ -133,17 +136,23 @@ static int roll(hp_emitter in_pieces, int most_lines, hp_text *out) {
     return lines;
 }
 
-int hp_write_in_pieces(hp_emitter *e, int most_lines) {
+static int try_pieces(hp_emitter *e, int largest, int most_lines) {
     hp_loops loops = hp_loops_create(e->local_count + e->results);
     hp_emitter in_pieces = *e;
     in_pieces.loops = &loops;
     in_pieces.out = &loops.text;
     in_pieces.in_pieces = hp_graph_allocate(
         e->graph, (size_t)hp_graph_extent(e->roots, e->root_count), sizeof(hp_piece_place));
-    const int lines = in_pieces.in_pieces && !loops.failed ? roll(in_pieces, most_lines, e->out) : 0;
+    const int lines =
+        in_pieces.in_pieces && !loops.failed ? roll(in_pieces, largest, most_lines, e->out) : 0;
     if (loops.failed)
         e->graph->status = HP_ERROR_MEMORY;
     free(in_pieces.in_pieces);
     hp_loops_free(&loops);
     return lines;
+}
+
+int hp_write_in_pieces(hp_emitter *e, int most_lines) {
+    const int lines = try_pieces(e, LARGE_PIECE, most_lines < FEW_LINES ? most_lines : FEW_LINES);
+    return lines ? lines : try_pieces(e, SMALL_PIECE, most_lines);
 }

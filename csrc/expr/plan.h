@@ -53,8 +53,8 @@ typedef struct {
 } hp_constants;
 
 /* Appends the source of the equations, and lists their constants. `of_roles` has each variable's
- * turn or rate, or HP_ZERO. On entry, `constants` has only `modes` and `for_past` set. The caller frees its
- * `nodes`. */
+ * turn or rate, or HP_ZERO. On entry, `constants` has only `modes` and `for_past` set. The caller
+ * frees its `nodes`. */
 void hp_emit(hp_graph *graph, const hp_plan *plan, const hp_id *of_roles, hp_constants *constants,
              hp_text *source);
 

@@ -72,6 +72,8 @@ static double evaluate(const hp_node *step, const hp_inputs *inputs, const doubl
     case HP_OP_TANGENT:
         return inputs->tangent ? inputs->tangent[step->index] : step->index == inputs->column;
     case HP_OP_LAG:
+        if (step->index % HP_LAG_PARTS != HP_LAG_VALUE)
+            return 0;
         return (inputs->past ? inputs->past : inputs->state)[(int)step->value];
     case HP_OP_LAG_OF_TANGENT:
         return inputs->tangent ? inputs->tangent[(int)step->value] : step->value == inputs->column;

@@ -235,15 +235,16 @@ static bool probes_keep_still(const search *s, int shifted) {
     return true;
 }
 
-/* Whether the roots keep still when variable i is shifted. The history is not wrapped along with the
- * state, so each of its lags is shifted by itself. */
+/* Whether the roots keep still when variable i is shifted. The history is not wrapped along with
+ * the state, so each of its lags is shifted by itself. */
 static bool repeats_in(search *s, const usage *used, int i, bool keep_still(const search *, int)) {
     const hp_system *system = s->system;
     s->has_moved_floor = false;
     bool repeats = follow_shift(s, used, hp_leaf(s->graph, HP_OP_VARIABLE, i)) && keep_still(s, i);
     for (int lag = system->first_lags[i]; lag && repeats; lag = system->lags[lag - 1].next)
-        repeats = follow_shift(s, used, hp_lag_leaf(s->graph, HP_OP_LAG, lag - 1, HP_LAG_VALUE, i)) &&
-                  keep_still(s, TIME) && !s->has_moved_floor;
+        repeats =
+            follow_shift(s, used, hp_lag_leaf(s->graph, HP_OP_LAG, lag - 1, HP_LAG_VALUE, i)) &&
+            keep_still(s, TIME) && !s->has_moved_floor;
     return repeats;
 }
 
@@ -290,8 +291,7 @@ static bool repeats_with_period(search *s, const usage *used, int i) {
 static void find_forcing(search *s, const usage *used) {
     hp_system *system = s->system;
     s->frequency_count = 0;
-    const bool repeats =
-        follow_shift(s, used, TIME) && sides_keep_still(s, TIME);
+    const bool repeats = follow_shift(s, used, TIME) && sides_keep_still(s, TIME);
     system->shape.has_trend = !repeats;
     system->shape.is_driven = !repeats || s->frequency_count > 0;
     system->shape.frequencies = s->frequency_count;
@@ -382,7 +382,7 @@ void hp_find_roles(hp_system *system) {
     s.waiting = hp_graph_allocate(s.graph, (size_t)s.extent / 64 + 1, sizeof *s.waiting);
     if (list_users(&s) && s.graph->status == HP_OK)
         follow_shifts(&s, &dynamics, &probes);
-    void *const arrays[] = {dynamics.uses, probes.uses, s.shifts, s.visited,
+    void *const arrays[] = {dynamics.uses, probes.uses, s.shifts,     s.visited,
                             s.waiting,     s.users,     s.first_user, roots};
     for (size_t k = 0; k < sizeof arrays / sizeof *arrays; k++)
         free(arrays[k]);

@@ -38,7 +38,10 @@ static hp_status check_first_definition(hp_scope *scope, const hp_statement *sta
         hp_mistake_hint(scope->mistake, "t is time and pi is 3.14159...; choose another name");
         return hp_refuse(scope->mistake, statement->offset, "%s is reserved", name.text);
     }
-    if (statement[-1].kind == HP_STATEMENT_ASSIGNMENT)
+    if (binding->definition->offset == statement->offset)
+        hp_mistake_hint(scope->mistake,
+                        "a loop repeats this; give it the loop's index, as in x[i]");
+    else if (statement[-1].kind == HP_STATEMENT_ASSIGNMENT)
         hp_mistake_hint(scope->mistake, "if this belongs to the when before it, join it to that "
                                         "with a comma");
     else if (binding->definition->kind != statement->kind &&

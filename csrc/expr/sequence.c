@@ -41,9 +41,9 @@ static int add_table(hp_tables *tables, hp_sequence sequence, bool is_real) {
             hp_text_printf(out, "%d", (int)sequence.values[i]);
         hp_text_printf(out, (i + 1) % NUMBERS_IN_LINE ? "," : ",\n");
     }
-    hp_text_printf(out,
-                   "};\n#ifdef HP_MAY_BE_OFFLOADED\n#pragma omp declare target(hp_table%d)\n#endif\n",
-                   tables->count);
+    hp_text_printf(
+        out, "};\n#ifdef HP_MAY_BE_OFFLOADED\n#pragma omp declare target(hp_table%d)\n#endif\n",
+        tables->count);
     return tables->count++;
 }
 

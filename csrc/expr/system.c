@@ -35,9 +35,11 @@ static hp_status check_delayed_angles(const hp_system *system, hp_mistake *mista
     for (int i = 0; i < system->shape.variables; i++)
         if (system->first_lags[i] && system->jumps_at_wrap[i]) {
             mistake->probe = -1;
-            hp_mistake_hint(mistake, "leave out its period(...), or use it only in sines and cosines");
-            return hp_refuse(mistake, -1,
-                             "an angle has a delay, and the equations do not repeat with its period");
+            hp_mistake_hint(mistake,
+                            "leave out its period(...), or use it only in sines and cosines");
+            return hp_refuse(
+                mistake, -1,
+                "an angle has a delay, and the equations do not repeat with its period");
         }
     return HP_OK;
 }

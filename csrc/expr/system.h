@@ -86,8 +86,8 @@ typedef struct {
     const hp_system *system;
     const double *parameters;
     double *scratch; /* has room for hp_system_scratch_count() numbers */
-    /* The state that hp_model_sides reads at every delay. If it is NULL, and in all other functions,
-     * the state has always been the present one. */
+    /* The state that hp_model_sides reads at every delay. If it is NULL, and in all other
+     * functions, the state has always been the present one. */
     const double *past;
 } hp_model;
 

@@ -101,6 +101,21 @@ static void explain_prime(const hp_scope *scope, const hp_token *token) {
                         name.text);
 }
 
+/* Sets the hint if the text has this name only with indices. */
+static bool suggest_index(const hp_scope *scope, int name) {
+    const char *stem = spelling_of(scope, name);
+    for (int other = 0; other < scope->syntax->names.count; other++) {
+        const char *element = spelling_of(scope, other);
+        if (scope->bindings[other].definition && strncmp(element, stem, strlen(stem)) == 0 &&
+            element[strlen(stem)] == '[') {
+            hp_mistake_hint(scope->mistake, "give it an index, as in %s",
+                            hp_scope_label(scope, other, 0).text);
+            return true;
+        }
+    }
+    return false;
+}
+
 void hp_scope_explain_unknown(const hp_scope *scope, const hp_token *token) {
     const hp_label name = hp_scope_label(scope, token->name, token->primes);
     if (scope->bindings[token->name].meaning == HP_MEANS_FUNCTION && !token->primes) {
@@ -110,8 +125,8 @@ void hp_scope_explain_unknown(const hp_scope *scope, const hp_token *token) {
     }
     if (scope->bindings[token->name].meaning != HP_MEANS_NOTHING) {
         explain_prime(scope, token);
-    } else if (!suggest_notation(scope, token) && !suggest_equation(scope, token->name) &&
-               !suggest_product(scope, name)) {
+    } else if (!suggest_index(scope, token->name) && !suggest_notation(scope, token) &&
+               !suggest_equation(scope, token->name) && !suggest_product(scope, name)) {
         const hp_nearest nearest = nearest_name(scope, token->name, token->primes > 0);
         const bool in_probe = scope->mistake->probe >= 0;
         suggest(scope, &nearest,

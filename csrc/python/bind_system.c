@@ -100,7 +100,8 @@ static hp_given *list_given(PyObject *tuple, Py_ssize_t count) {
         PyArrayObject *array = (PyArrayObject *)PyTuple_GetItem(tuple, i);
         if (!array || !PyArray_Check((PyObject *)array) || !PyArray_ISCARRAY_RO(array) ||
             PyArray_TYPE(array) != NPY_DOUBLE || PyArray_NDIM(array) > HP_MAX_INDICES) {
-            PyErr_SetString(PyExc_TypeError, "expected a contiguous array of float64 for each name");
+            PyErr_SetString(PyExc_TypeError,
+                            "expected a contiguous array of float64 for each name");
             PyMem_Free(given);
             return NULL;
         }
@@ -118,7 +119,8 @@ static PyObject *system_parse(PyObject *module, PyObject *args) {
     PyObject *offered, *values = NULL, *probes = NULL, *labels = NULL;
     int is_map, is_literal = false;
     if (!PyArg_ParseTuple(args, "O&pO!|(O!O!)pO!", to_source, &text.source, &is_map, &PyTuple_Type,
-                          &offered, &PyTuple_Type, &probes, &PyTuple_Type, &labels, &is_literal, &PyTuple_Type, &values))
+                          &offered, &PyTuple_Type, &probes, &PyTuple_Type, &labels, &is_literal,
+                          &PyTuple_Type, &values))
         return NULL;
     text.probe_count = list_probes(probes, sources);
     const char **names = text.probe_count < 0 ? NULL : list_strings(offered);
@@ -152,12 +154,13 @@ static PyObject *system_describe(PyObject *module, PyObject *capsule) {
     if (!hp_py_to_system(capsule, &system))
         return NULL;
     const hp_system_shape shape = hp_system_describe(system);
-    return Py_BuildValue("ssssssy#NNi", hp_system_names(system, HP_VARIABLE_NAMES),
-                         hp_system_names(system, HP_PARAMETER_NAMES),
-                         hp_system_names(system, HP_EXPRESSION_NAMES),
-                         hp_system_names(system, HP_ANGLE_NAMES), hp_system_names(system, HP_SIZE_NAMES), hp_system_names(system, HP_ARRAY_NAMES), hp_system_defaults(system),
-                         (Py_ssize_t)(shape.parameters * sizeof(double)),
-                         PyBool_FromLong(shape.is_forced), PyBool_FromLong(shape.jumps), shape.delayed);
+    return Py_BuildValue(
+        "ssssssy#NNi", hp_system_names(system, HP_VARIABLE_NAMES),
+        hp_system_names(system, HP_PARAMETER_NAMES), hp_system_names(system, HP_EXPRESSION_NAMES),
+        hp_system_names(system, HP_ANGLE_NAMES), hp_system_names(system, HP_SIZE_NAMES),
+        hp_system_names(system, HP_ARRAY_NAMES), hp_system_defaults(system),
+        (Py_ssize_t)(shape.parameters * sizeof(double)), PyBool_FromLong(shape.is_forced),
+        PyBool_FromLong(shape.jumps), shape.delayed);
 }
 
 /* The numbers of an array that must hold `count` of them; NULL with an exception set if not. */

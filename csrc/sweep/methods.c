@@ -9,7 +9,8 @@ static const hp_method methods[] = {
     {"rodas5p", HP_STEPS_ADAPTIVE, "step/rosenbrock.h", "step/rodas5p.h", 5, 8, 16, true},
     {"dormand5", HP_STEPS_ADAPTIVE, "step/runge_kutta.h", "step/dormand5.h", 5, 7, 11, false},
     {"rk4", HP_STEPS_FIXED, "step/runge_kutta.h", "step/rk4.h", 4, 4, 8, false},
-    /* With no error estimate, its steps are `dt` long unless a switch or a delay cuts them short. */
+    /* With no error estimate, its steps are `dt` long unless a switch or a delay cuts them short.
+     */
     {"rk4_with_jumps", HP_STEPS_ADAPTIVE, "step/runge_kutta.h", "step/rk4.h", 4, 4, 8, false},
     {"map", HP_STEPS_ITERATED, NULL, NULL, 0, 1, 6, false},
 };

@@ -46,7 +46,8 @@ static void start_on_separatrix(const hp_task *task, const hp_linearisation *at,
 }
 
 /* The scale of a variable that does not move by itself: how far along it the equations stay linear,
- * or 0 if they do at any distance. In a large system that is asked of all variables at once, and a network takes the size of its state. */
+ * or 0 if they do at any distance. In a large system that is asked of all variables at once, and a
+ * network takes the size of its state. */
 static double scale_from_equations(const hp_linearisation *at, const double *x, size_t i,
                                    double *direction) {
     const size_t n = at->jacobian.n;
@@ -71,7 +72,8 @@ static double end_of(const hp_task *task, int64_t point, size_t i) {
 static void inherit(const hp_task *task, const hp_linearisation *at, int64_t turn, double *start,
                     double *vectors) {
     const size_t n = at->jacobian.n;
-    const int64_t first_link = hp_chain_point(task->chain_length, task->chain_stride, hp_task_turn(task, turn).chain, 0);
+    const int64_t first_link =
+        hp_chain_point(task->chain_length, task->chain_stride, hp_task_turn(task, turn).chain, 0);
     double *end = vectors, reach = NAN;
     for (size_t i = 0; i < n; i++)
         end[i] = end_of(task, hp_task_point(task, turn) - task->chain_stride, i);

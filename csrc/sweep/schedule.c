@@ -11,7 +11,8 @@ const hp_setting hp_run_settings[] = {HP_SETTING(hp_run, time),
                                       HP_SETTING(hp_run, undamped_tolerance),
                                       HP_SETTING(hp_run, dt),
                                       HP_SETTING(hp_run, bound),
-                                      HP_SETTING(hp_run, max_steps), HP_SETTING(hp_run, history),
+                                      HP_SETTING(hp_run, max_steps),
+                                      HP_SETTING(hp_run, history),
                                       HP_SETTING(hp_run, step_rate),
                                       HP_SETTING(hp_run, usual_time),
                                       HP_SETTING(hp_run, spare_bytes),
@@ -92,7 +93,9 @@ static void plan_accuracy(double *settings, const hp_run *run) {
 }
 
 hp_schedule hp_schedule_plan(const hp_run *run) {
-    hp_schedule schedule = {.arguments = {.max_steps = run->max_steps, .longest_block = INT64_MAX, .history_slots = run->history}};
+    hp_schedule schedule = {.arguments = {.max_steps = run->max_steps,
+                                          .longest_block = INT64_MAX,
+                                          .history_slots = run->history}};
     const double dt = hp_run_is_map(run) ? 1 : run->dt;
     hp_run finite = *run;
     if (isinf(run->time))

@@ -26,7 +26,8 @@ typedef struct {
     double step_rate;     /* max_steps grows by this with each unit of time */
     double usual_time;    /* of the system: how long a run with no end waits for a hit */
     double spare_bytes;   /* of the host's memory, beside the results; may be infinite */
-    bool finds_stiffness; /* whether a stiff point is to end as such, for another method to take; likewise one that needs a longer history */
+    bool finds_stiffness; /* whether a stiff point is to end as such, for another method to take;
+                             likewise one that needs a longer history */
 } hp_run;
 
 /* Its numbers. The method and the type are set apart. */

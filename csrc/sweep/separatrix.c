@@ -19,8 +19,8 @@ hp_status hp_separatrix_start(const hp_separatrix *separatrix, const hp_system *
         hp_os_allocate((n + for_model + hp_linearisation_count(system)) * sizeof *start);
     if (!saddle)
         return hp_fail_memory(error, "finding a saddle");
-    const hp_linearisation at = hp_linearisation_create((hp_model){system, parameters, saddle + n, NULL},
-                                                        0, saddle + n + for_model);
+    const hp_linearisation at = hp_linearisation_create(
+        (hp_model){system, parameters, saddle + n, NULL}, 0, saddle + n + for_model);
     if (isnan(hp_separatrix_find(separatrix, &at, HP_FLOAT64, saddle, start)))
         start[0] = NAN;
     free(saddle);

@@ -46,7 +46,8 @@ static hp_status require_stack(int64_t needed, int64_t left, const char *owner, 
                    (long long)hp_divide_up(needed, 1024), owner, (long long)left / 1024, remedy);
 }
 
-hp_status hp_sweep_check_stacks(const hp_task *task, const hp_code *code, int width, hp_error *error) {
+hp_status hp_sweep_check_stacks(const hp_task *task, const hp_code *code, int width,
+                                hp_error *error) {
     const int64_t needed = kernel_stack(task, code, width);
     HP_TRY(require_stack(needed, hp_os_stack_left(), "this thread has", "its stack's size", error));
     if (hp_task_chains(task) <= width)

@@ -5,6 +5,7 @@
 #include "sweep/task.h"
 
 /* Of this thread, and of OpenMP's if the task has work for them. Only Linux tells. */
-hp_status hp_sweep_check_stacks(const hp_task *task, const hp_code *code, int width, hp_error *error);
+hp_status hp_sweep_check_stacks(const hp_task *task, const hp_code *code, int width,
+                                hp_error *error);
 
 #endif

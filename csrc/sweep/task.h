@@ -37,8 +37,8 @@ static inline int64_t hp_chain_point(int64_t length, int64_t stride, int64_t cha
     return (chain / stride * length + link) * stride + chain % stride;
 }
 
-/* Points take their turns in the grid's order, except that all first links of a group of chains come
- * before all its second ones, and so on. */
+/* Points take their turns in the grid's order, except that all first links of a group of chains
+ * come before all its second ones, and so on. */
 typedef struct {
     int64_t chain, link;
     int64_t before, chains; /* in its group: how many chains come before its own, and all */

@@ -36,11 +36,12 @@ hp_status hp_sweep_workspace_check(const hp_task *task, const hp_device *device,
             device->id, (long long)hp_divide_up(item.record_bytes, 1024),
             (long long)info.private_bytes / 1024);
     if (tape_bytes(task, item) > hp_min(info.memory / 2, info.largest_buffer))
-        return hp_fail(error, HP_ERROR_MEMORY,
-                       task->analysis.has_delay
-                           ? "%s lacks the %.1f GiB that the history of these delays needs: lower count="
-                           : "%s lacks the %.1f GiB that one window of this tail needs: shorten tail=",
-                       device->id, in_gib(tape_bytes(task, item)));
+        return hp_fail(
+            error, HP_ERROR_MEMORY,
+            task->analysis.has_delay
+                ? "%s lacks the %.1f GiB that the history of these delays needs: lower count="
+                : "%s lacks the %.1f GiB that one window of this tail needs: shorten tail=",
+            device->id, in_gib(tape_bytes(task, item)));
     const int64_t least = host_bytes(task, device, item, hp_min(item.width, hp_task_chains(task)));
     if ((double)least > task->run.spare_bytes)
         return hp_fail(error, HP_ERROR_MEMORY,

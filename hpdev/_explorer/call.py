@@ -52,7 +52,9 @@ def _text(text: str) -> str:
 
 def _changes(usual: Mapping[str, float], system: System) -> str:
     """Returns the keywords for a system's own starts, and its parameters that are not as usual."""
-    params = {name: value for name, value in system._listed_params().items() if value != usual.get(name)}
+    params = {
+        name: value for name, value in system._listed_params().items() if value != usual.get(name)
+    }
     given = {"params": params, "x0": system._starts}
     return _arguments({name: values for name, values in given.items() if values})
 

@@ -128,7 +128,8 @@ HP_FUNCTION void hp_jump_input_set(lane *input, const lane *x, const lane *vecto
 
 enum { HP_OF_FIRING_SWITCH, HP_OF_SURFACE };
 
-/* The slope of one of those two functions along a vector, whose past is that of the frame's vector k. */
+/* The slope of one of those two functions along a vector, whose past is that of the frame's vector
+ * k. */
 HP_OUT_OF_LINE lane hp_slope_along(const hp_orbit *orbit, int function, int k, const lane *vector) {
     hp_jump_input input;
     lane slopes[2];

@@ -65,7 +65,8 @@ HP_FUNCTION mask hp_rest_is_quiet(const hp_rest *rest) {
 
 /* Whether the orbit has been quiet for so long that it may end. A count of steps alone would not
  * do: a stiff flow creeps for many steps, and where the right side is exactly 0 the steps grow so
- * long that they are few. So it takes a share of the run too. A forcing may always start it again, and so may an echo.
+ * long that they are few. So it takes a share of the run too. A forcing may always start it again,
+ * and so may an echo.
  */
 HP_FUNCTION mask hp_rest_is_final(const hp_rest *rest, const hp_orbit *orbit) {
     const lane *const settings = orbit->input.settings;

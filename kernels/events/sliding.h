@@ -128,7 +128,8 @@ HP_OUT_OF_LINE void hp_project(hp_orbit *orbit, mask chosen, int function, const
     HP_NO_UNROLL
     for (int k = 0; k < HP_VECTORS; k++)
         hp_project_vector(orbit, chosen, orbit->frame[k],
-                          per_slope * hp_slope_along(orbit, function, k, orbit->frame[k]), direction);
+                          per_slope * hp_slope_along(orbit, function, k, orbit->frame[k]),
+                          direction);
     hp_shift_vector(chosen, orbit->x, per_slope * offset, direction);
 }
 
@@ -140,7 +141,9 @@ HP_FUNCTION void hp_hold_on_wall(hp_orbit *orbit, mask chosen, lane depth) {
     HP_NO_UNROLL
     for (int i = 0; i < HP_VARIABLES; i++) {
         axis[i] = HP_ONE;
-        normal[i] = hp_must_return(i) ? hp_slope_along(orbit, HP_OF_FIRING_SWITCH, HP_NO_VECTOR, axis) : HP_ZERO;
+        normal[i] = hp_must_return(i)
+                        ? hp_slope_along(orbit, HP_OF_FIRING_SWITCH, HP_NO_VECTOR, axis)
+                        : HP_ZERO;
         axis[i] = HP_ZERO;
     }
     hp_project(orbit, chosen, HP_OF_FIRING_SWITCH, normal, depth);

@@ -1,5 +1,5 @@
-/* The frame of an orbit with delays. A tangent vector is then its present value and its history, and
- * Gram-Schmidt takes all of that (Farmer, 1982). The norm adds the mean square over the longest
+/* The frame of an orbit with delays. A tangent vector is then its present value and its history,
+ * and Gram-Schmidt takes all of that (Farmer, 1982). The norm adds the mean square over the longest
  * delay to that of the present. */
 
 #include "kernels/tangent/frame.h"
@@ -107,8 +107,8 @@ HP_FUNCTION void hp_past_frame_follow(hp_orbit *orbit, mask at_end) {
     const lane age = orbit->t.high - orbit->past.orthonormal_at;
     mask is_due = hp_or(at_end, hp_le(hp_longest_delay(orbit), age + age));
     for (int k = 0; k < HP_VECTORS; k++)
-        is_due = hp_or(is_due,
-                       hp_lt(HP_MOST_GROWTH, hp_frame_dot(orbit, orbit->frame[k], orbit->frame[k])));
+        is_due = hp_or(
+            is_due, hp_lt(HP_MOST_GROWTH, hp_frame_dot(orbit, orbit->frame[k], orbit->frame[k])));
     is_due = hp_and(is_due, hp_orbit_running(orbit));
     if (hp_any(is_due))
         hp_orthonormalise_whole(orbit, is_due);

@@ -71,7 +71,8 @@ HP_FUNCTION void hp_inherit_history(hp_orbit *orbit, int point) {
             HP_CELL(orbit, cells, HP_SLOT_START_LOW) - HP_CELL(orbit, ring, HP_RING_END_LOW);
         HP_CELL(orbit, cells, HP_SLOT_START_LOW) = 0;
     }
-    for (; count > 1 && HP_CELL(orbit, hp_slot_of(orbit, point, newest), HP_SLOT_START) >= 0; count--)
+    for (; count > 1 && HP_CELL(orbit, hp_slot_of(orbit, point, newest), HP_SLOT_START) >= 0;
+         count--)
         newest = hp_around(orbit, newest - 1);
     orbit->past.newest.lanes[point] = (real)newest;
     orbit->past.count.lanes[point] = (real)count;
@@ -101,16 +102,18 @@ HP_FUNCTION void hp_plan_steps(hp_orbit *orbit) {
     const lane wanted = longest / (HP_STEPS_PER_VECTOR * further + HP_ONE);
     const lane step = hp_fast_max(wanted, hp_splat(4) * orbit->input.settings[HP_IN_STALLING_STEP]);
     const lane afforded = hp_floor((longest / step - HP_ONE) / HP_STEPS_PER_VECTOR);
-    past->resolved = hp_select(hp_le(step, wanted), hp_splat(HP_VECTORS),
-                               hp_fast_min(variables + hp_fast_max(afforded, HP_ZERO),
-                                           hp_splat(HP_VECTORS)));
+    past->resolved =
+        hp_select(hp_le(step, wanted), hp_splat(HP_VECTORS),
+                  hp_fast_min(variables + hp_fast_max(afforded, HP_ZERO), hp_splat(HP_VECTORS)));
     past->longest_step = hp_select(hp_lt(HP_ZERO, longest), step, HP_LARGEST);
     past->has_no_delay = hp_all_if(0);
     for (int delay = 0; delay < HP_DELAYS; delay++) {
         const lane own = hp_delay_of(orbit, delay);
-        hp_orbit_end(orbit, hp_not(hp_and(hp_le(HP_ZERO, own), hp_is_finite(own))), HP_POINT_INVALID);
+        hp_orbit_end(orbit, hp_not(hp_and(hp_le(HP_ZERO, own), hp_is_finite(own))),
+                     HP_POINT_INVALID);
         past->has_no_delay = hp_or(past->has_no_delay, hp_eq(own, HP_ZERO));
-        hp_set_where(hp_lt(HP_ZERO, own), &past->longest_step, hp_fast_min(own, past->longest_step));
+        hp_set_where(hp_lt(HP_ZERO, own), &past->longest_step,
+                     hp_fast_min(own, past->longest_step));
     }
 }
 

@@ -103,8 +103,7 @@ HP_OUT_OF_LINE void hp_read_state(const hp_orbit *orbit, lane offset, const lane
     for (int k = 0; k < HP_OBSERVED; k++)
         reading[HP_OBSERVED + k] = hp_finite_or_zero(reading[HP_OBSERVED + k]);
 #if HP_OBSERVED_FEATURES > 0
-    hp_observed_features(c, t, state,
-                         reading + HP_FEATURES_IN_READING);
+    hp_observed_features(c, t, state, reading + HP_FEATURES_IN_READING);
 #endif
 }
 

@@ -69,8 +69,7 @@ HP_FUNCTION hp_error_norm hp_orbit_try(hp_orbit *orbit, hp_workspace *work, lane
 #else
     HP_NO_UNROLL
     for (int k = first; k < HP_VECTORS; k++) {
-        const lane square =
-            hp_try_tangent(orbit, work, h, scale, k);
+        const lane square = hp_try_tangent(orbit, work, h, scale, k);
         hp_error_include(&norm, HP_MAY_FOLLOW_FLOW && k == 0
                                     ? hp_select(orbit->follows_flow, HP_ZERO, square)
                                     : square);

@@ -1,6 +1,6 @@
-/* The 5(4) pair of Dormand and Prince: J. Comput. Appl. Math. 6 (1980), 19. tableau.h has the format.
- * Its stages also give the state inside a step, as exactly as the error estimate (Shampine, 1986),
- * which is what a delay needs. */
+/* The 5(4) pair of Dormand and Prince: J. Comput. Appl. Math. 6 (1980), 19. tableau.h has the
+ * format. Its stages also give the state inside a step, as exactly as the error estimate (Shampine,
+ * 1986), which is what a delay needs. */
 
 HP_CONSTANT real hp_nodes[] = {0, R(0.2), R(0.3), R(0.8), R(8.0) / 9, 1, 1};
 HP_CONSTANT real hp_tableau[][7] = {

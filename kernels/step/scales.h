@@ -75,7 +75,8 @@ HP_FUNCTION lane hp_error_allowed(const hp_orbit *orbit, int i, lane h, lane val
     if (hp_role(i) != HP_ROLE_TOTAL)
         scale = hp_fast_min(
             hp_period_slot(i) < 0 ? scales->sizes[i] * size : hp_period_of(orbit, i), scale);
-    /* dips.h keeps raising a sunk variable to HP_TINY, and neither stiff steps nor its echoes need follow that. */
+    /* dips.h keeps raising a sunk variable to HP_TINY, and neither stiff steps nor its echoes need
+     * follow that. */
     const lane smallest = HP_IS_STIFF || HP_LAGS > 0 ? HP_TINY : HP_SMALLEST_ERROR;
     const lane rounding = HP_LITERAL(0.25) * HP_EPSILON * size + smallest;
     return orbit->tolerance * scale + (h * scales->noise[i] + rounding);

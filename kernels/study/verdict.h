@@ -104,7 +104,8 @@ HP_OUT_OF_LINE hp_evidence hp_gather_evidence(const hp_spectrum_plan *plan, cons
     hp_evidence evidence;
     evidence.spectrum = spectrum;
     evidence.count = (int)plan->count;
-    evidence.variables = (int)(plan->has_delay ? plan->variables + 2 * plan->count + 2 : plan->variables);
+    evidence.variables =
+        (int)(plan->has_delay ? plan->variables + 2 * plan->count + 2 : plan->variables);
     evidence.passive = (int)plan->passive;
     evidence.is_map = plan->is_map;
     evidence.folds = plan->folds;

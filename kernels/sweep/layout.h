@@ -45,17 +45,18 @@ typedef struct {
     hp_long store_length;
     hp_long tape_item_stride, tape_stride;
     hp_long history_slots; /* of each point's ring: a power of two */
-    hp_long counts[2]; /* the analysis' own: see analysis/fields.h */
+    hp_long counts[2];     /* the analysis' own: see analysis/fields.h */
 } hp_sweep_arguments;
 
 /* With delays, the tape has a ring for each point (kernels/history/): these numbers, and then the
- * slots. A slot is one step. Its parts are the state's and each tangent vector's: a polynomial in the
- * share of the step for each delayed variable, and the shift of a jump at its start. */
+ * slots. A slot is one step. Its parts are the state's and each tangent vector's: a polynomial in
+ * the share of the step for each delayed variable, and the shift of a jump at its start. */
 enum { HP_RING_NEWEST, HP_RING_COUNT, HP_RING_END, HP_RING_END_LOW, HP_RING_SLOTS };
 enum { HP_SLOT_START, HP_SLOT_START_LOW, HP_SLOT_LENGTH, HP_SLOT_BREAK, HP_SLOT_PARTS };
 enum { HP_TERMS = 5 };
 #define HP_CELLS_IN_PART(delayed) (HP_TERMS * (delayed) + 1)
-#define HP_CELLS_IN_SLOT(delayed, vectors) (HP_SLOT_PARTS + (1 + (vectors)) * HP_CELLS_IN_PART(delayed))
+#define HP_CELLS_IN_SLOT(delayed, vectors)                                                         \
+    (HP_SLOT_PARTS + (1 + (vectors)) * HP_CELLS_IN_PART(delayed))
 /* A slot's break says what jumps at its start: the value, the slope, for each 1 less the next
  * derivative, or nothing. */
 enum { HP_JUMP = 5, HP_KINK = 4, HP_SMOOTH = 0 };

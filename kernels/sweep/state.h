@@ -107,7 +107,8 @@ typedef struct {
 
 /* A large system's workspace would overflow the stack, so it lives in the record. */
 #define HP_WORKSPACE_IS_LOCAL                                                                      \
-    (HP_STAGES * HP_LINEAR + HP_VECTORS * HP_VARIABLES + HP_STIFF_LANES + 6 * HP_FOR_PAST <= HP_MOST_LOCAL_LANES)
+    (HP_STAGES * HP_LINEAR + HP_VECTORS * HP_VARIABLES + HP_STIFF_LANES + 6 * HP_FOR_PAST <=       \
+     HP_MOST_LOCAL_LANES)
 #if HP_WORKSPACE_IS_LOCAL
 #define HP_DECLARE_WORKSPACE(name, orbit) hp_workspace name[1]
 #else

@@ -104,7 +104,8 @@ HP_FUNCTION mask hp_spectrum_needs_closure(const hp_orbit *orbit, const lane *fi
     const lane unevenness = hp_abs(leading[0] - leading[1]) + hp_abs(leading[0] - leading[2]);
     const lane rounding = HP_LITERAL(0.05) + HP_LITERAL(1e-3) * leading[0]; /* of the rough logs */
     const mask is_even = hp_lt(unevenness, rounding);
-    const mask may_have_more = hp_and(hp_all_if(HP_LAGS > 0 || HP_EXPONENTS < HP_VARIABLES), hp_lt(-flat, growth));
+    const mask may_have_more =
+        hp_and(hp_all_if(HP_LAGS > 0 || HP_EXPONENTS < HP_VARIABLES), hp_lt(-flat, growth));
     const mask grows_weakly = hp_lt(flat, leading[0]);
     return hp_or(
         hp_and(grows, is_even),

@@ -58,6 +58,9 @@ RIGHT_SIDES = {
     "ikeda": ikeda,
     "impact_oscillator": lambda x, v: [v, cos(2.8 * T) - x],
     "izhikevich": lambda v, u: [v**2 / 25 + 5 * v + 41 - u, (2 * v - u) / 5],
+    "kuramoto": lambda *theta: (
+        np.linspace(-1, 1, 7) + 0.8 * sin(np.subtract.outer(theta, theta)).mean(0)
+    ),
     "logistic": lambda x: [4 * x * (1 - x)],
     "lorenz": lambda x, y, z: [10 * (y - x), 28 * x - y - x * z, x * y - 8 * z / 3],
     "lorenz_4d": lambda x, y, z, w: [
@@ -71,6 +74,8 @@ RIGHT_SIDES = {
         x * y - 4 * x * z - y + 1,
         4 * x * y + x * z - z,
     ],
+    "lorenz_96": lambda *x: (np.roll(x, -1) - np.roll(x, 2)) * np.roll(x, 1) - x + 8,
+    "mackey_glass": lambda x: [0.2 * x / (1 + x**10) - 0.1 * x],
     "lozi": lambda x, y: [y + 1 - 1.7 * abs(x), x / 2],
     "oregonator": lambda x, y, z: [
         77.27 * (y + x * (1 - 8.375e-6 * x - y)),
@@ -89,6 +94,8 @@ RIGHT_SIDES = {
 # Where the defaults are not plainly chaotic.
 REGIMES = {
     "hodgkin_huxley": Regime.PERIODIC,
+    "kuramoto": Regime.HYPERCHAOTIC,
+    "lorenz_96": Regime.HYPERCHAOTIC,
     "oregonator": Regime.PERIODIC,
     "hyperchaotic_rossler": Regime.HYPERCHAOTIC,
     # A discrete Lorenz attractor resembles a flow's, and its second exponent is all but zero.
@@ -104,6 +111,7 @@ SUMS = {
     "ikeda": 2 * math.log(0.9),
     "lorenz": -10 - 1 - 8 / 3,
     "lorenz_4d": -10 - 1 - 16 / 3,
+    "lorenz_96": -10,
     "lozi": math.log(0.5),
     "pendulum": -0.5,
     "shimizu_morioka": -0.9 - 0.4,

@@ -62,3 +62,38 @@ def test_a_ring_of_rossler_oscillators():
     chart = lyapunov(system, time=20, transient=0, device="cpu")
     assert chart.exponents.shape == (60,)
     assert_allclose(chart.exponents.sum(), exact.y[-1, -1] / 20, rtol=TOL)
+
+
+@pytest.mark.once_per_backend
+@pytest.mark.slow
+def test_a_sparse_network_in_loops(device):
+    """Its phases lock, and the exponents are then the eigenvalues of the weights' Laplacian."""
+    random = np.random.default_rng(0)
+    weights = np.triu(random.random((60, 60)) * (random.random((60, 60)) < 0.15), 1)
+    weights += weights.T
+    text = "p[i]' = 1 + sum(A[i, j]*sin(p[j] - p[i]) for j in 1..60) for i in 1..60"
+    system = ODE(text, params={"A": weights}, x0=random.random(60))
+    assert "hp_table" in system.source("cpu")
+    chart = lyapunov(system, count=2, time=20, transient=200, device=device)
+    exact = np.linalg.eigvalsh(weights - np.diag(weights.sum(1)))[::-1]
+    assert_allclose(chart.exponents, exact[:2], atol=1e-3)
+
+
+def test_the_largest_network_comes_to_rest():
+    """Each unit drives the next, so the slowest mode is the uniform one."""
+    ring = ODE("x[i]' = tanh(x[i-1])/2 - x[i] for i in 1..4096")
+    chart = lyapunov(ring, {"x[1]": [0, 1]}, count=1, time=100, device="cpu")
+    assert (chart.regime == Regime.EQUILIBRIUM).all()
+    assert_allclose(chart.exponents, -0.5, atol=1 / 100)
+
+
+def test_two_lorenz_systems_in_step():
+    """Across the synchronous orbit, each exponent is less by twice the coupling."""
+    text = """
+        x[i]' = 10*(y[i] - x[i]) + k*(x[i+1] - x[i]) for i in 1..2
+        y[i]' = x[i]*(28 - z[i]) - y[i] + k*(y[i+1] - y[i]) for i in 1..2
+        z[i]' = x[i]*y[i] - 8/3*z[i] + k*(z[i+1] - z[i]) for i in 1..2
+    """
+    chart = lyapunov(ODE(text, params={"k": 1.5}), device="cpu")
+    own = np.array([0.9056, 0, -14.5723])
+    assert (abs(chart.exponents - np.sort([*own, *own - 3])[::-1]) < 4 * chart.error + 2e-3).all()

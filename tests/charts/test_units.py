@@ -176,8 +176,16 @@ def test_lorenz_at_another_pace(device, slowness):
     assert_array_equal(kneadings(system).symbols, kneadings(systems.lorenz).symbols)
 
 
-# The impact oscillator has no damping between its impacts, and so gets a tighter tolerance.
-UNUSUAL = {"hindmarsh_rose", "impact_oscillator", "oregonator", "rulkov"}
+# The impact oscillator has no damping between its impacts, and the phases that have not locked have
+# little. So they get a tighter tolerance.
+UNUSUAL = {
+    "hindmarsh_rose",
+    "impact_oscillator",
+    "kuramoto",
+    "mackey_glass",
+    "oregonator",
+    "rulkov",
+}
 
 
 @pytest.mark.parametrize("name", sorted(set(systems.__all__) - UNUSUAL))

@@ -193,3 +193,13 @@ def test_chart_of_iterates_that_inherit(device):
     counter = hpdev.Map("x' = abs(x) + a; a = 1; x(0) = 0")
     chart = hpdev.orbit(counter, {"a": [1, 10]}, samples=2, transient=0, inherit="a", device=device)
     assert_allclose(chart.states[..., 0], [[1, 2], [12.000002, 22.000002]], rtol=1e-12)
+
+
+@pytest.mark.once_per_backend
+def test_chart_with_a_delay(device):
+    """The vector keeps its history. Its exponent solves s = exp(-s), whatever the start."""
+    flow = hpdev.ODE("x' = x(t - 1); x(0) = 1")
+    options = {"count": 1, "time": 5, "transient": 5, "tol": 1e-3, "device": device}
+    with pytest.warns(hpdev.FailedChartWarning):
+        chart = hpdev.lyapunov(flow, {"x": [1, 2]}, **options)
+    assert_allclose(chart.exponents, 0.5671433, atol=0.1 / 5)

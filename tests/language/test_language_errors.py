@@ -97,8 +97,8 @@ MISTAKES = [
     ("x' = where(" + "x > 1 & " * 8 + "x ‸> 2, 1, 2)", "more than 8", "min"),
     # Habits from elsewhere
     ("x(‸n+1) = 2*x(n)", "x(n+1)", "x' ="),
-    ("x‸[n+1] = 2*x[n]", "unexpected character [", "only a map"),
-    ("x' = x‸(t - 1)", "takes no argument", "no delays"),
+    ("x[‸n+1] = 2*x[n]", "neither the index of a loop", "belongs to a Map"),
+    ("x' = x‸(n - 1)", "takes no argument", "for a delay"),
     ("x' = x‸(n)", "takes no argument", "x alone"),
     ("x'' ‸+ x = 0", "expected a single =", "highest derivative alone"),
     ("‸dx/dy = 1", "dx/dt", "x' ="),
@@ -138,8 +138,8 @@ LIMITS = [
     ("x' = " + "(" * 200 + "‸(x" + ")" * 201, "nested more than 200", "a name"),
     ("x' = " + "x^" * 200 + "x‸^x", "nested more than 200", "a name"),
     ("x' = " + "sin(" * 200 + "sin‸(" + "(" * 500_000, "nested more than 200", "a name"),
-    ("".join(f"x{i}' = 1\n" for i in range(512)) + "‸y' = 1", "more than 512", "primes"),
-    ("‸x" + "'" * 513 + " = 1", "more than 512", "primes"),
+    ("".join(f"x{i}' = 1\n" for i in range(4096)) + "‸y' = 1", "more than 4096", "primes"),
+    ("‸x" + "'" * 4097 + " = 1", "more than 4096", "primes"),
     ("x' = ‸" + "k" * 257, "longer than 256", "shorter"),
     ("x' = 1".ljust(2**20) + "‸ ", "longer than 1 MB", "once"),
 ]

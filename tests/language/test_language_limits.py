@@ -61,7 +61,7 @@ def test_the_longest_name_and_the_highest_order_survive_pickling():
     system = pickle.loads(pickle.dumps(ODE({name + "'" * 512: "k"}, params={"k": 2})))
     assert system.variables[-1] == name + "'" * 511
     assert system.replace(x0={system.variables[-1]: 7}).rhs(np.zeros(512))[-1] == 2
-    assert len(ODE("d^512x/dt^512 = 1").variables) == 512
+    assert len(ODE("d^4096x/dt^4096 = 1").variables) == 4096
 
 
 class Endless(dict):
@@ -73,18 +73,18 @@ class Endless(dict):
 PAST_A_LIMIT = {
     "a map": (lambda: Map(f"x' = {nested(201)}"), "nested more than 200"),
     "a start": (lambda: ODE(f"x' = 1; x(0) = {nested(201, 'sin')}"), "nested more than 200"),
-    "a mapping": (lambda: ODE({f"x{i}": 1 for i in range(513)}), "more than 512 variables"),
-    "a key": (lambda: ODE({"x" + "'" * 513: 1}), "more than 512 variables"),
+    "a mapping": (lambda: ODE({f"x{i}": 1 for i in range(4097)}), "more than 4096 variables"),
+    "a key": (lambda: ODE({"x" + "'" * 4097: 1}), "more than 4096 variables"),
     "an endless mapping": (lambda: ODE(Endless()), "longer than 1 MB"),
     "bytes": (lambda: ODE("x' = 1 #" + "速" * (MEGABYTE // 3)), "longer than 1 MB"),
-    "an order": (lambda: ODE("d^513x/dt^513 = 1"), "more than 512 variables"),
-    "a vast order": (lambda: ODE("d^1e300x/dt^1e300 = 1"), "more than 512 variables"),
+    "an order": (lambda: ODE("d^4097x/dt^4097 = 1"), "more than 4096 variables"),
+    "a vast order": (lambda: ODE("d^1e300x/dt^1e300 = 1"), "more than 4096 variables"),
     "params": (lambda: ODE("x' = 1", params={"é" * MEGABYTE: 1}), "no parameter"),
     "x0": (lambda: systems.henon.replace(x0={"x" + "'" * MEGABYTE: 1}), "no variable"),
     "operations": (lambda: ODE("x' = x" + "+x" * 510_000), "more than 500000 operations"),
     "derivatives": (
-        lambda: ODE("x' = last" + chain(700, "x^" * 199 + "#")),
-        "more than 1048576 operations",
+        lambda: ODE("x' = last" + chain(1400, "x^" * 199 + "#")),
+        "more than 2097152 operations",
     ),
 }
 
@@ -110,18 +110,25 @@ def test_a_charts_expressions_have_the_same_limits(keyword, text, words):
         chart(systems.lorenz, **{keyword: {"a": text} if keyword == "observe" else text})
 
 
-@pytest.mark.parametrize("length", [20_000, 51_000])
+def irregular_product(length):
+    """Its factors are x and y, in an order that no loop repeats."""
+    choices = np.random.default_rng(length).choice(["*x", "*y", "*(x + y - 1)", "/y"], length)
+    return "".join(choices), np.count_nonzero(np.char.find(choices, "x") >= 0)
+
+
+@pytest.mark.parametrize("length", [60_000, 120_000])
 def test_a_kernel_has_a_limit_that_the_interpreter_lacks(length):
     """The shorter one passes it only with its derivatives."""
-    system = ODE("x' = x" + "*x*y" * length + "; y' = 0")
+    factors, with_x = irregular_product(length)
+    system = ODE(f"x' = x{factors}; y' = 0")
     for call in system.source, lambda: hpdev.lyapunov(system):
         with pytest.raises(EquationError, match="more than 100000 operations"):
             call()
-    assert_array_equal(system.jacobian([1, 1]), [[length + 1, length], [0, 0]])
+    assert system.jacobian([1, 1])[0, 0] == with_x + 1
 
 
 def test_observables_count_towards_a_kernels_limit():
-    observe = {name: name + "*x*y" * 10_000 for name in "xyz"}
+    observe = {name: name + irregular_product(30_000)[0] for name in "xyz"}
     with pytest.raises(EquationError, match="more than 100000 operations"):
         hpdev.lyapunov(systems.lorenz, observe=observe)
 

@@ -14,8 +14,8 @@ from support.paths import ROOT
 
 CORE = ROOT / "csrc"
 STAGES = """
-    code code_events derive emit features freeze graph linearize lower operators program rewrite
-    shape simplify sliding starts
+    code code_events derive emit features freeze graph linearize lines loops lower names operators
+    pieces program rewrite sequence shape simplify sliding source starts
 """
 
 

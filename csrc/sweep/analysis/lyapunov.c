@@ -46,8 +46,8 @@ static void store(const hp_analysis *analysis, const hp_run *run, const hp_sched
 
 /* A planar flow keeps its one integrated vector, whose error limits the steps near a rest. */
 static bool may_follow_flow(hp_system_shape shape, const hp_run *run) {
-    return !shape.is_map && !shape.is_driven && !shape.jumps && !shape.delays && shape.variables > 2 &&
-           !run->method->is_stiff;
+    return !shape.is_map && !shape.is_driven && !shape.jumps && !shape.delays &&
+           shape.variables > 2 && !run->method->is_stiff;
 }
 
 /* The flow's direction is an extra vector, since its exponent may not be among the largest.
@@ -59,7 +59,8 @@ static hp_analysis plan(const hp_system *system, const hp_run *run, const void *
     const hp_system_shape shape = hp_system_describe(system);
     const int count = (int)((const options *)given)->count, n = shape.variables;
     const bool follows = may_follow_flow(shape, run) && (count == n || run->transient > 0);
-    const bool has_trace = !shape.delays && n > 1 && n <= (shape.is_map ? 2 : HP_MOST_VARIABLES_WITH_TRACE);
+    const bool has_trace =
+        !shape.delays && n > 1 && n <= (shape.is_map ? 2 : HP_MOST_VARIABLES_WITH_TRACE);
     const int wanted = count + (follows && count < n);
     const bool uses_trace = has_trace && wanted + follows >= n;
     hp_analysis analysis = {

@@ -59,8 +59,9 @@ static bool is_nearly_linear(const hp_linearisation *at, const hp_run *run, cons
            has_like_rates(hp_characteristic(at, corner, slow), at_root);
 }
 
-/* Under a forcing or a delay the eigenvalues mean nothing, and the motion must be seen to die. Otherwise a
- * neutral direction is allowed only where it is seen to shrink, since a centre has one too. */
+/* Under a forcing or a delay the eigenvalues mean nothing, and the motion must be seen to die.
+ * Otherwise a neutral direction is allowed only where it is seen to shrink, since a centre has one
+ * too. */
 static bool attracts(const hp_linearisation *at, const double *root, double growth) {
     const hp_system_shape shape = hp_system_describe(at->model.system);
     if ((shape.is_driven || shape.delays > 0) && growth < halved)

@@ -18,7 +18,7 @@ static const double shortest_usual_period = 0.1, longest_usual_period = 30;
 enum { FEWEST_PERIODS = 40, MOST_PERIODS = 500, USUAL_STEPS = 20000, SETTLINGS = 10 };
 enum { MOST_SETTLINGS = 100 }; /* in the run of an orbit that has no period */
 enum { FEWEST_DELAYS = 100 };
-enum { LONG_AFTER = 1000 };    /* times the last time that the equations name */
+enum { LONG_AFTER = 1000 }; /* times the last time that the equations name */
 /* A system is stiff if stiff steps take it this many times as far as explicit ones. */
 static const double gain_of_stiff_steps = 10;
 /* Where the orbit shows no time scale, it is taken to settle in this many of the Jacobian's. */
@@ -154,12 +154,12 @@ static hp_time_scale scale_of_map(const hp_linearisation *at, const double *star
     return (hp_time_scale){.time = time_of_map(hp_find_orbit_times(&orbit))};
 }
 
-/* The pilot follows a flow without its delays. With them it swings once in a few delays at best, and
- * is not conservative. */
+/* The pilot follows a flow without its delays. With them it swings once in a few delays at best,
+ * and is not conservative. */
 static hp_time_scale with_delays(hp_time_scale scale, hp_delay_range delays) {
     const double affordable = scale.step > 0 ? SETTLINGS * USUAL_STEPS * scale.step : INFINITY;
-    const double least = fmax(FEWEST_DELAYS * delays.longest,
-                              fmin(MOST_PERIODS * delays.longest, affordable));
+    const double least =
+        fmax(FEWEST_DELAYS * delays.longest, fmin(MOST_PERIODS * delays.longest, affordable));
     if (!(delays.longest > 0 && isfinite(least)))
         return scale;
     scale.time = least > scale.time ? round_up(least) : scale.time;
@@ -178,15 +178,16 @@ hp_status hp_pilot(const hp_system *system, const double *parameters, const doub
         shape.variables * hp_system_column_steps(system) <= MOST_JACOBIAN_OPERATIONS;
     const size_t for_model = hp_system_scratch_count(system);
     const size_t for_linearisation = hp_linearisation_count(system);
-    const size_t for_run = is_affordable ? hp_trajectory_count(system) + hp_conservation_count(system) : 0;
+    const size_t for_run =
+        is_affordable ? hp_trajectory_count(system) + hp_conservation_count(system) : 0;
     double *room = hp_os_allocate((for_model + for_linearisation + for_run) * sizeof *room);
     if (!room)
         return hp_fail_memory(error, "finding the system's time scale");
     const hp_linearisation at =
         hp_linearisation_create((hp_model){system, parameters, room, NULL}, 0, room + for_model);
     if (is_affordable)
-        *scale = (shape.is_map ? scale_of_map : scale_of_flow)(&at, start,
-                                                           room + for_model + for_linearisation);
+        *scale = (shape.is_map ? scale_of_map
+                               : scale_of_flow)(&at, start, room + for_model + for_linearisation);
     *scale = with_delays(*scale, hp_model_delays(&at.model));
     free(room);
     return HP_OK;

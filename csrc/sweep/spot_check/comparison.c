@@ -19,9 +19,10 @@ static const double resolved_share = 0.05;
 
 /* With delays, the tangent vectors have a history that the interpreter lacks. */
 static hp_reference reference_of(const hp_task *task) {
-    return (hp_reference){.n = task->analysis.variables,
-                          .vectors = task->analysis.has_delay ? 0 : HP_SEEN_VECTORS(task->analysis.vectors),
-                          .has_volume = task->analysis.integrates_trace};
+    return (hp_reference){
+        .n = task->analysis.variables,
+        .vectors = task->analysis.has_delay ? 0 : HP_SEEN_VECTORS(task->analysis.vectors),
+        .has_volume = task->analysis.integrates_trace};
 }
 
 size_t hp_comparison_count(const hp_task *task) {

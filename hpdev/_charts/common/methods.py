@@ -13,7 +13,9 @@ STIFF = "rodas5p"
 class Method(NamedTuple):
     keyword: str  # one of METHODS
     name: str  # in csrc/sweep/methods.c
-    finds_stiffness: bool = False  # and then leaves the point to the stiff method, or to a longer history
+    finds_stiffness: bool = (
+        False  # and then leaves the point to the stiff method, or to a longer history
+    )
 
 
 def choose_method(system: System, keyword: object, dt: float | None) -> Method:

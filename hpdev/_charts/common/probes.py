@@ -19,7 +19,9 @@ class Probes(NamedTuple):
     symbol: str | None = None
     strobe: str | None = None
 
-    def compile(self, system: System, observe: Mapping[str, str] | None) -> tuple[object, tuple[str, ...]]:
+    def compile(
+        self, system: System, observe: Mapping[str, str] | None
+    ) -> tuple[object, tuple[str, ...]]:
         """The core's system with these probes, and its sizes. A mistake raises EquationError."""
         texts = self._asdict() | {
             f"observe[{key!r}]": text for key, text in (observe or {}).items()

@@ -97,7 +97,10 @@ void compare_with_kernel(hp_system *system, const hp_code *code, hp_inputs input
     for (int i = 0; i < system->shape.variables; i++) {
         if (system->roles[i] != HP_ROLE_CLOCK)
             compare(typed, system->sides[i], written, k.sides[i]);
-        compare(typed, entry(system, i, inputs.column), written, k.tangents[i]);
+        hp_id tangent;
+        hp_derive(&system->graph, &system->sides[i], 1, HP_ALONG_TANGENT, &tangent);
+        compare(typed, system->shape.lags ? tangent : entry(system, i, inputs.column), written,
+                k.tangents[i]);
     }
     if (system->shape.variables <= HP_MOST_VARIABLES_WITH_TRACE)
         compare(typed, trace_or_determinant(system), written, k.trace);

@@ -27,6 +27,7 @@ WORDS = """
     when : , and or ;when(x>1):x=0 ;when(y<=x):y=-k*y,x=x+t /abs(x) ^100
     ;f(a,b)=a*b ;g(t)=f(t,x) f(x,y) g( (t) (0) [n] [n+1] (n+1) _{n+1} _n [0] 2x )( k*dx/dt= k*x'=
     & | && || np. math. np.e .* ./ .^ . ,a=1 (3)
+    [i] [i+1] [i,j] [0] [N] sum( for in .. if 1..N ;N=40 A[i,j] (t-1) (t-k) +x(t-2k) g(t-1) )'
 """
 # What the catalogue lacks.
 SEEDS = [
@@ -43,6 +44,11 @@ SEEDS = [
     "x' = where(x > 0 & (y < 1 or t != k), y, 1); y' = 1; y(0) = 2x(0); when x > 1 | y > 2: x = 0",
     "Mx_{n+1} = k x_n(1 - x[n]) + y(n); y[n+1] = cos(n) + x(n+1); x[0] = 0.3",
     "Mx[n+1] = 4x_n(1 - x[n]) + y(n), y_{n+1} = cos(n) + x(n+1); x[0] = 0.3",
+    "N = 150; x[i]' = (x[i+1] - x[i-2])*x[i-1] - sin(x[i])/i + k for i in 1..N; x[1](0) = N",
+    "u[i]'' = sum(cos(u[j] - u[i])/(i + j) for j in 1..12 if j != i) for i in 1..12; u[0] = t",
+    "v[i]' = sum(A[i, j]*v[j](t - k) for j in 1..ω) for i in 1..3; when v[i] > 1: v[i+1] = 0 for i in 1:3",
+    "Mx[i,j][n+1] = x[i-1,j][n]^2 - x[i,2j][n]*cos(n) for i in 1..13, j in 0..12",
+    "g(t) = tanh(x(t - 1)) + t; x' = g(t - k) - sign(y(t - 2))*x; y' = sin(y - y(t - k/2))",
     "Mx_next = 1 - k*x^2 + y; yprime = 2·10⁻¹·x; y0 = 5×10−3",
 ]
 # Inputs that once failed.

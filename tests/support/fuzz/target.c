@@ -10,6 +10,8 @@
 #include "fuzz.h"
 
 enum { SEPARATOR = 0x1e, MOST_TEXTS = 8 };
+/* A short text can make a large network, whose checks would take up the whole run. */
+enum { MOST_NODES_CHECKED = 5000, MOST_VARIABLES_CHECKED = 200 };
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
@@ -84,6 +86,8 @@ static void check_mistake(const hp_system_text *text, const hp_mistake *mistake)
     REQUIRE(mistake->hint[0] && is_utf8(mistake->hint));
     REQUIRE(mistake->probe >= -1 && mistake->probe < text->probe_count);
     const hp_source *source = mistake->probe < 0 ? &text->source : &text->probes[mistake->probe];
+    if (strstr(mistake->error.message, "an angle has a delay")) /* which has no single place */
+        return;
     REQUIRE(source->text && mistake->offset >= 0 && (size_t)mistake->offset <= source->length);
     REQUIRE((source->text[mistake->offset] & 0xc0) != 0x80);
 }
@@ -107,7 +111,7 @@ static void interpret(const hp_system *system, hp_inputs inputs) {
     REQUIRE(hp_system_jacobian(system, &point, matrix, &error) == HP_OK);
     vector[0] = NAN;
     REQUIRE(hp_system_start(system, inputs.parameters, vector, &error) == HP_OK);
-    const hp_model model = {system, inputs.parameters, scratch};
+    const hp_model model = {system, inputs.parameters, scratch, NULL};
     hp_model_sides(&model, 0, inputs.state, vector);
     hp_model_branches(&model);
     hp_model_moments(&model, inputs.state);
@@ -119,6 +123,7 @@ static void interpret(const hp_system *system, hp_inputs inputs) {
     hp_model_jacobian(&model, 0, inputs.state, matrix);
     hp_model_role_values(&model);
     hp_model_strobe(&model);
+    hp_model_delays(&model);
     free(vector);
     free(matrix);
     free(scratch);
@@ -137,6 +142,8 @@ static void check_system(hp_system *system, size_t size) {
     const hp_system_shape shape = hp_system_describe(system);
     REQUIRE(count_names(system, HP_VARIABLE_NAMES) == shape.variables);
     REQUIRE(count_names(system, HP_PARAMETER_NAMES) == shape.parameters);
+    if (system->graph.count > MOST_NODES_CHECKED || shape.variables > MOST_VARIABLES_CHECKED)
+        return;
     double *parameters = calloc((size_t)shape.parameters + 1, sizeof *parameters);
     double *state = calloc((size_t)shape.variables, sizeof *state);
     for (int i = 0; i < shape.parameters; i++)
@@ -147,7 +154,8 @@ static void check_system(hp_system *system, size_t size) {
                               .column = (int)(size % (size_t)shape.variables)};
     interpret(system, inputs);
     if (!shape.is_map)
-        generate_for_flow(system, size % 2);
+        generate_for_flow(system, size % 2 && shape.delays == 0 &&
+                                      shape.variables <= HP_MOST_STIFF_VARIABLES);
     hp_code *code;
     hp_error error;
     REQUIRE(hp_code_create(system, (hp_code_options){0}, &code, &error) == HP_OK);
@@ -165,13 +173,19 @@ static void check_as_name(const hp_source *source) {
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
-    static const char *const offered[] = {"k", "ω", "x", "t"};
+    static const char *const offered[] = {"k", "ω", "x", "t", "A"};
+    static const double numbers[] = {NAN, 3, 0, 1, 2, 0.5, 0, 1, 0, 3, -1};
+    static const hp_given given[] = {{numbers, 0, {0}},
+                                     {numbers + 1, 0, {0}},
+                                     {numbers, 0, {0}},
+                                     {numbers, 0, {0}},
+                                     {numbers + 2, 2, {3, 3}}};
     const bool is_map = size > 0 && data[0] == 'M';
     hp_source sources[MOST_TEXTS] = {0};
     const int count = split(data + is_map, size - is_map, sources);
     const bool is_literal = size % 16 == 15;
-    const hp_system_text text = {sources[0],  is_map,    offered,   4,
-                                 sources + 1, count - 1, is_literal};
+    const hp_system_text text = {sources[0], is_map,      offered,   5,
+                                 given,      sources + 1, count - 1, is_literal};
     hp_system *system;
     hp_mistake mistake;
     if (hp_system_create(&text, &system, &mistake) == HP_OK)
