@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "linalg/checks.h"
-#include "linalg/reading.h"
+#include "linalg/review.h"
 #include "linalg/scratch.h"
 
 static hp_status write_ones(const hp_device *device, const hp_view *matrix, int64_t row,
@@ -120,78 +120,16 @@ static hp_status read_in_own_units(const hp_device *device, const hp_system_view
     return status == HP_ERROR_VALUE ? HP_OK : status;
 }
 
-/* Fewer pivots, or no contradiction. */
-static bool is_milder(const hp_echelon *form, const hp_echelon *than) {
-    return form->rank < than->rank ||
-           (form->rank == than->rank && form->consistent > than->consistent);
-}
-
-/* Reads the system by other rules. That reading is kept, for the caller to free, if it is milder.
- */
-static hp_status try_rules(const hp_device *device, const hp_system_views *system,
-                           hp_reading_rules rules, const hp_echelon *than, hp_reading *other,
-                           bool *is_kept, hp_error *error) {
-    const hp_status status = hp_read_system(device, system, rules, other, error);
-    *is_kept = status == HP_OK && is_milder(&other->form, than);
-    if (!*is_kept)
-        hp_reading_free(device, other);
-    return status == HP_ERROR_VALUE ? HP_OK : status;
-}
-
-/* A loss counts only as far as it does in both scalings, since either may be a poor one. */
-static hp_status try_loss(const hp_device *device, const hp_system_views *system, hp_loss loss,
-                          const hp_echelon *than, hp_reading *other, bool *is_kept,
-                          hp_error *error) {
-    hp_reading_rules rules = {HP_NEAR_OWN_UNITS, -1, .loss = loss};
-    HP_TRY(try_rules(device, system, rules, than, other, is_kept, error));
-    if (!*is_kept)
-        return HP_OK;
-    hp_reading own = *other;
-    rules.scaling = HP_FREE_OF_UNITS;
-    const hp_status status = try_rules(device, system, rules, than, other, is_kept, error);
-    const bool own_wins = *is_kept && !is_milder(&own.form, &other->form);
-    hp_reading_free(device, own_wins ? other : &own);
-    if (own_wins)
-        *other = own;
-    return status;
-}
-
-/* A pivot that the diagonal's lost digits explain is none. If it takes more than a plain loss to
- * explain it, the verdict before that is the doubt. */
-static hp_status allow_for_loss(const hp_device *device, const hp_system_views *system,
-                                hp_reading *reading, hp_doubt *doubt, hp_error *error) {
-    for (hp_loss loss = HP_PLAIN_LOSS; loss <= HP_LIKELY_LOSS; loss++) {
-        hp_reading other;
-        bool is_kept = false;
-        HP_TRY(try_loss(device, system, loss, &reading->form, &other, &is_kept, error));
-        if (!is_kept)
-            continue;
-        if (loss != HP_PLAIN_LOSS)
-            *doubt = (hp_doubt){HP_IF_PRECISE, reading->form.rank, reading->form.consistent};
-        other.is_fragile = true;
-        hp_reading_free(device, reading);
-        *reading = other;
-    }
-    return HP_OK;
-}
-
-static hp_status find_doubt(const hp_device *device, const hp_system_views *system,
-                            const hp_reading *chosen, const hp_echelon *form, hp_doubt *doubt,
-                            hp_error *error) {
+/* Small entries are taken as meant, and the verdict without them is a doubt. */
+static hp_status doubt_noise(const hp_device *device, const hp_system_views *system,
+                             const hp_echelon *form, hp_doubt *doubt, hp_error *error) {
     const hp_reading_rules without_noise = {HP_FREE_OF_UNITS, -1, .drops_noise = true};
     hp_reading other;
-    bool if_noise = false, if_rough = false;
-    if (chosen->has_noise)
-        HP_TRY(try_rules(device, system, without_noise, form, &other, &if_noise, error));
-    if (chosen->is_fragile && !if_noise)
-        HP_TRY(try_loss(device, system, HP_POSSIBLE_LOSS, form, &other, &if_rough, error));
-    if (if_noise || if_rough) {
-        *doubt = (hp_doubt){if_noise ? HP_IF_NOISE : HP_IF_ROUGH, other.form.rank,
-                            other.form.consistent};
-        hp_reading_free(device, &other);
-    } else if (chosen->is_borderline)
-        *doubt = (hp_doubt){HP_BORDERLINE, form->rank, !form->consistent};
-    return HP_OK;
+    const hp_status status = hp_read_system(device, system, without_noise, &other, error);
+    if (status == HP_OK && hp_is_milder(&other.form, form))
+        *doubt = (hp_doubt){HP_IF_NOISE, other.form.rank, other.form.consistent};
+    hp_reading_free(device, &other);
+    return status == HP_ERROR_VALUE ? HP_OK : status;
 }
 
 hp_status hp_eliminate(const hp_device *device, const hp_system_views *system, double tol,
@@ -203,21 +141,22 @@ hp_status hp_eliminate(const hp_device *device, const hp_system_views *system, d
     const hp_reading_rules rules = {.scaling = tol < 0 ? HP_FREE_OF_UNITS : HP_IN_OWN_UNITS,
                                     .tol = tol};
     hp_reading reading;
-    hp_doubt of_loss = {.reason = HP_NO_DOUBT};
+    if (doubt)
+        *doubt = (hp_doubt){.reason = HP_NO_DOUBT};
     hp_status status = hp_read_system(device, system, rules, &reading, error);
     if (status == HP_OK && tol < 0)
         status = read_in_own_units(device, system, &reading, error);
-    if (status == HP_OK && reading.is_fragile)
-        status = allow_for_loss(device, system, &reading, &of_loss, error);
+    if (status == HP_OK && tol < 0)
+        status = hp_review(device, system, &reading, doubt, error);
     if (status == HP_OK)
         status = write_results(device, &reading, system, form, error);
     hp_reading_free(device, &reading);
-    HP_TRY(status);
-    if (!doubt)
-        return HP_OK;
-    *doubt = of_loss;
-    return tol < 0 && doubt->reason == HP_NO_DOUBT
-               ? find_doubt(device, system, &reading, form, doubt, error)
+    if (status != HP_OK || !doubt || tol >= 0)
+        return status;
+    if (doubt->reason == HP_NO_DOUBT && reading.is_borderline)
+        *doubt = (hp_doubt){HP_BORDERLINE, form->rank, !form->consistent};
+    return reading.has_noise && doubt->reason != HP_IF_PRECISE
+               ? doubt_noise(device, system, form, doubt, error)
                : HP_OK;
 }
 

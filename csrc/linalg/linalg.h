@@ -87,8 +87,8 @@ typedef struct {
         HP_NO_DOUBT,
         HP_IF_NOISE,   /* if its smallest entries are rounding errors */
         HP_BORDERLINE, /* what is left of b is near the most that rounding may explain */
-        HP_IF_ROUGH,   /* if its diagonal has lost more digits in a subtraction than it shows */
-        HP_IF_PRECISE  /* if its diagonal is right to its last few bits */
+        HP_IF_ROUGH,   /* if some entries have lost digits in a subtraction */
+        HP_IF_PRECISE  /* if all are right to their last bit */
     } reason;
     int64_t rank;
     bool consistent;

@@ -1,23 +1,42 @@
-/* How wrong the diagonal of a matrix such as A - lambda I or P - I may be. Its entries keep the
- * errors of the larger numbers that they came from, and their last bits show that. Matrices here
- * are on the host, and in their own units. */
+/* The errors that a matrix such as P - I or A - lambda I keeps from the larger numbers that it came
+ * from. A difference of close numbers ends in a zero for each bit that it has lost, and a computed
+ * eigenvalue shifts the whole diagonal. Errors here are in the matrix's own units. */
 #ifndef HP_LINALG_LOST_DIGITS_H
 #define HP_LINALG_LOST_DIGITS_H
 
-#include "base/view.h"
+#include "linalg/units/system.h"
 
-typedef enum {
-    HP_NO_LOSS,       /* each entry was rounded once */
-    HP_PLAIN_LOSS,    /* the few roundings that a subtraction brings */
-    HP_LIKELY_LOSS,   /* those of a computed eigenvalue too */
-    HP_POSSIBLE_LOSS, /* what the bits do not rule out */
-} hp_loss;
+/* The error of one entry of a column. */
+typedef struct {
+    int64_t row;
+    double size;
+} hp_entry_error;
 
-/* The row in which the diagonal begins. Further equations may stand above a square matrix, as well
- * as below it. */
-int64_t hp_first_row_of_diagonal(const hp_view *a);
+typedef struct {
+    /* For each column, the entry that looks like a difference, and its last bit or else 0. */
+    hp_entry_error *grains;
+    double evidence; /* chance leaves so many zeros about once in 2 to this power */
+    /* Further equations may stand above a square matrix, as well as below it. */
+    int64_t first_row, diagonal_length;
+    double shift; /* one rounding of the largest number that the diagonal came from, or 0 */
+} hp_losses;
 
-/* Gives each diagonal entry's error. */
-void hp_find_lost_digits(const hp_view *a, hp_loss loss, double *errors);
+/* So many times each kind of error. */
+typedef struct {
+    const hp_losses *losses;
+    double grains, shifts;
+} hp_allowance;
+
+/* The caller frees `grains`, after a failure too. */
+hp_status hp_find_losses(const hp_scaled_system *system, hp_losses *losses, hp_error *error);
+
+hp_entry_error hp_allowed_error(hp_allowance allowed, int64_t column);
+
+/* The same in the units of a scaled system. */
+hp_entry_error hp_scaled_error(const hp_scaled_system *system, hp_allowance allowed,
+                               int64_t column);
+
+/* Judges the square that holds the diagonal, to rounding and in its own units. */
+bool hp_is_hermitian(const hp_scaled_system *system, const hp_losses *losses);
 
 #endif

@@ -1,5 +1,6 @@
 #include "linalg/reading.h"
 
+#include <float.h>
 #include <stdlib.h>
 
 #include "base/integer.h"
@@ -41,18 +42,27 @@ typedef struct {
     double least, most;
 } extremes;
 
-static extremes extremes_of(const hp_view *m) {
-    const hp_dtype real = hp_part_of(m);
+/* Sizes are in the order of their bits, which compare faster. Less 1, those of 0 are the largest.
+ */
+static inline extremes extremes_in(const hp_view *m, hp_dtype real) {
     const void *parts = hp_host_address(m->buffer);
-    double least = INFINITY, most = 0;
+    typedef union {
+        double size;
+        uint64_t bits;
+    } number;
+    uint64_t least = (number){INFINITY}.bits - 1, most = 0;
     const int64_t length = m->shape[1] * hp_dtype_parts(m->dtype);
     for (int64_t i = 0; hp_has_row(m, i); i++)
         for (int64_t j = 0; j < length; j++) {
-            const double size = fabs(hp_real_get(parts, real, i * length + j));
-            least = size < least && size > 0 ? size : least;
-            most = size > most ? size : most;
+            const uint64_t bits = (number){fabs(hp_real_get(parts, real, i * length + j))}.bits;
+            least = bits - 1 < least ? bits - 1 : least;
+            most = bits > most ? bits : most;
         }
-    return (extremes){least, most};
+    return (extremes){(number){.bits = least + 1}.size, (number){.bits = most}.size};
+}
+
+static extremes extremes_of(const hp_view *m) {
+    return hp_part_of(m) == HP_FLOAT64 ? extremes_in(m, HP_FLOAT64) : extremes_in(m, HP_FLOAT32);
 }
 
 static bool drop_under(const hp_view *m, double limit, bool drops) {
@@ -80,45 +90,39 @@ static void find_noise(hp_reading *self, extremes of_a, bool drops) {
     }
 }
 
-static bool is_triangular(const hp_view *a) {
-    bool has_lower = false, has_upper = false;
-    for (int64_t i = 0; hp_has_row(a, i) && !(has_lower && has_upper); i++)
-        for (int64_t j = 0; j < i; j++) {
-            has_lower |= hp_entry_size(a, i, j) > 0;
-            has_upper |= hp_entry_size(a, j, i) > 0;
-        }
-    return !(has_lower && has_upper);
-}
-
-/* A triangle's pivots are its own entries, and have no errors to be compared with. */
-static bool may_have_losses(const hp_view *a, hp_reading_rules rules) {
-    return rules.tol < 0 && !(a->shape[0] == a->shape[1] && is_triangular(a));
-}
-
-static int64_t diagonal_length(const hp_reading *self) {
-    return hp_min(self->system.a.shape[0], self->system.a.shape[1]);
-}
-
-static hp_status scale(hp_reading *self, hp_reading_rules rules, hp_error *error) {
-    hp_scaled_system *system = &self->system;
-    if (may_have_losses(&system->a, rules)) {
-        self->first_row = hp_first_row_of_diagonal(&system->a);
-        const hp_view rest = hp_block(&system->a, self->first_row, INT64_MAX, 0, INT64_MAX);
-        hp_find_lost_digits(&rest, rules.loss ? rules.loss : HP_POSSIBLE_LOSS, self->losses);
-    }
-    HP_TRY(hp_system_scale(system, rules.scaling, error));
-    for (int64_t i = 0; i < diagonal_length(self); i++) {
-        self->losses[i] =
-            ldexp(self->losses[i], system->rows[self->first_row + i] + system->columns[i]);
-        if (self->losses[i] > self->largest_loss)
-            self->largest_loss = self->losses[i];
-    }
-    return HP_OK;
-}
-
 /* The share of its estimated rounding error that a pivot must exceed. */
 static double noise_of(const hp_reading *self) {
     return margins_of(self).pivot * epsilon_of(self);
+}
+
+/* Gives each entry that has an error the size whose rounding that would be. */
+static void enlarge(const hp_reading *self, hp_allowance allowed, hp_scalar *kept) {
+    const hp_view *a = &self->system.a;
+    const double most = hp_part_of(a) == HP_FLOAT64 ? DBL_MAX : FLT_MAX;
+    for (int64_t j = 0; j < a->shape[1]; j++) {
+        const hp_entry_error error = hp_allowed_error(allowed, j);
+        const double size = fmin(error.size / noise_of(self), most);
+        kept[j] = hp_entry(a, error.row, j);
+        if (size > hp_entry_size(a, error.row, j))
+            hp_set_entry(a, error.row, j, size);
+    }
+}
+
+/* Pivots are best told from errors in units that make the errors alike. */
+static hp_status scale(hp_reading *self, hp_reading_rules rules, hp_error *error) {
+    hp_scaled_system *system = &self->system;
+    if (!rules.allowed.losses)
+        return hp_system_scale(system, rules.scaling, error);
+    hp_scalar *kept = malloc(system->a.shape[1] * sizeof *kept);
+    if (!kept)
+        return hp_fail_memory(error, "the scaling");
+    enlarge(self, rules.allowed, kept);
+    const hp_status status =
+        hp_find_scaling(&system->a, rules.scaling, system->rows, system->columns, error);
+    for (int64_t j = 0; j < system->a.shape[1]; j++)
+        hp_set_entry(&system->a, hp_allowed_error(rules.allowed, j).row, j, kept[j]);
+    free(kept);
+    return status == HP_OK ? hp_system_apply_scaling(system, error) : status;
 }
 
 static hp_pivot_rule rule_for(const hp_reading *self, hp_reading_rules rules) {
@@ -132,26 +136,27 @@ static hp_pivot_rule rule_for(const hp_reading *self, hp_reading_rules rules) {
     }
     const double epsilon = epsilon_of(self), size = (double)hp_max(a->shape[0], a->shape[1]);
     const double floor = fmin(size * epsilon, sqrt(epsilon));
-    /* A large matrix in single precision has no room to let the estimate grow without a bound. */
-    if (rules.loss)
-        return (hp_pivot_rule){floor, noise_of(self),
-                               size * epsilon < 1e-5 ? 1 : most_noise_of(self)};
+    if (rules.allowed.losses)
+        return (hp_pivot_rule){floor, noise_of(self), fmax(rules.most_noise, most_noise_of(self))};
+    if (rules.is_eager)
+        return (hp_pivot_rule){0};
     return rules.is_wary ? (hp_pivot_rule){floor, margins_of(self).wary_pivot * epsilon, 1}
                          : (hp_pivot_rule){floor, noise_of(self), most_noise_of(self)};
 }
 
 /* The probes carry each column's error to the columns that depend on it, so they start with the
  * losses. */
-static hp_status put_losses(const hp_device *device, const hp_reading *self, hp_error *error) {
-    const hp_view probes =
-        hp_block(&self->work, self->system.a.shape[0], HP_PROBES, 0, diagonal_length(self));
+static hp_status put_losses(const hp_device *device, const hp_reading *self, hp_allowance allowed,
+                            hp_error *error) {
+    const hp_view probes = hp_block(&self->work, self->system.a.shape[0], HP_PROBES, 0, INT64_MAX);
     hp_view on_host = probes;
     HP_TRY(hp_scratch_allocate(&self->system.host, &on_host, error));
     uint64_t state = 0;
-    for (int64_t i = 0; i < HP_PROBES; i++)
-        for (int64_t j = 0; j < probes.shape[1]; j++)
-            hp_set_entry(&on_host, i, j,
-                         copysign(self->losses[j] / noise_of(self), hp_next_uniform(&state)));
+    for (int64_t j = 0; j < probes.shape[1]; j++) {
+        const double size = hp_scaled_error(&self->system, allowed, j).size / noise_of(self);
+        for (int64_t i = 0; i < HP_PROBES; i++)
+            hp_set_entry(&on_host, i, j, copysign(size, hp_next_uniform(&state)));
+    }
     const hp_status status = hp_scratch_put(device, &on_host, &probes, error);
     hp_device_release(&self->system.host, on_host.buffer);
     return status;
@@ -163,26 +168,25 @@ static hp_status eliminate(const hp_device *device, hp_reading *self, hp_reading
     HP_TRY(hp_echelon_allocate(device, &self->system.a, &self->work, &self->free_columns, error));
     const hp_view matrix = hp_block(&self->work, 0, self->system.a.shape[0], 0, INT64_MAX);
     HP_TRY(hp_scratch_put(device, &self->system.a, &matrix, error));
-    if (rules.loss)
-        HP_TRY(put_losses(device, self, error));
+    if (rules.allowed.losses)
+        HP_TRY(put_losses(device, self, rules.allowed, error));
     const hp_pivot_rule rule = rule_for(self, rules);
     self->basis = (hp_basis){.device = device, .primitives = primitives};
-    return hp_echelon_forward(&self->work, &self->free_columns, rule, &self->form, &self->basis,
-                              error);
+    return hp_echelon_forward(&self->work, &self->free_columns, rule,
+                              rules.struck ? *rules.struck : -1, &self->form, &self->basis, error);
 }
 
 /* Under each pivot, the probes hold its estimated rounding error as a share of it. */
-static hp_status find_weak_pivots(const hp_device *device, hp_reading *self, hp_error *error) {
+static hp_status find_weakness(const hp_device *device, hp_reading *self, hp_error *error) {
     const int64_t rank = self->form.rank;
-    if (rank == 0 || self->largest_loss == 0)
+    if (rank == 0)
         return HP_OK;
     const hp_view probes = hp_block(&self->work, self->system.a.shape[0], HP_PROBES, 0, rank);
     hp_view on_host = probes;
     HP_TRY(hp_scratch_allocate(&self->system.host, &on_host, error));
     const hp_status status = hp_scratch_fetch(device, &probes, &on_host, error);
-    const double noise = noise_of(self) + self->largest_loss;
     for (int64_t j = 0; status == HP_OK && j < rank; j++)
-        self->is_fragile |= !(hp_largest_in_column(&on_host, j) * noise < 0.25);
+        self->weakness = fmax(self->weakness, hp_largest_in_column(&on_host, j));
     hp_device_release(&self->system.host, on_host.buffer);
     return status;
 }
@@ -200,45 +204,38 @@ static hp_status judge_by_tolerance(hp_reading *self, double tol, hp_error *erro
     return HP_OK;
 }
 
-/* The largest remainder of any equation, in the rounding errors that can reach that equation. */
-static double largest_remainder(const hp_reading *self, double most_noise) {
+/* The largest remainder of any equation, in the rounding errors that can reach that equation, or in
+ * those of its side if it stands out there. Clears the remainders that are under the limit. */
+static double largest_remainder(const hp_reading *self, double limit) {
     const hp_scaled_system *system = &self->system;
     double largest = 0;
     for (int64_t k = 0; k < system->b.shape[1]; k++) {
-        const double most = most_noise * hp_largest_in_column(&system->b, k);
+        const double side = hp_largest_in_column(&system->b, k);
         for (int64_t i = self->form.rank; i < system->b.shape[0]; i++) {
             const double size = hp_entry_size(&system->residuals, i, k);
-            if (!(size <= most))
+            if (!isfinite(size))
                 return INFINITY;
-            largest = fmax(largest, size / hp_entry_size(&system->terms, i, k));
+            const double terms = hp_entry_size(&system->terms, i, k);
+            const double level = size > self->most_remainder * side ? fmin(terms, side) : terms;
+            const double roundings = size / level / epsilon_of(self);
+            largest = fmax(largest, roundings);
+            if (!(roundings > limit))
+                hp_set_entry(&system->residuals, i, k, 0);
         }
     }
-    return largest / epsilon_of(self);
+    return largest;
 }
 
-/* Adds to each equation's terms what would round as much as its diagonal entry has lost. */
-static void add_losses_to_terms(const hp_reading *self, double rounding) {
-    const hp_scaled_system *system = &self->system;
-    for (int64_t i = 0; i < diagonal_length(self); i++)
-        for (int64_t k = 0; k < system->b.shape[1]; k++)
-            hp_set_entry(&system->terms, self->first_row + i, k,
-                         hp_entry_size(&system->terms, self->first_row + i, k) +
-                             self->losses[i] * hp_entry_size(&system->x, i, k) / rounding);
-}
-
-static hp_status judge_by_rounding(hp_reading *self, hp_loss loss, hp_error *error) {
+static hp_status judge_by_rounding(hp_reading *self, hp_error *error) {
     const margins limits = margins_of(self);
     const bool has_free = self->form.rank < self->system.a.shape[1];
     const double limit = has_free ? limits.free_remainder : limits.remainder;
-    const double rounding = limit * epsilon_of(self);
-    if (loss)
-        add_losses_to_terms(self, rounding);
     HP_TRY(hp_basis_eliminate(&self->basis, &self->system.residuals, false, error));
     HP_TRY(hp_system_spread_rounding(&self->system, &self->basis, error));
-    const double ratio =
-        largest_remainder(self, most_noise_of(self) + self->largest_loss * !!loss) / limit;
+    self->most_remainder = most_noise_of(self);
+    self->remainder = largest_remainder(self, limit);
+    const double ratio = self->remainder / limit;
     self->form.consistent = ratio <= 1;
-    self->is_fragile |= ratio > 1 && self->largest_loss > rounding;
     self->is_borderline = has_free && ratio * limits.borderline > 1 && ratio < limits.borderline;
     return HP_OK;
 }
@@ -247,15 +244,15 @@ hp_status hp_read_system(const hp_device *device, const hp_system_views *system,
                          hp_reading_rules rules, hp_reading *reading, hp_error *error) {
     const int64_t rows = system->a.shape[0], room = hp_min(rows, system->a.shape[1]) + 1;
     *reading = (hp_reading){.form = {.pivots = malloc(room * sizeof(int64_t)), .consistent = true},
-                            .losses = calloc(room, sizeof(double))};
+                            .scaling = rules.scaling};
     HP_TRY(hp_system_fetch(device, &system->a, &system->b, system->rref.dtype, &reading->system,
                            error));
-    if (!reading->form.pivots || !reading->losses)
+    if (!reading->form.pivots)
         return hp_fail_memory(error, "the pivots");
     find_noise(reading, extremes_of(&reading->system.a), rules.drops_noise);
     HP_TRY(scale(reading, rules, error));
     HP_TRY(eliminate(device, reading, rules, error));
-    HP_TRY(find_weak_pivots(device, reading, error));
+    HP_TRY(find_weakness(device, reading, error));
     if (extremes_of(&reading->system.b).most == 0) {
         reading->system.fits = true;
         return hp_cpu_primitives.scale(&reading->system.host, 0, &reading->system.x, error);
@@ -264,7 +261,7 @@ hp_status hp_read_system(const hp_device *device, const hp_system_views *system,
     if (reading->form.rank == rows)
         return HP_OK;
     return rules.tol >= 0 ? judge_by_tolerance(reading, rules.tol, error)
-                          : judge_by_rounding(reading, rules.loss, error);
+                          : judge_by_rounding(reading, error);
 }
 
 void hp_reading_free(const hp_device *device, hp_reading *reading) {
@@ -273,5 +270,4 @@ void hp_reading_free(const hp_device *device, hp_reading *reading) {
     hp_device_release(device, reading->free_columns.buffer);
     hp_device_release(device, reading->basis.swaps.buffer);
     free(reading->form.pivots);
-    free(reading->losses);
 }

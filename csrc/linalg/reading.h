@@ -10,8 +10,13 @@ typedef struct {
     hp_scaling_kind scaling;
     double tol;       /* as in hp_eliminate */
     bool is_wary;     /* takes only pivots that are far over the rounding errors */
+    bool is_eager;    /* takes any that is not 0 */
     bool drops_noise; /* takes entries for 0 that might be rounding errors of the largest */
-    hp_loss loss;     /* of the diagonal's digits, that it allows for */
+    /* Errors beside those of rounding, if it has losses. Then the most that may count as error in a
+     * column is this share of its 1-norm. */
+    hp_allowance allowed;
+    double most_noise;
+    const int64_t *struck; /* NULL, or a column that is known to be free */
 } hp_reading_rules;
 
 typedef struct {
@@ -21,15 +26,23 @@ typedef struct {
     hp_view work, free_columns; /* on the device, as in hp_echelon_forward */
     bool is_borderline;         /* a small change of threshold would turn `consistent` */
     bool has_noise;             /* has entries that the last rule would drop, and that count */
-    bool is_fragile;            /* lost digits might give another verdict */
-    /* The diagonal's scaled errors, and the largest. Rules without a loss get the possible ones. */
-    double *losses, largest_loss;
-    int64_t first_row; /* of that diagonal */
+    hp_scaling_kind scaling;
+    double most_remainder; /* the share of its side over which a remainder is no rounding error */
+    /* The most that errors of 1 in the scaled entries would change a pivot, as a share of it. */
+    double weakness;
+    /* What is left of b, in roundings. The residuals keep the part that those do not explain. */
+    double remainder;
 } hp_reading;
 
 /* The reading must be freed, after a failure too. */
 hp_status hp_read_system(const hp_device *device, const hp_system_views *system,
                          hp_reading_rules rules, hp_reading *reading, hp_error *error);
 void hp_reading_free(const hp_device *device, hp_reading *reading);
+
+/* Fewer pivots, or no contradiction. */
+static inline bool hp_is_milder(const hp_echelon *form, const hp_echelon *than) {
+    return form->rank < than->rank ||
+           (form->rank == than->rank && form->consistent > than->consistent);
+}
 
 #endif

@@ -13,7 +13,7 @@ from . import eliminate_text, reducing
 from .labels import labels_of, require_aligned
 from .matrices import Input, elimination_type, refuse_too_many_rows
 from .rationals import Numbers, read_numbers
-from .reducing import Echelon
+from .reducing import Doubt, Echelon
 
 _DEFAULT_TOL = -1.0  # the core's value for the default
 
@@ -33,7 +33,11 @@ class Elimination:
         Whether every column of `b` has a solution.
     solution : (n,) or (n, k) ndarray or DeviceArray, or None
         The solution whose free unknowns are 0; None unless the system is consistent.
+    doubt : Doubt or None
+        Another verdict that the same numbers allow; None if this one is certain.
     """
+
+    doubt: Doubt | None = None
 
     def __init__(self, found: Echelon, a: Operand, b: Operand, has_b: bool) -> None:
         self.rref: Any = found.rref
@@ -41,6 +45,7 @@ class Elimination:
         self.rank = len(self.pivots)
         self.free: NDArray[np.int64] = np.delete(np.arange(self.rref.shape[1]), self.pivots)
         self.consistent = found.consistent
+        self.doubt = found.doubt
         self.solution: Any = found.solution if found.consistent else None
         self._has_b, self._is_exact = has_b, found.is_exact
         self._has_many = found.solution.shape[1:] not in ((), (1,))
@@ -51,6 +56,11 @@ class Elimination:
             self.rref._storage.read_only = True
         else:
             self.rref.flags.writeable = False
+
+    @property
+    def certain(self) -> bool:
+        """Whether the numbers decide `rank` and `consistent`. If they do not, see `doubt`."""
+        return self.doubt is None
 
     @cached_property
     def nullspace(self) -> Any:
@@ -97,7 +107,7 @@ def eliminate(
     -----
     IllConditionedWarning
         If the numbers allow another verdict too, as when the smallest entries may be rounding
-        errors. They are taken as meant, and the warning names both verdicts.
+        errors. The warning names both verdicts, and the result's `certain` is False.
 
     Notes
     -----
@@ -117,7 +127,10 @@ def eliminate(
     found = reducing.reduce(matrix, sides.rounded, dtype, share, seeks_doubt, device)
     if exact is not None:
         found = reducing.make_exact(found, exact, sides)
-    _warn_of_doubt(found, has_exact_rank=exact is not None)
+    if doubt := found.doubt:
+        verdict = eliminate_text.rank_and_consistency(len(found.pivots), found.consistent)
+        other = eliminate_text.other_verdict(doubt)
+        warn_caller(f"the system has {verdict}. But {other}", IllConditionedWarning)
     return Elimination(found, matrix, sides.rounded, b is not None)
 
 
@@ -140,25 +153,3 @@ def _as_tol(tol: object) -> float:
     if not 0 <= float(tol) < 1:
         raise ValueError(f"tol is a share of the largest entry, from 0 to under 1, not {tol!r}")
     return float(tol)
-
-
-def _warn_of_doubt(found: Echelon, has_exact_rank: bool) -> None:
-    reason, *other = found.doubt
-    if reason == reducing.NO_DOUBT or (has_exact_rank and other[0] != len(found.pivots)):
-        return
-    verdict, alternative = (
-        f"rank {rank} and {'is' if consistent else 'is not'} consistent"
-        for rank, consistent in ((len(found.pivots), found.consistent), other)
-    )
-    amount = "less" if found.consistent else "more"
-    condition = {
-        reducing.IF_NOISE: "if its smallest entries are rounding errors of the largest",
-        reducing.BORDERLINE: f"if b was rounded a little {amount} than is assumed",
-        reducing.IF_ROUGH: "if its diagonal has lost digits, as that of P - I does",
-        reducing.IF_PRECISE: "if its diagonal is right to its last digit",
-    }[reason]
-    warn_caller(
-        f"the system has {verdict}. But {condition}, it has {alternative}. "
-        "Say with tol= what share of the largest entry is noise",
-        IllConditionedWarning,
-    )

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from .._base import display
 from .._base.text import counted, listing
+from .reducing import Doubt
 
 _MOST_WRITTEN = 12  # unknowns and equations, for the numbers to be shown
 _NOISE_EPSILONS = 128  # a term under so many epsilons of its equation's others is rounding error
@@ -22,6 +23,7 @@ class Result(Protocol):
     free: NDArray[np.int64]
     rank: int
     consistent: bool
+    doubt: Doubt | None
     _has_b: bool
     _is_exact: bool
     _has_many: bool
@@ -36,15 +38,26 @@ def copy_if_written_out(a: Any, b: Any) -> tuple[NDArray[Any], NDArray[Any]] | N
     return abs(a.astype(complex)), abs(b.reshape(len(a), b.size // len(a))[:, :1].astype(complex))
 
 
+def rank_and_consistency(rank: int, consistent: bool) -> str:
+    return f"rank {rank} and {'is' if consistent else 'is not'} consistent"
+
+
+def other_verdict(doubt: Doubt) -> str:
+    return (
+        f"{doubt.condition}, it has {rank_and_consistency(doubt.rank, doubt.consistent)}. "
+        "Say with tol= what share of the largest entry is noise"
+    )
+
+
 def as_text(result: Result) -> str:
-    lines = [_heading(result), _verdict(result)]
+    lines = [_heading(result), _verdict(result), *_doubts(result)]
     for title, block in _blocks(result):
         lines += ["", title, *(f"  {line}" for line in block)]
     return "\n".join([*lines, *_hints(result)])
 
 
 def as_html(result: Result) -> str:
-    parts = [display.paragraph(_verdict(result))]
+    parts = [display.paragraph(line) for line in (_verdict(result), *_doubts(result))]
     for title, block in _blocks(result):
         parts += [display.paragraph(title), display.verbatim("\n".join(block))]
     return display.panel(_heading(result), *parts, *map(display.note, _hints(result)))
@@ -52,7 +65,8 @@ def as_html(result: Result) -> str:
 
 def _heading(result: Result) -> str:
     m, n = result.rref.shape
-    return f"{counted(m, 'equation')} in {counted(n, 'unknown')}, of rank {result.rank}"
+    status = " (not certain)" if result.doubt else ""
+    return f"{counted(m, 'equation')} in {counted(n, 'unknown')}, of rank {result.rank}{status}"
 
 
 def _verdict(result: Result) -> str:
@@ -68,6 +82,11 @@ def _verdict(result: Result) -> str:
     names = listing(f"x[{column}]" for column in result.free)
     verb = "is" if result.free.size == 1 else "are"
     return f"Infinitely many solutions{subject}: {names} {verb} free, and can take any value."
+
+
+def _doubts(result: Result) -> Iterator[str]:
+    if result.doubt:
+        yield f"But {other_verdict(result.doubt)}."
 
 
 def _is_written_out(result: Result) -> bool:

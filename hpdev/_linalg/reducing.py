@@ -18,18 +18,35 @@ from .staging import Stage
 
 PROBE_ROWS = 8  # that the core puts under the matrix
 _LEAF_COLUMNS, _PADDING_BYTES = 16, 128  # the most that the core adds to each row
-_BYTES_PER_LINE = 80  # for the scale of each row and column
+_BYTES_PER_LINE = 80  # for the scale of each row and column, and its lost digits
 _COPIES_OF_SIDES = 4
 _EXACT_BYTES = 40  # for each entry: its limb, two residues and its result, with some to spare
-NO_DOUBT, IF_NOISE, BORDERLINE, IF_ROUGH, IF_PRECISE = range(5)  # as in the core's hp_doubt
+# For each reason in the core's hp_doubt.
+_CONDITIONS = (
+    None,
+    "if its smallest entries are rounding errors of the largest",
+    "if b was rounded a little {amount} than is assumed",
+    "if some entries have lost digits, as the diagonal of P - I does",
+    "if all entries are right to their last digit",
+)
 
 
 class Doubt(NamedTuple):
-    """Another verdict that the same numbers allow."""
+    """Another verdict that the same numbers allow.
 
-    reason: int
+    Attributes
+    ----------
+    rank : int
+        The number of pivots in that verdict.
+    consistent : bool
+        Whether every column of `b` then has a solution.
+    condition : str
+        When that verdict holds, in words.
+    """
+
     rank: int
     consistent: bool
+    condition: str
 
 
 class Echelon(NamedTuple):
@@ -37,7 +54,7 @@ class Echelon(NamedTuple):
     solution: Operand
     pivots: NDArray[np.int64]
     consistent: bool
-    doubt: Doubt = Doubt(NO_DOUBT, 0, False)
+    doubt: Doubt | None = None
     is_exact: bool = False  # whether the numbers were rounded only once, at the end
 
 
@@ -53,13 +70,19 @@ def reduce(
             stage.put(a), stage.put(b), tol, seeks_doubt, rref, solution, pivots, stage.place
         )
         results = stage.take(rref), stage.take(solution)
-        return Echelon(*results, pivots[:rank], consistent, Doubt(*doubt))
+        return Echelon(*results, pivots[:rank], consistent, _as_doubt(*doubt))
 
     operations = elimination_operations(a) + 2 * b.size * min(a.shape)
     results = (a.size + math.prod(shape)) * dtype.itemsize
     factors = (a.size + b.size) * dtype.itemsize
     cost = Cost(operations, dtype, results, factors, _workspace(a, b, dtype))
     return placement.run("eliminate", device, (a, b), cost, work)
+
+
+def _as_doubt(reason: int, rank: int, consistent: bool) -> Doubt | None:
+    if (condition := _CONDITIONS[reason]) is None:
+        return None
+    return Doubt(rank, consistent, condition.format(amount="more" if consistent else "less"))
 
 
 def _workspace(a: Operand, b: Operand, dtype: np.dtype[Any]) -> int:
@@ -79,6 +102,8 @@ def make_exact(found: Echelon, a: Operand, b: Numbers) -> Echelon:
     title = f"eliminate of {describe_arrays(a)}"
     require_memory(title, (a.size + b.rounded.size) * _EXACT_BYTES)
     matrix = on_host(a)
+    if found.doubt and found.doubt.rank != len(found.pivots):  # the rank will be beyond doubt
+        found = found._replace(doubt=None)
     if b.exact is not None:
         return _corrected(title, found, matrix, on_host(b.exact))
     alone = _corrected(title, found, matrix, None)

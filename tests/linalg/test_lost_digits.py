@@ -1,5 +1,7 @@
 """Matrices whose diagonal is a difference: A - lambda I, and P - I of a Markov chain."""
 
+import pickle
+
 import numpy as np
 import pytest
 import scipy.linalg
@@ -110,12 +112,107 @@ def test_nor_have_exact_binary_fractions(device):
 
 
 def test_a_loss_that_the_bits_do_not_prove_names_the_other_verdict(device):
-    a = np.array([[1e3 + 1 / 3, 1], [1, (1 + 2e-13) / (1e3 + 1 / 3)]])
-    with pytest.warns(hpdev.IllConditionedWarning, match="rank 1 and .* last digit, it has rank 2"):
-        hpdev.eliminate(a, device=device)
+    levels = np.logspace(0, 3, 4)
+    a = (np.eye(4) + 0.1 * np.cos(np.outer(range(1, 5), range(1, 5)))) * np.outer(levels, levels)
+    value = np.linalg.eigvalsh(a[::-1, ::-1])[0] + np.finfo(float).eps * a.max()
+    with pytest.warns(hpdev.IllConditionedWarning, match="rank 3 and .* last digit, it has rank 4"):
+        e = hpdev.eliminate(a - value * np.eye(4), device=device)
+    assert (e.rank, e.certain, e.doubt.rank, e.doubt.consistent) == (3, False, 4, True)
 
 
-def test_a_loss_that_they_do_not_rule_out_does_too(device):
-    a = np.array([[1e3 + 1 / 3, 1], [1, (1 + 1e-11) / (1e3 + 1 / 3)]])
+@pytest.mark.parametrize("excess", [2e-13, 1e-11])
+def test_a_loss_that_they_do_not_rule_out_does_too(device, excess):
+    a = np.array([[1e3 + 1 / 3, 1], [1, (1 + excess) / (1e3 + 1 / 3)]])
     with pytest.warns(hpdev.IllConditionedWarning, match="rank 2 and .* lost digits.* rank 1"):
-        hpdev.eliminate(a, device=device)
+        e = hpdev.eliminate(a, [1, 1], device=device)
+    assert (e.rank, e.certain, e.doubt.rank, e.doubt.consistent) == (2, False, 1, False)
+
+
+def test_pivots_that_fade_into_rounding_leave_the_rank_open(device):
+    e = in_spite_of_doubt(scipy.linalg.hilbert(12), device=device)
+    assert (e.rank, e.certain, e.doubt.rank) == (11, False, 12)
+
+
+def test_the_result_shows_its_doubt():
+    e = pickle.loads(pickle.dumps(in_spite_of_doubt(np.diag([1, np.sin(np.pi)]))))
+    for text in (str(e), e._repr_html_()):
+        assert "of rank 2 (not certain)" in text
+        assert f"But {e.doubt.condition}, it has rank 1 and is consistent" in text
+
+
+@pytest.mark.parametrize(
+    ("a", "tol"),
+    [([[1.0, 2], [2, 4]], None), (np.diag([1, 1e-17]), 0), ([[10**18, 0], [0, 1]], None)],
+)
+def test_plain_numbers_a_tolerance_and_integers_leave_none(a, tol):
+    e = hpdev.eliminate(a, [0.0, 0.0], tol=tol)
+    assert (e.certain, e.doubt) == (True, None)
+    assert "certain" not in str(e)
+
+
+@pytest.mark.parametrize("rate", [1e-4, 1e-7, 1e-10])
+def test_lost_digits_show_in_any_row_and_any_power_of_two(device, rate):
+    rows, columns = np.exp2([[9], [-4], [2]]), np.exp2([-7, 0, 5])
+    expected = scipy.linalg.null_space(MOVES.T - np.diag(MOVES.sum(axis=1)))
+    e = hpdev.eliminate((rows * rare_mutations(rate) * columns)[[2, 0, 1]], device=device)
+    basis = columns[:, None] * e.nullspace
+    assert e.certain
+    assert_allclose(basis / basis.sum(), expected / expected.sum(), rtol=1e-15 / rate)
+
+
+@pytest.mark.parametrize(("n", "arrivals"), [(84, 0.2), (102, 0.1), (194, 0.25), (300, 0.22)])
+def test_so_is_a_longer_queue_singular_in_single_precision(device, n, arrivals):
+    rates = arrivals * np.eye(n, k=1) + 0.3 * np.eye(n, k=-1)
+    e = hpdev.eliminate((rates - np.diag(rates.sum(axis=1))).T.astype("f4"), device=device)
+    assert (e.rank, e.certain) == (n - 1, True)
+    assert_allclose(e.nullspace[:, 0] / e.nullspace[0], (arrivals / 0.3) ** np.arange(n), atol=1e-4)
+
+
+def less_eigenvalue(a, random):
+    return a - random.choice(np.linalg.eigvalsh(a)) * np.eye(len(a), dtype=a.dtype), len(a) - 1
+
+
+def weakly_coupled(coupling, dtype):
+    def make(n, random):
+        part = coupling * random.standard_normal((n, n))
+        a = np.diag(random.uniform(0.1, 1, n)) + part + part.T
+        return less_eigenvalue((10 ** random.uniform(-2, 2) * a).astype(dtype), random)
+
+    return make
+
+
+def graded(n, random):
+    part, levels = 0.1 * random.standard_normal((n, n)), np.logspace(0, random.uniform(1, 3), n)
+    return less_eigenvalue((np.eye(n) + part + part.T) * np.outer(levels, levels), random)
+
+
+def shuffled_chain(n, random):
+    moves = 10 ** random.uniform(-10, -3) * random.random((n, n)) * (1 - np.eye(n)) / n
+    a = (moves + np.diag(1 - moves.sum(axis=1))).T - np.eye(n)
+    return random.permutation(a * np.exp2(random.integers(-10, 10, n))), n - 1
+
+
+def regular_in_poor_units(n, random):
+    left, right = np.linalg.qr(random.standard_normal((2, n, n)))[0]
+    return left * np.logspace(0, -12, n) @ right * 10 ** random.uniform(-9, 9, n), n
+
+
+@pytest.mark.backends("cpu")
+@pytest.mark.parametrize(
+    "make",
+    [
+        pytest.param(weakly_coupled(1e-6, "f8"), id="weakly coupled"),
+        pytest.param(weakly_coupled(1e-2, "f4"), id="weakly coupled in float32"),
+        graded,
+        shuffled_chain,
+        regular_in_poor_units,
+    ],
+)
+def test_hard_families_are_seldom_wrong_and_then_not_certain(device, make):
+    random, wrong = np.random.default_rng(0), []
+    for n in (2, 3, 6, 30) * 75:
+        a, rank = make(n, random)
+        if (e := in_spite_of_doubt(a, device=device)).rank != rank:
+            wrong.append((e.doubt and e.doubt.rank, rank))
+    assert len(wrong) <= 6
+    assert all(other == rank for other, rank in wrong)

@@ -83,8 +83,8 @@ static hp_status eliminate_once(solver *self, hp_error *error) {
         take_residues(self, 0, &self->work);
         HP_TRY(hp_check_interruption(0, error));
         hp_device_release(&self->field.host, self->basis.swaps.buffer);
-        HP_TRY(hp_echelon_forward(&self->work, &self->free_columns, (hp_pivot_rule){0}, &self->form,
-                                  &self->basis, error));
+        HP_TRY(hp_echelon_forward(&self->work, &self->free_columns, (hp_pivot_rule){0}, -1,
+                                  &self->form, &self->basis, error));
         luck = compare_with_best(self);
     }
     if (luck > 0)

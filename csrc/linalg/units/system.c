@@ -72,12 +72,16 @@ static void choose_units_of_sides(const hp_scaled_system *self) {
         self->sides[k] *= self->sides[k] != INT32_MAX;
 }
 
-hp_status hp_system_scale(hp_scaled_system *system, hp_scaling_kind kind, hp_error *error) {
-    HP_TRY(hp_find_scaling(&system->a, kind, system->rows, system->columns, error));
+hp_status hp_system_apply_scaling(hp_scaled_system *system, hp_error *error) {
     choose_units_of_sides(system);
     hp_apply_scaling(&system->a, system->rows, system->columns);
     hp_apply_scaling(&system->b, system->rows, system->sides);
     return hp_check_interruption(0, error);
+}
+
+hp_status hp_system_scale(hp_scaled_system *system, hp_scaling_kind kind, hp_error *error) {
+    HP_TRY(hp_find_scaling(&system->a, kind, system->rows, system->columns, error));
+    return hp_system_apply_scaling(system, error);
 }
 
 static int64_t spread_of(const int32_t *exponents, int64_t count) {

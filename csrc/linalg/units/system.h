@@ -22,6 +22,9 @@ hp_status hp_system_fetch(const hp_device *device, const hp_view *a, const hp_vi
 hp_status hp_system_scale(hp_scaled_system *system, hp_scaling_kind kind, hp_error *error);
 void hp_scaled_system_free(hp_scaled_system *system);
 
+/* The second half of hp_system_scale, for a caller that has set `rows` and `columns`. */
+hp_status hp_system_apply_scaling(hp_scaled_system *system, hp_error *error);
+
 /* Whether the scaling is so even that the given units would have served as well. */
 bool hp_scaling_is_even(const hp_scaled_system *system);
 

@@ -1,0 +1,243 @@
+#include "linalg/review.h"
+
+#include <stdlib.h>
+
+#include "base/integer.h"
+#include "base/real.h"
+#include "linalg/distance.h"
+
+/* What the numbers say of a milder verdict. */
+typedef enum { RULED_OUT, POSSIBLE, LIKELY, CERTAIN } belief;
+
+/* Distances, as in hp_distance, that errors usually stay under, and that they hardly ever pass. */
+static const double USUAL_ROUNDINGS = 16, USUAL = 32, MOST_GRAINS = 256, MOST_SHIFTS = 128;
+/* The evidence of lost digits, in bits, that makes a loss likely and certain. */
+static const double LIKELY_BITS = 8, CERTAIN_BITS = 20;
+/* What it adds that a matrix of some size is near to singular in one direction alone. */
+static const double GAP_BITS = 4;
+/* How many times its last bit the error of an eigenvalue may be, if the bits are to show it. */
+static const double SHOWN_SHIFT = 0x1p10;
+/* The ratio of the largest eigenvalue to another, up to which a matrix is taken for graded. */
+static const double GRADING = 0x1p24;
+/* Errors of more than this share of their entries would explain many a regular matrix too. */
+static const double CLOSE = 0x1p-8;
+/* How many last bits an error that shows no trace may be: in single and in double precision. */
+static const double HIDDEN[] = {0x1p10, 0x1p17};
+/* Pivots within so many roundings of singular have no clear gap to those that count as zero. */
+static const double FADING[] = {0x1p8, 0x1p23};
+enum { TRIES = 3 };
+
+typedef struct {
+    const hp_device *device;
+    const hp_system_views *system;
+    hp_losses losses;
+    double epsilon;
+    bool seeks_doubt;
+    bool has_dropped; /* a pivot already */
+    hp_error *error;
+} review;
+
+static double hidden_of(const hp_reading *reading) {
+    return HIDDEN[reading->system.terms.dtype == HP_FLOAT64];
+}
+
+/* Or 0, if no pivot is missing. */
+static double fading_of(const hp_reading *reading) {
+    const hp_view *a = &reading->system.a;
+    const bool has_all = reading->form.rank == hp_min(a->shape[0], a->shape[1]);
+    return has_all ? 0 : FADING[reading->system.terms.dtype == HP_FLOAT64];
+}
+
+/* Whether the errors that the entries' last bits show reach the distance. */
+static bool is_explained(hp_distance d, bool is_close) {
+    return (is_close && d.grains <= USUAL) ||
+           (d.shifts <= USUAL && d.grains <= SHOWN_SHIFT * fmin(1, 4 * d.shifts));
+}
+
+/* Whether errors that leave no trace might reach it. */
+static bool is_conceivable(const review *self, const hp_reading *reading, hp_distance d,
+                           bool is_close) {
+    const double hidden = hidden_of(reading);
+    const double of_shift = d.stands_alone ? cbrt(self->epsilon) / self->epsilon : hidden;
+    return d.grains <= (is_close ? MOST_GRAINS : USUAL) ||
+           (d.shifts <= MOST_SHIFTS && d.grains <= of_shift) ||
+           (d.stands_alone && d.roundings <= hidden / 2);
+}
+
+/* A small eigenvalue of a graded matrix has the error of the largest, which its own bits do not
+ * show. The same numbers are also a regular matrix in poor units. But that is seldom near to
+ * singular in one direction alone, and by just the error of an eigenvalue. */
+static belief belief_in(const review *self, const hp_reading *reading, hp_distance d) {
+    const double evidence = self->losses.evidence;
+    const bool is_close = d.roundings * self->epsilon <= CLOSE;
+    const bool is_shown = is_explained(d, is_close) && (is_close || !self->has_dropped);
+    const bool is_proved =
+        is_shown && is_close && evidence >= CERTAIN_BITS && (d.stands_alone || d.grains <= USUAL);
+    if (d.roundings <= USUAL_ROUNDINGS || is_proved)
+        return CERTAIN;
+    if (d.roundings <= USUAL)
+        return LIKELY;
+    const bool has_gap = d.stands_alone && reading->form.rank > 2;
+    const bool is_graded =
+        is_close && d.stands_alone && d.shifts <= USUAL && d.grains <= GRADING * d.shifts;
+    if ((is_shown || (is_graded && d.grains <= hidden_of(reading) * fmin(1, 4 * d.shifts))) &&
+        evidence + GAP_BITS * has_gap >= LIKELY_BITS)
+        return LIKELY;
+    if (is_graded && (has_gap || is_shown) && hp_is_hermitian(&reading->system, &self->losses))
+        return LIKELY;
+    return is_conceivable(self, reading, d, is_close) ? POSSIBLE : RULED_OUT;
+}
+
+/* A bound from the elimination's own estimates, which spares most matrices all the rest. */
+static bool is_firm(const review *self, const hp_reading *reading) {
+    const hp_allowance lost = {&self->losses, .grains = 1}, shifted = {&self->losses, .shifts = 1};
+    double grain = self->epsilon, shift = 0;
+    for (int64_t j = 0; j < reading->system.a.shape[1]; j++) {
+        grain = fmax(grain, hp_scaled_error(&reading->system, lost, j).size);
+        shift = fmax(shift, hp_scaled_error(&reading->system, shifted, j).size);
+    }
+    const double roundings = fmax(hidden_of(reading), fading_of(reading));
+    const double largest =
+        fmax(fmax(roundings * self->epsilon, MOST_GRAINS * grain),
+             fmin(MOST_SHIFTS * shift, grain * cbrt(self->epsilon) / self->epsilon));
+    return reading->weakness * largest < 0.25;
+}
+
+/* The reading is kept, for the caller to free, if it has fewer pivots than `rank`. */
+static hp_status try_rules(const review *self, hp_reading_rules rules, int64_t rank,
+                           hp_reading *other, bool *is_kept) {
+    const hp_status status = hp_read_system(self->device, self->system, rules, other, self->error);
+    *is_kept = status == HP_OK && other->form.rank < rank;
+    if (!*is_kept)
+        hp_reading_free(self->device, other);
+    return status == HP_ERROR_VALUE ? HP_OK : status;
+}
+
+static int64_t first_lost_pivot(const hp_echelon *form, const hp_echelon *fewer) {
+    int64_t k = 0;
+    while (k < fewer->rank && fewer->pivots[k] <= form->pivots[k])
+        k++;
+    return form->pivots[k];
+}
+
+/* Reads the system with errors that reach the distance, and more each time, until it loses a pivot.
+ * Errors that have grown as large as their column may take a second one with them. So the first is
+ * then struck alone if the distance is that of one, and otherwise `milder` is no longer certain. */
+static hp_status drop_pivots(const review *self, const hp_reading *reading, hp_distance d,
+                             belief *milder, hp_reading *other, bool *is_kept) {
+    const int64_t rank = reading->form.rank;
+    const bool needs_shift = d.grains > USUAL && d.shifts <= MOST_SHIFTS;
+    const double share = fmin(1, 16 * fmax(d.roundings * self->epsilon, sqrt(self->epsilon)));
+    hp_reading_rules rules = {.scaling = reading->scaling, .tol = -1};
+    for (int k = 0; k < TRIES && !*is_kept; k++) {
+        const double margin = 2 * pow(4, k);
+        rules.allowed = (hp_allowance){&self->losses, margin * fmax(1, needs_shift ? 0 : d.grains),
+                                       needs_shift ? margin * d.shifts : 0};
+        rules.most_noise = pow(share, 1 - (double)k / (TRIES - 1));
+        HP_TRY(try_rules(self, rules, rank, other, is_kept));
+    }
+    if (!*is_kept || other->form.rank == rank - 1)
+        return HP_OK;
+    if (!d.stands_alone || self->has_dropped) {
+        *milder = rules.most_noise < 1 ? *milder : (belief)hp_min(*milder, LIKELY);
+        return HP_OK;
+    }
+    const int64_t first = first_lost_pivot(&reading->form, &other->form);
+    hp_reading_free(self->device, other);
+    rules.most_noise = 0, rules.struck = &first;
+    return try_rules(self, rules, rank, other, is_kept);
+}
+
+/* The errors change no pivot here, so the reading serves for both verdicts. */
+static hp_status review_sides(const review *self, hp_reading *reading, hp_doubt *doubt) {
+    if (reading->form.consistent)
+        return HP_OK;
+    hp_distance distance;
+    HP_TRY(hp_distance_of_sides(reading, &self->losses, &distance, self->error));
+    const belief milder = belief_in(self, reading, distance);
+    reading->form.consistent = milder >= LIKELY;
+    reading->is_borderline &= milder != CERTAIN;
+    if (doubt->reason == HP_NO_DOUBT && (milder == POSSIBLE || milder == LIKELY))
+        *doubt = (hp_doubt){milder == LIKELY ? HP_IF_PRECISE : HP_IF_ROUGH, reading->form.rank,
+                            milder == POSSIBLE};
+    return HP_OK;
+}
+
+/* Where the pivots shrink step by step into the rounding errors, those that were left out may be as
+ * real as the last that was taken. */
+static hp_status doubt_zeros(const review *self, const hp_reading *reading, hp_doubt *doubt) {
+    const hp_reading_rules eager = {reading->scaling, -1, .is_eager = true};
+    hp_reading other;
+    const hp_status status = hp_read_system(self->device, self->system, eager, &other, self->error);
+    if (status == HP_OK && other.form.rank > reading->form.rank)
+        *doubt = (hp_doubt){HP_IF_PRECISE, other.form.rank, other.form.consistent};
+    hp_reading_free(self->device, &other);
+    return status == HP_ERROR_VALUE ? HP_OK : status;
+}
+
+/* Judges the best pivots that the columns offer. But where the given ones are weak in several
+ * directions, an exchange may cure just one. */
+static belief belief_in_best(const review *self, const hp_reading *reading, hp_distance *d) {
+    const belief of_given = d->stands_alone ? RULED_OUT : belief_in(self, reading, *d);
+    const hp_distance best = {d->gain * d->roundings, d->gain * d->grains, d->gain * d->shifts,
+                              d->stands_alone, 1};
+    const belief of_best = belief_in(self, reading, best);
+    if (of_best == RULED_OUT && of_given == CERTAIN)
+        return POSSIBLE;
+    *d = best;
+    return of_best;
+}
+
+/* Keeps the likelier of two readings and frees the other, whose verdict is the doubt. */
+static hp_status choose(review *self, belief milder, hp_reading *reading, hp_reading other,
+                        hp_doubt *doubt) {
+    if (milder >= LIKELY) {
+        const hp_reading earlier = *reading;
+        *reading = other, other = earlier, self->has_dropped = true;
+    }
+    hp_status status = HP_OK;
+    if (milder != CERTAIN && doubt->reason == HP_NO_DOUBT) {
+        status = review_sides(self, &other, doubt);
+        *doubt = (hp_doubt){milder == LIKELY ? HP_IF_PRECISE : HP_IF_ROUGH, other.form.rank,
+                            other.form.consistent};
+    }
+    hp_reading_free(self->device, &other);
+    return status;
+}
+
+static hp_status review_pivots(review *self, hp_reading *reading, hp_doubt *doubt) {
+    const int64_t rank = reading->form.rank;
+    if (rank == 0 || is_firm(self, reading))
+        return HP_OK;
+    hp_distance distance;
+    HP_TRY(hp_distance_of_pivots(reading, &self->losses, &distance, self->error));
+    const bool fades = distance.gain * distance.roundings < fading_of(reading);
+    belief milder = belief_in_best(self, reading, &distance);
+    hp_reading other;
+    bool is_kept = false;
+    if (milder >= (self->seeks_doubt ? POSSIBLE : LIKELY))
+        HP_TRY(drop_pivots(self, reading, distance, &milder, &other, &is_kept));
+    if (is_kept)
+        return choose(self, milder, reading, other, doubt);
+    return fades && self->seeks_doubt && doubt->reason == HP_NO_DOUBT
+               ? doubt_zeros(self, reading, doubt)
+               : HP_OK;
+}
+
+hp_status hp_review(const hp_device *device, const hp_system_views *system, hp_reading *reading,
+                    hp_doubt *doubt, hp_error *error) {
+    review self = {device, system, .epsilon = hp_real_epsilon(reading->system.terms.dtype),
+                   .seeks_doubt = doubt != NULL, .error = error};
+    hp_doubt found = {.reason = HP_NO_DOUBT};
+    hp_status status = hp_find_losses(&reading->system, &self.losses, error);
+    for (int64_t rank = INT64_MAX; status == HP_OK && reading->form.rank < rank;) {
+        rank = reading->form.rank;
+        status = review_pivots(&self, reading, &found);
+    }
+    if (status == HP_OK)
+        status = review_sides(&self, reading, &found);
+    free(self.losses.grains);
+    if (doubt)
+        *doubt = found;
+    return status;
+}
