@@ -103,16 +103,22 @@ static PyObject *symbol_bits(PyObject *module, PyObject *arguments) {
                                                        : NULL;
 }
 
-static PyObject *symbol_needs_alphabet(PyObject *module, PyObject *capsule) {
+static PyObject *symbol_needs_alphabet(PyObject *module, PyObject *arguments) {
     (void)module;
-    const hp_system *system;
-    if (!hp_py_to_system(capsule, &system))
+    const hp_system *system = NULL;
+    PyObject *array = NULL;
+    void *inputs = NULL;
+    if (!PyArg_ParseTuple(arguments, "O&O!", hp_py_to_system, &system, &PyArray_Type, &array))
+        return NULL;
+    const hp_system_shape shape = hp_system_describe(system);
+    if (!data_of(array, NPY_DOUBLE, shape.parameters + shape.variables, &inputs))
         return NULL;
     bool needs = false;
     hp_error error;
     HP_STANDARD_FLOATS();
-    return hp_symbol_needs_alphabet(system, &needs, &error) == HP_OK ? PyBool_FromLong(needs)
-                                                                     : hp_py_raise(&error);
+    return hp_symbol_needs_alphabet(system, inputs, &needs, &error) == HP_OK
+               ? PyBool_FromLong(needs)
+               : hp_py_raise(&error);
 }
 
 PyMethodDef hp_py_chart_methods[] = {
@@ -120,6 +126,6 @@ PyMethodDef hp_py_chart_methods[] = {
     {"word_invariants", word_invariants, METH_VARARGS, NULL},
     {"measure_words", measure_words, METH_VARARGS, NULL},
     {"symbol_bits", symbol_bits, METH_VARARGS, NULL},
-    {"symbol_needs_alphabet", symbol_needs_alphabet, METH_O, NULL},
+    {"symbol_needs_alphabet", symbol_needs_alphabet, METH_VARARGS, NULL},
     {NULL, NULL, 0, NULL},
 };

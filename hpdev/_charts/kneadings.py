@@ -20,7 +20,7 @@ from .._device.host_memory import require_room
 from .._system import System
 from .chart import Chart
 from .common.arrays import PIECE_NUMBERS, by_point, pieces
-from .common.grid import AxisName, Starts, Sweep, make_grid, swept_starts
+from .common.grid import AxisName, Starts, Sweep, make_grid, swept_starts, without_repeats
 from .common.labels import Labelled, numbering
 from .common.plan import IS_SAVED, Analysis, Arguments, Plan, make_plan
 from .common.probes import (
@@ -279,7 +279,7 @@ def kneadings(
     alphabet : int, optional
         How many different symbols there are, from 2 to 36. The whole part of ``symbol`` is then
         written, from 0 to ``alphabet - 1``, and any other value makes the point INVALID. A
-        ``symbol`` that counts, such as "floor(x)", is refused without it.
+        ``symbol`` that counts, such as "floor(x)" or a counter, is refused without it.
     time : float, optional
         Ends a word that is not complete by then. Without it, a point has stalled once it has
         crossed nothing for the time that other charts run by default.
@@ -346,8 +346,19 @@ def _read_alphabet(given: object, by_extremes: bool) -> int | None:
     return alphabet
 
 
+def _whole_ends(view: NDArray[np.float64] | None) -> tuple[float, float]:
+    """The least and the largest value of an input, as `symbol_needs_alphabet` takes them."""
+    if view is None:
+        return math.nan, math.nan
+    values = without_repeats(view)
+    if values.size and (values.min() == values.max() or (values == np.floor(values)).all()):
+        return values.min(), values.max()
+    return math.inf, math.inf
+
+
 def _require_two_symbols(plan: Plan) -> None:
-    if _core.symbol_needs_alphabet(plan.equations.handle):
+    ends = zip(*map(_whole_ends, plan.grid.inputs()), strict=True)
+    if any(_core.symbol_needs_alphabet(plan.equations.handle, np.array(each)) for each in ends):
         symbol = plan.settings["symbol"]
         raise ValueError(
             f"symbol={symbol!r} gives whole numbers, and without alphabet= only their sign would "

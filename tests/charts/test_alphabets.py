@@ -144,7 +144,61 @@ def test_a_symbol_that_counts_needs_an_alphabet(symbol):
     ],
 )
 def test_a_symbol_of_two_signs_needs_none(symbol):
-    check_call("kneadings", DIVISION, None, {"symbol": symbol})
+    check_call("kneadings", DIVISION, {"x": [0.3, 1]}, {"symbol": symbol})
+
+
+def check_symbol(text, symbol, sweep):
+    """A text with a reset belongs to an oscillator, and any other to the logistic map."""
+    if "when" in text:
+        system, rule = ODE(f"x'' = -x; n' = 0; {text}"), {"section": "x", "symbol": symbol}
+    else:
+        system, rule = Map(f"x' = 3.9*x*(1 - x); {text}"), {"symbol": symbol}
+    check_call("kneadings", system, sweep, rule)
+
+
+@pytest.mark.parametrize(
+    ("text", "symbol", "sweep"),
+    [
+        ("when x > 0: n = n + 1", "n", None),
+        ("when x > 0: n = n + d; d = 0; n(0) = 0", "n - 2", {"d": [0, 1]}),
+        ("when x > 0: n = mod(n + 1, 3); n(0) = 1", "n", None),
+        ("when x > 0: n = n + 1; when n > 2: n = 0; n(0) = 0", "n", None),
+        ("when x > 0: n = 0; when x < 0: n = 1; when x' > 0: n = 2", "n", None),
+        ("when x > 0: n = 2; n(0) = 1", "n", None),
+        ("n' = floor(3*x)", "n", None),
+        ("n' = where(x > 0.5, n + 1, 0)", "n", None),
+        ("n' = mod(b*n, m); b = 3; m = 7; n(0) = 1", "n", {"m": [7, 11]}),
+        ("k' = n; n' = mod(n + 1, m); m = 2; n(0) = 0; k(0) = 0", "k", {"m": [2, 3]}),
+        ("", "mod(t, 3)", None),
+    ],
+)
+def test_a_variable_that_counts_needs_an_alphabet(text, symbol, sweep):
+    with pytest.raises(ValueError, match="alphabet=3"):
+        check_symbol(text, symbol, sweep)
+
+
+@pytest.mark.parametrize(
+    ("text", "symbol", "sweep"),
+    [
+        ("when x > 0: n = n + 1", "n - 2.5", None),
+        ("when x > 0: n = n + 1; k = 2", "n - k", None),
+        ("when x > 0: n = n + 1; n(0) = 0", "mod(n, 2)", None),
+        ("when x > 0: n = x'", "n", None),
+        ("when x > 0: n = 0.9*n - 1; n(0) = 3", "n", None),
+        ("when x > 0: n = -n; n(0) = 1", "n", {"n": [-1, 1]}),
+        ("when x > 0: n = 1 - n; n(0) = 0", "n", None),
+        ("when x > 0: n = n + 1; when n > 1: n = 0; n(0) = 0", "n", None),
+        ("when x > 0.1: n = on; when x < -0.1: n = -on; on = 1; n(0) = 0", "n", None),
+        ("n' = where(x > 0.7, 1, where(x < 0.3, -1, n)); n(0) = 0", "n", None),
+        ("n' = where(n < 1, n + 1, 0); n(0) = 0", "n", None),
+        ("n' = a - n^2; a = 2; n(0) = 0", "n", {"a": [1, 2]}),
+        ("n' = a - n^2; a = 2; n(0) = 0", "n", {"a": [-1, 1.5, 3]}),
+        ("n' = 4*n*(1 - n); n(0) = 1e-15", "2*n - 1", None),
+        ("n' = 3 - n^2 + k; k' = n; n(0) = 1; k(0) = 0.3", "k", None),
+    ],
+)
+def test_a_variable_that_is_continuous_or_two_valued_needs_none(text, symbol, sweep):
+    check_symbol(text, symbol, sweep)
 
 
 @pytest.mark.parametrize(

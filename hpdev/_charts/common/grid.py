@@ -57,7 +57,7 @@ class Grid:
         system = self.system
         swept = self.inputs()[len(system.params) :]
         for name, own, given in zip(system.variables, system.x0, swept, strict=True):
-            values = np.asarray(own) if given is None else _without_repeats(given)
+            values = np.asarray(own) if given is None else without_repeats(given)
             if name not in system._angles and (beyond := np.abs(values) > bound).any():
                 raise ValueError(
                     f"{name} starts at {values[beyond].flat[0]:g}, which is beyond "
@@ -81,7 +81,7 @@ class Grid:
         )
 
 
-def _without_repeats(view: NDArray[np.float64]) -> NDArray[np.float64]:
+def without_repeats(view: NDArray[np.float64]) -> NDArray[np.float64]:
     return np.asarray(view[tuple(slice(None if stride else 1) for stride in view.strides)])
 
 
