@@ -9,6 +9,7 @@ enum { SLIDING_FUNCTIONS = 3 }; /* the two pushes, and the surface */
 hp_status hp_prepare_events(hp_generator *g) {
     hp_graph *graph = &g->graph;
     g->frozen = hp_freeze(g->system, graph, g->sides);
+    hp_watch_touches(&g->frozen, g->sides);
     g->features.items = hp_graph_allocate(graph, HP_MOST_FEATURES, sizeof(hp_watched));
     g->observed_features.items = hp_graph_allocate(graph, HP_MOST_FEATURES, sizeof(hp_watched));
     HP_TRY(hp_graph_check(graph, g->error));
@@ -72,6 +73,20 @@ static int holds_at_zero(const hp_generator *g, const hp_watched *watched) {
     return watched->kind == HP_WATCH_RESET && !g->system->is_strict[watched->reset];
 }
 
+static int must_cross(const hp_generator *g, const hp_watched *watched) {
+    return watched->kind == HP_WATCH_RESET && g->system->must_cross[watched->reset];
+}
+
+static int is_in_condition(const hp_generator *g, const hp_watched *watched) {
+    (void)g;
+    return watched->is_in_condition;
+}
+
+static int turn_of(const hp_generator *g, const hp_watched *watched) {
+    (void)g;
+    return watched->turn;
+}
+
 static int uses_time(const hp_generator *g, const hp_watched *watched) {
     return (g->graph.nodes[watched->function].traits & HP_USES_TIME) != 0;
 }
@@ -104,6 +119,9 @@ static hp_status generate_watched(hp_generator *g) {
     define_table(g, "hp_watch_bounces", &all, bounces);
     define_table(g, "hp_watch_slides", &all, slides);
     define_table(g, "hp_watch_holds_at_zero", &all, holds_at_zero);
+    define_table(g, "hp_watch_must_cross", &all, must_cross);
+    define_table(g, "hp_watch_is_in_condition", &all, is_in_condition);
+    define_table(g, "hp_watch_turn", &all, turn_of);
     define_table(g, "hp_watch_uses_time", &all, uses_time);
     const hp_status status = generate_readings(g, "hp_watched", &all);
     free(all.items);
@@ -122,7 +140,8 @@ static hp_status generate_gradients(hp_generator *g) {
     const hp_frozen *frozen = &g->frozen;
     hp_id seeds[HP_MAX_VARIABLES], roots[] = {HP_ZERO, frozen->surface};
     for (int k = 0; k < frozen->switches.count; k++)
-        if (frozen->switches.items[k].kind != HP_WATCH_KINK)
+        if (frozen->switches.items[k].kind != HP_WATCH_KINK ||
+            frozen->switches.items[k].is_in_condition)
             roots[0] = hp_if_switch(frozen, HP_MODE_FIRING, k, frozen->switches.items[k].function,
                                     roots[0]);
     seed_tangent(g, seeds);

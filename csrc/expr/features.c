@@ -121,7 +121,8 @@ static void pass_down(const finder *f, hp_id id, bool is_watched) {
                                      !(hp_operators[node->op].traits & HP_PERIODIC);
         f->is_divisor[node->args[k]] |=
             (node->op == HP_OP_DIV && k == 1) || (node->op == HP_OP_POW && k == 0) ||
-            (f->is_divisor[id] && (node->op == HP_OP_MUL || node->op == HP_OP_SQRT || is_power));
+            (f->is_divisor[id] && (node->op == HP_OP_MUL || node->op == HP_OP_SQRT || is_power ||
+                                   (node->op == HP_OP_IF_EQ && is_branch)));
     }
 }
 

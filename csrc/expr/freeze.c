@@ -160,16 +160,30 @@ static bool cancel_abs(const freezer *f, factors *own, factors *other, bool is_d
     return has_cancelled;
 }
 
+/* The d of a divisor where(d == 0, c, d), or else the divisor itself. Such a guard against a
+ * division by 0 does not hide the jump of x/abs(x). */
+static hp_id unguarded(const hp_graph *graph, hp_id divisor) {
+    const hp_node *node = &graph->nodes[divisor];
+    const bool is_guard =
+        node->op == HP_OP_IF_EQ && node->args[1] == HP_ZERO && node->args[0] == node->args[3];
+    return is_guard ? node->args[0] : divisor;
+}
+
 static hp_id freeze_quotient(const freezer *f, hp_id numerator, hp_id denominator) {
     hp_graph *graph = f->graph;
     if (!((graph->nodes[numerator].traits | graph->nodes[denominator].traits) & HP_USES_MODE))
         return HP_AS_IT_IS;
-    factors above = factors_of(graph, numerator), below = factors_of(graph, denominator);
+    const hp_id bare = unguarded(graph, denominator);
+    factors above = factors_of(graph, numerator), below = factors_of(graph, bare);
     const bool has_cancelled = cancel_abs(f, &below, &above, true);
     if (!cancel_abs(f, &above, &below, false) && !has_cancelled)
         return HP_AS_IT_IS;
-    const hp_id rest = product_of(graph, &above);
-    return hp_div(graph, rest, product_of(graph, &below));
+    const hp_id rest = product_of(graph, &above), divisor = product_of(graph, &below);
+    const hp_id quotient = hp_div(graph, rest, divisor);
+    if (bare == denominator)
+        return quotient;
+    const hp_id at_zero = hp_div(graph, numerator, graph->nodes[denominator].args[2]);
+    return choose(graph, HP_OP_IF_EQ, divisor, HP_ZERO, at_zero, quotient);
 }
 
 /* A step may go a little past a switch, where a branch such as sqrt(x) has no value. The other
@@ -204,7 +218,10 @@ static hp_id freeze_atan2(const freezer *f, const hp_node *node) {
 
 static hp_id freeze_mod(const freezer *f, hp_id a, hp_id b) {
     const hp_id turns = floor_of(f, hp_div(f->graph, a, b));
-    return turns == NOT_WATCHED ? HP_AS_IT_IS : hp_sub(f->graph, a, hp_mul(f->graph, b, turns));
+    if (turns == NOT_WATCHED || f->graph->status != HP_OK)
+        return HP_AS_IT_IS;
+    const int k = f->graph->nodes[turns].index - HP_MODE_OF_SWITCHES;
+    return f->frozen->switches.items[k].remainder = hp_sub(f->graph, a, hp_mul(f->graph, b, turns));
 }
 
 /* The state holds an angle in its range, except inside a step. There it is wrapped by a mode. */
@@ -283,7 +300,8 @@ static bool has_factor_abs(hp_graph *graph, hp_id product) {
 
 bool hp_may_jump(hp_graph *graph, const hp_node *node) {
     if (node->op == HP_OP_DIV && varies(graph, node->args[1]))
-        return has_factor_abs(graph, node->args[0]) || has_factor_abs(graph, node->args[1]);
+        return has_factor_abs(graph, node->args[0]) ||
+               has_factor_abs(graph, unguarded(graph, node->args[1]));
     return (hp_operators[node->op].traits & HP_JUMPS) || node->op == HP_OP_ATAN2;
 }
 
@@ -297,7 +315,7 @@ static void add_conditions(freezer *f) {
     f->frozen->has_too_many |= list->count + system->shape.resets > list->capacity;
     for (int k = 0; k < system->shape.resets && !f->frozen->has_too_many; k++)
         list->items[list->count++] =
-            (hp_watched){conditions[k], HP_WATCH_RESET, k, HP_WALL_NONE, false};
+            (hp_watched){.function = conditions[k], .kind = HP_WATCH_RESET, .reset = k};
 }
 
 hp_frozen hp_freeze(const hp_system *system, hp_graph *graph, hp_id *sides) {

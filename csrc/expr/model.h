@@ -22,6 +22,7 @@ struct hp_system {
      * here, since its resets are merged into its right sides. */
     hp_id conditions[HP_MAX_RESETS];
     bool is_strict[HP_MAX_RESETS];   /* whether the condition has < or >, rather than <= or >= */
+    bool must_cross[HP_MAX_RESETS];  /* whether the word `crossing` follows it */
     bool is_reset[HP_MAX_VARIABLES]; /* whether some reset assigns the variable */
     hp_assignment *assignments;
     hp_id *assigned_values;

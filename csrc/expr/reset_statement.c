@@ -1,7 +1,7 @@
 /* This file parses a `when` statement, which resets variables. It yields one hp_statement for the
  * condition, and one for each assignment.
  *
- *   reset      = "when" condition ":" assignment ("," assignment)*
+ *   reset      = "when" condition ["," "crossing"] ":" assignment ("," assignment)*
  *   assignment = name "=" sum
  *
  * A new line may follow the colon or a comma. */
@@ -40,6 +40,17 @@ static hp_status check_comparison(hp_parser *parser) {
     return hp_token_is_comparison(parser->at) ? HP_OK : hp_parser_refuse_leftover(parser);
 }
 
+static hp_status crossing(hp_parser *parser, hp_statement *parsed) {
+    if (parser->at->kind != HP_TOKEN_COMMA || !is_word(parser, parser->at + 1, "crossing"))
+        return HP_OK;
+    parser->at++;
+    if (!parsed->is_strict)
+        return refuse(parser, "a crossing must pass its level", "write < or >");
+    parser->at++;
+    parsed->must_cross = true;
+    return HP_OK;
+}
+
 static hp_status condition(hp_parser *parser, hp_statement *parsed) {
     hp_condition found = {true, parser->at - 1, .check_sign = check_comparison};
     if (hp_token_ends_statement(parser->at) || parser->at->kind == HP_TOKEN_COLON)
@@ -49,6 +60,7 @@ static hp_status condition(hp_parser *parser, hp_statement *parsed) {
     if (hp_token_is_comparison(parser->at))
         return refuse(parser, "comparisons cannot be chained",
                       "write 0 < x and x < 1 for 0 < x < 1");
+    HP_TRY(crossing(parser, parsed));
     return hp_parser_accept(parser, HP_TOKEN_COLON)
                ? HP_OK
                : refuse(parser, "expected a : after the condition", example);

@@ -27,12 +27,14 @@ static hp_id after_iteration(void *context, hp_id id, const hp_node *node) {
     return node->op == HP_OP_VARIABLE ? system->sides[node->index] : HP_AS_IT_IS;
 }
 
-static hp_id if_holds(hp_system *system, int reset, hp_id condition, hp_id then, hp_id otherwise) {
-    const hp_op op = system->is_strict[reset] ? HP_OP_IF_LT : HP_OP_IF_LE;
+static hp_id if_holds(hp_system *system, bool is_strict, hp_id condition, hp_id then,
+                      hp_id otherwise) {
+    const hp_op op = is_strict ? HP_OP_IF_LT : HP_OP_IF_LE;
     return hp_apply(&system->graph, op, (const hp_id[]){HP_ZERO, condition, then, otherwise});
 }
 
-/* A reset fires if its condition failed before the iteration, and holds after it. */
+/* A reset fires if its condition failed before the iteration, and holds after it. A crossing must
+ * not have been on its level either. */
 void hp_merge_resets(hp_system *system) {
     hp_id later[HP_MAX_RESETS], *values = system->assigned_values;
     if (system->shape.resets == 0)
@@ -43,8 +45,10 @@ void hp_merge_resets(hp_system *system) {
     for (int k = 0; k < system->assignment_count; k++) {
         const int reset = system->assignments[k].reset;
         hp_id *side = &system->sides[system->assignments[k].variable];
-        const hp_id if_armed = if_holds(system, reset, later[reset], values[k], *side);
-        *side = if_holds(system, reset, system->conditions[reset], *side, if_armed);
+        const bool is_strict = system->is_strict[reset];
+        const hp_id if_armed = if_holds(system, is_strict, later[reset], values[k], *side);
+        *side = if_holds(system, is_strict && !system->must_cross[reset], system->conditions[reset],
+                         *side, if_armed);
     }
     system->shape.resets = system->assignment_count = 0;
 }

@@ -75,6 +75,7 @@ static hp_status set_condition(resolver *r, const hp_statement *statement, hp_id
     hp_system *system = r->scope->system;
     system->conditions[statement->reset] = value;
     system->is_strict[statement->reset] = statement->is_strict;
+    system->must_cross[statement->reset] = statement->must_cross;
     system->shape.is_forced |= (r->graph->nodes[value].traits & HP_USES_TIME) != 0;
     if (hp_graph_level(r->graph, value) > HP_LEVEL_CONSTANT)
         return HP_OK;

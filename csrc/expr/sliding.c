@@ -47,7 +47,8 @@ static hp_wall wall_of(const hp_frozen *frozen, const hp_watched *watched, hp_id
         if (slopes[0] == HP_ZERO && slopes[1] != HP_ZERO)
             return HP_WALL_BOUNCE;
     }
-    return is_put_back ? HP_WALL_CLAMP : HP_WALL_NONE;
+    return is_put_back && !frozen->system->must_cross[watched->reset] ? HP_WALL_CLAMP
+                                                                      : HP_WALL_NONE;
 }
 
 /* An orbit can slide only on a switch whose own rate jumps there. */

@@ -62,6 +62,7 @@ typedef struct {
     hp_primed_name subject; /* the start or derivative that is implied: x for x0, x' for dxdt */
     int reset;              /* the number of the `when` that this is a part of */
     bool is_strict;         /* whether a condition fails where its sides are equal */
+    bool must_cross;        /* whether the word `crossing` follows it */
     bool is_of_time;        /* whether a function's one argument is t, or a map's index */
 } hp_statement;
 

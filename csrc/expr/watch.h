@@ -46,6 +46,11 @@ typedef struct {
     int reset; /* its number, for a condition */
     hp_wall wall;
     bool can_slide;
+    hp_id remainder; /* the mod that a floor wraps, or HP_ZERO */
+    /* From hp_watch_touches: whether some condition reads this switch; and for a condition, the
+     * switch at its extremes, counted from 1, or 0. */
+    bool is_in_condition;
+    int turn;
 } hp_watched;
 
 typedef struct {
@@ -88,6 +93,9 @@ bool hp_may_jump(hp_graph *graph, const hp_node *node);
 /* Freezes the lowered right sides in place, and lists the switches. Free the result afterwards. */
 hp_frozen hp_freeze(const hp_system *system, hp_graph *graph, hp_id *sides);
 void hp_frozen_free(hp_frozen *frozen);
+
+/* Adds what it takes to judge a condition where it only touches its level. */
+void hp_watch_touches(hp_frozen *frozen, const hp_id *sides);
 
 /* Freezes those switches of a lowered probe that the right sides have too. */
 void hp_freeze_probes(hp_frozen *frozen, hp_id *probes, int count);

@@ -114,6 +114,7 @@ static void choose_start(const hp_task *task, const hp_model *model, int64_t tur
         inherit(task, &at, turn, start, vectors);
         fields[HP_IN_STATUS] = HP_POINT_PENDING;
         fields[HP_IN_LINEAR_TIME] = 0;
+        fields[HP_IN_IS_INHERITED] = 1;
     }
 }
 

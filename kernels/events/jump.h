@@ -2,6 +2,7 @@
  * reset may take the state past another switch, whose own reset then fires at once. */
 
 #include "kernels/events/chatter.h"
+#include "kernels/events/conditions.h"
 #include "kernels/events/modes.h"
 #include "kernels/events/saltation.h"
 #include "kernels/events/sliding.h"
@@ -12,39 +13,24 @@
 
 enum { HP_LONGEST_CASCADE = 16 + 4 * HP_SWITCHES };
 
-/* The mode that switch k should have, now that a jump has changed its function. One that is left on
- * its level keeps its mode, and its guard will find the side. A condition there is false. */
+/* The mode that switch k, which is no condition, should have now that a jump has changed its
+ * function. One that is left on its level keeps its mode, and its guard will find the side. */
 HP_FUNCTION lane hp_mode_after_jump(const hp_orbit *orbit, int k) {
     const lane mode = HP_SWITCH_MODE(orbit, k), value = orbit->watch.readings[k];
     const lane noise = orbit->watch.readings[HP_NOISE(k)];
-    if (hp_watch_kind(k) == HP_WATCH_FLOOR) {
-        const lane outside = hp_abs(value - (mode + HP_LITERAL(0.5))) - HP_LITERAL(0.5);
-        return hp_select(hp_le(outside, noise), mode, hp_floor(value));
-    }
-    if (hp_watch_kind(k) != HP_WATCH_RESET)
+    if (hp_watch_kind(k) != HP_WATCH_FLOOR)
         return hp_select(hp_le(hp_abs(value), noise), mode, hp_sign(value));
-    const mask holds_on_level = hp_and(hp_all_if(hp_watch_holds_at_zero(k)), hp_eq(value, HP_ZERO));
-    /* The orbit lands a little late, when a condition such as mod(t, 12) <= 0 has already failed
-     * again. */
-    const mask has_just_held = hp_and(
-        hp_all_if(hp_watch_uses_time(k)),
-        hp_and(hp_le(-(noise + noise), value), hp_lt(orbit->watch.readings[HP_RATE(k)], HP_ZERO)));
-    const mask turns_true = hp_and(hp_lt(mode, HP_ZERO), hp_or(holds_on_level, has_just_held));
-    return hp_select(hp_or(hp_lt(noise, value), turns_true), HP_ONE, -HP_ONE);
+    const lane outside = hp_abs(value - (mode + HP_LITERAL(0.5))) - HP_LITERAL(0.5);
+    return hp_select(hp_le(outside, noise), mode, hp_floor(value));
 }
 
-/* Returns the number of the first switch that the jump has left with a wrong mode, or 0, and sets
- * its next mode. `known` has the values for which the modes were right. A condition that has turned
- * false sets nothing off, and gets its mode at once. */
-HP_FUNCTION lane hp_next_in_cascade(hp_orbit *orbit, mask chosen, lane *known, lane *next_mode) {
+/* Returns the number of the first such switch that the jump has left with a wrong mode, or 0, and
+ * sets its next mode. `known` has the values for which the modes were right. */
+HP_FUNCTION lane hp_first_wrong_mode(hp_orbit *orbit, mask chosen, lane *known, lane *next_mode) {
     lane number = hp_failed_push(orbit, known);
-    HP_EACH_WATCHED (k, 0, HP_SWITCHES) {
+    HP_EACH_WATCHED (k, 0, HP_FIRST_RESET) {
         const lane value = orbit->watch.readings[k], mode = hp_mode_after_jump(orbit, k);
         const mask has_changed = hp_and_not(hp_ne(value, known[k]), hp_is_nan(value));
-        if (hp_watch_kind(k) == HP_WATCH_RESET) {
-            const mask is_false = hp_and(hp_and(chosen, has_changed), hp_lt(mode, HP_ZERO));
-            hp_set_where(is_false, &HP_SWITCH_MODE(orbit, k), mode);
-        }
         const mask is_first = hp_and(hp_and(chosen, hp_eq(number, HP_ZERO)),
                                      hp_and(has_changed, hp_ne(mode, HP_SWITCH_MODE(orbit, k))));
         hp_set_where(is_first, &number, hp_number_of(k));
@@ -55,26 +41,64 @@ HP_FUNCTION lane hp_next_in_cascade(hp_orbit *orbit, mask chosen, lane *known, l
     return number;
 }
 
-/* Changes the mode of the pending switch, and of all that this sets off. */
-HP_FUNCTION void hp_run_cascade(hp_orbit *orbit, hp_neighbours *neighbours, mask chosen) {
-    lane known[HP_FIRST_FEATURE], number = orbit->watch.pending, next_mode = orbit->watch.next_mode;
-    HP_EACH_WATCHED (k, 0, HP_FIRST_FEATURE)
-        known[k] = orbit->watch.readings[k];
+/* Fires the first reset that is due, and returns the orbits that had one. Neighbours meet each of
+ * the conditions that the flow has made true at a time of its own. */
+HP_FUNCTION mask hp_fire_next(hp_orbit *orbit, hp_cascade *cascade, hp_neighbours *neighbours,
+                              mask chosen) {
+    mask is_on_level;
+    const lane number = hp_take_due_reset(orbit, cascade, chosen, &is_on_level);
+    const mask fires = hp_ne(number, HP_ZERO);
+    if (!hp_any(fires))
+        return fires;
+#if HP_RESETS > 1 && HP_VECTORS > 0
+    const mask is_other = hp_and(is_on_level, hp_ne(number, neighbours->number));
+    if (HP_RARELY(hp_any(is_other)))
+        hp_saltation_move_on(orbit, neighbours, is_other, number);
+#endif
+    hp_fire_reset(orbit, neighbours, fires, number);
+    return fires;
+}
+
+/* The orbits that have landed on a floor which some condition reads. */
+HP_FUNCTION mask hp_is_at_wrap(const hp_orbit *orbit, mask chosen) {
+    mask found = hp_all_if(0);
+    HP_EACH_WATCHED (k, 0, HP_FIRST_RESET)
+        if (hp_watch_kind(k) == HP_WATCH_FLOOR && hp_watch_is_in_condition(k))
+            found = hp_or(found, hp_eq(orbit->watch.pending, hp_number_of(k)));
+    return hp_and(chosen, found);
+}
+
+/* Changes the mode of the pending switch, which is `own`, and of all that this sets off. Each round
+ * mends one mode, or if all are right fires one reset. */
+HP_FUNCTION void hp_run_cascade(hp_orbit *orbit, hp_cascade *cascade, hp_neighbours *neighbours,
+                                mask chosen, const hp_switch *own) {
+    const lane landed = orbit->watch.pending;
+    lane next_mode = orbit->watch.next_mode;
+    lane number = hp_select(cascade->is_by_flow, HP_ZERO, landed);
+    /* The instant of a wrap belongs to the higher of its two modes. */
+    const mask wraps = hp_is_at_wrap(orbit, chosen);
+    const mask falls = hp_and(wraps, hp_lt(next_mode, own->mode));
+    if (hp_any(falls))
+        hp_judge_at_wrap(orbit, cascade, falls, landed);
+    mask is_settled = cascade->is_by_flow;
     HP_NO_UNROLL
-    for (int round = 0; round < HP_LONGEST_CASCADE && hp_any(chosen); round++) {
+    for (int round = 0; round < HP_LONGEST_CASCADE; round++) {
+        if (HP_RESETS > 0)
+            is_settled =
+                hp_and_not(is_settled, hp_fire_next(orbit, cascade, neighbours, is_settled));
+        chosen = hp_and_not(chosen, is_settled);
+        if (!hp_any(chosen))
+            return;
         hp_end_sliding(orbit, chosen, &number, &next_mode);
-        if (HP_RESETS > 0) {
-            hp_switch own;
-            hp_look_up_switch(orbit, number, &own);
-            const mask turns_true = hp_and(hp_lt(own.mode, HP_ZERO), hp_lt(HP_ZERO, next_mode));
-            const mask fires = hp_and(hp_and(chosen, own.is_reset), turns_true);
-            if (hp_any(fires))
-                hp_fire_reset(orbit, neighbours, fires, number);
-        }
         hp_set_mode(orbit, chosen, number, next_mode);
         hp_watch_read(orbit, chosen);
-        number = hp_next_in_cascade(orbit, chosen, known, &next_mode);
-        chosen = hp_and(chosen, hp_ne(number, HP_ZERO));
+        number = hp_first_wrong_mode(orbit, chosen, cascade->known, &next_mode);
+        is_settled = hp_and(chosen, hp_eq(number, HP_ZERO));
+        const mask rises =
+            hp_and_not(hp_and(wraps, is_settled), hp_or(falls, cascade->any_has_fired));
+        if (hp_any(rises))
+            hp_judge_at_wrap(orbit, cascade, rises, landed);
+        hp_judge_conditions(orbit, cascade, is_settled, landed);
     }
     hp_orbit_end(orbit, chosen, HP_POINT_CHATTERING);
 }
@@ -99,22 +123,26 @@ HP_FUNCTION void hp_settle_after_jump(hp_orbit *orbit, mask chosen) {
 
 HP_OUT_OF_LINE void hp_jump(hp_orbit *orbit, mask chosen) {
     hp_watch *const watch = &orbit->watch;
+    hp_cascade cascade;
+    hp_cascade_start(&cascade, orbit, chosen);
+    hp_prefer_inner_switch(orbit, chosen);
+    hp_gather_volley(orbit, &cascade, chosen);
     const lane number = watch->pending;
     hp_switch before;
     hp_look_up_switch(orbit, number, &before);
     orbit->effort_left -= 1 + HP_VECTORS;
     hp_copy(watch->before, orbit->x);
-    watch->was_kink = before.is_kink;
     hp_set_where(chosen, &watch->fresh, number);
-    watch->has_jumped_in_stretch =
-        hp_or(watch->has_jumped_in_stretch, hp_and_not(chosen, before.is_kink));
 
     hp_neighbours neighbours;
     hp_saltation_open(orbit, &neighbours, number, before.rate);
-    hp_run_cascade(orbit, &neighbours, chosen);
+    hp_run_cascade(orbit, &cascade, &neighbours, chosen, &before);
+    watch->was_kink = hp_and_not(before.is_kink, cascade.any_has_fired);
+    watch->has_jumped_in_stretch =
+        hp_or(watch->has_jumped_in_stretch, hp_and_not(chosen, watch->was_kink));
     if (HP_MAY_SLIDE && hp_any(hp_and(chosen, before.can_slide)))
         hp_begin_sliding(orbit, hp_and(chosen, before.can_slide), number, &before);
-    hp_saltation_close(orbit, &neighbours, hp_and_not(chosen, before.is_kink));
+    hp_saltation_close(orbit, &neighbours, hp_and_not(chosen, watch->was_kink));
     /* The short steps of a spike say nothing of those after its reset. */
     if (HP_RESETS > 0)
         hp_set_where(hp_and(chosen, before.is_reset), &orbit->step,

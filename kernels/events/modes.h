@@ -6,7 +6,8 @@
 #if HP_SWITCHES > 0
 
 /* A condition that has only just turned true at the start still fires, as when a run goes on from a
- * spike. It may be past by this share of its terms, or by a first step. */
+ * spike. It may be past by this share of its terms, or by a first step. A crossing does so only
+ * from an inherited start. */
 #define HP_BARELY_PAST HP_LITERAL(1e-6)
 
 HP_FUNCTION lane hp_mode_at_start(const hp_orbit *orbit, int k) {
@@ -18,7 +19,14 @@ HP_FUNCTION lane hp_mode_at_start(const hp_orbit *orbit, int k) {
     const lane terms = readings[HP_NOISE(k)] / hp_noise_of(HP_ONE);
     const lane past =
         hp_fast_max(HP_BARELY_PAST * terms + orbit->step * readings[HP_RATE(k)], HP_ZERO);
-    return hp_select(hp_le(readings[k], past), -HP_ONE, hp_sign(readings[k]));
+    const mask is_on_level = hp_eq(readings[k], HP_ZERO);
+    mask may_fire = hp_le(readings[k], past);
+    if (hp_watch_must_cross(k))
+        may_fire = hp_and(may_fire, hp_ne(orbit->input.settings[HP_IN_IS_INHERITED], HP_ZERO));
+    /* One that stands still on its level has held all along, but a wall must stay ready. */
+    if (hp_watch_holds_at_zero(k) && !hp_watch_slides(k))
+        may_fire = hp_and_not(may_fire, hp_and(is_on_level, hp_eq(readings[HP_RATE(k)], HP_ZERO)));
+    return hp_select(may_fire, -HP_ONE, hp_select(is_on_level, HP_ONE, hp_sign(readings[k])));
 }
 
 /* An angle whose wrap is a switch is wrapped only between two steps. Returns the orbits in which

@@ -17,6 +17,7 @@
 typedef struct {
     hp_vector vectors[HP_ROOM_FOR(HP_NEIGHBOURS)];
     lane delays[HP_ROOM_FOR(HP_NEIGHBOURS)];
+    lane number; /* of the switch that they meet after those delays */
 } hp_neighbours;
 
 /* Carries each vector along the present field, for this multiple of its delay. */
@@ -34,7 +35,7 @@ HP_OUT_OF_LINE void hp_carry_neighbours(hp_orbit *orbit, hp_neighbours *neighbou
  * graze the delay has no value, and they are taken to miss the switch. */
 HP_FUNCTION void hp_saltation_open(hp_orbit *orbit, hp_neighbours *neighbours, lane number,
                                    lane rate) {
-    HP_MODE(orbit, HP_MODE_FIRING) = number;
+    HP_MODE(orbit, HP_MODE_FIRING) = neighbours->number = number;
     hp_copy(neighbours->vectors[0], orbit->x); /* for a chart that has no vectors */
     neighbours->delays[0] = HP_ZERO;
 #if HP_VECTORS > 0
@@ -53,6 +54,26 @@ HP_FUNCTION void hp_saltation_open(hp_orbit *orbit, hp_neighbours *neighbours, l
 #else
     (void)rate;
 #endif
+}
+
+/* Takes the chosen neighbours on to another switch, which the orbit meets at the same instant. */
+HP_OUT_OF_LINE void hp_saltation_move_on(hp_orbit *orbit, hp_neighbours *neighbours, mask chosen,
+                                         lane number) {
+    hp_switch next;
+    hp_look_up_switch(orbit, number, &next);
+    chosen = hp_and(chosen, hp_ne(next.rate, HP_ZERO));
+    hp_vector field;
+    hp_rhs_at(orbit, orbit->t, orbit->x, field);
+    HP_MODE(orbit, HP_MODE_FIRING) = number;
+    hp_set_where(chosen, &neighbours->number, number);
+    HP_NO_UNROLL
+    for (int k = 0; k < HP_NEIGHBOURS; k++) {
+        lane *const vector = neighbours->vectors[k], *const delay = &neighbours->delays[k];
+        hp_shift_vector(chosen, vector, -*delay, field);
+        const lane slope = hp_slope_along(orbit, HP_OF_FIRING_SWITCH, vector);
+        hp_set_where(chosen, delay, hp_finite_or_zero(-slope / next.rate));
+        hp_shift_vector(chosen, vector, *delay, field);
+    }
 }
 
 HP_FUNCTION void hp_fire_reset(hp_orbit *orbit, hp_neighbours *neighbours, mask chosen,

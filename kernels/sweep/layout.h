@@ -101,6 +101,7 @@ enum {
     HP_IN_HOME,                  /* the number of its store, or -1 */
     HP_IN_CENTRE,                /* the leading variable at the saddle */
     HP_IN_LINEAR_TIME,           /* until which a separatrix is that near to it */
+    HP_IN_IS_INHERITED,          /* 1 if the start is, or 0 */
     HP_IN_FORCING_PERIOD,        /* or 0 */
     HP_IN_FIRST_TICK,
     HP_IN_TICK, /* the time between two hits of a clock */

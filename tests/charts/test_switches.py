@@ -206,6 +206,70 @@ def test_a_singular_reset_has_an_exponent_of_minus_infinity(device):
     assert_allclose(chart.exponents, [0, -np.inf], atol=2e-3)
 
 
+# How often each turns true up to t = 10.2. x is cos(t), u is -t, and n counts the whole times.
+TOUCHES = {
+    "-mod(t, T) > 0": 0,
+    "-mod(t, T) >= 0": 3,
+    "mod(t, T) < 1e-13": 3,
+    "mod(t, T) >= T": 0,
+    "mod(t + 1, T) > 0": 3,
+    "mod(t + 1, T) >= 0": 0,
+    "mod(u - 1, T) < 0": 0,
+    "mod(u - 1, T) <= 0 and x <= 0": 2,
+    "abs(x)*(2 + x) < 0": 0,
+    "abs(x) <= 0": 3,
+    "abs(x) > 0": 3,
+    "max(-x, 0) >= 0": 0,
+    "sin(t) > 1": 0,
+    "sin(t) >= 1": 2,
+    "floor(t) >= 3": 1,
+    "n >= 0": 0,
+    "-abs(n - 4) >= 0": 1,
+    "mod(t + 1, T) > 0, crossing": 0,
+    "floor(t) > 3, crossing": 0,
+    "n > 4, crossing": 2,
+}
+
+
+@pytest.mark.slow
+def test_resets_fire_just_as_their_comparisons_turn_true_and_in_order():
+    counters = (f"c{k}' = 0; when {each}: c{k} = c{k} + 1" for k, each in enumerate(TOUCHES))
+    system = ODE(
+        "\n".join(counters)
+        + """
+        x'' = -x; u' = -1; n' = 0; T = 3
+        when sin(2*pi*t) > 0, crossing: n = n + 1
+        v' = 1/7; w' = 0; z' = 0; order' = 0
+        when v > 1: v = 0, w = 1, z = -z, order = 10*order + 1
+        when w > 0.5: order = 10*order + 3
+        when v^3 > 1: order = 10*order + 2
+        when abs(z) > 1: order = 0
+        """
+    )
+    start = dict.fromkeys(system.variables, 0) | {"x": 1, "z": 2}
+    final = orbit(system, x0=start, time=10.2, transient=0, samples=2).final
+    assert dict(zip(TOUCHES, final, strict=False)) == TOUCHES
+    assert final[-1] == 123  # Those that turn true together fire before those that they set off.
+
+
+@pytest.mark.slow
+def test_each_peak_of_a_forcing_fires_once_in_float32():
+    system = ODE(
+        "n' = 0; m' = 0; u = sin(t/k); when u >= 1: n = n + 1; when u < 1: m = m + 1; k = 1"
+    )
+    scales = 1000 / (2 * math.pi * (peaks := np.arange(1000, 1064)))
+    run = {"time": 1000, "transient": 0, "samples": 2, "dtype": "float32"}
+    assert_array_equal(orbit(system, {"k": scales}, x0=[0, 0], **run).final.T, [peaks, peaks])
+
+
+@pytest.mark.slow
+def test_a_reset_at_a_touch_maps_the_tangent_vectors():
+    """It turns the orbit back at x = 0, which is a bounce."""
+    touching = ODE(IMPACTS.text.replace("x < 0", "abs(x) <= 0"))
+    run = {"time": 30, "transient": 0, "tol": 1e-10}
+    assert_allclose(lyapunov(touching, **run).exponents, lyapunov(IMPACTS, **run).exponents, 1e-6)
+
+
 @pytest.mark.slow
 def test_a_graze_fires_only_if_it_passes():
     system = ODE("x'' = -x; n' = 0; when x > top: n = n + 1; top = 1")
@@ -381,6 +445,8 @@ def test_a_point_with_jumps_has_the_same_bits_in_any_grid(device):
 def test_a_map_resets_after_its_iteration():
     counter = pickle.loads(pickle.dumps(Map("x' = x + 1; when x >= 3: x = 0; x(0) = 0")))
     assert_array_equal(orbit(counter, samples=7, transient=0).states[:, 0], [1, 2, 0, 1, 2, 0, 1])
+    crossing = Map("x' = x + 1; when x > 0, crossing: x = 9")
+    assert_array_equal(crossing.rhs([[-1], [-0.5], [0]]), [[0], [9], [1]])
     shift = lyapunov(Map("x' = 1.7*x; when x > 1: x = x - 0.99"))
     assert shift.exponents == pytest.approx([math.log(1.7)])
 

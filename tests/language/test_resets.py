@@ -45,6 +45,7 @@ def test_when_is_still_a_name():
         ("when v ▸= 3: v = c", "not an equality", "on the way up"),
         ("when v ▸== 3: v = c", "not an equality", "on the way up"),
         ("when v > 3 and u ▸>= 1: v = c", "must be alike", "only <"),
+        ("when v >= 3, ▸crossing: v = c", "must pass its level", "write < or >"),
         ("when 1 < v ▸< 3: v = c", "chained", "and x < 1"),
         ("when v > 3▸:", "a variable to reset", "when v > 30"),
         ("when v > 3: v = c▸,", "a variable to reset", "when v > 30"),

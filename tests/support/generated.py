@@ -14,8 +14,8 @@ from support.paths import ROOT
 
 CORE = ROOT / "csrc"
 STAGES = """
-    code code_events derive emit features freeze graph linearize lower operators program rewrite
-    shape simplify sliding starts
+    code code_events derive emit features freeze graph linearize lower operators program
+    reset_switches rewrite shape simplify sliding starts
 """
 
 

@@ -24,7 +24,7 @@ WORDS = """
     +x -y *z /k *t +1 *0 ^k *(x-y) +sin(t) /(1+x^2) ;u=x ;w'=w
     ż ẋ ẍ \u0307 \u20db dot ddot dt _dt prime _next _0 ₀ _init ;x0=1 ;y0=x0 ;x0'=1 ;dzdt=x ;ẋ0=k
     0·5 ×10−3 ×103 x10^ 10−3 1–2 d-3 d0 _000 ,000 '000 0:5
-    when : , and or ;when(x>1):x=0 ;when(y<=x):y=-k*y,x=x+t /abs(x) ^100
+    when : , crossing and or ;when(x>1):x=0 ;when(y<=x):y=-k*y,x=x+t /abs(x) ^100
     ;f(a,b)=a*b ;g(t)=f(t,x) f(x,y) g( (t) (0) [n] [n+1] (n+1) _{n+1} _n [0] 2x )( k*dx/dt= k*x'=
     & | && || np. math. np.e .* ./ .^ . ,a=1 (3)
 """
@@ -38,7 +38,7 @@ SEEDS = [
     "ẍ = -k*ẋ - x; dzdt = x*y; y_dot = dzdt - z; x₀ = 1; ẋ0 = 2*x0; z_init = k; V = x^2; dVdt = ẋ",
     "x'' = -k - sign(x')*y/abs(y); y' = max(x, 0)^k; when x < sin(t): x' = -k*x',\n y = y + 1",
     "x' = 1; y' = exp(-(t - 5)^2)/(k + x^2); when (x >= 1): x = 1; when floor(t) > y: y = 0",
-    "Mx' = k*x + y; y' = x; when x > 1: x = x - 1, y = t",
+    "Mx' = k*x + y; y' = x; when x > 1, crossing: x = x - 1, y = t",
     "g(v, h) = 1/(1 + exp(h - v)); k*dx(t)/dt = 2g(x(t), 1)(1 - x) + k(x - y), 2y' = np.sin(t).*x.",
     "x' = where(x > 0 & (y < 1 or t != k), y, 1); y' = 1; y(0) = 2x(0); when x > 1 | y > 2: x = 0",
     "Mx_{n+1} = k x_n(1 - x[n]) + y(n); y[n+1] = cos(n) + x(n+1); x[0] = 0.3",
