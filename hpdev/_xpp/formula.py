@@ -7,11 +7,11 @@ from collections.abc import Mapping
 from .._base.errors import EquationError
 from . import terms
 from .lines import Line
-from .model import NAME, NUMBER, Definition, Role
+from .model import NAME, NUMBER, Definition, Role, number_of, tokens_of
 from .scope import Scope
-from .terms import Term
+from .starts import history_is_start
+from .terms import Binding, Term
 
-_TOKEN = re.compile(rf"\bi'|{NAME}|{NUMBER}|\*\*|[<>=!]=|.", re.DOTALL)
 # From loosest to tightest. All group from the left, so 2^3^2 is 64 and 2*3<4 is 2*(3<4).
 _OPERATORS = ("+", "-", "|"), ("*", "/", "&"), ("^", "**", "<", ">", "<=", ">=", "==", "!=")
 _RANKS = {sign: rank for rank, signs in enumerate(_OPERATORS) for sign in signs}
@@ -23,15 +23,10 @@ _ARITIES = {
 }
 _LACKING = {
     **dict.fromkeys(("ran", "normal", "poisson"), "noise"),
-    **dict.fromkeys(("delay", "del_shft"), "delays"),
     **dict.fromkeys(("erf", "erfc", "lgamma", "besselj", "bessely", "besseli"), "such function"),
     **dict.fromkeys(("ishift", "set", "hom_bcs"), "such function"),
 }
 _DEEPEST = 120  # of operands within operands; each takes up to six frames of the stack
-
-
-def tokens_of(formula: str) -> list[str]:
-    return _TOKEN.findall("".join(formula.split()).lower())
 
 
 def translate(
@@ -40,6 +35,19 @@ def translate(
     """`local` gives names another meaning. With `unrolls_calls`, functions' bodies see it too."""
     reader = _Reader(line, scope, local if unrolls_calls else None)
     return reader.whole(tokens_of(formula), local)
+
+
+def history(key: str, time: Term, scope: Scope) -> Term:
+    """A variable at a time before the start. Only x(0)= gives that, and init leaves it 0."""
+    if not (given := scope.model.histories.get(key)):
+        return terms.number(0)
+    for name in sorted(scope.reached(given.value, given.line, [Role.FUNCTION])):
+        used = scope.model.definitions.get(name)
+        if used and used.role in (Role.VARIABLE, Role.FIXED):
+            raise given.line.lacking(
+                f"history that uses {used.name}", "write it in t and parameters"
+            )
+    return translate(given.value, given.line, scope, {"t": time}, unrolls_calls=True)
 
 
 class _Reader:
@@ -117,21 +125,23 @@ class _Reader:
             raise self.line.lacking(f"{_LACKING[name]} ({name})")
         if form := {"if": self.choice, "sum": self.sum, "shift": self.shift}.get(name):
             return form()
+        if name in ("delay", "del_shft"):
+            return self.delay(name)
         if name not in _ARITIES:
             raise self.line.mistake(f"no function is named {name}")
         arguments = self.arguments(name, _ARITIES[name])
-        if name == "heav":  # It is 1 at 0.
-            return terms.truth(f"{arguments[0].text} >= 0")
-        if name == "mod" and arguments[1].value < 0:
-            raise self.line.lacking("mod by a negative number as XPPAUT takes it")
+        if name == "heav":  # It is 1 at 0, and at NaN.
+            return terms.choice(f"{arguments[0].text} < 0", terms.number(0), terms.number(1))
+        if name == "mod":
+            return self.scope.remainder(arguments[0], arguments[1], self.line)
         return terms.call("floor" if name == "flr" else name, arguments)
 
     def own_call(self, function: Definition) -> Term:
         arguments = self.arguments(function.name, len(function.arguments))
-        if self.outer is None:
+        if self.outer is None and not self.scope.is_unrolled(function):
             return terms.call(self.scope.spellings[function.name.lower()], arguments)
         given = zip(map(str.lower, function.arguments), arguments, strict=True)
-        return self.whole(tokens_of(function.formula), {**self.outer, **dict(given)})
+        return self.whole(tokens_of(function.formula), {**(self.outer or {}), **dict(given)})
 
     def choice(self) -> Term:
         (condition,) = self.arguments("if", 1)
@@ -163,11 +173,46 @@ class _Reader:
         indices = map(terms.number, range(first, last + 1))
         return terms.total(self.whole(body, {**self.local, "i'": i}) for i in indices)
 
+    def shifted(self, name: str, offset: Term) -> str:
+        """What was declared so many places after this name."""
+        place, count = self.scope.places.get(name), self.size(offset)
+        if not place or not 0 <= place[1] + count < len(place[0]):
+            raise self.line.mistake(f"a shift by {count} finds no variable or parameter")
+        return place[0][place[1] + count].name.lower()
+
     def shift(self) -> Term:
-        """shift(x, k) is what was declared k places after x."""
-        place = self.scope.places.get(self.ahead[-2])
-        offset = self.size(self.arguments("shift", 2)[1])
-        if not place or not 0 <= place[1] + offset < len(place[0]):
-            raise self.line.mistake(f"a shift by {offset} finds no variable or parameter")
-        name = place[0][place[1] + offset].name.lower()
+        name = self.shifted(self.ahead[-2], self.arguments("shift", 2)[1])
         return self.scope.value(name, self.line, self.outer or {})
+
+    def delay(self, function: str) -> Term:
+        """delay(x, tau), or del_shft(x, k, tau)."""
+        key, after, *_ = *self.ahead[-2:-4:-1], ""
+        *_, offset, lag = self.arguments(function, 2 if function == "delay" else 3)
+        is_name = after == "," and self.local.get(key) is (self.outer or {}).get(key)
+        key = self.shifted(key, offset) if is_name and function == "del_shft" else key
+        definition = self.scope.model.definitions.get(key)
+        if not (is_name and definition and definition.role == Role.VARIABLE):
+            raise self.line.mistake(f"{function} takes the name of a variable first")
+        if not any(number_of(each) > 0 for each in self.scope.model.options_named("delay")[-1:]):
+            hint = "XPPAUT then takes the present value: add @ delay= with the longest delay"
+            raise self.line.mistake(f"{function} has no room for the past", hint)
+        if not self.scope.is_constant(lag, self.line):
+            raise self.line.lacking("delay that depends on a variable or on t")
+        return self.past_iteration(key, lag) if self.scope.is_map else self.past(key, lag)
+
+    def past(self, key: str, lag: Term) -> Term:
+        if lag.value <= 0 and not lag.parameters:
+            return self.scope.value(key, self.line, self.outer or {})
+        if lag.value < 0:  # XPPAUT takes the present value.
+            lag = terms.call("max", [lag, terms.number(0)])
+        past = Term(f"{self.scope.spellings[key]}(t - {lag.bound(Binding.ATOM)})")
+        if history_is_start(self.scope.model, key):
+            return past
+        earlier = history(key, terms.combined(self.scope.time, "-", lag), self.scope)
+        return terms.choice(f"t < {lag.text}", earlier, past)
+
+    def past_iteration(self, key: str, lag: Term) -> Term:
+        if lag.value % 1 != 0:
+            hint = "write a whole number with numbers, parameters and + - * /"
+            raise self.line.lacking("such delay in a map", hint)
+        return self.scope.lag(key, max(self.size(lag), 0), self.line)

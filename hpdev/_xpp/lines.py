@@ -17,7 +17,7 @@ _INDEX = re.compile(r"\[ *(?:(-?\d{1,9})|j *(?:([-+*]) *(\d{1,9}))?) *\]", re.IG
 class Line(NamedTuple):
     number: int
     text: str
-    is_unrolled: bool = False  # it is one element of a statement with a range
+    is_unrolled: bool = False  # it is one element of a statement that has a range of its own
 
     def mistake(self, problem: str, hint: str = "") -> EquationError:
         shown = "".join(c if c.isprintable() else " " for c in self.text[:_MOST_SHOWN])
@@ -67,7 +67,7 @@ def _unrolled(lines: Iterator[Line]) -> Iterator[Line]:
     for line in lines:
         if not line.text.startswith("%"):
             span = _RANGE.search(line.text)
-            body = [line._replace(text=_RANGE.sub("[j]", line.text, count=1))]
+            body = [Line(line.number, _RANGE.sub("[j]", line.text, count=1), is_unrolled=True)]
         elif span := _RANGE.match(line.text[1:].lstrip()):
             body = list(takewhile(lambda each: not each.text.startswith("%"), lines))
         else:
@@ -94,4 +94,4 @@ def _indexed(line: Line, j: int | None) -> Line:
             j * int(amount) if operator == "*" else j + int(f"{operator or ''}{amount or 0}")
         )
 
-    return Line(line.number, _INDEX.sub(digits, line.text), j is not None)
+    return line._replace(text=_INDEX.sub(digits, line.text))

@@ -11,6 +11,7 @@ from .lines import Line
 
 NAME = r"[A-Za-z_][A-Za-z0-9_]*"
 NUMBER = r"(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
+_TOKEN = re.compile(rf"\bi'|{NAME}|{NUMBER}|\*\*|[<>=!]=|.", re.DOTALL)
 # XPPAUT knows a keyword by its first letters.
 _LACKING = {
     "w": "noise (wiener)",
@@ -61,8 +62,9 @@ class Reset(NamedTuple):
 @dataclass
 class Model:
     definitions: dict[str, Definition] = field(default_factory=dict)  # by name in lower case
+    starts: dict[str, Setting] = field(default_factory=dict)  # likewise
+    histories: dict[str, Setting] = field(default_factory=dict)  # likewise, from x(0)=
     outputs: list[Definition] = field(default_factory=list)
-    starts: list[Setting] = field(default_factory=list)
     resets: dict[tuple[bool, str], Reset] = field(default_factory=dict)  # by their trigger
     options: list[Setting] = field(default_factory=list)
     has_next_value: bool = False  # some equation is written x(t+1) = ...
@@ -70,11 +72,20 @@ class Model:
     def with_role(self, *roles: Role) -> list[Definition]:
         return [each for each in self.definitions.values() if each.role in roles]
 
+    def keys_of(self, *roles: Role) -> set[str]:
+        return {key for key, each in self.definitions.items() if each.role in roles}
+
     def options_named(self, prefix: str) -> list[Setting]:
         return [each for each in self.options if each.name.lower().startswith(prefix)]
 
+    def add_start(self, start: Setting) -> None:
+        """The last counts, but XPPAUT computes x[1..9](0) after all others."""
+        earlier = self.starts.get(start.name.lower())
+        if start.line.is_unrolled or not (earlier and earlier.line.is_unrolled):
+            self.starts[start.name.lower()] = start
+
     def add_reset(self, reset: Reset) -> None:
-        """Those with one trigger are joined, or the first could keep the others from firing."""
+        """Those with one trigger are joined, so all see the same fixed quantities."""
         trigger = reset.is_rising, "".join(reset.formula.lower().split())
         joined = self.resets.setdefault(trigger, reset._replace(assignments=[]))
         joined.assignments.extend(reset.assignments)
@@ -89,6 +100,10 @@ class Model:
             hint = "XPPAUT's names ignore case" * (first.name != name)
             raise line.mistake(f"{name} is already defined in line {first.line.number}", hint)
         self.definitions[name.lower()] = definition
+
+
+def tokens_of(formula: str) -> list[str]:
+    return _TOKEN.findall("".join(formula.split()).lower())
 
 
 def number_of(setting: Setting) -> float:
@@ -130,8 +145,8 @@ def _read_command(model: Model, keyword: str, rest: str, line: Line) -> None:
         for each in _settings(rest, line):
             model.define(Definition(Role.PARAMETER, each.name, repr(number_of(each)), line))
     elif keyword.startswith("i"):
-        plain = line._replace(is_unrolled=False)
-        model.starts += _settings(rest, plain)
+        for each in _settings(rest, line._replace(is_unrolled=False)):
+            model.add_start(each)
     elif keyword.startswith("au"):
         name, _, formula = rest.partition("=")
         model.outputs.append(Definition(Role.AUXILIARY, name.strip(), formula, line))
@@ -168,7 +183,9 @@ def _read_equation(model: Model, line: Line) -> None:
         model.has_next_value = True
         model.define(Definition(Role.VARIABLE, name, formula, line))
     elif arguments == "0":
-        model.starts.append(Setting(name, formula, line))
+        model.add_start(start := Setting(name, formula, line))
+        if not line.is_unrolled:
+            model.histories[name.lower()] = start
     elif arguments:
         model.define(Definition(Role.FUNCTION, name, formula, line, tuple(arguments.split(","))))
     elif left.startswith("!"):

@@ -16,12 +16,24 @@ class Binding(IntEnum):
     ATOM = 3
 
 
+class Sign(IntEnum):
+    """What a term's form shows, whatever its names stand for."""
+
+    ANY = 0
+    NOT_NEGATIVE = 1
+    POSITIVE = 2
+
+
+_SIGNS = {"cosh": Sign.POSITIVE, **dict.fromkeys(("exp", "abs", "sqrt"), Sign.NOT_NEGATIVE)}
+
+
 class Term(NamedTuple):
     text: str
     binding: Binding = Binding.ATOM
     value: float = math.nan  # known for plain arithmetic in numbers and parameters
     parameters: frozenset[str] = frozenset()  # those that `value` depends on
     condition: str = ""  # for a truth value, the comparisons that make it 1
+    sign: Sign = Sign.ANY
 
     def bound(self, binding: Binding) -> str:
         return self.text if self.binding >= binding else f"({self.text})"
@@ -32,11 +44,13 @@ class Term(NamedTuple):
 
 def number(value: float) -> Term:
     text = repr(float(value)).removesuffix(".0")
-    return Term(text, Binding.SUM if text.startswith("-") else Binding.ATOM, value)
+    binding = Binding.SUM if text.startswith("-") else Binding.ATOM
+    return Term(text, binding, value, sign=Sign((value >= 0) + (value > 0)))
 
 
 def call(function: str, arguments: Iterable[Term]) -> Term:
-    return Term(f"{function}({', '.join(each.text for each in arguments)})")
+    text = f"{function}({', '.join(each.text for each in arguments)})"
+    return Term(text, sign=_SIGNS.get(function, Sign.ANY))
 
 
 def choice(condition: str, then: Term, otherwise: Term) -> Term:
@@ -58,7 +72,9 @@ def total(terms: Iterable[Term]) -> Term:
 def combined(left: Term, sign: str, right: Term) -> Term:
     """The result of one of XPPAUT's binary operators."""
     if sign in ("^", "**"):
-        return Term(f"{left.bound(Binding.ATOM)}^{right.bound(Binding.ATOM)}", Binding.POWER)
+        is_even = right.value % 2 == 0 and not right.parameters
+        text = f"{left.bound(Binding.ATOM)}^{right.bound(Binding.ATOM)}"
+        return Term(text, Binding.POWER, sign=Sign(is_even or left.sign != Sign.ANY))
     if sign in ("&", "|"):
         word = "and" if sign == "&" else "or"
         return truth(f"({left.as_condition()}) {word} ({right.as_condition()})")
@@ -70,4 +86,11 @@ def combined(left: Term, sign: str, right: Term) -> Term:
         math.nan if sign == "/" and not right.value else _ARITHMETIC[sign](left.value, right.value)
     )
     parameters = frozenset() if math.isnan(value) else left.parameters | right.parameters
-    return Term(text, binding, value, parameters)
+    return Term(text, binding, value, parameters, sign=_sign_of(left, sign, right))
+
+
+def _sign_of(left: Term, operation: str, right: Term) -> Sign:
+    least, most = sorted((left.sign, right.sign))
+    if operation == "-" or least == Sign.ANY:
+        return Sign.ANY
+    return most if operation == "+" else least

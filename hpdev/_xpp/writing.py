@@ -5,10 +5,11 @@ import re
 from collections.abc import Iterator
 
 from . import terms
-from .formula import tokens_of, translate
+from .formula import history, translate
 from .lines import Line
-from .model import Definition, Model, Reset, Role, Setting, number_of
+from .model import Definition, Reset, Role, Setting, number_of, tokens_of
 from .scope import Scope
+from .starts import plain_start
 from .terms import Term
 
 # Our language reads a definition of such a name as an equation, unless something uses the name.
@@ -19,11 +20,15 @@ Statement = tuple[str, Line]  # with the line of the file that it comes from
 
 def write(scope: Scope) -> list[Statement]:
     model = scope.model
-    defined = (each for key, each in model.definitions.items() if key not in scope.remedies.sizes)
+    defined = (each for each in model.definitions.values() if _is_written(each, scope))
     written = [_definition(each, scope) for each in defined]
     written += [*_starts(scope), *_angles(scope)]
     written += (_reset(each, scope) for each in model.resets.values())
     written += _outputs(scope)
+    written += _lags(scope)
+    written += ((text, written[-1][1]) for text in scope.helper_definitions())
+    if scope.moduli:
+        _check_moduli(written, scope)
     names = (text.partition(" = ")[0] for text, _ in written)
     unused = [name for name in names if name.isidentifier() and name not in scope.used]
     if misread := [name for name in unused if _LIKE_A_DERIVATIVE.search(name)]:
@@ -32,28 +37,19 @@ def write(scope: Scope) -> list[Statement]:
     return written
 
 
-def refuse_late_definitions(model: Model) -> None:
-    """XPPAUT computes fixed quantities in turn, so one that is used early has its last value.
+def _is_written(definition: Definition, scope: Scope) -> bool:
+    if definition.role == Role.FUNCTION:
+        return not scope.is_unrolled(definition)
+    return definition.name.lower() not in scope.remedies.sizes
 
-    In a flow that lag vanishes with the step. In a map it is a hidden variable.
-    """
-    fixed = model.with_role(Role.FIXED)
-    late, seen = {each.name.lower() for each in fixed}, set()
-    for definition in fixed:
-        waiting = [definition]
-        while waiting:
-            user = waiting.pop()
-            for name in set(tokens_of(user.formula)) - set(map(str.lower, user.arguments)):
-                if name in late:
-                    hint = (
-                        "XPPAUT takes its value of the last iteration: make it a variable for that"
-                    )
-                    raise definition.line.mistake(f"{name} is used before it is computed", hint)
-                used = model.definitions.get(name)
-                if used and used.role == Role.FUNCTION and name not in seen:
-                    seen.add(name)
-                    waiting.append(used)
-        late.remove(definition.name.lower())
+
+def _check_moduli(written: list[Statement], scope: Scope) -> None:
+    """Makes an equation NaN for a negative modulus. In the mod, a comparison could hide that."""
+    equations = [i for i, (text, _) in enumerate(written) if "' = " in text]
+    place = min(equations, key=lambda i: written[i][0].endswith(" = 0"))  # A counter stays one.
+    text, line = written[place]
+    checks = "".join(f" + where({each} < 0, sqrt({each}), 0)" for each in scope.moduli)
+    written[place] = f"{text}{checks}  # NaN for a negative modulus", line
 
 
 def _definition(definition: Definition, scope: Scope) -> Statement:
@@ -76,17 +72,30 @@ def _variable(setting: Setting, scope: Scope, hint: str = "") -> str:
 
 
 def _starts(scope: Scope) -> Iterator[Statement]:
-    """A start is 0 unless it is given. Only x[1..9](0) takes a formula, and it overrides others."""
+    """A start is 0 unless it is given. Only x[1..9](0) takes a formula."""
     variables = scope.model.with_role(Role.VARIABLE)
     starts = {each.name.lower(): (terms.number(0), each.line) for each in variables}
-    for start in sorted(scope.model.starts, key=lambda each: each.line.is_unrolled):
+    for start in scope.model.starts.values():
         if start.line.is_unrolled:
             value = translate(start.value, start.line, scope, {})
         else:
-            value = terms.number(number_of(start))
+            value = terms.number(plain_start(start))
         starts[_variable(start, scope)] = value, start.line
     for key, (value, line) in starts.items():
         yield f"{scope.spellings[key]}(0) = {value.text}", line
+
+
+def _lags(scope: Scope) -> Iterator[Statement]:
+    """A map keeps its past in further variables, which start at its history.
+
+    XPPAUT stores the history up to the first time, and then the start as one more iteration.
+    """
+    for key, names in scope.lags.items():
+        line = scope.model.definitions[key].line
+        for k in range(1, len(names)):
+            yield f"{names[k]}' = {names[k - 1]}", line
+            start = history(key, terms.number(scope.first_time + 1 - k), scope)
+            yield f"{names[k]}(0) = {start.text}", line
 
 
 def _angles(scope: Scope) -> Iterator[Statement]:
@@ -107,12 +116,9 @@ def _reset(reset: Reset, scope: Scope) -> Statement:
         key = _variable(each, scope, hint)
         new[key] = translate(each.value, each.line, scope, new, unrolls_calls=bool(new))
     trigger = translate(reset.formula, reset.line, scope, {})
-    trigger = trigger if reset.is_rising else terms.negative(trigger)
-    if len(scope.triggers) in scope.remedies.held_resets:
-        trigger = terms.choice("t == 0", terms.number(1), trigger)
-    scope.triggers.append(trigger.text)
     assignments = ", ".join(f"{scope.spellings[key]} = {term.text}" for key, term in new.items())
-    return f"when {trigger.text} > 0: {assignments}", reset.line
+    comparison = ">" if reset.is_rising else "<"
+    return f"when {trigger.text} {comparison} 0, crossing: {assignments}", reset.line
 
 
 def _outputs(scope: Scope) -> Iterator[Statement]:

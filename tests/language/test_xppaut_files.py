@@ -4,10 +4,15 @@ import pickle
 import random
 import re
 
+import numpy as np
 import pytest
 
 import hpdev
 from hpdev import EquationError
+from hpdev._xpp.lines import statements
+from hpdev._xpp.model import read_model
+from hpdev._xpp.scope import Remedies, Scope
+from hpdev._xpp.writing import write
 
 NEURON = """\
 # Morris-Lecar, in µA/cm²
@@ -60,12 +65,42 @@ def test_files_as_they_are_saved(read, content):
 
 def test_large_files(read):
     cells = read("v[1..512]'=1\nglobal 1 v[1..512]-1 {v[j]=0}\nv7(0)=1\nDone.\nthe end")
-    assert (len(cells.variables), cells.text.count("when"), cells.text.count("t == 0")) == (
-        512,
-        512,
-        1,
-    )
+    assert len(cells.variables) == cells.text.count("when") == 512
     assert read("x'=1\n" + "aux a=x\n" * 8000).text.endswith("a_7999 = x")
+
+
+@pytest.mark.parametrize(
+    ("text", "right_side"),
+    [
+        ("y'=delay(x,tau)", "x(t - tau)"),
+        ("y'=delay(x,2*tau)\nx(0)=.5", "x(t - (2*tau))"),
+        ("y'=delay(x,0)+delay(x,-1)", "x + x"),
+        ("y'=delay(x,1-tau)", "x(t - max(1 - tau, 0))"),
+        ("y'=delay(x,tau)\ninit x=1", "where(t < tau, 0, x(t - tau))"),
+        ("y'=delay(x,tau)\nx(0)=2\ninit x=1", "where(t < tau, 2, x(t - tau))"),
+        ("y'=delay(x,1)\nx(0)=f(2)\ninit x=1\nf(u)=u*t", "where(t < 1, 2*(t - 1), x(t - 1))"),
+        ("y'=delay(x,1)\nx(0)=sin(t)\n@ t0=5", "where(t < 1, sin(t + 5 - 1), x(t - 1))"),
+        ("y'=f(tau+1)\nf(u)=u*delay(x,u)", "(tau + 1)*x(t - (tau + 1))"),
+        ("y'=sum(0,1)of(del_shft(x,i',tau))", "x(t - tau) + y(t - tau)"),
+    ],
+)
+def test_a_delay_reads_the_history_and_then_the_past(text, right_side):
+    model = read_model(statements(f"par tau=2\nx'=1\n{text}\n@ delay=9"))
+    assert f"y' = {right_side}" in dict(write(Scope(model, False, Remedies())))
+
+
+def test_a_modulus_that_is_made_negative_leaves_no_value(read):
+    system = read("par m=3\nx'=heav(mod(x,m)-1)")
+    assert system.rhs([-1]) == 1
+    assert np.isnan(system.rhs([-1], params={"m": -3}))
+
+
+@pytest.mark.slow
+def test_a_guarded_division_hides_no_jump_and_no_pulse(read):
+    """x stays at 0 once it is there, and y gains the area of a Lorentzian."""
+    text = "x'=.5-x/abs(x)\ny'=w/(w^2+(t-50.3)^2)\npar w=1e-6\ninit x=1"
+    final = hpdev.orbit(read(text), time=100, transient=0, samples=2).final
+    assert final == pytest.approx([0, np.pi], abs=1e-5)
 
 
 def test_what_makes_a_map(read):
@@ -89,7 +124,20 @@ def test_a_parameter_that_sizes_a_sum_cannot_be_changed(read):
         ("markov z 2", "Markov"),
         ("u(t)=1+int{t#u}", "Volterra"),
         ("0=x+y", "algebraic"),
-        ("y'=delay(x,1)", "delays"),
+        ("y'=delay(x,1)", "no room for the past"),
+        ("y'=delay(x,q)\nq=1+y\n@ delay=9", "delay that depends on a variable"),
+        ("y'=f(t)\nf(u)=delay(x,u)\n@ delay=9", "delay that depends on a variable or on t"),
+        ("y'=f(x)\nf(x)=delay(x,1)\n@ delay=9", "name of a variable"),
+        ("y'=delay(x+1,1)\n@ delay=9", "name of a variable"),
+        ("y'=del_shft(x,2,1)\nq=x\n@ delay=9", "name of a variable"),
+        ("y'=del_shft(x,y,1)\n@ delay=9", "not known in advance"),
+        ("x(0)=y*t\ny'=delay(x,1)\n@ delay=9", "history that uses y"),
+        ("y'=delay(x,1.5)\n@ delay=9,meth=disc", "such delay in a map"),
+        ("!b=x", "derived parameter (!) that uses x"),
+        ("!b=f(1)\nf(u)=u*t", "derived parameter (!) that uses t"),
+        ("!b=c\n!c=a", "c is used before"),
+        ("global 1 x-2*pi {x=0}\n@ fold=x", "folded variable x"),
+        ("global 1 y {y=q}\ny'=1\nq=2*x\nglobal 1 x {x=1}", "uses q, which another global"),
         ("y'=erf(x)", "(erf)"),
         ("#include more.ode", "#include"),
         ("global 0 t {x=1}", "sign 0"),
@@ -133,6 +181,8 @@ def test_a_mistake_names_its_cause_and_line(read, line, cause):
         ("x'=1\nglobal 1 x {x=1;x=f(x)}\nf(u)=f(u)", "nested too deeply"),
         ("x'=1\nglobal 1 x {" + "x=x*x+x;" * 100 + "}", "unroll to more than"),
         ("x'=f60(x)\nf0(u)=sin(u)\nf[1..60](u)=f[j-1](f[j-1](u))", "more than"),
+        ("x(t+1)=delay(x,1e9)\n@ delay=1e9", "unroll to more than"),
+        ("%[1..2]\nx[j]'=1\nx[j](0)=2*[j]\n%", "line 3: the value of x1 is no number"),
         ("x'=1" + "+1" * 5000, "statement has more than"),
         ("#" * 300_000, "file has more than"),
     ],
@@ -144,8 +194,9 @@ def test_files_that_are_refused(read, text, cause):
 
 
 def test_damaged_files_load_or_get_a_message(read):
-    pieces = re.findall(r"\w+|\W", NEURON.partition("done")[0] + "global 1 v-1 {v=0;w=minf(v)}\n")
+    pieces = re.findall(r"\w+|\W", NEURON.partition("done")[0] + "global 1 w-1 {v=0;w=minf(v)}\n")
     extras = ["[1..2]", "[j]", "sum(0,2)of(", "shift(", "i'", "if(", "%", "!", "1e999", "\0", "é"]
+    extras += ["delay(", "del_shft(", "mod(", "/"]
     draw, loaded, unplaced = random.Random(0), 0, set()
     for _ in range(2000):
         damaged = list(pieces)

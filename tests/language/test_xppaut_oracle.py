@@ -2,6 +2,7 @@
 
 import random
 import re
+import textwrap
 
 import numpy as np
 import pytest
@@ -38,8 +39,9 @@ def assert_same_steps(system, text, folder, starts=""):
     is_map, n = isinstance(system, hpdev.Map), len(system.variables)
     count = 12 if is_map else STEPS
     run = f"@ total={count}" if is_map else f"@ meth=runge,dt={STEP},total={STEP * count}"
+    n -= sum("_lag" in name for name in system.variables)
     theirs = xppaut.run(text, folder, f"{starts}\n{PLAIN_RUN}\n{run}")[: count + 1, 1 : n + 1]
-    ours = stepped(system, count)
+    ours = stepped(system, count)[:, :n]
     if system._angles:
         ours, theirs = np.sin(ours), np.sin(theirs)
     assert_allclose(ours, theirs, rtol=1e-6, atol=1e-6 if system._angles else 1e-12)
@@ -79,7 +81,8 @@ def test_the_examples(tmp_path):
         assert_same_steps(system.replace(x0=moved), text, tmp_path, starts)
     print(f"{loaded} load, and {len(refusals)} do not")
     assert loaded >= 0.6 * (loaded + len(refusals)) > 0
-    assert [each for each in refusals if not re.match(r"line \d+: hpdev has no ", each)] == []
+    lacking = r"line \d+: (hpdev has no |the variable \w+ takes no argument)"
+    assert [each for each in refusals if not re.match(lacking, each)] == []
 
 
 @pytest.mark.parametrize(
@@ -87,6 +90,13 @@ def test_the_examples(tmp_path):
     [
         "X'=-x*K+y\ndY/dT=T-X\nPARAMETERS k=2 unused\nI y=3",
         "x'=x/(x+y)+1\ny'=0/0+y/t",
+        "x'=heav(0/0)+heav(a/b)+heav(sqrt(a-1))\npar a,b",
+        "x(t+1)=x-1\ny(t+1)=(x-2)/(x-2)+heav(x/x)+f(x-1)/1e14\nf(u)=1/u\ninit x=4",
+        "x(t+1)=x-1\ny(t+1)=mod(x,-3)+10*mod(x,1-a)+100*mod(t,-a)\npar a=5\ninit x=5",
+        "x(t+1)=x-1\ny(t+1)=f(x,m)+10*f(x,a)\nf(u,v)=mod(u,v)\npar a=3\n!m=-a\ninit x=5",
+        "x(t+1)=x-1\ny(t+1)=mod(7,x)+10*mod(t-8,x)\ninit x=5.5",
+        "x(t+1)=x+1\ny(t+1)=delay(x,n)-delay(y,1)/2\nx(0)=3+n*t\ninit y=1\npar n=3\n@ delay=4",
+        "x'=1\ny'=1\nz'=1\nx(0)=-2-t\ny(0)=cos(t)\nz(0)=t\ninit z=4",
         "x'=heav(0)+2^3^2+2*3<4-x",
         "x'=t-x\n@ t0=2.5",
         "x'=u(t-1)+dydt(t)\nu(t)=1+x*t\ndydt(t)=2*t\npar a=1 % rate\nend",
@@ -120,6 +130,56 @@ def test_quirks(text, tmp_path):
 def test_resets_assign_in_turn(reset, tmp_path):
     text = f"x'=1.3-x\ny'=-y/5\n{reset}"
     assert_same_jumps(read(text, tmp_path), text, tmp_path, time=10)
+
+
+def test_globals_at_one_instant_and_at_a_touch(tmp_path):
+    text = """
+        x[1..4]'=1.3-x[j]
+        y[1..4]'=-y[j]/5
+        # The first undoes the third, which sets off the second.
+        global 1 x1-1 {x1=0;y1=y1/2}
+        global 1 y1-3 {y1=y1-2}
+        global -1 2-2*x1 {y1=y1+3+x1}
+        # The first is raised again after it has fired.
+        global 1 x2-1 {x2=0;y2=2}
+        global 1 y2-1.5 {x2=1.1}
+        # These touch 0, stay there, or are put there.
+        global 1 mod(t,.7001) {y3=y3+1}
+        global -1 mod(t,.9001) {x3=0}
+        global 1 heav(x3-1) {y3=5}
+        global 1 x4-1 {x4=1;y4=y4+1}
+    """
+    text = textwrap.dedent(text)
+    assert_same_jumps(read(text, tmp_path), text, tmp_path, time=10)
+
+
+def test_a_start_on_a_threshold_does_not_fire(tmp_path):
+    text = "x'=1.3-x\ny'=-y/5\npar top=1\nglobal 1 x-top {x=-.5;y=y+x}"
+    system, run = read(text, tmp_path), {"time": 1, "transient": 0, "samples": 2}
+    for start in (1 - 1e-9, 1, 1 + 1e-9):
+        assert_same_jumps(system.replace(x0={"x": start}), f"{text}\ninit x={start}", tmp_path, 10)
+    swept = hpdev.orbit(system, {"top": [0, 0.5]}, **run)
+    assert (swept.final[:, 1] != 0).tolist() == [False, True]
+
+
+@pytest.mark.slow
+def test_a_start_that_is_inherited_from_a_spike_fires(tmp_path):
+    neuron = read("v'=i-v\npar i=2\nglobal 1 v-1 {v=0}", tmp_path)
+    drive = np.linspace(2, 3, 12)
+    spikes = hpdev.orbit(neuron, {"i": drive}, inherit="i", section="v - 1", samples=2)
+    assert_allclose(np.diff(spikes.t)[:, 0], np.log(drive / (drive - 1)), rtol=1e-5)
+
+
+def test_fold_wraps_an_angle(tmp_path):
+    """XPPAUT 6.11 takes this option only from a set. It wraps as it writes a row."""
+    text = "x'=4+y/9\ny'=x-y\nz'=-1-z/9\ninit z=1"
+    options = "fold=x,fold=z,tor_per=3"
+    system = read(f"{text}\n@ {options}", tmp_path)
+    run = f"set wrapped {{{options}}}\n{PLAIN_RUN}\n@ dt={2**-13},total=4"
+    xppaut.run(text, tmp_path, run)
+    theirs = np.loadtxt(tmp_path / "wrapped.dat")[:: 2**9, 1:]
+    ours = hpdev.orbit(system, time=4, transient=0, samples=65, device="cpu").states
+    assert_allclose(ours, theirs, atol=2e-3)
 
 
 def random_formula(draw, depth):
