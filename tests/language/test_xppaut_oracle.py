@@ -48,7 +48,7 @@ def assert_same_steps(system, text, folder, starts=""):
 
 
 def assert_same_jumps(system, text, folder, time):
-    """XPPAUT finds a crossing by a straight line, so it takes short steps."""
+    """XPPAUT places a crossing and a delayed value only roughly, so it takes short steps."""
     run = f"{PLAIN_RUN}\n@ meth=runge,dt={time / 2**17},nout={2**11},njmp={2**11},total={time}"
     theirs = xppaut.run(text, folder, run)[:65, 1 : len(system.variables) + 1]
     ours = hpdev.orbit(system, time=time, transient=0, samples=65, device="cpu").states
@@ -69,6 +69,9 @@ def test_the_examples(tmp_path):
             continue
         loaded += 1
         print(path.name)  # shown if it fails
+        if re.search(r"(?im)^[^#\n]*delay\(", text):
+            assert_same_jumps(system, text, tmp_path, time=20)
+            continue
         if "when" in system.text:
             assert_same_jumps(system, text, tmp_path, time=40)
             continue
@@ -81,8 +84,7 @@ def test_the_examples(tmp_path):
         assert_same_steps(system.replace(x0=moved), text, tmp_path, starts)
     print(f"{loaded} load, and {len(refusals)} do not")
     assert loaded >= 0.6 * (loaded + len(refusals)) > 0
-    lacking = r"line \d+: (hpdev has no |the variable \w+ takes no argument)"
-    assert [each for each in refusals if not re.match(lacking, each)] == []
+    assert [each for each in refusals if not re.match(r"line \d+: hpdev has no ", each)] == []
 
 
 @pytest.mark.parametrize(
@@ -168,6 +170,24 @@ def test_a_start_that_is_inherited_from_a_spike_fires(tmp_path):
     drive = np.linspace(2, 3, 12)
     spikes = hpdev.orbit(neuron, {"i": drive}, inherit="i", section="v - 1", samples=2)
     assert_allclose(np.diff(spikes.t)[:, 0], np.log(drive / (drive - 1)), rtol=1e-5)
+
+
+def test_delays_have_its_histories(tmp_path):
+    text = "\n".join(
+        [
+            "par tau=1.5",
+            "x'=-f(tau)+y",
+            "y'=-del_shft(x,1,1)/2",
+            "z'=1-delay(z,tau/2)/4",
+            "f(u)=delay(x,u)",
+            "global 1 z-2 {z=delay(z,tau)/2}",
+            "x(0)=1+sin(t)",
+            "init y=1",
+            "z(0)=.5",
+            "@ delay=2,t0=2",
+        ]
+    )
+    assert_same_jumps(read(text, tmp_path), text, tmp_path, time=12)
 
 
 def test_fold_wraps_an_angle(tmp_path):
