@@ -119,7 +119,7 @@ HP_FUNCTION void hp_plan_steps(hp_orbit *orbit) {
 
 HP_OUT_OF_LINE void hp_history_start(hp_orbit *orbit) {
     hp_past *const past = &orbit->past;
-    const mask inherits = hp_lt(HP_ZERO, orbit->input.settings[HP_IN_HAS_PAST]);
+    const mask inherits = hp_lt(HP_ZERO, orbit->input.settings[HP_IN_IS_INHERITED]);
     past->newest.whole = past->count.whole = HP_ZERO;
     past->end = orbit->t;
     past->reach = HP_LARGEST;

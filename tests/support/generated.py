@@ -15,7 +15,7 @@ from support.paths import ROOT
 CORE = ROOT / "csrc"
 STAGES = """
     code code_events derive emit features freeze graph linearize lines loops lower names operators
-    pieces program rewrite sequence shape simplify sliding source starts
+    pieces program reset_switches rewrite sequence shape simplify sliding source starts
 """
 
 
