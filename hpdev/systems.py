@@ -477,5 +477,5 @@ kuramoto = _entry(
     time=5000,
     transient=500,
     window={"K": (0, 2.5), "alpha": (0, 1.5)},
-    reference="O. V. Popovych, Yu. L. Maistrenko and P. A. Tass, Phys. Rev. E 71 (2005) 065201",
+    reference="O. V. Popovych, Y. L. Maistrenko and P. A. Tass, Physical Review E 71 (2005) 065201",
 )

@@ -43,6 +43,7 @@ KERNEL_FLAGS = {
 }
 FLOW = hpdev.ODE("x' = y; y' = -sin(x) - a*y + cos(t); z' = y*y - z*z; period(x) = 2*pi; a = 0.1")
 JUMPS = hpdev.ODE("x'' = -tanh(x) - sign(x') + floor(x); when x < 0: x' = -x'/2")
+ECHOES = hpdev.ODE("x' = 2 - x(t - 1)*sign(x(t - 2)); when x > 1: x = 0")
 HENON, OBSERVE = hpdev.systems.henon, {"observe": {"a": "x*y"}}
 CHARTS = [
     ("cpu", "portable", hpdev.lyapunov, FLOW, {}),
@@ -53,6 +54,7 @@ CHARTS = [
     ("cpu", "portable", hpdev.lyapunov, hpdev.systems.lozi, {"dtype": "float32"}),
     ("cpu", "portable", hpdev.lyapunov, JUMPS, {"method": "stiff", "observe": {"a": "abs(x)"}}),
     ("cpu", "scalar", hpdev.periods, hpdev.systems.lorenz, {}),
+    ("cpu", "portable", hpdev.lyapunov, ECHOES, {}),
     ("opencl", "", hpdev.periods, JUMPS, {}),
     ("opencl", "", hpdev.kneadings, HENON, {"symbol": "x + 2", "alphabet": 4}),
     ("cuda", "", hpdev.orbit, HENON, {"x0": hpdev.Separatrix()}),

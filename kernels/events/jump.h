@@ -68,16 +68,16 @@ HP_FUNCTION mask hp_is_at_wrap(const hp_orbit *orbit, mask chosen) {
     return hp_and(chosen, found);
 }
 
-/* Changes the mode of the pending switch, which is `own`, and of all that this sets off. Each round
+/* Changes the mode of the pending switch, if there is one, and of all that this sets off. Each round
  * mends one mode, or if all are right fires one reset. */
 HP_FUNCTION void hp_run_cascade(hp_orbit *orbit, hp_cascade *cascade, hp_neighbours *neighbours,
-                                mask chosen, const hp_switch *own) {
+                                mask chosen, lane old_mode) {
     const lane landed = orbit->watch.pending;
     lane next_mode = orbit->watch.next_mode;
     lane number = hp_select(cascade->is_by_flow, HP_ZERO, landed);
     /* The instant of a wrap belongs to the higher of its two modes. */
     const mask wraps = hp_is_at_wrap(orbit, chosen);
-    const mask falls = hp_and(wraps, hp_lt(next_mode, own->mode));
+    const mask falls = hp_and(wraps, hp_lt(next_mode, old_mode));
     if (hp_any(falls))
         hp_judge_at_wrap(orbit, cascade, falls, landed);
     mask is_settled = cascade->is_by_flow;
@@ -136,7 +136,7 @@ HP_OUT_OF_LINE void hp_jump(hp_orbit *orbit, mask chosen) {
 
     hp_neighbours neighbours;
     hp_saltation_open(orbit, &neighbours, number, before.rate);
-    hp_run_cascade(orbit, &cascade, &neighbours, chosen, &before);
+    hp_run_cascade(orbit, &cascade, &neighbours, chosen, before.mode);
     watch->was_kink = hp_and_not(before.is_kink, cascade.any_has_fired);
     watch->has_jumped_in_stretch =
         hp_or(watch->has_jumped_in_stretch, hp_and_not(chosen, watch->was_kink));

@@ -70,7 +70,7 @@ HP_OUT_OF_LINE void hp_saltation_move_on(hp_orbit *orbit, hp_neighbours *neighbo
     for (int k = 0; k < HP_NEIGHBOURS; k++) {
         lane *const vector = neighbours->vectors[k], *const delay = &neighbours->delays[k];
         hp_shift_vector(chosen, vector, -*delay, field);
-        const lane slope = hp_slope_along(orbit, HP_OF_FIRING_SWITCH, vector);
+        const lane slope = hp_slope_along(orbit, HP_OF_FIRING_SWITCH, k, vector);
         hp_set_where(chosen, delay, hp_finite_or_zero(-slope / next.rate));
         hp_shift_vector(chosen, vector, *delay, field);
     }

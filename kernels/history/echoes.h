@@ -62,7 +62,7 @@ HP_FUNCTION void hp_pass_break(hp_orbit *orbit, mask chosen, int delay) {
 HP_FUNCTION void hp_delay_neighbours(hp_orbit *orbit, hp_neighbours *neighbours, mask chosen,
                                      int delay) {
     hp_copy(neighbours->vectors[0], orbit->x); /* for a chart that has no vectors */
-    neighbours->delays[0] = HP_ZERO;
+    neighbours->delays[0] = neighbours->number = HP_ZERO;
     for (int k = 0; k < HP_VECTORS; k++) {
         hp_lanes shifts = {HP_ZERO};
         HP_EACH_CHOSEN (point, chosen) {
@@ -86,10 +86,12 @@ HP_OUT_OF_LINE void hp_jump_at_echo(hp_orbit *orbit, mask chosen, int delay) {
     watch->was_kink = hp_and_not(watch->was_kink, chosen);
     hp_vector before;
     hp_copy(before, orbit->x);
+    hp_cascade cascade;
+    hp_cascade_start(&cascade, orbit, chosen);
     hp_neighbours neighbours;
     hp_delay_neighbours(orbit, &neighbours, chosen, delay);
     hp_pass_break(orbit, chosen, delay);
-    hp_run_cascade(orbit, &neighbours, chosen);
+    hp_run_cascade(orbit, &cascade, &neighbours, chosen, HP_ZERO);
     hp_saltation_close(orbit, &neighbours, chosen);
     hp_note_break(orbit, &neighbours, chosen, before);
     hp_settle_after_jump(orbit, chosen);

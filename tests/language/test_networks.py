@@ -119,7 +119,7 @@ def test_a_size_cannot_be_swept():
     [
         systems.lorenz_96.text,
         "x[i]' = sum(sin(x[j] - x[i]) for j in i-20..i+20)/N + i for i in 1..N; N = 2",
-        "x[i]' = sum(x[j]^2 for j in 1..1) + m*x[i] for i in 1..2; m = sum(x[j] for j in 1..2)",
+        "x[i]' = sum(x[j]^2 for j in 1..1) + m*x[i] for i in 1..N; m = sum(x[j] for j in 1..N)",
     ],
 )
 def test_the_kernel_does_not_grow_with_the_network(text):

@@ -145,10 +145,9 @@ def test_a_long_chain_of_calls_takes_no_stack():
 @pytest.mark.parametrize(
     ("kind", "text", "cause"),
     [
-        (ODE, "x'(t) = -x(t) + u(t - 1); u(t) = tanh(x(t))", "column 17: u follows"),
-        (ODE, "x' = u(0); u(t) = 2w; w = sin(x)", "u follows"),
-        (ODE, "x' = v(t/2); v(t) = u(t); u(s) = s*x", "v follows"),
-        (Map, "x(n+1) = x(n) + u(n-1); u(n) = -0.5x(n)", "u follows"),
+        (ODE, "x' = u(0); u(t) = 2w; w = sin(x)", "column 6: u can be taken only at t"),
+        (ODE, "x' = v(t/2); v(t) = u(t); u(s) = s*x", "v can be taken only at t"),
+        (Map, "x(n+1) = x(n) + u(n-1); u(n) = -0.5x(n)", "u can be taken only at t"),
         (ODE, "(1) x' = y\n(2) y' = -x", "label"),
         (ODE, "x' = y\n(2b) dy/dt = -x", "label"),
         (ODE, "1. x' = y\n2. y' = -x", "label"),

@@ -173,7 +173,7 @@ def test_a_mistake_names_its_cause_and_line(read, line, cause):
         ("x(t+1)=b\nb=f(1)\nf(u)=u*c\nc=x", "line 2: c is used before"),
         ("x(t+1)=x\nglobal 1 x {x=0}", "global in a map"),
         ("x[0..999999999]'=1", "unroll to more than"),
-        ("x[0..600]'=1", "512"),
+        ("x[0..5000]'=1", "4096"),
         ("x'=sum(0,1e15)of(sum(0,1e15)of(x))", "unroll to more than"),
         ("x'=sum(1,30000)of(sum(1,0)of(x" + "+x" * 3000 + "))", "unroll to more than"),
         ("x'=" + "(" * 3000 + "x" + ")" * 3000, "nested too deeply"),
