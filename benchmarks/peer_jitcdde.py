@@ -18,7 +18,7 @@ def compile_once():
     lag = jitcdde.y(0, jitcdde.t - tau)
     side = [0.2 * lag / (1 + lag**n) - 0.1 * jitcdde.y(0)]
     options = {"n_lyap": 3, "control_pars": [tau, n], "max_delay": LONGEST_DELAY, "verbose": False}
-    _compiled.append(jitcdde.jitcdde_lyap(side, delays=[tau], **options))
+    _compiled.append(jitcdde.jitcdde_lyap(side, delays=[0, tau], **options))
     _compiled[0].compile_C()
 
 
