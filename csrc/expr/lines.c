@@ -74,7 +74,7 @@ static void write_operand_of_piece(const hp_emitter *e, hp_id id) {
     else if (e->in_pieces[id].piece == e->piece)
         hp_text_printf(e->out, "v%d", local_of(e, id));
     else if (place->slot || place->result)
-        write_entry(e, place->slot ? 's' : e->array,
+        write_entry(e, (char)(place->slot ? 's' : e->array),
                     (place->slot ? place->slot : place->result) - 1);
     else
         write_entry(e, 'u', e->in_pieces[id].spare - 1);

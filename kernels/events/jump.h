@@ -68,7 +68,7 @@ HP_FUNCTION mask hp_is_at_wrap(const hp_orbit *orbit, mask chosen) {
     return hp_and(chosen, found);
 }
 
-/* Changes the mode of the pending switch, if there is one, and of all that this sets off. Each round
+/* Changes the mode of any pending switch, and of all that this sets off. Each round
  * mends one mode, or if all are right fires one reset. */
 HP_FUNCTION void hp_run_cascade(hp_orbit *orbit, hp_cascade *cascade, hp_neighbours *neighbours,
                                 mask chosen, lane old_mode) {

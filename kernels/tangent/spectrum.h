@@ -122,7 +122,7 @@ HP_FUNCTION lane hp_spectrum_resolved(const hp_orbit *orbit) {
         hp_set_where(hp_lt(by_chance, orbit->growth[k].losses), &count, hp_splat((real)k));
 #endif
 #if HP_LAGS > 0
-    count = hp_past_frame_resolved(orbit);
+    count = hp_fast_min(hp_past_frame_resolved(orbit), count);
 #endif
     (void)orbit;
     return count;

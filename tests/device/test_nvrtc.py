@@ -24,6 +24,7 @@ LORENZ_96 = "\n".join(
     f"x{i}' = (x{(i + 1) % 40} - x{(i - 2) % 40})*x{(i - 1) % 40} - x{i} + 8; x{i}(0) = {i}/40"
     for i in range(40)
 )
+DELAYED_RING = "x[i]' = sin(x[i-1]) - x[i] + x[1](t - 1)/i for i in 1..200"
 LORENZ_CHARTS = {
     f"Lorenz, {method}, {dtype}": (systems.lorenz, {"dtype": dtype, "dt": dt})
     for dtype in ("float64", "float32")
@@ -37,6 +38,7 @@ OTHER_CHARTS = {
     "resets and sliding": (systems.impact_oscillator, {}),
     "stiff, float32": (systems.oregonator, {"method": "stiff", "dtype": "float32"}),
     "Lorenz-96": (hpdev.ODE(LORENZ_96), {}),
+    "a delayed network, float32": (hpdev.ODE(DELAYED_RING), {"count": 1, "dtype": "float32"}),
 }
 SINGLE = {"dtype": "float32"}
 OTHER_KINDS = {
