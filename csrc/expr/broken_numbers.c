@@ -80,7 +80,7 @@ static bool read_exponent(const hp_token *token, double *exponent) {
 /* Reads a power of ten that the lexer took for a name, and tells whether there is one. The forms
  * are Fortran's d-3 and d0, an e with a space or a ^ beside it, and x10^3 typed for ×10^3. */
 static bool read_power_of_ten(const hp_parser *parser, const hp_token *name, double *exponent) {
-    const char *spelling = hp_names_spelling(&parser->syntax->names, name->name);
+    const char *spelling = hp_syntax_spelling(parser->syntax, name->name);
     const bool is_times = spelling[0] == 'x' || spelling[0] == 'X';
     if (is_times && !spelling[1])
         return name[1].kind == HP_TOKEN_NUMBER && name[1].value == 10 &&

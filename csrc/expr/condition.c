@@ -17,7 +17,7 @@ hp_token_kind hp_parser_connective(const hp_parser *parser, const hp_token *toke
         return token->kind;
     if (token->kind != HP_TOKEN_NAME || token->primes)
         return HP_TOKEN_END;
-    const char *word = hp_names_spelling(&parser->syntax->names, token->name);
+    const char *word = hp_syntax_spelling(parser->syntax, token->name);
     return hp_is_spelt(word, "and")  ? HP_TOKEN_AND
            : hp_is_spelt(word, "or") ? HP_TOKEN_OR
                                      : HP_TOKEN_END;

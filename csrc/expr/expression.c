@@ -193,7 +193,7 @@ static hp_status name_with_parenthesis(hp_parser *parser, const hp_token *name) 
     const hp_token *open = parser->at++;
     hp_op op;
     if (!name->primes && !name->names_time &&
-        hp_op_find_function(hp_names_spelling(&parser->syntax->names, name->name), &op))
+        hp_op_find_function(hp_syntax_spelling(parser->syntax, name->name), &op))
         return hp_op_is_choice(op) ? choice(parser, name) : call(parser, name, op);
     if (!name->primes && parser->syntax->forms[name->name].arguments &&
         find_argument(parser, name) < 0)

@@ -8,10 +8,6 @@
 
 #include "expr/implied.h"
 
-static const char *spelling_of(const hp_survey *survey, int name) {
-    return hp_names_spelling(&survey->syntax->names, name);
-}
-
 static int find_stem(const hp_survey *survey, const hp_reading *reading) {
     return hp_names_find(&survey->syntax->names, reading->stem);
 }
@@ -28,7 +24,8 @@ static bool read_derivative(const hp_survey *survey, int name, hp_reading *best)
     const unsigned notations =
         HP_NOTATION_RATE | HP_NOTATION_PRIME | (survey->is_map ? HP_NOTATION_NEXT : 0);
     int best_rank = 0;
-    for (hp_reading each = {0}; hp_next_reading(spelling_of(survey, name), notations, &each);) {
+    for (hp_reading each = {0};
+         hp_next_reading(hp_syntax_spelling(survey->syntax, name), notations, &each);) {
         const int stem = find_stem(survey, &each);
         const int rank = 1 + (stem >= 0) + lacks_definition(survey, stem);
         if (rank > best_rank) {
@@ -68,7 +65,7 @@ static hp_status make_equation(hp_survey *survey, hp_statement *definition,
 
 /* Refuses an unused τż = ..., whose name is another of the text's with a dotted letter after it. */
 static hp_status check_touching_factor(const hp_survey *survey, const hp_statement *definition) {
-    const char *spelling = spelling_of(survey, definition->name);
+    const char *spelling = hp_syntax_spelling(survey->syntax, definition->name);
     for (const char *rest = spelling; *(rest += hp_character_size(*rest));) {
         char factor[4 * HP_MAX_NAME_BYTES];
         hp_reading reading = {0};
@@ -116,8 +113,9 @@ static turn turn_of(const hp_survey *survey, int name) {
     hp_reading reading = {0};
     if (survey->usage[name].is_used)
         return USED;
-    return hp_next_reading(spelling_of(survey, name), HP_NOTATION_START, &reading) ? LIKE_A_START
-                                                                                   : IDLE;
+    return hp_next_reading(hp_syntax_spelling(survey->syntax, name), HP_NOTATION_START, &reading)
+               ? LIKE_A_START
+               : IDLE;
 }
 
 /* Reads the definitions whose turn it is, and adds the number of new equations to `made`. */
@@ -140,7 +138,7 @@ static hp_status read_definitions(hp_survey *survey, turn now, int *made) {
  * parameter. */
 static void read_undefined(hp_survey *survey, int name) {
     hp_usage *usage = &survey->usage[name];
-    const char *spelling = spelling_of(survey, name);
+    const char *spelling = hp_syntax_spelling(survey->syntax, name);
     for (hp_reading reading = {0}; hp_next_reading(spelling, HP_NOTATION_RATE, &reading);) {
         const int stem = find_stem(survey, &reading);
         if (hp_order_of(survey, stem) >= reading.primes &&

@@ -16,7 +16,7 @@ static bool find_variable(const hp_survey *survey, const char *spelling, int pri
 
 bool hp_find_started(const hp_survey *survey, int name, int primes, hp_primed_name *variable) {
     const unsigned derivatives = HP_NOTATION_RATE | HP_NOTATION_PRIME | HP_NOTATION_VAGUE;
-    const char *spelling = hp_names_spelling(&survey->syntax->names, name);
+    const char *spelling = hp_syntax_spelling(survey->syntax, name);
     for (hp_reading start = {0}; hp_next_reading(spelling, HP_NOTATION_START, &start);) {
         if (find_variable(survey, start.stem, primes, variable))
             return true;

@@ -9,14 +9,14 @@ static hp_status refuse_juxtaposition(hp_parser *parser) {
     hp_op op;
     HP_TRY(hp_parser_check_broken_number(parser));
     if (before->kind == HP_TOKEN_NAME &&
-        hp_op_find_function(hp_names_spelling(&parser->syntax->names, before->name), &op)) {
+        hp_op_find_function(hp_syntax_spelling(parser->syntax, before->name), &op)) {
         hp_mistake_hint(parser->mistake, "write %.*s(...), or * for a product",
                         HP_QUOTE(parser, before));
         return hp_refuse(parser->mistake, after->offset, "%.*s needs parentheses",
                          HP_QUOTE(parser, before));
     }
     if (after->kind == HP_TOKEN_NAME &&
-        hp_op_find_function(hp_names_spelling(&parser->syntax->names, after->name), &op) &&
+        hp_op_find_function(hp_syntax_spelling(parser->syntax, after->name), &op) &&
         op == HP_OP_MOD) {
         hp_mistake_hint(parser->mistake,
                         "write mod(a, b) for a mod b, or *mod(a, b) for a product");
@@ -85,7 +85,7 @@ hp_status hp_parser_check_power_of_function(hp_parser *parser) {
     else if (after->kind != HP_TOKEN_SUPERSCRIPT)
         return HP_OK;
     if (after[1].kind != HP_TOKEN_OPEN ||
-        !hp_op_find_function(hp_names_spelling(&parser->syntax->names, name->name), &op))
+        !hp_op_find_function(hp_syntax_spelling(parser->syntax, name->name), &op))
         return HP_OK;
     hp_mistake_hint(parser->mistake, "write the power last, as in %.*s(x)^2",
                     HP_QUOTE(parser, name));

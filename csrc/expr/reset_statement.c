@@ -17,7 +17,7 @@ static hp_status refuse(hp_parser *parser, const char *problem, const char *hint
 
 static bool is_word(const hp_parser *parser, const hp_token *token, const char *word) {
     return token->kind == HP_TOKEN_NAME && token->primes == 0 &&
-           hp_is_spelt(hp_names_spelling(&parser->syntax->names, token->name), word);
+           hp_is_spelt(hp_syntax_spelling(parser->syntax, token->name), word);
 }
 
 /* Whether a `when` statement begins here. The word is not reserved, so `when = 3` and `when(0) = 1`

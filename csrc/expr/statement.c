@@ -13,8 +13,7 @@
 #include "expr/syntax.h"
 
 static const char *spelling_of(const hp_parser *parser, const hp_token *token) {
-    return token->kind == HP_TOKEN_NAME ? hp_names_spelling(&parser->syntax->names, token->name)
-                                        : "";
+    return token->kind == HP_TOKEN_NAME ? hp_syntax_spelling(parser->syntax, token->name) : "";
 }
 
 static bool accept_word(hp_parser *parser, const char *word) {

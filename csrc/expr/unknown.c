@@ -6,10 +6,6 @@
 #include "expr/notation.h"
 #include "expr/scope.h"
 
-static const char *spelling_of(const hp_scope *scope, int name) {
-    return hp_names_spelling(&scope->syntax->names, name);
-}
-
 static hp_meaning role_of(const hp_scope *scope, const char *spelling) {
     const int name = hp_names_find(&scope->syntax->names, spelling);
     return name < 0 ? HP_MEANS_NOTHING : scope->bindings[name].meaning;
@@ -24,12 +20,12 @@ static void suggest(const hp_scope *scope, const hp_nearest *nearest, const char
 }
 
 static hp_nearest nearest_name(const hp_scope *scope, int name, bool variables_only) {
-    hp_nearest nearest = {.typed = spelling_of(scope, name)};
+    hp_nearest nearest = {.typed = hp_syntax_spelling(scope->syntax, name)};
     for (int other = scope->syntax->names.count - 1; other >= 0; other--) {
         const hp_meaning meaning = scope->bindings[other].meaning;
         if (other != name &&
             (variables_only ? meaning == HP_MEANS_VARIABLE : meaning != HP_MEANS_NOTHING))
-            hp_nearest_offer(&nearest, spelling_of(scope, other));
+            hp_nearest_offer(&nearest, hp_syntax_spelling(scope->syntax, other));
     }
     return nearest;
 }
@@ -54,8 +50,9 @@ static bool suggest_equation(const hp_scope *scope, int name) {
         const hp_statement *definition = scope->bindings[other].definition;
         hp_reading reading = {0};
         while (definition && definition->kind == HP_STATEMENT_DEFINITION &&
-               hp_next_reading(spelling_of(scope, other), ~(unsigned)HP_NOTATION_START, &reading))
-            if (strcmp(reading.stem, spelling_of(scope, name)) == 0) {
+               hp_next_reading(hp_syntax_spelling(scope->syntax, other),
+                               ~(unsigned)HP_NOTATION_START, &reading))
+            if (strcmp(reading.stem, hp_syntax_spelling(scope->syntax, name)) == 0) {
                 hp_mistake_hint(
                     scope->mistake,
                     "if %s = ... is its equation, write %s for %s; otherwise, define it",
@@ -70,7 +67,7 @@ static bool suggest_equation(const hp_scope *scope, int name) {
 
 /* Sets the hint if the name comes from a habit of another notation. */
 static bool suggest_notation(const hp_scope *scope, const hp_token *token) {
-    const char *name = spelling_of(scope, token->name);
+    const char *name = hp_syntax_spelling(scope->syntax, token->name);
     hp_op op;
     if (hp_op_find_function(name, &op))
         hp_mistake_hint(scope->mistake, "the function takes parentheses: %s(x)", name);
@@ -103,9 +100,9 @@ static void explain_prime(const hp_scope *scope, const hp_token *token) {
 
 /* Sets the hint if the text has this name only with indices. */
 static bool suggest_index(const hp_scope *scope, int name) {
-    const char *stem = spelling_of(scope, name);
+    const char *stem = hp_syntax_spelling(scope->syntax, name);
     for (int other = 0; other < scope->syntax->names.count; other++) {
-        const char *element = spelling_of(scope, other);
+        const char *element = hp_syntax_spelling(scope->syntax, other);
         if (scope->bindings[other].definition && strncmp(element, stem, strlen(stem)) == 0 &&
             element[strlen(stem)] == '[') {
             hp_mistake_hint(scope->mistake, "give it an index, as in %s",
@@ -158,7 +155,7 @@ static bool suggest_equivalent(const hp_scope *scope, const hp_token *token) {
         {"piecewise", "where(x < 0, a, b)"},
     };
     for (size_t i = 0; i < sizeof equivalents / sizeof *equivalents; i++)
-        if (hp_is_spelt(spelling_of(scope, token->name), equivalents[i][0])) {
+        if (hp_is_spelt(hp_syntax_spelling(scope->syntax, token->name), equivalents[i][0])) {
             hp_mistake_hint(scope->mistake, "write it as %s", equivalents[i][1]);
             return true;
         }
