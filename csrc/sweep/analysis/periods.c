@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "base/integer.h"
+#include "sweep/analysis/cycle.h"
 #include "sweep/analysis/rest.h"
 #include "sweep/analysis/settled.h"
 
@@ -18,8 +19,11 @@ enum { AT_REST = -1 }; /* the period of such a flow */
 enum { MOST_VARIABLES_SUSPECTED = 16 };
 
 static double period_of(const hp_analysis *analysis, const hp_run *run, const hp_point *point) {
-    const double found = point->fields[HP_PERIODS_PERIOD];
+    double found = point->fields[HP_PERIODS_PERIOD];
     const bool is_map = hp_run_is_map(run);
+    if (is_map && found > 0 && ((const options *)&analysis->options)->relative_match > 0)
+        found = (double)hp_prove_cycle(&point->model, run->transient + run->time, point->final,
+                                       (int64_t)found, point->room);
     if (is_map && found == 1)
         return 1;
     /* A slow spiral into a focus may return within `match`, or fail to. */
