@@ -17,7 +17,7 @@ enum {
 enum { HP_TREND_HAS_RESTED = -1 }; /* in place of that factor, for a run that rest.h has ended */
 
 /* The fields of a spectrum begin with the counts of closure.h, the note of damping.h, the steps
- * that the run took, the vectors that they resolved, whether the first was the flow's own, and a
+ * that the run took, the exponents that they resolved, whether the first was the flow's own, and a
  * trend's. Then each tangent vector has its logarithmic growth in each batch, and so has the volume
  * if the trace is integrated. Last, these and the time (in batches) have their sums under each
  * smooth window. */

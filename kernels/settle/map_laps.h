@@ -3,6 +3,7 @@
 
 #include "kernels/settle/settling.h"
 #include "kernels/tangent/frame.h"
+#include "kernels/tangent/planar.h"
 
 #if HP_SETTLES_MAP
 
@@ -13,13 +14,15 @@
 #define HP_NEAR_IN_DIP HP_LITERAL(1e-8) /* of a variable's own size */
 #define HP_SAME_STATE HP_LITERAL(1000.0)
 #define HP_NEAR_FRAME (HP_REAL_BYTES == 8 ? HP_LITERAL(1e-9) : HP_LITERAL(1e-4))
+/* A cycle makes the same rounding errors in every lap, so its exponents need more digits left. */
+#define HP_LOST_IN_CYCLE (HP_LITERAL(64.0) * HP_LOST_SHARE)
 enum { HP_MOST_LAPS = 8 };
 
 typedef struct {
     hp_vector x, frame[HP_LAP_VECTORS];
     hp_vector turns; /* of each phase in a lap */
     lane period;
-    lane resolved; /* how many vectors were never lost in rounding */
+    lane resolved; /* how many growths were never lost in rounding */
 } hp_copy_of_orbit;
 
 HP_FUNCTION void hp_iterate_state(hp_orbit *orbit, hp_workspace *work, mask chosen, lane *x) {
@@ -73,6 +76,10 @@ HP_FUNCTION lane hp_unit_of(const hp_orbit *orbit, int i) {
 #endif
 }
 
+HP_FUNCTION void hp_note_loss(hp_copy_of_orbit *copy, mask chosen, int k) {
+    hp_set_where(chosen, &copy->resolved, hp_fast_min(hp_splat((real)k), copy->resolved));
+}
+
 /* Takes vector k through the last iteration, and across those before it. Returns its growth, which
  * is 0 if it has collapsed or is lost in rounding. It then keeps its direction. */
 HP_FUNCTION lane hp_iterate_vector(const hp_orbit *orbit, const hp_workspace *work, mask chosen,
@@ -82,17 +89,28 @@ HP_FUNCTION lane hp_iterate_vector(const hp_orbit *orbit, const hp_workspace *wo
     HP_EACH_VARIABLE (i)
         vector[i] = frame[k][i] * hp_unit_of(orbit, i);
     hp_stage_tangent(orbit->input.constants, work->linear[0], vector, image);
+#if HP_IS_PLANAR_MAP
+    hp_note_loss(
+        copy, hp_and(chosen, hp_determinant_cancels(orbit, work->linear[0], HP_LOST_IN_CYCLE)), 1);
+    hp_note_loss(
+        copy,
+        hp_and(chosen, hp_image_cancels(orbit, work->linear[0], vector, image, HP_LOST_IN_CYCLE)),
+        0);
+#endif
     HP_EACH_VARIABLE (i)
         vector[i] = image[i] /= hp_unit_of(orbit, i);
+    lane overlaps[HP_LAP_VECTORS];
     HP_NO_UNROLL
     for (int j = 0; j < k; j++) {
-        const lane overlap = hp_dot(frame[j], image);
+        overlaps[j] = hp_dot(frame[j], image);
         HP_EACH_VARIABLE (i)
-            image[i] -= overlap * frame[j][i];
+            image[i] -= overlaps[j] * frame[j][i];
     }
-    const mask is_lost = hp_and(chosen, hp_is_lost_in_rounding(image, vector, hp_dot(image, image),
-                                                               hp_dot(vector, vector), k));
-    hp_set_where(is_lost, &copy->resolved, hp_fast_min(hp_splat((real)k), copy->resolved));
+    const mask is_short =
+        hp_le(hp_dot(image, image), HP_LOST_IN_CYCLE * HP_LOST_IN_CYCLE * hp_dot(vector, vector));
+    const mask is_lost =
+        hp_is_lost_in_rounding(hp_and(chosen, is_short), image, vector, frame, overlaps, k);
+    hp_note_loss(copy, is_lost, k);
     lane largest = HP_ZERO; /* the squares might be out of range */
     HP_EACH_VARIABLE (i)
         largest = hp_max(hp_abs(image[i]), largest);

@@ -6,6 +6,7 @@
 #include "kernels/step/digits.h"
 #include "kernels/step/dips.h"
 #include "kernels/tangent/frame.h"
+#include "kernels/tangent/planar.h"
 
 /* One iteration can make several tangent vectors parallel, so each iteration is then a block. A
  * single vector only has to stay within the range of numbers, and so can take long blocks. */
@@ -26,6 +27,10 @@ HP_FUNCTION void hp_orbit_iterate(hp_orbit *orbit, hp_workspace *work, hp_sum t)
     }
     if (HP_TRACE)
         orbit->volume *= hp_abs(hp_trace(orbit->input.constants, work->linear[0]));
+#if HP_TRACE && !HP_TRACE_IS_CONSTANT /* a constant that cancels soon needs rescaling */
+    orbit->growth[1].losses +=
+        hp_one_where(hp_determinant_cancels(orbit, work->linear[0], HP_LOST_SHARE));
+#endif
 }
 
 HP_FUNCTION int hp_has_work_between_iterations(const hp_orbit *orbit) {
@@ -111,6 +116,8 @@ HP_FUNCTION void hp_flush_determinant(hp_orbit *orbit, const hp_workspace *work,
     mask regular = hp_all_if(1);
     for (int j = 0; j < 3; j++)
         regular = hp_and(regular, hp_le(HP_SMALLEST, factors[j]));
+    orbit->growth[HP_VECTORS].losses += hp_one_where(
+        hp_and(chosen, hp_lt(factors[2], HP_LOST_SHARE * hp_abs(columns[0][0] * columns[1][1]))));
     orbit->growth[HP_VECTORS].collapses += hp_one_where(hp_and_not(chosen, regular));
     for (int j = 0; j < 3; j++) {
         const lane factor = hp_select(regular, factors[j], j == 0 ? HP_EPSILON : HP_ONE);
@@ -135,6 +142,10 @@ HP_OUT_OF_LINE void hp_rescale_and_repeat(hp_orbit *orbit, const hp_workspace *w
     hp_frame_rescale(orbit, 0, chosen);
     hp_vector image;
     hp_tangent(orbit->input.constants, work->linear[0], orbit->frame[0], image);
+#if HP_IS_PLANAR_MAP
+    orbit->growth[0].losses += hp_one_where(hp_and(
+        chosen, hp_image_cancels(orbit, work->linear[0], orbit->frame[0], image, HP_LOST_SHARE)));
+#endif
     hp_copy_where(chosen, orbit->frame[0], image);
     hp_frame_rescale(orbit, 0, chosen);
     orbit->volume = hp_select(chosen, volume, orbit->volume);

@@ -134,8 +134,8 @@ HP_FUNCTION bool hp_needs_proof_of_rest(const hp_evidence *evidence) {
 
 /* What stiff steps or rounding have left of the other vectors shows their sign, not their size. */
 HP_FUNCTION int hp_exponents_known(const hp_spectrum_plan *plan, const double *head) {
-    const int vectors = (int)head[HP_SPECTRUM_RESOLVED];
-    return vectors == plan->vectors ? (int)plan->count : vectors;
+    const int resolved = (int)head[HP_SPECTRUM_RESOLVED];
+    return resolved < plan->count ? resolved : (int)plan->count;
 }
 
 /* Gives the verdict, and improves the exponents by what that says of the orbit. */

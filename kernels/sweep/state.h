@@ -104,7 +104,7 @@ typedef struct {
     hp_product stretch;
     lane collapses; /* how often it was mapped to exactly zero */
 #if HP_IS_MAP
-    lane losses; /* the iterations that left only rounding of it, across the vectors before it */
+    lane losses; /* the iterations that left only rounding of it */
 #endif
 } hp_growth;
 

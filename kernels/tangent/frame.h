@@ -3,20 +3,26 @@
 
 #include "kernels/sweep/status.h"
 
-/* Whether what Gram-Schmidt has left of vector k is mere rounding, given both squared lengths. A
- * short remainder is not if some component has hardly cancelled, as that of a population in a deep
- * dip. Nor is a 0 that is left of k components or fewer, which have no room for another direction:
- * that is a collapse. */
-HP_FUNCTION mask hp_is_lost_in_rounding(const lane *left, const lane *whole, lane left_square,
-                                        lane whole_square, int k) {
-    const lane rounding = hp_splat(64) * HP_EPSILON;
-    mask is_lost = hp_and(hp_all_if(k > 0), hp_le(left_square, rounding * rounding * whole_square));
+/* Less than this share of a map's vector or determinant, beside its terms, is rounding. */
+#define HP_LOST_SHARE (HP_LITERAL(64.0) * HP_EPSILON)
+
+/* Gram-Schmidt has taken these overlaps with the frame off vector k. Returns those orbits with a
+ * short remainder in which that is mere rounding. It is not if the terms of some component have
+ * hardly cancelled, as those of a population in a deep dip. Nor is a 0 that is left of k components
+ * or fewer, which have no room for another direction: that is a collapse. */
+HP_FUNCTION mask hp_is_lost_in_rounding(mask is_short, const lane *left, const lane *whole,
+                                        hp_vector *frame, const lane *overlaps, int k) {
+    mask is_lost = hp_and(hp_all_if(k > 0), is_short);
     if (!HP_RARELY(hp_any(is_lost)))
         return is_lost;
     lane components = HP_ZERO;
     mask is_zero = hp_all_if(1);
     HP_EACH_VARIABLE (i) {
-        is_lost = hp_and(is_lost, hp_le(hp_abs(left[i]), HP_LITERAL(0.01) * hp_abs(whole[i])));
+        lane terms = HP_ZERO;
+        for (int j = 0; j < k; j++)
+            terms += hp_abs(overlaps[j] * frame[j][i]);
+        const lane cancelled = HP_LITERAL(0.01) * hp_abs(whole[i]) + HP_LOST_SHARE * terms;
+        is_lost = hp_and(is_lost, hp_le(hp_abs(left[i]), cancelled));
         components += hp_one_where(hp_lt(HP_ZERO, hp_abs(whole[i])));
         is_zero = hp_and(is_zero, hp_eq(left[i], HP_ZERO));
     }
@@ -109,15 +115,19 @@ HP_FUNCTION lane hp_frame_take_across(hp_orbit *orbit, int k, lane *overlaps) {
     const lane whole = hp_frame_dot(orbit, vector, vector);
 #elif HP_IS_MAP
     hp_vector whole;
+    lane own_overlaps[HP_VECTORS];
     hp_copy(whole, vector);
+    overlaps = overlaps ? overlaps : own_overlaps;
 #endif
     hp_frame_project_out(orbit, k, vector, overlaps);
     lane square = hp_frame_dot(orbit, vector, vector);
 #if HP_MAY_COLLAPSE
     hp_frame_clear_rounding(vector, whole, &square);
 #elif HP_IS_MAP
-    orbit->growth[k].losses += hp_one_where(
-        hp_is_lost_in_rounding(vector, whole, square, hp_frame_dot(orbit, whole, whole), k));
+    const mask is_short =
+        hp_le(square, HP_LOST_SHARE * HP_LOST_SHARE * hp_frame_dot(orbit, whole, whole));
+    orbit->growth[k].losses +=
+        hp_one_where(hp_is_lost_in_rounding(is_short, vector, whole, orbit->frame, overlaps, k));
 #endif
     return square;
 }

@@ -110,13 +110,14 @@ HP_FUNCTION mask hp_spectrum_needs_closure(const hp_orbit *orbit, const lane *fi
         hp_and_not(hp_or(hp_or(hp_lt(HP_ZERO, zeros), may_have_more), grows_weakly), grows));
 }
 
-/* How many vectors have a known growth. Where an iteration leaves only rounding of one, it may have
- * shrunk by any factor. That also happens by chance, near a critical point. */
+/* How many exponents are known. Where an iteration leaves only rounding of a vector or a volume, it
+ * may have shrunk by any factor. That also happens by chance, near a critical point. */
 HP_FUNCTION lane hp_spectrum_resolved(const hp_orbit *orbit) {
     lane count = hp_resolved_vectors(orbit);
+    hp_set_where(hp_eq(count, hp_splat(HP_VECTORS)), &count, hp_splat(HP_EXPONENTS));
 #if HP_IS_MAP
     const lane by_chance = hp_splat(8192) * HP_EPSILON * hp_splat((real)orbit->steps_taken);
-    for (int k = HP_VECTORS - 1; k > 0; k--)
+    for (int k = HP_EXPONENTS - 1; k >= 0; k--)
         hp_set_where(hp_lt(by_chance, orbit->growth[k].losses), &count, hp_splat((real)k));
 #endif
     (void)orbit;

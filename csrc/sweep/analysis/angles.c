@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "base/real.h"
+#include "sweep/analysis/collapse.h"
 #include "sweep/analysis/spectrum.h"
 
 typedef struct {
@@ -49,6 +50,7 @@ static hp_verdict store_spectrum(const hp_analysis *analysis, const hp_run *run,
     const hp_exponent *spectrum = (const hp_exponent *)point->scratch;
     for (int k = 0, known = is_ok ? hp_exponents_known(plan, fields) : 0; k < plan->count; k++)
         hp_result_set(&analysis->results[EXPONENTS], point, k, k < known ? spectrum[k].value : NAN);
+    hp_check_collapses(plan, &analysis->results[EXPONENTS], point, HP_NOT_SETTLED);
     hp_result_set(&analysis->results[UNDAMPED], point, 0, fields[HP_SPECTRUM_UNDAMPED]);
     return verdict;
 }

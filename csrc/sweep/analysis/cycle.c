@@ -5,6 +5,7 @@
 #include "sweep/analysis/cycle.h"
 
 #include "sweep/dense.h"
+#include "sweep/iteration.h"
 
 enum { MOST_VARIABLES_OF_NEWTON = 32, MOST_LATER_ITERATIONS = 1 << 14 };
 /* What an iteration may add to the miss, in the roundings that the root of a single one has. */
@@ -29,16 +30,8 @@ static hp_role lap_role(const lap *self, int i) {
 }
 
 static void iterate(const lap *self, double t, int64_t count, double *x) {
-    for (int64_t k = 0; k < count; k++) {
-        hp_model_sides(self->once, t + (double)k, x, self->spare);
-        for (size_t i = 0; i < self->n; i++) {
-            const hp_role role = lap_role(self, (int)i);
-            const double next = self->spare[i], turn = self->roles.turns[i];
-            x[i] = role == HP_ROLE_ANGLE   ? next - turn * floor(next / turn)
-                   : role == HP_ROLE_PHASE ? next - turn * rint(next / turn)
-                                           : next;
-        }
-    }
+    for (int64_t k = 0; k < count; k++)
+        hp_iterate_map(self->once, self->roles.turns, t + (double)k, x, self->spare);
 }
 
 static void lap_sides(const lap *self, double t, const double *x, double *image) {
@@ -53,8 +46,8 @@ static void lap_magnitudes(const lap *self, double t, const double *x, double *m
     hp_model_magnitudes(self->once, last, self->state, magnitudes);
     iterate(self, last, 1, self->state);
     for (size_t i = 0; i < self->n; i++)
-        magnitudes[i] =
-            roundings_per_iteration * (double)self->period * fmax(magnitudes[i], self->roles.turns[i]);
+        magnitudes[i] = roundings_per_iteration * (double)self->period *
+                        fmax(magnitudes[i], self->roles.turns[i]);
 }
 
 /* Clocks and totals get rows of zeros, so that their multipliers of 1 do not count. */
@@ -189,7 +182,8 @@ static bool draws_in(const hp_linearisation *at, const double *end, const anchor
 
 static bool find_attractor(const lap *self, const double *end, const anchor *root) {
     double room[HP_LINEARISATION_ROOM(MOST_VARIABLES_OF_NEWTON)];
-    const hp_linearisation at = hp_linearisation_in(room, self->n, *self, self->roles, true, root->t);
+    const hp_linearisation at =
+        hp_linearisation_in(room, self->n, *self, self->roles, true, root->t);
     hp_copy_numbers(root->x, end, self->n);
     return find_near_root(&at, end, root->x) && draws_in(&at, end, root) &&
            hp_count_unstable(&at, HP_NEUTRAL_IS_UNSTABLE) == 0;

@@ -1,6 +1,7 @@
 /* The host's half of kernels/analysis/lyapunov.h. */
 #include "chart/threshold.h"
 #include "expr/code.h"
+#include "sweep/analysis/collapse.h"
 #include "sweep/analysis/forcing.h"
 #include "sweep/analysis/settled.h"
 #include "sweep/analysis/spectrum.h"
@@ -15,14 +16,20 @@ static void store_summary(const hp_analysis *analysis, const hp_point *point) {
     const hp_result *results = analysis->results;
     const double *summary = point->fields, *exponents = summary + HP_SUMMARY_EXPONENTS;
     const int code = (int)summary[HP_SUMMARY_CODE], regime = code % HP_CODE_UNDAMPED;
-    for (int64_t k = 0, count = analysis->spectrum.count; k < count; k++) {
+    const int64_t count = analysis->spectrum.count;
+    for (int64_t k = 0; k < count; k++)
         hp_result_set(&results[EXPONENTS], point, k, exponents[k]);
-        hp_result_set(&results[ERRORS], point, k, exponents[count + k]);
-    }
+    const int64_t known = hp_check_collapses(&analysis->spectrum, &results[EXPONENTS], point,
+                                             summary[HP_SUMMARY_SETTLING + HP_SETTLED_CYCLE]);
+    for (int64_t k = 0; k < count; k++)
+        hp_result_set(&results[ERRORS], point, k, k < known ? exponents[count + k] : NAN);
+    const bool hides_dimension = known < count && regime >= HP_REGIME_CHAOTIC &&
+                                 summary[HP_SUMMARY_DIMENSION] >= (double)known;
     hp_result_set(&results[MOTION], point, 0,
                   regime == HP_REGIME_EQUILIBRIUM ? HP_MOTION_NONE : HP_MOTION_STEADY);
     hp_result_set(&results[REGIME], point, 0, regime);
-    hp_result_set(&results[DIMENSION], point, 0, summary[HP_SUMMARY_DIMENSION]);
+    hp_result_set(&results[DIMENSION], point, 0,
+                  hides_dimension ? NAN : summary[HP_SUMMARY_DIMENSION]);
     hp_result_set(&results[UNDAMPED], point, 0, code >= HP_CODE_UNDAMPED);
     hp_store_settling(analysis, point, summary + HP_SUMMARY_SETTLING, SETTLED);
 }
