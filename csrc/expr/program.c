@@ -71,6 +71,12 @@ static double evaluate(const hp_node *step, const hp_inputs *inputs, const doubl
         return inputs->state[step->index];
     case HP_OP_TANGENT:
         return inputs->tangent ? inputs->tangent[step->index] : step->index == inputs->column;
+    case HP_OP_ADD: /* the commonest steps are spared two calls */
+        return values[args[0]] + values[args[1]];
+    case HP_OP_SUB:
+        return values[args[0]] - values[args[1]];
+    case HP_OP_MUL:
+        return values[args[0]] * values[args[1]];
     default:
         return hp_op_evaluate(step->op, (const double[]){values[args[0]], values[args[1]],
                                                          values[args[2]], values[args[3]]});

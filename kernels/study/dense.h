@@ -30,6 +30,13 @@ HP_FUNCTION double hp_largest_entry(const double *values, size_t count) {
     return largest;
 }
 
+HP_FUNCTION double hp_sum_of_sizes(const double *values, size_t count) {
+    double parts[3] = {0, 0, 0}; /* so that each term need not wait for the last */
+    for (size_t i = 0; i < count; i++)
+        parts[i % 3] += fabs(values[i]);
+    return parts[0] + parts[1] + parts[2];
+}
+
 /* Adds it to the diagonal. */
 HP_FUNCTION void hp_dense_shift(const hp_dense *a, double value) {
     for (size_t i = 0; i < a->n; i++)
@@ -78,13 +85,17 @@ HP_OUT_OF_LINE void hp_change_unit(const hp_dense *a, size_t i, double factor) {
     }
 }
 
+HP_FUNCTION void hp_dense_take_units(const hp_dense *a, const double *units) {
+    for (size_t i = 0; i < a->n; i++)
+        if (units[i] != 1)
+            hp_change_unit(a, i, units[i]);
+}
+
 /* Changes the variables' units, by powers of two, until each is driven about as strongly as it
  * drives. `units` come as a first guess, and entry (i, j) is multiplied by units[j] / units[i]. The
  * largest entry is then a rate of the system itself, whatever units it came in. */
 HP_OUT_OF_LINE void hp_dense_balance(const hp_dense *a, double *units) {
-    for (size_t i = 0; i < a->n; i++)
-        if (units[i] != 1)
-            hp_change_unit(a, i, units[i]);
+    hp_dense_take_units(a, units);
     bool has_changed = true;
     for (int sweep = 0; sweep < HP_MOST_BALANCING_SWEEPS && has_changed; sweep++) {
         const double rate = hp_fastest_rate(a);
@@ -152,9 +163,26 @@ HP_OUT_OF_LINE bool hp_dense_invert(const hp_dense *a) {
     return isfinite(hp_invert_in_place(a, a->n));
 }
 
+/* A 3 x 3 matrix's cofactors, transposed. Returns its determinant, or 0 if that has lost more than
+ * a few digits to cancellation or to the range of numbers. */
+HP_FUNCTION double hp_take_cofactors(const double *a, double *to) {
+    const double cofactors[9] = {
+        a[4] * a[8] - a[5] * a[7], a[2] * a[7] - a[1] * a[8], a[1] * a[5] - a[2] * a[4],
+        a[5] * a[6] - a[3] * a[8], a[0] * a[8] - a[2] * a[6], a[2] * a[3] - a[0] * a[5],
+        a[3] * a[7] - a[4] * a[6], a[1] * a[6] - a[0] * a[7], a[0] * a[4] - a[1] * a[3]};
+    hp_copy_numbers(to, cofactors, 9);
+    const double determinant = a[0] * cofactors[0] + a[1] * cofactors[3] + a[2] * cofactors[6];
+    const double size = hp_sum_of_sizes(a, 9);
+    return fabs(determinant) > 1e-5 * size * size * size + 0x1p-900 ? determinant : 0;
+}
+
 /* It overwrites the inverse. */
 HP_OUT_OF_LINE hp_determinant hp_dense_determinant(const hp_dense *matrix) {
     const size_t n = matrix->n;
+    const hp_determinant direct = {n == 3 ? hp_take_cofactors(matrix->entries, matrix->inverse) : 0,
+                                   0};
+    if (fabs(direct.mantissa) > 0x1p-400 && fabs(direct.mantissa) < 0x1p400)
+        return direct;
     double *a = hp_copy_numbers(matrix->inverse, matrix->entries, n * n);
     hp_determinant product = {1, 0};
     for (size_t k = 0; k < n && product.mantissa != 0; k++) {
@@ -174,18 +202,23 @@ HP_OUT_OF_LINE hp_determinant hp_dense_determinant(const hp_dense *matrix) {
 /* Newton's iteration (Roberts, 1980), scaled for speed while it is far from its end. */
 HP_FUNCTION bool hp_iterate_to_sign(const hp_dense *a, size_t n) {
     for (int round = 0; round < HP_MOST_SIGN_ROUNDS; round++) {
-        const double largest = hp_largest_entry(a->entries, n * n),
-                     inverse_largest = hp_invert_in_place(a, n);
-        if (!isfinite(largest + inverse_largest))
-            return false;
-        const double scale = sqrt(inverse_largest / largest), inverse_scale = 1 / scale;
+        double divisor = n == 3 ? hp_take_cofactors(a->entries, a->inverse) : 0;
+        if (divisor == 0) {
+            divisor = 1;
+            if (!hp_dense_invert(a))
+                return false;
+        }
+        const double size = hp_sum_of_sizes(a->entries, n * n),
+                     inverse_size = hp_sum_of_sizes(a->inverse, n * n);
+        const double scale = sqrt(inverse_size / (fabs(divisor) * size)),
+                     inverse_scale = 1 / (scale * divisor);
         double change = 0;
         for (size_t i = 0; i < n * n; i++) {
             const double next = (scale * a->entries[i] + inverse_scale * a->inverse[i]) / 2;
             change += fabs(next - a->entries[i]);
             a->entries[i] = next;
         }
-        if (change <= 1e-7 * largest)
+        if (change <= 1e-7 * size)
             return true;
     }
     return false;

@@ -196,17 +196,22 @@ HP_OUT_OF_LINE bool hp_is_linear_to(const hp_ray *along, int power) {
     const double distance = ldexp(1.0, power);
     for (size_t i = 0; i < along->at->jacobian.n; i++)
         there[i] = along->x[i] + distance * along->direction[i];
-    const hp_determinant value = hp_characteristic(along->at, there, along->rate);
+    const hp_dense *a = &along->at->jacobian;
+    hp_model_jacobian(&along->at->model, along->at->t, there, a->entries);
+    hp_dense_shift(a, (along->at->is_map ? -1 : 0) - along->rate);
+    hp_dense_take_units(a, along->at->units);
+    const hp_determinant value = hp_dense_determinant(a);
     return fabs(hp_determinant_ratio(value, along->here) - 1) <= 1e-3;
 }
 
 /* How far from x, in multiples of a direction, the equations stay linear to about 1e-3. NaN if they
- * do at any distance, or at none.
+ * do at any distance, or at none. The last Jacobian must be that at x.
  * The distance is a power of two. It is bracketed in strides that double, and then bisected. */
 HP_OUT_OF_LINE double hp_linear_reach(const hp_linearisation *at, const double *x,
                                       const double *direction, double rate) {
     enum { FIRST_POWER = -3, RESOLUTION = 3, MOST_POWER = 400 };
-    const hp_ray along = {at, x, direction, rate, hp_characteristic(at, x, rate)};
+    hp_dense_shift(&at->jacobian, -rate);
+    const hp_ray along = {at, x, direction, rate, hp_dense_determinant(&at->jacobian)};
     const bool starts_inside = hp_is_linear_to(&along, FIRST_POWER);
     int near = FIRST_POWER, stride = starts_inside ? RESOLUTION : -RESOLUTION;
     for (; hp_is_linear_to(&along, near + stride) == starts_inside; stride *= 2) {

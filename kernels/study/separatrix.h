@@ -59,9 +59,10 @@ HP_OUT_OF_LINE double hp_rate_along(const hp_linearisation *at, const double *sa
 HP_OUT_OF_LINE double hp_find_separatrix(const hp_linearisation *at, int branch, double epsilon,
                                          double *saddle, double *start) {
     const size_t n = at->jacobian.n;
-    for (int search = 0; search < 2; search++) /* the second takes off the last errors */
-        if (!hp_find_root(at, saddle, start))
-            return NAN;
+    /* A second search takes off the errors that the first has allowed. */
+    if (!hp_find_root(at, saddle, start) ||
+        (hp_largest_entry(start, n) > 0 && !hp_find_root(at, saddle, start)))
+        return NAN;
     hp_linearize_at(at, saddle);
     if (hp_count_unstable(at, HP_NEUTRAL_IS_STABLE) != 1)
         return NAN;
