@@ -71,6 +71,13 @@ hp_status hp_overlap_reach(const hp_device *device, void *mark, hp_error *error)
     return mark ? device->driver->overlap->reach(device, mark, error) : HP_OK;
 }
 
+hp_status hp_overlap_begin(const hp_device *device, hp_error *error) {
+    void *mark = NULL;
+    HP_TRY(hp_overlap_mark(device, NULL, &mark, error));
+    hp_overlap_free_mark(device, mark);
+    return HP_OK;
+}
+
 static hp_status put_in_order(const hp_device *device, void *earlier, void *later,
                               hp_error *error) {
     void *mark = NULL;

@@ -40,6 +40,10 @@ hp_status hp_overlap_copy(const hp_device *device, void *queue, const hp_transfe
 hp_status hp_overlap_follow(const hp_device *device, void *queue, void *mark, hp_error *error);
 hp_status hp_overlap_reach(const hp_device *device, void *mark, hp_error *error);
 
+/* Has the device begin what is in its own queue, which OpenCL may hold back until the host waits.
+ */
+hp_status hp_overlap_begin(const hp_device *device, hp_error *error);
+
 /* A device has one side queue for kernels, which all threads share. Where it can, the device gives
  * them precedence. A fork makes later work there follow all that is in the device's own queue. Each
  * that succeeds must be matched by a join, which does the reverse, even after a failure, and

@@ -23,11 +23,13 @@ hp_status hp_flight_create(const hp_task *task, const hp_code *code,
         .task = task, .code = code, .kernels = kernels, .schedule = hp_task_schedule(task)};
     hp_sweep_workspace_describe(workspace, &flight->schedule.arguments);
     HP_TRY(hp_outbox_create(task, kernels, &flight->outbox, error));
+    HP_TRY(hp_inbox_create(task, code, kernels, flight->outbox.queue, &flight->inbox, error));
     return hp_roster_create(workspace->points, workspace->width, workspace->order, &flight->roster,
                             error);
 }
 
 void hp_flight_free(const hp_flight *flight) {
+    hp_inbox_free(&flight->inbox);
     hp_outbox_free(&flight->outbox);
     hp_roster_free(&flight->roster);
 }
@@ -49,10 +51,6 @@ static hp_status send(const hp_flight *self, size_t bytes, hp_error *error) {
 static hp_status fetch(const hp_flight *self, size_t bytes, hp_error *error) {
     return hp_mirror_download(&self->kernels->device, &self->kernels->workspace.exchange, bytes,
                               error);
-}
-
-static size_t bytes_of_inputs(const hp_flight *self, int64_t lanes) {
-    return (size_t)(lanes * self->roster.width * hp_dtype_size(hp_task_input_type(self->task)));
 }
 
 static void set_blocks(hp_flight *self, double blocks) {
@@ -81,30 +79,44 @@ static hp_status admit(hp_flight *self, hp_error *error) {
     return hp_sweep_send_order(self->kernels, roster->running, error);
 }
 
-/* Packs some more of the new points, and after the last starts their records. */
-static hp_status start(hp_flight *self, hp_error *error) {
-    const hp_sweep_workspace *workspace = &self->kernels->workspace;
+/* Starts the records of the next newcomers, whose inputs are on the device. */
+static hp_status start(hp_flight *self, int64_t items, hp_buffer inputs, hp_input_layout layout,
+                       hp_error *error) {
     const int64_t first = self->roster.running - self->newcomers;
-    const hp_wave wave = hp_roster_wave(&self->roster, first, self->newcomers);
-    HP_TRY(hp_task_pack_more(self->task, self->code, &self->schedule, &wave, &self->packed,
-                             workspace->exchange.host, error));
-    if (self->packed < wave.items)
-        return HP_OK;
-    self->newcomers = 0;
-    const hp_input_layout whole = {0, 0};
-    const hp_input_layout layout =
-        hp_device_is_host(&self->kernels->device)
-            ? whole
-            : hp_task_compact(self->task, self->code, &wave, workspace->exchange.host);
-    const int64_t lanes = HP_IN_SHARED + wave.items * hp_task_input_fields(self->task, self->code) -
-                          (wave.items - 1) * layout.left_out;
-    HP_TRY(send(self, bytes_of_inputs(self, lanes), error));
+    self->newcomers -= items;
     const bool has_saddles = self->task->leaves_saddles;
     if (has_saddles)
-        HP_TRY(hp_launch_saddles(self->task, self->kernels, layout, wave.items, error));
-    self->schedule.arguments.inputs = has_saddles ? whole : layout;
-    return launch(self, "hp_init", first, wave.items,
-                  has_saddles ? workspace->starts : workspace->exchange.buffer, error);
+        HP_TRY(hp_launch_saddles(self->task, self->kernels, inputs, layout, items, error));
+    self->schedule.arguments.inputs = has_saddles ? (hp_input_layout){0} : layout;
+    return launch(self, "hp_init", first, items,
+                  has_saddles ? self->kernels->workspace.starts : inputs, error);
+}
+
+static hp_status start_from_inbox(hp_flight *self, hp_error *error) {
+    int64_t items = 0;
+    HP_TRY(hp_inbox_open(&self->inbox, &self->schedule, &items, error));
+    if (items == 0)
+        return HP_OK;
+    items = hp_min(items, self->newcomers);
+    HP_TRY(start(self, items, self->inbox.trays[0].buffer, self->inbox.trays[0].layout, error));
+    return hp_inbox_take(&self->inbox, items, error);
+}
+
+/* Packs some more of the new points, and after the last starts their records. */
+static hp_status pack_and_start(hp_flight *self, hp_error *error) {
+    const hp_mirror *exchange = &self->kernels->workspace.exchange;
+    const hp_wave wave =
+        hp_roster_wave(&self->roster, self->roster.running - self->newcomers, self->newcomers);
+    HP_TRY(hp_task_pack_more(self->task, self->code, &self->schedule, &wave, &self->packed,
+                             exchange->host, error));
+    if (self->packed < wave.items)
+        return HP_OK;
+    const hp_input_layout layout =
+        hp_device_is_host(&self->kernels->device)
+            ? (hp_input_layout){0}
+            : hp_task_compact(self->task, self->code, &wave, exchange->host);
+    HP_TRY(send(self, hp_task_input_bytes(self->task, self->code, &wave, layout), error));
+    return start(self, wave.items, exchange->buffer, layout, error);
 }
 
 /* The results are left in the outbox only if later launches can run beside their unpacking. */
@@ -113,6 +125,9 @@ static hp_status finish(hp_flight *self, hp_error *error) {
     const hp_wave wave = hp_roster_wave(&self->roster, self->roster.running, self->roster.ended);
     HP_TRY(hp_outbox_empty(outbox, &self->schedule, error));
     HP_TRY(launch(self, "hp_finish", self->roster.running, wave.items, outbox->outputs, error));
+    if (outbox->stores.handle)
+        HP_TRY(launch(self, "hp_copy_stores", self->roster.running, wave.items, outbox->stores,
+                      error));
     HP_TRY(hp_outbox_post(outbox, &wave, error));
     self->roster.ended = 0;
     return outbox->queue && !hp_flight_is_over(self)
@@ -157,23 +172,26 @@ static hp_status gather(hp_flight *self, hp_error *error) {
 }
 
 /* The launch is timed by the host, which must therefore be back before it ends. */
-static hp_status unpack_meanwhile(hp_flight *self, double start, hp_error *error) {
+static hp_status work_meanwhile(hp_flight *self, double begun, hp_error *error) {
     const double spare = 0.75 * self->expected;
-    return spare < least_on_device / 2
-               ? HP_OK
-               : hp_outbox_unpack(&self->outbox, &self->schedule, start + spare, error);
+    if (spare < least_on_device / 2)
+        return HP_OK;
+    if (self->outbox.queue)
+        HP_TRY(hp_overlap_begin(&self->kernels->device, error));
+    HP_TRY(hp_outbox_unpack(&self->outbox, &self->schedule, begun + spare, error));
+    return hp_inbox_fill(&self->inbox, &self->schedule, begun + spare, error);
 }
 
 static hp_status advance(hp_flight *self, double seconds, hp_error *error) {
     hp_roster *roster = &self->roster;
     const size_t report = roster->width * sizeof(float) + (roster->width > 1) * sizeof(hp_long);
     HP_TRY(hp_outbox_ask(&self->outbox, error));
-    const double start = hp_os_seconds();
+    const double begun = hp_os_seconds();
     HP_TRY(launch(self, "hp_advance", 0, roster->running, self->kernels->workspace.exchange.buffer,
                   error));
-    HP_TRY(unpack_meanwhile(self, start, error));
+    HP_TRY(work_meanwhile(self, begun, error));
     HP_TRY(fetch(self, roster->running * report, error));
-    resize_launch(self, fmax(hp_os_seconds() - start, 1e-9), seconds);
+    resize_launch(self, fmax(hp_os_seconds() - begun, 1e-9), seconds);
     hp_roster_note(roster, self->kernels->workspace.exchange.host);
     HP_TRY(gather(self, error));
     const int64_t before = roster->running;
@@ -183,7 +201,8 @@ static hp_status advance(hp_flight *self, double seconds, hp_error *error) {
 hp_status hp_flight_go_on(hp_flight *flight, double seconds, hp_error *error) {
     const hp_roster *roster = &flight->roster;
     if (flight->newcomers > 0)
-        return start(flight, error);
+        return flight->inbox.queue ? start_from_inbox(flight, error)
+                                   : pack_and_start(flight, error);
     if (roster->running > 0)
         HP_TRY(advance(flight, seconds, error));
     /* New points come in large groups, whose records can later fill each other's lanes. */

@@ -3,6 +3,7 @@
 #ifndef HP_SWEEP_FLIGHT_H
 #define HP_SWEEP_FLIGHT_H
 
+#include "sweep/inbox.h"
 #include "sweep/outbox.h"
 
 typedef struct {
@@ -11,9 +12,11 @@ typedef struct {
     const hp_sweep_kernels *kernels;
     hp_schedule schedule;
     hp_roster roster;
+    hp_inbox inbox;
     hp_outbox outbox;
     int64_t admitted; /* points, in the order of their turns */
-    /* The last of the running records are new, until this many of them have their inputs. */
+    /* The last of the running records have yet to start. Without the inbox, this many are packed.
+     */
     int64_t newcomers, packed;
     double age;      /* the seconds of launches that each record has had since the last came */
     double expected; /* the seconds that the next launch should take */

@@ -26,6 +26,20 @@ static bool can_overlap(const hp_outbox *self) {
     return self->task->chain_length == 1 && self->task->points > self->kernels->workspace.points;
 }
 
+static int64_t bytes_of_stores(const hp_outbox *self, int64_t stores) {
+    return self->task->analysis.ignores_store ? 0 : stores * hp_task_store_bytes(self->task);
+}
+
+/* The host may refuse to pin more. */
+static hp_status make_room_for_stores(hp_outbox *self, int64_t items, hp_error *error) {
+    const int64_t most = (int64_t)2 << 30;
+    const int64_t bytes = bytes_of_stores(self, items * self->kernels->workspace.width);
+    if (!self->queue || bytes == 0 || bytes > most)
+        return HP_OK;
+    HP_TRY(hp_device_allocate(device_of(self), bytes, &self->stores, error));
+    return hp_overlap_pin(device_of(self), self->queue, bytes, &self->store_image, error);
+}
+
 hp_status hp_outbox_create(const hp_task *task, const hp_sweep_kernels *kernels, hp_outbox *outbox,
                            hp_error *error) {
     const hp_device *device = &kernels->device;
@@ -45,6 +59,7 @@ hp_status hp_outbox_create(const hp_task *task, const hp_sweep_kernels *kernels,
     }
     if (can_overlap(outbox))
         HP_TRY(hp_overlap_open(device, &outbox->queue, error));
+    HP_TRY(make_room_for_stores(outbox, items, error));
     return hp_overlap_pin(device, outbox->queue, outbox->image_bytes, &outbox->image, error);
 }
 
@@ -53,14 +68,28 @@ void hp_outbox_free(const hp_outbox *outbox) {
         return;
     const hp_device *device = device_of(outbox);
     hp_overlap_unpin(device, outbox->queue, outbox->image);
+    hp_overlap_unpin(device, outbox->queue, outbox->store_image);
     hp_overlap_free_mark(device, outbox->mark);
     hp_overlap_close(device, outbox->queue);
     hp_device_release(device, outbox->outputs);
     hp_device_release(device, outbox->summaries);
+    hp_device_release(device, outbox->stores);
     free(outbox->parcels);
 }
 
-/* Starts the copy of these rows, which follows all that is in the device's own queue. */
+/* Starts a copy, which follows all that is in the device's own queue. */
+static hp_status download(hp_outbox *self, hp_buffer from, hp_pinned to, int64_t bytes,
+                          hp_error *error) {
+    const hp_device *device = device_of(self);
+    if (self->queue) {
+        HP_TRY(hp_overlap_mark(device, NULL, &self->mark, error));
+        HP_TRY(hp_overlap_follow(device, self->queue, self->mark, error));
+    }
+    const hp_transfer transfer = {from, to.address, bytes, .downloads = true};
+    HP_TRY(hp_overlap_copy(device, self->queue, &transfer, error));
+    return self->queue ? hp_overlap_mark(device, self->queue, &self->mark, error) : HP_OK;
+}
+
 static hp_status send_for(hp_outbox *self, hp_buffer from, int64_t rows, bool are_summaries,
                           hp_error *error) {
     const hp_device *device = device_of(self);
@@ -69,17 +98,11 @@ static hp_status send_for(hp_outbox *self, hp_buffer from, int64_t rows, bool ar
         are_summaries ? summary_fields(self->task) : hp_task_output_fields(self->task);
     const bool is_here = hp_device_is_host(device);
     self->rows = (hp_rows){is_here ? hp_host_address(from) : self->image.address,
-                           workspace->stores.host, workspace->width, fields, are_summaries};
+                           self->stores.handle ? self->store_image.address : workspace->stores.host,
+                           workspace->width, fields, are_summaries};
     if (is_here)
         return HP_OK;
-    if (self->queue) {
-        HP_TRY(hp_overlap_mark(device, NULL, &self->mark, error));
-        HP_TRY(hp_overlap_follow(device, self->queue, self->mark, error));
-    }
-    const hp_transfer transfer = {from, self->image.address, bytes_of_rows(self, rows, fields),
-                                  .downloads = true};
-    HP_TRY(hp_overlap_copy(device, self->queue, &transfer, error));
-    return self->queue ? hp_overlap_mark(device, self->queue, &self->mark, error) : HP_OK;
+    return download(self, from, self->image, bytes_of_rows(self, rows, fields), error);
 }
 
 static hp_status launch(const hp_outbox *self, const char *kernel, int64_t items, hp_error *error) {
@@ -87,26 +110,32 @@ static hp_status launch(const hp_outbox *self, const char *kernel, int64_t items
                                self->summaries, error);
 }
 
-/* New points will take these stores, so they come at once. */
-static hp_status fetch_stores(const hp_outbox *self, hp_error *error) {
-    if (self->task->analysis.ignores_store || hp_task_store_bytes(self->task) == 0)
+/* New points will take the stores. So unless those have been copied, they come at once. */
+static hp_status fetch_stores(hp_outbox *self, const hp_wave *wave, hp_error *error) {
+    if (self->stores.handle) {
+        for (int64_t k = 0; k < self->end; k++)
+            self->parcels[k].home = self->parcels[k].slot;
+        return download(self, self->stores, self->store_image,
+                        bytes_of_stores(self, wave->items * wave->width), error);
+    }
+    if (bytes_of_stores(self, 1) == 0)
         return HP_OK;
     int64_t stores = 0;
     for (int64_t k = 0; k < self->end; k++)
         stores = hp_max(stores, self->parcels[k].home + 1);
     return hp_mirror_download(device_of(self), &self->kernels->workspace.stores,
-                              (size_t)(stores * hp_task_store_bytes(self->task)), error);
+                              (size_t)bytes_of_stores(self, stores), error);
 }
 
 hp_status hp_outbox_post(hp_outbox *outbox, const hp_wave *wave, hp_error *error) {
     outbox->next = outbox->end = outbox->doubts = outbox->doubts_asked = 0;
     for (int64_t item = 0, slot = 0; item < wave->items; item++)
         for (int lane = 0; lane < wave->width; lane++, slot++) {
-            const hp_seat seat = hp_wave_seats(wave, item)[lane];
+            const hp_seat seat = hp_wave_seat(wave, item, lane);
             if (seat.home >= 0)
                 outbox->parcels[outbox->end++] = (hp_parcel){seat.turn, seat.home, (int32_t)slot};
         }
-    HP_TRY(fetch_stores(outbox, error));
+    HP_TRY(fetch_stores(outbox, wave, error));
     if (!outbox->kernels->summaries)
         return send_for(outbox, outbox->outputs, wave->items, false, error);
     HP_TRY(launch(outbox, "hp_summarise_points", wave->items, error));
@@ -141,10 +170,6 @@ static void gather_doubts(hp_outbox *self, int64_t count) {
 
 hp_status hp_outbox_unpack(hp_outbox *outbox, const hp_schedule *schedule, double deadline,
                            hp_error *error) {
-    void *begun = NULL; /* a mark has an OpenCL device begin what is in its queue */
-    if (outbox->queue && outbox->next < outbox->end)
-        HP_TRY(hp_overlap_mark(device_of(outbox), NULL, &begun, error));
-    hp_overlap_free_mark(device_of(outbox), begun);
     const int64_t at_once = hp_device_is_host(device_of(outbox))
                                 ? INT64_MAX
                                 : PARCELS_PER_THREAD * (int64_t)hp_thread_limit();

@@ -16,6 +16,9 @@ typedef struct {
     void *queue, *mark;           /* the mark follows the last copy */
     hp_pinned image;
     int64_t image_bytes;
+    /* Where the stores come down beside later points, hp_copy_stores puts them here by slots. */
+    hp_buffer stores;
+    hp_pinned store_image;
     hp_rows rows; /* that are in the image, or on their way there */
     /* The parcels from `next` to `end` are in those rows. The ones in doubt gather at the front. */
     hp_parcel *parcels;
@@ -27,7 +30,8 @@ hp_status hp_outbox_create(const hp_task *task, const hp_sweep_kernels *kernels,
                            hp_error *error);
 void hp_outbox_free(const hp_outbox *outbox);
 
-/* Sends for the wave whose outputs hp_finish has been asked for. The outbox must be empty. */
+/* Sends for the wave whose outputs hp_finish has been asked for, as hp_copy_stores has for
+ * `stores`. The outbox must be empty. */
 hp_status hp_outbox_post(hp_outbox *outbox, const hp_wave *wave, hp_error *error);
 
 /* Sends for more, if all that has come is unpacked. That takes the device's queue and `exchange`.

@@ -35,7 +35,7 @@ void hp_roster_free(const hp_roster *roster) {
 }
 
 hp_wave hp_roster_wave(const hp_roster *roster, int64_t first, int64_t items) {
-    return (hp_wave){roster->seats, roster->order + first, items, roster->width};
+    return (hp_wave){roster->seats, roster->order + first, items, .width = roster->width};
 }
 
 /* Spare lanes have lost their stores, and the last record may have lanes without any. */

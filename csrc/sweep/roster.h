@@ -15,16 +15,19 @@ typedef struct {
     float share;  /* as hp_advance last reported it */
 } hp_seat;
 
-/* Some records, as the work items of a launch. */
+/* Some records, as the work items of a launch. Points that have no seats yet are one to an item,
+ * from `turn` on. */
 typedef struct {
     const hp_seat *seats; /* of all records */
     const int32_t *records;
     int64_t items;
     int width;
+    int64_t turn;
 } hp_wave;
 
-static inline const hp_seat *hp_wave_seats(const hp_wave *wave, int64_t item) {
-    return wave->seats + (int64_t)wave->records[item] * wave->width;
+static inline hp_seat hp_wave_seat(const hp_wave *wave, int64_t item, int lane) {
+    return wave->seats ? wave->seats[(int64_t)wave->records[item] * wave->width + lane]
+                       : (hp_seat){.turn = wave->turn + item};
 }
 
 typedef struct {

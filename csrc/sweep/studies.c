@@ -42,15 +42,14 @@ hp_status hp_studies_load(const hp_task *task, const hp_code *code, hp_sweep_ker
                : HP_OK;
 }
 
-hp_status hp_launch_saddles(const hp_task *task, const hp_sweep_kernels *kernels,
-                            hp_input_layout inputs, int64_t items, hp_error *error) {
+hp_status hp_launch_saddles(const hp_task *task, const hp_sweep_kernels *kernels, hp_buffer inputs,
+                            hp_input_layout layout, int64_t items, hp_error *error) {
     const hp_sweep_workspace *workspace = &kernels->workspace;
-    hp_saddle_arguments arguments = {inputs, task->separatrix.branch,
+    hp_saddle_arguments arguments = {layout, task->separatrix.branch,
                                      hp_system_describe(task->system).leading,
                                      .epsilon = hp_real_epsilon(task->run.real)};
     hp_copy_numbers(arguments.guess, task->separatrix.guess, (size_t)task->analysis.variables);
-    const hp_launch launch = {"hp_find_saddles", items,
-                              .buffers = {workspace->exchange.buffer, workspace->starts},
+    const hp_launch launch = {"hp_find_saddles", items, .buffers = {inputs, workspace->starts},
                               &arguments, sizeof arguments};
     return hp_device_launch(&kernels->device, kernels->saddles, &launch, error);
 }

@@ -11,9 +11,9 @@ bool hp_can_leave_saddles(const hp_task *task, const hp_code *code, const hp_dev
 hp_status hp_studies_load(const hp_task *task, const hp_code *code, hp_sweep_kernels *kernels,
                           hp_error *error);
 
-/* Makes the workspace's `starts` from the inputs in its `exchange`. */
-hp_status hp_launch_saddles(const hp_task *task, const hp_sweep_kernels *kernels,
-                            hp_input_layout inputs, int64_t items, hp_error *error);
+/* Makes the workspace's `starts` from these inputs. */
+hp_status hp_launch_saddles(const hp_task *task, const hp_sweep_kernels *kernels, hp_buffer inputs,
+                            hp_input_layout layout, int64_t items, hp_error *error);
 
 /* Launches a kernel of summaries.c, whose third buffer is `exchange`. */
 hp_status hp_launch_summaries(const hp_task *task, const hp_sweep_kernels *kernels,

@@ -27,6 +27,13 @@ int hp_task_input_fields(const hp_task *task, const hp_code *code) {
     return HP_IN_CONSTANTS - HP_IN_SHARED + hp_code_constant_count(code) + task->analysis.variables;
 }
 
+size_t hp_task_input_bytes(const hp_task *task, const hp_code *code, const hp_wave *wave,
+                           hp_input_layout layout) {
+    const int64_t lanes = HP_IN_SHARED + wave->items * hp_task_input_fields(task, code) -
+                          (wave->items - 1) * layout.left_out;
+    return (size_t)(lanes * wave->width * hp_dtype_size(hp_task_input_type(task)));
+}
+
 static int observed_fields(const hp_task *task) {
     return HP_OBSERVED_FIELDS * hp_system_describe(task->system).observed;
 }
@@ -67,19 +74,19 @@ static int64_t points_at_once(const hp_task *task, const hp_code *code) {
 }
 
 /* Fills an item's `count` inputs. A spare lane repeats the point before it. `fields` is room to
- * work in. Where there are no stores, all points have the same home, which then need not be sent.
- */
+ * work in. Without stores, or without vectors, a point's home need not be sent. */
 static void pack_item(const hp_task *task, const hp_code *code, const hp_schedule *schedule,
                       const hp_wave *wave, int64_t item, int count, double *fields, void *inputs) {
     double *own = fields + HP_IN_SHARED;
     for (int lane = 0; lane < wave->width; lane++) {
-        const hp_seat seat = hp_wave_seats(wave, item)[lane];
+        const hp_seat seat = hp_wave_seat(wave, item, lane);
         if (seat.home >= 0) {
             memcpy(own, schedule->settings + HP_IN_SHARED,
                    (HP_IN_CONSTANTS - HP_IN_SHARED) * sizeof *own);
             hp_point_prepare(task, code, seat.turn, fields, own + count);
         }
-        fields[HP_IN_HOME] = task->analysis.store_length > 0 || seat.home < 0 ? seat.home : 0;
+        const bool names_home = task->analysis.store_length > 0 && wave->width > 1;
+        fields[HP_IN_HOME] = names_home || seat.home < 0 ? seat.home : 0;
         const int64_t place = (HP_IN_SHARED + item * count) * wave->width + lane;
         for (int64_t field = 0; field < count; field++)
             hp_real_set(inputs, hp_task_input_type(task), place + field * wave->width, own[field]);
@@ -125,7 +132,7 @@ hp_input_layout hp_task_compact(const hp_task *task, const hp_code *code, const 
     for (int64_t item = 1; item < wave->items; item++)
         for (int64_t k = 0; k < compared; k++)
             differences[k] |= first[item * row + k] ^ first[k];
-    hp_input_layout layout = {0, 0};
+    hp_input_layout layout = {0};
     int kept[MOST_WORDS], count = 0;
     for (int64_t field = 0; field < compared / words; field++) {
         uint32_t differs = 0;

@@ -60,6 +60,9 @@ int hp_task_input_fields(const hp_task *task, const hp_code *code);
 int hp_task_output_fields(const hp_task *task);
 int hp_task_common_fields(const hp_task *task); /* the outputs ahead of the analysis' own */
 
+size_t hp_task_input_bytes(const hp_task *task, const hp_code *code, const hp_wave *wave,
+                           hp_input_layout layout);
+
 /* Fills the kernel's inputs for some more items, after the `packed` ones, and counts them in. */
 hp_status hp_task_pack_more(const hp_task *task, const hp_code *code, const hp_schedule *schedule,
                             const hp_wave *wave, int64_t *packed, void *inputs, hp_error *error);

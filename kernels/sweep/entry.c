@@ -1,7 +1,8 @@
 /* The entry points of a chart's program. The host calls hp_describe once, and then for each wave of
  * points hp_init, hp_advance until they have ended, and hp_finish. Between two launches,
  * hp_exchange gathers the running points into fewer records. On a device, hp_reorder tells where
- * those are, and a spot check of a new program also calls hp_inspect.
+ * those are, hp_copy_stores frees the stores of ended points, and a spot check of a new program
+ * also calls hp_inspect.
  *
  * HP_ANALYSIS is the file of one kind of chart. It supplies:
  *
@@ -75,6 +76,8 @@ HP_KERNEL(hp_init, hp_sweep_arguments) {
     HP_GLOBAL hp_record *const place = HP_BUFFER(hp_record, 0) + number;
     HP_OPEN_NEW_RECORD(hp_record, record, place);
     hp_read_input(&record->orbit.input, item, HP_BUFFER(const lane, 1), arguments->inputs);
+    if (HP_WIDTH == 1) /* a point then stays in its record, and has that record's store */
+        record->orbit.input.settings[HP_IN_HOME] = hp_splat((real)number);
     hp_launch launch;
     hp_launch_set(&launch, number, record->orbit.input.settings[HP_IN_HOME], arguments,
                   HP_BUFFER(real, 2), HP_BUFFER(lane, 3));
@@ -179,6 +182,19 @@ HP_KERNEL(hp_finish, hp_sweep_arguments) {
 HP_KERNEL(hp_reorder, hp_sweep_arguments) {
     HP_GLOBAL int *const order = (HP_GLOBAL int *)(HP_BUFFER(hp_record, 0) + arguments->records);
     order[item] = HP_BUFFER(const int, 1)[item];
+}
+
+/* Copies the stores of an item's points to their slots, so that new points can have them. */
+HP_KERNEL(hp_copy_stores, hp_sweep_arguments) {
+    HP_GLOBAL const hp_record *const record =
+        HP_BUFFER(const hp_record, 0) + hp_record_of(item, HP_BUFFER(hp_record, 0), arguments);
+    const hp_lanes homes = {record->orbit.input.settings[HP_IN_HOME]};
+    const hp_long length = arguments->store_length;
+    for (int point = 0; point < HP_WIDTH; point++)
+        for (hp_long i = 0, home = (hp_long)homes.lanes[point]; i < length; i++)
+            HP_BUFFER(real, 1)
+            [(item * HP_WIDTH + point) * length + i] =
+                home < 0 ? 0 : HP_BUFFER(const real, 2)[home * length + i];
 }
 
 /* Shows an orbit between two blocks. Each adaptive step may be twice the last, and this takes back

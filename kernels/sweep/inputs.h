@@ -9,6 +9,7 @@ typedef struct {
 
 /* Each item has `fields` of them. */
 HP_FUNCTION hp_input_reader hp_open_inputs(hp_input_layout layout, hp_long item, hp_long fields) {
+    item += layout.first;
     const hp_long skipped = item == 0 ? 0 : fields + (item - 1) * (fields - layout.left_out);
     const hp_input_reader reader = {item == 0 ? 0 : layout.alike, 0, HP_IN_SHARED + skipped};
     return reader;

@@ -27,6 +27,7 @@ enum { HP_EARLY_BATCHES = 6 };
  * item. Bit k of `alike` is set if field HP_IN_SHARED + k is such a one. */
 typedef struct {
     hp_long alike, left_out; /* the second counts those bits */
+    hp_long first;           /* the item with which a launch begins */
 } hp_input_layout;
 
 /* What grows with the settings lies outside the records. The store holds results, in one stretch of

@@ -1,6 +1,7 @@
 """What a GPU does in place of the host, and what passes between the two, on the CUDA stand-in."""
 
 import math
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -56,8 +57,24 @@ def test_stores_are_not_overwritten_by_later_waves():
     chart, events = profiled(
         hpdev.orbit, Map("x' = x + a; a = 1"), {"a": a}, x0=[0], samples=3, transient=0
     )
-    assert [each.name for each in events].count("hp_init") > 2
+    assert [each.name for each in events].count("hp_copy_stores") > 2
     assert_array_equal(chart.states[..., 0], np.outer(a, [1, 2, 3]))
+
+
+@forked(**SMALL_GPU)
+def test_inputs_go_up_and_stores_come_down_beside_later_points():
+    """Some points escape early, so new ones start in groups that straddle two uploads."""
+    a = np.arange(1.0, 20_000) * np.random.default_rng(0).choice([1, 1e4], 19_999, p=[0.1, 0.9])
+    options = {"x0": [0], "samples": 3, "transient": 2000, "bound": 1e8}
+    pinnings = Controls().calls("cuMemHostAlloc")
+    chart, events = profiled(hpdev.orbit, Map("x' = x + a; a = 1"), {"a": a}, **options)
+    assert Controls().calls("cuMemHostAlloc") == pinnings + 4  # two trays, outputs and stores
+    stays = a * 2003 < 1e8
+    assert_array_equal(chart.status, np.where(stays, Status.OK, Status.ESCAPED))
+    assert_array_equal(chart.states[stays, :, 0], np.outer(a[stays], [2001, 2002, 2003]))
+    names = [each.name for each in events]
+    assert ("hp_advance", "to device") in pairwise(names)  # before the host has waited for it
+    assert ("hp_init", "hp_init") in pairwise(names)
 
 
 @pytest.mark.parametrize("dtype", ["float64", "float32"])

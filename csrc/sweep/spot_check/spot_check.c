@@ -89,7 +89,7 @@ static hp_status start_point(checker *self, const hp_comparison *comparison, int
     for (int k = 0; k < self->width; k++)
         seats[k] = (hp_seat){turn, k == 0 ? 0 : -1, 0};
     int32_t *order = self->kernels->workspace.order;
-    const hp_wave wave = {seats, order, 1, self->width};
+    const hp_wave wave = {seats, order, 1, .width = self->width};
     order[0] = 0;
     HP_TRY(hp_sweep_send_order(self->kernels, 1, error));
     HP_TRY(hp_task_pack_more(&self->task, self->code, &self->schedule, &wave, &packed,
