@@ -80,6 +80,14 @@ HP_OUT_OF_LINE hp_root hp_leading_root(const hp_laps_seen *seen, int k, lane sla
     return root;
 }
 
+/* A vector nears its direction slowly if the next multiplier is close to its own. Returns the share
+ * of its growth's error that a lap then takes off, roughly. A neutral one needs no digits. */
+HP_FUNCTION lane hp_pace_of(lane growth, lane area) {
+    const lane gap = hp_abs(growth + growth - area);
+    const mask is_slow = hp_and(hp_lt(gap, HP_ONE), hp_lt(growth, -HP_LITERAL(1e-3)));
+    return hp_select(is_slow, hp_fast_max(gap, HP_LITERAL(0.03)), HP_ONE);
+}
+
 /* Sets the logarithms of all multipliers that the frame and the volume show. Returns the orbits in
  * which both laps agree on them. */
 HP_OUT_OF_LINE mask hp_find_multipliers(const hp_laps_seen *seen, lane slack, lane *logs) {
@@ -102,8 +110,10 @@ HP_OUT_OF_LINE mask hp_find_multipliers(const hp_laps_seen *seen, lane slack, la
             hp_select(hp_is_finite(later), hp_select(has_own, root.growth, later - found), later);
         found += logs[k];
         is_second = hp_and(has_own, root.is_pair);
-        const mask repeats = hp_or(hp_eq(earlier, later), hp_le(hp_abs(earlier - later),
-                                                                slack * (HP_ONE + hp_abs(later))));
+        const lane pace = hp_select(has_own, hp_pace_of(growths[k], area), HP_ONE);
+        const mask repeats =
+            hp_or(hp_eq(earlier, later),
+                  hp_le(hp_abs(earlier - later), slack * pace * (HP_ONE + hp_abs(later))));
         agree =
             hp_and(hp_and_not(agree, hp_and_not(has_own, root.fits)), hp_or(is_second, repeats));
     }

@@ -31,7 +31,7 @@ static void store_summary(const hp_analysis *analysis, const hp_point *point) {
     hp_result_set(&results[DIMENSION], point, 0,
                   hides_dimension ? NAN : summary[HP_SUMMARY_DIMENSION]);
     hp_result_set(&results[UNDAMPED], point, 0, code >= HP_CODE_UNDAMPED);
-    hp_store_settling(analysis, point, summary + HP_SUMMARY_SETTLING, SETTLED);
+    hp_store_settling(analysis, point, summary + HP_SUMMARY_SETTLING, SETTLED, &results[EXPONENTS]);
 }
 
 /* The scratch is as long as the fields, which is room for the spectrum and then its summary. */

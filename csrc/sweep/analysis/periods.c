@@ -37,7 +37,7 @@ static void store(const hp_analysis *analysis, const hp_run *run, const hp_sched
                   const hp_point *point) {
     (void)schedule;
     const double cycle =
-        hp_store_settling(analysis, point, point->fields + HP_PERIODS_SETTLED, SETTLED);
+        hp_store_settling(analysis, point, point->fields + HP_PERIODS_SETTLED, SETTLED, NULL);
     double period = cycle == 0 ? AT_REST : point->fields[HP_PERIODS_PERIOD];
     if (isnan(cycle))
         period = point->status == HP_POINT_OK ? period_of(analysis, run, point) : 0;

@@ -3,6 +3,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "sweep/eigenvalues.h"
+
 /* A proof keeps three more frames, and a rest takes a dense exponential. */
 enum { MOST_VARIABLES = 64, MOST_COMPONENTS_OF_FRAME = 128 };
 
@@ -27,14 +29,27 @@ void hp_plan_settling(hp_analysis *analysis, const hp_system *system, const hp_r
     analysis->may_settle = allows && is_small && run->dt == 0 && can_close(system);
 }
 
+/* Eigenvalues that nearly coincide would magnify the errors of the kernel's steps. */
+static void store_eigenvalues(const hp_linearisation *at, const double *root,
+                              const hp_result *exponents, const hp_point *point) {
+    hp_linearize_at(at, root);
+    if (!hp_dense_real_parts(&at->jacobian, at->residual))
+        return;
+    for (int64_t k = 0; k < hp_result_length(exponents); k++)
+        hp_result_set(exponents, point, k, at->residual[k]);
+}
+
 /* The kernel has stopped so near to the equilibrium that the equations are linear. So the offset
  * from it is multiplied by an exponential, for the time that was left. */
-static void carry_rest_on(const hp_analysis *analysis, const hp_point *point, double time) {
+static void carry_rest_on(const hp_analysis *analysis, const hp_point *point, double time,
+                          const hp_result *exponents) {
     const size_t n = (size_t)analysis->variables;
     double *root = memcpy(point->room, point->final, n * sizeof *root), *offset = root + n;
     const hp_linearisation at = hp_linearisation_create(point->model, 0, offset + n);
     if (!hp_find_root(&at, root, offset))
         return;
+    if (exponents)
+        store_eigenvalues(&at, root, exponents, point);
     hp_linearize_at(&at, root);
     for (size_t i = 0; i < n; i++) {
         const double error_of_root = 1e-6 * fabs(point->final[i] - root[i]);
@@ -55,13 +70,13 @@ static void carry_rest_on(const hp_analysis *analysis, const hp_point *point, do
 }
 
 double hp_store_settling(const hp_analysis *analysis, const hp_point *point, const double *fields,
-                         int place) {
+                         int place, const hp_result *exponents) {
     const bool has_settled =
         point->status == HP_POINT_OK && fields[HP_SETTLED_CYCLE] != HP_NOT_SETTLED;
     const double cycle = has_settled ? fields[HP_SETTLED_CYCLE] : NAN;
     hp_result_set(&analysis->results[place], point, 0, has_settled);
     hp_result_set(&analysis->results[place + 1], point, 0, cycle);
     if (cycle == 0)
-        carry_rest_on(analysis, point, fields[HP_SETTLED_TIME_LEFT]);
+        carry_rest_on(analysis, point, fields[HP_SETTLED_TIME_LEFT], exponents);
     return cycle;
 }

@@ -11,6 +11,6 @@ void hp_plan_settling(hp_analysis *analysis, const hp_system *system, const hp_r
 
 /* `fields` are those of settling. Returns the cycle's time, which is 0 at rest, or NaN. */
 double hp_store_settling(const hp_analysis *analysis, const hp_point *point, const double *fields,
-                         int place);
+                         int place, const hp_result *exponents);
 
 #endif
