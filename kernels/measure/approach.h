@@ -53,19 +53,41 @@ HP_FUNCTION lane hp_miss_weight(const hp_returns *ring, int i) {
                      hp_splat((real)hp_must_return(i)) / ring->extent[i], HP_ZERO);
 }
 
-/* Returns the chosen orbits in which the square of any older miss of the ring is below this. */
-HP_FUNCTION mask hp_was_nearer(const hp_returns *ring, const hp_orbit *orbit,
-                               const hp_launch *launch, lane period, mask chosen, lane square) {
-    mask was = hp_all_if(0);
+/* Sets the weighted miss of the lap that ends this many hits before the last. Returns the orbits
+ * that have had that lap. */
+HP_OUT_OF_LINE mask hp_read_miss(const hp_returns *ring, const hp_orbit *orbit,
+                                 const hp_launch *launch, lane period, lane back, lane *miss) {
     hp_return later, earlier;
-    for (lane back = hp_splat(HP_MISSES_SEEN) * period; hp_any(chosen); back += period) {
-        hp_look_back(ring, launch, back, later);
-        chosen = hp_and(chosen, hp_look_back(ring, launch, back + period, earlier));
-        hp_vector miss;
-        HP_NO_UNROLL
-        for (int i = 0; i < HP_VARIABLES; i++)
-            miss[i] = hp_miss_weight(ring, i) * hp_difference(orbit, i, later[i], earlier[i]);
-        was = hp_or(was, hp_and(chosen, hp_lt(hp_dot(miss, miss), square)));
+    hp_look_back(ring, launch, back, later);
+    const mask is_known = hp_look_back(ring, launch, back + period, earlier);
+    HP_NO_UNROLL
+    for (int i = 0; i < HP_VARIABLES; i++)
+        miss[i] = hp_miss_weight(ring, i) * hp_difference(orbit, i, later[i], earlier[i]);
+    return is_known;
+}
+
+/* The area between two misses, less its rounding. */
+HP_FUNCTION lane hp_area_between(lane overlap, lane both_squares) {
+    return hp_sqrt(hp_fast_max(
+        both_squares - overlap * overlap - hp_sqrt(HP_EPSILON) * both_squares, HP_ZERO));
+}
+
+/* Returns the chosen orbits in which any older miss of the ring is below this square, or with the
+ * one after it spans less than this area. */
+HP_FUNCTION mask hp_was_nearer(const hp_returns *ring, const hp_orbit *orbit,
+                               const hp_launch *launch, lane period, mask chosen, lane square,
+                               lane area) {
+    mask was = hp_all_if(0);
+    hp_vector miss, next;
+    lane back = hp_splat(HP_MISSES_SEEN - 1) * period;
+    hp_read_miss(ring, orbit, launch, period, back, next);
+    while (hp_any(chosen)) {
+        back += period;
+        chosen = hp_and(chosen, hp_read_miss(ring, orbit, launch, period, back, miss));
+        const lane own = hp_dot(miss, miss),
+                   spanned = hp_area_between(hp_dot(miss, next), own * hp_dot(next, next));
+        was = hp_or(was, hp_and(chosen, hp_or(hp_lt(own, square), hp_lt(spanned, area))));
+        hp_copy(next, miss);
     }
     return was;
 }
@@ -99,10 +121,8 @@ HP_FUNCTION mask hp_read_misses(const hp_returns *ring, const hp_orbit *orbit,
         squares[j] = hp_dot(miss, miss);
         if (j == 0)
             continue;
-        const lane overlap = misses->overlaps[j - 1] = hp_dot(miss, next),
-                   both = squares[j] * squares[j - 1];
-        areas[j - 1] =
-            hp_sqrt(hp_fast_max(both - overlap * overlap - hp_sqrt(HP_EPSILON) * both, HP_ZERO));
+        misses->overlaps[j - 1] = hp_dot(miss, next);
+        areas[j - 1] = hp_area_between(misses->overlaps[j - 1], squares[j] * squares[j - 1]);
         if (j > 2)
             chosen = hp_and(chosen, hp_or(hp_lt(squares[j - 3], squares[j - 1]),
                                           hp_lt(areas[j - 3], areas[j - 1])));
@@ -158,9 +178,11 @@ HP_OUT_OF_LINE mask hp_is_approaching(const hp_returns *ring, const hp_orbit *or
             hp_and(goes_straight, hp_lt(HP_ZERO, misses.overlaps[j] * misses.overlaps[0]));
     chosen = hp_and(hp_and(chosen, hp_or(turns, goes_straight)),
                     hp_is_nearly_there(ring, orbit, &misses, period, shorter));
-    /* Misses that hardly turn must have been larger all along. */
+    /* On a torus the misses shrink for a while too. So they must have been larger all along: in
+     * length if they hardly turn, and else in area. */
     const mask is_straight = hp_or(goes_straight, hp_lt(hp_change_of(&misses), misses.squares[0]));
-    return hp_and_not(chosen,
-                      hp_was_nearer(ring, orbit, launch, period, hp_and(chosen, is_straight),
-                                    misses.squares[HP_LAPS_OF_RATE]));
+    return hp_and_not(
+        chosen, hp_was_nearer(ring, orbit, launch, period, chosen,
+                              hp_select(is_straight, misses.squares[HP_LAPS_OF_RATE], HP_ZERO),
+                              hp_select(goes_straight, HP_ZERO, misses.areas[HP_LAPS_OF_RATE])));
 }

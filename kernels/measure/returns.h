@@ -115,6 +115,32 @@ HP_OUT_OF_LINE mask hp_is_departing(const hp_returns *ring, const hp_orbit *orbi
     return hp_and(hp_and(chosen, departs), hp_lt(HP_ZERO, share));
 }
 
+/* A drift round a torus, or a slow spiral into a shorter cycle, may return within the match.
+ * Returns the chosen orbits whose misses change so little that, by Aitken's rule, they have far to
+ * go beside the flow's extent, or beside the distance to the lap's other hits. The host proves a
+ * map's cycle. */
+HP_OUT_OF_LINE mask hp_has_far_to_go(const hp_returns *ring, const hp_orbit *orbit,
+                                     const hp_launch *launch, lane period, mask chosen) {
+    chosen = hp_and(chosen, hp_lt(HP_ZERO, orbit->input.settings[HP_PERIODS_RELATIVE_MATCH]));
+    hp_vector miss, change;
+    lane most = HP_LITERAL(0.01), noise = HP_ZERO;
+    for (lane lag = HP_ONE; hp_any(hp_and(chosen, hp_lt(lag, period))); lag += HP_ONE) {
+        hp_read_miss(ring, orbit, launch, lag, HP_ZERO, miss);
+        hp_set_where(hp_lt(lag, period), &most,
+                     hp_fast_min(HP_LITERAL(0.25) * hp_sqrt(hp_dot(miss, miss)), most));
+    }
+    const lane laps = hp_fast_min(hp_floor((ring->rows - HP_ONE) / period) - HP_ONE, hp_splat(32));
+    hp_read_miss(ring, orbit, launch, period, HP_ZERO, miss);
+    hp_read_miss(ring, orbit, launch, period, laps * period, change);
+    HP_NO_UNROLL
+    for (int i = 0; i < HP_VARIABLES; i++) {
+        change[i] -= miss[i];
+        noise = hp_fast_max(hp_miss_weight(ring, i) * ring->jitter[i], noise);
+    }
+    return hp_and(
+        chosen, hp_lt(most * (hp_sqrt(hp_dot(change, change)) + noise), laps * hp_dot(miss, miss)));
+}
+
 /* All the states of a deep dip would match. So a variable that keeps its sign, and has come back
  * from such a dip before, must return to within this share of its own size. */
 #define HP_MATCH_IN_DIP HP_LITERAL(0.01)
@@ -168,9 +194,12 @@ HP_OUT_OF_LINE lane hp_find_period(hp_returns *ring, const hp_orbit *orbit, cons
             returns = hp_and_not(returns, hp_and_not(can_confirm, confirms));
             returns = hp_and_not(returns, hp_has_odd_interval(ring, launch, period, returns));
             returns = hp_and_not(returns, hp_has_odd_hit(ring, orbit, launch, period, returns));
-            const mask departs =
-                hp_is_departing(ring, orbit, launch, period, hp_and(returns, can_confirm));
-            found += hp_select(hp_and_not(returns, departs), period, HP_ZERO);
+            const mask confirmed = hp_and(returns, can_confirm);
+            mask moves_on = hp_is_departing(ring, orbit, launch, period, confirmed);
+            if (HP_ADAPTIVE)
+                moves_on =
+                    hp_or(moves_on, hp_has_far_to_go(ring, orbit, launch, period, confirmed));
+            found += hp_select(hp_and_not(returns, moves_on), period, HP_ZERO);
             open = hp_and_not(open, returns);
         }
         const mask approaches = hp_is_approaching(
