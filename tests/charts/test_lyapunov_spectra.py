@@ -300,12 +300,37 @@ def test_a_planar_map_whose_determinant_is_out_of_range(device, dtype, extreme):
     [
         ("u = 0.3*x + 0.6*y + 0.1*z; x' = r*u*(1 - u); y' = sin(u); z' = u^2; r = 3", 1),
         ("u = 0.1*x - 0.3*y + 1; x' = 3*r*sin(u); y' = r*sin(u); r = 3", 0),
+        ("u = sin(0.3*x + 0.7*y); x' = 2*r*u + 1; y' = 0.37*r*u; r = 3", 1),
     ],
 )
-def test_rounding_makes_no_exponent_of_a_singular_jacobian(text, regular):
-    chart = lyapunov(Map(text), {"r": np.linspace(2.5, 4.5, 50)})
-    assert not (chart.exponents[:, regular:] > -30).any()
+@pytest.mark.parametrize("transient", [0, 1000], ids=["measured", "settled"])
+def test_rounding_makes_no_exponent_of_a_singular_jacobian(text, regular, transient):
+    chart = lyapunov(Map(text), {"r": np.linspace(2.5, 4.5, 50)}, transient=transient)
+    assert not (chart.exponents[:, regular:] > -np.inf).any()
     assert np.isfinite(chart.exponents[:, :regular]).all()
+
+
+@pytest.mark.parametrize("transient", [0, 1000], ids=["measured", "settled"])
+def test_a_slope_that_underflows_makes_no_collapse(transient):
+    """At the fixed point 2, the slope is 2 r / cosh(2 r)^2."""
+    system, r = Map("x' = 2*tanh(r*x); r = 1", x0=[2]), np.array([10, 30, 400])
+    found = lyapunov(system, {"r": r}, dtype="float32", transient=transient).exponents[:, 0]
+    assert found[0] == pytest.approx(math.log(80) - 40, rel=1e-5)
+    assert np.isnan(found[1:]).all()
+
+
+def test_the_last_exponent_of_flour_beetles_in_float32_is_right_or_unknown():
+    """These are from the products of their cycles' Jacobians, in 600 digits."""
+    system = Map(
+        "L' = 6.598*A*exp(-0.01209*L - 0.01155*A); P' = L*(1 - 0.2055);"
+        "A' = P*exp(-c*A) + A*(1 - m); c = 0; m = 0",
+        x0=(250, 5, 100),
+    )
+    points = [[1.1707092429920323, 0.96], [0.44650551671523825, 0.9469626833150498]]
+    exact = np.array([[-0.17613135, -1.51834807, -47.845595], [-0.105946, -0.138757, -2.468929]])
+    found = lyapunov(system, {("c", "m"): points}, dtype="float32").exponents
+    assert_allclose(found[:, :2], exact[:, :2], rtol=1e-4)
+    assert not (abs(found / exact - 1) > 1e-3).any()
 
 
 @pytest.mark.once_per_backend

@@ -85,6 +85,53 @@ def test_chaos_has_no_period_by_chance():
     assert np.count_nonzero(chart.period) <= 2
 
 
+@pytest.mark.parametrize("dtype", ["float64", "float32"])
+def test_the_circle_map_has_a_period_only_where_it_is_locked(dtype):
+    """It is locked if a lap, less its whole turns, moves some points forth and others back. The
+    first three points come back to within 1e-6."""
+    system = Map("x' = x + a - K/(2*pi)*sin(2*pi*x); period(x) = 1; a = 0; K = 0", x0=[0.1])
+    near = [
+        [0.48979337562024916, 0.3727660532060553],
+        [0.3815327091186812, 0.46182082642594674],
+        [0.46680185194131435, 0.20621355202300296],
+    ]
+    points = np.r_[near, np.random.default_rng(0).uniform((0.3, 0.05), (0.52, 0.7), (3000, 2))]
+    found = periods(system, {("a", "K"): points}, dtype=dtype).period
+    assert not found[:3].any()
+    assert np.count_nonzero(found) > 200
+    for (a, k), period in zip(points[found > 0], found[found > 0], strict=True):
+        x = start = np.linspace(0, 1, 1000)
+        for _ in range(period):
+            x = x + a - k / (2 * np.pi) * np.sin(2 * np.pi * x)
+        assert np.ptp(np.floor(x - start)) == 1
+
+
+def test_a_torus_around_a_fixed_point_is_no_approach_to_it():
+    system = Map("x' = y; y' = z; z' = a + b*x - 0.3*z^2 - y^2; a = 0; b = 0", x0=(0.1, 0.2, 0.1))
+    a, b = np.random.default_rng(1).uniform((0, 0), (1, 0.7), (3000, 2)).T
+    found = periods(system, {("a", "b"): np.c_[a, b]}).period
+    fixed = (b - 1 + np.sqrt((b - 1) ** 2 + 5.2 * a)) / 2.6
+    largest = np.array(
+        [abs(np.roots([1, 0.6 * x, 2 * x, -b_])).max() for x, b_ in zip(fixed, b, strict=True)]
+    )
+    assert (largest[found == 1] < 1).all()
+    assert (found[largest < 0.999] == 1).mean() > 0.9
+
+
+def test_the_forcing_of_a_map_must_repeat_too():
+    system = Map("x' = 0.5*x + cos(2*pi*w*t); total' = total + x; w = 1")
+    w = [1 / 3, 2 / 7, 1 / 3 + 1e-8]
+    assert_array_equal(periods(system, {"w": w}).period, [3, 7, 0])
+
+
+def test_a_forced_torus_that_turns_by_nearly_a_half_is_no_flip():
+    """So weak a forcing locks van der Pol's cycle only near its own frequency of 0.994."""
+    system = ODE("x'' = 0.3*(1 - x^2)*x' - x + f*cos(w*t); f = 0.3; w = 1", x0=(1, 0))
+    w = np.r_[1, np.linspace(1.85, 1.96, 100), np.linspace(2.03, 2.15, 100)]
+    found = periods(system, {"w": w}, strobe="2*pi/w").period
+    assert_array_equal(found == 1, w == 1)
+
+
 @pytest.mark.parametrize(
     ("options", "cause"),
     [

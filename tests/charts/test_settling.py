@@ -126,13 +126,23 @@ def test_exponents_are_floquets(name, params):
 
 
 def test_exponents_of_lorenzs_foci_are_their_eigenvalues():
-    r = np.array([0.5, 5, 15])
+    """At the second r, two real eigenvalues are about to become a complex pair."""
+    r = np.array([0.5, 1.3456171, 5, 15])
     chart = lyapunov(systems.lorenz, {"r": r})
     for rate, exponents, final in zip(r, chart.exponents, chart.final, strict=True):
         side = math.copysign(math.sqrt(8 / 3 * max(rate - 1, 0)), final[0])
         assert_allclose(final, [side, side, max(rate - 1, 0)], atol=1e-12)
         jacobian = systems.lorenz.replace(params={"r": rate}).jacobian(final)
-        assert_are_exponents(exponents, np.sort(np.linalg.eigvals(jacobian).real)[::-1])
+        assert_allclose(exponents, np.sort(np.linalg.eigvals(jacobian).real)[::-1], rtol=1e-9)
+
+
+def test_multipliers_that_nearly_coincide_keep_their_digits():
+    system = ODE("x'' = -0.2*z*x' - 0.01*x + cos(2*t); z = 1; x(0) = 1")
+    z = 1 + np.r_[-np.geomspace(0.1, 1e-10, 46), 0, np.geomspace(1e-10, 0.1, 46)]
+    chart = lyapunov(system, {"z": z})
+    assert chart.settled.all()
+    for damping, found in zip(z, chart.exponents, strict=True):
+        assert_are_exponents(found, np.sort(np.roots([1, 0.2 * damping, 0.01]).real)[::-1])
 
 
 def test_chaos_does_not_settle_and_its_zero_exponent_is_known():

@@ -9,7 +9,8 @@
 void hp_plan_settling(hp_analysis *analysis, const hp_system *system, const hp_run *run, int place,
                       bool allows);
 
-/* `fields` are those of settling. Returns the cycle's time, which is 0 at rest, or NaN. */
+/* `fields` are those of settling. Returns the cycle's time, which is 0 at rest, or NaN. At a rest,
+ * the `exponents` that have been stored give way to its eigenvalues. They may be NULL. */
 double hp_store_settling(const hp_analysis *analysis, const hp_point *point, const double *fields,
                          int place, const hp_result *exponents);
 
