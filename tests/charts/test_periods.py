@@ -60,6 +60,12 @@ def test_an_angle_returns_across_its_wrap():
     assert_array_equal(periods(ROTATION, {"a": 1 / turns}, max_period=69).period, turns)
 
 
+def test_so_does_a_remainder():
+    turns = np.arange(1, 60)
+    chart = periods(Map("x' = mod(x + a, 1); a = 0; x(0) = 0"), {"a": 1 / turns})
+    assert_array_equal(chart.period, turns)
+
+
 def test_match_is_the_distance_allowed():
     assert periods(ROTATION, {"a": 1 / 3 + 1e-4}).period == 0
     assert periods(ROTATION, {"a": 1 / 3 + 1e-4}, match=2.9e-4).period == 0

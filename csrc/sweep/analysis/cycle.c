@@ -8,11 +8,10 @@
 #include "sweep/iteration.h"
 
 enum { MOST_VARIABLES_OF_NEWTON = 32, MOST_LATER_ITERATIONS = 1 << 14 };
-/* What an iteration may add to the miss, in the roundings that the root of a single one has. */
-static const double roundings_per_iteration = 16;
-/* Two states of a cycle are the same if they differ by fewer than this many of a lap's roundings.
- */
-static const double same_state = 0x1p12;
+/* How many times the rounding of a root an iteration may have. Those of a lap add up at random. */
+static const double roundings_per_iteration = 64;
+/* Two states may be the same if they differ by no more than this many of a lap's roundings. */
+static const double near_state = 0x1p12;
 
 /* Some iterations of the map, taken as one. */
 typedef struct {
@@ -44,10 +43,15 @@ static void lap_magnitudes(const lap *self, double t, const double *x, double *m
     const double last = t + (double)self->period - 1;
     iterate(self, t, self->period - 1, hp_copy_numbers(self->state, x, self->n));
     hp_model_magnitudes(self->once, last, self->state, magnitudes);
-    iterate(self, last, 1, self->state);
+    /* Just before the wrap of a `mod`, its jump would pass for rounding. */
+    double *beside = self->spare;
     for (size_t i = 0; i < self->n; i++)
-        magnitudes[i] = roundings_per_iteration * (double)self->period *
-                        fmax(magnitudes[i], self->roles.turns[i]);
+        beside[i] = (1 - 0x1p-20) * self->state[i];
+    hp_model_magnitudes(self->once, last, beside, beside);
+    for (size_t i = 0; i < self->n; i++)
+        magnitudes[i] = roundings_per_iteration * sqrt((double)self->period) *
+                        fmax(fmin(magnitudes[i], 4 * beside[i]), self->roles.turns[i]);
+    iterate(self, last, 1, self->state);
 }
 
 /* Clocks and totals get rows of zeros, so that their multipliers of 1 do not count. */
@@ -90,7 +94,7 @@ static double difference(const lap *self, size_t i, double a, double b) {
 /* A state of a cycle, or one that may turn out to be. */
 typedef struct {
     double t, *x;
-    double *errors;     /* of each variable; NULL where they are only rounding */
+    double *errors;     /* of each variable; NULL in a system too large for Newton's method */
     double *magnitudes; /* room for a vector */
 } anchor;
 
@@ -180,52 +184,61 @@ static bool draws_in(const hp_linearisation *at, const double *end, const anchor
     return surplus >= 0;
 }
 
-static bool find_attractor(const lap *self, const double *end, const anchor *root) {
+/* If there is one, it takes the orbit's place. */
+static bool find_attractor(const lap *self, const anchor *orbit) {
     double room[HP_LINEARISATION_ROOM(MOST_VARIABLES_OF_NEWTON)];
+    double x[MOST_VARIABLES_OF_NEWTON] = {0}, errors[MOST_VARIABLES_OF_NEWTON] = {0};
     const hp_linearisation at =
-        hp_linearisation_in(room, self->n, *self, self->roles, true, root->t);
-    hp_copy_numbers(root->x, end, self->n);
-    return find_near_root(&at, end, root->x) && draws_in(&at, end, root) &&
-           hp_count_unstable(&at, HP_NEUTRAL_IS_UNSTABLE) == 0;
+        hp_linearisation_in(room, self->n, *self, self->roles, true, orbit->t);
+    const anchor root = {orbit->t, hp_copy_numbers(x, orbit->x, self->n), errors,
+                         orbit->magnitudes};
+    if (!find_near_root(&at, orbit->x, x) || !draws_in(&at, orbit->x, &root) ||
+        hp_count_unstable(&at, HP_NEUTRAL_IS_UNSTABLE) != 0)
+        return false;
+    hp_copy_numbers(orbit->x, x, self->n);
+    hp_copy_numbers(orbit->errors, errors, self->n);
+    return true;
+}
+
+/* Takes the orbit to its cycle, if that has this period or a divisor of it. */
+static bool reach_cycle(const lap *self, anchor *orbit) {
+    return miss_of(self, orbit) <= 1 || (orbit->errors && find_attractor(self, orbit)) ||
+           closes_later(self, orbit);
 }
 
 /* Under a forcing the cycle must also close in later laps, of which some are far off. */
 static bool repeats(const lap *self, anchor from) {
     enum { LAST_LAP = 1000 };
-    const bool is_driven = hp_system_describe(self->once->system).is_driven;
+    if (!hp_system_describe(self->once->system).is_driven)
+        return true;
     const double start = from.t;
-    bool closes = miss_of(self, &from) <= same_state;
-    for (int64_t laps = 1; is_driven && closes && laps < LAST_LAP; laps += laps / 2 + 1) {
+    bool closes = true;
+    for (int64_t laps = 1; closes && laps < LAST_LAP; laps += laps / 2 + 1) {
         const double t = start + (double)(laps * self->period);
         for (size_t i = 0; i < self->n; i++)
             from.x[i] += self->roles.rates[i] * (t - from.t);
         from.t = t;
-        closes = miss_of(self, &from) <= same_state;
+        closes = miss_of(self, &from) <= near_state;
     }
     for (size_t i = 0; i < self->n; i++)
         from.x[i] -= self->roles.rates[i] * (from.t - start);
     return closes;
 }
 
-static int64_t least_period(lap trial, const anchor *cycle) {
-    const int64_t period = trial.period;
-    for (trial.period = 1; trial.period <= period; trial.period++)
-        if (period % trial.period == 0 && repeats(&trial, *cycle))
-            return trial.period;
-    return 0;
-}
-
 int64_t hp_prove_cycle(const hp_model *model, double t, const double *end, int64_t period,
                        double *room) {
     const size_t n = (size_t)hp_system_describe(model->system).variables;
     const lap whole = {model, hp_model_role_values(model), n, period, room, room + n};
-    anchor orbit = {t, hp_copy_numbers(room + 2 * n, end, n), NULL, room + 3 * n};
+    double errors[MOST_VARIABLES_OF_NEWTON] = {0};
+    anchor orbit = {t, hp_copy_numbers(room + 2 * n, end, n),
+                    n <= MOST_VARIABLES_OF_NEWTON ? errors : NULL, room + 3 * n};
     iterate(&whole, orbit.t++, 1, orbit.x); /* which takes the turns off a phase */
-    if (n <= MOST_VARIABLES_OF_NEWTON && miss_of(&whole, &orbit) > 1) {
-        double x[MOST_VARIABLES_OF_NEWTON], errors[MOST_VARIABLES_OF_NEWTON];
-        const anchor root = {orbit.t, x, errors, orbit.magnitudes};
-        if (find_attractor(&whole, orbit.x, &root))
-            return least_period(whole, &root);
-    }
-    return closes_later(&whole, &orbit) ? least_period(whole, &orbit) : 0;
+    if (!reach_cycle(&whole, &orbit))
+        return 0;
+    lap part = whole;
+    for (part.period = 1; part.period < period; part.period++)
+        if (period % part.period == 0 && miss_of(&part, &orbit) <= near_state &&
+            reach_cycle(&part, &orbit) && repeats(&part, orbit))
+            return part.period;
+    return repeats(&whole, orbit) ? period : 0;
 }
