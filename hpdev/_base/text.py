@@ -2,6 +2,7 @@
 
 import csv
 import io
+import unicodedata
 from collections.abc import Iterable
 from dataclasses import astuple, fields
 from typing import Any
@@ -31,6 +32,12 @@ def amount_of_memory(size: int) -> str:
     return f"{size} bytes"
 
 
+def inert(text: str) -> str:
+    """Returns a cell of CSV that no spreadsheet takes for a formula: if need be, after a "'"."""
+    first = unicodedata.normalize("NFKC", text)[:1]  # full-width signs count too
+    return f"'{text}" if first in ("=", "+", "-", "@") or first.isspace() else text
+
+
 def as_csv(kind: type, records: Iterable[Any], **shared: object) -> str:
     """Returns the records as CSV.
 
@@ -39,5 +46,7 @@ def as_csv(kind: type, records: Iterable[Any], **shared: object) -> str:
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
     writer.writerow([*(field.name for field in fields(kind)), *shared])
-    writer.writerows([*astuple(record), *shared.values()] for record in records)
+    for record in records:
+        cells = [*astuple(record), *shared.values()]
+        writer.writerow(inert(cell) if isinstance(cell, str) else cell for cell in cells)
     return text.getvalue()

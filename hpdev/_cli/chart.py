@@ -19,7 +19,7 @@ from .._system import System
 from .finished import check_apart_from_checkpoint, check_shard
 from .messages import BadInput, Failure, say
 from .options import chart_keywords, check_kind, spell_as_options
-from .outputs import DATA_SUFFIX, check_output, deliver
+from .outputs import DATA_SUFFIX, DATA_SUFFIXES, check_output, deliver
 from .picture import View, check_drawable, check_matplotlib, is_picture
 from .report import print_report, print_samples
 from .system import find_system, is_in_catalogue
@@ -75,8 +75,9 @@ def _check_outputs(options: argparse.Namespace, view: View, points: int) -> None
             f"a chart of {points} points needs a file to go to: add -o chart.png for a picture, "
             "-o chart.npz for the data, or both"
         )
+    equation_file = None if is_in_catalogue(options.system) else options.system
     for path in options.output:
-        check_output(path, DATA_SUFFIX, None if is_in_catalogue(options.system) else options.system)
+        check_output(path, DATA_SUFFIXES, equation_file)
         check_shard(path, options.shard)
         if options.checkpoint:
             check_apart_from_checkpoint(path, options.checkpoint)

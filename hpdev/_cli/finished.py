@@ -10,6 +10,7 @@ from .._charts.chart import Chart
 from .._charts.common.codes import Status
 from .._charts.io.checkpoint import MANIFEST
 from .._charts.io.overwriting import saved_status
+from .csv_file import has_ok_point, is_csv
 from .messages import BadInput
 from .picture import is_picture
 
@@ -26,12 +27,14 @@ def check_apart_from_checkpoint(path: str, checkpoint: str) -> None:
 
 
 def check_shard(path: str, shard: Shard) -> None:
-    """Refuses a shard's output that would replace a finished chart, or another run's picture.
+    """Refuses a shard's output that would replace a finished chart, a table or another's picture.
 
     This runs before the computation. `Chart.save` later compares the two charts point by point.
     """
     if (note := _note_of_shard(shard)) is None or not os.path.exists(path):
         return
+    if is_csv(path):
+        raise BadInput(f"cannot write {path}: one shard would replace a table: {REMEDY}")
     if is_picture(path):
         if not _has_note(path, note):
             raise BadInput(f"cannot write {path}: one shard would replace a picture: {REMEDY}")
@@ -45,6 +48,8 @@ def check_failure(path: str, chart: Chart, shard: Shard) -> None:
         return
     if is_picture(path):
         is_better = not _has_note(path, _note_of_shard(shard) or FAILED)
+    elif is_csv(path):
+        is_better = has_ok_point(path)
     else:
         saved = saved_status(Path(path))
         is_better = saved is not None and bool(np.any(saved == Status.OK))

@@ -21,6 +21,7 @@ examples:
   hpdev chart henon --sweep a=0:1.4:500 --sweep b=0:0.3:500 -o henon.png -o henon.npz
   hpdev chart lorenz --kind kneadings --sweep r=10:120:400 --sweep sigma=2:50:400 -o words.png
   hpdev chart rossler --kind orbit --sweep c=2:6:400 --section "-x'" --samples 100 -o tree.png
+  hpdev chart lorenz --sweep r=1:1000:300:log --sweep b=8/3 -o exponents.csv
   hpdev chart my_map.txt --map --kind periods --sweep a=-1:1:500 --x0 -0.1,0.2 -o periods.pdf
 
 the catalogue:
@@ -61,9 +62,10 @@ class Option(NamedTuple):
 GENERAL = {
     "kind": Option("KIND", f"{', '.join(KINDS)}; by default the first", str, choices=[*KINDS]),
     "sweep": Option(
-        "NAME=FIRST:LAST:COUNT",
-        "an axis, with both ends; NAME=VALUE fixes a value. NAME is a parameter, or a variable for "
-        "its start. It may be repeated, and the first axis is horizontal",
+        "NAME=FIRST:LAST:COUNT[:log]",
+        "an axis, with both ends, in equal steps or with :log in equal ratios; NAME=VALUE fixes a "
+        "value. NAME is a parameter, or a variable for its start. A number may be an expression, "
+        "such as 2*pi. It may be repeated, and the first axis is horizontal",
         values.sweep_entry,
         _ByName,
     ),
@@ -162,8 +164,8 @@ def add_chart_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--map", action="store_true", help="the file holds a map, not a flow")
     add_output_option(
         parser,
-        "a picture (.png, .jpg, .pdf, .svg, .eps) or the data (.npz); it may be repeated. "
-        "Only a chart of one point, which is printed, can go without",
+        "a picture (.png, .jpg, .pdf, .svg, .eps), the data (.npz) or a table (.csv); it may be "
+        "repeated. Only a chart of one point, which is printed, can go without",
     )
     add_options(parser, GENERAL)
     _add_keywords(parser)

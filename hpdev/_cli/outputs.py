@@ -16,24 +16,26 @@ from .._base.writing import write_whole
 from .._charts.chart import Chart
 from .._charts.io.files import PICTURE_SUFFIXES
 from .._charts.io.overwriting import belongs_to_checkpoint
-from .finished import Shard, check_failure, note_on
+from .csv_file import CSV_SUFFIX, is_csv, write_csv
+from .finished import Shard, check_failure, check_shard, note_on
 from .messages import BadInput, Failure, reason_for
 from .picture import View, is_picture, render
 
 DATA_SUFFIX = ".npz"
+DATA_SUFFIXES = (DATA_SUFFIX, CSV_SUFFIX)
 
 
-def check_output(path: str, data_suffix: str, equation_file: str | None = None) -> None:
+def check_output(path: str, data_suffixes: Sequence[str], equation_file: str | None = None) -> None:
     try:
         obstacle = _obstacle_in_file(path, equation_file) or _obstacle_in_folder(path)
     except OSError as problem:
         obstacle = reason_for(problem)
     if obstacle:
         raise BadInput(f"cannot write {path}: {obstacle}")
-    if not is_picture(path) and Path(path).suffix.lower() != data_suffix:
+    if not is_picture(path) and Path(path).suffix.lower() not in data_suffixes:
         raise BadInput(
-            f"cannot write {path}: the name must end in {data_suffix} for the data, or in one of "
-            f"{', '.join(sorted(PICTURE_SUFFIXES))} for a picture"
+            f"cannot write {path}: the name must end in {' or '.join(data_suffixes)} for the data, "
+            f"or in one of {', '.join(sorted(PICTURE_SUFFIXES))} for a picture"
         )
 
 
@@ -88,13 +90,16 @@ def _write(chart: Chart, path: str, view: View, shard: Shard) -> None:
         # Drawing is slow, so it is done in memory: a kill meanwhile leaves no temporary file.
         picture = render(chart, path, view, note_on(chart, shard))
         write_whole(Path(path), lambda file: file.write(picture))
+    elif is_csv(path):
+        check_shard(path, shard)  # again: another shard may have ended meanwhile
+        write_whole(Path(path), lambda file: write_csv(chart, file))
     else:
         chart.save(path)
 
 
 def _keep_results(chart: Chart, paths: Sequence[str], written: Sequence[str]) -> str:
     """Makes sure that the results are in some file, and returns a message that says where."""
-    saved = next((path for path in written if not is_picture(path)), None)
+    saved = next((path for path in written if not is_picture(path) and not is_csv(path)), None)
     if place := saved or _rescue(chart, Path(paths[0]).parent):
         return f"the results are saved in {place}, which hpdev.load reads"
     return "the results are lost: the current, home and temporary folders refused them too"

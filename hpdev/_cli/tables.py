@@ -7,12 +7,11 @@ from pathlib import Path
 from .._base.writing import write_whole
 from .._bench.linpack_result import LinpackResult
 from .._bench.tune_result import TuneResult
+from .csv_file import CSV_SUFFIX
 from .messages import reason_for
 from .options import add_output_option
 from .outputs import check_output
 from .picture import LEAST_DPI, check_matplotlib, encode, is_picture, new_axes
-
-DATA_SUFFIX = ".csv"
 
 
 def add_outputs(parser: argparse.ArgumentParser, data: str, picture: str) -> None:
@@ -22,9 +21,9 @@ def add_outputs(parser: argparse.ArgumentParser, data: str, picture: str) -> Non
 
 def check_outputs(paths: Sequence[str]) -> None:
     for path in paths:
-        check_output(path, DATA_SUFFIX)
+        check_output(path, [CSV_SUFFIX])
     if any(map(is_picture, paths)):
-        check_matplotlib(DATA_SUFFIX)
+        check_matplotlib(CSV_SUFFIX)
 
 
 def write_files(result: LinpackResult | TuneResult, paths: Sequence[str]) -> list[str]:

@@ -180,6 +180,27 @@ def test_starts(options, start, call_of):
 
 
 @pytest.mark.parametrize(
+    ("axis", "expected"),
+    [
+        ("1e-3:10:5:log", [0.001, 0.01, 0.1, 1, 10]),
+        ("-2^3:-1:2^2:log", [-8, -4, -2, -1]),
+        ("-pi:2pi:4", np.pi * np.array([-1, 0, 1, 2])),
+        ("8/3", 8 / 3),
+        ("(1+sqrt(5))/2", (1 + 5**0.5) / 2),
+    ],
+)
+def test_sweeps(axis, expected, call_of):
+    sweep = call_of(f"chart lorenz --sweep r={axis} -o c.npz").args[1]
+    np.testing.assert_allclose(sweep["r"], expected, rtol=1e-15)
+
+
+def test_any_number_may_be_an_expression(call_of):
+    keywords = call_of("chart lorenz --time 200*pi --count 6/3 --x0 -1/3,max(1,2),10^3").keywords
+    assert keywords == {"time": 200 * np.pi, "count": 2, "x0": [-1 / 3, 2, 1000]}
+    assert call_of("chart lorenz --x0 x=min(1,2),z=1/4").keywords == {"x0": {"x": 1, "z": 0.25}}
+
+
+@pytest.mark.parametrize(
     ("command", "cause"),
     [
         ("", "required: command"),
@@ -189,7 +210,17 @@ def test_starts(options, start, call_of):
         ("chart henon --time 1.5", "a map's time must be a whole number"),
         ("chart henon --time 1 --time 2", "--time: it is given twice"),
         ("chart henon --sweep a=1 --sweep a=0:1:5", "--sweep: a is given twice"),
-        ("chart henon --sweep a=0:1", "neither NAME=FIRST:LAST:COUNT nor NAME=VALUE"),
+        ("chart henon --sweep a=0:1", "neither NAME=FIRST:LAST:COUNT[:log] nor NAME=VALUE"),
+        ("chart henon --sweep a=1:2:5:ln", "only :log can follow"),
+        ("chart henon --sweep a=0:1:5:log", "cannot reach zero"),
+        ("chart henon --sweep a=-3:2:5:log", "not their exponents"),
+        ("chart henon --sweep a=2*b", "b is not defined"),
+        ("chart henon --sweep a=1/0", "finite"),
+        ("chart henon --sweep a=sqrt(-1)", "finite"),
+        ("chart henon --sweep a=1,5", "'1,5' is not a number"),
+        ("chart henon --sweep 'a=k;k=2'", "is not a number"),
+        ("chart henon --sweep 'a=1#2'", "is not a number"),
+        ("chart henon --sweep a=2*t", "is not a number"),
         ("chart henon --sweep a=0:1:0.1", "not in a step"),
         ("chart henon --sweep a=0:1:0", "from 1 to"),
         ("chart henon --sweep a=0:inf:5", "'inf' is not a finite number"),

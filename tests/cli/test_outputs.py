@@ -86,7 +86,7 @@ def test_a_fine_grid_gets_a_pixel_for_each_point(run):
         ("-o link.npz", "it is the file of equations"),
         ("-o pipe.npz", "not a regular file"),
         (f"-o {'c' * 300}.png", "too long"),
-        ("-o c.csv", "must end in .npz"),
+        ("-o c.xls", "must end in .npz or .csv"),
         ("-o c", "must end in .npz"),
         ("-o c.png --show regim", "show must be 'regime'"),
         ("-o c.png --show 2", "an exponent from 0 to 1"),
