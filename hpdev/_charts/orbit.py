@@ -55,8 +55,9 @@ class OrbitChart(Chart):
         """Draw the chart, and return the matplotlib axes. It needs the extra ``hpdev[plot]``.
 
         One point gives a phase portrait, and a sweep over starts gives its orbits in one portrait.
-        One axis of a parameter gives a bifurcation diagram. A plain flow is drawn in lines, unless
-        its samples are too far apart to join; a map, a section and a strobe are drawn in dots.
+        One axis of a parameter gives a bifurcation diagram. A map, a section and a strobe are drawn
+        in dots, and a plain flow in lines. If its samples are too far apart to join, a short run is
+        repeated for the picture with more of them; a ``linestyle`` draws only the chart's own.
 
         Parameters
         ----------

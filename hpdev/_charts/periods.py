@@ -60,8 +60,8 @@ class PeriodChart(Chart):
     ) -> "matplotlib.axes.Axes":
         """Draw the chart, and return the matplotlib axes. It needs the extra ``hpdev[plot]``.
 
-        Each period has a colour of its own, the same in every chart. Points at rest, with no period
-        or that failed are marked, and named in the legend.
+        The 16 commonest periods have a colour each, which up to period 16 is the same in every
+        chart. Points at rest, with no period or that failed are marked, and named in the legend.
 
         Parameters
         ----------

@@ -22,14 +22,9 @@ from .drawing import (
 from .observed import draw_observed
 
 TRUSTED, BELOW_THRESHOLD, NO_SPLITTING, NOT_CONVERGED = range(4)
-DOUBTS: Categories = {
-    NO_SPLITTING: ("no splitting", BLANK),
-    NOT_CONVERGED: ("not converged", "#7fd6d2"),
-}
 VERDICTS: Categories = {
     TRUSTED: ("pseudohyperbolic", "#f59a32"),
     BELOW_THRESHOLD: ("angle too small", "#3b2a98"),
-    **DOUBTS,
 }
 LABELS = {"angle": "minimal angle (rad)", "angle_early": "minimal angle in the first tenth (rad)"}
 # A colour scale of angles leaves out this fraction of them, the smallest.
@@ -66,6 +61,24 @@ def _usual_picture(chart: AngleChart, threshold: float | None) -> str:
     return "histogram" if chart.status.size == 1 else "angle"
 
 
+def _dimensions(chart: AngleChart) -> tuple[int, int]:
+    """Of the volume-expanding subspace, and of the contracting one."""
+    return chart.settings["split"], len(chart.system.variables) - chart.settings["split"]
+
+
+def _doubts(chart: AngleChart) -> Categories:
+    return {
+        NO_SPLITTING: ("no {} + {} splitting".format(*_dimensions(chart)), BLANK),
+        NOT_CONVERGED: ("not converged", "#7fd6d2"),
+    }
+
+
+def _finish(sheet: Sheet, chart: AngleChart) -> Axes:
+    """Names the split, on which every angle and verdict depends."""
+    sheet.add_note("split: {} volume-expanding + {} contracting".format(*_dimensions(chart)))
+    return sheet.finish()
+
+
 def _trust(chart: AngleChart) -> NDArray[np.float64]:
     """Returns TRUSTED, NO_SPLITTING or NOT_CONVERGED for each point, and NaN where it failed."""
     has_splitting = chart._arrays["splitting"]
@@ -85,8 +98,8 @@ def _draw_angle(canvas: Canvas, chart: AngleChart, show: str, style: dict[str, A
         canvas.quantity(angles, LABELS[show], {"marker": ".", "markersize": 3, **line_style(style)})
         if np.isnan(angles).all():
             canvas.ax.set_ylim(LEAST_OF_EMPTY_SCALE, np.pi / 2)
-    canvas.mark(trust, DOUBTS, {})
-    return canvas.finish()
+    canvas.mark(trust, _doubts(chart), {})
+    return _finish(canvas, chart)
 
 
 def _logarithmic(values: NDArray[Any], left_out: float, style: dict[str, Any]) -> dict[str, Any]:
@@ -109,13 +122,13 @@ def _draw_verdict(
     passes, trust = chart.pseudohyperbolic(threshold), _trust(chart)
     codes = np.where((trust == TRUSTED) & ~passes, BELOW_THRESHOLD, trust)
     canvas = Canvas(chart, ax)
-    canvas.classes(codes, VERDICTS, style)
+    canvas.classes(codes, {**VERDICTS, **_doubts(chart)}, style)
     terms = f"threshold {threshold:g} rad, time {chart.settings['time']:g}"
     if canvas.is_plane:
         canvas.add_note(terms)
     else:
         canvas.ax.set_ylabel(terms)
-    return canvas.finish()
+    return _finish(canvas, chart)
 
 
 def _draw_histogram(chart: AngleChart, ax: Axes | None, style: dict[str, Any]) -> Axes:
@@ -140,8 +153,8 @@ def _draw_histogram(chart: AngleChart, ax: Axes | None, style: dict[str, Any]) -
     )
     canvas.add_bar(mesh, density, "probability density (1/rad)")
     canvas.ax.set_ylabel("angle (rad)")
-    canvas.mark(trust, DOUBTS, {})
-    return canvas.finish()
+    canvas.mark(trust, _doubts(chart), {})
+    return _finish(canvas, chart)
 
 
 def _draw_one_histogram(
@@ -158,7 +171,7 @@ def _draw_one_histogram(
         look: dict[str, Any] = {"color": "#d6492f", "linewidth": 1, "linestyle": "--"}
         sheet.keys.append(sheet.ax.axvline(angle, label=f"minimum {angle:.3g}", **look))
     else:
-        label, colour = DOUBTS[int(trust)] if status == Status.OK else FAILURES[status]
+        label, colour = _doubts(chart)[int(trust)] if status == Status.OK else FAILURES[status]
         sheet.ax.set_facecolor(colour)
         sheet.add_key(label, colour)
-    return sheet.finish()
+    return _finish(sheet, chart)

@@ -1,4 +1,4 @@
-"""Colours for words and periods. Each has the same colour in every chart."""
+"""Colours for words and periods. A word or a short period has the same one in every chart."""
 
 import hashlib
 from typing import Any
@@ -27,12 +27,11 @@ FAMILY_STEPS = (0.34, 0.7, 0.47, 0.46, 0.68, 0.36, 0.65)
 SHADE_STEPS = (0.382, 0.618, 0.276, 0.724)
 LEADING_OF_LARGER_ALPHABET = 3
 
-# The RGB colours of periods 1, 2, 3, ...
-SHORT_PERIODS = [
-    *(0x2F6DB5, 0xF5C63C, 0xD7352B, 0x7B3FA0, 0x8FD14F, 0x22B8CF, 0xF08BC0, 0xF5821F),
-    *(0x0B5D5B, 0xB5179E, 0xA9A0F0, 0x7A1528, 0x1B2478, 0x7BE8C0, 0xFFB59A, 0xA3A516),
-]
-GOLDEN_RATIO = (1 + 5**0.5) / 2
+# The colours of a key, and of periods 1, 2, 3, ... An eye cannot tell many more apart.
+KEY_COLOURS = (
+    *("#2f6db5", "#f5c63c", "#d7352b", "#7b3fa0", "#8fd14f", "#22b8cf", "#f08bc0", "#f5821f"),
+    *("#0b5d5b", "#b5179e", "#a9a0f0", "#7a1528", "#1b2478", "#7be8c0", "#ffb59a", "#a3a516"),
+)
 
 
 def word_colours(packed: NDArray[np.uint8], length: int, bits: int = 1) -> NDArray[np.float64]:
@@ -67,14 +66,11 @@ def word_shades(packed: NDArray[np.uint8], length: int, bits: int = 1) -> NDArra
     return _hash_to_circle(_switches(packed), steps)
 
 
-def period_colours(periods: NDArray[Any]) -> NDArray[np.float64]:
-    """Returns RGB for each period p. Among long ones, p + 1 has another hue, 2p another shade."""
-    doublings = np.log2(periods & -periods).astype(int)
-    colours = _palette(GOLDEN_RATIO * periods % 1, np.array([0.5, 0.9, 0.1])[doublings % 3])
-    is_short = periods <= len(SHORT_PERIODS)
-    codes = np.array(SHORT_PERIODS)[periods[is_short] - 1]
-    colours[is_short] = (codes[:, None] >> [16, 8, 0] & 255) / 255
-    return colours
+def period_colours(periods: list[int]) -> list[str]:
+    """Returns a colour for each of a key's periods. Long ones take those that are left over."""
+    own = dict(enumerate(KEY_COLOURS, start=1))
+    spare = (colour for period, colour in own.items() if period not in periods)
+    return [own.get(period) or next(spare) for period in periods]
 
 
 def _by_bit(steps: NDArray[np.float64], bits: int) -> NDArray[np.float64]:

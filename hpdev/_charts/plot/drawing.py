@@ -20,6 +20,9 @@ from ..chart import Chart
 from ..common.codes import Status
 from ..common.grid import AxisName, names_of
 from ..common.labels import label_of
+from .keys import LITERAL as LITERAL
+from .keys import add_top_key
+from .ticks import tidy_numbers
 
 Categories = Mapping[int, tuple[str, str]]  # a code's label and colour
 
@@ -37,17 +40,8 @@ WHITE = "#ffffff"
 STRONGER = {BLANK: "#c9b98f", WHITE: "#e377c2"}
 TICK_HEIGHT = 0.02  # of the marks along the foot of a curve, as a fraction of the axes
 
-LITERAL: dict[str, Any] = {"parse_math": False, "usetex": False}  # for text with a user's names
-LEGEND_STYLE: dict[str, Any] = {
-    "fontsize": "small",
-    "title_fontsize": "small",
-    "alignment": "left",
-    "borderaxespad": 0,
-    "frameon": False,
-    "handlelength": 1.2,
-    "columnspacing": 1.2,
-}
-LEGEND_COLUMN_INCHES, LEGEND_LETTER_INCHES = 1.1, 0.084
+# An axis is logarithmic if its ends have this ratio, and its steps are about even on that scale.
+LEAST_LOGARITHMIC_RATIO, MOST_UNEVEN_STEPS = 10, 1.5
 
 
 class Scale(NamedTuple):
@@ -56,6 +50,23 @@ class Scale(NamedTuple):
     label: str
     values: NDArray[np.float64]  # ascending
     order: NDArray[np.intp]  # the index of each value on the chart's own axis
+
+    @property
+    def is_logarithmic(self) -> bool:
+        """As for values from `numpy.geomspace`, or 1, 2, 5, 10."""
+        values = self.values
+        if len(values) < 3 or not 0 < LEAST_LOGARITHMIC_RATIO * values[0] <= values[-1]:
+            return False
+        steps = np.diff(np.log(values))
+        return bool(steps.max() <= MOST_UNEVEN_STEPS * steps.min())
+
+    @property
+    def edges(self) -> NDArray[np.float64]:
+        """Of the cells, half way between the values as the axis shows them."""
+        places = np.log(self.values) if self.is_logarithmic else self.values
+        padded = np.r_[2 * places[0] - places[1], places, 2 * places[-1] - places[-2]]
+        middles = (padded[:-1] + padded[1:]) / 2
+        return np.asarray(np.exp(middles) if self.is_logarithmic else middles)
 
 
 class Sheet:
@@ -74,19 +85,10 @@ class Sheet:
         self.heading = f"{text}\n{self.heading}" if self.heading else text
 
     def finish(self) -> Axes:
+        for axis in (self.ax.xaxis, self.ax.yaxis):
+            tidy_numbers(axis)
         if self.keys or self.heading:
-            inches = self.ax.bbox.width / self.ax.figure.dpi
-            letters = max((len(str(key.get_label())) for key in self.keys), default=0)
-            column = max(LEGEND_COLUMN_INCHES, LEGEND_LETTER_INCHES * letters)
-            legend = self.ax.legend(
-                handles=self.keys,
-                title=self.heading,
-                loc="lower left",
-                bbox_to_anchor=(0, 1),
-                ncols=max(1, int(inches / column)),
-                **LEGEND_STYLE,
-            )
-            legend.get_title().set(**LITERAL)
+            add_top_key(self.ax, self.keys, self.heading)
         return self.ax
 
 
@@ -103,8 +105,10 @@ class Canvas(Sheet):
             )
         super().__init__(ax)
         self.is_plane = len(self.scales) == 2
-        for axis, scale in zip([self.ax.xaxis, self.ax.yaxis], self.scales, strict=False):
-            axis.set_label_text(scale.label, **LITERAL)
+        for letter, scale in zip("xy", self.scales, strict=False):
+            getattr(self.ax, f"set_{letter}label")(scale.label, **LITERAL)
+            if scale.is_logarithmic:
+                self.ax.set(**{f"{letter}scale": "log"})
 
     def arrange(self, values: NDArray[Any]) -> NDArray[Any]:
         """Sorts an array of shape (*grid, ...) along the axes, and puts the vertical one first."""
@@ -113,17 +117,16 @@ class Canvas(Sheet):
         return values.reshape(shape)[np.ix_(*orders)].swapaxes(0, len(orders) - 1)
 
     def paint(self, values: NDArray[Any], style: Mapping[str, Any]) -> QuadMesh:
-        across, up = (scale.values for scale in self.scales)
-        style = {"shading": "nearest", "rasterized": True, **style}
+        style = {"shading": "flat", "rasterized": True, **style}
+        is_flat = style["shading"] == "flat"  # the others take the points themselves
+        across, up = (scale.edges if is_flat else scale.values for scale in self.scales)
         return self.ax.pcolormesh(across, up, self.arrange(values), **style)
 
     def paint_columns(
         self, columns: NDArray[Any], edges: NDArray[Any], style: Mapping[str, Any]
     ) -> QuadMesh:
         """Over one axis, paints each point's values as a column of cells between these edges."""
-        places = self.scales[0].values
-        padded = np.r_[2 * places[0] - places[1], places, 2 * places[-1] - places[-2]]
-        across, style = (padded[:-1] + padded[1:]) / 2, {"rasterized": True, **style}
+        across, style = self.scales[0].edges, {"rasterized": True, **style}
         return self.ax.pcolormesh(across, edges, self.arrange(columns).T, **style)
 
     def paint_with_bar(
@@ -141,6 +144,7 @@ class Canvas(Sheet):
             middle, locator = mesh.norm.vcenter, MaxNLocator(4, steps=[1, 2, 5, 10])
             ticks = np.union1d(locator.tick_values(low, middle), locator.tick_values(middle, high))
             bar.set_ticks(ticks[(low <= ticks) & (ticks <= high)].tolist())
+        tidy_numbers(bar.ax.yaxis)
         return bar
 
     def curve(self, values: NDArray[Any], label: str | None, style: Mapping[str, Any]) -> None:

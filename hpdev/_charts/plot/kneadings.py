@@ -9,13 +9,14 @@ from matplotlib.ticker import MaxNLocator
 
 from ..._base.arguments import whole_number
 from ..kneadings import KneadingChart
-from .colours import period_colours, word_colours, word_shades
+from .colours import KEY_COLOURS, word_colours, word_shades
 from .drawing import WHITE, Canvas, given, scales_of
+from .keys import add_side_key
 from .observed import draw_observed
-from .periods import add_side_key, draw_periods
+from .periods import draw_periods
 
 LONGEST_SHORT_WORD = 256  # by default, a map of longer words shows their periods
-SYMBOL_COLOURS = ("#f5c63c", "#27408b")  # further symbols have the colours of periods 3, 4, ...
+SYMBOL_COLOURS = ("#f5c63c", "#27408b", *KEY_COLOURS[2:12])  # more symbols get a colour bar
 MOST_KEYS_ABOVE = 5  # the key of a larger alphabet stands beside the picture
 CHOICES = "'word', 'invariant', 'period' or 'complexity'"
 
@@ -92,15 +93,17 @@ def _draw_words(
 
 def _paint_symbols(canvas: Canvas, words: KneadingChart, style: dict[str, Any]) -> None:
     edges = words.settings["skip"] + np.arange(words.settings["length"] + 1) + 0.5
-    symbols = np.arange(words.alphabet)
-    palette = ListedColormap([*SYMBOL_COLOURS, *map(to_hex, period_colours(symbols[2:] + 1))])
+    symbols, has_key = np.arange(words.alphabet), words.alphabet <= len(SYMBOL_COLOURS)
+    palette = ListedColormap(SYMBOL_COLOURS[: words.alphabet]) if has_key else "plasma"
     style = {"cmap": palette, "vmin": 0, "vmax": words.alphabet - 1, **style}
     mesh = canvas.paint_columns(np.ma.masked_less(words.symbols, 0), edges, style)
-    colours = mesh.to_rgba(symbols)
-    if words.alphabet > MOST_KEYS_ABOVE:
-        add_side_key(canvas.ax, "symbol", symbols, colours)
+    colours = list(map(to_hex, mesh.to_rgba(symbols)))
+    if not has_key:
+        canvas.add_bar(mesh, symbols, "symbol").locator = MaxNLocator(integer=True)
+    elif words.alphabet > MOST_KEYS_ABOVE:
+        add_side_key(canvas.ax, "symbol", list(map(str, symbols)), colours)
     else:
         for symbol, colour in enumerate(colours):
-            canvas.add_key(str(symbol), to_hex(colour))
+            canvas.add_key(str(symbol), colour)
     canvas.ax.set_ylabel("place in the word")
     canvas.ax.yaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))

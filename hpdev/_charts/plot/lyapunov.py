@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from ..common.codes import Regime, Status
 from ..lyapunov import LyapunovChart
-from .drawing import Canvas, Categories, given
+from .drawing import Canvas, Categories, given, line_style
 from .observed import draw_observed
 
 REGIMES: Categories = {
@@ -21,7 +21,8 @@ REGIMES: Categories = {
     Regime.CHAOTIC: ("chaotic", "#d6492f"),
     Regime.HYPERCHAOTIC: ("hyperchaotic", "#6a1b6d"),
 }
-MOST_NAMED_CURVES = 8
+MOST_NAMED_CURVES, FURTHER_CURVES = 7, "0.6"  # those share a key and a grey
+UNRESOLVED = "#f6d55c"  # a hole would look like zero
 LOWEST_DRAWN = -1e30  # stands in for an exponent of minus infinity
 SCALE_QUANTILE = 0.99  # each half of the colour scale covers this fraction of its exponents
 LEAST_SCALE_IN_ZEROS = 10  # and reaches this many times the noise around zero, if the data do
@@ -40,6 +41,7 @@ def draw(
         canvas.classes(np.where(chart.status == Status.OK, chart.regime, np.nan), REGIMES, style)
     elif show == "dimension":
         canvas.quantity(chart.dimension, "Kaplan-Yorke dimension", style)
+        canvas.mark_where(np.isnan(chart.dimension), "no value")
     elif canvas.is_plane:
         _paint_exponent(canvas, chart, int(show or 0) % count, style)
     else:
@@ -51,9 +53,12 @@ def _draw_curves(
     canvas: Canvas, chart: LyapunovChart, indices: range | list[int], style: dict[str, Any]
 ) -> None:
     canvas.ax.axhline(0, color="0.7", linewidth=0.6)
-    for index in indices:
-        label = _symbol(index) if index < indices[0] + MOST_NAMED_CURVES else None
-        canvas.curve(chart.exponents[..., index], label, style)
+    for index in indices[:MOST_NAMED_CURVES]:
+        canvas.curve(chart.exponents[..., index], _symbol(index), style)
+    for index in (further := indices[MOST_NAMED_CURVES:]):
+        label = " to ".join(map(_symbol, sorted({index, further[-1]})))
+        look = {"color": FURTHER_CURVES, **line_style(style)}
+        canvas.curve(chart.exponents[..., index], label if index == further[0] else None, look)
     canvas.ax.set_ylabel("Lyapunov exponent")
 
 
@@ -68,6 +73,7 @@ def _paint_exponent(
         style["norm"] = _centred(style.pop("vmin", low), style.pop("vmax", high))
     label = "largest Lyapunov exponent" if index == 0 else "Lyapunov exponent"
     canvas.paint_with_bar(values, f"{label} {_symbol(index)}", style)
+    canvas.mark_where(np.isnan(values), "not resolved", UNRESOLVED)
 
 
 def _limits(values: NDArray[Any], zero: float) -> tuple[float, float]:

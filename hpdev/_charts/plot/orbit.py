@@ -13,15 +13,17 @@ from .drawing import LITERAL, Canvas, check_axes, given, line_style, scales_of
 from .observed import draw_observed
 from .portrait import (
     INK,
-    NOISE,
+    Coordinate,
     dots,
     draw_portrait,
     hide_noise,
     samples_of,
     sweeps_a_parameter,
 )
+from .retrace import NOISE, is_plain_flow, retraced
 
 FLAT = 1e-3  # a variable that spreads less than this share of the widest is constant on a section
+MOST_SWINGS = 100  # a time series that crosses its mean more often is a blur
 
 
 def draw(chart: OrbitChart, ax: Axes | None, show: object, style: dict[str, Any]) -> Axes:
@@ -33,10 +35,12 @@ def draw(chart: OrbitChart, ax: Axes | None, show: object, style: dict[str, Any]
         choices = f"one, two or three of {', '.join(map(repr, chart.system.variables))} and 't'"
         return draw_observed(chart, ax, show, given(style), choices)
     style, axes = line_style(given(style)), len(scales_of(chart))
-    if len(names) > 1:
-        return draw_portrait(chart, ax, names, style)
-    if axes == 0:
-        return draw_portrait(chart, ax, ["t", *names], style)
+    if len(names) > 1 or axes == 0:
+        names = names if len(names) > 1 else ["t", *names]
+        chart = chart if "linestyle" in style else retraced(chart)
+        embedding = _embedding(chart, names[1]) if show is None and names[0] == "t" else None
+        plain = [Coordinate(name, name, samples_of(chart, name)) for name in names]
+        return draw_portrait(chart, ax, embedding or plain, style)
     if axes > 1:
         raise ShapeError(
             f"a bifurcation diagram has one axis, and this grid has shape {chart.status.shape}. "
@@ -57,6 +61,33 @@ def _usual_names(chart: OrbitChart) -> list[str]:
     if sweeps_a_parameter(chart):
         return names[:1]
     return names[:2] if len(names) > 1 else ["t", *names]
+
+
+def _embedding(chart: OrbitChart, name: str) -> list[Coordinate] | None:
+    """A lone variable against its own past, or None if its time series can be read.
+
+    That is a return map for hits. A flow lags by half of the mean time between two crossings of
+    its mean, which opens a sine wave into a circle.
+    """
+    values = samples_of(chart, name)
+    whole = values[np.isfinite(values).all(axis=-1)]
+    is_above = whole > whole.mean(axis=-1, keepdims=True)
+    swings = np.count_nonzero(np.diff(is_above), axis=-1).max(initial=0)
+    if swings <= MOST_SWINGS:
+        return None
+    if not is_plain_flow(chart):
+        before, after = f"{name}(n)", f"{name}(n + 1)"
+        return [
+            Coordinate(name, before, values[..., :-1]),
+            Coordinate(name, after, values[..., 1:]),
+        ]
+    samples = values.shape[-1]
+    lag = max(1, round(samples / swings / 2))
+    past = f"{name}(t \N{MINUS SIGN} {lag * chart.settings['time'] / (samples - 1):.3g})"
+    return [
+        Coordinate(name, f"{name}(t)", values[..., lag:]),
+        Coordinate(name, past, values[..., :-lag]),
+    ]
 
 
 def _constant_on_section(chart: OrbitChart) -> str | None:

@@ -5,22 +5,16 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import ListedColormap
-from matplotlib.legend import Legend
-from matplotlib.patches import Patch
 from numpy.typing import NDArray
 
 from ..periods import PeriodChart
-from .colours import period_colours
-from .drawing import LEGEND_STYLE, Canvas, given, line_style
+from .colours import KEY_COLOURS, period_colours
+from .drawing import Canvas, given, line_style
+from .keys import add_side_key
 from .observed import draw_observed
 
-AT_REST = "#c3d5e0"
-KEY_ROWS, MOST_KEYS = 20, 80
-KEY_STYLE: dict[str, Any] = LEGEND_STYLE | {
-    "labelspacing": 0.3,
-    "columnspacing": 0.7,
-    "handletextpad": 0.3,
-}
+AT_REST, OTHER_PERIODS = "#c3d5e0", "#3d3d3d"
+LEAST_SHARE_IN_KEY = 0.8  # of the points that have a period; if it names fewer, a bar replaces it
 LONGEST_ON_LINEAR_SCALE = 16
 
 
@@ -31,7 +25,7 @@ def draw(chart: PeriodChart, ax: Axes | None, show: str | None, style: dict[str,
     canvas = Canvas(chart, ax)
     draw_periods(canvas, chart.period, style)
     canvas.mark_where(chart.period < 0, "at rest", AT_REST)
-    canvas.mark_where(chart.period == 0, "no period")
+    canvas.mark_where(chart.period == 0, f"no period up to {chart.settings['max_period']}")
     return canvas.finish()
 
 
@@ -58,28 +52,16 @@ def _draw_steps(canvas: Canvas, periods: NDArray[Any], style: dict[str, Any]) ->
 
 def _paint_periods(canvas: Canvas, periods: NDArray[Any], style: dict[str, Any]) -> None:
     present, counts = np.unique(periods[periods > 0], return_counts=True)
-    if {"cmap", "norm", "vmin", "vmax"} & set(style):  # the user's own scale
+    commonest = np.sort(np.argsort(-counts, kind="stable")[: len(KEY_COLOURS)])
+    has_own_scale = {"cmap", "norm", "vmin", "vmax"} & set(style)
+    if has_own_scale or counts[commonest].sum() < LEAST_SHARE_IN_KEY * counts.sum():
         canvas.quantity(np.where(periods > 0, periods, np.nan), "period", style)
         return
-    colours = period_colours(present)
-    scale = {"cmap": ListedColormap(colours), "vmin": -0.5, "vmax": len(present) - 0.5}
-    canvas.paint(np.where(periods > 0, np.searchsorted(present, periods), np.nan), style | scale)
-    listed = np.sort(np.argsort(-counts, kind="stable")[:MOST_KEYS])
-    title = "period" if len(listed) == len(present) else "commonest periods"
-    add_side_key(canvas.ax, title, present[listed], colours[listed])
-
-
-def add_side_key(ax: Axes, title: str, numbers: NDArray[Any], colours: NDArray[Any]) -> None:
-    """Adds a legend of numbers beside the axes. A colour bar has no room for dozens of labels."""
-    rows = max(4, min(KEY_ROWS, int(5 * ax.bbox.height / ax.figure.dpi) + 2))
-    key = Legend(
-        ax,
-        [Patch(facecolor=colour) for colour in colours],
-        [str(number) for number in numbers],
-        title=title,
-        loc="upper left",
-        bbox_to_anchor=(1.01, 1),
-        ncols=-(-len(numbers) // rows),
-        **KEY_STYLE,
-    )
-    ax.add_artist(key).set_clip_on(False)  # or the layout leaves no room for it
+    listed = present[commonest]
+    labels, colours = list(map(str, listed)), period_colours(listed.tolist())
+    if len(listed) < len(present):
+        labels, colours = [*labels, "other"], [*colours, OTHER_PERIODS]
+    places = np.where(np.isin(periods, listed), np.searchsorted(listed, periods), len(listed))
+    scale = {"cmap": ListedColormap(colours), "vmin": -0.5, "vmax": len(colours) - 0.5}
+    canvas.paint(np.where(periods > 0, places, np.nan), style | scale)
+    add_side_key(canvas.ax, "period", labels, colours)

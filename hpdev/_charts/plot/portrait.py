@@ -6,25 +6,29 @@ import numpy as np
 from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
-from matplotlib.colors import ListedColormap, Normalize
+from matplotlib.colors import ListedColormap, LogNorm, Normalize
 from numpy.typing import NDArray
 
 from ..common.codes import Status
 from ..common.grid import names_of
 from ..orbit import OrbitChart
 from .drawing import FAILURES, LITERAL, Scale, Sheet, scales_of
+from .retrace import NOISE as NOISE
+from .retrace import can_be_joined, is_plain_flow
+from .ticks import tidy_numbers
 
 INK = "#16284f"
 # Matplotlib's cycle, less the green, grey and brown of points that failed.
 COLOURS = ["#1f77b4", "#ff7f0e", "#d62728", "#9467bd", "#17becf", "#e377c2", "#bcbd22", INK]
 SHADES = 64
-NOISE = 1e-6  # a variable that varies by less than this fraction of its size counts as constant
 NO_LINE = ("none", "None", "", " ")
 MOST_VECTOR_POINTS = 20_000  # lines with more points are rasterised, to keep a PDF small
-# Samples are joined by lines only if most angles between successive steps have this cosine or more.
-LEAST_COSINE = 0.7
-LEAST_STEP = 1e-3  # a shorter step, relative to the orbit's extent, is noise around a rest
-MOST_ORBITS_TESTED = 100
+# A line's width, in points, is such that it covers this share of the region that it visits.
+INK_SHARE, THINNEST, THICKEST = 0.7, 0.04, 1.2
+FRAME_POINTS, CELLS = 300, 100  # the side of the usual axes, and of the raster of that region
+LEAST_SPIKE, NEAR_AXIS = 1000, 0.02  # in units of the least value, and of the largest
+STROKE_DOTS = 1000  # the size of so many suits a cycle, however many lie on it
+LEAST_TANGLE = 0.06  # a line that visits less of the frame only goes over its own track
 
 
 class Group(NamedTuple):
@@ -33,6 +37,14 @@ class Group(NamedTuple):
     orbits: NDArray[np.intp]  # in the flattened grid
     colour: Any
     label: str | None = None
+
+
+class Coordinate(NamedTuple):
+    """What one axis of a portrait shows."""
+
+    name: str  # of a variable, or "t"
+    label: str
+    samples: NDArray[Any]
 
 
 def samples_of(chart: OrbitChart, name: str) -> NDArray[Any]:
@@ -65,11 +77,16 @@ def hide_noise(ax: Axes, letter: str, values: NDArray[Any]) -> None:
 
 
 def draw_portrait(
-    chart: OrbitChart, ax: Axes | None, names: list[str], style: dict[str, Any]
+    chart: OrbitChart, ax: Axes | None, coordinates: list[Coordinate], style: dict[str, Any]
 ) -> Axes:
-    sheet, status = _sheet_for(ax, names), chart.status.ravel()
-    points = np.stack([samples_of(chart, name) for name in names], axis=-1)
+    names, labels, columns = zip(*coordinates, strict=True)
+    sheet, status = _sheet_for(ax, labels), chart.status.ravel()
+    points = np.stack(columns, axis=-1)
     points = _trim_failures(points.reshape(-1, *points.shape[-2:]), status)
+    if len(names) == 2 and _hugs_the_axes(points):
+        sheet.ax.set(xscale="log", yscale="log")
+        # Samples that are even in time cut across the fast strokes, which this scale magnifies.
+        style = style if "linestyle" in style else dots(STROKE_DOTS) | style
     groups = _groups(sheet, chart, style)
     style = _usual_style(sheet, chart, points, style) | style
     style.pop("cmap", None)
@@ -77,6 +94,9 @@ def draw_portrait(
     for group in groups:
         if len(orbits := group.orbits[status[group.orbits] == Status.OK]):
             sheet.ax.plot(*_join(points[orbits], angles), **{"color": group.colour, **style})
+            if style["linestyle"] not in NO_LINE and (still := _is_still(points[orbits])).any():
+                spot = {"color": style.get("color", group.colour), **dots(int(still.sum()))}
+                sheet.ax.plot(*points[orbits[still], 0].T, **spot)
             if group.label:
                 sheet.add_key(group.label, group.colour)
     for code, (label, colour) in FAILURES.items():
@@ -90,7 +110,7 @@ def draw_portrait(
     return sheet.finish()
 
 
-def _sheet_for(ax: Axes | None, names: list[str]) -> Sheet:
+def _sheet_for(ax: Axes | None, names: tuple[str, ...]) -> Sheet:
     is_3d = len(names) == 3
     if ax is not None and is_3d != (ax.name == "3d"):
         raise ValueError(
@@ -116,40 +136,54 @@ def _trim_failures(points: NDArray[Any], status: NDArray[np.int8]) -> NDArray[An
     return np.where(is_outside, np.nan, points)
 
 
+def _hugs_the_axes(points: NDArray[Any]) -> bool:
+    """Whether two positive variables spike by decades in turn, so that linear axes show an L."""
+    low, high = np.fmin.reduce(points, axis=(0, 1)), np.fmax.reduce(points, axis=(0, 1))
+    spans_decades = ((low > 0) & (low < high / LEAST_SPIKE)).all()
+    return bool(spans_decades and not (points > NEAR_AXIS * high).all(axis=-1).any())
+
+
 def _usual_style(
     sheet: Sheet, chart: OrbitChart, points: NDArray[Any], style: dict[str, Any]
 ) -> dict[str, Any]:
-    count, settings = int(np.isfinite(points[..., 0]).sum()), chart.settings
-    width = float(np.clip(9 / max(count, 1) ** 0.28, 0.25, 1.2))
-    lines = {"linestyle": "-", "linewidth": width, "rasterized": count > MOST_VECTOR_POINTS}
+    count = int(np.isfinite(points[..., 0]).sum())
     if count == 0:
         sheet.add_note("no samples")
-        return lines
+        return {"linestyle": "-"}
     if "linestyle" in style:
-        return dots(count) if style["linestyle"] in NO_LINE else lines
-    if (np.ptp(points, axis=1) <= NOISE * np.abs(points[:, 0])).all():
-        return dots(len(points))  # each orbit is one point, which a line would not show
-    if chart.system._is_map or settings["section"] is not None or settings["strobe"] is not None:
+        return dots(count) if style["linestyle"] in NO_LINE else _lines(points, count)
+    if _is_still(points).all():
+        return dots(len(points))
+    if not is_plain_flow(chart):
         return dots(count)
-    if _is_resolved(chart):
-        return lines
+    if can_be_joined(chart):
+        return _lines(points, count)
     sheet.add_note("too few samples to join")
     return dots(count)
 
 
-def _is_resolved(chart: OrbitChart) -> bool:
-    """Whether lines would follow the flow. Between distant samples they are a false tangle."""
-    if chart.t.shape[-1] < 3:
-        return False
-    states = chart.states.reshape(-1, *chart.states.shape[-2:])
-    states = states[:: 1 + len(states) // MOST_ORBITS_TESTED].astype(float)
-    spreads = np.fmax.reduce(states, axis=1) - np.fmin.reduce(states, axis=1)
-    with np.errstate(all="ignore"):
-        steps = np.diff(states, axis=1) / np.maximum(spreads, 1e-300)[:, None]
-        lengths = np.linalg.norm(steps, axis=-1)
-        cosines = (steps[:, 1:] * steps[:, :-1]).sum(axis=-1) / (lengths[:, 1:] * lengths[:, :-1])
-    cosines = cosines[lengths[:, 1:] > LEAST_STEP]
-    return bool(2 * np.count_nonzero(cosines < LEAST_COSINE) <= cosines.size)
+def _is_still(orbits: NDArray[Any]) -> NDArray[np.bool_]:
+    """Whether each is one point, which a line would not show."""
+    sizes = np.fmax.reduce(np.abs(orbits), axis=(0, 1))
+    return np.asarray((np.ptp(orbits, axis=1) <= NOISE * sizes).all(axis=-1))
+
+
+def _lines(points: NDArray[Any], count: int) -> dict[str, Any]:
+    """Returns a style in which a cycle is bold, and a tangle so fine that its density shows."""
+    plane = points[..., [0, -1]].astype(float)
+    low, high = np.fmin.reduce(plane, axis=(0, 1)), np.fmax.reduce(plane, axis=(0, 1))
+    places = (plane - low) / np.where(high > low, high - low, 1)
+    length = np.nansum(np.linalg.norm(np.diff(places, axis=1), axis=-1))
+    known = places[np.isfinite(places).all(axis=-1)]
+    region = np.count_nonzero(np.histogramdd(known, CELLS, [(0, 1)] * 2)[0]) / CELLS**2
+    width = (
+        INK_SHARE * FRAME_POINTS * region / length if region > LEAST_TANGLE and length else np.inf
+    )
+    return {
+        "linestyle": "-",
+        "linewidth": float(np.clip(width, THINNEST, THICKEST)),
+        "rasterized": count > MOST_VECTOR_POINTS,
+    }
 
 
 def _join(orbits: NDArray[Any], angles: list[bool]) -> NDArray[Any]:
@@ -175,19 +209,28 @@ def _groups(sheet: Sheet, chart: OrbitChart, style: dict[str, Any]) -> list[Grou
     is_few = len(everything) <= len(COLOURS)
     if len(scales) == 1 and is_few and "cmap" not in style:
         sheet.add_note(scales[0].label)
-        keys = zip(scales[0].order, COLOURS, scales[0].values, strict=False)
-        return [Group(everything[[orbit]], colour, f"{value:g}") for orbit, colour, value in keys]
+        keys = zip(scales[0].order, COLOURS, _distinct_labels(scales[0].values), strict=False)
+        return [Group(everything[[orbit]], colour, label) for orbit, colour, label in keys]
     if len(scales) == 1 and ("cmap" in style or sweeps_a_parameter(chart)):
         return _shaded_groups(sheet, scales[0], style.get("cmap"))
     return [Group(everything[n :: len(COLOURS)], colour) for n, colour in enumerate(COLOURS)]
 
 
+def _distinct_labels(values: NDArray[np.float64]) -> list[str]:
+    """With digits enough to tell them apart, as those of nearby starts need."""
+    spellings = ([f"{value:.{digits}g}" for value in values] for digits in range(6, 18))
+    return next(labels for labels in spellings if len(set(labels)) >= len(set(values)))
+
+
 def _shaded_groups(sheet: Sheet, scale: Scale, cmap: Any) -> list[Group]:
     if cmap is None:  # short of the yellow end, in which a thin line is lost
         cmap = ListedColormap(colormaps["plasma"](np.linspace(0, 0.85, SHADES)))
-    shades = ScalarMappable(Normalize(scale.values[0], scale.values[-1]), cmap)
+    norm = LogNorm if scale.is_logarithmic else Normalize
+    shades = ScalarMappable(norm(scale.values[0], scale.values[-1]), cmap)
     pad = 0.12 if sheet.ax.name == "3d" else 0.05  # the layout overlooks the label of z
-    sheet.ax.figure.colorbar(shades, ax=sheet.ax, pad=pad).set_label(scale.label, **LITERAL)
+    bar = sheet.ax.figure.colorbar(shades, ax=sheet.ax, pad=pad)
+    bar.set_label(scale.label, **LITERAL)
+    tidy_numbers(bar.ax.yaxis)
     levels = np.rint(SHADES * np.asarray(shades.norm(scale.values)))
     return [
         Group(scale.order[levels == level], shades.cmap(level / SHADES))

@@ -8,6 +8,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 from hpdev import angles, systems
 from support.pictures import key_at, legend_of, new_axes, note_of
 
+NO_SPLIT = "no 1 + 1 splitting"
+
 
 @pytest.fixture(scope="module")
 def plane():
@@ -26,7 +28,7 @@ def test_a_plane(plane, show):
     mesh = ax.collections[0]
     assert isinstance(mesh.norm, LogNorm)
     assert_array_equal(mesh.get_array()[:, 1], getattr(plane, show or "angle")[1])
-    assert [key_at(ax, a, 0.3) for a in (1, 1.4, 3)] == ["no splitting", None, "escaped"]
+    assert [key_at(ax, a, 0.3) for a in (1, 1.4, 3)] == [NO_SPLIT, None, "escaped"]
 
 
 def test_a_short_tail_is_not_trusted():
@@ -39,21 +41,27 @@ def test_a_short_tail_is_not_trusted():
 def test_the_verdict(plane, factor, verdict):
     threshold = factor * plane.angle[1, 1]
     ax = plane.plot(new_axes(), threshold=threshold)
-    assert [key_at(ax, a, 0.3) for a in (1, 1.4, 3)] == ["no splitting", verdict, "escaped"]
-    assert note_of(ax) == f"threshold {threshold:g} rad, time 10000"
+    assert [key_at(ax, a, 0.3) for a in (1, 1.4, 3)] == [NO_SPLIT, verdict, "escaped"]
+    assert note_of(ax).splitlines()[1] == f"threshold {threshold:g} rad, time 10000"
+
+
+def test_the_split_is_named():
+    ax = angles(systems.henon_3d, {"M2": [0.1, 0.2]}, split=1, time=100).plot(new_axes())
+    assert note_of(ax) == "split: 1 volume-expanding + 2 contracting"
+    assert legend_of(ax) == ["no 1 + 2 splitting"]
 
 
 def test_a_line(line):
     ax = line.plot(new_axes())
     assert ax.get_yscale() == "log"
     assert_array_equal(ax.lines[0].get_ydata(), [np.nan, line.angle[1], np.nan])
-    assert legend_of(ax) == ["no splitting", "escaped"]
+    assert legend_of(ax) == [NO_SPLIT, "escaped"]
 
 
 def test_a_line_with_nothing_to_trust():
     ax = angles(systems.henon, {"a": [0.5, 1]}).plot(new_axes())
     ax.figure.canvas.draw()
-    assert legend_of(ax) == ["no splitting"]
+    assert legend_of(ax) == [NO_SPLIT]
 
 
 def test_limits_of_the_users_own(plane):
@@ -73,7 +81,7 @@ def test_one_point_shows_its_histogram():
     assert_allclose(ax.patches[0].get_data().values * np.pi / 16, chart.histogram)
     assert legend_of(ax) == [f"minimum {chart.angle:.3g}"]
     assert chart._repr_png_().startswith(b"\x89PNG")
-    for a, doubt in [(1, "no splitting"), (3, "escaped")]:
+    for a, doubt in [(1, NO_SPLIT), (3, "escaped")]:
         assert legend_of(angles(systems.henon, {"a": a}, bins=8).plot(new_axes())) == [doubt]
 
 

@@ -2,9 +2,10 @@
 
 import numpy as np
 import pytest
-from numpy.testing import assert_array_equal
+from numpy.testing import assert_allclose, assert_array_equal
 
-from hpdev import ODE, orbit, systems
+from hpdev import ODE, DeviceError, orbit, systems
+from hpdev._charts.plot import retrace
 from support.pictures import legend_of, new_axes, note_of
 
 PENDULUM = ODE("_θ' = v; v' = -sin(_θ); period( _θ ) = 2*pi  # not period(v)")
@@ -39,11 +40,76 @@ def test_three_dimensions(lorenz):
     assert (ax.get_zlabel(), ax.zaxis.label.get_parse_math()) == ("x", False)
 
 
-def test_distant_samples_are_not_joined():
-    chart = orbit(systems.lorenz)
+def test_distant_samples_are_filled_in():
+    """The line is the circle itself, and not chords between samples that lie a radian apart."""
+    chart = orbit(ODE("x'' = -x", x0=(1, 0)))
     ax = chart.plot(new_axes())
-    assert (ax.lines[0].get_linestyle(), note_of(ax)) == ("None", "too few samples to join")
-    assert chart.plot(new_axes(), ls="-").lines[0].get_linestyle() == "-"
+    corners = ax.lines[0].get_xydata()
+    assert (ax.lines[0].get_linestyle(), ax.get_legend()) == ("-", None)
+    assert_allclose(np.hypot(*((corners[1:] + corners[:-1]) / 2).T), 1, atol=1e-3)
+    assert_allclose(corners[[0, -1], 0], np.cos(chart.t[[0, -1]]), atol=1e-5)
+
+
+def test_the_default_lorenz_orbit_is_a_fine_line():
+    chart = orbit(systems.lorenz)
+    line = chart.plot(new_axes()).lines[0]
+    assert (line.get_linestyle(), line.get_linewidth() < 0.2) == ("-", True)
+    assert np.abs(np.diff(line.get_xdata())).max() < 1.5
+    for linestyle in ("-", "None"):
+        line = chart.plot(new_axes(), ls=linestyle).lines[0]
+        assert line.get_linestyle() == linestyle
+        assert_array_equal(line.get_xydata(), chart.states[:, :2])
+
+
+def test_spikes_are_not_cut_across():
+    """Most samples lie on the slow part of this cycle, where they are close enough."""
+    voltage = orbit(systems.hodgkin_huxley).plot(new_axes()).lines[0].get_xdata()
+    assert np.abs(np.diff(voltage)).max() < 0.1 * np.ptp(voltage)
+
+
+def test_distant_samples_stay_dots_if_the_run_cannot_be_repeated(monkeypatch):
+    def refuse(*_, **__):
+        raise DeviceError("charts need a C compiler")
+
+    too_long, usual = orbit(systems.lorenz, time=30_000), orbit(systems.lorenz)
+    pictures = [too_long.plot(new_axes())]
+    monkeypatch.setattr(retrace, "orbit", refuse)
+    for ax in [*pictures, usual.plot(new_axes())]:
+        assert (ax.lines[0].get_linestyle(), note_of(ax)) == ("None", "too few samples to join")
+
+
+def test_a_rest_shows_among_lines():
+    ax = orbit(PENDULUM, {"_θ": [0, 2], "v": 0}, time=1).plot(new_axes())
+    assert [line.get_xydata().tolist() for line in ax.lines if line.get_marker() == "o"] == [
+        [[0, 0]]
+    ]
+
+
+def test_nearby_starts_have_different_keys():
+    ax = orbit(systems.henon, {"x": [0.1, 0.1 + 1e-9]}).plot(new_axes())
+    assert legend_of(ax) == ["0.1", "0.100000001"]
+
+
+def test_a_long_series_of_a_map_is_a_return_map():
+    chart = orbit(systems.logistic)
+    ax = chart.plot(new_axes())
+    before, after = ax.lines[0].get_data()
+    assert labels(ax) == ("x(n)", "x(n + 1)")
+    assert_allclose(after, 4 * before * (1 - before), atol=1e-15)
+    assert labels(chart.plot(new_axes(), "x")) == ("t", "x")
+
+
+def test_a_long_series_of_a_flow_is_drawn_against_its_past():
+    ax = orbit(ODE("x' = cos(t)", x0=[0]), transient=0, time=1000).plot(new_axes())
+    now, past = ax.lines[0].get_data()
+    assert float(ax.get_ylabel()[6:-1]) == pytest.approx(np.pi / 2, abs=0.05)
+    assert_allclose(np.hypot(now, past), 1, atol=0.03)
+
+
+def test_spikes_of_many_decades_get_logarithmic_axes(lorenz):
+    ax = orbit(systems.oregonator, time=700, transient=300).plot(new_axes())
+    assert (ax.get_xscale(), ax.get_yscale()) == ("log", "log")
+    assert lorenz.plot(new_axes(), ("t", "z")).get_yscale() == "linear"
 
 
 def test_rest_is_a_dot_and_not_its_rounding_errors():

@@ -1,5 +1,7 @@
 """Pictures: what is drawn where, and what the labels say."""
 
+import itertools
+import pickle
 import sys
 
 import numpy as np
@@ -10,6 +12,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 from hpdev import Map, angles, kneadings, lyapunov, orbit, periods, systems
 from hpdev._charts.plot.drawing import FAILURES, Status
 from support.pictures import colour_at, key_at, legend_of, new_axes
+
+DECAYS = Map("x[i]' = x[i]/(1 + a*i) for i in 1..9; a = 1")
 
 
 @pytest.fixture
@@ -72,6 +76,47 @@ def test_a_line(ax):
 def test_awkward_charts_draw(ax, sweep, show):
     lyapunov(systems.henon, sweep).plot(ax, show).figure.canvas.draw()
     assert "a" in ax.get_xlabel()
+
+
+def test_the_factor_the_legend_and_a_title_stand_apart(ax):
+    lyapunov(systems.henon, {"a": [1, 3], "y": [0, 3e9]}).plot(ax)
+    title = ax.set_title("A title that is as wide as the axes, or nearly")
+    ax.figure.canvas.draw()
+    factor, legend = ax.yaxis.offsetText, ax.get_legend()
+    assert "10^{9}" in factor.get_text()
+    assert not factor.get_window_extent().overlaps(legend.get_window_extent())
+    top = [label for label in ax.get_yticklabels() if label.get_position()[1] <= 4.5e9][-1]
+    assert not factor.get_window_extent().overlaps(top.get_window_extent())
+    assert legend.get_window_extent().y1 <= title.get_window_extent().y0 + 1
+    assert len(pickle.loads(pickle.dumps(ax.figure)).axes) == 2
+
+
+@pytest.mark.parametrize("ends", [(-0.00225, -0.0005), (1.3999999, 1.4000001), (-9e4, -7e4)])
+def test_long_numbers_do_not_run_into_each_other(ax, ends):
+    lyapunov(DECAYS, {"x[1]": np.linspace(*ends, 9), "a": [1, 2]}, count=9, time=100).plot(ax)
+    ax.figure.canvas.draw()
+    boxes = [label.get_window_extent() for label in ax.get_xticklabels()]
+    assert len(boxes) >= 3
+    assert all(left.x1 < right.x0 for left, right in itertools.pairwise(boxes))
+    assert "+" not in ax.xaxis.offsetText.get_text()
+
+
+def test_a_geometric_sweep_gets_a_logarithmic_axis(ax):
+    lyapunov(systems.henon, {"a": [0.01, 0.505, 1], "b": [0.1, 0.01, 0.001]}).plot(ax)
+    assert (ax.get_xscale(), ax.get_yscale()) == ("linear", "log")
+    assert_allclose(ax.collections[0].get_coordinates()[:, 0, 1], np.logspace(-3.5, -0.5, 4))
+
+
+def test_an_unresolved_exponent_does_not_look_like_zero(ax):
+    chart = lyapunov(systems.henon, {"a": [1, 1.4], "b": [0.2, 0.3]})
+    chart.exponents[0, 0, 1] = np.nan
+    assert key_at(chart.plot(ax, show=1), 1, 0.2) == "not resolved"
+
+
+def test_every_curve_has_a_key(ax):
+    lyapunov(DECAYS, {"a": [1, 2]}, count=9, time=100).plot(ax)
+    assert legend_of(ax)[-2:] == [r"$\Lambda_{7}$", r"$\Lambda_{8}$ to $\Lambda_{9}$"]
+    assert len({line.get_color() for line in ax.lines[1:]}) == 8
 
 
 def test_names_stay_text(ax):

@@ -7,7 +7,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from hpdev import ODE, Map, kneadings, periods, systems
 from hpdev._charts.plot.colours import period_colours, word_colours
-from hpdev._charts.plot.drawing import FAILURES
+from hpdev._charts.plot.drawing import BLANK, FAILURES
+from hpdev._charts.plot.periods import AT_REST, OTHER_PERIODS
 from support.pictures import colour_at, key_at, legend_of, new_axes, note_of
 
 GRID = {"r": [3.2, 3.5, 3.83, 3.99, 5], "x": [0.3, 0.4]}
@@ -87,19 +88,21 @@ def test_what_cannot_be_drawn():
     assert words()._repr_png_().startswith(b"\x89PNG")
 
 
-def test_a_period_differs_from_the_next_its_double_and_failures():
-    some = np.arange(1, 1025)
-    colours = period_colours(some)
-    assert distance(colours, period_colours(some + 1)).min() > 0.2
-    assert distance(colours, period_colours(2 * some)).min() > 0.2
-    for _, colour in FAILURES.values():
-        assert distance(colours, to_rgb(colour)).min() > 0.1
+@pytest.mark.parametrize("listed", [range(1, 17), range(2, 33, 2), range(40, 56)])
+def test_all_colours_of_a_key_differ(listed):
+    own = period_colours(list(listed))
+    marks = [AT_REST, OTHER_PERIODS, BLANK, *(colour for _, colour in FAILURES.values())]
+    colours = np.array([to_rgb(colour) for colour in own + marks])
+    distances = distance(colours[:16, None], colours) + np.eye(16, len(colours))
+    assert distances[:, :16].min() > 0.2
+    assert distances.min() > 0.1
+    assert all(own[n] == period_colours([p])[0] for n, p in enumerate(listed) if p <= 16)
 
 
 def test_an_isospike_chart():
     ax = periods(systems.logistic, GRID).plot(new_axes())
     assert [key_at(ax, r, 0.3, ax.artists[0]) for r in (3.2, 3.5, 3.83)] == ["2", "4", "3"]
-    assert [key_at(ax, r, 0.3) for r in (3.99, 5)] == ["no period", "escaped"]
+    assert [key_at(ax, r, 0.3) for r in (3.99, 5)] == ["no period up to 64", "escaped"]
 
 
 def test_rest_is_apart_from_no_period():
@@ -109,18 +112,28 @@ def test_rest_is_apart_from_no_period():
     assert (key_at(ax, -1, 0.1), key_at(ax, 1, 0.1, ax.artists[0])) == ("at rest", "1")
 
 
-@pytest.mark.parametrize(("count", "title"), [(60, "period"), (100, "commonest periods")])
-def test_the_key_of_many_periods_fits_the_figure(count, title):
-    counter = Map("x' = mod(x + 1, n); n = 2")
+COUNTER = Map("x' = mod(x + 1, n); n = 2")
+
+
+def test_a_key_has_the_commonest_periods_and_fits_the_figure():
+    common = np.arange(3, 49, 3)
+    lengths = np.r_[np.repeat(common, 12), np.setdiff1d(np.arange(1, 51), common)]
     ax = new_axes()
     ax.figure.set_layout_engine("constrained")
-    periods(counter, {"n": np.arange(1, count + 1), "x": [0, 1]}, max_period=100).plot(ax)
+    periods(COUNTER, {("n",): lengths[:, None], "x": [0, 1]}).plot(ax)
     key = ax.artists[0]
-    assert (key.get_title().get_text(), key_at(ax, 37, 0, key)) == (title, "37")
+    assert [text.get_text() for text in key.get_texts()] == [*map(str, common), "other"]
+    assert [key_at(ax, place, 0, key) for place in (5, 185, 200)] == ["3", "48", "other"]
     assert all(ax.figure.bbox.contains(*corner) for corner in key.get_window_extent().corners())
+
+
+def test_fifty_periods_that_are_all_common_get_a_bar():
+    ax = periods(COUNTER, {"n": np.arange(1, 51), "x": [0, 1]}).plot(new_axes())
+    assert (len(ax.artists), ax.figure.axes[1].get_ylabel()) == (0, "period")
+    assert_array_equal(ax.collections[0].get_array()[0], np.arange(1, 51))
 
 
 def test_periods_over_one_axis():
     ax = periods(systems.logistic, {"r": GRID["r"]}).plot(new_axes())
     assert_array_equal(ax.lines[0].get_ydata(), [2, 4, 3, np.nan, np.nan])
-    assert legend_of(ax) == ["no period", "escaped"]
+    assert legend_of(ax) == ["no period up to 64", "escaped"]
