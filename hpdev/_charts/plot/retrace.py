@@ -15,6 +15,7 @@ SMOOTH, FOLLOWS = (0.1, 0.95), (0.3, 0.7)
 NOISE = 1e-6  # a variable that varies by less than this fraction of its size counts as constant
 MOST_ORBITS_TESTED = 100
 SAMPLES_PER_STEP, FEWEST_SAMPLES_PER_STEP = 12, 3  # of the pilot run
+FEWEST_SAMPLES = 100_000  # in all: a mean step is too long for an orbit that mostly rests
 # A picture may take this many samples in all, and this many numbers: a second or so.
 MOST_SAMPLES, MOST_NUMBERS = 1_000_000, 20_000_000
 
@@ -59,7 +60,7 @@ def _affordable_samples(chart: OrbitChart) -> int:
     work = (settings["transient"] + settings["time"]) / (settings["dt"] or step)
     if FEWEST_SAMPLES_PER_STEP * steps > most or work > most:
         return 0
-    return int(min(SAMPLES_PER_STEP * steps, most))
+    return int(min(max(SAMPLES_PER_STEP * steps, FEWEST_SAMPLES / chart.status.size), most))
 
 
 def _bends_gently(chart: OrbitChart, share: float, least_cosine: float) -> bool:
