@@ -12,7 +12,7 @@ CHOICES = {
     "HP_ANALYSIS": ["analysis/lyapunov.h", "analysis/angles.h"],
     "HP_CONTROLLER": ["step/adaptive.h", "step/fixed.h", "step/iterated.h"],
     "HP_STEPPER": ["step/runge_kutta.h", "step/rosenbrock.h"],
-    "HP_TABLEAU": ["step/rk4.h", "step/rodas5p.h", "step/verner7.h"],
+    "HP_TABLEAU": ["step/dormand5.h", "step/rk4.h", "step/rodas5p.h", "step/verner7.h"],
     "HP_DETECTOR": ["events/clock.h", "events/iterations.h", "events/section.h"],
     "HP_STAGE_PRODUCT": ["linalg/stage_fma.h", "linalg/stage_mma.h"],
 }
