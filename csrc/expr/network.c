@@ -138,7 +138,7 @@ static const hp_token *find_weight(const hp_network *network, const hp_token *fi
         if (!hp_is_given_array(network, at))
             continue;
         const hp_token *after = find_sign(at + 2, end, HP_TOKEN_CLOSE_INDEX) + 1;
-        if (after == end || after->kind == HP_TOKEN_TIMES)
+        if (after == end || after->kind == HP_TOKEN_TIMES || after->kind == HP_TOKEN_DIVIDE)
             return at;
     }
     return NULL;

@@ -1,5 +1,6 @@
 /* This file wraps indices around, so that x[0] is x[N] in a ring of x[1] to x[N]. An element that
- * the text defines stays itself, which gives a chain its fixed ends. */
+ * the text defines stays itself, which gives a chain its fixed ends. An axis that has such an end
+ * is no ring, and does not wrap. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -10,6 +11,7 @@
 typedef struct {
     hp_indices least, most;
     bool has_equation;
+    bool has_end[HP_MAX_INDICES]; /* along each axis, whether a definition lies beyond them */
 } span;
 
 typedef struct {
@@ -45,11 +47,23 @@ static void note_statement(const wrapper *w, const hp_statement *statement) {
         return;
     span *own = &w->spans[stem];
     if (own->least.count == 0 || own->has_equation != is_equation)
-        *own = (span){indices, indices, is_equation};
+        *own = (span){.least = indices, .most = indices, .has_equation = is_equation};
     for (int k = 0; k < indices.count && indices.count == own->least.count; k++) {
         own->least.at[k] = hp_min(own->least.at[k], indices.at[k]);
         own->most.at[k] = hp_max(own->most.at[k], indices.at[k]);
     }
+}
+
+static void note_ends(const wrapper *w, const hp_statement *statement) {
+    if (statement->kind != HP_STATEMENT_DEFINITION)
+        return;
+    hp_indices indices;
+    const int stem = split(w->syntax, statement->name, &indices);
+    if (stem < 0)
+        return;
+    span *own = &w->spans[stem];
+    for (int k = 0; k < indices.count && indices.count == own->least.count; k++)
+        own->has_end[k] |= indices.at[k] < own->least.at[k] || indices.at[k] > own->most.at[k];
 }
 
 static int wrap(const wrapper *w, int name) {
@@ -59,6 +73,8 @@ static int wrap(const wrapper *w, int name) {
         return name;
     const span *own = &w->spans[stem];
     for (int k = 0; k < indices.count; k++) {
+        if (own->has_end[k])
+            continue;
         const int64_t length = own->most.at[k] - own->least.at[k] + 1;
         const int64_t rest = (indices.at[k] - own->least.at[k]) % length;
         indices.at[k] = own->least.at[k] + rest + (rest < 0 ? length : 0);
@@ -74,6 +90,8 @@ static void wrap_all(const wrapper *w) {
     hp_syntax *syntax = w->syntax;
     for (int i = 0; i < syntax->statement_count; i++)
         note_statement(w, &syntax->statements[i]);
+    for (int i = 0; i < syntax->statement_count; i++)
+        note_ends(w, &syntax->statements[i]);
     for (int name = 0; name < syntax->names.count; name++)
         w->wrapped[name] = wrap(w, name);
     for (hp_token *token = syntax->tokens; token < syntax->tokens + syntax->token_count; token++)

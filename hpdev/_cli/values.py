@@ -1,5 +1,6 @@
 """Parsers that turn the text of an option into its value, or raise ArgumentTypeError."""
 
+import re
 from argparse import ArgumentTypeError
 from collections.abc import Iterable
 from typing import Any, TypeVar
@@ -49,7 +50,7 @@ def observable(text: str) -> tuple[str, str]:
 
 
 def state(text: str) -> State:
-    entries = [entry.partition("=") for entry in text.split(",")]
+    entries = [entry.partition("=") for entry in _split(text)]
     if all(sign for _, sign, _ in entries):
         return by_name((name.strip(), _finite(value)) for name, _, value in entries)
     try:
@@ -71,7 +72,7 @@ def shard(text: str) -> tuple[int, int]:
 
 def picture_choice(text: str) -> Any:
     """Parses --show: an exponent's index, a name, or the names along a portrait's axes."""
-    names = tuple(name.strip() for name in text.split(","))
+    names = tuple(name.strip() for name in _split(text))
     if len(names) > 1:
         return names
     return int(names[0]) if names[0].removeprefix("-").isdecimal() else names[0]
@@ -84,6 +85,11 @@ def by_name(entries: Iterable[tuple[str, _Value]]) -> dict[str, _Value]:
             raise ArgumentTypeError(f"{name} is given twice")
         named[name] = value
     return named
+
+
+def _split(text: str) -> list[str]:
+    """At each comma but those between indices, as in u[1,2]."""
+    return re.split(r",(?![-\d, ]*\])", text)
 
 
 def _finite(text: str) -> float:

@@ -59,12 +59,22 @@ def entry_of(array: NDArray[np.float64] | None, element: Element | None) -> floa
 
 
 def spread(name: str, value: object, variables: Iterable[str]) -> dict[str, object]:
-    """The starts that x0={"x": values} gives x[1], x[2] and so on; none if there are no such."""
+    """The starts that x0={"x": values} gives x[1], x[2] and so on; none if there are no such.
+
+    They go by their indices, whatever the order of the equations.
+    """
     stem = name.rstrip("'")
     primes = len(name) - len(stem)
     elements = (read_element(each) for each in variables if each.startswith(stem + "["))
-    own = [str(each) for each in elements if each and each.primes == primes]
-    values = real_array(value, f"x0[{name!r}]").ravel() if own else np.empty(0)  # type: ignore[arg-type]
+    own = sorted(each for each in elements if each and each.primes == primes)
+    if not own:
+        return {}
+    values = real_array(value, f"x0[{name!r}]").squeeze()  # type: ignore[arg-type]
     if values.size not in (1, len(own)):
         raise ValueError(f"x0[{name!r}] has {values.size} numbers, but {name} has {len(own)}")
-    return dict(zip(own, np.broadcast_to(values, len(own)).tolist(), strict=True))
+    lengths = (len(set(axis)) for axis in zip(*(each.indices for each in own), strict=False))
+    shape = tuple(length for length in lengths if length > 1)
+    if values.ndim > 1 and values.shape != shape:
+        raise ValueError(f"x0[{name!r}] has the shape {values.shape}, but {name} has {shape}")
+    starts = np.broadcast_to(values.ravel(), len(own)).tolist()
+    return dict(zip(map(str, own), starts, strict=True))

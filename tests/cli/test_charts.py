@@ -21,6 +21,7 @@ import hpdev
 from hpdev import systems
 from hpdev._charts.run import bar, progress
 from hpdev._cli import main as _cli
+from hpdev._cli import values
 from support.cli import HENON, KINDS, LINE, assert_is_the_line, error_of, replace_function
 from support.paths import ROOT
 
@@ -177,6 +178,13 @@ def test_an_option_of_another_kind_names_its_kinds(kind, run):
 )
 def test_starts(options, start, call_of):
     assert call_of(f"chart lorenz {options}").keywords == {"x0": start}
+
+
+def test_the_commas_of_a_lattice_divide_no_names(call_of):
+    Path("lattice.txt").write_text("u[i, j]' = -u[j, i] for i in 1..2, j in 1..2")
+    call = call_of("chart lattice.txt --x0 'u[1,2]=3, u[2, 1]=4'")
+    assert call.keywords == {"x0": {"u[1,2]": 3, "u[2, 1]": 4}}
+    assert values.picture_choice("u[1,1],u[1, 2]") == ("u[1,1]", "u[1, 2]")
 
 
 @pytest.mark.parametrize(

@@ -58,6 +58,27 @@ def test_a_chain_has_the_ends_that_it_defines():
     assert chain.x0[3] == 5
 
 
+def test_an_axis_with_an_end_does_not_wrap():
+    with pytest.raises(EquationError, match=r"x\[-1\] is not defined"):
+        ODE("x[i]' = x[i-2] for i in 1..4; x[0] = 0; x[5] = 0")
+    cylinder = ODE("u[i, j]' = u[i-1, j+1] for i in 1..2, j in 1..2; u[0, j] = -j for j in 1..2")
+    assert cylinder.rhs([1, 2, 3, 4]).tolist() == [-2, -1, 2, 1]
+
+
+def test_a_weight_of_zero_leaves_out_a_quotient():
+    text = "x[i]' = sum(A[i, j]/(x[i] - x[j]) for j in 1..2) for i in 1..2"
+    assert ODE(text, params={"A": 1 - np.eye(2)}).rhs([1, 3]).tolist() == [-0.5, 0.5]
+
+
+def test_starts_go_by_their_indices():
+    chain = ODE("x[i]' = 0 for i in 2..3; x[1]' = 1; x[4]' = 1", x0={"x": [1, 2, 3, 4]})
+    assert chain.x0 == (2, 3, 1, 4)
+    lattice = ODE("u[i, j]' = 0 for j in 1..3, i in 1..2")
+    assert lattice.replace(x0={"u": [[11, 12, 13], [21, 22, 23]]}).x0 == (11, 21, 12, 22, 13, 23)
+    with pytest.raises(ValueError, match=r"u has \(2, 3\)"):
+        lattice.replace(x0={"u": np.ones((3, 2))})
+
+
 def test_a_map_of_a_ring_with_resets():
     text = "x[i][n+1] = x[i-1][n] + 1 for i in 1..3; when x[i] > 5:\n x[i+1] = 0 for i in 1..3"
     assert_array_equal(Map(text).rhs([1, 5, 2]), [0, 2, 6])
