@@ -382,6 +382,12 @@ class System:
     def _parameter_array(self) -> NDArray[np.float64]:
         return np.array(list(self._params.values()), dtype=np.float64)
 
+    def _delays(self) -> tuple[float, float]:
+        """The shortest delay and the longest; without any, infinity and 0."""
+        if not self._delayed:
+            return math.inf, 0
+        return _core.system_delays(self._handle, self._parameter_array())
+
     def _evaluate(
         self, x: ArrayLike, t: ArrayLike, params: _Values | None, *, jacobian: bool
     ) -> NDArray[np.float64]:

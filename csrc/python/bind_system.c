@@ -241,6 +241,23 @@ static PyObject *system_start(PyObject *module, PyObject *args) {
                                                                    : hp_py_raise(&error);
 }
 
+static PyObject *system_delays(PyObject *module, PyObject *args) {
+    (void)module;
+    const hp_system *system;
+    PyObject *parameters;
+    if (!PyArg_ParseTuple(args, "O&O", hp_py_to_system, &system, &parameters))
+        return NULL;
+    const double *values = numbers_of(parameters, hp_system_describe(system).parameters);
+    if (!values)
+        return NULL;
+    double *scratch = PyMem_Calloc(hp_system_scratch_count(system), sizeof *scratch);
+    if (!scratch)
+        return PyErr_NoMemory();
+    const hp_delay_range range = hp_model_delays(&(hp_model){system, values, scratch, NULL});
+    PyMem_Free(scratch);
+    return Py_BuildValue("dd", range.shortest, range.longest);
+}
+
 /* Frees the text. */
 static PyObject *string_of(hp_text *text) {
     PyObject *string = PyErr_Occurred() ? NULL
@@ -280,6 +297,7 @@ static PyObject *suggest_name(PyObject *module, PyObject *args) {
 
 PyMethodDef hp_py_system_methods[] = {
     {"system_parse", system_parse, METH_VARARGS, NULL},
+    {"system_delays", system_delays, METH_VARARGS, NULL},
     {"system_describe", system_describe, METH_O, NULL},
     {"system_evaluate", system_evaluate, METH_VARARGS, NULL},
     {"system_leading_variable", system_leading_variable, METH_O, NULL},

@@ -3,16 +3,20 @@
 from collections.abc import Callable
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .. import _core
 from .._system import System
 from .chart import Chart
 from .common.codes import Regime, Status
+from .common.grid import names_of
 from .common.separatrix import Separatrix
-from .common.settings import usual_max_steps
+from .common.settings import HISTORY, usual_max_steps
 from .common.time_scale import started_at, usual_lengths
+from .run.stiff import LONGER_HISTORY
 
 FAR_FROM_USUAL = 100  # a run this many times longer than the system's own is likely in a wrong unit
+FEWEST_DELAYS = 10  # in a run that has a verdict: HP_BATCHES
 
 
 def diagnose(chart: Chart) -> str | None:
@@ -56,6 +60,17 @@ def _own(chart: Chart) -> System:
     return started_at(chart.system, chart.settings["x0"])
 
 
+def _delays_at(chart: Chart, chosen: NDArray[np.bool_]) -> tuple[float, float]:
+    """The shortest delay and the longest, at the middle one of the chosen points."""
+    points = np.flatnonzero(chosen)
+    index = np.unravel_index(points[len(points) // 2], chosen.shape)
+    params = chart.system._params
+    for (key, axis), place in zip(chart.axes.items(), index, strict=True):
+        values = zip(names_of(key), np.atleast_1d(axis[place]), strict=True)
+        params = params | {name: value for name, value in values if name in params}
+    return chart.system._with(_params=params)._delays()
+
+
 def _for_undefined(chart: Chart) -> str:
     settings, variables = chart.settings, len(chart.system.variables)
     time, usual_time = settings["time"], usual_lengths(_own(chart))[0]
@@ -64,6 +79,13 @@ def _for_undefined(chart: Chart) -> str:
             f"A run of {time:g} is too short to tell, as this system's own is {usual_time:g}: "
             "raise time=, or leave it out"
         )
+    if chart.system._delayed:
+        is_open = (chart._arrays["regime"] == Regime.UNDEFINED) & (chart.status == Status.OK)
+        if time < FEWEST_DELAYS * (longest := _delays_at(chart, is_open)[1]):
+            return (
+                f"A run of {time:g} is too short for a delay of {longest:g}: raise time= and "
+                "transient=, or give the system that delay, from which its defaults follow"
+            )
     exponents = chart._arrays["exponents"][chart.status == Status.OK]
     if settings["count"] < variables and np.median(np.abs(exponents[:, -1])) < 2 / time:
         return "The last exponent is zero, so the next one decides: raise count="
@@ -82,9 +104,25 @@ def _for_escaped(chart: Chart) -> str:
     return "The orbit runs away: check the equations' signs, or give another start in x0="
 
 
+def _for_stalled_delay(chart: Chart) -> str | None:
+    """The advice where the length of a delay is the cause."""
+    time, limit, dt = (chart.settings[key] for key in ("time", "max_steps", "dt"))
+    shortest, longest = _delays_at(chart, chart.status == Status.STALLED)
+    if time and limit and 0 < shortest * limit < time + chart.settings["transient"]:
+        return (
+            f"No step is longer than the delay of {shortest:g}, so {limit} steps were not enough: "
+            "raise max_steps=, lower time=, or make that delay 0"
+        )
+    if dt and longest > dt * HISTORY * LONGER_HISTORY:
+        return f"A delay of {longest:g} spans more steps than a history holds: raise dt="
+    return None
+
+
 def _for_stalled(chart: Chart) -> str:
     settings, system = chart.settings, _own(chart)
     time, limit, usual_time = settings["time"], settings["max_steps"], usual_lengths(system)[0]
+    if system._delayed and (advice := _for_stalled_delay(chart)):
+        return advice
     if limit is None:
         return (
             f"No crossing came for a time of {usual_time:g}, or the steps were too short: check "
@@ -97,6 +135,12 @@ def _for_stalled(chart: Chart) -> str:
         )
     if settings["tol"] is None or limit < usual_max_steps(system, time or usual_time):
         return f"The run takes more than {limit} steps: raise max_steps=, or leave it out"
+    if system._delayed:
+        return (
+            f"{limit} steps were not enough, or a delay spans more steps than a history holds. The "
+            "system is stiff, very fast or singular here, and a delay allows no stiff steps: raise "
+            "max_steps= or tol=, or shorten the delay"
+        )
     if settings["method"] == "explicit":
         return f"{limit} steps were not enough, so the system may be stiff: leave method= out"
     may_be_stiff = " stiff," * (len(system.variables) > _core.MOST_STIFF_VARIABLES)
@@ -108,6 +152,12 @@ def _for_stalled(chart: Chart) -> str:
 
 def _for_invalid(chart: Chart) -> str:
     system, settings = _own(chart), chart.settings
+    if system._delayed:
+        shortest, longest = _delays_at(chart, chart.status == Status.INVALID)
+        if not 0 <= shortest <= longest < np.inf:
+            return (
+                "A delay is negative or not finite there: check the parameters that it is made of"
+            )
     is_own_start = np.ndim(settings["x0"]) <= 1
     undefined = ~np.isfinite(system.rhs(system.x0))
     if is_own_start and undefined.any():

@@ -47,6 +47,12 @@ def _draw_attractor(ax: Axes, path: OrbitChart) -> None:
     names = path.system.variables
     if len(names) > 1:
         path.plot(ax, show=(names[0], names[-1]))
+    elif (delay := path.system._delays()[1]) > 0:
+        values = path.states[:, 0]
+        earlier = np.interp(path.t - delay, path.t, values, left=np.nan)
+        ax.plot(values, earlier, ".-", color=INK, linewidth=0.3, markevery=[-1])  # a rest is a dot
+        ax.set_xlabel(names[0], **LITERAL)
+        ax.set_ylabel(f"{names[0]}(t - {delay:g})", **LITERAL)
     else:
         ax.plot(path.states[:-1, 0], path.states[1:, 0], ".", color=INK, markersize=3)
         ax.set_xlabel(names[0], **LITERAL)

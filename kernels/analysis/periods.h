@@ -3,6 +3,7 @@
  * has settled before that has the period of its cycle. */
 
 #include "kernels/events/events.h"
+#include "kernels/measure/plateaus.h"
 #include "kernels/measure/returns.h"
 #include "kernels/measure/trend.h"
 #include "kernels/settle/kicks.h"
@@ -16,6 +17,9 @@ typedef struct {
     hp_returns returns;
     lane travel; /* of a leading angle, in this batch */
     hp_trend trend;
+#if HP_SIFTS_MAXIMA
+    hp_relief relief;
+#endif
 #if HP_SETTLES_FLOW
     hp_kicks kicks;
 #endif
@@ -26,6 +30,9 @@ HP_FUNCTION void hp_start_record(hp_record *record, const hp_launch *launch) {
     (void)launch;
     hp_detector_start(&record->detector, &record->orbit);
     hp_returns_start(&record->returns);
+#if HP_SIFTS_MAXIMA
+    hp_relief_start(&record->relief);
+#endif
     record->travel = HP_ZERO;
     for (int field = 0; field < HP_PERIODS_TREND; field++)
         record->fields[field] = hp_splat(HP_NOT_SETTLED);
@@ -47,6 +54,9 @@ HP_FUNCTION void hp_keep_hit(hp_record *record, hp_search *search, const hp_laun
             return;
     }
     hp_search_locate(search, orbit, kept);
+#if HP_SIFTS_MAXIMA
+    kept = hp_sift_maxima(&record->relief, search, &record->returns, orbit, launch, kept);
+#endif
     hp_returns_add(&record->returns, launch, kept, search->hit.t, search->hit.x);
 #if HP_SETTLES_FLOW
     const mask counts = hp_and(kept, hp_is_in_stage(&record->kicks.settling, HP_COUNTING));
@@ -167,6 +177,9 @@ HP_FUNCTION void hp_advance_record(hp_record *record, const hp_launch *launch) {
     hp_orbit *const orbit = &record->orbit;
     hp_search search;
     mask at_end = hp_step_and_search(&search, &record->detector, orbit, launch->arguments);
+#if HP_SIFTS_MAXIMA
+    hp_relief_follow(&record->relief, orbit);
+#endif
     while (hp_next_hit(&search, &record->detector, orbit))
         hp_keep_hit(record, &search, launch);
     hp_idle idle;
@@ -201,6 +214,7 @@ HP_FUNCTION void hp_conclude_record(hp_record *record, const hp_launch *launch) 
     period = record->kicks.period;
 #endif
     hp_set_where(is_open, &period,
-                 hp_find_period(&record->returns, &record->orbit, launch, is_open));
+                 hp_find_period(&record->returns, &record->orbit, launch,
+                                hp_and_not(is_open, hp_has_too_few_delays(&record->orbit))));
     record->fields[HP_PERIODS_PERIOD] = period;
 }

@@ -23,9 +23,9 @@ typedef struct {
 } hp_cascade;
 
 /* The landing has rounded the time in its own way, which must not look like a jump of a condition.
- */
+ * Lags depend on that time too. */
 HP_FUNCTION void hp_cascade_start(hp_cascade *cascade, hp_orbit *orbit, mask chosen) {
-    int uses_time = 0;
+    int uses_time = HP_LAGS > 0;
     HP_EACH_CONDITION (k)
         uses_time |= hp_watch_uses_time(k);
     if (uses_time)
@@ -158,10 +158,11 @@ HP_FUNCTION mask hp_crossing_may_fire(hp_orbit *orbit, const hp_cascade *cascade
 }
 
 /* For orbits in which all other modes are right, after a jump at the switch `landed`. A condition
- * turns false at once, and true only between two volleys. */
-HP_FUNCTION void hp_judge_conditions(hp_orbit *orbit, hp_cascade *cascade, mask chosen,
+ * turns false at once, and true only between two volleys. Returns the orbits in which one volley
+ * has set off another. */
+HP_FUNCTION mask hp_judge_conditions(hp_orbit *orbit, hp_cascade *cascade, mask chosen,
                                      lane landed) {
-    mask is_between = chosen;
+    mask is_between = chosen, has_due = hp_all_if(0);
     HP_EACH_CONDITION (k)
         is_between = hp_and_not(
             is_between, hp_and(cascade->is_due[k - HP_FIRST_RESET], cascade->any_has_fired));
@@ -179,7 +180,9 @@ HP_FUNCTION void hp_judge_conditions(hp_orbit *orbit, hp_cascade *cascade, mask 
             hp_watch_must_cross(k) ? hp_crossing_may_fire(orbit, cascade, k, counts) : counts;
         hp_set_condition(orbit, cascade, k, counts, holds, may_fire);
         hp_set_where(is_between, &cascade->known[k], value);
+        has_due = hp_or(has_due, cascade->is_due[k - HP_FIRST_RESET]);
     }
+    return hp_and(hp_and(is_between, cascade->any_has_fired), has_due);
 }
 
 /* Takes the first reset that is due off the list, and returns its number, or 0. `is_on_level` are

@@ -124,6 +124,24 @@ HP_FUNCTION mask hp_can_land(const hp_orbit *orbit, const hp_trial *trial,
     return hp_or(hp_and(falls, hp_or(is_in_window, is_there)), must_land);
 }
 
+/* A reset cuts the history off at its level, so a delayed copy of its condition has no room to
+ * cross. Returns the trials that end at an echo, with such a condition k on its level. */
+HP_FUNCTION mask hp_touches_at_echo(const hp_orbit *orbit, const hp_trial *trial, int k,
+                                    hp_guard guard, const hp_approach *approach) {
+#if HP_LAGS > 0
+    const lane slack = hp_splat(2) * HP_ECHO_SLACK * hp_longest_delay(orbit);
+    const lane margin = hp_splat(4) * approach->noise + approach->speed * (slack / trial->h);
+    const mask may_turn_true =
+        hp_and(hp_all_if(k >= HP_SWITCHES - HP_RESETS && k < HP_SWITCHES),
+               hp_and(hp_lt(guard.sense, HP_ZERO), hp_lt(HP_ZERO, approach->speed)));
+    return hp_and(may_turn_true, hp_and(hp_le(orbit->past.reach - trial->h, slack),
+                                        hp_le(hp_abs(approach->path.end), margin)));
+#else
+    (void)orbit, (void)trial, (void)k, (void)guard, (void)approach;
+    return hp_all_if(0);
+#endif
+}
+
 /* The share of a trial that guard k allows. */
 HP_FUNCTION lane hp_guard_share(const hp_orbit *orbit, const hp_trial *trial, int k,
                                 const hp_approach *approach, mask lands) {
@@ -148,7 +166,8 @@ HP_FUNCTION void hp_review_guard(const hp_orbit *orbit, const hp_trial *trial, i
     if (!hp_any(approach.is_on))
         return;
     lane shift;
-    const mask lands = hp_can_land(orbit, trial, &approach, &shift);
+    const mask lands = hp_or(hp_can_land(orbit, trial, &approach, &shift),
+                             hp_touches_at_echo(orbit, trial, k, guard, &approach));
     const lane share = hp_guard_share(orbit, trial, k, &approach, lands);
     const lane reach = trial->h * hp_time_to_zero(approach.path.end, approach.speed, approach.bend);
     hp_set_where(approach.is_on, &review->share, hp_fast_min(share, review->share));

@@ -6,6 +6,7 @@
 #include "kernels/events/modes.h"
 #include "kernels/events/saltation.h"
 #include "kernels/events/sliding.h"
+#include "kernels/history/recording.h"
 #include "kernels/measure/closure.h"
 #include "kernels/sweep/box.h"
 
@@ -68,8 +69,8 @@ HP_FUNCTION mask hp_is_at_wrap(const hp_orbit *orbit, mask chosen) {
     return hp_and(chosen, found);
 }
 
-/* Changes the mode of the pending switch, if there is one, and of all that this sets off. Each round
- * mends one mode, or if all are right fires one reset. */
+/* Changes the mode of the pending switch, if there is one, and of all that this sets off. Each
+ * round mends one mode, or if all are right fires one reset. */
 HP_FUNCTION void hp_run_cascade(hp_orbit *orbit, hp_cascade *cascade, hp_neighbours *neighbours,
                                 mask chosen, lane old_mode) {
     const lane landed = orbit->watch.pending;
@@ -98,7 +99,9 @@ HP_FUNCTION void hp_run_cascade(hp_orbit *orbit, hp_cascade *cascade, hp_neighbo
             hp_and_not(hp_and(wraps, is_settled), hp_or(falls, cascade->any_has_fired));
         if (hp_any(rises))
             hp_judge_at_wrap(orbit, cascade, rises, landed);
-        hp_judge_conditions(orbit, cascade, is_settled, landed);
+        const mask goes_on = hp_judge_conditions(orbit, cascade, is_settled, landed);
+        if (HP_LAGS > 0 && hp_any(goes_on))
+            hp_history_keep_instant(orbit, goes_on, neighbours->vectors, neighbours->delays);
     }
     hp_orbit_end(orbit, chosen, HP_POINT_CHATTERING);
 }

@@ -48,7 +48,9 @@ HP_OUT_OF_LINE void hp_read_watched(const hp_orbit *orbit, hp_sum t, const lane 
     hp_watched(c, t, state, readings);
     HP_EACH_WATCHED (k, 0, HP_WATCHED) {
         const lane rate = readings[HP_RATE(k)] = hp_finite_or_zero(readings[HP_RATE(k)]);
-        const lane of_time = hp_watch_uses_time(k) ? hp_abs(t.high * rate) : HP_ZERO;
+        lane of_time = hp_watch_uses_time(k) ? hp_abs(t.high * rate) : HP_ZERO;
+        if (HP_LAGS > 0) /* the moment that a lag is read at is rounded as the delay is */
+            of_time += hp_longest_delay(orbit) * hp_abs(rate);
         readings[HP_NOISE(k)] = hp_noise_of(readings[HP_NOISE(k)] + of_time);
     }
 }

@@ -103,13 +103,12 @@ HP_FUNCTION void hp_detector_start(hp_detector *detector, const hp_orbit *orbit)
 }
 
 /* How far the section, which reads `value`, moves with the state's jitter. Where its own variables
- * rest while others still move, that noise is all that it shows. The variables get uneven weights,
- * so that their effects do not cancel. */
+ * rest while others still move, that noise is all that it shows. */
 HP_OUT_OF_LINE lane hp_section_noise(const hp_orbit *orbit, lane value) {
     hp_vector x;
     hp_orbit_jitter(orbit, x);
     for (int i = 0; i < HP_VARIABLES; i++)
-        x[i] = orbit->x[i] + x[i] * hp_splat((real)(i % 2 ? -2 : 3) / (real)(3 + i % 7));
+        x[i] = orbit->x[i] + x[i] * hp_uneven_weight(i);
     return hp_finite_or_zero(hp_abs(hp_knot_of(orbit, orbit->span.h, x, HP_ZERO).value - value));
 }
 

@@ -14,7 +14,6 @@
 
 #else
 
-#define HP_ECHO_SLACK (hp_splat(64) * HP_EPSILON) /* of the delay: so near an echo is on it */
 /* Each break has an echo for each delay. So with many delays, the smoother breaks are left to the
  * control of the error. */
 #define HP_FAINTEST_BREAK (HP_DELAYS <= 3 ? 1 : HP_DELAYS <= 12 ? HP_KINK - 1 : HP_KINK)

@@ -1,5 +1,6 @@
 /* Starts the history, and adds each accepted step to it. */
 
+#include "kernels/history/slots.h"
 #include "kernels/sweep/launch.h"
 #include "kernels/sweep/status.h"
 
@@ -7,7 +8,9 @@
 
 #define hp_history_open(orbit, launch) ((void)0)
 #define hp_history_start(orbit) ((void)0)
+#define hp_history_follow_landing(orbit, work, tried, h, x) ((void)0)
 #define hp_history_append(orbit, work, accepted, h) ((void)0)
+#define hp_history_keep_instant(orbit, chosen, vectors, shifts) ((void)0)
 #define hp_history_close(orbit) ((void)0)
 
 #else
@@ -115,6 +118,10 @@ HP_FUNCTION void hp_plan_steps(hp_orbit *orbit) {
         hp_set_where(hp_lt(HP_ZERO, own), &past->longest_step,
                      hp_fast_min(own, past->longest_step));
     }
+    /* Exponents take the whole run, so an orbit whose steps are too short for that need not try. */
+    if (HP_VECTORS > 0)
+        hp_orbit_end(orbit, hp_lt(past->longest_step, orbit->input.settings[HP_IN_STALLING_STEP]),
+                     HP_POINT_STALLED);
 }
 
 HP_OUT_OF_LINE void hp_history_start(hp_orbit *orbit) {
@@ -133,24 +140,47 @@ HP_OUT_OF_LINE void hp_history_start(hp_orbit *orbit) {
     hp_plan_steps(orbit);
 }
 
-/* Returns the points whose new slot is one that a delay still reads. */
-HP_FUNCTION mask hp_take_slot(hp_orbit *orbit, mask accepted) {
+/* Moves on to a new slot. A point in which a delay still reads that one asks for another run with
+ * a longer ring, if the host has that to give. */
+HP_FUNCTION void hp_take_slot(hp_orbit *orbit, mask chosen) {
     hp_past *const past = &orbit->past;
     const lane slots = hp_splat((real)orbit->ring_slots), next = past->newest.whole + HP_ONE;
-    hp_set_where(accepted, &past->newest.whole, hp_select(hp_lt(next, slots), next, HP_ZERO));
-    hp_set_where(accepted, &past->count.whole, hp_fast_min(past->count.whole + HP_ONE, slots));
+    hp_set_where(chosen, &past->newest.whole, hp_select(hp_lt(next, slots), next, HP_ZERO));
+    hp_set_where(chosen, &past->count.whole, hp_fast_min(past->count.whole + HP_ONE, slots));
     mask is_full = hp_all_if(0);
     for (int delay = 0; delay < HP_DELAYS; delay++)
         is_full = hp_or(is_full, hp_eq(past->cursors[delay].whole, past->newest.whole));
-    return hp_and(accepted, is_full);
+    is_full = hp_and(chosen, is_full);
+    if (!HP_RARELY(hp_any(is_full)))
+        return;
+    const mask may_retry = hp_lt(HP_ZERO, orbit->input.settings[HP_IN_COSTLY_STEP]);
+    hp_orbit_end(orbit, hp_and(is_full, may_retry), HP_POINT_STIFF);
+    hp_orbit_end(orbit, is_full, HP_POINT_STALLED);
 }
 
-/* Comes before the orbit moves on, by a trial of length h. A point whose ring is full asks for
- * another run with a longer one, if the host has that to give. */
+/* A landing has changed a trial's length to h, and its end to x. Tilts the state's polynomials so
+ * that they end there too, and a delay finds the switch's function on its level. */
+HP_FUNCTION void hp_history_follow_landing(const hp_orbit *orbit, hp_workspace *work, lane tried,
+                                           lane h, const lane *x) {
+    const mask has_landed = hp_ne(h, tried);
+    if (HP_SWITCHES == 0 || !hp_any(has_landed))
+        return;
+    const lane share = h / tried;
+    for (int row = 0; row < HP_DELAYED; row++) {
+        const int i = hp_delayed_variable(row);
+        hp_lanes *const terms = &work->slot[HP_PART(HP_THE_STATE) + HP_TERMS * row];
+        lane curve = HP_ZERO;
+        for (int k = HP_TERMS - 1; k > 1; k--)
+            curve = (curve + terms[k].whole) * share;
+        hp_set_where(has_landed, &terms[1].whole, (x[i] - orbit->x[i]) / share - curve);
+    }
+}
+
+/* Comes before the orbit moves on, by a trial of length h. */
 HP_OUT_OF_LINE void hp_history_append(hp_orbit *orbit, hp_workspace *work, mask accepted, lane h) {
     hp_past *const past = &orbit->past;
     hp_lanes *const cells = work->slot;
-    const mask is_full = hp_take_slot(orbit, accepted);
+    hp_take_slot(orbit, accepted);
     cells[HP_SLOT_START].whole = orbit->t.high;
     cells[HP_SLOT_START_LOW].whole = orbit->t.low;
     cells[HP_SLOT_LENGTH].whole = h;
@@ -166,11 +196,42 @@ HP_OUT_OF_LINE void hp_history_append(hp_orbit *orbit, hp_workspace *work, mask 
         for (int k = 0; k < HP_SLOT_CELLS; k++)
             HP_CELL(orbit, slot, k) = cells[k].lanes[point];
     }
-    if (!HP_RARELY(hp_any(is_full)))
-        return;
-    const mask may_retry = hp_lt(HP_ZERO, orbit->input.settings[HP_IN_COSTLY_STEP]);
-    hp_orbit_end(orbit, hp_and(is_full, may_retry), HP_POINT_STIFF);
-    hp_orbit_end(orbit, is_full, HP_POINT_STALLED);
+}
+
+/* Sets one number of the newest slot. */
+HP_FUNCTION void hp_set_cell(const hp_orbit *orbit, mask chosen, int cell, lane value) {
+    const hp_lanes values = {value};
+    HP_EACH_CHOSEN (point, chosen) {
+        HP_GLOBAL real *const slot = hp_slot_of(orbit, point, (int)orbit->past.newest.lanes[point]);
+        HP_CELL(orbit, slot, cell) = values.lanes[point];
+    }
+}
+
+/* Keeps the state between two volleys of resets, in a slot that lasts no time. So a neuron that a
+ * pulse has pushed over its threshold was there, for those who see it later. The tangent vectors
+ * are those at the jump, which their orbits meet later by the shifts. */
+HP_OUT_OF_LINE void hp_history_keep_instant(hp_orbit *orbit, mask chosen, hp_vector *vectors,
+                                            const lane *shifts) {
+    hp_take_slot(orbit, chosen);
+    HP_NO_UNROLL
+    for (int cell = 0; cell < HP_SLOT_CELLS; cell++)
+        hp_set_cell(orbit, chosen, cell, HP_ZERO);
+    hp_set_cell(orbit, chosen, HP_SLOT_START, orbit->t.high);
+    hp_set_cell(orbit, chosen, HP_SLOT_START_LOW, orbit->t.low);
+    hp_set_cell(orbit, chosen, HP_SLOT_LENGTH, HP_EPSILON * orbit->step);
+    hp_set_cell(orbit, chosen, HP_SLOT_BREAK, hp_splat(HP_JUMP));
+    for (int row = 0; row < HP_DELAYED; row++) {
+        const int i = hp_delayed_variable(row);
+        hp_set_cell(orbit, chosen, HP_PART(HP_THE_STATE) + HP_TERMS * row,
+                    hp_recorded_value(orbit, i, orbit->x[i]));
+        for (int k = 0; k < HP_VECTORS; k++)
+            hp_set_cell(orbit, chosen, HP_PART(k) + HP_TERMS * row, vectors[k][i]);
+    }
+    hp_set_where(chosen, &orbit->past.next_break, hp_splat(HP_JUMP));
+    for (int k = 0; k < HP_VECTORS; k++) {
+        hp_set_cell(orbit, chosen, HP_SHIFT(k), shifts[k]);
+        hp_set_where(chosen, &orbit->past.shifts[k], shifts[k]);
+    }
 }
 
 #endif

@@ -21,6 +21,8 @@
     HP_EACH_POINT (point)                                                                          \
         if (point##_is_chosen.lanes[point] != 0)
 
+#define HP_ECHO_SLACK (hp_splat(64) * HP_EPSILON) /* of the delay: so near an echo is on it */
+
 /* Number k of a ring, or of a slot. On a GPU, those of all points are interleaved. */
 #define HP_CELL(orbit, place, k) ((place)[(k) * (HP_WIDTH > 1 ? 1 : (orbit)->ring_stride)])
 #define HP_SLOT_CELLS HP_CELLS_IN_SLOT(HP_DELAYED, HP_VECTORS)
@@ -52,6 +54,11 @@ HP_FUNCTION lane hp_longest_delay(const hp_orbit *orbit) {
     for (int delay = 0; delay < HP_DELAYS; delay++)
         longest = hp_fast_max(hp_delay_of(orbit, delay), longest);
     return longest;
+}
+
+/* What the history keeps of variable i: with its whole turns, if any probe counts those. */
+HP_FUNCTION lane hp_recorded_value(const hp_orbit *orbit, int i, lane value) {
+    return hp_probes_count_turns(i) ? hp_user_value(orbit, i, orbit->t, value) : value;
 }
 
 /* A time less a delay, for each point. */

@@ -1,5 +1,5 @@
 /* What a Runge-Kutta step does for delays: each stage reads its lags, and the slopes of all stages
- * make the polynomials of the step's slot. */
+ * make the polynomials of the step's slot. The tableau may define HP_BULGE_ROW. */
 
 #include "kernels/history/lags.h"
 #include "kernels/step/tableau.h"
@@ -50,9 +50,8 @@ HP_FUNCTION void hp_keep_polynomials(const hp_orbit *orbit, hp_workspace *work, 
 #else
         const lane bulge = HP_ZERO;
 #endif
-        const int has_turns = k == HP_THE_STATE && hp_probes_count_turns(i);
         hp_lanes *const terms = &work->slot[HP_PART(k) + HP_TERMS * row];
-        terms[0].whole = has_turns ? hp_user_value(orbit, i, orbit->t, from[i]) : from[i];
+        terms[0].whole = k == HP_THE_STATE ? hp_recorded_value(orbit, i, from[i]) : from[i];
         terms[1].whole = first + rise;
         terms[2].whole = bulge - (first + first + last);
         terms[3].whole = (first + last) - (bulge + bulge);

@@ -231,6 +231,20 @@ HP_FUNCTION mask hp_closure_seek(hp_closure *closure, mask returns, lane distanc
                                  hp_le(HP_MOST_RETURNS, closure->returns_sought)));
 }
 
+/* Between two echoes even chaos may stand still or repeat. So returns count only once a delay has
+ * passed since the last closure. The margin keeps that off the period of a forcing. */
+HP_FUNCTION mask hp_has_new_history(const hp_orbit *orbit, lane when) {
+    return hp_le(HP_LITERAL(1.0137) * hp_longest_delay(orbit), when - orbit->closure.last_closure);
+}
+
+/* The lags are a small sample of the history, so one or two closures may be chance. The first
+ * counts as so many returns that hp_closure_of asks for a third. */
+HP_FUNCTION void hp_note_closure_of_history(hp_closure *closure, mask closes, lane when) {
+    const mask is_first = hp_and(closes, hp_eq(closure->closures, HP_ONE));
+    hp_set_where(is_first, &closure->returns, closure->returns + hp_splat(12));
+    hp_set_where(closes, &closure->last_closure, when);
+}
+
 /* Comes after each step while the watch is open. `t` is the time of the state. */
 HP_OUT_OF_LINE void hp_closure_follow(hp_orbit *orbit, hp_sum t) {
     hp_closure *const closure = &orbit->closure;
@@ -253,12 +267,16 @@ HP_OUT_OF_LINE void hp_closure_follow(hp_orbit *orbit, hp_sum t) {
                                                  distance, when));
         returns = hp_and_not(returns, closure->is_seeking);
     }
+    if (HP_LAGS > 0)
+        returns = hp_and(returns, hp_has_new_history(orbit, when));
     closure->returns += hp_one_where(returns);
     const mask closes = hp_and(returns, hp_le(distance, HP_ONE));
     closure->closures += hp_one_where(closes);
     if (HP_TIMES_CLOSURES)
         closure->returns += hp_select(hp_closes_unevenly(closure, closes, when),
                                       HP_MOST_RETURNS * (closure->closures + HP_ONE), HP_ZERO);
+    if (HP_LAGS > 0)
+        hp_note_closure_of_history(closure, closes, when);
     const mask is_overdue = hp_le(HP_MOST_RETURNS * (closure->closures + HP_ONE), closure->returns);
     hp_set_where(is_overdue, &closure->closures, HP_ZERO); /* those so far were chance */
     const mask is_unsure =

@@ -1,5 +1,6 @@
 /* Finds an orbit's period, by looking back through its last hits for its last state. */
 
+#include "kernels/history/slots.h"
 #include "kernels/measure/approach.h"
 #include "kernels/measure/ring.h"
 
@@ -7,6 +8,9 @@
  * match, within the second share. */
 #define HP_SLACK_OF_INTERVALS HP_LITERAL(10.0)
 #define HP_MATCH_OF_INTERVALS HP_LITERAL(1e-3)
+
+#define HP_FAR_SHARE                                                                               \
+    HP_LITERAL(0.01) /* of an extent or an interval: no hit of a cycle misses more */
 
 /* A miss that has risen this many times in a row is more than noise. */
 enum { HP_RISES_OF_DEPARTURE = 12 };
@@ -59,22 +63,27 @@ HP_FUNCTION mask hp_states_match(const hp_returns *ring, const hp_orbit *orbit, 
 
 /* A saddle sends all that pass near it out along one way, so chaos may have the same hit again and
  * again. Returns the orbits in which another hit of the last lap is far from that a period before.
- */
+ * A history must return as a whole, so the hits of about two delays count too. */
 HP_OUT_OF_LINE mask hp_has_odd_hit(const hp_returns *ring, const hp_orbit *orbit,
                                    const hp_launch *launch, lane period, mask chosen) {
     chosen = hp_and(chosen, hp_lt(HP_ZERO, orbit->input.settings[HP_PERIODS_RELATIVE_MATCH]));
     mask has_one = hp_all_if(0);
-    for (lane back = HP_ONE; hp_any(chosen = hp_and(chosen, hp_lt(back, period))); back += HP_ONE) {
+    const lane in_delay = ring->hits * hp_longest_delay(orbit) / orbit->t.high;
+    const lane hits = HP_LAGS > 0 ? hp_fast_max(in_delay + in_delay, period) : period;
+    for (lane back = HP_ONE; hp_any(chosen = hp_and(chosen, hp_lt(back, hits))); back += HP_ONE) {
         hp_return later, earlier;
         hp_look_back(ring, launch, back, later);
         chosen = hp_and(chosen, hp_look_back(ring, launch, back + period, earlier));
         HP_NO_UNROLL
         for (int i = 0; i < HP_VARIABLES; i++) {
-            const lane far = HP_LITERAL(0.01) * ring->extent[i] + hp_splat(100) * ring->match[i];
+            const lane far = HP_FAR_SHARE * ring->extent[i] + hp_splat(100) * ring->match[i];
             const lane miss = hp_abs(hp_difference(orbit, i, later[i], earlier[i]));
             if (hp_must_return(i))
                 has_one = hp_or(has_one, hp_and(chosen, hp_lt(far, miss)));
         }
+#if HP_TIMES_HITS && HP_LAGS > 0
+        has_one = hp_or(has_one, hp_and(chosen, hp_intervals_differ(later, earlier, HP_FAR_SHARE)));
+#endif
     }
     return has_one;
 }

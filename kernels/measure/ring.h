@@ -9,6 +9,7 @@
 #include "kernels/sweep/roles.h"
 
 #define HP_RETURN_LENGTH (HP_VARIABLES + HP_TIMES_HITS)
+#define HP_UNKNOWN_TIME hp_sum_of((HP_ZERO) * (HP_INFINITE))
 typedef lane hp_return[HP_RETURN_LENGTH];
 
 typedef struct {
@@ -20,7 +21,7 @@ typedef struct {
 } hp_returns;
 
 HP_FUNCTION void hp_returns_start(hp_returns *ring) {
-    ring->last_hit = hp_sum_of(HP_ZERO * HP_INFINITE);
+    ring->last_hit = HP_UNKNOWN_TIME;
     ring->next_row = ring->rows = ring->hits = HP_ZERO;
     HP_EACH_VARIABLE (i)
         ring->match[i] = ring->extent[i] = ring->jitter[i] = HP_ZERO;
@@ -40,6 +41,15 @@ HP_FUNCTION void hp_returns_add(hp_returns *ring, const hp_launch *launch, mask 
     ring->next_row = hp_select(hp_lt(next_row, length), next_row, HP_ZERO);
     ring->hits += hp_one_where(chosen);
     ring->rows = hp_fast_min(ring->rows + hp_one_where(chosen), length);
+    if (HP_TIMES_HITS) /* the first hit has no interval, and would match any other */
+        hp_set_where(chosen, &ring->rows, hp_fast_min(ring->hits - HP_ONE, ring->rows));
+}
+
+HP_FUNCTION void hp_returns_drop_last(hp_returns *ring, const hp_launch *launch, mask chosen) {
+    const lane one = hp_one_where(chosen), row = ring->next_row - one;
+    ring->next_row = hp_select(hp_lt(row, HP_ZERO), row + hp_count(launch, HP_PERIODS_RING), row);
+    ring->hits -= one;
+    ring->rows -= one;
 }
 
 /* The state this many hits before the last. Returns the orbits that have had that many. */

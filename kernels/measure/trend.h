@@ -97,6 +97,13 @@ HP_FUNCTION void hp_trend_note_switches(hp_orbit *orbit, lane *fields, mask clos
 #endif
 }
 
+/* Between two echoes an orbit may rest or repeat, whatever it does in the long run. So a run whose
+ * batches are shorter than a delay shows nothing of where it is heading. */
+HP_FUNCTION mask hp_has_too_few_delays(const hp_orbit *orbit) {
+    return hp_and(hp_all_if(HP_LAGS > 0),
+                  hp_lt(orbit->input.settings[HP_IN_BATCH], hp_longest_delay(orbit)));
+}
+
 /* Comes at the end of each segment, before the orbit moves on. */
 HP_OUT_OF_LINE void hp_trend_close_segment(hp_trend *trend, hp_orbit *orbit, lane *fields,
                                            mask arrived) {
@@ -141,6 +148,11 @@ HP_OUT_OF_LINE void hp_trend_close_segment(hp_trend *trend, hp_orbit *orbit, lan
     hp_box_start_again(&orbit->box, orbit, closing);
     hp_trend_note_switches(orbit, fields, closing);
     hp_trend_end_escapes(orbit, closing, growth, fields[HP_TREND_GROWTH], top_growth);
+    /* Such an orbit counts as one that still grows and drifts, and so gets no verdict. */
+    const mask is_unknown =
+        hp_and(hp_has_too_few_delays(orbit), hp_eq(segment, hp_splat(HP_BATCHES)));
+    top_growth = hp_select(is_unknown, HP_INFINITE, top_growth);
+    drifts = hp_or(drifts, is_unknown);
     fields[HP_TREND_GROWTH] = hp_select(closing, top_growth, fields[HP_TREND_GROWTH]);
     fields[HP_TREND_DRIFTS] = hp_select(closing, hp_one_where(drifts), fields[HP_TREND_DRIFTS]);
 }

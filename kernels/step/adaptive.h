@@ -153,6 +153,7 @@ HP_FUNCTION void hp_orbit_step(hp_orbit *orbit, int first) {
         orbit->step = hp_fast_min(orbit->input.settings[HP_IN_STEP], orbit->step);
 
     hp_span_open(orbit, accepted, orbit->t, h);
+    hp_history_follow_landing(orbit, work, tried, h, x);
     hp_history_append(orbit, work, accepted, tried);
     hp_orbit_accept(orbit, work, accepted, h, x, first);
     hp_scales_follow(orbit, accepted, h);

@@ -18,8 +18,9 @@
 #define HP_DEEP_DIP HP_LITERAL(0x1p-16)
 /* A right side has lost digits if its terms are this many times as large as their sum. */
 #define HP_CANCELLATION HP_LITERAL(16.0)
-#define HP_STEP_FADING HP_LITERAL(0.9375) /* of the usual step, with each step */
-#define HP_SHORT_STEP HP_LITERAL(0.125)   /* times the usual step */
+#define HP_INDUCED_SHARE HP_LITERAL(0x1p-8) /* see hp_add_induced_noise */
+#define HP_STEP_FADING HP_LITERAL(0.9375)   /* of the usual step, with each step */
+#define HP_SHORT_STEP HP_LITERAL(0.125)     /* times the usual step */
 
 HP_FUNCTION void hp_scales_start(hp_orbit *orbit) {
     hp_box_clear(&orbit->scales.window, orbit);
@@ -45,6 +46,21 @@ HP_OUT_OF_LINE void hp_scales_close_window(hp_orbit *orbit, mask chosen) {
     hp_box_start_again(window, orbit, chosen);
 }
 
+/* A variable may stand still while those that drive it move, as a laser's carriers do while its
+ * field turns. It has no range then, and is known no better than they are. So a share of what their
+ * errors do to its right side counts as noise. Without delays, the steps' higher order copes. */
+HP_FUNCTION void hp_add_induced_noise(hp_orbit *orbit, const lane *slopes) {
+    hp_vector x, moved;
+    HP_EACH_VARIABLE (i) {
+        const lane scale = hp_fast_min(orbit->scales.range[i], hp_size_of(orbit, i, orbit->x[i]));
+        x[i] = orbit->x[i] + hp_uneven_weight(i) * orbit->tolerance * scale;
+    }
+    hp_rhs_at(orbit, orbit->t, x, moved);
+    HP_EACH_VARIABLE (i)
+        orbit->scales.noise[i] +=
+            HP_INDUCED_SHARE * hp_finite_or_zero(hp_abs(moved[i] - slopes[i]));
+}
+
 /* Comes before each window. A right side that is far smaller than its terms is mostly rounding,
  * which no step reduces. */
 HP_OUT_OF_LINE void hp_scales_renew(hp_orbit *orbit) {
@@ -61,6 +77,8 @@ HP_OUT_OF_LINE void hp_scales_renew(hp_orbit *orbit) {
         const mask is_deep = hp_lt(size, HP_DEEP_DIP * scales->range[i]);
         scales->sizes[i] = hp_select(is_deep, HP_ONE, HP_SIZES_IN_PASSAGE);
     }
+    if (HP_LAGS > 0)
+        hp_add_induced_noise(orbit, slopes);
 }
 
 /* The error allowed in variable i, for a step of length h to `value`. That value counts only with

@@ -32,6 +32,11 @@ HP_OUT_OF_LINE void hp_magnitudes_at(const hp_orbit *orbit, hp_sum t, const lane
     hp_magnitudes(c, t, x, magnitudes);
 }
 
+/* For a change of all variables at once, whose effects must not cancel. */
+HP_FUNCTION lane hp_uneven_weight(int i) {
+    return hp_splat((real)(i % 2 ? -2 : 3) / (real)(3 + i % 7));
+}
+
 /* The jitter is how far each variable may move from errors alone, while the true orbit stands still
  * or repeats. The errors of many steps add up before the dynamics damps them, so one step's is
  * multiplied by a margin. float32 has fewer digits to spare for that. */
@@ -46,6 +51,8 @@ HP_OUT_OF_LINE void hp_orbit_jitter(const hp_orbit *orbit, lane *jitter) {
         /* Where stability limits the steps, a variable hovers by about the error allowed. */
         const lane scale = hp_fast_min(orbit->scales.range[i], hp_abs(orbit->x[i]));
         jitter[i] += HP_LITERAL(4.0) * orbit->tolerance * scale;
+        if (HP_LAGS > 0)
+            jitter[i] += margin * h * orbit->scales.noise[i];
 #endif
     }
 }

@@ -1,6 +1,7 @@
 """Flows with delays. Linear ones have Lambert's W, and the others the method of steps."""
 
 import bisect
+import heapq
 from fractions import Fraction
 from math import factorial
 
@@ -8,6 +9,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.integrate import solve_ivp
+from scipy.optimize import brentq
 from scipy.special import lambertw
 
 import hpdev
@@ -16,6 +18,12 @@ from hpdev import ODE, EquationError, Map, Regime, Status, lyapunov, orbit, peri
 LINEAR = ODE("x' = a*x + b*x(t - tau); a = 0; b = -1; tau = 1; x(0) = 1")
 NEURON = ODE("v' = I - v + k*v(t - tau); when v > 1: v = 0; I = 1.5; k = -0.4; tau = 0.7; v(0) = 0")
 MACKEY_GLASS = systems.mackey_glass
+PAIR = ODE("""
+    v[i]' = 1.4 + 0.1*i - v[i] for i in 1..2
+    when v[i] > 1: v[i] = 0 for i in 1..2
+    when v[i+1](t - d) > 1: v[i] = v[i] + e for i in 1..2
+    e = 0.2; d = 0.3; v[1](0) = 0; v[2](0) = 0.45
+""")
 HOPF = 4.708196  # the delay at which its equilibrium gives way to a cycle
 
 
@@ -59,6 +67,21 @@ def spike_times(tau, count):
         echoes.append(t + tau)
         spikes += [t] * run.status
     return np.array(spikes)
+
+
+def pair_at(end, e, d):
+    """The pair's state, from spike to spike and from pulse to pulse."""
+    t, v, drive, pulses = 0.0, np.array([0, 0.45]), np.array([1.5, 1.6]), [(end, 0)]
+    while True:
+        now = min(t + np.log((drive - v) / (drive - 1)).min(), pulses[0][0])
+        t, v = now, drive - (drive - v) * np.exp(t - now)
+        if t == end:
+            return v
+        while pulses[0][0] <= t + 1e-12:
+            v[heapq.heappop(pulses)[1]] += e
+        for i in np.flatnonzero(v > 1 - 1e-12):
+            v[i] = 0
+            heapq.heappush(pulses, (t + d, 1 - i))
 
 
 @pytest.mark.once_per_backend
@@ -155,6 +178,70 @@ def test_exponents_include_the_echo_of_a_reset(device):
     assert chart.regime == Regime.PERIODIC
     assert abs(chart.exponents[0]) < 2 / 500
     assert_allclose(chart.exponents[1], np.log(changes[4] / changes[3]) / intervals[-1], rtol=0.01)
+
+
+@pytest.mark.once_per_backend
+def test_each_spike_arrives_after_its_delay(device):
+    """Also one that a pulse has set off, and whose reset comes at the same instant."""
+    cases = [(e, d) for e in (-0.2, 0.05, 0.2, 0.4) for d in (0.05, 0.31, 0.83, 2.7)]
+    chart = orbit(PAIR, {("e", "d"): cases}, time=60, transient=0, samples=2, device=device)
+    assert_allclose(chart.final, [pair_at(60, *case) for case in cases], atol=1e-5)
+
+
+@pytest.mark.slow
+def test_a_late_spike_arrives_only_once():
+    """In float32 the moment of a long lag is rounded by more than a steep spike's noise."""
+    neuron = ODE("""
+        v' = 0.04*v^2 + 5*v + 140 - u + I; u' = 0.02*(0.2*v - u); last' = 0; doubles' = 0
+        when v >= 30: v = -65, u = u + 8
+        when v(t - 300) >= 30: last = t, doubles = doubles + where(t - last < 1, 1, 0)
+        I = 10; v(0) = -65; u(0) = -13; doubles(0) = 0
+    """)
+    run = {"time": 5000, "transient": 0, "samples": 2, "dtype": np.float32}
+    final = orbit(neuron, {"I": np.linspace(5, 40, 64)}, **run).final
+    assert (final[:, 2] > 4800).all()
+    assert not final[:, 3].any()
+
+
+@pytest.mark.once_per_backend
+@pytest.mark.slow
+def test_a_square_wave_has_one_maximum(device):
+    """As the feedback is monotone (Mallet-Paret and Nussbaum, 1986)."""
+    logistic = ODE("x' = -x + a*x(t - 100)*(1 - x(t - 100)); a = 3.1")
+    chart = periods(logistic, {"a": np.linspace(3.03, 3.23, 8)}, device=device)
+    assert (chart.period == 1).all()
+
+
+def test_the_calm_between_two_echoes_is_no_verdict():
+    """All of these are chaotic. The run is 20000 long."""
+    sweep = {"tau": [*np.linspace(1100, 2000, 12), 3e4, 1e5]}
+    with pytest.warns(hpdev.FailedChartWarning, match="UNDEFINED"):
+        regimes = lyapunov(MACKEY_GLASS, sweep).regime
+    assert set(regimes.tolist()) <= {Regime.UNDEFINED, Regime.CHAOTIC, Regime.HYPERCHAOTIC}
+    assert not periods(MACKEY_GLASS, sweep, section="x - 1").period.any()
+
+
+@pytest.mark.slow
+def test_a_laser_whose_carriers_stand_still():
+    """A mode of Lang and Kobayashi's, in which the field turns at w = -k (3 cos(100 w) + sin)."""
+    laser = ODE("""
+        x' = n*(x - 3*y) + k*x(t - 100); y' = n*(y + 3*x) + k*y(t - 100)
+        1000*n' = 1 - n - (1 + 2*n)*(x^2 + y^2)
+        k = 0.002; x(0) = 1; y(0) = 0; n(0) = 0.01
+    """)
+    point = lyapunov(laser, count=2, time=2e5, transient=5e4, max_steps=10**5)
+    w = brentq(lambda w: w + 0.002 * (3 * np.cos(100 * w) + np.sin(100 * w)), -0.01, 0)
+    assert point.regime == Regime.PERIODIC
+    assert_allclose(point.final[2], -0.002 * np.cos(100 * w), rtol=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("tau", "words"),
+    [(-1, "delay is negative"), (1e-6, "than the delay of 1e-06"), (1e5, "short for a delay")],
+)
+def test_the_diagnosis_names_the_delay(tau, words):
+    with pytest.warns(hpdev.FailedChartWarning, match=words):
+        lyapunov(MACKEY_GLASS, {"tau": [tau]})
 
 
 def test_several_delays_in_a_function_with_fixed_steps():
