@@ -78,7 +78,7 @@ def shard(text: str) -> tuple[int, int]:
 
 def picture_choice(text: str) -> Any:
     """Parses --show: an exponent's index, a name, or the names along a portrait's axes."""
-    names = tuple(name.strip() for name in text.split(","))
+    names = tuple(name.strip() for name in _split_list(text))
     if len(names) > 1:
         return names
     return int(names[0]) if names[0].removeprefix("-").isdecimal() else names[0]
@@ -94,10 +94,10 @@ def by_name(entries: Iterable[tuple[str, _Value]]) -> dict[str, _Value]:
 
 
 def _split_list(text: str) -> list[str]:
-    """Splits at the commas that are outside parentheses."""
+    """Splits at the commas that are outside parentheses and brackets."""
     entries: list[str] = []
     for piece in text.split(","):
-        if entries and entries[-1].count("(") > entries[-1].count(")"):
+        if entries and sum(map(entries[-1].count, "([")) > sum(map(entries[-1].count, ")]")):
             entries[-1] += f",{piece}"
         else:
             entries.append(piece)
