@@ -40,7 +40,7 @@ hp_status hp_generate_function(hp_generator *g, const char *name, hp_id *roots, 
 
 /* They take a few operations for each of the roots', and do not count towards the limit. */
 static void generate_magnitudes(hp_generator *g, const char *name, const hp_id *roots, int count) {
-    hp_id magnitudes[HP_MAX_VARIABLES + HP_MAX_OBSERVED];
+    hp_id magnitudes[count + 1];
     const int64_t before = g->constants.size.lines;
     hp_derive_magnitudes(&g->graph, roots, count, magnitudes);
     hp_emit_probes(&g->graph, &(hp_probe_plan){name, count, magnitudes}, &g->constants, g->source);
@@ -52,8 +52,9 @@ static void generate_magnitudes(hp_generator *g, const char *name, const hp_id *
 static hp_status generate_stiff(hp_generator *g, hp_id trace) {
     hp_graph *graph = &g->graph;
     const int n = g->system->shape.variables;
-    hp_plan plan = {.variables = n + 1};
-    hp_id seeds[HP_MAX_VARIABLES] = {HP_ZERO}, *second = plan.roots + plan.variables;
+    hp_id roots[HP_PLAN_ROOTS(n + 1)], seeds[n], *second = roots + n + 1;
+    hp_plan plan = {n + 1, hp_clear_ids(roots, HP_PLAN_ROOTS(n + 1))};
+    hp_clear_ids(seeds, n);
     hp_derive_along(graph, g->sides, n, seeds, HP_ONE, plan.roots);
     hp_derive(graph, g->sides, n, HP_ALONG_TANGENT, second);
     second[n] = trace;
@@ -67,8 +68,9 @@ static hp_status generate_stiff(hp_generator *g, hp_id trace) {
 
 static hp_status generate_equations(hp_generator *g) {
     const hp_system *system = g->system;
-    hp_plan plan = {.variables = system->shape.variables};
-    hp_id of_roles[HP_MAX_VARIABLES];
+    const int n = system->shape.variables;
+    hp_id roots[HP_PLAN_ROOTS(n)], of_roles[n];
+    hp_plan plan = {n, hp_clear_ids(roots, HP_PLAN_ROOTS(n))};
     hp_lower_sides(system, &g->graph, g->sides);
     for (int i = 0; i < plan.variables; i++)
         of_roles[i] = constant_of_role(system, i);
@@ -155,7 +157,7 @@ static void define_roles(hp_generator *g) {
         periods[i] = system->turns[i] == HP_ZERO ? -1 : slot++;
         rates[i] = system->rates[i] == HP_ZERO ? -1 : slot++;
         counts[i] = system->probes_count_turns[i];
-        const hp_id mode = g->frozen.wrap_modes[i];
+        const hp_id mode = g->frozen.wrap_modes ? g->frozen.wrap_modes[i] : HP_ZERO;
         wraps[i] = mode == HP_ZERO ? -1 : g->graph.nodes[mode].index - HP_MODE_OF_SWITCHES;
     }
     define_table(g, "hp_role", (hp_sequence){roles, n}, HP_ROLE_PLAIN);
@@ -251,9 +253,11 @@ hp_status hp_code_create(const hp_system *system, hp_code_options options, hp_co
     hp_text functions = {0};
     hp_generator g = {.system = system, .options = options, .source = &functions, .error = error};
     hp_graph_init(&g.graph);
+    g.sides = hp_graph_allocate(&g.graph, (size_t)system->shape.variables, sizeof *g.sides);
     g.graph.may_round_slopes = !system->shape.is_map;
     const hp_status status = generate(&g, *code);
     hp_frozen_free(&g.frozen);
+    free(g.sides);
     free(g.features.items);
     free(g.observed_features.items);
     free(g.constants.nodes);

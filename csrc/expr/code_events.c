@@ -138,7 +138,7 @@ static hp_id seed_tangent(hp_generator *g, hp_id *seeds) {
 
 static hp_status generate_gradients(hp_generator *g) {
     const hp_frozen *frozen = &g->frozen;
-    hp_id seeds[HP_MAX_VARIABLES], roots[] = {HP_ZERO, frozen->surface};
+    hp_id seeds[g->system->shape.variables], roots[] = {HP_ZERO, frozen->surface};
     for (int k = 0; k < frozen->switches.count; k++)
         if (frozen->switches.items[k].kind != HP_WATCH_KINK ||
             frozen->switches.items[k].is_in_condition)
@@ -152,7 +152,7 @@ static hp_status generate_gradients(hp_generator *g) {
 static hp_status generate_reset(hp_generator *g) {
     const hp_system *system = g->system;
     const int n = system->shape.variables, first = g->frozen.switches.count - system->shape.resets;
-    hp_id seeds[HP_MAX_VARIABLES], roots[2 * HP_MAX_VARIABLES];
+    hp_id seeds[n], roots[2 * n];
     for (int i = 0; i < n; i++)
         roots[i] = hp_leaf(&g->graph, HP_OP_VARIABLE, i);
     for (int k = 0; k < system->assignment_count; k++) {

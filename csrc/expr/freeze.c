@@ -321,6 +321,7 @@ static void add_conditions(freezer *f) {
 hp_frozen hp_freeze(const hp_system *system, hp_graph *graph, hp_id *sides) {
     hp_frozen frozen = {.system = system, .graph = graph};
     frozen.switches.items = hp_graph_allocate(graph, HP_MOST_SWITCHES, sizeof(hp_watched));
+    frozen.wrap_modes = hp_graph_allocate(graph, (size_t)system->shape.variables, sizeof(hp_id));
     frozen.assigned_values =
         hp_graph_allocate(graph, (size_t)system->assignment_count, sizeof(hp_id));
     if (graph->status != HP_OK)
@@ -337,6 +338,7 @@ hp_frozen hp_freeze(const hp_system *system, hp_graph *graph, hp_id *sides) {
 void hp_frozen_free(hp_frozen *frozen) {
     free(frozen->switches.items);
     free(frozen->assigned_values);
+    free(frozen->wrap_modes);
     free(frozen->other_modes);
 }
 

@@ -16,8 +16,8 @@ typedef struct {
     hp_frozen frozen;       /* empty unless the options ask for events */
     hp_watch_list features; /* of the right sides, their switches and the section */
     hp_watch_list observed_features;
-    hp_id sides[HP_MAX_VARIABLES]; /* lowered and frozen, but not yet shaped */
-    int64_t uncounted_lines;       /* of the functions that the kernel's limit leaves out */
+    hp_id *sides;            /* lowered and frozen, but not yet shaped */
+    int64_t uncounted_lines; /* of the functions that the kernel's limit leaves out */
     hp_error *error;
 } hp_generator;
 

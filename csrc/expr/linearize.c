@@ -5,6 +5,7 @@
  * Carrying v forward through the graph stays about as short as the equations, however dense J
  * is. */
 #include <stdlib.h>
+#include <string.h>
 
 #include "expr/code.h"
 #include "expr/derive.h"
@@ -76,7 +77,7 @@ static bool multiply_by_entries(hp_graph *graph, hp_plan *plan, cost rival) {
     enum { GROWTH = 16, SLACK = 1000 };
     const int n = plan->variables;
     const int64_t most_nodes = graph->count + GROWTH * (rival.point + rival.tangent) + SLACK;
-    hp_id *products = plan->roots + n, column[HP_MAX_VARIABLES];
+    hp_id *products = plan->roots + n, column[n];
     int64_t entries = 0;
     for (int j = 0; j < n; j++) {
         hp_derive(graph, plan->roots, n, j, column);
@@ -99,7 +100,8 @@ void hp_linearize(hp_graph *graph, const hp_system_shape *shape, hp_plan *plan) 
     if (n <= HP_MOST_VARIABLES_WITH_TRACE)
         plan->roots[hp_plan_root_count(plan) - 1] =
             is_map && n == 2 ? determinant_of(graph, plan->roots) : trace_of(graph, plan->roots, n);
-    hp_plan by_entries = *plan;
+    hp_id roots[HP_PLAN_ROOTS(n)];
+    hp_plan by_entries = {n, memcpy(roots, plan->roots, sizeof roots)};
     hp_derive(graph, plan->roots, n, HP_ALONG_TANGENT, plan->roots + n);
     hp_shape(graph, is_map, plan->roots, hp_plan_root_count(plan));
     const cost forward = measure(graph, plan);
@@ -109,5 +111,5 @@ void hp_linearize(hp_graph *graph, const hp_system_shape *shape, hp_plan *plan) 
         return;
     hp_shape(graph, is_map, by_entries.roots, hp_plan_root_count(plan));
     if (weigh(measure(graph, &by_entries), n) < weigh(forward, n))
-        *plan = by_entries;
+        memcpy(plan->roots, roots, sizeof roots);
 }

@@ -83,7 +83,8 @@ static void lower(const hp_system *system, const hp_id *clock_rates, const hp_id
 
 void hp_lower(const hp_system *system, const hp_id *roots, int count, hp_graph *graph,
               hp_id *lowered) {
-    hp_id clock_rates[HP_MAX_VARIABLES] = {HP_ZERO};
+    hp_id clock_rates[system->shape.variables];
+    hp_clear_ids(clock_rates, system->shape.variables);
     lower(system, clock_rates, system->rates, system->shape.variables, graph, clock_rates);
     lower(system, clock_rates, roots, count, graph, lowered);
 }

@@ -11,11 +11,19 @@
  * (the Jacobian times a tangent vector), and then the trace of J. */
 typedef struct {
     int variables;
-    hp_id roots[2 * HP_MAX_VARIABLES + 1];
+    hp_id *roots;
 } hp_plan;
 
+#define HP_PLAN_ROOTS(variables) (2 * (variables) + 1)
+
 static inline int hp_plan_root_count(const hp_plan *plan) {
-    return 2 * plan->variables + 1;
+    return HP_PLAN_ROOTS(plan->variables);
+}
+
+static inline hp_id *hp_clear_ids(hp_id *ids, int count) {
+    for (int i = 0; i < count; i++)
+        ids[i] = HP_ZERO;
+    return ids;
 }
 
 /* The plan of a further function of the kernel, which computes its roots at a time and a state. */

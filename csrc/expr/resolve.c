@@ -1,17 +1,23 @@
 /* This file gives the value of each statement its place in the system. */
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "expr/evaluate.h"
+
+/* What the text has said of a variable so far. */
+typedef struct {
+    bool has_start, has_period;
+    int start_offset;
+    int last_reset; /* the last to assign it, counted from 1 */
+} statements;
 
 typedef struct {
     const hp_scope *scope;
     hp_graph *graph;
     hp_evaluator evaluator;
-    bool has_start[HP_MAX_VARIABLES], has_period[HP_MAX_VARIABLES];
-    int start_offsets[HP_MAX_VARIABLES];
-    int last_reset[HP_MAX_VARIABLES]; /* the last reset to assign each variable, counted from 1 */
-    bool uses_past;                   /* some equation or reset does */
+    statements *of; /* each variable */
+    bool uses_past; /* some equation or reset does */
 } resolver;
 
 static hp_label label_of(const resolver *r, const hp_statement *statement) {
@@ -93,12 +99,12 @@ static hp_status add_assignment(resolver *r, const hp_statement *statement, hp_i
     hp_system *system = r->scope->system;
     int variable = 0;
     HP_TRY(find_variable(r, statement, &variable));
-    if (r->last_reset[variable] == statement->reset + 1) {
+    if (r->of[variable].last_reset == statement->reset + 1) {
         hp_mistake_hint(r->scope->mistake, "all the right sides of a when see the state before it");
         return hp_refuse(r->scope->mistake, statement->offset, "this when resets %s twice",
                          label_of(r, statement).text);
     }
-    r->last_reset[variable] = statement->reset + 1;
+    r->of[variable].last_reset = statement->reset + 1;
     system->is_reset[variable] = true;
     system->shape.is_forced |= (r->graph->nodes[value].traits & HP_USES_TIME) != 0;
     system->assignments[system->assignment_count] = (hp_assignment){statement->reset, variable};
@@ -110,11 +116,11 @@ static hp_status set_start_or_period(resolver *r, const hp_statement *statement,
     int variable = 0;
     HP_TRY(find_variable(r, statement, &variable));
     const bool is_start = statement->kind == HP_STATEMENT_START;
-    bool *is_set = is_start ? &r->has_start[variable] : &r->has_period[variable];
+    bool *is_set = is_start ? &r->of[variable].has_start : &r->of[variable].has_period;
     HP_TRY(check_setting(r, statement, value, *is_set));
     *is_set = true;
     if (is_start)
-        r->start_offsets[variable] = statement->offset;
+        r->of[variable].start_offset = statement->offset;
     (is_start ? r->scope->system->starts : r->scope->system->periods)[variable] = value;
     return HP_OK;
 }
@@ -191,7 +197,7 @@ static hp_status check_order_of_starts(const resolver *r) {
         return hp_graph_check(r->graph, &r->scope->mistake->error);
     r->scope->mistake->probe = -1;
     hp_mistake_hint(r->scope->mistake, "give one of them in numbers and parameters");
-    return hp_refuse(r->scope->mistake, r->start_offsets[culprit],
+    return hp_refuse(r->scope->mistake, r->of[culprit].start_offset,
                      "starts use each other in a circle, or in a chain of more than %d",
                      HP_MAX_START_CHAIN);
 }
@@ -240,7 +246,7 @@ static hp_status resolve_all(resolver *r) {
             if (syntax->statements[i].kind == kind)
                 HP_TRY(resolve_statement(r, &syntax->statements[i]));
     for (int i = 0; i < system->shape.variables; i++)
-        if (!r->has_start[i])
+        if (!r->of[i].has_start)
             system->starts[i] = hp_number(r->graph, default_start(i));
     if (!r->uses_past) /* The lags of unused definitions do not make it a system with delays. */
         forget_delays(system);
@@ -252,6 +258,7 @@ hp_status hp_scope_resolve(const hp_scope *scope) {
     hp_graph *graph = &system->graph;
     hp_graph_init(graph);
     resolver r = {.scope = scope, .graph = graph, .evaluator = hp_evaluator_create(scope)};
+    r.of = hp_graph_allocate(graph, (size_t)system->shape.variables, sizeof *r.of);
     system->defaults = hp_graph_allocate(graph, (size_t)system->shape.parameters, sizeof(double));
     system->shape.resets = scope->syntax->reset_count;
     const size_t assignments = system->shape.resets ? (size_t)scope->syntax->statement_count : 0;
@@ -260,6 +267,7 @@ hp_status hp_scope_resolve(const hp_scope *scope) {
     hp_status status = hp_graph_check(graph, &scope->mistake->error);
     if (status == HP_OK)
         status = resolve_all(&r);
+    free(r.of);
     hp_evaluator_free(&r.evaluator);
     return status;
 }

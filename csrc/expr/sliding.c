@@ -31,7 +31,7 @@ static bool is_plainly_zero(const hp_graph *graph, hp_id id) {
 static hp_wall wall_of(const hp_frozen *frozen, const hp_watched *watched, hp_id rate) {
     hp_graph *graph = frozen->graph;
     const hp_id before[] = {watched->function, rate};
-    hp_id state[HP_MAX_VARIABLES], after[2];
+    hp_id state[frozen->system->shape.variables], after[2];
     state_after(frozen, watched->reset, state);
     hp_substitute(graph, before, 2, HP_OP_VARIABLE, state, after);
     const bool is_put_back = is_plainly_zero(graph, after[0]);
@@ -63,7 +63,7 @@ static bool can_slide_on(const hp_frozen *frozen, const hp_watched *watched, hp_
 /* Adds to the other side's field how fast a wall's reset would change the state. */
 static void add_wall(const hp_frozen *frozen, int k, const hp_id *sides, hp_id *other_sides) {
     const int n = frozen->system->shape.variables;
-    hp_id state[HP_MAX_VARIABLES];
+    hp_id state[n];
     state_after(frozen, frozen->switches.items[k].reset, state);
     hp_derive_in_time(frozen->graph, state, n, sides, state);
     for (int i = 0; i < n; i++)
@@ -108,7 +108,7 @@ static hp_id mix(const hp_frozen *frozen, hp_id own, hp_id other) {
 static void mix_sides(hp_frozen *frozen, hp_id *sides) {
     hp_graph *graph = frozen->graph;
     const int n = frozen->system->shape.variables;
-    hp_id other_sides[HP_MAX_VARIABLES], *pushes = frozen->pushes;
+    hp_id other_sides[n], *pushes = frozen->pushes;
     hp_substitute(graph, sides, n, HP_OP_MODE, frozen->other_modes, other_sides);
     for (int k = 0; k < frozen->switches.count; k++)
         if (frozen->switches.items[k].wall >= HP_WALL_CLAMP)

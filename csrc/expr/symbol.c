@@ -200,7 +200,7 @@ static bool is_cut_by_sign(hp_range r) {
 hp_status hp_symbol_needs_alphabet(const hp_system *system, const double *inputs, bool *needs,
                                    hp_error *error) {
     const size_t n = (size_t)system->shape.variables;
-    double start[HP_MAX_VARIABLES];
+    double start[n];
     memcpy(start, inputs + system->shape.parameters, n * sizeof *start);
     HP_TRY(hp_system_start(system, inputs, start, error));
     hp_range *room = calloc(2 * n + (size_t)system->graph.count, sizeof *room);

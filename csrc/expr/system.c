@@ -13,12 +13,17 @@
 
 static hp_status create_role_program(hp_system *system, hp_error *error) {
     const size_t n = (size_t)system->shape.variables;
-    hp_id roots[2 * HP_MAX_VARIABLES + HP_MAX_FREQUENCIES];
+    hp_id *roots = malloc(2 * n * sizeof *roots + sizeof system->frequencies);
+    if (!roots)
+        return hp_fail_memory(error, "the equations");
     memcpy(roots, system->turns, n * sizeof *roots);
     memcpy(roots + n, system->rates, n * sizeof *roots);
     memcpy(roots + 2 * n, system->frequencies, sizeof system->frequencies);
-    return hp_program_create(&system->graph, roots, (int)(2 * n) + system->shape.frequencies,
-                             &system->role_program, error);
+    const hp_status status =
+        hp_program_create(&system->graph, roots, (int)(2 * n) + system->shape.frequencies,
+                          &system->role_program, error);
+    free(roots);
+    return status;
 }
 
 static hp_status create_reset_programs(hp_system *system, hp_error *error) {
@@ -48,7 +53,7 @@ static hp_status create_programs(hp_system *system, hp_mistake *mistake) {
     const int n = system->shape.variables;
     hp_error *error = &mistake->error;
     hp_graph *graph = &system->graph;
-    hp_id tangents[HP_MAX_VARIABLES];
+    hp_id tangents[n];
     if (system->shape.is_map)
         hp_merge_resets(system);
     hp_derive(graph, system->sides, n, HP_ALONG_TANGENT, tangents);

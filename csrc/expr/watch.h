@@ -64,8 +64,8 @@ typedef struct {
     hp_graph *graph;
     hp_watch_list switches; /* a switch comes after those inside its function */
     bool has_too_many;
-    hp_id wrap_modes[HP_MAX_VARIABLES]; /* of the switch at which an angle wraps, or HP_ZERO */
-    hp_id *assigned_values;             /* of the system's assignments */
+    hp_id *wrap_modes;      /* of the switch at which an angle wraps, or HP_ZERO */
+    hp_id *assigned_values; /* of the system's assignments */
 
     /* From hp_add_sliding. The field is the sides on one side of the surface, plus this share of
      * the way to those on the other side. The surface's function keeps its value under that field,

@@ -3,6 +3,7 @@
 #include "base/integer.h"
 #include "device/embedded.h"
 #include "device/program.h"
+#include "sweep/stack.h"
 
 static void define_options(hp_text *source, const hp_device *device, const hp_analysis *analysis,
                            const hp_run *run) {
@@ -59,6 +60,7 @@ int hp_sweep_width(const hp_device *device, const hp_analysis *analysis, const h
 hp_status hp_sweep_code(const hp_system *system, const hp_run *run, hp_code **code,
                         hp_error *error) {
     const hp_code_options options = {hp_run_is_adaptive(run), run->method->is_stiff};
+    HP_TRY(hp_sweep_check_stack_for_source(system, error));
     return hp_code_create(system, options, code, error);
 }
 

@@ -46,6 +46,13 @@ static hp_status require_stack(int64_t needed, int64_t left, const char *owner, 
                    (long long)hp_divide_up(needed, 1024), owner, (long long)left / 1024, remedy);
 }
 
+hp_status hp_sweep_check_stack_for_source(const hp_system *system, hp_error *error) {
+    enum { BYTES_PER_VARIABLE = 32, BYTES_OF_CALLS = 20 * 1024 };
+    const int64_t n = hp_system_describe(system).variables;
+    return require_stack(BYTES_PER_VARIABLE * n + BYTES_OF_CALLS, hp_os_stack_left(),
+                         "this thread has", "its stack's size", error);
+}
+
 hp_status hp_sweep_check_stacks(const hp_task *task, const hp_code *code, int width,
                                 hp_error *error) {
     const int64_t needed = kernel_stack(task, code, width);

@@ -366,7 +366,7 @@ def _whole_ends(view: NDArray[np.float64] | None) -> tuple[float, float]:
 
 
 def _require_two_symbols(plan: Plan) -> None:
-    ends = zip(*map(_whole_ends, plan.grid.inputs()), strict=True)
+    ends = zip(*map(_whole_ends, plan.grid.values()), strict=True)
     if any(_core.symbol_needs_alphabet(plan.equations.handle, np.array(each)) for each in ends):
         symbol = plan.settings["symbol"]
         raise ValueError(

@@ -67,17 +67,23 @@ class Grid:
 
     def inputs(self) -> tuple[NDArray[np.float64] | None, ...]:
         """A view for each parameter, then for each start; None where the text gives the start."""
+        return tuple(
+            None if each is None else np.broadcast_to(each, self.shape) for each in self.values()
+        )
+
+    def values(self) -> tuple[NDArray[np.float64] | None, ...]:
+        """The inputs, each with no more dimensions than it needs."""
         variables = self.system.variables
         values: dict[str, ArrayLike] = {**self.system._params, **self.system._starts}
         if isinstance(self.x0, np.ndarray):
-            starts = np.broadcast_to(self.x0, (*self.shape, len(variables)))
+            starts = np.broadcast_to(self.x0, (*self.x0.shape[:-1], len(variables)))
             values.update(zip(variables, np.moveaxis(starts, -1, 0), strict=True))
         for position, (key, axis) in enumerate(self.axes.items()):
             shape = [len(axis) if other == position else 1 for other in range(len(self.axes))]
             for name, column in zip(names_of(key), np.atleast_2d(axis.T), strict=True):
                 values[name] = column.reshape(shape)
         return tuple(
-            np.broadcast_to(np.asarray(values[name], float), self.shape) if name in values else None
+            np.asarray(values[name], float) if name in values else None
             for name in (*self.system._params, *variables)
         )
 

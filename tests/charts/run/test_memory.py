@@ -59,7 +59,7 @@ def little_is_free(tmp_path, monkeypatch):
 @pytest.mark.parametrize("names", ["abx", "abxy"], ids=["too large", "past 64 bits"])
 def test_a_grid_that_no_machine_holds(kind, options, names):
     with refused_at_once(r"the results of a 100000 x 100000 x .* grid need [\d.]+ GiB"):
-        chart(kind, dict.fromkeys(names, np.ones(10**5)), **options)
+        chart(kind, dict.fromkeys(names, np.full(10**5, 0.5)), **options)
 
 
 @pytest.mark.parametrize(
@@ -134,6 +134,9 @@ def on_small_stacks():
         assert_allclose(result.exponents, [-1, -1], rtol=1e-6)
         for _ in range(3):  # only at first does a small system have a thread of its own
             assert_allclose(pool.submit(chart, grid={}).result().exponents.sum(), np.log(0.3))
+        network = pool.submit(hpdev.ODE, "x[i]' = -x[i] for i in 1..4096").result()
+        with pytest.raises(MemoryError, match=r"KiB of stack.*raise its stack's size"):
+            pool.submit(hpdev.lyapunov, network, count=1).result()
     assert threading.stack_size() == 64 * 1024
     if _core.configuration()["threads"] > 1:
         with refused_at_once("KiB of stack.*raise OMP_STACKSIZE"):
