@@ -136,7 +136,7 @@ def on_small_stacks():
             assert_allclose(pool.submit(chart, grid={}).result().exponents.sum(), np.log(0.3))
         network = pool.submit(hpdev.ODE, "x[i]' = -x[i] for i in 1..4096").result()
         with pytest.raises(MemoryError, match=r"KiB of stack.*raise its stack's size"):
-            pool.submit(hpdev.lyapunov, network, count=1).result()
+            pool.submit(network.source, "cpu").result()
     assert threading.stack_size() == 64 * 1024
     if _core.configuration()["threads"] > 1:
         with refused_at_once("KiB of stack.*raise OMP_STACKSIZE"):
