@@ -10,14 +10,17 @@ from ._base.errors import (
     EquationError,
     FailedChartWarning,
     IllConditionedWarning,
+    MissedCurveWarning,
     SingularMatrixError,
 )
 from ._bench.config import show_config
 from ._bench.linpack import linpack
 from ._bench.tune import tune
 from ._charts.angles import angles
-from ._charts.common.codes import Regime, Status
+from ._charts.common.codes import EquilibriumType, Regime, Status
 from ._charts.common.separatrix import Separatrix
+from ._charts.curves import curves
+from ._charts.equilibria import equilibria
 from ._charts.kneadings import kneadings
 from ._charts.load import load
 from ._charts.lyapunov import lyapunov
@@ -43,18 +46,22 @@ __all__ = [
     "DeviceError",
     "DiscontinuityWarning",
     "EquationError",
+    "EquilibriumType",
     "FailedChartWarning",
     "IllConditionedWarning",
     "Map",
+    "MissedCurveWarning",
     "Regime",
     "Separatrix",
     "SingularMatrixError",
     "Status",
     "__version__",
     "angles",
+    "curves",
     "det",
     "devices",
     "eliminate",
+    "equilibria",
     "explore",
     "gemm",
     "inv",

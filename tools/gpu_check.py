@@ -49,6 +49,7 @@ TEST_GROUPS = {
     "delays": ["charts/delays"],
     "angles": ["charts/angles"],
     "hits": ["charts/kneadings", "charts/orbits", "charts/periods"],
+    "equilibria": ["charts/equilibria"],
     "alphabets": ["charts/alphabets"],
     "all charts": ["charts/all_charts", "charts/io/checkpoints"],
     "limits": ["base/allocations", "linalg/limits", "charts/run/interrupts"],

@@ -68,6 +68,8 @@ def compile_kernels(device: str) -> None:
         if where == device:
             os.environ["HPDEV_ISA"] = isa
             chart(system, time=1, transient=0, device=device, **options)
+    if device in ("cpu", "cuda"):
+        hpdev.equilibria(hpdev.systems.lorenz, device=device)
     if device == "omp-target":
         hpdev.matmul([1.0], [1.0], device=device)
     elif device != "cpu":

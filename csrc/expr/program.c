@@ -95,6 +95,16 @@ void hp_program_evaluate(const hp_program *program, const hp_inputs *inputs, dou
         outputs[i] = hp_program_output(program, values, i);
 }
 
+void hp_program_fill(const hp_program *program, hp_inputs inputs, int columns, double *results,
+                     double *values) {
+    for (; inputs.column < columns; inputs.column++) {
+        hp_program_run(program, &inputs, inputs.column ? program->first_tangent_step : 0, values);
+        /* Adding zero turns -0 into 0. It arises as the product with a zero tangent component. */
+        for (int row = 0; row < program->output_count; row++)
+            results[row * columns + inputs.column] = hp_program_output(program, values, row) + 0.0;
+    }
+}
+
 /* Returns the error that argument k passes on to a step: the argument's magnitude times the step's
  * slope along it. The slope is a finite difference, over a small share of that magnitude. */
 static double passed_on(const hp_node *step, int k, const double *values, double value,

@@ -31,6 +31,11 @@ void hp_program_run(const hp_program *program, const hp_inputs *inputs, int firs
 void hp_program_evaluate(const hp_program *program, const hp_inputs *inputs, double *outputs,
                          double *values);
 
+/* Runs a program at one point, and fills a matrix that has a row for each output. The columns after
+ * the first rerun only the steps that depend on the tangent vector. */
+void hp_program_fill(const hp_program *program, hp_inputs inputs, int columns, double *results,
+                     double *values);
+
 /* Estimates the rounding error of each step from the values of a run, in units of the machine
  * epsilon. It does for the interpreter what hp_derive_magnitudes does for kernels. */
 void hp_program_magnitudes(const hp_program *program, const double *values, double *magnitudes);

@@ -136,18 +136,6 @@ const char *hp_system_names(const hp_system *system, hp_name_list list) {
     return system->names[list].data ? system->names[list].data : "";
 }
 
-/* Runs a program at one point, and fills a matrix that has a row for each output. The columns after
- * the first rerun only the steps that depend on the tangent vector. */
-static void interpret_point(const hp_program *program, hp_inputs inputs, int columns,
-                            double *results, double *values) {
-    for (; inputs.column < columns; inputs.column++) {
-        hp_program_run(program, &inputs, inputs.column ? program->first_tangent_step : 0, values);
-        /* Adding zero turns -0 into 0. It arises as the product with a zero tangent component. */
-        for (int row = 0; row < program->output_count; row++)
-            results[row * columns + inputs.column] = hp_program_output(program, values, row) + 0.0;
-    }
-}
-
 static hp_status interpret(const hp_program *program, const hp_points *points, int columns,
                            double *results, hp_error *error) {
     const int64_t n = program->output_count;
@@ -157,7 +145,7 @@ static hp_status interpret(const hp_program *program, const hp_points *points, i
     for (int64_t point = 0; point < points->count; point++, results += n * columns) {
         const hp_inputs inputs = {points->parameters, points->states + point * n,
                                   .time = points->times[point]};
-        interpret_point(program, inputs, columns, results, values);
+        hp_program_fill(program, inputs, columns, results, values);
     }
     free(values);
     return HP_OK;
@@ -197,19 +185,19 @@ int64_t hp_system_column_steps(const hp_system *system) {
 
 void hp_model_sides(const hp_model *model, double t, const double *x, double *sides) {
     const hp_inputs inputs = {model->parameters, x, .time = t, .past = model->past};
-    interpret_point(&model->system->side_program, inputs, 1, sides, model->scratch);
+    hp_program_fill(&model->system->side_program, inputs, 1, sides, model->scratch);
 }
 
 void hp_model_jacobian(const hp_model *model, double t, const double *x, double *jacobian) {
     const hp_inputs inputs = {model->parameters, x, .time = t};
-    interpret_point(&model->system->tangent_program, inputs, model->system->shape.variables,
+    hp_program_fill(&model->system->tangent_program, inputs, model->system->shape.variables,
                     jacobian, model->scratch);
 }
 
 void hp_model_tangent(const hp_model *model, double t, const double *x, const double *vector,
                       double *image) {
     const hp_inputs inputs = {model->parameters, x, t, .tangent = vector};
-    interpret_point(&model->system->tangent_program, inputs, 1, image, model->scratch);
+    hp_program_fill(&model->system->tangent_program, inputs, 1, image, model->scratch);
 }
 
 static void find_magnitudes(const hp_program *program, hp_inputs inputs, double *values,
@@ -276,7 +264,7 @@ void hp_model_reset(const hp_model *model, int reset, double t, double *x) {
 
 double hp_model_strobe(const hp_model *model) {
     double period = 0;
-    interpret_point(&model->system->strobe_program, (hp_inputs){.parameters = model->parameters}, 1,
+    hp_program_fill(&model->system->strobe_program, (hp_inputs){.parameters = model->parameters}, 1,
                     &period, model->scratch);
     return period;
 }
@@ -295,7 +283,7 @@ hp_delay_range hp_model_delays(const hp_model *model) {
 hp_role_values hp_model_role_values(const hp_model *model) {
     const size_t n = (size_t)model->system->shape.variables;
     double *values = model->scratch + values_count(model->system);
-    interpret_point(&model->system->role_program, (hp_inputs){.parameters = model->parameters}, 1,
+    hp_program_fill(&model->system->role_program, (hp_inputs){.parameters = model->parameters}, 1,
                     values, model->scratch);
     return (hp_role_values){values, values + n, values + 2 * n};
 }

@@ -225,6 +225,13 @@ static PyObject *system_leading_variable(PyObject *module, PyObject *capsule) {
                                              : NULL;
 }
 
+static PyObject *system_is_driven(PyObject *module, PyObject *capsule) {
+    (void)module;
+    const hp_system *system;
+    return hp_py_to_system(capsule, &system) ? PyBool_FromLong(hp_system_describe(system).is_driven)
+                                             : NULL;
+}
+
 static PyObject *system_start(PyObject *module, PyObject *args) {
     (void)module;
     const hp_system *system;
@@ -283,6 +290,7 @@ PyMethodDef hp_py_system_methods[] = {
     {"system_describe", system_describe, METH_O, NULL},
     {"system_evaluate", system_evaluate, METH_VARARGS, NULL},
     {"system_leading_variable", system_leading_variable, METH_O, NULL},
+    {"system_is_driven", system_is_driven, METH_O, NULL},
     {"system_start", system_start, METH_VARARGS, NULL},
     {"canonical_name", canonical_name, METH_O, NULL},
     {"suggest_name", suggest_name, METH_VARARGS, NULL},

@@ -89,6 +89,6 @@ extern PyMethodDef hp_py_product_methods[], hp_py_solve_methods[], hp_py_shape_m
     hp_py_system_methods[], hp_py_sweep_methods[], hp_py_chart_methods[], hp_py_config_methods[],
     hp_py_call_methods[], hp_py_memory_methods[], hp_py_dlpack_methods[], hp_py_tune_methods[],
     hp_py_pipeline_methods[], hp_py_plain_methods[], hp_py_task_methods[], hp_py_verdict_methods[],
-    hp_py_interruption_methods[], hp_py_echelon_methods[];
+    hp_py_interruption_methods[], hp_py_echelon_methods[], hp_py_curve_methods[];
 
 #endif

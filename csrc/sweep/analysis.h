@@ -79,6 +79,7 @@ struct hp_analysis {
     int variables;
     bool has_delay;
 
+    bool seeks_equilibria; /* and takes no steps: see equilibria.h */
     bool studies_end;      /* whether `store` needs the point's equations */
     bool ignores_store;    /* whether the kernel's store stays on the device */
     bool integrates_trace; /* of the Jacobian, or a map's determinant */

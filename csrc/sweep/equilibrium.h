@@ -2,6 +2,8 @@
 #ifndef HP_SWEEP_EQUILIBRIUM_H
 #define HP_SWEEP_EQUILIBRIUM_H
 
+#include <string.h>
+
 #include "expr/system.h"
 #include "sweep/dense.h"
 
@@ -25,6 +27,28 @@ static inline hp_linearisation hp_linearisation_create(hp_model model, double t,
     const hp_system_shape shape = hp_system_describe(model.system);
     return hp_linearisation_in(room, (size_t)shape.variables, model, hp_model_role_values(&model),
                                shape.is_map, t);
+}
+
+/* The equations may have a root that an orbit from x never reaches, because a reset fires on the
+ * way. */
+static inline bool hp_lies_past_reset(const hp_model *model, double t, const double *root,
+                                      const double *x) {
+    bool at_root[HP_MAX_RESETS], at_x[HP_MAX_RESETS];
+    const size_t resets = (size_t)hp_system_describe(model->system).resets;
+    if (resets == 0)
+        return false;
+    hp_model_conditions(model, t, root, at_root);
+    hp_model_conditions(model, t, x, at_x);
+    return memcmp(at_root, at_x, resets * sizeof *at_root) != 0;
+}
+
+/* Whether some variable moves at a constant rate, so that no state is at rest. */
+static inline bool hp_has_running_clock(const hp_model *model) {
+    const int n = hp_system_describe(model->system).variables;
+    for (int i = 0; i < n; i++)
+        if (hp_model_role(model, i) == HP_ROLE_CLOCK)
+            return hp_largest_entry(hp_model_role_values(model).rates, (size_t)n) != 0;
+    return false;
 }
 
 #endif

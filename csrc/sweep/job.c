@@ -6,6 +6,7 @@
 #include "base/os.h"
 #include "base/threads.h"
 #include "device/program.h"
+#include "sweep/equilibria.h"
 #include "sweep/flight.h"
 #include "sweep/source.h"
 #include "sweep/spot_check/spot_check.h"
@@ -21,6 +22,7 @@ struct hp_job {
     hp_sweep_kernels kernels;
     int width; /* of a lane */
     hp_flight flight;
+    hp_equilibria equilibria; /* takes the place of the kernels and the flight, for that kind */
 };
 
 hp_status hp_job_create(const hp_task *task, const hp_device *device, hp_job **job,
@@ -45,6 +47,7 @@ hp_status hp_job_create(const hp_task *task, const hp_device *device, hp_job **j
 void hp_job_free(hp_job *job) {
     if (!job)
         return;
+    hp_equilibria_free(&job->equilibria);
     hp_flight_free(&job->flight);
     hp_sweep_workspace_free(&job->kernels.device, &job->kernels.workspace);
     hp_program_unload(&job->kernels.device, job->kernels.program);
@@ -95,6 +98,10 @@ static hp_status try_out(void *context, bool *was_tried, hp_error *error) {
 
 static hp_status set_up(hp_job *job, bool may_compile, hp_error *error) {
     const hp_device *device = &job->kernels.device;
+    if (job->task.analysis.seeks_equilibria) {
+        job->equilibria = (hp_equilibria){&job->task, job->code, .device = device};
+        return hp_equilibria_set_up(&job->equilibria, may_compile, &job->is_set_up, error);
+    }
     job->task.leaves_saddles = hp_can_leave_saddles(&job->task, job->code, device);
     hp_program_source source = {.name = job->task.analysis.name,
                                 .flushes_subnormals = true,
@@ -124,7 +131,8 @@ static hp_status work(hp_job *job, double seconds, hp_error *error) {
     /* Any later, one more launch would overshoot by more than stopping falls short. */
     const double deadline = hp_os_seconds() + seconds - each / 2;
     while (!hp_job_is_done(job)) {
-        HP_TRY(hp_flight_go_on(&job->flight, each, error));
+        HP_TRY(job->equilibria.task ? hp_equilibria_go_on(&job->equilibria, each, error)
+                                    : hp_flight_go_on(&job->flight, each, error));
         if (hp_os_seconds() >= deadline)
             break;
     }
@@ -154,9 +162,11 @@ hp_status hp_job_advance(hp_job *job, double seconds, hp_error *error) {
 }
 
 bool hp_job_is_done(const hp_job *job) {
+    if (job->task.analysis.seeks_equilibria)
+        return job->equilibria.done == job->task.points;
     return job->is_set_up ? hp_flight_is_over(&job->flight) : job->task.points == 0;
 }
 
 double hp_job_progress(const hp_job *job) {
-    return (double)job->flight.roster.retired + job->flight.roster.reached;
+    return (double)(job->equilibria.done + job->flight.roster.retired) + job->flight.roster.reached;
 }

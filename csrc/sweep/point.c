@@ -122,11 +122,10 @@ static void choose_start(const hp_task *task, const hp_model *model, int64_t tur
     }
 }
 
-void hp_point_prepare(const hp_task *task, const hp_code *code, int64_t turn, double *fields,
-                      double *scratch) {
+hp_model hp_point_inputs(const hp_task *task, const hp_code *code, int64_t point, double *constants,
+                         double *scratch) {
     const hp_system_shape shape = hp_system_describe(task->system);
-    const int64_t point = hp_task_point(task, turn);
-    double *start = fields + HP_IN_CONSTANTS + hp_code_constant_count(code);
+    double *start = constants + hp_code_constant_count(code);
     const hp_model model = hp_point_model(task, point, scratch + hp_code_scratch_count(code));
     const hp_view *starts = task->inputs + shape.parameters;
     bool is_lost = false; /* a given start is NaN, as after a point that failed */
@@ -134,9 +133,18 @@ void hp_point_prepare(const hp_task *task, const hp_code *code, int64_t turn, do
         start[i] = starts[i].buffer.handle ? read_input(&starts[i], point) : NAN;
         is_lost |= starts[i].buffer.handle && isnan(start[i]);
     }
-    hp_code_prepare(code, model.parameters, fields + HP_IN_CONSTANTS, start, scratch);
+    hp_code_prepare(code, model.parameters, constants, start, scratch);
     for (int i = 0; is_lost && i < shape.variables; i++)
         start[i] = starts[i].buffer.handle ? read_input(&starts[i], point) : start[i];
+    return model;
+}
+
+void hp_point_prepare(const hp_task *task, const hp_code *code, int64_t turn, double *fields,
+                      double *scratch) {
+    const hp_system_shape shape = hp_system_describe(task->system);
+    double *start = fields + HP_IN_CONSTANTS + hp_code_constant_count(code);
+    const hp_model model =
+        hp_point_inputs(task, code, hp_task_point(task, turn), fields + HP_IN_CONSTANTS, scratch);
     if (hp_point_needs_jacobians(task))
         choose_start(task, &model, turn, fields, start);
     if (shape.is_driven && task->analysis.may_settle)

@@ -16,6 +16,11 @@ static inline bool hp_point_needs_jacobians(const hp_task *task) {
 
 size_t hp_point_scratch_count(const hp_task *task, const hp_code *code);
 
+/* Fills in a point's constants, and after them the start that the system or the sweep gives.
+ * Returns its equations, which lie in `scratch`. */
+hp_model hp_point_inputs(const hp_task *task, const hp_code *code, int64_t point, double *constants,
+                         double *scratch);
+
 /* Completes `fields`, which come with the schedule's settings. A link of a chain needs the results
  * of the link before it. */
 void hp_point_prepare(const hp_task *task, const hp_code *code, int64_t turn, double *fields,

@@ -11,13 +11,16 @@ static bool takes_studies(const hp_device *device) {
     return !hp_device_is_host(device) && info.vector_bytes == 0 && info.has_fp64;
 }
 
+bool hp_fits_in_thread(const hp_system *system) {
+    enum { MOST_TERMS = 512 }; /* that a thread may have to keep */
+    return hp_system_describe(system).variables <= HP_MOST_SADDLE_VARIABLES &&
+           hp_system_side_steps(system) <= MOST_TERMS;
+}
+
 /* Equations with switches keep each on the branch that the kernel of the steps has set. */
 bool hp_can_leave_saddles(const hp_task *task, const hp_code *code, const hp_device *device) {
-    enum { MOST_TERMS = 512 }; /* that a thread may have to keep */
-    const hp_system_shape shape = hp_system_describe(task->system);
     return takes_studies(device) && task->separatrix.guess && task->chain_length == 1 &&
-           shape.variables <= HP_MOST_SADDLE_VARIABLES &&
-           hp_system_side_steps(task->system) <= MOST_TERMS && !hp_code_has_switches(code);
+           hp_fits_in_thread(task->system) && !hp_code_has_switches(code);
 }
 
 static hp_status load(const hp_task *task, const hp_device *device, const char *name,

@@ -5,6 +5,8 @@
 
 #include "sweep/kernels.h"
 
+/* Whether a GPU's thread has room to work on the system's Jacobian. */
+bool hp_fits_in_thread(const hp_system *system);
 bool hp_can_leave_saddles(const hp_task *task, const hp_code *code, const hp_device *device);
 
 /* Loads those that the task can use. */

@@ -9,6 +9,7 @@
 #include "base/real.h"
 #include "base/threads.h"
 #include "sweep/point.h"
+#include "sweep/scratch.h"
 
 hp_schedule hp_task_schedule(const hp_task *task) {
     const hp_analysis *analysis = &task->analysis;
@@ -37,24 +38,6 @@ int hp_task_common_fields(const hp_task *task) {
 
 int hp_task_output_fields(const hp_task *task) {
     return hp_task_common_fields(task) + task->own_fields;
-}
-
-/* Room for `count` numbers in each thread, with no cache line shared. */
-typedef struct {
-    double *memory;
-    size_t stride;
-    int threads;
-} scratch;
-
-static scratch scratch_create(int64_t points, size_t count) {
-    scratch room = {.stride = (count + 15) / 16 * 16};
-    room.threads = hp_threads_for_points(points);
-    room.memory = hp_os_allocate(room.stride * (size_t)room.threads * sizeof(double));
-    return room;
-}
-
-static double *scratch_of_thread(const scratch *room) {
-    return room->memory + room->stride * (size_t)hp_team_index();
 }
 
 /* How many points a thread prepares in some milliseconds. A saddle takes inverses. */
@@ -89,8 +72,9 @@ static void pack_item(const hp_task *task, const hp_code *code, const hp_schedul
 hp_status hp_task_pack_more(const hp_task *task, const hp_code *code, const hp_schedule *schedule,
                             const hp_wave *wave, int64_t *packed, void *inputs, hp_error *error) {
     const int count = hp_task_input_fields(task, code);
-    const scratch room = scratch_create(wave->items * wave->width,
-                                        HP_IN_SHARED + count + hp_point_scratch_count(task, code));
+    const hp_scratch room =
+        hp_scratch_create(hp_threads_for_points(wave->items * wave->width),
+                          HP_IN_SHARED + count + hp_point_scratch_count(task, code));
     if (!room.memory)
         return hp_fail_memory(error, "the inputs of a sweep");
     const int64_t first = *packed;
@@ -102,7 +86,7 @@ hp_status hp_task_pack_more(const hp_task *task, const hp_code *code, const hp_s
 #pragma omp parallel num_threads(room.threads)
     {
         HP_STANDARD_FLOATS();
-        double *fields = scratch_of_thread(&room);
+        double *fields = hp_scratch_of_thread(&room);
 #pragma omp for
         for (int64_t item = first; item < end; item++)
             pack_item(task, code, schedule, wave, item, count, fields, inputs);
@@ -178,15 +162,15 @@ static void scatter_point(const hp_task *task, const hp_schedule *schedule, hp_p
 hp_status hp_task_unpack(const hp_task *task, const hp_schedule *schedule, const hp_parcel *parcels,
                          int64_t count, const hp_rows *rows, hp_error *error) {
     const size_t for_end = task->analysis.studies_end ? hp_point_study_count(task) : 0;
-    const scratch room =
-        scratch_create(count, (size_t)rows->fields + (size_t)task->own_fields + for_end);
+    const hp_scratch room = hp_scratch_create(
+        hp_threads_for_points(count), (size_t)rows->fields + (size_t)task->own_fields + for_end);
     if (!room.memory)
         return hp_fail_memory(error, "the results of a sweep");
     const int observed = observed_fields(task), width = rows->width;
 #pragma omp parallel num_threads(room.threads)
     {
         HP_STANDARD_FLOATS();
-        double *fields = scratch_of_thread(&room);
+        double *fields = hp_scratch_of_thread(&room);
 #pragma omp for schedule(dynamic, 64)
         for (int64_t k = 0; k < count; k++) {
             const int32_t slot = parcels[k].slot;

@@ -70,6 +70,10 @@ class FailedChartWarning(RuntimeWarning):
     """No point of a chart is OK, or most have no regime. The message names a keyword to try."""
 
 
+class MissedCurveWarning(RuntimeWarning):
+    """``curves`` has found no equilibrium, or a change of stability that it could not follow."""
+
+
 def warn_caller(message: str, category: type[Warning] = RuntimeWarning) -> None:
     """A warning that points at the first line outside hpdev."""
     if listen := listener.get():

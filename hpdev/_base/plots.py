@@ -18,6 +18,8 @@ MODULES = {
     "kneadings": "_charts.plot.kneadings",
     "periods": "_charts.plot.periods",
     "orbit": "_charts.plot.orbit",
+    "equilibria": "_charts.plot.equilibria",
+    "curves": "_charts.plot.curves",
     "linpack": "_bench.linpack_plot",
     "tune": "_bench.tune_plot",
 }

@@ -73,7 +73,7 @@ class Chart(ABC):
         self.final: NDArray[np.floating[Any]] = arrays["final"]
         self.observed: dict[str, Observed] = {
             name: Observed(*(arrays["observed"][..., index, field] for field in range(3)))
-            for index, name in enumerate(settings["observe"] or {})
+            for index, name in enumerate(settings.get("observe") or {})
         }
         self._arrays = arrays
 

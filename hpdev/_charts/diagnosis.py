@@ -151,6 +151,20 @@ def _for_chattering(chart: Chart) -> str:
     )
 
 
+def _for_no_equilibrium(chart: Chart) -> str:
+    return (
+        "Newton's method has found no equilibrium from this start: give another in guess=, such as "
+        "the `final` of a chart that follows orbits. A variable with a constant rate allows none"
+    )
+
+
+def _for_not_smooth(chart: Chart) -> str:
+    return (
+        "The equilibrium, which `final` has, lies on a switch or a kink, or a slope is infinite "
+        "there: it has no eigenvalues. Try another guess=, or a smooth function such as tanh(k*x)"
+    )
+
+
 ADVICE: dict[Status, Callable[[Chart], str]] = {
     Status.OK: _for_undefined,
     Status.ESCAPED: _for_escaped,
@@ -158,4 +172,6 @@ ADVICE: dict[Status, Callable[[Chart], str]] = {
     Status.INVALID: _for_invalid,
     Status.CHATTERING: _for_chattering,
     Status.NO_SADDLE: _for_no_saddle,
+    Status.NO_EQUILIBRIUM: _for_no_equilibrium,
+    Status.NOT_SMOOTH: _for_not_smooth,
 }

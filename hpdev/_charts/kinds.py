@@ -1,6 +1,7 @@
 """The kinds of chart, for `load`, the explorer and the command line."""
 
 import inspect
+from collections import ChainMap
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -9,6 +10,7 @@ from .angles import AngleChart, angles, check_angles
 from .chart import Chart
 from .common.grid import Sweep
 from .common.plan import IS_SAVED, Arguments, Plan
+from .equilibria import EquilibriumChart, check_equilibria, equilibria
 from .kneadings import KneadingChart, check_kneadings, kneadings
 from .lyapunov import LyapunovChart, check_lyapunov, lyapunov
 from .orbit import OrbitChart, check_orbit, orbit
@@ -21,6 +23,7 @@ class Kind(NamedTuple):
     check: Callable[[Arguments], Plan]
 
 
+# Those that follow orbits, which the explorer and the command line offer.
 KINDS = {
     "lyapunov": Kind(lyapunov, LyapunovChart, check_lyapunov),
     "angles": Kind(angles, AngleChart, check_angles),
@@ -28,17 +31,18 @@ KINDS = {
     "periods": Kind(periods, PeriodChart, check_periods),
     "orbit": Kind(orbit, OrbitChart, check_orbit),
 }
+ALL_KINDS = ChainMap(KINDS, {"equilibria": Kind(equilibria, EquilibriumChart, check_equilibria)})
 
 
 def keywords_of(kind: str) -> list[str]:
     """All that follow the system and the sweep."""
-    return list(inspect.signature(KINDS[kind].function).parameters)[2:]
+    return list(inspect.signature(ALL_KINDS[kind].function).parameters)[2:]
 
 
 def check_call(
     kind: str, system: System, sweep: Sweep | None, keywords: dict[str, Any], is_saved: bool = False
 ) -> Plan:
     """Raises what that call would for its settings. It needs no device, and computes no point."""
-    call = inspect.signature(KINDS[kind].function).bind(system, sweep, **keywords)
+    call = inspect.signature(ALL_KINDS[kind].function).bind(system, sweep, **keywords)
     call.apply_defaults()
-    return KINDS[kind].check(call.arguments | {IS_SAVED: is_saved})
+    return ALL_KINDS[kind].check(call.arguments | {IS_SAVED: is_saved})

@@ -13,7 +13,7 @@ from .common.grid import make_grid
 from .common.plan import Plan
 from .io.checkpoint import ENTRY, Checkpoint, read_manifest
 from .io.files import read_chart, reading
-from .kinds import KINDS, check_call, keywords_of
+from .kinds import ALL_KINDS, check_call, keywords_of
 from .run.collector import Collector, as_setting
 from .run.tiles import Tiles
 
@@ -53,7 +53,7 @@ def _read_call(contents: Contents) -> Plan:
     unchanged.
     """
     kind, system, axes, stored, _ = contents
-    if kind not in KINDS:
+    if kind not in ALL_KINDS:
         raise ValueError(f"this hpdev knows no chart of kind {reprlib.repr(kind)}: upgrade hpdev")
     if unknown := stored.keys() - (set(keywords_of(kind)) - NOT_SETTINGS):
         raise ValueError(f"this hpdev knows no setting {reprlib.repr(min(unknown))}: upgrade hpdev")
@@ -63,7 +63,7 @@ def _read_call(contents: Contents) -> Plan:
         plan = check_call(kind, system, axes, stored, is_saved=True)
         plan.settings.update(x0=stored["x0"], device=_read_device(stored["device"]))
         # An adaptive run stores no tolerance if its points did not all use the same one.
-        if stored["tol"] is None:
+        if "tol" in plan.settings and stored["tol"] is None:
             plan.settings["tol"] = None
         for name in plan.settings.keys() - {"x0", "inherit"}:
             if plan.settings[name] != stored[name]:
@@ -82,7 +82,7 @@ def _read_device(device: object) -> object:
 
 def _chart_of(plan: Plan, arrays: Arrays) -> Chart:
     """Makes the chart, unless its arrays hold a status or a regime that this version lacks."""
-    kind = KINDS[plan.analysis.kind].chart
+    kind = ALL_KINDS[plan.analysis.kind].chart
     for name, meanings in kind._codes.items():
         for code in (np.min(arrays[name]), np.max(arrays[name])) if arrays[name].size else ():
             if code not in list(meanings):

@@ -1,4 +1,5 @@
-/* Small dense matrices, by rows, for the work on one point. */
+/* Small dense matrices, by rows, for the work on one point. The includer may define
+ * HP_VARIABLES, which is then the order of them all. */
 #ifndef HP_KERNELS_STUDY_DENSE_H
 #define HP_KERNELS_STUDY_DENSE_H
 
@@ -7,6 +8,16 @@ typedef struct {
     size_t n;
     double *entries, *inverse, *pivots;
 } hp_dense;
+
+/* A program for one system knows the order of its matrices, which lets the loops unroll. */
+HP_FUNCTION size_t hp_order_of(const hp_dense *a) {
+#ifdef HP_VARIABLES
+    (void)a;
+    return HP_VARIABLES;
+#else
+    return a->n;
+#endif
+}
 
 /* A determinant may be far outside the range of a double. */
 typedef struct {
@@ -24,16 +35,18 @@ HP_FUNCTION double *hp_copy_numbers(double *to, const double *from, size_t count
 
 /* NaN if any entry is. */
 HP_FUNCTION double hp_largest_entry(const double *values, size_t count) {
-    double largest = 0;
-    for (size_t i = 0; i < count; i++)
-        largest = fabs(values[i]) > largest || isnan(values[i]) ? fabs(values[i]) : largest;
-    return largest;
+    double largest = 0, sum = 0;
+    for (size_t i = 0; i < count; i++) {
+        largest = fabs(values[i]) > largest ? fabs(values[i]) : largest;
+        sum += fabs(values[i]);
+    }
+    return isnan(sum) ? sum : largest;
 }
 
 /* Adds it to the diagonal. */
 HP_FUNCTION void hp_dense_shift(const hp_dense *a, double value) {
-    for (size_t i = 0; i < a->n; i++)
-        a->entries[i * a->n + i] += value;
+    for (size_t i = 0; i < hp_order_of(a); i++)
+        a->entries[i * hp_order_of(a) + i] += value;
 }
 
 /* How strongly variable i is driven by the others, and how strongly it drives them. */
@@ -43,18 +56,18 @@ typedef struct {
 
 HP_OUT_OF_LINE hp_coupling hp_coupling_of(const hp_dense *a, size_t i) {
     hp_coupling sums = {0, 0};
-    for (size_t j = 0; j < a->n; j++) {
-        sums.row += j == i ? 0 : fabs(a->entries[i * a->n + j]);
-        sums.column += j == i ? 0 : fabs(a->entries[j * a->n + i]);
+    for (size_t j = 0; j < hp_order_of(a); j++) {
+        sums.row += j == i ? 0 : fabs(a->entries[i * hp_order_of(a) + j]);
+        sums.column += j == i ? 0 : fabs(a->entries[j * hp_order_of(a) + i]);
     }
     return sums;
 }
 
 HP_OUT_OF_LINE double hp_fastest_rate(const hp_dense *a) {
     double square = 0;
-    for (size_t i = 0; i < a->n; i++) {
+    for (size_t i = 0; i < hp_order_of(a); i++) {
         const hp_coupling sums = hp_coupling_of(a, i);
-        const double own = a->entries[i * a->n + i], loop = sums.row * sums.column;
+        const double own = a->entries[i * hp_order_of(a) + i], loop = sums.row * sums.column;
         square = own * own > square ? own * own : square;
         square = loop > square ? loop : square;
     }
@@ -72,9 +85,9 @@ HP_OUT_OF_LINE double hp_factor_for_unit(hp_coupling sums, double rate) {
 
 HP_OUT_OF_LINE void hp_change_unit(const hp_dense *a, size_t i, double factor) {
     const double inverse = 1 / factor;
-    for (size_t j = 0; j < a->n; j++) {
-        a->entries[i * a->n + j] *= j == i ? 1 : inverse;
-        a->entries[j * a->n + i] *= j == i ? 1 : factor;
+    for (size_t j = 0; j < hp_order_of(a); j++) {
+        a->entries[i * hp_order_of(a) + j] *= j == i ? 1 : inverse;
+        a->entries[j * hp_order_of(a) + i] *= j == i ? 1 : factor;
     }
 }
 
@@ -82,14 +95,14 @@ HP_OUT_OF_LINE void hp_change_unit(const hp_dense *a, size_t i, double factor) {
  * drives. `units` come as a first guess, and entry (i, j) is multiplied by units[j] / units[i]. The
  * largest entry is then a rate of the system itself, whatever units it came in. */
 HP_OUT_OF_LINE void hp_dense_balance(const hp_dense *a, double *units) {
-    for (size_t i = 0; i < a->n; i++)
+    for (size_t i = 0; i < hp_order_of(a); i++)
         if (units[i] != 1)
             hp_change_unit(a, i, units[i]);
     bool has_changed = true;
     for (int sweep = 0; sweep < HP_MOST_BALANCING_SWEEPS && has_changed; sweep++) {
         const double rate = hp_fastest_rate(a);
         has_changed = false;
-        for (size_t i = 0; i < a->n; i++) {
+        for (size_t i = 0; i < hp_order_of(a); i++) {
             const double factor = hp_factor_for_unit(hp_coupling_of(a, i), rate),
                          unit = factor * units[i];
             /* The limits keep the products of units in range. */
@@ -149,12 +162,22 @@ HP_FUNCTION double hp_invert_in_place(const hp_dense *matrix, size_t n) {
 
 /* Returns false for a singular matrix. */
 HP_OUT_OF_LINE bool hp_dense_invert(const hp_dense *a) {
-    return isfinite(hp_invert_in_place(a, a->n));
+    return isfinite(hp_invert_in_place(a, hp_order_of(a)));
+}
+
+HP_FUNCTION void hp_apply_inverse(const hp_dense *a, const double *vector, double *image) {
+    const size_t n = hp_order_of(a);
+    for (size_t i = 0; i < n; i++) {
+        double sum = 0;
+        for (size_t j = 0; j < n; j++)
+            sum += a->inverse[i * n + j] * vector[j];
+        image[i] = sum;
+    }
 }
 
 /* It overwrites the inverse. */
 HP_OUT_OF_LINE hp_determinant hp_dense_determinant(const hp_dense *matrix) {
-    const size_t n = matrix->n;
+    const size_t n = hp_order_of(matrix);
     double *a = hp_copy_numbers(matrix->inverse, matrix->entries, n * n);
     hp_determinant product = {1, 0};
     for (size_t k = 0; k < n && product.mantissa != 0; k++) {
@@ -196,7 +219,7 @@ HP_FUNCTION bool hp_iterate_to_sign(const hp_dense *a, size_t n) {
  * A short word takes hardly longer than the search for its saddle. So the loops get a copy with
  * constant bounds for three variables, the fewest with which a flow has anything to knead. */
 HP_OUT_OF_LINE bool hp_dense_take_sign(const hp_dense *a) {
-    return a->n == 3 ? hp_iterate_to_sign(a, 3) : hp_iterate_to_sign(a, a->n);
+    return hp_order_of(a) == 3 ? hp_iterate_to_sign(a, 3) : hp_iterate_to_sign(a, hp_order_of(a));
 }
 
 #endif

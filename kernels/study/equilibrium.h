@@ -47,7 +47,7 @@ HP_OUT_OF_LINE hp_linearisation hp_linearisation_in(double *room, size_t n, hp_m
 
 HP_OUT_OF_LINE void hp_find_residual(const hp_linearisation *at, const double *x) {
     hp_model_sides(&at->model, at->t, x, at->residual);
-    for (size_t i = 0; i < at->jacobian.n; i++) {
+    for (size_t i = 0; i < hp_order_of(&at->jacobian); i++) {
         const double turn = at->roles.turns[i];
         if (hp_model_role(&at->model, (int)i) == HP_ROLE_CLOCK)
             at->residual[i] = 0;
@@ -69,7 +69,7 @@ HP_OUT_OF_LINE bool hp_is_root(const hp_linearisation *at, const double *x, doub
                                const double *slack) {
     double *magnitudes = 0; /* they take long, and are seldom needed */
     hp_find_residual(at, x);
-    for (size_t i = 0; i < at->jacobian.n; i++) {
+    for (size_t i = 0; i < hp_order_of(&at->jacobian); i++) {
         const double excess = fabs(at->residual[i]) - (slack ? slack[i] : 0);
         if (excess <= 0)
             continue;
@@ -82,7 +82,7 @@ HP_OUT_OF_LINE bool hp_is_root(const hp_linearisation *at, const double *x, doub
 }
 
 HP_OUT_OF_LINE double hp_neutral_margin(const hp_linearisation *at) {
-    const size_t n = at->jacobian.n;
+    const size_t n = hp_order_of(&at->jacobian);
     const double rate = at->is_map + hp_largest_entry(at->jacobian.entries, n * n);
     return rate == 0 ? DBL_MIN / DBL_EPSILON : hp_neutral_share * rate;
 }
@@ -91,7 +91,7 @@ HP_OUT_OF_LINE double hp_neutral_margin(const hp_linearisation *at) {
 HP_OUT_OF_LINE void hp_drop_rounding(const hp_linearisation *at, const double *x) {
     double *magnitudes = at->spare[0];
     hp_model_magnitudes(&at->model, at->t, x, magnitudes);
-    for (size_t i = 0; i < at->jacobian.n; i++)
+    for (size_t i = 0; i < hp_order_of(&at->jacobian); i++)
         if (fabs(at->residual[i]) <= hp_root_share * magnitudes[i] && isfinite(magnitudes[i]))
             at->residual[i] = 0;
 }
@@ -100,7 +100,7 @@ HP_OUT_OF_LINE void hp_drop_rounding(const hp_linearisation *at, const double *x
  * error becomes 0, as an absent species is: else it would couple what is not coupled. */
 HP_OUT_OF_LINE bool hp_take_newton_step(const hp_linearisation *at, double *x, double *slack) {
     const hp_dense *a = &at->jacobian;
-    const size_t n = a->n;
+    const size_t n = hp_order_of(a);
     double *step = at->spare[1];
     hp_linearize_at(at, x);
     hp_dense_shift(a, -hp_neutral_margin(at));
@@ -129,7 +129,7 @@ HP_OUT_OF_LINE bool hp_take_newton_step(const hp_linearisation *at, double *x, d
 /* Newton's method, which also finds a point on a line of equilibria. The slack tells hp_is_root how
  * exact the root is. */
 HP_OUT_OF_LINE bool hp_find_root(const hp_linearisation *at, double *x, double *slack) {
-    for (size_t i = 0; i < at->jacobian.n; i++)
+    for (size_t i = 0; i < hp_order_of(&at->jacobian); i++)
         slack[i] = 0;
     for (int round = 0; round < HP_MOST_NEWTON_ROUNDS; round++) {
         if (hp_is_root(at, x, hp_root_share, slack))
@@ -150,7 +150,7 @@ HP_OUT_OF_LINE bool hp_move_to_half_plane(const hp_linearisation *at, double mar
         return true;
     if (!hp_dense_invert(a))
         return false;
-    for (size_t i = 0; i < a->n * a->n; i++)
+    for (size_t i = 0; i < hp_order_of(a) * hp_order_of(a); i++)
         a->entries[i] = 2 * (1 + margin) * a->inverse[i];
     hp_dense_shift(a, 1);
     return true;
@@ -165,8 +165,8 @@ HP_OUT_OF_LINE int hp_count_unstable(const hp_linearisation *at, hp_neutral neut
         return -1;
     hp_dense_shift(a, 1);
     double twice = 0;
-    for (size_t i = 0; i < a->n; i++)
-        twice += a->entries[i * a->n + i];
+    for (size_t i = 0; i < hp_order_of(a); i++)
+        twice += a->entries[i * hp_order_of(a) + i];
     return (int)floor(twice / 2 + 0.5);
 }
 
@@ -194,7 +194,7 @@ typedef struct {
 HP_OUT_OF_LINE bool hp_is_linear_to(const hp_ray *along, int power) {
     double *there = along->at->spare[2];
     const double distance = ldexp(1.0, power);
-    for (size_t i = 0; i < along->at->jacobian.n; i++)
+    for (size_t i = 0; i < hp_order_of(&along->at->jacobian); i++)
         there[i] = along->x[i] + distance * along->direction[i];
     const hp_determinant value = hp_characteristic(along->at, there, along->rate);
     return fabs(hp_determinant_ratio(value, along->here) - 1) <= 1e-3;

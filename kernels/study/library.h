@@ -21,7 +21,13 @@ typedef float hp_stored;
 #define DBL_MAX 0x1.fffffffffffffp1023
 #endif
 
-/* OpenMP offload has no headers. */
+/* The host's programs have no headers, and nor have those of OpenMP offload. */
+#if defined(HP_IS_ON_DEVICE) && !HP_IS_ON_DEVICE && !defined(HP_MATH)
+#define HP_MATH(name) __builtin_##name
+#define HP_ON_GPU 0
+#define fabs __builtin_fabs
+#define sqrt __builtin_sqrt
+#endif
 #ifdef HP_MATH
 typedef __SIZE_TYPE__ size_t;
 #define bool _Bool

@@ -33,6 +33,18 @@ HP_OUT_OF_LINE void hp_model_jacobian(const hp_model *model, double t, const dou
     }
 }
 
+HP_OUT_OF_LINE void hp_model_tangent(const hp_model *model, double t, const double *x,
+                                     const double *vector, double *image) {
+    double linear[HP_LINEAR];
+    hp_rhs(model->constants, hp_sum_of(t), x, image, linear);
+    hp_tangent(model->constants, linear, vector, image);
+}
+
+HP_FUNCTION void hp_model_turns(const hp_model *model, double *turns) {
+    for (int i = 0; i < HP_VARIABLES; i++)
+        turns[i] = hp_period_slot(i) < 0 ? 0 : model->constants[hp_period_slot(i)];
+}
+
 HP_OUT_OF_LINE void hp_model_magnitudes(const hp_model *model, double t, const double *x,
                                         double *magnitudes) {
     hp_magnitudes(model->constants, hp_sum_of(t), x, magnitudes);

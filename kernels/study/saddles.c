@@ -14,10 +14,9 @@ HP_FUNCTION void hp_start_on_separatrix(const hp_saddle_arguments *arguments, do
     double *const start = fields + HP_IN_START;
     const hp_model model = {fields + HP_IN_CONSTANTS};
     const hp_role_values roles = {turns};
-    for (int i = 0; i < HP_VARIABLES; i++) {
-        turns[i] = hp_period_slot(i) < 0 ? 0 : model.constants[hp_period_slot(i)];
+    hp_model_turns(&model, turns);
+    for (int i = 0; i < HP_VARIABLES; i++)
         saddle[i] = arguments->guess[i];
-    }
     const hp_linearisation at = hp_linearisation_in(room, HP_VARIABLES, model, roles, HP_IS_MAP, 0);
     const double linear_time =
         hp_find_separatrix(&at, (int)arguments->branch, arguments->epsilon, saddle, start);

@@ -14,6 +14,8 @@ enum {
     HP_POINT_NO_SADDLE,
     HP_POINT_PENDING,
     HP_POINT_CHATTERING,
+    HP_POINT_NO_EQUILIBRIUM,
+    HP_POINT_NOT_SMOOTH,
     HP_POINT_STIFF /* asks for another run, with stiff steps or a longer history; no user sees it */
 };
 

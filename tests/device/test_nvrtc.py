@@ -61,6 +61,7 @@ def hand_over_charts():
 
 def run_studies():
     hpdev.lyapunov(systems.henon, x0=hpdev.Separatrix(), dtype="float32", device="cuda")
+    hpdev.equilibria(systems.lorenz, device="cuda")
 
 
 def run_linear_algebra():
@@ -182,6 +183,7 @@ def test_the_search_for_saddles_and_the_verdicts_compile(tmp_path):
     programs = {each[0]: each for each in handed_over(run_studies, tmp_path)[1:]}
     compiled = compile_all(programs, 90)
     assert "hp_find_saddles" in compiled["saddles"].ptx
+    assert "hp_find_equilibria" in compiled["equilibria"].ptx
     assert "hp_summarise_points" in compiled["summaries"].ptx
 
 

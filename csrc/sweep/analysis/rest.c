@@ -81,17 +81,6 @@ static bool has_free_clock(const hp_linearisation *at) {
     return !is_driven && hp_largest_entry(at->roles.rates, at->jacobian.n) != 0;
 }
 
-/* The equations may have a root that the orbit never reaches, because a reset fires on the way. */
-static bool lies_past_reset(const hp_linearisation *at, const double *root, const double *end) {
-    bool at_root[HP_MAX_RESETS], at_end[HP_MAX_RESETS];
-    const size_t resets = (size_t)hp_system_describe(at->model.system).resets;
-    if (resets == 0)
-        return false;
-    hp_model_conditions(&at->model, at->t, root, at_root);
-    hp_model_conditions(&at->model, at->t, end, at_end);
-    return memcmp(at_root, at_end, resets * sizeof *at_root) != 0;
-}
-
 bool hp_is_at_rest(const hp_run *run, const hp_point *point, const double *trend, bool is_suspect) {
     const double growth = trend[HP_TREND_GROWTH];
     if (!hp_may_be_dying(growth, is_suspect))
@@ -115,7 +104,8 @@ bool hp_is_at_rest(const hp_run *run, const hp_point *point, const double *trend
         return growth < dying && (!shape.is_driven || growth == 0);
     const bool is_proved =
         (growth == 0 && stands_on_root(&at, run->real, root)) ||
-        (hp_find_root(&at, root, slack) && !lies_past_reset(&at, root, point->final) &&
+        (hp_find_root(&at, root, slack) &&
+         !hp_lies_past_reset(&at.model, at.t, root, point->final) &&
          ((growth > 0 && growth < dying) ||
           is_nearly_linear(&at, run, root, point->final, trend + HP_TREND_EXTENTS)) &&
          attracts(&at, root, growth));

@@ -23,6 +23,11 @@ class Status(IntEnum):
         It is not computed yet: it belongs to another shard, or is missing from a checkpoint.
     CHATTERING : 6
         Its switches or resets came ever faster, and sliding along one of them does not continue it.
+    NO_EQUILIBRIUM : 7
+        Newton's method has found no equilibrium or fixed point from the guess.
+    NOT_SMOOTH : 8
+        The equilibrium lies on a switch or a kink, or a slope is infinite there, so it has no
+        eigenvalues.
     """
 
     OK = 0
@@ -32,6 +37,8 @@ class Status(IntEnum):
     NO_SADDLE = 4
     PENDING = 5
     CHATTERING = 6
+    NO_EQUILIBRIUM = 7
+    NOT_SMOOTH = 8
 
 
 class Regime(IntEnum):
@@ -59,3 +66,38 @@ class Regime(IntEnum):
     QUASIPERIODIC = 3
     CHAOTIC = 4
     HYPERCHAOTIC = 5
+
+
+class EquilibriumType(IntEnum):
+    """What the eigenvalues make of an equilibrium or a fixed point. Later versions may add members.
+
+    The leading eigenvalues are the nearest to the edge of stability, on each side of it.
+
+    Attributes
+    ----------
+    UNDEFINED : 0
+        The point failed.
+    STABLE_NODE : 1
+        All are stable, and the leading one is real.
+    STABLE_FOCUS : 2
+        All are stable, and the leading ones are complex.
+    SADDLE : 3
+        Some are stable and some unstable, and the leading ones are real.
+    SADDLE_FOCUS : 4
+        The same, with a leading complex pair on either side.
+    UNSTABLE_NODE : 5
+        All are unstable, and the leading one is real.
+    UNSTABLE_FOCUS : 6
+        All are unstable, and the leading ones are complex.
+    NONHYPERBOLIC : 7
+        One is on the edge: at a bifurcation, at a centre, or on a line of equilibria.
+    """
+
+    UNDEFINED = 0
+    STABLE_NODE = 1
+    STABLE_FOCUS = 2
+    SADDLE = 3
+    SADDLE_FOCUS = 4
+    UNSTABLE_NODE = 5
+    UNSTABLE_FOCUS = 6
+    NONHYPERBOLIC = 7

@@ -163,6 +163,12 @@ def make_run(
     )
 
 
+def run_without_steps(system: System) -> Run:
+    """For a chart that follows no orbit. Its method is one that locates no switches."""
+    method = choose_method(system, "auto", None) if system._is_map else Method("auto", "rk4")
+    return Run(method, 1, 0, None, None, "float64", None, None, 0, 1, None, 0)
+
+
 def _check_unit_of_time(system: System, duration: float) -> None:
     """A length that suits a textbook system would keep a nanosecond laser running for years."""
     usual = usual_lengths(system)[0]

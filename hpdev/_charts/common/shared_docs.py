@@ -46,7 +46,8 @@ SHARED_DOCS = {
         inherit : str, optional
             An axis along which each point starts where the one before it ended, at t = 0 and nudged
             by 1e-6 of each variable's scale. After a point that failed, the next takes its own
-            start.
+            start.""",
+    "workers": """\
         device : str, Device, list or dict, optional
             Where to compute: "cpu", "cuda", "opencl", "omp-target", "gpu" or "auto". "all" or a
             list shares the chart by measured speed, and a dict in the shares that it gives. The
@@ -62,6 +63,7 @@ SHARED_DOCS = {
         executor : Dask Client or concurrent.futures.Executor, optional
             The tiles run there, and each worker finds `device` for itself.""",
 }
+SHARED_DOCS["common"] += "\n" + SHARED_DOCS["workers"]
 
 
 def with_shared_docs(function: _Function) -> _Function:

@@ -278,9 +278,9 @@ def _describe(run: Contents) -> dict[str, str]:
         "the grid": list(run.axes.items()),
         **stored_settings(run),
         "the system's usual time": None
-        if run.settings["time"]
+        if run.settings.get("time", True)
         else float(usual_lengths(system)[0]),
-        "observe": list(dict(run.settings["observe"] or {}).items()),  # their order counts
+        "observe": list(dict(run.settings.get("observe") or {}).items()),  # their order counts
     }
     del facts["device"]
     return {name: json.dumps(each, sort_keys=True, default=_plain) for name, each in facts.items()}

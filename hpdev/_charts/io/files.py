@@ -89,7 +89,8 @@ def read_chart(path: Path) -> Contents:
         settings = dict(_typed(header["settings"], dict))
         if header["format"] == 1:
             _upgrade_from_format_1(settings, entries)
-        settings.setdefault("method", "auto")  # which version 0.1.0 lacked
+        if "time" in settings:
+            settings.setdefault("method", "auto")  # which version 0.1.0 lacked
         if kind == "kneadings":
             settings.setdefault("alphabet", None)
         settings |= {"inherit": _read_inherit(settings), "x0": _take_start(settings, entries)}

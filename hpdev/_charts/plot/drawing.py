@@ -29,6 +29,8 @@ FAILURES: Categories = {
     Status.INVALID: ("invalid", "#000000"),
     Status.NO_SADDLE: ("no saddle", "#8c6d31"),
     Status.CHATTERING: ("chattering", "#9acd32"),
+    Status.NO_EQUILIBRIUM: ("no equilibrium", "#8c8c8c"),
+    Status.NOT_SMOOTH: ("not smooth", "#4d9221"),
     Status.PENDING: ("pending", "#cccccc"),
 }
 BLANK = "#f1ebdc"  # for points that ran to their end, and have no value to show

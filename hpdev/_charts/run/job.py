@@ -55,7 +55,7 @@ def _is_light(problem: Problem) -> bool:
         equations.variables <= LIGHT_VARIABLES
         and not equations.has_delay
         and sum(len(text or "") for text in equations.texts) <= LIGHT_CHARACTERS
-        and max(problem.options.values()) <= LIGHT_COUNT
+        and max(problem.options.values(), default=0) <= LIGHT_COUNT
         and run.tail <= LIGHT_TAIL_STEPS * step
         and (problem.points <= FEW_POINTS or not equations.divides_steps)
     )

@@ -1,0 +1,129 @@
+#include "sweep/curves/continuation.h"
+
+#include "base/interruption.h"
+
+enum { MOST_ITERATIONS = 10 };
+/* The last step of Newton's method is within these, so the error is far below them. */
+static const double share_tolerance = 1e-10, state_tolerance = 1e-7, vector_tolerance = 1e-6;
+/* What is left of a residual, or of a variable that is 0 on the curve, as an absent species is. */
+static const double mere_rounding = 1e-15;
+
+/* Completes the matrix, takes it into the scales, and inverts it. */
+static bool invert(hp_solver *solver, const hp_curve_point *point, int kept_axis,
+                   const double *scales) {
+    const int n = solver->family.n;
+    const size_t count = solver->matrix.n;
+    double *last = solver->entries + (count - 1) * count;
+    for (int j = 0; j < n + 2; j++)
+        last[j] = kept_axis < 0 ? point->tangent[j] / scales[j] / scales[j] : j == n + kept_axis;
+    for (size_t i = 0; i < count; i++) {
+        double *row = solver->entries + i * count;
+        for (size_t j = 0; j < count; j++)
+            row[j] *= scales[j];
+        solver->row_scales[i] = 1 / hp_largest_entry(row, count);
+        for (size_t j = 0; j < count; j++)
+            row[j] *= solver->row_scales[i];
+        solver->residual[i] *= solver->row_scales[i];
+    }
+    solver->is_interrupted |= hp_should_stop(1e-9 * (double)(count * count * count));
+    return !solver->is_interrupted && hp_dense_invert(&solver->matrix);
+}
+
+/* Takes one of Newton's steps, and returns its size in tolerances. */
+static double iterate(hp_solver *solver, hp_curve_point *point, int kept_axis) {
+    const int n = solver->family.n;
+    double scales[HP_MOST_UNKNOWNS] = {0}, step[HP_MOST_UNKNOWNS];
+    if (!hp_family_evaluate(&solver->family, point->z))
+        return NAN;
+    solver->iterations++;
+    hp_define(solver, point);
+    const int count = (int)solver->matrix.n;
+    for (int k = 0; k < count; k++)
+        scales[k] = hp_scale_of_unknown(point, n, k);
+    if (!invert(solver, point, kept_axis, scales))
+        return NAN;
+    /* Where the matrix is singular, a step for mere rounding could lead anywhere. */
+    if (hp_largest_entry(solver->residual, (size_t)count) <= mere_rounding)
+        return 0;
+    hp_apply_inverse(&solver->matrix, solver->residual, step);
+    for (int k = 0; k < count; k++) {
+        const bool is_kept = (kept_axis >= 0 && k == n + kept_axis) ||
+                             (point->kind == HP_GRID_LINE && k == n + point->fixed_axis);
+        point->z[k] -= is_kept ? 0 : step[k] * scales[k];
+        if (k < n && fabs(point->z[k]) < mere_rounding * scales[k])
+            point->z[k] = 0;
+        step[k] /= k < n ? state_tolerance : k < n + 2 ? share_tolerance : vector_tolerance;
+    }
+    return hp_largest_entry(step, (size_t)count);
+}
+
+/* The tangent is the last column of the inverse. At a branch point, the row of the unfolding is a
+ * left null vector of the slopes. */
+static void read_inverse(hp_solver *solver, hp_curve_point *point) {
+    const int n = solver->family.n;
+    const size_t count = solver->matrix.n;
+    double tangent[HP_LONGEST_PLACE] = {0}, left[HP_MOST_CURVE_VARIABLES];
+    for (int j = 0; j < n + 2; j++)
+        tangent[j] = solver->inverse[j * count + count - 1] * point->scales[j];
+    const double sign = copysign(1, hp_scaled_dot(point, tangent, point->tangent, n + 2));
+    for (int j = 0; j < n + 2; j++)
+        point->tangent[j] = sign * tangent[j];
+    if (point->kind == HP_GRID_LINE)
+        point->tangent[n + point->fixed_axis] = 0;
+    hp_rebase(solver, point);
+    if (point->kind != HP_BRANCH)
+        return;
+    for (int i = 0; i < n; i++)
+        left[i] = solver->inverse[(count - 1) * count + i] * solver->row_scales[i];
+    hp_aim_unfolding(solver, point, left);
+}
+
+bool hp_correct(hp_solver *solver, hp_curve_point *point, int kept_axis) {
+    const int n = solver->family.n;
+    double size = INFINITY;
+    for (int iteration = 0; size > 1; iteration++) {
+        const double before = size;
+        size = iteration < MOST_ITERATIONS ? iterate(solver, point, kept_axis) : NAN;
+        if (isnan(size) || (iteration > 1 && size > before))
+            return false;
+    }
+    if (!hp_family_evaluate(&solver->family, point->z))
+        return false;
+    read_inverse(solver, point);
+    return isfinite(hp_largest_entry(point->tangent, (size_t)n + 2)) && hp_is_genuine(point, n);
+}
+
+bool hp_take_step(hp_solver *solver, const hp_curve_point *from, hp_curve_step *step,
+                  hp_curve_point *to) {
+    const int n = solver->family.n;
+    double predicted[HP_LONGEST_PLACE];
+    *to = *from;
+    for (int j = 0; j < n + 2; j++)
+        predicted[j] = from->z[j] + step->length * from->tangent[j];
+    if (step->kept_axis >= 0)
+        predicted[n + step->kept_axis] = round(predicted[n + step->kept_axis]);
+    hp_copy_numbers(to->z, predicted, (size_t)n + 2);
+    if (!hp_correct(solver, to, step->kept_axis))
+        return false;
+    const double cosine = hp_scaled_dot(from, from->tangent, to->tangent, n + 2) /
+                          sqrt(hp_scaled_dot(from, to->tangent, to->tangent, n + 2));
+    step->correction = hp_family_distance(&solver->family, predicted, to->z);
+    step->turn = acos(fmin(cosine, 1));
+    return true;
+}
+
+double hp_length_to_edge(const hp_curve_point *point, int n, double margin, int *axis) {
+    double least = INFINITY;
+    for (int k = 0; k < 2; k++) {
+        const double speed = point->tangent[n + k], share = point->z[n + k];
+        const double length = ((speed > 0 ? 1 - share : share) - margin) / fabs(speed);
+        if (speed != 0 && length < least)
+            least = length, *axis = k;
+    }
+    return least;
+}
+
+void hp_turn_back(hp_curve_point *point, int n) {
+    for (int j = 0; j < n + 2; j++)
+        point->tangent[j] = -point->tangent[j];
+}

@@ -1,0 +1,76 @@
+#include "sweep/curves/crossing.h"
+
+hp_signature hp_signature_of(hp_solver *solver, const hp_curve_point *point) {
+    const hp_linearisation *at = &solver->family.at;
+    const size_t n = at->jacobian.n;
+    hp_signature signature = {point->tangent[n + 1 - point->fixed_axis] > 0,
+                              hp_dense_determinant(&solver->matrix).mantissa > 0,
+                              .pair = {NAN, NAN}};
+    double values[2 * HP_MOST_CURVE_VARIABLES], nearest = INFINITY;
+    hp_copy_numbers(at->units, point->scales, n);
+    const double fastest = hp_balanced_jacobian(at, solver->family.inputs);
+    if (!hp_dense_eigenvalues(&at->jacobian, values))
+        return signature;
+    const double rounding = hp_growth_of_rounding(values, n, at->is_map, fastest);
+    for (const double *value = values; value < values + 2 * n; value += 2) {
+        const double growth = hp_growth_of(value, at->is_map);
+        signature.unstable += growth > rounding;
+        signature.flips ^= at->is_map && value[1] == 0 && value[0] < -1;
+        if (value[1] > 0 && fabs(growth) / value[1] < nearest) {
+            nearest = fabs(growth) / value[1];
+            signature.pair[0] = value[0] - at->is_map;
+            signature.pair[1] = value[1];
+        }
+    }
+    return signature;
+}
+
+hp_curve_kind hp_kind_between(const hp_signature *a, const hp_signature *b, bool is_map) {
+    if (a->is_positive != b->is_positive)
+        return HP_BRANCH;
+    if (a->goes_up != b->goes_up)
+        return HP_FOLD;
+    if (a->flips != b->flips)
+        return HP_FLIP;
+    const int change = a->unstable - b->unstable;
+    return change * change <= 1 ? HP_GRID_LINE : is_map ? HP_TORUS : HP_HOPF;
+}
+
+bool hp_locate(hp_solver *solver, const hp_curve_point *near, const hp_signature *signature,
+               hp_curve_kind kind, double distance, hp_curve_point *point) {
+    const double real[] = {kind == HP_FLIP ? -2 : 0, 0};
+    const bool is_real = kind != HP_HOPF && kind != HP_TORUS;
+    *point = *near;
+    return hp_guess_bifurcation(solver, point, kind, is_real ? real : signature->pair) &&
+           hp_correct(solver, point, point->fixed_axis) &&
+           hp_family_distance(&solver->family, near->z, point->z) <= distance;
+}
+
+/* A tangent is a null vector of the slopes. Along it, the second derivative of the residual has
+ * no part that the slopes cannot reach either, which is a quadratic equation. */
+bool hp_find_branches(hp_solver *solver, const hp_curve_point *point,
+                      double tangents[2][HP_LONGEST_PLACE]) {
+    const int n = solver->family.n, m = n + 2, fixed = n + point->fixed_axis;
+    const double *left = solver->inverse + (solver->matrix.n - 1) * solver->matrix.n;
+    double vectors[2][HP_LONGEST_PLACE] = {{0}}, form[2][2] = {{0}};
+    for (int a = 0; a < 2; a++) {
+        const double *own = point->z + (ptrdiff_t)(a + 1) * m;
+        for (int j = 0; j < m; j++)
+            vectors[a][j] = own[j] - own[fixed] / point->tangent[fixed] * point->tangent[j];
+        vectors[a][fixed] = 0;
+    }
+    for (int a = 0; a < 2; a++) {
+        hp_family_bend(&solver->family, vectors[a], m, solver->bends);
+        for (int k = 0; k < 2 * n; k++)
+            for (int j = 0; j < m; j++)
+                form[a][k / n] += left[k % n] * solver->row_scales[k % n] *
+                                  solver->bends[k % n][j] * vectors[k / n][j];
+    }
+    const double square = form[0][1] * form[0][1] - form[0][0] * form[1][1];
+    const double root = -form[0][1] - copysign(sqrt(square), form[0][1]);
+    for (int j = 0; j < m; j++) {
+        tangents[0][j] = vectors[0][j] + form[0][0] / root * vectors[1][j];
+        tangents[1][j] = vectors[1][j] + form[1][1] / root * vectors[0][j];
+    }
+    return square > 0;
+}

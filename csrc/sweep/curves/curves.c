@@ -1,0 +1,54 @@
+#include "sweep/curves/curves.h"
+
+#include <stdlib.h>
+
+#include "base/interruption.h"
+#include "sweep/curves/scan.h"
+#include "sweep/curves/trace.h"
+
+/* A curve that one line of the grid could not locate may have been found from another. */
+static void drop_explained_misses(hp_curves *found, int n) {
+    double *rows = (double *)found->misses.data;
+    size_t kept = 0;
+    for (size_t k = 0; k < found->misses.length / sizeof *rows; k += HP_ROW_STATE)
+        if (!hp_is_on_curve(found, n, HP_ANY_KIND, rows + k + HP_ROW_SHARES, 1e-5)) {
+            hp_copy_numbers(rows + kept, rows + k, HP_ROW_STATE);
+            kept += HP_ROW_STATE;
+        }
+    found->misses.length = kept * sizeof *rows;
+}
+
+static hp_status scan_window(hp_scan *scan, hp_text *seeds, hp_error *error) {
+    hp_curves *found = scan->found;
+    HP_TRY(hp_find_seeds(&scan->solver->family, seeds, found, error));
+    for (size_t k = 0; k < seeds->length / sizeof(hp_seed); k++)
+        hp_scan_from(scan, (const hp_seed *)seeds->data + k);
+    HP_TRY(hp_check_interruption(0, error));
+    if (seeds->failed || scan->visits.failed || scan->offshoots.failed || found->curves.failed ||
+        found->rows.failed || found->misses.failed)
+        return hp_fail_memory(error, "bifurcation curves");
+    drop_explained_misses(found, scan->solver->family.n);
+    return HP_OK;
+}
+
+hp_status hp_curves_find(const hp_window *window, hp_curves *found, hp_error *error) {
+    hp_scan scan = {calloc(1, sizeof *scan.solver), .found = found};
+    hp_text seeds = {0};
+    if (!scan.solver)
+        return hp_fail_memory(error, "bifurcation curves");
+    hp_status status = hp_family_create(window, &scan.solver->family, error);
+    if (status == HP_OK)
+        status = scan_window(&scan, &seeds, error);
+    hp_text_free(&seeds);
+    hp_text_free(&scan.visits);
+    hp_text_free(&scan.offshoots);
+    hp_family_free(&scan.solver->family);
+    free(scan.solver);
+    return status;
+}
+
+void hp_curves_free(hp_curves *found) {
+    hp_text_free(&found->curves);
+    hp_text_free(&found->rows);
+    hp_text_free(&found->misses);
+}

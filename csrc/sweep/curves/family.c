@@ -1,0 +1,124 @@
+#include "sweep/curves/family.h"
+
+#include <stdlib.h>
+
+static const double logarithmic_ratio = 100;
+static const double spreads_in_scale = 4;
+
+hp_status hp_family_create(const hp_window *window, hp_family *family, hp_error *error) {
+    const hp_system *system = window->system;
+    const hp_system_shape shape = hp_system_describe(system);
+    const size_t count = (size_t)shape.parameters, for_model = hp_system_scratch_count(system);
+    family->window = window;
+    family->n = shape.variables;
+    double *block = malloc((count + for_model + hp_linearisation_count(system)) * sizeof *block);
+    if (!block)
+        return hp_fail_memory(error, "bifurcation curves");
+    family->parameters = hp_copy_numbers(block, window->parameters, count);
+    family->at = hp_linearisation_create((hp_model){system, block, block + count, NULL}, 0,
+                                         block + count + for_model);
+    hp_copy_numbers(family->start, window->guess, (size_t)family->n);
+    HP_TRY(hp_system_start(system, block, family->start, error));
+    return hp_jets_create(system, window->varied, &family->jets, error);
+}
+
+void hp_family_free(hp_family *family) {
+    hp_jets_free(&family->jets);
+    free(family->parameters);
+}
+
+/* The logarithm of the ratio of an axis' ends, or 0 if it is shared out evenly. */
+static double span_of(const hp_window *window, int axis) {
+    const double ratio = window->high[axis] / window->low[axis];
+    const bool is_wide = ratio >= logarithmic_ratio || ratio <= 1 / logarithmic_ratio;
+    return ratio > 0 && isfinite(ratio) && is_wide ? log(ratio) : 0;
+}
+
+double hp_window_value(const hp_window *window, int axis, double share) {
+    const double low = window->low[axis], high = window->high[axis], span = span_of(window, axis);
+    return share == 1 ? high : span != 0 ? low * exp(share * span) : low + share * (high - low);
+}
+
+/* How fast an axis' parameter changes with its share, at the last place. */
+static double stretch_of(const hp_family *family, int axis) {
+    const hp_window *window = family->window;
+    const double span = span_of(window, axis);
+    return span != 0 ? span * family->inputs[family->n + axis]
+                     : window->high[axis] - window->low[axis];
+}
+
+void hp_family_move(hp_family *family, const double *shares) {
+    for (int axis = 0; axis < 2; axis++)
+        family->inputs[family->n + axis] = family->parameters[family->window->varied[axis]] =
+            hp_window_value(family->window, axis, shares[axis]);
+    family->at.roles = hp_model_role_values(&family->at.model);
+}
+
+/* Takes the jets' matrix from the parameters to their shares. */
+static void unpack(const hp_family *family, hp_slopes matrix) {
+    const int n = family->n;
+    const double stretches[] = {stretch_of(family, 0), stretch_of(family, 1)};
+    for (int i = 0; i < n; i++)
+        for (int j = 0; j < n + 2; j++)
+            matrix[i][j] = family->packed[i * (n + 2) + j] * (j < n ? 1 : stretches[j - n]);
+}
+
+bool hp_family_evaluate(hp_family *family, const double *place) {
+    const hp_linearisation *at = &family->at;
+    const size_t n = (size_t)family->n;
+    hp_family_move(family, place + n);
+    for (size_t i = 0; i < n; i++)
+        family->inputs[i] = place[i] - hp_whole_turns(at, i, place[i]);
+    hp_find_residual(at, family->inputs);
+    hp_jets_slopes(&family->jets, family->parameters, family->inputs, family->packed);
+    unpack(family, family->slopes);
+    for (size_t i = 0; i < n; i++)
+        family->slopes[i][i] -= at->is_map;
+    return isfinite(hp_largest_entry(at->residual, n) +
+                    hp_largest_entry(family->packed, n * (n + 2))) &&
+           !hp_lies_past_reset(&at->model, 0, family->inputs, family->start);
+}
+
+void hp_family_bend(hp_family *family, const double *vector, int length, hp_slopes bends) {
+    const int n = family->n;
+    for (int j = 0; j < n + 2; j++)
+        family->inputs[n + 2 + j] =
+            j >= length ? 0 : vector[j] * (j < n ? 1 : stretch_of(family, j - n));
+    hp_jets_bends(&family->jets, family->parameters, family->inputs, family->packed);
+    unpack(family, bends);
+    for (int j = n; j < length; j++)
+        for (int i = 0; i < n; i++)
+            bends[i][j] += family->slopes[i][j] * span_of(family->window, j - n) * vector[j];
+}
+
+static double offset_of(const hp_family *family, int i, const double *place) {
+    return fabs(hp_family_difference(family, i, family->centres, place));
+}
+
+void hp_family_scales(const hp_family *family, const double *place, double *scales) {
+    for (int i = 0; i < family->n; i++)
+        scales[i] = spreads_in_scale * (family->spreads[i] + offset_of(family, i, place));
+    scales[family->n] = scales[family->n + 1] = 1;
+}
+
+double hp_family_difference(const hp_family *family, int i, const double *a, const double *b) {
+    const double turn = i < family->n ? family->at.roles.turns[i] : 0;
+    return turn > 0 ? remainder(b[i] - a[i], turn) : b[i] - a[i];
+}
+
+double hp_family_distance(const hp_family *family, const double *a, const double *b) {
+    double scales[HP_LONGEST_PLACE], square = 0;
+    hp_family_scales(family, a, scales);
+    for (int i = 0; i < family->n + 2; i++) {
+        const double part = hp_family_difference(family, i, a, b) / scales[i];
+        square += part * part;
+    }
+    return sqrt(square);
+}
+
+double hp_family_remoteness(const hp_family *family, const double *place) {
+    double most = 0;
+    for (int i = 0; i < family->n; i++)
+        most = fmax(most, offset_of(family, i, place) / family->spreads[i]);
+    return most;
+}

@@ -1,0 +1,273 @@
+#include "sweep/curves/scan.h"
+
+#include "sweep/curves/crossing.h"
+#include "sweep/curves/trace.h"
+
+static const double longest_step = 0.02, shortest_step = 1e-10, step_off_branch_point = 1e-3;
+static const double most_turn = 0.3;    /* in radians */
+static const double most_change = 0.25; /* of an equation's slopes, in a step that is not fine */
+/* A step with a bifurcation is cut to the first length, and then to the last if none is found. The
+ * last may also turn a corner, where the equations have a kink. */
+static const double fine_step = 2e-4, finest_step = 1e-7;
+static const double same_place = 1e-6;
+static const double remote = 1e4; /* spreads from the centre, where rounding may fake a change */
+enum { MOST_STEPS = 5000, MOST_MISSES = 4 }; /* of one walk */
+enum { ITERATIONS_PER_NODE = 500 };          /* of Newton's method, that a whole scan may take */
+
+typedef struct {
+    hp_seed seed;
+    int earlier;       /* the visit before it at its node */
+    bool is_walked[2]; /* on the line that fixes each axis */
+} visit;
+
+typedef struct {
+    int fixed_axis, line;
+    double place[HP_LONGEST_PLACE], tangent[HP_LONGEST_PLACE];
+} offshoot;
+
+/* A point of a line, with all that a step compares. */
+typedef struct {
+    hp_curve_point point;
+    hp_signature signature;
+    int line;
+    hp_slopes slopes;
+} walker;
+
+static visit *visit_at(const hp_scan *scan, size_t index) {
+    return (visit *)scan->visits.data + index;
+}
+
+/* The visit of this equilibrium, which may be new. NULL if its node has no room for more. */
+static visit *visit_of(hp_scan *scan, const hp_seed *seed) {
+    const hp_family *family = &scan->solver->family;
+    int *last = &scan->last_visits[seed->lines[0]][seed->lines[1]], sheets = 0;
+    for (int k = *last; k > 0; k = visit_at(scan, k - 1)->earlier, sheets++)
+        if (hp_family_distance(family, seed->place, visit_at(scan, k - 1)->seed.place) < same_place)
+            return visit_at(scan, k - 1);
+    if (sheets >= hp_last_line(family->n)) {
+        scan->found->is_crowded = true;
+        return NULL;
+    }
+    hp_text_append(&scan->visits, &(visit){*seed, .earlier = *last}, sizeof(visit));
+    if (scan->visits.failed)
+        return NULL;
+    *last = (int)(scan->visits.length / sizeof(visit));
+    return visit_at(scan, *last - 1);
+}
+
+/* Notes the equilibria at the nodes that a step has passed. Returns false if the line has been
+ * walked from one of them on. */
+static bool pass_nodes(hp_scan *scan, const walker *from, const hp_curve_point *to) {
+    const int n = scan->solver->family.n, fixed = to->fixed_axis, axis = 1 - fixed;
+    const double before = from->point.z[n + axis], after = to->z[n + axis];
+    for (int line = 0; line <= hp_last_line(n); line++) {
+        const double share = hp_share_of_line(n, axis, line);
+        const double part = (share - before) / (after - before);
+        if (!(part > 0 && part <= 1))
+            continue;
+        hp_curve_point node = *to;
+        for (int j = 0; j < n; j++)
+            node.z[j] = from->point.z[j] + part * (to->z[j] - from->point.z[j]);
+        node.z[n + axis] = share;
+        if (!hp_correct(scan->solver, &node, axis))
+            continue;
+        hp_seed seed;
+        seed.lines[fixed] = from->line, seed.lines[axis] = line;
+        hp_copy_numbers(seed.place, node.z, (size_t)n + 2);
+        visit *known = visit_of(scan, &seed);
+        if (!known || known->is_walked[fixed])
+            return false;
+        known->is_walked[fixed] = true;
+    }
+    return true;
+}
+
+static void note_offshoots(hp_scan *scan, const hp_curve_point *point, int line) {
+    const hp_family *family = &scan->solver->family;
+    const offshoot *known = (const offshoot *)scan->offshoots.data;
+    for (size_t k = 0; k < scan->offshoots.length / sizeof *known; k += 4)
+        if (known[k].fixed_axis == point->fixed_axis && known[k].line == line &&
+            hp_family_distance(family, point->z, known[k].place) < same_place)
+            return;
+    double tangents[2][HP_LONGEST_PLACE];
+    if (!hp_find_branches(scan->solver, point, tangents))
+        return;
+    for (int k = 0; k < 4; k++) {
+        offshoot way = {point->fixed_axis, .line = line};
+        for (int j = 0; j < family->n + 2; j++) {
+            way.place[j] = point->z[j];
+            way.tangent[j] = k % 2 ? -tangents[k / 2][j] : tangents[k / 2][j];
+        }
+        hp_text_append(&scan->offshoots, &way, sizeof way);
+    }
+}
+
+static void note_miss(hp_scan *scan, const hp_curve_point *point) {
+    const hp_family *family = &scan->solver->family;
+    if (hp_family_remoteness(family, point->z) < remote)
+        hp_append_row(family, point->z, 0, HP_ROW_STATE, &scan->found->misses);
+}
+
+/* Traces the bifurcation within a step, if there is one. Returns false if a shorter step should
+ * try again. */
+static bool explain(hp_scan *scan, const walker *from, const walker *to, double length) {
+    hp_solver *solver = scan->solver;
+    const hp_curve_kind kind =
+        hp_kind_between(&from->signature, &to->signature, solver->family.at.is_map);
+    hp_curve_point point;
+    if (kind == HP_GRID_LINE || length > fine_step)
+        return kind == HP_GRID_LINE;
+    /* Two eigenvalues that cross together need not be complex: a symmetry may double a real one. */
+    const hp_curve_kind kinds[] = {kind, HP_BRANCH, HP_FLIP};
+    for (int k = 0; k < (kind == HP_TORUS ? 3 : kind == HP_HOPF ? 2 : 1); k++) {
+        if (!hp_locate(solver, &to->point, &to->signature, kinds[k], 2 * length + finest_step,
+                       &point))
+            continue;
+        if (kind == HP_BRANCH)
+            note_offshoots(scan, &point, to->line);
+        hp_trace(solver, &point, scan->found);
+        return true;
+    }
+    if (length <= finest_step)
+        note_miss(scan, &to->point);
+    return length <= finest_step;
+}
+
+/* Whether the eigenvalues cannot have gone far, and so cannot have crossed the edge and back. */
+static bool has_like_slopes(const walker *from, const walker *to, int n) {
+    for (int i = 0; i < n; i++) {
+        double size = 0, change = 0;
+        for (int j = 0; j < n; j++) {
+            size += fabs(to->slopes[i][j]) * to->point.scales[j];
+            change += fabs(to->slopes[i][j] - from->slopes[i][j]) * to->point.scales[j];
+        }
+        if (change > most_change * size)
+            return false;
+    }
+    return true;
+}
+
+/* Completes a walker whose point has just been corrected across its tangent. */
+static void look_around(hp_solver *solver, walker *self) {
+    for (int i = 0; i < solver->family.n; i++)
+        hp_copy_numbers(self->slopes[i], solver->family.slopes[i], (size_t)solver->family.n);
+    self->signature = hp_signature_of(solver, &self->point);
+}
+
+static bool advance(hp_solver *solver, const walker *from, hp_curve_step *step, walker *to) {
+    if (!hp_take_step(solver, &from->point, step, &to->point))
+        return false;
+    const bool is_smooth = step->turn <= most_turn && step->correction <= most_turn * step->length;
+    if (!is_smooth && !(step->length <= finest_step && step->correction <= 1e3 * step->length))
+        return false;
+    to->line = from->line;
+    look_around(solver, to);
+    return true;
+}
+
+/* Whether a walk has stopped at a switch, and not at the edge of the equations' domain. */
+static bool is_defined_ahead(hp_family *family, const hp_curve_point *point) {
+    double place[HP_LONGEST_PLACE];
+    for (int j = 0; j < family->n + 2; j++)
+        place[j] = point->z[j] + same_place * point->tangent[j];
+    return hp_family_evaluate(family, place);
+}
+
+/* Follows a line from the first of two walkers, until it leaves the grid or has been walked. */
+static void walk(hp_scan *scan, walker *from, walker *to) {
+    hp_solver *solver = scan->solver;
+    const int n = solver->family.n;
+    double length = step_off_branch_point;
+    bool may_grow = true;
+    const hp_text *misses = &scan->found->misses;
+    const size_t most_misses = misses->length + sizeof(double) * MOST_MISSES * HP_ROW_STATE;
+    for (int steps = 0, axis = 0; steps < MOST_STEPS && length >= shortest_step; steps++) {
+        if (hp_length_to_edge(&from->point, n, hp_grid_margin, &axis) <= 1e-12 ||
+            misses->length > most_misses ||
+            hp_family_remoteness(&solver->family, from->point.z) > hp_out_of_reach)
+            return;
+        length = fmin(length, hp_length_to_edge(&from->point, n, hp_grid_margin / 2, &axis));
+        hp_curve_step step = {length, HP_ACROSS_TANGENT, .turn = 0};
+        if (!advance(solver, from, &step, to) ||
+            (length > 4 * fine_step && !has_like_slopes(from, to, n)) ||
+            !explain(scan, from, to, length)) {
+            length /= 2, may_grow = false;
+            continue;
+        }
+        if (!pass_nodes(scan, from, &to->point))
+            return;
+        walker *const passed = from;
+        from = to, to = passed;
+        length = fmin(may_grow && step.turn < most_turn / 2.5 ? 2 * length : length, longest_step);
+        may_grow = true;
+    }
+    if (length < shortest_step && is_defined_ahead(&solver->family, &from->point))
+        note_miss(scan, &from->point);
+}
+
+static void place_walker(hp_solver *solver, const offshoot *way, walker *self) {
+    self->point = (hp_curve_point){HP_GRID_LINE, .fixed_axis = way->fixed_axis};
+    self->line = way->line;
+    hp_copy_numbers(self->point.z, way->place, (size_t)solver->family.n + 2);
+    hp_copy_numbers(self->point.tangent, way->tangent, (size_t)solver->family.n + 2);
+    hp_rebase(solver, &self->point);
+}
+
+static void walk_from_node(hp_scan *scan, const hp_seed *seed, int fixed_axis, double direction) {
+    hp_solver *solver = scan->solver;
+    const int n = solver->family.n;
+    offshoot way = {fixed_axis, .line = seed->lines[fixed_axis]};
+    walker both[2];
+    hp_copy_numbers(way.place, seed->place, (size_t)n + 2);
+    way.tangent[n + 1 - fixed_axis] = direction;
+    place_walker(solver, &way, both);
+    if (!hp_correct(solver, &both->point, HP_ACROSS_TANGENT))
+        return;
+    both->point.z[n + 1 - fixed_axis] = seed->place[n + 1 - fixed_axis];
+    look_around(solver, both);
+    walk(scan, both, both + 1);
+}
+
+/* The branch point itself has no signature, so the first step is taken blind. */
+static void walk_from_branch_point(hp_scan *scan, offshoot way) {
+    walker both[2];
+    place_walker(scan->solver, &way, both);
+    for (int cuts = 0; cuts < 6; cuts++) {
+        hp_curve_step step = {ldexp(step_off_branch_point, -2 * cuts), HP_ACROSS_TANGENT,
+                              .turn = 0};
+        if (!advance(scan->solver, both, &step, both + 1))
+            continue;
+        if (pass_nodes(scan, both, &both[1].point))
+            walk(scan, both + 1, both);
+        return;
+    }
+}
+
+static void walk_from_visit(hp_scan *scan, size_t index) {
+    const hp_seed seed = visit_at(scan, index)->seed;
+    for (int fixed_axis = 0; fixed_axis < 2; fixed_axis++) {
+        if (visit_at(scan, index)->is_walked[fixed_axis])
+            continue;
+        visit_at(scan, index)->is_walked[fixed_axis] = true;
+        walk_from_node(scan, &seed, fixed_axis, 1);
+        walk_from_node(scan, &seed, fixed_axis, -1);
+    }
+}
+
+void hp_scan_from(hp_scan *scan, const hp_seed *seed) {
+    const int64_t lines = hp_last_line(scan->solver->family.n) + 1;
+    visit_of(scan, seed);
+    while (!scan->solver->is_interrupted) {
+        if (scan->solver->iterations > ITERATIONS_PER_NODE * HP_MOST_LINES * lines) {
+            scan->found->is_crowded = true;
+            return;
+        }
+        if (scan->visits_done < scan->visits.length / sizeof(visit))
+            walk_from_visit(scan, scan->visits_done++);
+        else if (scan->offshoots_done < scan->offshoots.length / sizeof(offshoot))
+            walk_from_branch_point(scan,
+                                   ((offshoot *)scan->offshoots.data)[scan->offshoots_done++]);
+        else
+            return;
+    }
+}

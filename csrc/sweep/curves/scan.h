@@ -1,0 +1,23 @@
+/* Follows sheets of equilibria along the lines of the grid, and traces each curve that it meets. */
+#ifndef HP_SWEEP_CURVES_SCAN_H
+#define HP_SWEEP_CURVES_SCAN_H
+
+#include "sweep/curves/continuation.h"
+#include "sweep/curves/seeds.h"
+
+enum { HP_MOST_LINES = 33 };
+
+/* Start from {0} with the first two members. The texts are lists. */
+typedef struct {
+    hp_solver *solver;
+    hp_curves *found;
+    hp_text visits;    /* the equilibria that are known at the nodes */
+    hp_text offshoots; /* the ways out of the branch points that are known */
+    size_t visits_done, offshoots_done;
+    int last_visits[HP_MOST_LINES][HP_MOST_LINES]; /* at each node, counted from 1, or 0 */
+} hp_scan;
+
+/* Scans all that is connected with the seed, and that has not been scanned. */
+void hp_scan_from(hp_scan *scan, const hp_seed *seed);
+
+#endif

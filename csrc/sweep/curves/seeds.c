@@ -1,0 +1,196 @@
+#include "sweep/curves/seeds.h"
+
+#include <stdlib.h>
+
+#include "base/interruption.h"
+
+enum { MOST_NODES = 9 * 9, STARTS_AT_NODE = 16 };
+static const double mere_rounding = 1e-9;
+static const double reaches_in_spread = 100;
+static const double farthest_seed = 1e5; /* in spreads */
+
+static bool is_isolated(const hp_linearisation *at, const double *values) {
+    const size_t n = at->jacobian.n;
+    const double rounding =
+        hp_growth_of_rounding(values, n, at->is_map, hp_largest_entry(values, 2 * n));
+    for (size_t i = 0; i < n; i++)
+        if (fabs(values[2 * i] - at->is_map) + fabs(values[2 * i + 1]) <= rounding)
+            return false;
+    return true;
+}
+
+/* Seeks an equilibrium from the seed's state, where the family has its parameters. */
+static bool settle(hp_family *family, hp_seed *seed, hp_curves *found) {
+    const hp_linearisation *at = &family->at;
+    const size_t n = at->jacobian.n;
+    double room[HP_DESCENT_VECTORS * HP_MOST_CURVE_VARIABLES],
+        report[HP_REPORT_LENGTH(HP_MOST_CURVE_VARIABLES)];
+    double *const state = report + HP_REPORT_STATE;
+    for (size_t i = 0; i < n; i++)
+        at->units[i] = 1;
+    hp_report_equilibrium(at, seed->place, room, report);
+    if (report[HP_REPORT_STATUS] == HP_POINT_NO_EQUILIBRIUM || hp_has_running_clock(&at->model) ||
+        hp_lies_past_reset(&at->model, 0, state, family->start))
+        return false;
+    const bool is_smooth = report[HP_REPORT_STATUS] == HP_POINT_OK;
+    const bool is_seed = is_smooth && is_isolated(at, state + n);
+    ++*(is_seed ? &found->isolated : is_smooth ? &found->in_lines : &found->on_switches);
+    hp_take_off_turns(at, family->start, state);
+    hp_copy_numbers(seed->place, state, n);
+    return is_seed;
+}
+
+/* Node k of a coarser grid with this many along each axis. The middle one comes first. */
+static hp_seed move_to_node(hp_family *family, int side, int k) {
+    const int n = family->n, node = (k + side * side / 2) % (side * side);
+    const int stride = hp_last_line(n) / (side - 1);
+    hp_seed seed = {.lines = {node / side * stride, node % side * stride}};
+    for (int axis = 0; axis < 2; axis++)
+        seed.place[n + axis] = hp_share_of_line(n, axis, seed.lines[axis]);
+    hp_family_move(family, seed.place + n);
+    return seed;
+}
+
+static int compare(const void *a, const void *b) {
+    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+static double median(double *values, size_t count) {
+    qsort(values, count, sizeof *values, compare);
+    return count ? values[count / 2] : 0;
+}
+
+/* Medians, since equilibria may run to infinity within the window. */
+static void measure_variable(hp_family *family, const hp_seed *seeds, size_t count, int i) {
+    double values[MOST_NODES];
+    for (size_t k = 0; k < count; k++)
+        values[k] = seeds[k].place[i];
+    const double centre = family->centres[i] = median(values, count);
+    size_t moved = 0;
+    for (size_t k = 0; k < count; k++) {
+        values[moved] = fabs(hp_family_difference(family, i, family->centres, seeds[k].place));
+        moved += values[moved] > mere_rounding * fabs(centre);
+    }
+    family->spreads[i] = median(values, moved);
+}
+
+/* A variable that the equilibria do not move, such as a velocity, takes its spread from those that
+ * it is coupled to. Returns whether any has gained one. */
+static bool pass_on_spreads(hp_family *family, double rate) {
+    const int n = family->n;
+    double *spreads = family->spreads;
+    bool has_gained = false;
+    for (int i = 0; i < n; i++) {
+        double driven = 0, driving = 0; /* by how much, and the inverse of by how much it must */
+        for (int j = 0; j < n; j++)
+            if (j != i && spreads[j] > 0) {
+                driven += fabs(family->slopes[i][j]) * spreads[j] / rate;
+                driving += fabs(family->slopes[j][i]) / spreads[j] / rate;
+            }
+        const double spread = driving == 0  ? driven
+                              : driven == 0 ? 1 / driving
+                                            : sqrt(driven / driving);
+        if (spreads[i] <= mere_rounding * driven && spread > spreads[i] && isfinite(spread)) {
+            spreads[i] = spread;
+            has_gained = true;
+        }
+    }
+    return has_gained;
+}
+
+/* Gives one variable that lacks a spread its reach: the distance over which the equations are
+ * linear in it. If they are at any distance, its own size or 1 will do. Returns whether there was
+ * one. */
+static bool spread_by_reach(hp_family *family, const double *place, const double *reaches) {
+    int lacking = -1;
+    for (int i = family->n - 1; i >= 0; i--) {
+        lacking = family->spreads[i] > 0 ? lacking : i;
+        if (lacking == i && reaches[i] > 0) {
+            family->spreads[i] = reaches_in_spread * reaches[i];
+            return true;
+        }
+    }
+    if (lacking >= 0)
+        family->spreads[lacking] = place[lacking] != 0 ? fabs(place[lacking]) : 1;
+    return lacking >= 0;
+}
+
+static void find_spreads(hp_family *family, const hp_seed *seeds, size_t count) {
+    const int n = family->n;
+    double reaches[HP_MOST_CURVE_VARIABLES];
+    hp_family_evaluate(family, seeds->place);
+    hp_linearize_at(&family->at, seeds->place);
+    const double rate = hp_neutral_margin(&family->at) / hp_neutral_share;
+    for (int i = 0; i < n; i++) {
+        double axis[HP_MOST_CURVE_VARIABLES] = {0};
+        axis[i] = 1;
+        /* The first sees the slow eigenvalues change, and the second their sum. */
+        reaches[i] = fmin(hp_linear_reach(&family->at, seeds->place, axis, 0),
+                          hp_linear_reach(&family->at, seeds->place, axis, 2 * n * rate));
+        measure_variable(family, seeds, count < MOST_NODES ? count : MOST_NODES, i);
+        if (family->spreads[i] < mere_rounding * reaches[i])
+            family->spreads[i] = 0;
+    }
+    for (int round = 0; round < 4 * n; round++)
+        if (!pass_on_spreads(family, rate) && !spread_by_reach(family, seeds->place, reaches))
+            break;
+    for (int i = 0; i < n; i++) {
+        const double turn = family->at.roles.turns[i];
+        const double spread = fmax(family->spreads[i], 1e-6 * fabs(family->centres[i]));
+        family->spreads[i] = turn > 0 ? fmin(spread, turn / 8) : spread > 0 ? spread : 1;
+    }
+}
+
+static double random_share(uint64_t *state) {
+    *state = *state * 6364136223846793005U + 1442695040888963407U;
+    return ldexp((double)(*state >> 11), -53);
+}
+
+/* Starts up to hundreds of spreads from the centre: in turn on any side, on the positive side, and
+ * with some variables at 0. The very first is the origin. */
+static void scatter(const hp_family *family, int number, uint64_t *state, double *x) {
+    const double distance = pow(10, 3.5 * random_share(state) - 1);
+    for (int i = 0; i < family->n; i++) {
+        const double share = random_share(state), reach = distance * family->spreads[i];
+        x[i] = family->centres[i] + reach * (number % 3 == 1 ? 2 * share - 1 : share);
+        if (number == 0 || (number % 3 == 0 && random_share(state) < 0.5))
+            x[i] = 0;
+    }
+}
+
+static hp_status look_further(hp_family *family, hp_text *seeds, hp_curves *found,
+                              hp_error *error) {
+    const int side = hp_last_line(family->n) > 16 ? 5 : 3;
+    const bool has_spreads = seeds->length > 0;
+    uint64_t state = 0;
+    for (int k = 0; k < side * side * STARTS_AT_NODE; k++) {
+        hp_seed seed = move_to_node(family, side, k % (side * side));
+        scatter(family, k / (side * side), &state, seed.place);
+        if (settle(family, &seed, found) &&
+            !(has_spreads && hp_family_remoteness(family, seed.place) > farthest_seed))
+            hp_text_append(seeds, &seed, sizeof seed);
+        HP_TRY(hp_check_interruption(1e-3, error));
+    }
+    if (!has_spreads && seeds->length > 0)
+        find_spreads(family, (const hp_seed *)seeds->data, seeds->length / sizeof(hp_seed));
+    return HP_OK;
+}
+
+hp_status hp_find_seeds(hp_family *family, hp_text *seeds, hp_curves *found, hp_error *error) {
+    const hp_window *window = family->window;
+    const int side = hp_last_line(family->n) > 16 ? 9 : 5;
+    hp_seed seed = {0};
+    for (int k = 0; k < side * side; k++) {
+        seed = move_to_node(family, side, k);
+        hp_copy_numbers(seed.place, window->guess, (size_t)family->n);
+        HP_TRY(hp_system_start(window->system, family->parameters, seed.place, error));
+        if (settle(family, &seed, found))
+            hp_text_append(seeds, &seed, sizeof seed);
+        HP_TRY(hp_check_interruption(1e-3, error));
+    }
+    if (seeds->length > 0)
+        find_spreads(family, (const hp_seed *)seeds->data, seeds->length / sizeof seed);
+    else
+        find_spreads(family, &seed, 1);
+    return window->looks_further ? look_further(family, seeds, found, error) : HP_OK;
+}

@@ -1,0 +1,20 @@
+/* Follows a bifurcation through the window, and keeps its curve. */
+#ifndef HP_SWEEP_CURVES_TRACE_H
+#define HP_SWEEP_CURVES_TRACE_H
+
+#include "sweep/curves/continuation.h"
+
+enum { HP_ANY_KIND = -1 };
+
+/* Adds the curve through a corrected point, unless one of its kind passes there already. So the
+ * curves of mirror images, which lie on each other, are kept once. */
+void hp_trace(hp_solver *solver, const hp_curve_point *start, hp_curves *found);
+
+/* Whether a curve of this kind passes within a margin of these shares of the window. */
+bool hp_is_on_curve(const hp_curves *found, int n, int kind, const double *shares, double margin);
+
+/* Appends the first `count` numbers of the row of a place. */
+void hp_append_row(const hp_family *family, const double *place, double sag, int count,
+                   hp_text *rows);
+
+#endif

@@ -1,0 +1,188 @@
+"""Bifurcation curves, against exact formulas. They need no compiler."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+from hpdev import ODE, EquationError, Map, MissedCurveWarning, curves
+
+LORENZ = ODE("x' = s*(y - x); y' = x*(r - z) - y; z' = x*y - b*z; s = 10; r = 28; b = 8/3")
+HENON = Map("x' = 1 - a*x^2 + y; y' = b*x; a = 1.4; b = 0.3")
+EXACT = {"rtol": 1e-9, "atol": 1e-9}
+
+
+def of_kinds(found, *kinds):
+    assert [curve.kind for curve in found] == list(kinds)
+    return found
+
+
+def assert_spans(values, low, high):
+    assert_allclose([values.min(), values.max()], [low, high], atol=1e-6 * (high - low))
+
+
+@pytest.mark.parametrize(
+    "window", [{"r": (0, 60), "s": (0, 30)}, {"r": (0.1, 1e3), "s": (0.1, 30)}]
+)
+def test_lorenz(window):
+    branch, hopf = of_kinds(curves(LORENZ, window), "branch", "hopf")
+    assert_allclose(branch.points[:, 0], 1, **EXACT)
+    assert_allclose(branch.states, 0, atol=1e-9)
+    assert_spans(branch.points[:, 1], *window["s"])
+    r, s = hopf.points.T
+    assert_allclose(r, s * (s + 17 / 3) / (s - 11 / 3), **EXACT)
+    assert_allclose(hopf.states[:, 2], r - 1, **EXACT)
+    assert (s[0], r[-1]) == (30, window["r"][1])
+
+
+def test_a_guess_picks_the_equilibria():
+    window = {"r": (10, 60), "s": (4, 30)}  # without the branch point that joins them
+    of_kinds(curves(LORENZ, window), "hopf")
+    of_kinds(curves(LORENZ, window, guess=(0, 0, 0)))
+    assert (curves(LORENZ, window, guess=(-8, -8, 27))[0].states[:, 0] < 0).all()
+
+
+def test_shimizu_morioka():
+    system = ODE("x' = y; y' = x - l*y - x*z; z' = -a*z + x^2; a = 0.4; l = 0.9")
+    (hopf,) = of_kinds(curves(system, {"a": np.linspace(0.1, 2, 5), "l": (2, 0)}), "hopf")
+    a, damping = hopf.points.T
+    assert_allclose(a, 2 / damping - damping, **EXACT)
+    assert_spans(a, 0.1, 2)
+
+
+def test_henon():
+    found = curves(HENON, {"a": (-1.5, 4), "b": (-1.2, 0.8)})
+    fold, flip, torus = (each.points.T for each in of_kinds(found, "fold", "flip", "torus"))
+    assert_allclose(fold[0], -((1 - fold[1]) ** 2) / 4, **EXACT)
+    assert_allclose(flip[0], 3 * (1 - flip[1]) ** 2 / 4, **EXACT)
+    assert_allclose(torus[1], -1, **EXACT)
+    assert_spans(torus[0], -1, 3)  # beyond these, and on the other fixed point, the pair is real
+
+
+@pytest.mark.parametrize(
+    ("size", "origin", "rate", "unit"),
+    [(1, 0, 1, 1), (1e-9, 0, 1e7, 1e-12), (1e12, 1e15, 1e-6, 1e9)],
+)
+def test_brusselator_in_any_units(size, origin, rate, unit):
+    text = f"""u = (x - {origin})/{size}; v = y*{size}; a = p/{unit}; p = {unit}; b = 2
+        x' = {rate}*{size}*(a - (b + 1)*u + u^2*v); y' = {rate}/{size}*(b*u - u^2*v)"""
+    system = ODE(text, x0=(origin + size, 1 / size))
+    (hopf,) = of_kinds(curves(system, {"p": (0.1 * unit, 2 * unit), "b": (1, 6)}), "hopf")
+    assert_allclose(hopf.points[:, 1], 1 + (hopf.points[:, 0] / unit) ** 2, **EXACT)
+    assert_spans(hopf.points[:, 0] / unit, 0.1, 2)
+
+
+def test_a_neutral_saddle_is_no_hopf_point():
+    takens = ODE("x' = y; y' = a + b*x + x^2 - x*y; a = 0; b = 1")
+    fold, hopf = of_kinds(curves(takens, {"a": (-1, 1), "b": (-1, 1)}), "fold", "hopf")
+    assert_allclose(fold.points[:, 0], fold.points[:, 1] ** 2 / 4, **EXACT)
+    assert_allclose(hopf.points[:, 0], 0, **EXACT)
+    assert_spans(hopf.points[:, 1], -1, 0)
+    assert (hopf.points[:, 1] < 0).all()
+
+
+def test_a_tunnel_diode_in_farads_and_henries():
+    circuit = ODE("1e-12*v' = i - 1e-3*(v^3/3 - v); 1e-6*i' = E - v - R*i; R = 500; E = 0")
+    fold, hopf = of_kinds(curves(circuit, {"E": (-1, 1), "R": (100, 3000)}), "fold", "hopf")
+    for curve, square in [(fold, 1 - 1e3 / fold.points[:, 1]), (hopf, 1 - hopf.points[:, 1] / 1e3)]:
+        assert_allclose(curve.states[:, 0] ** 2, square, **EXACT)
+    assert_spans(fold.points[:, 0], -1, 1)  # through the cusp
+
+
+def test_predators_invade_and_then_cycle():
+    text = "x' = x*(1 - x/K) - 1e6*x*y/(1e9 + x); y' = x*y/(1e9 + x) - d*y; K = 3e9; d = 0.2"
+    found = curves(ODE(text, x0=(1e9, 1e3)), {"K": (1e8, 8e9), "d": (0.05, 0.9)})
+    branch, hopf = (each.points.T for each in of_kinds(found, "branch", "hopf"))
+    assert_allclose(branch[0], 1e9 * branch[1] / (1 - branch[1]), **EXACT)
+    assert_allclose(hopf[0], 1e9 * (1 + hopf[1]) / (1 - hopf[1]), **EXACT)
+
+
+def test_an_imperfect_pitchfork_is_a_fold():
+    system = ODE("x' = 1e-5 + (a - b)*x - x^3; a = 0; b = 0")
+    (fold,) = of_kinds(curves(system, {"a": (-1, 1), "b": (-0.5, 0.5)}), "fold")
+    assert_allclose(fold.points @ [1, -1], np.cbrt(27e-10 / 4), **EXACT)
+
+
+def test_a_closed_curve_ends_at_its_start():
+    system = ODE("x'' = (0.3 - a^2 - b^2 - x^2)*x' - x; a = 0; b = 0")
+    (hopf,) = of_kinds(curves(system, {"a": (-1, 1), "b": (-1, 1)}), "hopf")
+    assert_allclose(np.hypot(*hopf.points.T), np.sqrt(0.3), **EXACT)
+    assert_array_equal(hopf.points[0], hopf.points[-1])
+    assert_allclose(np.ptp(np.unwrap(np.arctan2(*hopf.points.T))), 2 * np.pi)
+
+
+def test_the_circle_map_locks():
+    circle = Map("x' = mod(x + w - K/(2*pi)*sin(2*pi*x), 1); w = 0; K = 1")
+    for fold in of_kinds(curves(circle, {"w": (0, 1), "K": (0.1, 1.9)}), "fold", "fold"):
+        w, strength = fold.points.T
+        assert_allclose(2 * np.pi * np.minimum(w, 1 - w), strength, **EXACT)
+
+
+def test_each_mode_of_a_ring_has_its_curve():
+    """Its symmetry doubles one pair of eigenvalues."""
+    ring = ODE("""N = 4; a = 1; b = 1
+        u[i]' = a - (b + 1)*u[i] + u[i]^2*v[i] + (u[i+1] - 2*u[i] + u[i-1])/10 for i in 1..N
+        v[i]' = b*u[i] - u[i]^2*v[i] + (v[i+1] - 2*v[i] + v[i-1])/10 for i in 1..N""")
+    found = curves(ring, {"a": (1, 1.2), "b": (1, 3.3)}, guess={"u": 1, "v": 1})
+    shifts = [
+        each.points[:, 1] - 1 - each.points[:, 0] ** 2 for each in of_kinds(found, *3 * ["hopf"])
+    ]
+    for shift, wanted in zip(sorted(shifts, key=np.mean), [0, 0.4, 0.8], strict=True):
+        assert_allclose(shift, wanted, **EXACT)
+
+
+@pytest.mark.parametrize(
+    ("text", "reason"),
+    [("x' = a - b*x + abs(x)", "meets a switch"), ("x' = 2 + a + b + x^2", "no equ")],
+)
+def test_what_it_misses(text, reason):
+    with pytest.warns(MissedCurveWarning, match=reason):
+        assert curves(ODE(text + "; a = 0; b = 0"), {"a": (-1, 1), "b": (-0.5, 0.5)}) == []
+
+
+@pytest.mark.parametrize(
+    ("text", "reason"),
+    [
+        ("x' = a - b*x(t - 1)", "delay"),
+        ("x' = a*cos(t) - b*x", "forced"),
+        ("x[i]' = a - b*x[i] for i in 1..65", "at most 64 variables"),
+        ("S' = b*I - a*S*I; I' = a*S*I - b*I", "isolated"),
+        ("x' = -a*x - b*sign(x); x(0) = 0", "on a switch"),
+    ],
+)
+def test_what_it_cannot_do(text, reason):
+    with pytest.raises(ValueError, match=reason):
+        curves(ODE(text + "; a = 1; b = 1"), {"a": (1, 2), "b": (1, 2)})
+
+
+@pytest.mark.parametrize(
+    ("window", "error", "reason"),
+    [
+        ({"a": (0, 1)}, ValueError, "two parameters"),
+        ({"a": (0, 1), "x": (0, 1)}, EquationError, "x is a variable"),
+        ({"a": (0, 1), "b": 0.3}, ValueError, "low, high"),
+        ({"a": (0, np.nan), "b": (0, 1)}, ValueError, "low, high"),
+        ([(0, 1), (0, 1)], TypeError, "dict"),
+    ],
+)
+def test_bad_windows(window, error, reason):
+    with pytest.raises(error, match=reason):
+        curves(HENON, window)
+
+
+def test_curves_leave_a_picture_as_it_is():
+    figure = pytest.importorskip("matplotlib.figure").Figure(layout="constrained")
+    ax = figure.add_subplot(xlabel="b", ylabel="a")
+    ax.plot([0, 0.5], [0, 1], label="own")
+    own = ax.legend()
+    figure.draw_without_rendering()
+    before = ax.axis(), ax.get_position().bounds
+    found = curves(HENON, {"a": (-1.5, 4), "b": (-1.2, 0.8)})
+    for curve in 2 * found:
+        assert curve.plot(ax) is ax
+    figure.draw_without_rendering()
+    assert_allclose((ax.axis(), ax.get_position().bounds), before, atol=1e-3)
+    assert_array_equal(ax.lines[1].get_xydata(), found[0].points[:, ::-1])
+    (key,) = ax.artists
+    assert [text.get_text() for text in key.get_texts()] == ["fold", "flip", "torus"]
+    assert ax.get_legend() is own
+    assert found[0].plot(figure.add_subplot()).axis() == (-1.5, 4, -1.2, 0.8)
