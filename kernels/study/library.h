@@ -27,6 +27,8 @@ typedef float hp_stored;
 #define HP_ON_GPU 0
 #define fabs __builtin_fabs
 #define sqrt __builtin_sqrt
+#undef HP_OUT_OF_LINE /* the compiler chooses better, for code this small */
+#define HP_OUT_OF_LINE static __attribute__((unused))
 #endif
 #ifdef HP_MATH
 typedef __SIZE_TYPE__ size_t;

@@ -19,6 +19,7 @@ from support.linalg import random_array
 from support.paths import SUPPORT
 
 FORCED = "x'' = -d*x' + where(x < 0, g, x) - x^3 + cos(t); g = sign(x)*d; d = 0.2; x(0) = 2*d"
+FOLD = "x' = a + b - x^2; a = 1; b = 1"
 SQUARE, STACK = random_array((70, 70)), random_array((40, 3, 3))
 
 
@@ -78,6 +79,10 @@ ON_THE_HOST = {
     "kneadings": chart(hpdev.kneadings, systems.lorenz, {"r": [28]}, "period", "complexity"),
     "periods": chart(hpdev.periods, HENON, LINE, "period", **SHORT),
     "orbit": chart(hpdev.orbit, HENON, LINE, "states", samples=5, observe={"r": "x*y"}, **SHORT),
+    "equilibria": chart(hpdev.equilibria, HENON, LINE, "eigenvalues"),
+    "curves": lambda _: (
+        hpdev.curves(hpdev.ODE(FOLD), {"a": (-1, 1), "b": (0, 1)}, guess=1)[0].points
+    ),
     "defaults": lambda _: hpdev.periods(hpdev.ODE(FORCED), strobe="2*pi").settings["time"],
     "threads": call(hpdev.matmul, *random_array((2, 300, 300))),
     "converted": call(hpdev.matmul, SQUARE.astype(">f4"), SQUARE.astype("i2")),

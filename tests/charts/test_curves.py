@@ -96,6 +96,22 @@ def test_predators_invade_and_then_cycle():
     assert_allclose(hopf[0], 1e9 * (1 + hopf[1]) / (1 - hopf[1]), **EXACT)
 
 
+def test_gray_and_scott_from_a_start_in_the_wrong_units():
+    """Its other equilibria are not connected with the trivial one."""
+    text = "u' = -u*(1e8*v)^2 + F*(1e-10 - u); v' = 1e18*u*v^2 - (F + k)*v; F = 0.1; k = 0.05"
+    fold, hopf = of_kinds(curves(ODE(text), {"F": (0, 0.3), "k": (0, 0.08)}), "fold", "hopf")
+    feed, kill = fold.points.T
+    assert_allclose(4 * (feed + kill) ** 2, feed, **EXACT)
+    feed, kill = hopf.points.T
+    assert_allclose((feed + kill) ** 2, feed * np.sqrt(kill), **EXACT)
+
+
+def test_a_very_fast_variable_changes_nothing():
+    system = ODE("x' = a - (b + 1)*x + x^2*y; y' = b*z - x^2*y; 1e-10*z' = x - z; a = 1; b = 2")
+    (hopf,) = of_kinds(curves(system, {"a": (0.2, 2), "b": (1, 6)}), "hopf")
+    assert_allclose(hopf.points[:, 1], 1 + hopf.points[:, 0] ** 2, atol=1e-8)
+
+
 def test_an_imperfect_pitchfork_is_a_fold():
     system = ODE("x' = 1e-5 + (a - b)*x - x^3; a = 0; b = 0")
     (fold,) = of_kinds(curves(system, {"a": (-1, 1), "b": (-0.5, 0.5)}), "fold")

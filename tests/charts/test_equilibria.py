@@ -111,6 +111,15 @@ def test_failures_have_a_status(text, status):
     assert chart.unstable == -1
 
 
+def test_fitzhugh_and_nagumo_have_one_everywhere():
+    """Newton's method alone stalls at the knees of the cubic."""
+    system = interpreted("v' = v - v^3/3 - w + I; w' = 0.08*(v + 0.7 - b*w); I = 0; b = 1")
+    sweep = {"I": np.linspace(-1, 2, 36), "b": np.linspace(0.1, 2.5, 36)}
+    v, w = np.moveaxis(equilibria(system, sweep, guess={"v": 0, "w": 0}).state, -1, 0)[:2]
+    assert_allclose(v**3 / 3 + w - v - sweep["I"][:, None], 0, atol=1e-13)
+    assert_allclose(v + 0.7, sweep["b"] * w, atol=1e-13)
+
+
 def test_conserved_totals_keep_their_values():
     binding = interpreted("a' = c - 3*a*b; b' = c - 3*a*b; c' = 3*a*b - c")
     chart = equilibria(binding, guess={"a": 1, "b": 2, "c": 0})

@@ -9,7 +9,7 @@ static const double most_change = 0.25; /* of an equation's slopes, in a step th
 /* A step with a bifurcation is cut to the first length, and then to the last if none is found. The
  * last may also turn a corner, where the equations have a kink. */
 static const double fine_step = 2e-4, finest_step = 1e-7;
-static const double same_place = 1e-6;
+static const double same_place = 1e-6, farthest_bifurcation = 0.1;
 static const double remote = 1e4; /* spreads from the centre, where rounding may fake a change */
 enum { MOST_STEPS = 5000, MOST_MISSES = 4 }; /* of one walk */
 enum { ITERATIONS_PER_NODE = 500 };          /* of Newton's method, that a whole scan may take */
@@ -117,11 +117,12 @@ static bool explain(hp_scan *scan, const walker *from, const walker *to, double 
     hp_curve_point point;
     if (kind == HP_GRID_LINE || length > fine_step)
         return kind == HP_GRID_LINE;
+    /* In a very stiff system an eigenvalue is well past the edge before it counts as unstable. */
+    const double distance = length > finest_step ? 2 * length : farthest_bifurcation;
     /* Two eigenvalues that cross together need not be complex: a symmetry may double a real one. */
     const hp_curve_kind kinds[] = {kind, HP_BRANCH, HP_FLIP};
     for (int k = 0; k < (kind == HP_TORUS ? 3 : kind == HP_HOPF ? 2 : 1); k++) {
-        if (!hp_locate(solver, &to->point, &to->signature, kinds[k], 2 * length + finest_step,
-                       &point))
+        if (!hp_locate(solver, &to->point, &to->signature, kinds[k], distance, &point))
             continue;
         if (kind == HP_BRANCH)
             note_offshoots(scan, &point, to->line);

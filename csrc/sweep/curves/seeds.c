@@ -6,7 +6,7 @@
 
 enum { MOST_NODES = 9 * 9, STARTS_AT_NODE = 16 };
 static const double mere_rounding = 1e-9;
-static const double reaches_in_spread = 100;
+static const double reaches_in_spread = 1000;
 static const double farthest_seed = 1e5; /* in spreads */
 
 static bool is_isolated(const hp_linearisation *at, const double *values) {
@@ -128,7 +128,7 @@ static void find_spreads(hp_family *family, const hp_seed *seeds, size_t count) 
         reaches[i] = fmin(hp_linear_reach(&family->at, seeds->place, axis, 0),
                           hp_linear_reach(&family->at, seeds->place, axis, 2 * n * rate));
         measure_variable(family, seeds, count < MOST_NODES ? count : MOST_NODES, i);
-        if (family->spreads[i] < mere_rounding * reaches[i])
+        if (family->spreads[i] < reaches[i])
             family->spreads[i] = 0;
     }
     for (int round = 0; round < 4 * n; round++)
@@ -136,7 +136,8 @@ static void find_spreads(hp_family *family, const hp_seed *seeds, size_t count) 
             break;
     for (int i = 0; i < n; i++) {
         const double turn = family->at.roles.turns[i];
-        const double spread = fmax(family->spreads[i], 1e-6 * fabs(family->centres[i]));
+        const double spread =
+            fmax(fmax(family->spreads[i], reaches[i]), 1e-6 * fabs(family->centres[i]));
         family->spreads[i] = turn > 0 ? fmin(spread, turn / 8) : spread > 0 ? spread : 1;
     }
 }
@@ -171,8 +172,6 @@ static hp_status look_further(hp_family *family, hp_text *seeds, hp_curves *foun
             hp_text_append(seeds, &seed, sizeof seed);
         HP_TRY(hp_check_interruption(1e-3, error));
     }
-    if (!has_spreads && seeds->length > 0)
-        find_spreads(family, (const hp_seed *)seeds->data, seeds->length / sizeof(hp_seed));
     return HP_OK;
 }
 
@@ -188,9 +187,12 @@ hp_status hp_find_seeds(hp_family *family, hp_text *seeds, hp_curves *found, hp_
             hp_text_append(seeds, &seed, sizeof seed);
         HP_TRY(hp_check_interruption(1e-3, error));
     }
-    if (seeds->length > 0)
-        find_spreads(family, (const hp_seed *)seeds->data, seeds->length / sizeof seed);
-    else
+    if (seeds->length == 0 && window->looks_further) { /* with the scales of the guess itself */
         find_spreads(family, &seed, 1);
+        HP_TRY(look_further(family, seeds, found, error));
+    }
+    if (seeds->length == 0)
+        return HP_OK;
+    find_spreads(family, (const hp_seed *)seeds->data, seeds->length / sizeof seed);
     return window->looks_further ? look_further(family, seeds, found, error) : HP_OK;
 }

@@ -21,7 +21,8 @@ void hp_append_row(const hp_family *family, const double *place, double sag, int
         row[HP_ROW_SHARES + axis] = place[family->n + axis];
         row[axis] = hp_window_value(family->window, axis, place[family->n + axis]);
     }
-    hp_copy_numbers(row + HP_ROW_STATE, place, (size_t)family->n);
+    for (int i = 0; i < family->n; i++)
+        row[HP_ROW_STATE + i] = place[i] - hp_whole_turns(&family->at, (size_t)i, place[i]);
     hp_text_append(rows, row, (size_t)count * sizeof *row);
 }
 
