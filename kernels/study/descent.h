@@ -254,6 +254,9 @@ HP_OUT_OF_LINE bool hp_seek_equilibrium(const hp_linearisation *at, const double
         hp_copy_numbers(reached, x, n);
         if (hp_descend_within_turn(&search, guess, true))
             return true;
+        hp_restart_search(&search, reached); /* undamped steps can leap over a fold */
+        if (hp_find_root(at, x, search.peaks) && hp_descend_within_turn(&search, guess, true))
+            return true;
     }
     return false;
 }

@@ -120,6 +120,14 @@ def test_fitzhugh_and_nagumo_have_one_everywhere():
     assert_allclose(v + 0.7, sweep["b"] * w, atol=1e-13)
 
 
+def test_a_stirred_tank_has_one_everywhere():
+    """Near its folds the flow goes round a cycle, and Newton's method stalls all along that."""
+    tank = interpreted("x' = D*(1 - x)*exp(y) - x; y' = B*D*(1 - x)*exp(y) - 3*y; D = 0; B = 1")
+    sweep = {"D": np.linspace(0, 0.3, 30), "B": np.linspace(5, 25, 30)}
+    x = equilibria(tank, sweep, guess={"x": 0, "y": 0}).state[..., 0]
+    assert_allclose(sweep["D"][:, None] * (1 - x) * np.exp(sweep["B"] * x / 3), x, atol=1e-11)
+
+
 def test_conserved_totals_keep_their_values():
     binding = interpreted("a' = c - 3*a*b; b' = c - 3*a*b; c' = 3*a*b - c")
     chart = equilibria(binding, guess={"a": 1, "b": 2, "c": 0})
