@@ -32,7 +32,7 @@ static bool invert(hp_solver *solver, const hp_curve_point *point, int kept_axis
 /* Takes one of Newton's steps, and returns its size in tolerances. */
 static double iterate(hp_solver *solver, hp_curve_point *point, int kept_axis) {
     const int n = solver->family.n;
-    double scales[HP_MOST_UNKNOWNS] = {0}, step[HP_MOST_UNKNOWNS];
+    double scales[HP_MOST_UNKNOWNS] = {0}, step[HP_MOST_UNKNOWNS] = {0};
     if (!hp_family_evaluate(&solver->family, point->z))
         return NAN;
     solver->iterations++;
@@ -96,7 +96,7 @@ bool hp_correct(hp_solver *solver, hp_curve_point *point, int kept_axis) {
 bool hp_take_step(hp_solver *solver, const hp_curve_point *from, hp_curve_step *step,
                   hp_curve_point *to) {
     const int n = solver->family.n;
-    double predicted[HP_LONGEST_PLACE];
+    double predicted[HP_LONGEST_PLACE] = {0};
     *to = *from;
     for (int j = 0; j < n + 2; j++)
         predicted[j] = from->z[j] + step->length * from->tangent[j];

@@ -6,7 +6,7 @@ hp_signature hp_signature_of(hp_solver *solver, const hp_curve_point *point) {
     hp_signature signature = {point->tangent[n + 1 - point->fixed_axis] > 0,
                               hp_dense_determinant(&solver->matrix).mantissa > 0,
                               .pair = {NAN, NAN}};
-    double values[2 * HP_MOST_CURVE_VARIABLES], nearest = INFINITY;
+    double values[2 * HP_MOST_CURVE_VARIABLES] = {0}, nearest = INFINITY;
     hp_copy_numbers(at->units, point->scales, n);
     const double fastest = hp_balanced_jacobian(at, solver->family.inputs);
     if (!hp_dense_eigenvalues(&at->jacobian, values))

@@ -131,7 +131,7 @@ void hp_rebase(hp_solver *solver, hp_curve_point *point) {
     double *const vectors[] = {point->z + n + 2, point->z + n + 2 + parts.length};
     hp_family_scales(family, point->z, point->scales);
     normalise(point, point->tangent, n + 2, point->borders[2]);
-    for (int a = 0; a < parts.vectors; a++) {
+    for (int a = 0; a < 2 && a < parts.vectors; a++) {
         if (point->kind == HP_BRANCH)
             take_out(point, vectors[a], point->tangent, n + 2);
         if (a == 1)
@@ -170,7 +170,7 @@ static void size_equations(hp_solver *solver, const hp_curve_point *point, const
 
 void hp_aim_unfolding(hp_solver *solver, hp_curve_point *point, const double *left) {
     const int n = solver->family.n;
-    double sizes[HP_MOST_CURVE_VARIABLES], shares[HP_MOST_CURVE_VARIABLES];
+    double sizes[HP_MOST_CURVE_VARIABLES] = {0}, shares[HP_MOST_CURVE_VARIABLES] = {0};
     size_equations(solver, point, point->z + n + 2, 2, sizes);
     for (int i = 0; i < n; i++)
         shares[i] = left[i] * sizes[i];
@@ -186,10 +186,11 @@ static bool find_null_vectors(hp_solver *solver, size_t *row, size_t *column) {
     hp_dense_shift(a, DBL_EPSILON * hp_largest_entry(a->entries, a->n * a->n) + 1e-200);
     if (!hp_dense_invert(a))
         return false;
-    size_t best = 0;
-    for (size_t k = 1; k < a->n * a->n; k++)
-        best = fabs(a->inverse[k]) > fabs(a->inverse[best]) ? k : best;
-    *row = best / a->n, *column = best % a->n;
+    *row = *column = 0;
+    for (size_t i = 0; i < a->n; i++)
+        for (size_t j = 0; j < a->n; j++)
+            if (fabs(a->inverse[i * a->n + j]) > fabs(a->inverse[*row * a->n + *column]))
+                *row = i, *column = j;
     return true;
 }
 
@@ -197,7 +198,7 @@ static bool find_null_vectors(hp_solver *solver, size_t *row, size_t *column) {
 static bool guess_branch(hp_solver *solver, hp_curve_point *point, double *left) {
     const hp_family *family = &solver->family;
     const int n = family->n, m = n + 2;
-    double sizes[HP_MOST_CURVE_VARIABLES];
+    double sizes[HP_MOST_CURVE_VARIABLES] = {0};
     size_equations(solver, point, point->tangent, 1, sizes);
     hp_clear_matrix(solver, m);
     for (int j = 0; j < m; j++) {
@@ -246,7 +247,7 @@ static bool guess_eigenvectors(hp_solver *solver, hp_curve_point *point, const d
 bool hp_guess_bifurcation(hp_solver *solver, hp_curve_point *point, hp_curve_kind kind,
                           const double value[2]) {
     const int n = solver->family.n;
-    double left[HP_MOST_CURVE_VARIABLES];
+    double left[HP_MOST_CURVE_VARIABLES] = {0};
     point->kind = kind;
     if (!hp_family_evaluate(&solver->family, point->z) ||
         !(kind == HP_BRANCH ? guess_branch(solver, point, left)

@@ -259,7 +259,7 @@ void hp_scan_from(hp_scan *scan, const hp_seed *seed) {
     const int64_t lines = hp_last_line(scan->solver->family.n) + 1;
     visit_of(scan, seed);
     while (!scan->solver->is_interrupted) {
-        if (scan->solver->iterations > ITERATIONS_PER_NODE * HP_MOST_LINES * lines) {
+        if (scan->solver->iterations > lines * HP_MOST_LINES * ITERATIONS_PER_NODE) {
             scan->found->is_crowded = true;
             return;
         }

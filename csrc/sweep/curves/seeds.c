@@ -24,7 +24,7 @@ static bool settle(hp_family *family, hp_seed *seed, hp_curves *found) {
     const hp_linearisation *at = &family->at;
     const size_t n = at->jacobian.n;
     double room[HP_DESCENT_VECTORS * HP_MOST_CURVE_VARIABLES],
-        report[HP_REPORT_LENGTH(HP_MOST_CURVE_VARIABLES)];
+        report[HP_REPORT_LENGTH(HP_MOST_CURVE_VARIABLES)] = {0};
     double *const state = report + HP_REPORT_STATE;
     for (size_t i = 0; i < n; i++)
         at->units[i] = 1;
@@ -104,8 +104,10 @@ static bool pass_on_spreads(hp_family *family, double rate) {
 static bool spread_by_reach(hp_family *family, const double *place, const double *reaches) {
     int lacking = -1;
     for (int i = family->n - 1; i >= 0; i--) {
-        lacking = family->spreads[i] > 0 ? lacking : i;
-        if (lacking == i && reaches[i] > 0) {
+        if (family->spreads[i] > 0)
+            continue;
+        lacking = i;
+        if (reaches[i] > 0) {
             family->spreads[i] = reaches_in_spread * reaches[i];
             return true;
         }
@@ -117,7 +119,7 @@ static bool spread_by_reach(hp_family *family, const double *place, const double
 
 static void find_spreads(hp_family *family, const hp_seed *seeds, size_t count) {
     const int n = family->n;
-    double reaches[HP_MOST_CURVE_VARIABLES];
+    double reaches[HP_MOST_CURVE_VARIABLES] = {0};
     hp_family_evaluate(family, seeds->place);
     hp_linearize_at(&family->at, seeds->place);
     const double rate = hp_neutral_margin(&family->at) / hp_neutral_share;

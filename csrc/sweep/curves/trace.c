@@ -69,7 +69,7 @@ static bool steps_well(hp_solver *solver, const hp_curve_point *from, hp_curve_s
 static bool closes(const hp_family *family, const hp_curve_point *start, const hp_curve_point *from,
                    double length, hp_curve_point *to) {
     const int m = family->n + 2;
-    double way[HP_LONGEST_PLACE];
+    double way[HP_LONGEST_PLACE] = {0};
     for (int j = 0; j < m; j++)
         way[j] = hp_family_difference(family, j, from->z, start->z);
     const double ahead = hp_scaled_dot(from, way, from->tangent, m);
