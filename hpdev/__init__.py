@@ -16,6 +16,8 @@ from ._bench.config import show_config
 from ._bench.linpack import linpack
 from ._bench.tune import tune
 from ._charts.angles import angles
+from ._charts.attractors import attractors
+from ._charts.basins import basins
 from ._charts.common.codes import Regime, Status
 from ._charts.common.separatrix import Separatrix
 from ._charts.kneadings import kneadings
@@ -52,6 +54,8 @@ __all__ = [
     "Status",
     "__version__",
     "angles",
+    "attractors",
+    "basins",
     "det",
     "devices",
     "eliminate",

@@ -48,6 +48,7 @@ TEST_GROUPS = {
     "pulses and stiffness": ["charts/pulses", "charts/stiff"],
     "delays": ["charts/delays"],
     "angles": ["charts/angles"],
+    "basins": ["charts/basins"],
     "hits": ["charts/kneadings", "charts/orbits", "charts/periods"],
     "alphabets": ["charts/alphabets"],
     "all charts": ["charts/all_charts", "charts/io/checkpoints"],

@@ -55,6 +55,8 @@ CHARTS = [
     ("cpu", "portable", hpdev.lyapunov, JUMPS, {"method": "stiff", "observe": {"a": "abs(x)"}}),
     ("cpu", "scalar", hpdev.periods, hpdev.systems.lorenz, {}),
     ("cpu", "portable", hpdev.lyapunov, ECHOES, {}),
+    ("cpu", "portable", hpdev.basins, FLOW, {}),
+    ("cpu", "scalar", hpdev.basins, HENON, {"dtype": "float32"}),
     ("opencl", "", hpdev.periods, JUMPS, {}),
     ("opencl", "", hpdev.kneadings, HENON, {"symbol": "x + 2", "alphabet": 4}),
     ("cuda", "", hpdev.orbit, HENON, {"x0": hpdev.Separatrix()}),

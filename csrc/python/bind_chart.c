@@ -1,9 +1,13 @@
 /* Functions over a finished chart's arrays. */
 #include "python/binding.h"
 
+#include "base/integer.h"
+#include "chart/entropy.h"
+#include "chart/grouping.h"
 #include "chart/spectra.h"
 #include "chart/words.h"
 #include "expr/symbol.h"
+#include "sweep/analysis/forcing.h"
 
 /* A contiguous array of this type with `size` elements; None stands for no array. */
 static bool data_of(PyObject *object, int type, npy_intp size, void **data) {
@@ -121,10 +125,99 @@ static PyObject *symbol_needs_alphabet(PyObject *module, PyObject *arguments) {
                : hp_py_raise(&error);
 }
 
+/* (sets, size, traits, count, status, standing, signatures, exponents, cycle_times, early_rates) */
+static int to_orbits(PyObject *tuple, void *result) {
+    PyObject *arrays[6];
+    long long sets = 0, size = 0, traits = 0, count = 0;
+    if (!PyArg_ParseTuple(tuple, "LLLLOOO!OOO", &sets, &size, &traits, &count, &arrays[0],
+                          &arrays[1], &PyArray_Type, &arrays[2], &arrays[3], &arrays[4],
+                          &arrays[5]))
+        return 0;
+    const int type = PyArray_TYPE((PyArrayObject *)arrays[2]) == NPY_FLOAT ? NPY_FLOAT : NPY_DOUBLE;
+    const npy_intp lengths[] = {1, 1, 2 * traits, count, 1, 1};
+    void *data[6];
+    for (int k = 0; k < 6; k++)
+        if (!data_of(arrays[k], k < 2 ? NPY_INT8 : type, sets * size * lengths[k], &data[k]))
+            return 0;
+    const hp_dtype real = type == NPY_FLOAT ? HP_FLOAT32 : HP_FLOAT64;
+    *(hp_orbits *)result = (hp_orbits){sets,    size,    traits,  count,   real,   data[0],
+                                       data[1], data[2], data[3], data[4], data[5]};
+    return 1;
+}
+
+/* Returns whether some set has more attractors than room. */
+static PyObject *group_orbits(PyObject *module, PyObject *arguments) {
+    (void)module;
+    hp_orbits orbits;
+    PyObject *labels = NULL, *members = NULL, *leaders = NULL;
+    if (!PyArg_ParseTuple(arguments, "O&OOO", to_orbits, &orbits, &labels, &members, &leaders))
+        return NULL;
+    const npy_intp room = orbits.sets * hp_min(orbits.size, HP_MOST_ATTRACTORS);
+    void *data[3];
+    if (!data_of(labels, NPY_INT32, orbits.sets * orbits.size, &data[0]) ||
+        !data_of(members, NPY_INT64, room, &data[1]) ||
+        !data_of(leaders, NPY_INT64, room, &data[2]))
+        return NULL;
+    const hp_grouping grouping = {data[0], data[1], data[2]};
+    bool is_crowded = false;
+    hp_error error;
+    hp_status status;
+    HP_INTERRUPTIBLY(status, &error, hp_group_orbits(&orbits, grouping, &is_crowded, &error));
+    return status == HP_OK ? PyBool_FromLong(is_crowded) : hp_py_raise(&error);
+}
+
+static PyObject *most_attractors(PyObject *module, PyObject *unused) {
+    (void)module, (void)unused;
+    return PyLong_FromLong(HP_MOST_ATTRACTORS);
+}
+
+static PyObject *basin_entropy(PyObject *module, PyObject *arguments) {
+    (void)module;
+    PyObject *outcomes = NULL;
+    long long boxes = 0, size = 0;
+    void *data = NULL;
+    if (!PyArg_ParseTuple(arguments, "O!LL", &PyArray_Type, &outcomes, &boxes, &size) ||
+        !data_of(outcomes, NPY_INT32, boxes * size, &data))
+        return NULL;
+    hp_basin_entropy entropy;
+    HP_WITHOUT_GIL(entropy = hp_entropy_of_boxes(data, boxes, size));
+    return Py_BuildValue("dd", entropy.all, entropy.boundary);
+}
+
+/* Returns the period of a flow's forcing, which is 0 if it has none, or None for a flow without
+ * forcing and for a map. */
+static PyObject *forcing_period(PyObject *module, PyObject *arguments) {
+    (void)module;
+    const hp_system *system = NULL;
+    PyObject *array = NULL;
+    void *parameters = NULL;
+    double time = 0;
+    if (!PyArg_ParseTuple(arguments, "O&O!d", hp_py_to_system, &system, &PyArray_Type, &array,
+                          &time))
+        return NULL;
+    const hp_system_shape shape = hp_system_describe(system);
+    if (!data_of(array, NPY_DOUBLE, shape.parameters, &parameters))
+        return NULL;
+    if (shape.is_map || !shape.is_driven)
+        Py_RETURN_NONE;
+    const hp_model model = {system, parameters,
+                            PyMem_Calloc(hp_system_scratch_count(system), sizeof(double)), NULL};
+    if (!model.scratch)
+        return PyErr_NoMemory();
+    HP_STANDARD_FLOATS();
+    const double period = shape.has_trend ? 0 : hp_forcing_period(&model, time);
+    PyMem_Free(model.scratch);
+    return PyFloat_FromDouble(period);
+}
+
 PyMethodDef hp_py_chart_methods[] = {
     {"interpret_spectra", interpret_spectra, METH_VARARGS, NULL},
     {"word_invariants", word_invariants, METH_VARARGS, NULL},
     {"measure_words", measure_words, METH_VARARGS, NULL},
+    {"group_orbits", group_orbits, METH_VARARGS, NULL},
+    {"most_attractors", most_attractors, METH_NOARGS, NULL},
+    {"basin_entropy", basin_entropy, METH_VARARGS, NULL},
+    {"forcing_period", forcing_period, METH_VARARGS, NULL},
     {"symbol_bits", symbol_bits, METH_VARARGS, NULL},
     {"symbol_needs_alphabet", symbol_needs_alphabet, METH_VARARGS, NULL},
     {NULL, NULL, 0, NULL},

@@ -3,7 +3,7 @@
 #include <string.h>
 
 /* Each is defined by a file of analysis/. */
-#define HP_KINDS(X) X(lyapunov) X(angles) X(kneadings) X(periods) X(orbit)
+#define HP_KINDS(X) X(lyapunov) X(angles) X(kneadings) X(periods) X(orbit) X(basins) X(attractors)
 
 #define DECLARE(name) extern const hp_kind hp_##name##_kind;
 #define LIST(name) &hp_##name##_kind,

@@ -100,6 +100,7 @@ struct hp_analysis {
     const char *detector; /* that of its events, if it has any: see hp_analysis_of_hits */
     hp_definition definitions[HP_MOST_DEFINITIONS];
     int vectors;     /* tangent vectors to integrate */
+    int coordinates; /* of each orbit's signature, if it has one: see analysis/signature.h */
     int block_steps; /* 0 leaves it to the controller */
 
     /* kernels/sweep/layout.h describes these. */

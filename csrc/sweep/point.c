@@ -139,7 +139,7 @@ void hp_point_prepare(const hp_task *task, const hp_code *code, int64_t turn, do
         start[i] = starts[i].buffer.handle ? read_input(&starts[i], point) : start[i];
     if (hp_point_needs_jacobians(task))
         choose_start(task, &model, turn, fields, start);
-    if (shape.is_driven && task->analysis.may_settle)
+    if (shape.is_driven && (task->analysis.may_settle || task->analysis.coordinates > 0))
         fields[HP_IN_FORCING_PERIOD] = hp_forcing_period(&model, task->run.time);
     if (shape.has_strobe)
         set_strobe(&task->run, hp_model_strobe(&model), fields);

@@ -22,6 +22,7 @@ static void define_options(hp_text *source, const hp_device *device, const hp_an
     hp_program_define(source, "HP_FINDS_STIFFNESS",
                       !method->is_stiff && run->dt == 0 && !analysis->has_delay &&
                           analysis->variables <= HP_MOST_STIFF_VARIABLES);
+    hp_program_define(source, "HP_COORDINATES", analysis->coordinates);
     hp_program_define(source, "HP_STAGES", method->stages);
     hp_program_define(source, "HP_ORDER", method->order);
     hp_program_define(source, "HP_VECTORS", analysis->vectors);

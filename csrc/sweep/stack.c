@@ -20,7 +20,12 @@ static int64_t stack_of_team(void) {
  * other. Each term that is spilled has another that reads it, in the right side or in its
  * derivative, so at most a third of all terms are. Loops keep only their spares. */
 static int64_t kernel_stack(const hp_task *task, const hp_code *code, int width) {
-    enum { LANES_PER_OBSERVABLE = 12, LANES_PER_WATCHED = 10, BYTES_OF_CALLS = 8192 };
+    enum {
+        LANES_PER_OBSERVABLE = 12,
+        LANES_PER_WATCHED = 10,
+        LANES_PER_SIGNED = 8,
+        BYTES_OF_CALLS = 8192
+    };
     const hp_system_shape shape = hp_system_describe(task->system);
     const int64_t terms = hp_system_side_steps(task->system) + hp_system_column_steps(task->system);
     const int64_t n = shape.variables;
@@ -33,7 +38,8 @@ static int64_t kernel_stack(const hp_task *task, const hp_code *code, int width)
     const hp_source_size size = hp_code_size(code);
     const int64_t spilled = hp_min(terms, size.lines) / 3 + size.spares;
     const int64_t lags = shape.lags ? 4 * (int64_t)hp_code_constant_count(code) + terms : 0;
-    const int64_t lanes = steps + readings + jumps + workspace + spilled + lags;
+    const int64_t signature = task->analysis.coordinates ? LANES_PER_SIGNED * n : 0;
+    const int64_t lanes = signature + steps + readings + jumps + workspace + spilled + lags;
     return lanes * width * hp_dtype_size(task->run.real) + BYTES_OF_CALLS;
 }
 

@@ -15,6 +15,8 @@ if TYPE_CHECKING:
 MODULES = {
     "lyapunov": "_charts.plot.lyapunov",
     "angles": "_charts.plot.angles",
+    "basins": "_charts.plot.basins",
+    "attractors": "_charts.plot.attractors",
     "kneadings": "_charts.plot.kneadings",
     "periods": "_charts.plot.periods",
     "orbit": "_charts.plot.orbit",

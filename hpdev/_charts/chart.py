@@ -106,7 +106,7 @@ class Chart(ABC):
         from .io.files import write_chart  # not at the top: zipfile is slow to import
         from .io.overwriting import keeping_finished_work
 
-        with keeping_finished_work(as_file(path), self.status):
+        with keeping_finished_work(as_file(path), self._arrays["status"]):
             write_chart(as_file(path), self._contents())
 
     def to_xarray(self) -> "xarray.Dataset":
@@ -133,7 +133,9 @@ class Chart(ABC):
             dimensions = ("observable", "statistic")
             results["observed"] = Labelled(self._arrays["observed"], "observed", dimensions)
         if isinstance(self.settings["x0"], np.ndarray):
-            starts = np.broadcast_to(self.settings["x0"], self.final.shape)
+            starts = np.broadcast_to(
+                self.settings["x0"], (*self.status.shape, self.final.shape[-1])
+            )
             results["x0"] = Labelled(starts, "start given as x0", ("variable",))
         return results
 
@@ -189,14 +191,17 @@ class Chart(ABC):
         if self.status.size:
             rows += [*self._findings(), *self._observed_rows()]
         if is_point:
-            state = zip(self.system.variables, self.final.ravel(), strict=True)
-            rows.append(("final", listing(f"{name} = {value:.6g}" for name, value in state)))
+            rows += self._final_rows()
         if fixed := unswept(self.axes, self.system._params):
             rows.append(("params", assignments(fixed.items())))
         rows.append(("settings", describe_run(self.settings)))
         extent = "one point" if is_point else " x ".join(map(str, self.status.shape)) + " points"
         remark = "" if is_point else note(f"No picture: {why_no_picture}")
         return panel(f"{type(self).__name__} of {extent}", facts(rows), remark)
+
+    def _final_rows(self) -> list[Row]:
+        state = zip(self.system.variables, self.final.ravel(), strict=True)
+        return [("final", listing(f"{name} = {value:.6g}" for name, value in state))]
 
     def _observed_rows(self) -> Iterator[Row]:
         for name, observed in self.observed.items():

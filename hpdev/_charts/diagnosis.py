@@ -18,7 +18,8 @@ FAR_FROM_USUAL = 100  # a run this many times longer than the system's own is li
 def diagnose(chart: Chart) -> str | None:
     """None unless no point is OK, or most have no regime. An escape is an answer, and so leaves no
     regime open."""
-    counts = {status: int(np.count_nonzero(chart.status == status)) for status in ADVICE}
+    ends = chart._arrays["status"]  # of each orbit, where a point has several
+    counts = {status: int(np.count_nonzero(ends == status)) for status in ADVICE}
     computed = sum(counts.values())
     if computed == 0:
         return None
@@ -28,11 +29,13 @@ def diagnose(chart: Chart) -> str | None:
         return f"{finding}: {_share(counts[cause], computed)} {cause.name}. {ADVICE[cause](chart)}"
     if "regime" not in chart._arrays:
         return None
-    undefined = int(np.count_nonzero(chart._arrays["regime"] == Regime.UNDEFINED))
+    if 2 * counts[Status.UNSETTLED] > computed:
+        return f"{_share(counts[Status.UNSETTLED], computed)} UNSETTLED. {_for_unsettled(chart)}"
+    undefined = (chart._arrays["regime"] == Regime.UNDEFINED) & (ends == Status.OK)
     open_counts = {
         status: counts[status] for status in (Status.STALLED, Status.INVALID, Status.CHATTERING)
     }
-    open_counts[Status.OK] = undefined - (chart.status.size - counts[Status.OK])
+    open_counts[Status.OK] = int(np.count_nonzero(undefined))
     if 2 * sum(open_counts.values()) <= computed:
         return None
     cause = max(open_counts, key=open_counts.__getitem__)
@@ -64,12 +67,21 @@ def _for_undefined(chart: Chart) -> str:
             f"A run of {time:g} is too short to tell, as this system's own is {usual_time:g}: "
             "raise time=, or leave it out"
         )
-    exponents = chart._arrays["exponents"][chart.status == Status.OK]
+    exponents = chart._arrays["exponents"][chart._arrays["status"] == Status.OK]
     if settings["count"] < variables and np.median(np.abs(exponents[:, -1])) < 2 / time:
         return "The last exponent is zero, so the next one decides: raise count="
     return (
         "By the end of the run the orbit still drifts or grows, or its exponents have not "
         f"converged: try time={10 * time:g} and transient={time:g}"
+    )
+
+
+def _for_unsettled(chart: Chart) -> str:
+    time = chart.settings["time"]
+    return (
+        "The orbits have reached no attractor. A system without damping has none, and a family of "
+        f"equilibria or cycles may have more than {_core.most_attractors()}. Otherwise their "
+        f"transients are long: try transient={10 * time:g}"
     )
 
 
@@ -153,6 +165,7 @@ def _for_chattering(chart: Chart) -> str:
 
 ADVICE: dict[Status, Callable[[Chart], str]] = {
     Status.OK: _for_undefined,
+    Status.UNSETTLED: _for_unsettled,
     Status.ESCAPED: _for_escaped,
     Status.STALLED: _for_stalled,
     Status.INVALID: _for_invalid,

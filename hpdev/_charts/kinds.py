@@ -1,11 +1,14 @@
 """The kinds of chart, for `load`, the explorer and the command line."""
 
 import inspect
+from collections import ChainMap
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from .._system import System
 from .angles import AngleChart, angles, check_angles
+from .attractors import AttractorChart, attractors, check_attractors
+from .basins import BasinChart, basins, check_basins
 from .chart import Chart
 from .common.grid import Sweep
 from .common.plan import IS_SAVED, Arguments, Plan
@@ -21,6 +24,7 @@ class Kind(NamedTuple):
     check: Callable[[Arguments], Plan]
 
 
+# Those that follow orbits, which the explorer and the command line offer.
 KINDS = {
     "lyapunov": Kind(lyapunov, LyapunovChart, check_lyapunov),
     "angles": Kind(angles, AngleChart, check_angles),
@@ -28,17 +32,24 @@ KINDS = {
     "periods": Kind(periods, PeriodChart, check_periods),
     "orbit": Kind(orbit, OrbitChart, check_orbit),
 }
+ALL_KINDS = ChainMap(
+    KINDS,
+    {
+        "basins": Kind(basins, BasinChart, check_basins),
+        "attractors": Kind(attractors, AttractorChart, check_attractors),
+    },
+)
 
 
 def keywords_of(kind: str) -> list[str]:
     """All that follow the system and the sweep."""
-    return list(inspect.signature(KINDS[kind].function).parameters)[2:]
+    return list(inspect.signature(ALL_KINDS[kind].function).parameters)[2:]
 
 
 def check_call(
     kind: str, system: System, sweep: Sweep | None, keywords: dict[str, Any], is_saved: bool = False
 ) -> Plan:
     """Raises what that call would for its settings. It needs no device, and computes no point."""
-    call = inspect.signature(KINDS[kind].function).bind(system, sweep, **keywords)
+    call = inspect.signature(ALL_KINDS[kind].function).bind(system, sweep, **keywords)
     call.apply_defaults()
-    return KINDS[kind].check(call.arguments | {IS_SAVED: is_saved})
+    return ALL_KINDS[kind].check(call.arguments | {IS_SAVED: is_saved})

@@ -17,7 +17,7 @@ from .._system import System
 from .chart import Chart
 from .common.arrays import Arrays
 from .common.codes import Regime
-from .common.grid import Axes, AxisName, Starts, Sweep, make_grid
+from .common.grid import Axes, AxisName, Grid, Starts, Sweep, make_grid
 from .common.labels import Labelled, numbering, settling_results
 from .common.plan import Analysis, Arguments, Plan, make_plan
 from .common.probes import Expression
@@ -178,13 +178,18 @@ def lyapunov(
 
 
 def check_lyapunov(arguments: Arguments) -> Plan:
+    grid = make_grid(arguments["system"], arguments["sweep"], arguments["x0"], arguments["inherit"])
+    return plan_spectra("lyapunov", arguments, grid)
+
+
+def plan_spectra(kind: str, arguments: Arguments, grid: Grid, **settings: Any) -> Plan:
+    """Also for the kinds that build on this one, with their own settings."""
     system, common = arguments["system"], Common.among(arguments)
-    grid = make_grid(system, arguments["sweep"], common.x0, common.inherit)
     run = make_run(system, common, TOLERANCE_FOR_MEANS)
     count = _read_count(system, arguments["count"])
     while 0 < run.history < STEPS_PER_EXPONENT * count:
         run = replace(run, history=2 * run.history)
-    own = Analysis("lyapunov", {"count": count}, {"count": count}, vectors=count)
+    own = Analysis(kind, {"count": count, **settings}, {"count": count}, vectors=count)
     return make_plan(own, grid, run, common)
 
 

@@ -281,6 +281,9 @@ HP_OUT_OF_LINE void hp_laps_attend(hp_laps *laps, hp_spectrum *spectrum, hp_orbi
     if (hp_any(stopped))
         hp_examine_stop(laps, spectrum, orbit, stopped, own);
     hp_set_where(was_testing, &orbit->tolerance, laps->tolerance);
+    if (HP_COORDINATES > 0) /* a cycle's signature is as sharp as its proof */
+        hp_set_where(hp_le(hp_splat(HP_ENDING), settling->stage), &orbit->tolerance,
+                     hp_fast_min(orbit->tolerance, HP_LAP_TOLERANCE));
     if (hp_any(arrived)) {
         hp_take_growths(laps, spectrum, orbit, hp_all_if(0), arrived, growths);
         hp_spectrum_close_segment(spectrum, orbit, fields, arrived, arguments);

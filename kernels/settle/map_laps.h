@@ -1,6 +1,7 @@
 /* Proves that a map has settled (settling.h). Iterations are cheap, so that is done on a copy of
  * the orbit, between two blocks, and a proof that fails leaves no trace. */
 
+#include "kernels/measure/signature.h"
 #include "kernels/settle/settling.h"
 #include "kernels/tangent/frame.h"
 #include "kernels/tangent/planar.h"
@@ -181,7 +182,8 @@ HP_FUNCTION mask hp_test_cycles(hp_orbit *orbit, hp_workspace *work, mask open,
     return are_stable;
 }
 
-/* Goes round once for the observables, and on the way notes the state that the run would end in. */
+/* Goes round once for the observables and the signature, and on the way notes the state that the
+ * run would end in. */
 HP_FUNCTION void hp_end_on_cycles(hp_orbit *orbit, hp_workspace *work, mask chosen,
                                   const hp_copy_of_orbit *copy,
                                   const hp_sweep_arguments *arguments) {
@@ -198,10 +200,12 @@ HP_FUNCTION void hp_end_on_cycles(hp_orbit *orbit, hp_workspace *work, mask chos
     HP_EACH_VARIABLE (i)
         orbit->turns[i] += hp_select(chosen, laps.whole * copy->turns[i], HP_ZERO);
     hp_observer_clear(orbit, chosen);
+    hp_signature_open_lap(orbit, chosen);
     for (lane taken = HP_ZERO; hp_any(chosen = hp_and(chosen, hp_lt(taken, copy->period)));
          taken += HP_ONE) {
         hp_orbit_end(orbit, hp_and(chosen, hp_eq(taken, rest.whole)), HP_POINT_OK);
         hp_observe_still(orbit, chosen, orbit->t, HP_ONE);
+        hp_signature_see_state(orbit, hp_one_where(chosen));
         hp_iterate_where(orbit, work, chosen, orbit->x);
     }
 }

@@ -69,7 +69,7 @@ HP_FUNCTION lane hp_turns_between(const hp_orbit *orbit, int i, lane from, lane 
 #if HP_SETTLES_FLOW
 
 /* The stages of a flow's orbit. After its proof it runs what is left beside whole laps, and then,
- * past the end of the run, one more lap for its observables. */
+ * past the end of the run, one more lap for its observables and its signature. */
 enum { HP_WAITING, HP_COUNTING, HP_TESTING, HP_ENDING, HP_TOURING };
 
 typedef struct {
@@ -193,7 +193,7 @@ HP_OUT_OF_LINE mask hp_end_settled(hp_settling *settling, hp_orbit *orbit, mask 
     const mask ends = hp_and(arrived, hp_is_in_stage(settling, HP_ENDING));
     const mask has_toured = hp_and(arrived, hp_is_in_stage(settling, HP_TOURING));
     hp_orbit_end(orbit, hp_or(ends, has_toured), HP_POINT_OK);
-    if (HP_OBSERVED > 0) {
+    if (HP_OBSERVED + HP_COORDINATES > 0) {
         hp_copy_where(has_toured, orbit->final, settling->anchor);
         hp_copy_where(ends, settling->anchor, orbit->final);
         hp_set_where(ends, &orbit->status, hp_splat(HP_POINT_PENDING));

@@ -5,6 +5,7 @@
 #include "kernels/history/echoes.h"
 #include "kernels/measure/closure.h"
 #include "kernels/measure/observe.h"
+#include "kernels/measure/signature.h"
 #include "kernels/step/dips.h"
 #include "kernels/step/runaway.h"
 #include "kernels/step/scales.h"
@@ -159,6 +160,7 @@ HP_FUNCTION void hp_orbit_step(hp_orbit *orbit, int first) {
     if (HP_SWITCHES > 0)
         hp_box_include(&orbit->scales.window, orbit, accepted, work->middle);
     hp_observe_step(orbit);
+    hp_signature_see_step(orbit);
     if (HP_RARELY(hp_closure_is_open(orbit)))
         hp_closure_follow(orbit, orbit->t);
     const lane negligible = HP_NEGLIGIBLE_STEP * orbit->input.settings[HP_IN_STEP];

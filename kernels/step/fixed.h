@@ -2,6 +2,7 @@
 
 #include "kernels/measure/closure.h"
 #include "kernels/measure/observe.h"
+#include "kernels/measure/signature.h"
 #include "kernels/step/common_clock.h"
 #include "kernels/step/dips.h"
 
@@ -46,6 +47,7 @@ HP_FUNCTION void hp_take_steps(hp_orbit *orbit, int steps, lane h, int first) {
             hp_orbit_step(orbit, t, h, first);
             may_be_out_of_range = hp_any(hp_orbit_wrap_and_check(orbit));
             hp_observe_step(orbit);
+            hp_signature_see_step(orbit);
         } while (!may_be_out_of_range && !is_watched && taken < steps);
         if (HP_RARELY(may_be_out_of_range)) {
             hp_orbit_end_blow_ups(orbit, before, t, h);

@@ -2,6 +2,7 @@
 
 #include "kernels/measure/closure.h"
 #include "kernels/measure/observe.h"
+#include "kernels/measure/signature.h"
 #include "kernels/step/common_clock.h"
 #include "kernels/step/digits.h"
 #include "kernels/step/dips.h"
@@ -17,6 +18,7 @@
 HP_FUNCTION void hp_orbit_iterate(hp_orbit *orbit, hp_workspace *work, hp_sum t) {
     hp_span_open(orbit, hp_orbit_running(orbit), t, HP_ONE);
     hp_observe_step(orbit);
+    hp_signature_see_iterate(orbit);
     hp_vector image;
     hp_rhs(orbit->input.constants, t, orbit->x, image, work->linear[0]);
     hp_copy(orbit->x, image);

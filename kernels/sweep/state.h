@@ -11,6 +11,7 @@
  *   HP_TRACE                 whether volumes are followed too, by a trace or a determinant
  *   HP_MAY_FOLLOW_FLOW       whether the first of them may be the flow's own (tangent/along.h)
  *   HP_MAY_SETTLE            whether the analysis would end settled orbits (settle/settling.h)
+ *   HP_COORDINATES           how many its signature has (measure/signature.h), or 0 for none
  *   HP_FOLLOWS_EVENTS        whether the analysis looks for events in each step
  *   HP_HAS_TAIL              whether a segment follows the last batch
  *   HP_IS_ON_DEVICE          whether the program is for any other driver than the host's
@@ -18,6 +19,7 @@
  * A point's result must depend on that point alone. So every decision is a mask, and a branch on
  * hp_any() only skips work that would have changed no lane. */
 
+#include "kernels/analysis/fields.h"
 #include "kernels/sweep/layout.h"
 #include "kernels/sweep/system.h"
 
@@ -38,7 +40,7 @@
 #define HP_SETTLES_MAP (HP_SETTLES && HP_IS_MAP)
 
 /* Whether something looks inside the last step, and so needs its span. */
-#define HP_KEEPS_SPAN (HP_FOLLOWS_EVENTS || HP_OBSERVED > 0)
+#define HP_KEEPS_SPAN (HP_FOLLOWS_EVENTS || HP_OBSERVED > 0 || (HP_COORDINATES > 0 && !HP_IS_MAP))
 
 /* Where each watched function lies (events/readings.h). The switches come first. */
 #define HP_OWN_PUSH HP_SWITCHES
@@ -143,6 +145,16 @@ typedef struct {
     lane least[HP_ROOM_FOR(HP_OBSERVED)], most[HP_ROOM_FOR(HP_OBSERVED)];
     lane stride, longest_stride;
 } hp_observer;
+
+#if HP_COORDINATES > 0
+/* What signature.h has gathered in the present window. */
+typedef struct {
+    lane window;      /* its segment; 0 outside the windows, and -1 after the run */
+    lane place, pace; /* in it, from 0 to 1; and the rate of that */
+    lane weight, sums[HP_COORDINATES][HP_SUMS(HP_COORDINATES)];
+    hp_vector slope, state; /* after the last step; and at the last whole period of a forcing */
+} hp_signature;
+#endif
 
 /* The box that holds some states, measured from the first of them. */
 typedef struct {
@@ -299,6 +311,9 @@ typedef struct {
         is_aside; /* whether its steps are a test, or come after its results, and so have no hits */
     mask counts_turns; /* whether the turns of the leading variable have replaced the section */
     hp_observer observer;
+#if HP_COORDINATES > 0
+    hp_signature signature;
+#endif
 #if !HP_WORKSPACE_IS_LOCAL
     hp_workspace workspace;
 #endif

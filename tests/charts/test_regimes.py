@@ -27,6 +27,7 @@ ONCE_PER_BACKEND = pytest.mark.once_per_backend
 def test_codes_are_the_documented_integers():
     assert [member.name for member in map(Status, range(7))] == [
         "OK", "ESCAPED", "STALLED", "INVALID", "NO_SADDLE", "PENDING", "CHATTERING",
+        "UNSETTLED",
     ]  # fmt: skip
     assert [member.name for member in map(Regime, range(6))] == [
         "UNDEFINED", "EQUILIBRIUM", "PERIODIC", "QUASIPERIODIC", "CHAOTIC", "HYPERCHAOTIC",

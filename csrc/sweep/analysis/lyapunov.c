@@ -1,4 +1,6 @@
 /* The host's half of kernels/analysis/lyapunov.h. */
+#include "sweep/analysis/lyapunov.h"
+
 #include "chart/threshold.h"
 #include "expr/code.h"
 #include "sweep/analysis/collapse.h"
@@ -11,6 +13,7 @@ typedef struct {
 } options;
 
 enum { EXPONENTS = HP_OWN_RESULTS, ERRORS, MOTION, REGIME, DIMENSION, UNDAMPED, SETTLED };
+_Static_assert(SETTLED + 1 == HP_RESULT_CYCLE_TIME, "settling has the last two results");
 
 static void store_summary(const hp_analysis *analysis, const hp_point *point) {
     const hp_result *results = analysis->results;
@@ -35,9 +38,8 @@ static void store_summary(const hp_analysis *analysis, const hp_point *point) {
 }
 
 /* The scratch is as long as the fields, which is room for the spectrum and then its summary. */
-static void store(const hp_analysis *analysis, const hp_run *run, const hp_schedule *schedule,
-                  const hp_point *point) {
-    (void)schedule;
+const double *hp_store_lyapunov(const hp_analysis *analysis, const hp_run *run,
+                                const hp_point *point) {
     const hp_spectrum_plan *plan = &analysis->spectrum;
     const double *fields = point->fields, *settling = fields + hp_spectrum_field_count(plan);
     hp_exponent *spectrum = (hp_exponent *)point->scratch;
@@ -49,6 +51,13 @@ static void store(const hp_analysis *analysis, const hp_run *run, const hp_sched
     hp_point summarised = *point;
     summarised.fields = summary;
     store_summary(analysis, &summarised);
+    return summary;
+}
+
+static void store(const hp_analysis *analysis, const hp_run *run, const hp_schedule *schedule,
+                  const hp_point *point) {
+    (void)schedule;
+    hp_store_lyapunov(analysis, run, point);
 }
 
 /* A planar flow keeps its one integrated vector, whose error limits the steps near a rest. */
@@ -62,9 +71,9 @@ static bool may_follow_flow(hp_system_shape shape, const hp_run *run) {
  * A flow's exponents add up to the mean trace of its Jacobian, so a full spectrum needs one tangent
  * vector fewer. In a large system that saves under a tenth, and the sum is worth more as a check.
  * A planar map has its determinant for that. A larger one's is noise if the rank falls by two. */
-static hp_analysis plan(const hp_system *system, const hp_run *run, const void *given) {
+hp_analysis hp_plan_lyapunov(const hp_system *system, const hp_run *run, int count) {
     const hp_system_shape shape = hp_system_describe(system);
-    const int count = (int)((const options *)given)->count, n = shape.variables;
+    const int n = shape.variables;
     const bool follows = may_follow_flow(shape, run) && (count == n || run->transient > 0);
     const bool has_trace =
         !shape.delays && n > 1 && n <= (shape.is_map ? 2 : HP_MOST_VARIABLES_WITH_TRACE);
@@ -91,6 +100,10 @@ static hp_analysis plan(const hp_system *system, const hp_run *run, const void *
     /* Stiff steps do not resolve every vector. */
     hp_plan_settling(&analysis, system, run, SETTLED, !run->method->is_stiff);
     return analysis;
+}
+
+static hp_analysis plan(const hp_system *system, const hp_run *run, const void *given) {
+    return hp_plan_lyapunov(system, run, (int)((const options *)given)->count);
 }
 
 static const hp_setting declared[] = {HP_SETTING(options, count), {0}};

@@ -23,6 +23,8 @@ class Status(IntEnum):
         It is not computed yet: it belongs to another shard, or is missing from a checkpoint.
     CHATTERING : 6
         Its switches or resets came ever faster, and sliding along one of them does not continue it.
+    UNSETTLED : 9
+        In ``basins`` and ``attractors``: it ran to its end, but was not seen to reach an attractor.
     """
 
     OK = 0
@@ -32,6 +34,7 @@ class Status(IntEnum):
     NO_SADDLE = 4
     PENDING = 5
     CHATTERING = 6
+    UNSETTLED = 9
 
 
 class Regime(IntEnum):

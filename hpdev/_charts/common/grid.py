@@ -33,10 +33,13 @@ class Grid:
     axes: Axes
     x0: NDArray[np.float64] | Separatrix | None
     inherit: AxisName | None
+    # Starts that every point takes in turn, by variable. They make one more axis, after the others.
+    samples: Mapping[str, NDArray[np.float64]] | None = None
 
     @property
     def shape(self) -> tuple[int, ...]:
-        return tuple(len(values) for values in self.axes.values())
+        sampled = [len(next(iter(self.samples.values())))] if self.samples else []
+        return (*map(len, self.axes.values()), *sampled)
 
     @property
     def chain(self) -> tuple[int, int]:
@@ -70,12 +73,14 @@ class Grid:
         variables = self.system.variables
         values: dict[str, ArrayLike] = {**self.system._params, **self.system._starts}
         if isinstance(self.x0, np.ndarray):
-            starts = np.broadcast_to(self.x0, (*self.shape, len(variables)))
+            x0 = np.atleast_1d(self.x0)[..., None, :] if self.samples else self.x0
+            starts = np.broadcast_to(x0, (*self.shape, len(variables)))
             values.update(zip(variables, np.moveaxis(starts, -1, 0), strict=True))
         for position, (key, axis) in enumerate(self.axes.items()):
-            shape = [len(axis) if other == position else 1 for other in range(len(self.axes))]
+            shape = [len(axis) if other == position else 1 for other in range(len(self.shape))]
             for name, column in zip(names_of(key), np.atleast_2d(axis.T), strict=True):
                 values[name] = column.reshape(shape)
+        values.update(self.samples or {})
         return tuple(
             np.broadcast_to(np.asarray(values[name], float), self.shape) if name in values else None
             for name in (*self.system._params, *variables)

@@ -33,6 +33,7 @@ FAILURES: Categories = {
     Status.NO_SADDLE: ("no saddle", "#8c6d31"),
     Status.CHATTERING: ("chattering", "#9acd32"),
     Status.PENDING: ("pending", "#cccccc"),
+    Status.UNSETTLED: ("unsettled", "#ffffff"),
 }
 BLANK = "#f1ebdc"  # for points that ran to their end, and have no value to show
 WHITE = "#ffffff"

@@ -1,0 +1,16 @@
+/* What a kind of chart needs to build on the Lyapunov chart. */
+#ifndef HP_SWEEP_LYAPUNOV_H
+#define HP_SWEEP_LYAPUNOV_H
+
+#include "sweep/analysis.h"
+
+/* The last of its results. Such a kind numbers its own from HP_LYAPUNOV_RESULTS on. */
+enum { HP_RESULT_CYCLE_TIME = HP_OWN_RESULTS + 7, HP_LYAPUNOV_RESULTS };
+
+hp_analysis hp_plan_lyapunov(const hp_system *system, const hp_run *run, int count);
+
+/* Stores a point's results. Returns its summary (kernels/study/summary.h), in its scratch. */
+const double *hp_store_lyapunov(const hp_analysis *analysis, const hp_run *run,
+                                const hp_point *point);
+
+#endif

@@ -1,0 +1,190 @@
+#include "sweep/analysis/signature.h"
+
+#include <math.h>
+
+enum { WINDOWS = HP_BATCHES - HP_EARLY_BATCHES, MOST_TRAITS = HP_TRAIT_MIXED + 2 };
+
+/* A doubt is this many standard errors, or this many times the change that is left. */
+static const double errors_in_doubt = 4, changes_in_doubt = 2;
+/* The share of a start, and of the way to a root, that may be left as an error. */
+static const double left_of_start = 1e-12, left_of_way = 0.01;
+
+static bool is_angle(hp_role role) {
+    return role == HP_ROLE_ANGLE || role == HP_ROLE_PHASE || role == HP_ROLE_REMAINDER;
+}
+
+static int coordinates_of(hp_role role) {
+    return is_angle(role) ? 2 : role == HP_ROLE_PLAIN;
+}
+
+int hp_count_coordinates(const hp_system *system) {
+    int count = 0;
+    for (int i = 0; i < hp_system_describe(system).variables; i++)
+        count += coordinates_of(hp_system_role(system, i));
+    return count;
+}
+
+/* The error of the windows' quadrature, as a share of a coordinate's spread. */
+static double least_doubt(const hp_run *run, hp_signature_reading reading) {
+    if (reading == HP_READ_LAP)
+        return hp_run_is_map(run) && run->real == HP_FLOAT64 ? 1e-6 : 5e-4;
+    return run->method->is_stiff ? 1e-2 : fmax(3e-3, sqrt(run->tolerance));
+}
+
+/* What errors alone may do to variable i. A map that contracts slowly gathers those of many laps.
+ */
+static double noise_of(const hp_signing *signing, int i) {
+    const hp_run *run = signing->run;
+    const double jitters = !hp_run_is_map(run) ? 2 : run->real == HP_FLOAT64 ? 1000 : 30;
+    return jitters * signing->fields[i] +
+           left_of_start * fabs(signing->fields[2 * signing->variables + i]);
+}
+
+/* Sets the noise of each coordinate. With a root, it adds a share of the way there, and also sets
+ * that root's coordinates. */
+static void convert(const hp_signing *signing, const double *root, double *places, double *noises) {
+    const hp_model *model = &signing->point->model;
+    const double *turns = NULL;
+    for (int i = 0, k = 0; i < signing->variables; i++) {
+        const hp_role role = hp_system_role(model->system, i);
+        const double x = root ? root[i] : 0, way = root ? x - signing->point->final[i] : 0;
+        const double noise = noise_of(signing, i) + left_of_way * fabs(way);
+        if (is_angle(role)) {
+            turns = turns ? turns : hp_model_role_values(model).turns;
+            const double radian = 2 * M_PI / turns[i];
+            places[k] = cos(radian * x);
+            places[k + 1] = sin(radian * x);
+            noises[k] = noises[k + 1] = fabs(radian) * noise;
+        } else if (role == HP_ROLE_PLAIN) {
+            places[k] = x;
+            noises[k] = noise;
+        }
+        k += coordinates_of(role);
+    }
+}
+
+static bool write_traits(const hp_signing *signing, int k, const double *traits,
+                         const double *doubts) {
+    const int64_t each = HP_TRAITS_EACH(signing->coordinates), all = each * signing->coordinates;
+    bool is_finite = true;
+    for (int trait = 0; trait < each; trait++) {
+        hp_result_set(signing->result, signing->point, k * each + trait, traits[trait]);
+        hp_result_set(signing->result, signing->point, all + k * each + trait, doubts[trait]);
+        is_finite &= isfinite(traits[trait] + doubts[trait]);
+    }
+    return is_finite;
+}
+
+/* A state has no shape, so any moment without a unit fits it. */
+bool hp_sign_rest(const hp_signing *signing, const double *root) {
+    double *places = signing->point->scratch, *noises = places + signing->coordinates;
+    convert(signing, root, places, noises);
+    bool is_finite = true;
+    for (int k = 0; k < signing->coordinates; k++) {
+        const double traits[MOST_TRAITS] = {[HP_TRAIT_MEAN] = places[k]};
+        const double doubts[MOST_TRAITS] = {noises[k], noises[k], 1, 1, 1};
+        is_finite &= write_traits(signing, k, traits, doubts);
+    }
+    return is_finite;
+}
+
+/* One coordinate in one window. All but the sums are in its scale, and from its origin. */
+typedef struct {
+    const double *sums;
+    double mean, square, spread;
+    double width; /* the spread and the noise, by which the higher moments are divided */
+} coordinate;
+
+static coordinate read_coordinate(const double *window, int count, int k, const double *noises) {
+    const double *sums = window + 1 + (ptrdiff_t)k * HP_SUMS(count);
+    const double mean = sums[HP_SUM_FIRST] / window[0], square = sums[HP_SUM_SECOND] / window[0];
+    const double spread = sqrt(fabs(square - mean * mean));
+    return (coordinate){sums, mean, square, spread, spread + noises[k] * sums[HP_SUM_SCALE]};
+}
+
+static void read_window(const hp_signing *signing, int number, int k, const double *noises,
+                        double *traits) {
+    const int count = signing->coordinates;
+    const double *window = signing->fields + HP_SIGNATURE_HEAD(signing->variables) +
+                           (ptrdiff_t)number * HP_WINDOW_FIELDS(count);
+    const coordinate own = read_coordinate(window, count, k, noises);
+    traits[HP_TRAIT_MEAN] = own.sums[HP_SUM_ORIGIN] + own.mean / own.sums[HP_SUM_SCALE];
+    traits[HP_TRAIT_SPREAD] = own.spread / own.sums[HP_SUM_SCALE];
+    for (int j = 0; j < HP_PARTNERS(count); j++) {
+        const coordinate other = read_coordinate(window, count, (k + 1 + j) % count, noises);
+        const double covariance = own.sums[HP_SUM_MIXED + j] / window[0] - own.mean * other.mean;
+        traits[HP_TRAIT_MIXED + j] = covariance / own.width / other.width;
+        if (j > 0)
+            continue;
+        const double third = own.sums[HP_SUM_THIRD] / window[0] - other.mean * own.square -
+                             2 * own.mean * covariance;
+        traits[HP_TRAIT_THIRD] = third / own.width / own.width / other.width;
+    }
+}
+
+typedef struct {
+    double traits[MOST_TRAITS], doubts[MOST_TRAITS];
+} estimate;
+
+static estimate estimate_traits(const hp_signing *signing, hp_signature_reading reading,
+                                double changes_left, int k, const double *noises) {
+    const int used = reading == HP_READ_LAP ? 1 : reading == HP_READ_LAST ? 2 : WINDOWS;
+    double seen[WINDOWS][MOST_TRAITS] = {{0}}; /* the last window first */
+    for (int back = 0; back < used; back++)
+        read_window(signing, WINDOWS - 1 - back, k, noises, seen[back]);
+    estimate found = {{0}, {0}};
+    for (int trait = 0; trait < HP_TRAITS_EACH(signing->coordinates); trait++) {
+        found.traits[trait] = seen[0][trait];
+        if (reading == HP_READ_LAST)
+            found.doubts[trait] =
+                changes_in_doubt * changes_left * fabs(seen[0][trait] - seen[1][trait]);
+        if (reading != HP_READ_AVERAGE)
+            continue;
+        double mean = 0, squares = 0;
+        for (int back = 0; back < WINDOWS; back++)
+            mean += seen[back][trait] / WINDOWS;
+        for (int back = 0; back < WINDOWS; back++)
+            squares += (seen[back][trait] - mean) * (seen[back][trait] - mean);
+        found.traits[trait] = mean;
+        found.doubts[trait] = errors_in_doubt * sqrt(squares / (WINDOWS * (WINDOWS - 1)));
+    }
+    return found;
+}
+
+/* The moments that have no unit are no surer than the spreads that they are divided by. */
+bool hp_sign_motion(const hp_signing *signing, hp_signature_reading reading, double changes_left) {
+    const int count = signing->coordinates;
+    double *shares = signing->point->scratch, *noises = shares + count;
+    estimate *all = (estimate *)(noises + count);
+    convert(signing, NULL, shares, noises);
+    const double least = least_doubt(signing->run, reading);
+    for (int k = 0; k < count; k++) {
+        all[k] = estimate_traits(signing, reading, changes_left, k, noises);
+        double *doubts = all[k].doubts;
+        const double spread = all[k].traits[HP_TRAIT_SPREAD];
+        doubts[HP_TRAIT_MEAN] = fmax(doubts[HP_TRAIT_MEAN], doubts[HP_TRAIT_SPREAD]);
+        doubts[HP_TRAIT_MEAN] += least * spread + noises[k];
+        doubts[HP_TRAIT_SPREAD] += least * spread + noises[k];
+        shares[k] = doubts[HP_TRAIT_SPREAD] / (spread + noises[k]);
+    }
+    bool is_finite = true;
+    for (int k = 0; k < count; k++) {
+        double *doubts = all[k].doubts;
+        doubts[HP_TRAIT_THIRD] +=
+            (2 * shares[k] + shares[(k + 1) % count]) * (1 + fabs(all[k].traits[HP_TRAIT_THIRD]));
+        for (int j = 0; j < HP_PARTNERS(count); j++)
+            doubts[HP_TRAIT_MIXED + j] += shares[k] + shares[(k + 1 + j) % count];
+        is_finite &= write_traits(signing, k, all[k].traits, doubts);
+    }
+    return is_finite;
+}
+
+bool hp_seems_still(const hp_signing *signing) {
+    const hp_result *result = signing->result;
+    const int64_t traits = result->shape[1], first = signing->point->index * 2 * traits;
+    bool is_still = true;
+    for (int64_t k = HP_TRAIT_SPREAD; k < traits; k += HP_TRAITS_EACH(signing->coordinates))
+        is_still &= hp_real_get(result->data, result->type, first + k) <=
+                    hp_real_get(result->data, result->type, first + traits + k);
+    return is_still;
+}

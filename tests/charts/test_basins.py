@@ -1,0 +1,246 @@
+"""`basins` and `attractors`. The tests share a few systems, since each costs a compile."""
+
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy.integrate import solve_ivp
+
+import hpdev
+from hpdev import ODE, Map, Regime, Status, attractors, basins
+
+PENDULUM = ODE("x' = v; v' = -0.2*v - sin(x) + 1.66*cos(t); period(x) = 2*pi")
+# Its variables are u*x + o and v/u, and its time is t/w. The wrap of its angle is a switch, so none
+# of its cycles is proved.
+IN_UNITS = ODE("""
+    x' = w*u*u*v; v' = w*(-0.2*u*v - sin((x - o)/u) + 1.66*cos(w*t))/u
+    period(x) = 2*pi*u; u = 1; o = 0; w = 1
+""")
+LORENZ = ODE("x' = 10*(y - x); y' = x*(r - z) - y; z' = x*y - 8/3*z; r = 28; x(0) = 1; z(0) = 20")
+# Hénon's map, or with c = 1 two logistic maps side by side.
+PLANAR = Map("""
+    x' = 1 - a*x^2 + (1 - c)*y; y' = b*x + c*(1 - a*y^2)
+    a = 1.4; b = 0.3; c = 0; x(0) = 0.1; y(0) = 0.2
+""")
+TWINS = PLANAR.replace(params={"b": 0, "c": 1})
+SQUARE = {"x": np.linspace(-0.9, 0.9, 23), "y": np.linspace(-0.87, 0.93, 20)}
+BOX = {"x": (-20, 20), "y": (-20, 20), "z": (0, 40)}
+
+
+def pendulum_basins(side, **options):
+    starts = {"x": np.linspace(-np.pi, np.pi, side), "v": np.linspace(-2, 4, side)}
+    return basins(PENDULUM, starts, **options)
+
+
+def lorenz_basins(r):
+    """The start (-x, -y) is the mirror image of (x, y), and the middle one is on the z axis."""
+    return basins(LORENZ, {"r": r, "x": 4.0 * np.arange(-4, 5), "y": 4.0 * np.arange(-4, 5)})
+
+
+@pytest.mark.once_per_backend
+def test_henon_keeps_its_share_of_the_starts(device):
+    side = np.linspace(-2, 2, 100)
+    chart = basins(PLANAR, {"x": side, "y": side}, device=device)
+    x, y = np.meshgrid(side, side, indexing="ij")
+    with np.errstate(all="ignore"):
+        for _ in range(200):
+            x, y = 1 - 1.4 * x * x + y, 0.3 * x
+    assert_array_equal(chart.label, np.where(np.isfinite(x), 0, -1))
+    assert_array_equal(chart.status, np.where(np.isfinite(x), Status.OK, Status.ESCAPED))
+    (found,) = chart.attractors
+    assert (round(found.fraction, 3), found.regime, found.period) == (0.426, Regime.CHAOTIC, 0)
+    assert_allclose(found.exponents, [0.419, -1.623], atol=0.02)
+
+
+@pytest.mark.parametrize(("u", "o", "w"), [(1e-9, 0, 1e4), (1e6, 9e8, 1e-3)])
+@pytest.mark.slow
+def test_basins_are_the_same_in_any_units(u, o, w):
+    usual = pendulum_basins(10)
+    system = IN_UNITS.replace(params={"u": u, "o": o, "w": w}, x0={"x": o})
+    chart = basins(system, {"x": u * usual.axes["x"] + o, "v": usual.axes["v"] / u})
+    assert sorted(each.period for each in chart.attractors) == [1, 2, 2]
+    pairs = np.unique(4 * usual.label + chart.label, return_counts=True)[1]
+    assert np.sort(pairs)[-3:].sum() >= 95  # the others lie on the fractal boundary
+
+
+@pytest.mark.once_per_backend
+def test_the_forced_pendulum_has_three_attractors(device):
+    chart = pendulum_basins(70, device=device)
+    assert [each.period for each in chart.attractors] == [2, 2, 1]
+    assert_allclose([each.fraction for each in chart.attractors], [0.40, 0.37, 0.23], atol=0.02)
+    assert (chart.status == Status.OK).all()
+
+
+def test_a_forced_attractors_state_is_a_start_at_time_zero():
+    def field(t, state):
+        return state[1], -0.2 * state[1] - np.sin(state[0]) + 1.66 * np.cos(t)
+
+    for found in pendulum_basins(8).attractors:
+        span = (0, 2 * np.pi * found.period)
+        x, v = solve_ivp(field, span, found.state, rtol=1e-10, atol=1e-12).y[:, -1] - found.state
+        assert abs(np.sin(x / 2)) < 1e-3
+        assert abs(v) < 1e-3
+
+
+@pytest.mark.parametrize(
+    ("r", "regime"), [(15, Regime.EQUILIBRIUM), (250, Regime.PERIODIC), (213, Regime.CHAOTIC)]
+)
+def test_mirror_images_are_different_attractors(r, regime):
+    chart = lorenz_basins(r)
+    assert [each.regime for each in chart.attractors] == [regime, regime]
+    assert_array_equal(chart.label[:4], 1 - chart.label[:4:-1, ::-1])
+
+
+@pytest.mark.parametrize("r", [28, 160, 166.1])  # chaos, a cycle, and intermittency
+def test_a_symmetric_attractor_is_one_and_a_saddle_is_none(r):
+    chart = lorenz_basins(r)
+    assert len(chart.attractors) == 1
+    assert_array_equal(np.argwhere(chart.label < 0), [[4, 4]])
+    assert chart.status[4, 4] == Status.UNSETTLED
+
+
+@pytest.mark.parametrize(("a", "count"), [(0.5, 1), (1, 2), (1.3, 4), (1.5, 2), (1.9, 1)])
+def test_two_maps_have_an_attractor_for_each_shift_between_their_phases(a, count):
+    """Each has that many points or chaotic bands. All these attractors have the same marginals."""
+    chart = basins(TWINS, {"a": a, **SQUARE})
+    assert len(chart.attractors) == count
+    assert (chart.label >= 0).all()
+
+
+def test_transient_chaos_is_no_attractor():
+    """Just past a = 2, all but a Cantor set of starts escape, here after some 5000 iterations."""
+    starts = {"a": 2 + 1e-7, "x": np.linspace(-0.9, 0.9, 201), "y": 0}
+    with pytest.warns(hpdev.FailedChartWarning):
+        chart = basins(PLANAR.replace(params={"b": 0}), starts)
+    assert chart.attractors == []
+    assert set(chart.status) == {Status.ESCAPED, Status.UNSETTLED}
+
+
+def test_a_map_that_keeps_areas_has_no_attractor():
+    starts = {"a": 0.2, "b": -1, "x": np.linspace(0.4, 0.6, 9), "y": -0.45}
+    with pytest.warns(hpdev.FailedChartWarning, match="all are UNSETTLED.*without damping"):
+        assert basins(PLANAR, starts).attractors == []
+
+
+def test_a_family_of_fixed_points_is_told_apart_up_to_a_limit():
+
+    line = Map("x' = x*(1 - y^2); y' = 0.5*y")
+    assert len(basins(line, {"x": np.linspace(1, 2, 300), "y": 0.1}).attractors) == 300
+    with pytest.warns(hpdev.FailedChartWarning, match="more than 1024 attractors"):
+        chart = basins(line, {"x": np.linspace(1, 2, 1100), "y": 0.1})
+    assert np.count_nonzero(chart.status == Status.UNSETTLED) == 1100 - 1024
+
+
+@pytest.mark.parametrize("box", [1, 4, 5])
+def test_entropy_is_the_mean_over_whole_boxes(box):
+    chart = basins(TWINS, {"a": 1.3, "x": np.linspace(-2, 2, 23), "y": SQUARE["y"]})
+    assert {Status.OK, Status.ESCAPED} == set(chart.status.flat)
+    entropies = []
+    for i, j in np.ndindex(23 // box, 20 // box):
+        labels = chart.label[i * box : (i + 1) * box, j * box : (j + 1) * box]
+        shares = np.unique(labels, return_counts=True)[1] / box**2
+        entropies.append(-(shares * np.log(shares)).sum())
+    assert chart.entropy(box) == pytest.approx(np.mean(entropies))
+    mixed = [each for each in entropies if each > 0] or [np.nan]
+    assert chart.entropy(box, boundary=True) == pytest.approx(np.mean(mixed), nan_ok=True)
+    with pytest.raises(ValueError, match="box=21 does not fit"):
+        chart.entropy(21)
+
+
+def test_lorenz_has_three_attractors_between_its_crisis_and_its_hopf_point():
+    chart = attractors(LORENZ, {"r": [0.5, 10, 24.2, 28]}, starts=BOX, samples=128)
+    assert_array_equal(chart.count, [1, 2, 3, 1])
+    rest, chaos = Regime.EQUILIBRIUM, Regime.CHAOTIC
+    assert_array_equal(
+        chart.regime, [[rest, 0, 0], [rest, rest, 0], [chaos, rest, rest], [chaos, 0, 0]]
+    )
+    assert_allclose(chart.fraction.sum(axis=-1), 1)
+    assert_allclose(np.sort(chart.state[1, :2, 0]), [-np.sqrt(24), np.sqrt(24)])
+    assert np.isnan(chart.state[1, 2]).all()
+
+
+def test_the_logistic_map_never_has_two_attractors():
+    """Its Schwarzian derivative is negative (Singer, 1978)."""
+    sweep = {"a": np.linspace(0.1, 1.99, 400), "b": 0, "y": 0}
+    assert_array_equal(attractors(PLANAR, sweep, starts={"x": (-0.9, 0.9)}).count, 1)
+
+
+def test_attractors_groups_each_point_as_basins_does():
+    chart = attractors(TWINS, {"a": [1, 1.3, 3]}, starts={"y": (-0.8, 0.9), "x": (-0.5, 0.5)})
+    path = np.stack([chart.starts["x"], chart.starts["y"]], axis=-1)
+    assert (np.abs(path[:, 0]) < 0.5).all()
+    assert len(np.unique(path)) == 64
+    assert_array_equal(chart.label[1], basins(TWINS, {"a": 1.3, ("x", "y"): path}).label)
+    assert_array_equal(chart.status, [Status.OK, Status.OK, Status.ESCAPED])
+    assert_array_equal(chart.count, [2, 4, 0])
+
+
+def twin_basins(**options):
+    return basins(TWINS, {"a": 1.42, **SQUARE}, **options)
+
+
+def twin_attractors(**options):
+    sweep, starts = {"a": np.linspace(0.9, 1.5, 5), "c": [1, 1]}, {"x": (-0.9, 0.9)}
+    return attractors(TWINS, sweep, starts=starts, x0=[0, 0.25], samples=20, **options)
+
+
+BOTH_KINDS = pytest.mark.parametrize("compute", [twin_basins, twin_attractors])
+
+
+def assert_same(chart, other):
+    assert type(chart) is type(other)
+    for name in ("label", "status", "final"):
+        assert_array_equal(getattr(chart, name), getattr(other, name))
+
+
+@BOTH_KINDS
+def test_labels_do_not_depend_on_how_the_work_is_cut(compute, tmp_path):
+    long = {"time": 200_000}  # for several tiles
+    whole = compute(**long)
+    part = compute(checkpoint=tmp_path, shard=(1, 2), **long)
+    assert Status.PENDING in part.status
+    assert_same(hpdev.load(tmp_path), part)
+    with ThreadPoolExecutor(2) as pool:
+        assert_same(compute(checkpoint=tmp_path, executor=pool, **long), whole)
+    assert_same(hpdev.load(tmp_path), whole)
+
+
+@BOTH_KINDS
+def test_it_saves_repeats_plots_and_goes_to_xarray(compute, tmp_path):
+    figures, _ = pytest.importorskip("matplotlib.figure"), pytest.importorskip("xarray")
+    chart = compute()
+    chart.save(tmp_path / "chart.npz")
+    assert_same(hpdev.load(tmp_path / "chart.npz"), chart)
+    assert_same(getattr(hpdev, chart._kind)(chart.system, chart.axes, **chart.settings), chart)
+    dataset = chart.to_xarray()
+    assert_array_equal(dataset["label"], chart.label)
+    assert dataset["state"].dims[-2:] == ("attractor", "variable")
+    ax = chart.plot(figures.Figure().add_subplot())
+    keys = len(chart.attractors) if compute is twin_basins else len(np.unique(chart.count))
+    assert len(ax.get_legend().get_texts()) == keys
+
+
+def test_one_point_and_none():
+    assert "2 attractors" in repr(one := attractors(TWINS, {"a": 1}, starts={"x": (-0.9, 0.9)}))
+    assert "PERIODIC" in one._repr_html_()
+    assert "chaotic" in basins(PLANAR)._repr_html_()
+    assert basins(PLANAR, {"x": []}).attractors == []
+    assert attractors(PLANAR, {"a": []}, starts={"x": (0, 1)}).fraction.shape == (0, 0)
+
+
+@pytest.mark.parametrize(
+    ("kind", "sweep", "options", "message"),
+    [
+        (basins, {"a": [1, 2]}, {}, "a is a parameter"),
+        (attractors, {}, {"starts": {}}, "dict of ranges"),
+        (attractors, {}, {"starts": {"a": (0, 1)}}, "variable"),
+        (attractors, {}, {"starts": {"x": (1, 0)}}, "low, high"),
+        (attractors, {}, {"starts": {"x": (0, 1)}, "samples": 0}, "samples"),
+        (attractors, {"x": [0, 1]}, {"starts": {"x": (0, 1)}}, "so does starts="),
+        (attractors, {"a": [0, 1]}, {"starts": {"x": (0, 1)}, "inherit": "a"}, "inherit"),
+    ],
+)
+def test_bad_input_is_named(kind, sweep, options, message):
+    with pytest.raises((ValueError, TypeError), match=message):
+        kind(PLANAR, sweep, **options)
