@@ -35,7 +35,6 @@ CASES = {
     "Henon": (HENON, {"x": (-2, 2), "y": (-2, 2)}),
     "coupled maps": (COUPLED, {"x": (-0.9, 0.9), "y": (-0.87, 0.93)}),
 }
-LEAST_AGREEMENT = 0.99  # on a fractal boundary, any two integrators differ at some starts
 
 
 def grid_of(name: str, side: int) -> tuple[hpdev.ODE | hpdev.Map, dict[str, np.ndarray]]:
@@ -43,7 +42,7 @@ def grid_of(name: str, side: int) -> tuple[hpdev.ODE | hpdev.Map, dict[str, np.n
     return system, {variable: np.linspace(*ends, side) for variable, ends in box.items()}
 
 
-def cpu_seconds(call: Callable[[], object], rounds: int = 3) -> float:
+def cpu_seconds(call: Callable[[], object], rounds: int = 5) -> float:
     """The best of some rounds, which leaves out a compile."""
     best = math.inf
     for _ in range(rounds):
@@ -73,22 +72,24 @@ def agreement(labels: np.ndarray, others: np.ndarray) -> float:
 
 
 def against_numba(side: int) -> None:
-    """The scan takes the longest steps at which its labels agree."""
+    """On a fractal boundary any error changes some labels. So both are compared with a far more
+    exact run, and the scan takes the longest steps at which it gets as many right as `basins`."""
     from peer_numba_basins import scan
 
     system, sweep = grid_of("forced pendulum", side)
     ours = partial(hpdev.basins, system, sweep, device="cpu", progress=False)
-    labels, own, rows = ours().label, cpu_seconds(ours), []
-    for steps in (16, 24, 32, 48, 64, 96, 128):
-        if agreement(labels, scan(*sweep.values(), steps, True)) >= LEAST_AGREEMENT:
+    exact, own, rows = ours(tol=1e-12).label, cpu_seconds(ours), []
+    right = agreement(exact, ours().label + 1)
+    for steps in (16, 24, 32, 48, 64, 96, 128, 192, 256):
+        if agreement(exact, scan(*sweep.values(), steps, True)) >= right:
             break
     for name, stops in (("to the end of the run", False), ("until each orbit repeats", True)):
         start = time.process_time()
         others = scan(*sweep.values(), steps, stops)
         other = time.process_time() - start
         times = [f"{own:.3f}", f"{other:.3f}", *verdict(other / own, 5)]
-        rows.append([name, steps, f"{agreement(labels, others):.2%}", *times])
-    header = ["Numba's scan", "RK4 steps a period", "same labels", "basins, s", "Numba, s"]
+        rows.append([name, steps, f"{right:.1%}, {agreement(exact, others):.1%}", *times])
+    header = ["Numba's scan", "RK4 steps a period", "right labels", "basins, s", "Numba, s"]
     print_table([*header, "speed", "target", ""], rows)
 
 

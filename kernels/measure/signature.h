@@ -31,6 +31,8 @@ enum { HP_WHOLE_LAP = HP_TAIL }; /* in place of a window's segment */
 #endif
 
 HP_FUNCTION void hp_coordinates_of(const hp_orbit *orbit, const lane *x, lane *coordinates) {
+    HP_EACH_COORDINATE(k) /* a checker cannot see that the roles fill them all */
+    coordinates[k] = HP_ZERO;
     int k = 0;
     HP_EACH_VARIABLE (i) {
         if (hp_period_slot(i) >= 0) {

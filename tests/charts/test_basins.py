@@ -38,10 +38,9 @@ def lorenz_basins(r):
     return basins(LORENZ, {"r": r, "x": 4.0 * np.arange(-4, 5), "y": 4.0 * np.arange(-4, 5)})
 
 
-@pytest.mark.once_per_backend
-def test_henon_keeps_its_share_of_the_starts(device):
+def test_henon_keeps_its_share_of_the_starts():
     side = np.linspace(-2, 2, 100)
-    chart = basins(PLANAR, {"x": side, "y": side}, device=device)
+    chart = basins(PLANAR, {"x": side, "y": side})
     x, y = np.meshgrid(side, side, indexing="ij")
     with np.errstate(all="ignore"):
         for _ in range(200):
@@ -56,27 +55,29 @@ def test_henon_keeps_its_share_of_the_starts(device):
 @pytest.mark.parametrize(("u", "o", "w"), [(1e-9, 0, 1e4), (1e6, 9e8, 1e-3)])
 @pytest.mark.slow
 def test_basins_are_the_same_in_any_units(u, o, w):
-    usual = pendulum_basins(10)
+    usual = pendulum_basins(10, tol=1e-10)
     system = IN_UNITS.replace(params={"u": u, "o": o, "w": w}, x0={"x": o})
-    chart = basins(system, {"x": u * usual.axes["x"] + o, "v": usual.axes["v"] / u})
+    chart = basins(system, {"x": u * usual.axes["x"] + o, "v": usual.axes["v"] / u}, tol=1e-10)
     assert sorted(each.period for each in chart.attractors) == [1, 2, 2]
     pairs = np.unique(4 * usual.label + chart.label, return_counts=True)[1]
     assert np.sort(pairs)[-3:].sum() >= 95  # the others lie on the fractal boundary
 
 
-@pytest.mark.once_per_backend
-def test_the_forced_pendulum_has_three_attractors(device):
-    chart = pendulum_basins(70, device=device)
+def test_the_forced_pendulum_has_three_attractors():
+    chart = pendulum_basins(70)
     assert [each.period for each in chart.attractors] == [2, 2, 1]
     assert_allclose([each.fraction for each in chart.attractors], [0.40, 0.37, 0.23], atol=0.02)
     assert (chart.status == Status.OK).all()
 
 
-def test_a_forced_attractors_state_is_a_start_at_time_zero():
+@pytest.mark.once_per_backend
+def test_a_forced_attractors_state_is_a_start_at_time_zero(device):
     def field(t, state):
         return state[1], -0.2 * state[1] - np.sin(state[0]) + 1.66 * np.cos(t)
 
-    for found in pendulum_basins(8).attractors:
+    chart = pendulum_basins(6, device=device)
+    assert len(chart.attractors) == 3
+    for found in chart.attractors:
         span = (0, 2 * np.pi * found.period)
         x, v = solve_ivp(field, span, found.state, rtol=1e-10, atol=1e-12).y[:, -1] - found.state
         assert abs(np.sin(x / 2)) < 1e-3

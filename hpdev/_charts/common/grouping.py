@@ -46,7 +46,7 @@ def group_orbits(arrays: Arrays, sets: tuple[int, ...]) -> Grouping:
     label = np.empty(status.shape, np.int32)
     members, leaders = np.zeros(room, np.int64), np.zeros(room, np.int64)
     sizes = (math.prod(sets), size, arrays["signature"].shape[-1], arrays["exponents"].shape[-1])
-    orbits = (*sizes, *(np.require(arrays[name], None, "CA") for name in _READ))
+    orbits = (*sizes, *(np.require(arrays[name], None, ("C", "A")) for name in _READ))
     is_crowded = _core.group_orbits(orbits, label, members, leaders)
     arrays["status"] = status = status.copy()
     status[status == Status.OK] = Status.UNSETTLED
