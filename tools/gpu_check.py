@@ -48,6 +48,7 @@ TEST_GROUPS = {
     "pulses and stiffness": ["charts/pulses", "charts/stiff"],
     "delays": ["charts/delays"],
     "angles": ["charts/angles"],
+    "basins": ["charts/basins"],
     "hits": ["charts/kneadings", "charts/orbits", "charts/periods"],
     "equilibria": ["charts/equilibria"],
     "alphabets": ["charts/alphabets"],

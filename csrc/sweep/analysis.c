@@ -3,7 +3,8 @@
 #include <string.h>
 
 /* Each is defined by a file of analysis/. */
-#define HP_KINDS(X) X(lyapunov) X(angles) X(kneadings) X(periods) X(orbit) X(equilibria)
+#define HP_KINDS(X)                                                                                \
+    X(lyapunov) X(angles) X(kneadings) X(periods) X(orbit) X(equilibria) X(basins) X(attractors)
 
 #define DECLARE(name) extern const hp_kind hp_##name##_kind;
 #define LIST(name) &hp_##name##_kind,

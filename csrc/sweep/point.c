@@ -147,7 +147,7 @@ void hp_point_prepare(const hp_task *task, const hp_code *code, int64_t turn, do
         hp_point_inputs(task, code, hp_task_point(task, turn), fields + HP_IN_CONSTANTS, scratch);
     if (hp_point_needs_jacobians(task))
         choose_start(task, &model, turn, fields, start);
-    if (shape.is_driven && task->analysis.may_settle)
+    if (shape.is_driven && (task->analysis.may_settle || task->analysis.coordinates > 0))
         fields[HP_IN_FORCING_PERIOD] = hp_forcing_period(&model, task->run.time);
     if (shape.has_strobe)
         set_strobe(&task->run, hp_model_strobe(&model), fields);

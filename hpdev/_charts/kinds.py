@@ -7,6 +7,8 @@ from typing import Any, NamedTuple
 
 from .._system import System
 from .angles import AngleChart, angles, check_angles
+from .attractors import AttractorChart, attractors, check_attractors
+from .basins import BasinChart, basins, check_basins
 from .chart import Chart
 from .common.grid import Sweep
 from .common.plan import IS_SAVED, Arguments, Plan
@@ -31,7 +33,14 @@ KINDS = {
     "periods": Kind(periods, PeriodChart, check_periods),
     "orbit": Kind(orbit, OrbitChart, check_orbit),
 }
-ALL_KINDS = ChainMap(KINDS, {"equilibria": Kind(equilibria, EquilibriumChart, check_equilibria)})
+ALL_KINDS = ChainMap(
+    KINDS,
+    {
+        "basins": Kind(basins, BasinChart, check_basins),
+        "attractors": Kind(attractors, AttractorChart, check_attractors),
+        "equilibria": Kind(equilibria, EquilibriumChart, check_equilibria),
+    },
+)
 
 
 def keywords_of(kind: str) -> list[str]:

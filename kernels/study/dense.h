@@ -99,7 +99,7 @@ HP_OUT_OF_LINE void hp_change_unit(const hp_dense *a, size_t i, double factor) {
 }
 
 HP_FUNCTION void hp_dense_take_units(const hp_dense *a, const double *units) {
-    for (size_t i = 0; i < a->n; i++)
+    for (size_t i = 0; i < hp_order_of(a); i++)
         if (units[i] != 1)
             hp_change_unit(a, i, units[i]);
 }

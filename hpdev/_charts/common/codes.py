@@ -28,6 +28,8 @@ class Status(IntEnum):
     NOT_SMOOTH : 8
         The equilibrium lies on a switch or a kink, or a slope is infinite there, so it has no
         eigenvalues.
+    UNSETTLED : 9
+        In ``basins`` and ``attractors``: it ran to its end, but was not seen to reach an attractor.
     """
 
     OK = 0
@@ -39,6 +41,7 @@ class Status(IntEnum):
     CHATTERING = 6
     NO_EQUILIBRIUM = 7
     NOT_SMOOTH = 8
+    UNSETTLED = 9
 
 
 class Regime(IntEnum):

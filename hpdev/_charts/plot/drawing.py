@@ -35,6 +35,7 @@ FAILURES: Categories = {
     Status.NO_EQUILIBRIUM: ("no equilibrium", "#8c8c8c"),
     Status.NOT_SMOOTH: ("not smooth", "#4d9221"),
     Status.PENDING: ("pending", "#cccccc"),
+    Status.UNSETTLED: ("unsettled", "#ffffff"),
 }
 BLANK = "#f1ebdc"  # for points that ran to their end, and have no value to show
 WHITE = "#ffffff"
