@@ -38,22 +38,42 @@ HP_FUNCTION void hp_copy_constants(const hp_orbit *orbit, lane *c) {
         c[k] = orbit->input.constants[k];
 }
 
-/* Finds where each delay leads from time t. Before the oldest slot, the history stands still. */
-HP_OUT_OF_LINE void hp_find_moments(const hp_orbit *orbit, hp_sum t, hp_moment *moments) {
+/* Walks one point's ring from the cursor, to the rising times that lie `aheads` after `earlier`. It
+ * leaves times in the moments' shares, and lengths in their inverses. */
+HP_FUNCTION void hp_walk_ring(const hp_orbit *orbit, const hp_earlier *earlier, int delay, int point,
+                              const hp_lanes *aheads, int count, hp_moments *moments) {
+    int slot = (int)orbit->past.cursors[delay].lanes[point];
+    real since = hp_time_in_slot(orbit, earlier, point, slot);
+    real since_next = hp_time_in_next(orbit, earlier, point, slot);
+    HP_EACH_OF (s, count) {
+        while (since_next + aheads[s].lanes[point] >= 0) {
+            slot = hp_around(orbit, slot + 1);
+            since = since_next;
+            since_next = hp_time_in_next(orbit, earlier, point, slot);
+        }
+        hp_moment *const moment = &moments[s][delay];
+        moment->slots[point] = slot;
+        moment->shares.lanes[point] = since;
+        moment->per_length.lanes[point] =
+            HP_CELL(orbit, hp_slot_of(orbit, point, slot), HP_SLOT_LENGTH);
+    }
+}
+
+/* Finds where each delay leads from those times after t. Before the oldest slot, the history stands
+ * still. */
+HP_FUNCTION void hp_find_moments(const hp_orbit *orbit, hp_sum t, const hp_lanes *aheads, int count,
+                                 hp_moments *moments) {
     for (int delay = 0; delay < HP_DELAYS; delay++) {
         hp_earlier earlier;
         hp_earlier_set(&earlier, orbit, t, delay);
-        hp_lanes offsets = {HP_ZERO}, lengths = {HP_ONE};
-        moments[delay].slots.whole = HP_ZERO;
-        HP_EACH_POINT (point) {
-            const int slot = hp_find_slot(orbit, &earlier, delay, point, 0);
-            moments[delay].slots.lanes[point] = (real)slot;
-            offsets.lanes[point] = hp_time_in_slot(orbit, &earlier, point, slot);
-            lengths.lanes[point] = HP_CELL(orbit, hp_slot_of(orbit, point, slot), HP_SLOT_LENGTH);
+        HP_EACH_POINT (point)
+            hp_walk_ring(orbit, &earlier, delay, point, aheads, count, moments);
+        for (int s = 0; s < count; s++) {
+            hp_moment *const moment = &moments[s][delay];
+            moment->per_length.whole = HP_ONE / moment->per_length.whole;
+            const lane share = (moment->shares.whole + aheads[s].whole) * moment->per_length.whole;
+            moment->shares.whole = hp_fast_min(hp_fast_max(share, HP_ZERO), hp_splat(2));
         }
-        moments[delay].per_length = HP_ONE / lengths.whole;
-        moments[delay].shares.whole = hp_fast_min(
-            hp_fast_max(offsets.whole * moments[delay].per_length, HP_ZERO), hp_splat(2));
     }
 }
 
@@ -62,7 +82,7 @@ HP_FUNCTION void hp_read_lag(const hp_orbit *orbit, const hp_moment *moment, int
     hp_lanes values = {HP_ZERO}, slopes = {HP_ZERO};
     HP_EACH_POINT (point) {
         HP_GLOBAL const real *const cells =
-            hp_slot_of(orbit, point, (int)moment->slots.lanes[point]);
+            hp_slot_of(orbit, point, moment->slots[point]);
         const real share = moment->shares.lanes[point];
         real value = HP_CELL(orbit, cells, first_term + HP_TERMS - 1), slope = 0;
         HP_EACH_OF (k, HP_TERMS - 1) {
@@ -74,7 +94,7 @@ HP_FUNCTION void hp_read_lag(const hp_orbit *orbit, const hp_moment *moment, int
             slopes.lanes[point] = slope;
     }
     value_and_rate[0] = values.whole;
-    value_and_rate[1] = slopes.whole * moment->per_length;
+    value_and_rate[1] = slopes.whole * moment->per_length.whole;
 }
 
 HP_FUNCTION mask hp_is_undelayed(const hp_orbit *orbit, int lag) {
@@ -85,24 +105,36 @@ HP_FUNCTION int hp_lag_variable(int lag) {
     return hp_delayed_variable(hp_lag_row(lag));
 }
 
-/* Sets the lags of vector k, or of the state, which has these values now. */
-HP_FUNCTION void hp_read_lags(const hp_orbit *orbit, const hp_moment *moments, int k,
-                              const lane *present, int with_rates, lane *c) {
+/* Where c has the value and the rate of a lag of vector k, or of the state. */
+HP_FUNCTION lane *hp_lag_in(lane *c, int lag, int k) {
+    return &HP_LAG(c, lag, k == HP_THE_STATE ? HP_LAG_VALUE : HP_LAG_TANGENT);
+}
+
+HP_FUNCTION void hp_read_past(const hp_orbit *orbit, const hp_moment *moments, int k,
+                              int with_rates, lane *c) {
     for (int lag = 0; lag < HP_LAGS; lag++) {
-        lane *const read = &HP_LAG(c, lag, k == HP_THE_STATE ? HP_LAG_VALUE : HP_LAG_TANGENT);
+        lane *const read = hp_lag_in(c, lag, k);
         read[0] = read[1] = HP_ZERO;
         if (k != HP_NO_VECTOR)
             hp_read_lag(orbit, &moments[hp_lag_delay(lag)], HP_PART(k) + HP_TERMS * hp_lag_row(lag),
                         with_rates, read);
-        hp_set_where(hp_is_undelayed(orbit, lag), read, present[hp_lag_variable(lag)]);
     }
+}
+
+/* Follows hp_read_past, for the delays that are 0. */
+HP_FUNCTION void hp_read_present(const hp_orbit *orbit, int k, const lane *present, lane *c) {
+    for (int lag = 0; lag < HP_LAGS; lag++)
+        hp_set_where(hp_is_undelayed(orbit, lag), hp_lag_in(c, lag, k),
+                     present[hp_lag_variable(lag)]);
 }
 
 HP_OUT_OF_LINE void hp_recall_vector(const hp_orbit *orbit, hp_sum t, int k, const lane *vector,
                                      lane *c) {
-    hp_moment moments[HP_DELAYS];
-    hp_find_moments(orbit, t, moments);
-    hp_read_lags(orbit, moments, k, vector, 1, c);
+    const hp_lanes now = {HP_ZERO};
+    hp_moments moments;
+    hp_find_moments(orbit, t, &now, 1, &moments);
+    hp_read_past(orbit, moments, k, 1, c);
+    hp_read_present(orbit, k, vector, c);
 }
 
 HP_OUT_OF_LINE void hp_recall_state(const hp_orbit *orbit, hp_sum t, const lane *x, lane *c) {

@@ -5,6 +5,8 @@
 
 #include "kernels/sweep/roles.h"
 
+#define HP_THE_STATE (-1) /* in place of a tangent vector's number */
+
 #if HP_LAGS == 0
 
 #define hp_longest_delay(orbit) HP_ZERO
@@ -28,7 +30,6 @@
 #define HP_SLOT_CELLS HP_CELLS_IN_SLOT(HP_DELAYED, HP_VECTORS)
 
 /* Where the polynomials of vector k begin in a slot, and where its shift is. */
-#define HP_THE_STATE (-1)
 #define HP_PART(k) (HP_SLOT_PARTS + ((k) + 1) * HP_CELLS_IN_PART(HP_DELAYED))
 #define HP_SHIFT(k) (HP_PART(k) + HP_TERMS * HP_DELAYED)
 
@@ -85,18 +86,24 @@ HP_FUNCTION real hp_break_before(const hp_orbit *orbit, int point, int slot) {
     return HP_CELL(orbit, hp_slot_of(orbit, point, slot), HP_SLOT_BREAK);
 }
 
+/* The same for the slot after this one, if that follows smoothly. Otherwise it never begins. */
+HP_FUNCTION real hp_time_in_next(const hp_orbit *orbit, const hp_earlier *earlier, int point,
+                                 int slot) {
+    const int next = hp_around(orbit, slot + 1);
+    const hp_lanes never = {-HP_INFINITE};
+    if (slot == (int)orbit->past.newest.lanes[point] ||
+        hp_break_before(orbit, point, next) != HP_SMOOTH)
+        return never.lanes[0];
+    return hp_time_in_slot(orbit, earlier, point, next);
+}
+
 /* The last slot that has begun by that time, or by `slack` after it. The search starts at the
  * delay's cursor, and does not pass a break. */
 HP_FUNCTION int hp_find_slot(const hp_orbit *orbit, const hp_earlier *earlier, int delay, int point,
                              real slack) {
     int slot = (int)orbit->past.cursors[delay].lanes[point];
-    for (const int newest = (int)orbit->past.newest.lanes[point]; slot != newest;) {
-        const int next = hp_around(orbit, slot + 1);
-        if (!(hp_time_in_slot(orbit, earlier, point, next) >= -slack) ||
-            hp_break_before(orbit, point, next) != HP_SMOOTH)
-            break;
-        slot = next;
-    }
+    while (hp_time_in_next(orbit, earlier, point, slot) + slack >= 0)
+        slot = hp_around(orbit, slot + 1);
     return slot;
 }
 

@@ -6,27 +6,33 @@
 
 #if HP_LAGS == 0
 
-#define hp_recall_stage(orbit, work, stage, t, point, c) ((void)0)
-#define hp_recall_tangent_stage(orbit, work, stage, k, point, c) ((void)(k))
+#define hp_find_stages(orbit, work, t, h) ((void)0)
+#define hp_recall_stage(orbit, work, stage, k, point, c) ((void)(k))
 #define hp_keep_polynomials(orbit, work, k, h, from, slopes) ((void)0)
 
 #else
 
-/* Only the field of sliding has the rate of a lag in it. */
-HP_FUNCTION void hp_recall_stage(const hp_orbit *orbit, hp_workspace *work, int stage, hp_sum t,
-                                 const lane *point, lane *c) {
-    if (stage > 0 && hp_nodes[stage] == hp_nodes[stage - 1])
-        for (int delay = 0; delay < HP_DELAYS; delay++)
-            work->moments[stage][delay] = work->moments[stage - 1][delay];
-    else
-        hp_find_moments(orbit, t, work->moments[stage]);
-    hp_read_lags(orbit, work->moments[stage], HP_THE_STATE, point, HP_MAY_SLIDE, c);
+/* Such a stage finds the past of the one before it in c. No stage goes back in time. */
+HP_FUNCTION int hp_repeats_time(int stage) {
+    return stage > 0 && hp_nodes[stage] == hp_nodes[stage - 1];
 }
 
-HP_FUNCTION void hp_recall_tangent_stage(const hp_orbit *orbit, const hp_workspace *work, int stage,
-                                         int k, const lane *point, lane *c) {
-    if (k >= 0)
-        hp_read_lags(orbit, work->moments[stage], k, point, HP_MAY_SLIDE, c);
+HP_OUT_OF_LINE void hp_find_stages(const hp_orbit *orbit, hp_workspace *work, hp_sum t, lane h) {
+    hp_lanes aheads[HP_STAGES];
+    HP_EACH_OF (s, HP_STAGES)
+        aheads[s].whole = hp_splat(hp_nodes[s]) * h;
+    const int count = HP_STAGES - hp_repeats_time(HP_STAGES - 1);
+    hp_find_moments(orbit, t, aheads, count, work->moments);
+}
+
+/* Sets the lags of vector k, or of the state. Only the field of sliding has the rate of one in it. */
+HP_FUNCTION void hp_recall_stage(const hp_orbit *orbit, const hp_workspace *work, int stage, int k,
+                                 const lane *point, lane *c) {
+    if (k == HP_NO_VECTOR)
+        return;
+    if (!hp_repeats_time(stage))
+        hp_read_past(orbit, work->moments[stage], k, HP_MAY_SLIDE, c);
+    hp_read_present(orbit, k, point, c);
 }
 
 HP_FUNCTION lane hp_row_times_slopes(int row, const hp_vector *slopes, int i) {

@@ -51,12 +51,13 @@ HP_FUNCTION void hp_step_state(const hp_orbit *orbit, hp_workspace *work, hp_sum
                                const lane *from, lane *to, lane *error) {
     hp_vector slopes[HP_STAGES];
     HP_DECLARE_CONSTANTS(c, orbit);
+    hp_find_stages(orbit, work, t, h);
     HP_EACH_STAGE (s) {
         const hp_sum time = hp_time_plus(t, hp_splat(hp_nodes[s]) * h);
         hp_vector point;
         hp_stage_point(s, h, from, slopes, point);
         hp_keep_middle(work, s, point);
-        hp_recall_stage(orbit, work, s, time, point, c);
+        hp_recall_stage(orbit, work, s, HP_THE_STATE, point, c);
         hp_stage_rhs(c, time, point, slopes[s], work->linear[s]);
     }
     hp_keep_polynomials(orbit, work, HP_THE_STATE, h, from, slopes);
@@ -75,7 +76,7 @@ HP_FUNCTION void hp_tangent_slopes(const hp_orbit *orbit, const hp_workspace *wo
         hp_vector point;
         if (s > 0)
             hp_stage_point(s, h, from, slopes, point);
-        hp_recall_tangent_stage(orbit, work, s, k, s > 0 ? point : from, c);
+        hp_recall_stage(orbit, work, s, k, s > 0 ? point : from, c);
         hp_stage_tangent(c, work->linear[s], s > 0 ? point : from, slopes[s]);
     }
 }

@@ -59,9 +59,10 @@ typedef struct {
 #if HP_LAGS > 0
 /* Where one delay leads in the history: to this share of this slot. */
 typedef struct {
-    hp_lanes slots, shares;
-    lane per_length;
+    hp_lanes shares, per_length;
+    int slots[HP_WIDTH];
 } hp_moment;
+typedef hp_moment hp_moments[HP_DELAYS];
 
 /* What kernels/history/ knows of each point's ring. */
 typedef struct {
@@ -90,7 +91,7 @@ typedef struct {
     lane trial_log_volume;
 #endif
 #if HP_LAGS > 0
-    hp_moment moments[HP_STAGES][HP_DELAYS];
+    hp_moments moments[HP_STAGES];
     hp_lanes slot[HP_CELLS_IN_SLOT(HP_DELAYED, HP_VECTORS)];
 #endif
 #if HP_IS_STIFF
