@@ -28,8 +28,12 @@ HP_FUNCTION lane hp_seek_echo(hp_orbit *orbit, mask chosen, int delay) {
     hp_lanes breaks = {HP_ZERO}, waits = {HP_LARGEST};
     const mask is_delayed = hp_lt(HP_ZERO, earlier.delay.whole);
     hp_set_where(hp_not(is_delayed), &past->cursors[delay].whole, past->newest.whole);
+    const lane since_break = orbit->t.high - past->broke_at;
+    const hp_lanes is_quiet = {hp_one_where(hp_lt(hp_splat(2) * earlier.delay.whole, since_break))};
     HP_EACH_CHOSEN (point, hp_and(chosen, is_delayed)) {
         past->cursors[delay].lanes[point] = (real)hp_find_slot(orbit, &earlier, delay, point, 0);
+        if (is_quiet.lanes[point] != 0)
+            continue;
         const int last = hp_find_slot(orbit, &earlier, delay, point, ahead.lanes[point]);
         const int next = hp_around(orbit, last + 1);
         if (last == (int)past->newest.lanes[point] ||

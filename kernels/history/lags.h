@@ -40,8 +40,8 @@ HP_FUNCTION void hp_copy_constants(const hp_orbit *orbit, lane *c) {
 
 /* Walks one point's ring from the cursor, to the rising times that lie `aheads` after `earlier`. It
  * leaves times in the moments' shares, and lengths in their inverses. */
-HP_FUNCTION void hp_walk_ring(const hp_orbit *orbit, const hp_earlier *earlier, int delay, int point,
-                              const hp_lanes *aheads, int count, hp_moments *moments) {
+HP_FUNCTION void hp_walk_ring(const hp_orbit *orbit, const hp_earlier *earlier, int delay,
+                              int point, const hp_lanes *aheads, int count, hp_moments *moments) {
     int slot = (int)orbit->past.cursors[delay].lanes[point];
     real since = hp_time_in_slot(orbit, earlier, point, slot);
     real since_next = hp_time_in_next(orbit, earlier, point, slot);
@@ -52,10 +52,10 @@ HP_FUNCTION void hp_walk_ring(const hp_orbit *orbit, const hp_earlier *earlier, 
             since_next = hp_time_in_next(orbit, earlier, point, slot);
         }
         hp_moment *const moment = &moments[s][delay];
-        moment->slots[point] = slot;
+        HP_GLOBAL const real *const cells = hp_slot_of(orbit, point, slot);
+        moment->places[point] = cells - orbit->rings;
         moment->shares.lanes[point] = since;
-        moment->per_length.lanes[point] =
-            HP_CELL(orbit, hp_slot_of(orbit, point, slot), HP_SLOT_LENGTH);
+        moment->per_length.lanes[point] = HP_CELL(orbit, cells, HP_SLOT_LENGTH);
     }
 }
 
@@ -80,9 +80,8 @@ HP_FUNCTION void hp_find_moments(const hp_orbit *orbit, hp_sum t, const hp_lanes
 HP_FUNCTION void hp_read_lag(const hp_orbit *orbit, const hp_moment *moment, int first_term,
                              int with_rate, lane *value_and_rate) {
     hp_lanes values = {HP_ZERO}, slopes = {HP_ZERO};
-    HP_EACH_POINT (point) {
-        HP_GLOBAL const real *const cells =
-            hp_slot_of(orbit, point, moment->slots[point]);
+    HP_EACH_OF (point, HP_WIDTH) {
+        HP_GLOBAL const real *const cells = orbit->rings + moment->places[point];
         const real share = moment->shares.lanes[point];
         real value = HP_CELL(orbit, cells, first_term + HP_TERMS - 1), slope = 0;
         HP_EACH_OF (k, HP_TERMS - 1) {

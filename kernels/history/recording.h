@@ -130,6 +130,7 @@ HP_OUT_OF_LINE void hp_history_start(hp_orbit *orbit) {
     past->newest.whole = past->count.whole = HP_ZERO;
     past->end = orbit->t;
     past->reach = HP_LARGEST;
+    past->broke_at = orbit->t.high;
     past->next_break = hp_splat(HP_KINK);
     for (int k = 0; k < HP_ROOM_FOR(HP_VECTORS); k++)
         past->shifts[k] = HP_ZERO;
@@ -186,6 +187,7 @@ HP_OUT_OF_LINE void hp_history_append(hp_orbit *orbit, hp_workspace *work, mask 
     cells[HP_SLOT_LENGTH].whole = h;
     cells[HP_SLOT_BREAK].whole = past->next_break;
     cells[HP_SHIFT(HP_THE_STATE)].whole = HP_ZERO;
+    hp_set_where(hp_ne(past->next_break, hp_splat(HP_SMOOTH)), &past->broke_at, orbit->t.high);
     hp_set_where(accepted, &past->next_break, hp_splat(HP_SMOOTH));
     for (int k = 0; k < HP_VECTORS; k++) {
         cells[HP_SHIFT(k)].whole = past->shifts[k];
@@ -228,6 +230,7 @@ HP_OUT_OF_LINE void hp_history_keep_instant(hp_orbit *orbit, mask chosen, hp_vec
             hp_set_cell(orbit, chosen, HP_PART(k) + HP_TERMS * row, vectors[k][i]);
     }
     hp_set_where(chosen, &orbit->past.next_break, hp_splat(HP_JUMP));
+    hp_set_where(chosen, &orbit->past.broke_at, orbit->t.high);
     for (int k = 0; k < HP_VECTORS; k++) {
         hp_set_cell(orbit, chosen, HP_SHIFT(k), shifts[k]);
         hp_set_where(chosen, &orbit->past.shifts[k], shifts[k]);

@@ -25,7 +25,8 @@ HP_OUT_OF_LINE void hp_find_stages(const hp_orbit *orbit, hp_workspace *work, hp
     hp_find_moments(orbit, t, aheads, count, work->moments);
 }
 
-/* Sets the lags of vector k, or of the state. Only the field of sliding has the rate of one in it. */
+/* Sets the lags of vector k, or of the state. Only the field of sliding has the rate of one in it.
+ */
 HP_FUNCTION void hp_recall_stage(const hp_orbit *orbit, const hp_workspace *work, int stage, int k,
                                  const lane *point, lane *c) {
     if (k == HP_NO_VECTOR)

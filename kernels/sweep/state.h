@@ -60,7 +60,7 @@ typedef struct {
 /* Where one delay leads in the history: to this share of this slot. */
 typedef struct {
     hp_lanes shares, per_length;
-    int slots[HP_WIDTH];
+    hp_long places[HP_WIDTH]; /* of the slots, among the record's rings */
 } hp_moment;
 typedef hp_moment hp_moments[HP_DELAYS];
 
@@ -70,6 +70,7 @@ typedef struct {
     hp_lanes cursors[HP_DELAYS]; /* the slot that each delay led to, as the last trial began */
     mask has_no_delay;           /* some delay is 0 */
     lane reach, longest_step;    /* the first is the time until the next echo */
+    lane broke_at;               /* no later slot begins with a break */
     /* What the next slot begins with. A shift is how much later a neighbouring orbit has jumped. */
     lane next_break, shifts[HP_ROOM_FOR(HP_VECTORS)];
     lane orthonormal_at, resolved; /* a time; and how many vectors have a known growth */
