@@ -18,7 +18,7 @@
 #define HP_DEEP_DIP HP_LITERAL(0x1p-16)
 /* A right side has lost digits if its terms are this many times as large as their sum. */
 #define HP_CANCELLATION HP_LITERAL(16.0)
-#define HP_INDUCED_SHARE HP_LITERAL(0x1p-8) /* see hp_add_induced_noise */
+#define HP_INDUCED_SHARE HP_LITERAL(0.5)    /* see hp_add_induced_noise */
 #define HP_STEP_FADING HP_LITERAL(0.9375)   /* of the usual step, with each step */
 #define HP_SHORT_STEP HP_LITERAL(0.125)     /* times the usual step */
 

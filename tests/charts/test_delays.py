@@ -3,6 +3,7 @@
 import bisect
 import heapq
 from fractions import Fraction
+from functools import partial
 from math import factorial
 
 import numpy as np
@@ -233,6 +234,7 @@ def test_a_laser_whose_carriers_stand_still():
     w = brentq(lambda w: w + 0.002 * (3 * np.cos(100 * w) + np.sin(100 * w)), -0.01, 0)
     assert point.regime == Regime.PERIODIC
     assert_allclose(point.final[2], -0.002 * np.cos(100 * w), rtol=1e-4)
+    assert periods(laser).period == 1
 
 
 @pytest.mark.parametrize(
@@ -282,6 +284,16 @@ def test_the_history_is_counted_before_any_work():
     ring = ODE("x[i]' = -x[i+1](t - 1) for i in 1..4000")
     with pytest.raises(MemoryError, match="history of these delays"):
         lyapunov(ring, device="cpu")
+
+
+def test_a_longer_history_that_does_not_fit_loses_no_other_point(monkeypatch):
+    run = partial(lyapunov, MACKEY_GLASS, {"tau": [17, 2000]}, time=1e5, device="cpu")
+    whole = run()
+    monkeypatch.setattr("hpdev._charts.run.stiff.LONGER_HISTORY", 2**25)
+    cut = run()
+    assert whole.status.tolist() == [Status.OK, Status.OK]
+    assert cut.status.tolist() == [Status.OK, Status.STALLED]
+    assert_array_equal(cut.exponents, [whole.exponents[0], [np.nan] * 3])
 
 
 @pytest.mark.parametrize(

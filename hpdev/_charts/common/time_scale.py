@@ -14,6 +14,7 @@ from .separatrix import Separatrix
 TRANSIENTS_PER_RUN = 10
 # The steps that a flow may take in a run of its usual time, unless it is seen to need more.
 STEPS_PER_RUN = 1_000_000
+STEPS_PER_RUN_WITH_DELAYS = 5_000_000  # those are of a lower order, and so shorter
 # Other points of a chart may need this many times the steps that the system's own does.
 STEP_MARGIN = 20
 # A system that would need more steps than this is stiff, and stalls soon rather than late.
@@ -97,7 +98,8 @@ def usual_tail(system: System) -> float:
 
 def step_rate(system: System) -> float:
     """The steps that a flow may take in each unit of time."""
-    usual = STEPS_PER_RUN / (USUAL_FLOW_TIME * time_unit(system))
+    steps = STEPS_PER_RUN_WITH_DELAYS if system._delayed else STEPS_PER_RUN
+    usual = steps / (USUAL_FLOW_TIME * time_unit(system))
     step = time_scale_of(system).step
     needed = STEP_MARGIN / step if step else 0
     if needed <= usual or needed * usual_lengths(system)[0] > MOST_STEPS_PER_RUN:

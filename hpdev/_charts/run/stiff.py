@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from ... import _core
 from ..common.arrays import Arrays, allocate, by_point, bytes_per_point, pieces
+from ..common.codes import Status
 from ..common.methods import STIFF, Method
 from ..common.settings import Run
 from .job import start_job
@@ -41,16 +42,25 @@ def _both(first: Steps, problem: Problem, device: str, place: object, arrays: Ar
             yield reached
     if reached == problem.points:
         return
-    run = _second_run(problem.run)
-    for points in _stiff_chains(problem, arrays["status"].reshape(-1)):
+    run, status = _second_run(problem.run), arrays["status"]
+    for points in _stiff_chains(problem, status.reshape(-1)):
         part = replace(problem, run=run).part(points)
         results = allocate(part.shape, part.layout)
-        count = int(np.count_nonzero(arrays["status"].flat[points] == _core.STIFF_STATUS))
-        with contextlib.closing(start_job(part, device, place, results, lambda: False)) as steps:
-            for done in steps:
-                yield reached + count * max(done, 0) / part.points
-        for name, values in results.items():
-            by_point(arrays[name], problem.shape)[points] = values
+        count = int(np.count_nonzero(status.flat[points] == _core.STIFF_STATUS))
+        try:
+            with contextlib.closing(
+                start_job(part, device, place, results, lambda: False)
+            ) as steps:
+                for done in steps:
+                    yield reached + count * max(done, 0) / part.points
+        except MemoryError:
+            if not run.history:
+                raise
+            # Only the first history was counted. The other points must not be lost for this one.
+            status.flat[points[status.flat[points] == _core.STIFF_STATUS]] = Status.STALLED
+        else:
+            for name, values in results.items():
+                by_point(arrays[name], problem.shape)[points] = values
         reached += count
 
 
