@@ -104,6 +104,7 @@ typedef struct hp_os_scratch {
     char folder[HP_PATH_SIZE];
     struct hp_os_scratch *next;
     int program; /* the process that runs there, or 0 */
+    int memory;  /* the descriptor of the file that hp_os_scratch_allow_code made, or -1 */
 } hp_os_scratch;
 
 typedef struct {
@@ -113,6 +114,9 @@ typedef struct {
 
 int hp_os_scratch_make(hp_os_scratch *scratch);
 void hp_os_scratch_remove(hp_os_scratch *scratch); /* with all that is below it */
+/* Lets one file of the folder be loaded or run by its path, even if the folder is mounted noexec.
+ */
+int hp_os_scratch_allow_code(hp_os_scratch *scratch, const char *path, const hp_text *contents);
 /* Runs arguments[0] with no shell, and sends what it prints to the file `log`. `variables`
  * may be NULL, and goes over this process's environment. Both lists end with NULL. */
 int hp_os_run(hp_os_scratch *scratch, const char *const arguments[], const char *const variables[],

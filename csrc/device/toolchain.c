@@ -107,17 +107,30 @@ static hp_status compile_in(hp_os_scratch *scratch, hp_command command, const hp
     return status;
 }
 
-static hp_status load_in(const char *folder, const hp_text *binary, void **library,
+static hp_status allow_code(hp_os_scratch *scratch, const char *path, const hp_text *binary,
+                            hp_error *error) {
+    const int problem = hp_os_scratch_allow_code(scratch, path, binary);
+    if (!problem)
+        return HP_OK;
+    return hp_fail(error, HP_ERROR_DEVICE,
+                   "the folder for temporary files is mounted noexec, and this system does not let "
+                   "a kernel run from memory (%s): set TMPDIR to a folder that allows programs",
+                   strerror(problem));
+}
+
+static hp_status load_in(hp_os_scratch *scratch, const hp_text *binary, void **library,
                          hp_error *error) {
     char path[HP_PATH_SIZE];
-    HP_TRY(write_in(folder, "kernel.so", binary, path, error));
+    HP_TRY(write_in(scratch->folder, "kernel.so", binary, path, error));
+    HP_TRY(allow_code(scratch, path, binary, error));
     const char *reason = NULL;
     *library = hp_os_library_open(path, &reason);
     if (!*library)
-        return hp_fail(error, HP_ERROR_DEVICE,
-                       "cannot load the compiled kernel: %s. If that folder is mounted noexec, set "
-                       "TMPDIR to one that is not",
-                       reason);
+        return hp_fail(
+            error, HP_ERROR_DEVICE,
+            "cannot load the compiled kernel: %s. If that folder allows no programs, set "
+            "TMPDIR to one that does",
+            reason);
     return HP_OK;
 }
 
@@ -126,6 +139,7 @@ static hp_status execute_in(hp_os_scratch *scratch, const hp_text *binary, const
     char path[HP_PATH_SIZE];
     HP_TRY(write_in(scratch->folder, "program", binary, path, error));
     HP_TRY(check_scratch(hp_os_make_executable(path), error));
+    HP_TRY(allow_code(scratch, path, binary, error));
     return run_in(scratch, (const char *[]){path, argument, NULL}, NULL, outcome, error);
 }
 
@@ -148,7 +162,7 @@ hp_status hp_toolchain_compile(const hp_command *command, const hp_text *source,
 hp_status hp_toolchain_load(const hp_text *binary, void **library, hp_error *error) {
     hp_os_scratch scratch;
     HP_TRY(enter_scratch(&scratch, error));
-    return leave_scratch(&scratch, load_in(scratch.folder, binary, library, error));
+    return leave_scratch(&scratch, load_in(&scratch, binary, library, error));
 }
 
 hp_status hp_toolchain_ask(const char *compiler, const char *option, hp_outcome *outcome,

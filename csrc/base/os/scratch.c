@@ -11,6 +11,12 @@
 #include <stdlib.h>
 #include <sys/wait.h>
 #include <time.h>
+#include <unistd.h>
+
+#ifdef __linux__
+#include <sys/statvfs.h>
+#include <sys/syscall.h>
+#endif
 
 #include "base/os/programs.h"
 
@@ -43,6 +49,7 @@ int hp_os_scratch_make(hp_os_scratch *scratch) {
     hp_os_lock_take(&listing);
     const int problem = has_ended ? ECANCELED : make_folder(scratch->folder);
     scratch->program = 0;
+    scratch->memory = -1;
     scratch->next = in_use;
     if (!problem)
         in_use = scratch;
@@ -59,6 +66,8 @@ static int remove_entry(const char *path, const struct stat *file, int type, str
 void hp_os_scratch_remove(hp_os_scratch *scratch) {
     const int open_folders = 4;
     nftw(scratch->folder, remove_entry, open_folders, FTW_DEPTH | FTW_PHYS);
+    if (scratch->memory >= 0)
+        close(scratch->memory);
     hp_os_lock_take(&listing);
     hp_os_scratch **link = &in_use;
     while (*link != scratch)
@@ -66,6 +75,42 @@ void hp_os_scratch_remove(hp_os_scratch *scratch) {
     *link = scratch->next;
     hp_os_lock_release(&listing);
 }
+
+#ifdef __linux__
+
+/* Makes a file that lies on no mount. Before 2.27, glibc has no wrapper for this call, and before
+ * 6.3, Linux refuses the flag that announces code. */
+static int make_memory_file(void) {
+    const unsigned close_on_exec = 0x1, holds_code = 0x10;
+    const long file = syscall(__NR_memfd_create, "hpdev", close_on_exec | holds_code);
+    return (int)(file >= 0 ? file : syscall(__NR_memfd_create, "hpdev", close_on_exec));
+}
+
+/* Replaces the file by a link to a copy in memory. The loader must get the link's name: it knows a
+ * library by its path, and a descriptor's path comes round again for the next kernel. */
+int hp_os_scratch_allow_code(hp_os_scratch *scratch, const char *path, const hp_text *contents) {
+    struct statvfs mount;
+    if (statvfs(path, &mount) != 0 || !(mount.f_flag & ST_NOEXEC))
+        return 0;
+    scratch->memory = make_memory_file();
+    if (scratch->memory < 0)
+        return errno;
+    const ssize_t written = write(scratch->memory, contents->data, contents->length);
+    if (written != (ssize_t)contents->length)
+        return written < 0 ? errno : ENOMEM;
+    char copy[32];
+    snprintf(copy, sizeof copy, "/proc/self/fd/%d", scratch->memory);
+    return unlink(path) == 0 && symlink(copy, path) == 0 && access(path, R_OK) == 0 ? 0 : errno;
+}
+
+#else
+
+int hp_os_scratch_allow_code(hp_os_scratch *scratch, const char *path, const hp_text *contents) {
+    (void)scratch, (void)path, (void)contents;
+    return 0;
+}
+
+#endif
 
 /* Waits for a child to end. A process that ignores SIGCHLD gets no exit status, so the child then
  * counts as successful, and only its output can show otherwise. */
