@@ -1,5 +1,6 @@
-/* Elementary functions of lanes on the host: glibc's vector library where there is one, else a
- * scalar call for each lane. Either way a lane's result does not depend on its neighbours. */
+/* Elementary functions of lanes on the host: glibc's vector library where there is one, else those
+ * of lanes_host_math.h or a scalar call for each lane. In any case a lane's result does not depend
+ * on its neighbours. */
 
 #include "kernels/target/lanes_simd.h"
 
@@ -67,9 +68,19 @@
 #define HP_OTHER_2 HP_LANEWISE_2
 #endif
 
-/* The library has no vector function for both, and two calls take longer: see lanes_circle.h. */
-#if HP_PAIRS_SINES && HP_WIDTH > 1 && (defined(__FMA__) || defined(__ARM_FEATURE_FMA))
+/* Our own functions need a fused multiply-add. No library has a vector function for a sine with its
+ * cosine, and two calls take longer. */
+#if HP_WIDTH > 1 && (defined(__FMA__) || defined(__ARM_FEATURE_FMA))
+#if HP_PAIRS_SINES
 #define HP_USES_OWN_SINCOS
+#endif
+#if HP_GLIBC_VERSION < 222
+#define HP_USES_OWN_SIN_AND_EXP
+#endif
+#endif
+
+#if defined(HP_USES_OWN_SINCOS) || defined(HP_USES_OWN_SIN_AND_EXP)
+#define HP_USES_OWN_SERIES
 #endif
 
 /* The compiler turns these loops into single instructions. */
@@ -77,9 +88,11 @@ HP_LANEWISE_1(abs, fabs)
 HP_LANEWISE_1(sqrt, sqrt)
 HP_LANEWISE_1(floor, floor)
 
+#ifndef HP_USES_OWN_SIN_AND_EXP
 HP_COMMON_1(sin, sin)
 HP_COMMON_1(cos, cos)
 HP_COMMON_1(exp, exp)
+#endif
 HP_COMMON_1(log, log)
 HP_COMMON_2(pow, pow)
 

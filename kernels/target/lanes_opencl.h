@@ -58,6 +58,7 @@ HP_FUNCTION int hp_any(mask chosen) {
 #else
 
 #define HP_HAS_OWN_TRIGONOMETRY_AND_POW /* in lanes_opencl_math.h */
+#define HP_USES_OWN_SERIES
 
 typedef union {
     mask whole;
