@@ -1,11 +1,14 @@
 """The sdist and the wheel in dist/ hold what they should, and nothing else."""
 
+import re
+import subprocess
 import sys
 import tarfile
 import zipfile
 from pathlib import Path
 
 BUILD_FILES = {"MANIFEST.in", "README.md", "pyproject.toml", "setup.py"}
+NEWEST_GLIBC = 28  # 2.28, that of RHEL 8
 
 
 def sources(*folders: str) -> set[str]:
@@ -27,6 +30,16 @@ def check_sdist() -> None:
     compare(sdist, held, BUILD_FILES | sources("hpdev", "csrc", "kernels"))
 
 
+def check_glibc(wheel: Path) -> None:
+    """auditwheel reads the symbols of the core, and of the OpenMP library beside it."""
+    command = [sys.executable, "-m", "auditwheel", "show", wheel]
+    verdict = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True).stdout
+    found = re.search(r'platform\s+tag:\s+"(manylinux_2_(\d+)_\w+)"', verdict)
+    if not found or found[1] not in wheel.name or int(found[2]) > NEWEST_GLIBC:
+        sys.exit(f"{wheel} does not suit glibc 2.{NEWEST_GLIBC}, or its own tag:\n{verdict}")
+    print(f"auditwheel confirms {found[1]}")
+
+
 def check_wheel() -> None:
     (wheel,) = Path("dist").glob("*.whl")
     if "-cp311-abi3-manylinux" not in wheel.name:
@@ -38,6 +51,7 @@ def check_wheel() -> None:
         sys.exit(f"{wheel} has no OpenMP library, which a machine without a compiler lacks too")
     held = {name for name in names - runtime if ".dist-info/" not in name}
     compare(wheel, held, sources("hpdev") | {"hpdev/_core.abi3.so"})
+    check_glibc(wheel)
 
 
 if __name__ == "__main__":

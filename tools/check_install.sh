@@ -32,12 +32,13 @@ from_wheel() {
     PATH=$scratch/venv/bin HOME=/dev/null XDG_CACHE_HOME='' use "with OpenMP" "compiler .*ziglang/zig"
 }
 
-# A Clang as it is without libomp, so that the build has to find that out for itself.
+# A Clang as it is without libomp, so that the build has to find that out for itself. Its warnings
+# do not depend on optimising, which would take most of the time, so only kernels are optimised.
 write_clang_without_openmp() {
     cat >"$1" <<'END'
 #!/bin/sh
 case " $* " in *" -fopenmp "*) echo "this compiler has no OpenMP" >&2; exit 1 ;; esac
-exec clang "$@"
+exec clang "$@" -O0
 END
     chmod +x "$1"
 }
