@@ -12,7 +12,7 @@ CORE := setup.py $(shell find csrc kernels -type f)
 
 .PHONY: setup demo test test-all bench gpu-check lint format notebooks clean
 .PHONY: dist check-wheel check-sdist check-git check-aarch64 check-sanitizers check-oldest fuzz
-.PHONY: check-intel check-mesa
+.PHONY: check-intel check-mesa check-macos check-workflow
 .PRECIOUS: .venv/extra-%
 
 demo: .venv/extra-plot
@@ -72,12 +72,9 @@ format: .venv/extra-lint
 	$(BIN)/ruff format .
 	clang-format -i $(shell find benchmarks csrc kernels tests -name '*.[ch]')
 
-# An sdist, and from it a wheel for Linux. auditwheel adds the OpenMP library to the wheel.
+# An sdist, and from it a wheel for old and new Linux. It needs micromamba.
 dist: .venv/dist-tools
-	rm -rf dist build/dist
-	$(BIN)/python -m build --quiet --no-isolation --outdir build/dist
-	PATH="$(abspath $(BIN)):$$PATH" auditwheel repair --wheel-dir dist build/dist/*.whl
-	mv build/dist/*.tar.gz dist
+	PYTHON=$(BIN)/python tools/make_dist.sh
 	$(BIN)/python tools/check_dist.py
 
 # Each installs into an empty environment, and runs a product, a solve and a chart there.
@@ -87,6 +84,14 @@ check-wheel check-sdist check-git: .venv/build-tools
 
 check-aarch64: .venv/build-tools
 	PYTHON=$(BIN)/python tools/check_aarch64.sh $(PYTEST_ARGS)
+
+# These two need micromamba. The first compiles and links, and runs nothing for macOS.
+check-macos: .venv/extra-plot
+	PYTHON=$(BIN)/python tools/check_macos.sh
+
+check-workflow:
+	tools/conda_forge.sh build/actionlint actionlint
+	build/actionlint/bin/actionlint .github/workflows/*.yml
 
 # Two more implementations of OpenCL: Intel's for x86-64 CPUs, and Mesa's.
 check-intel: .venv/extra-test

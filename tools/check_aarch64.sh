@@ -88,7 +88,8 @@ if ! grep -sqxF "$libraries" "$work/site/libraries"; then
 fi
 cross_compile
 
-(($#)) || set -- --targets portable tests/device/test_short_cases.py tests/project/test_portability.py
+(($#)) || set -- --targets portable tests/device/test_short_cases.py tests/project/test_portability.py \
+    tests/kernel/test_own_functions.py
 unset HPDEV_CC HPDEV_TEST_REQUIRE
 PATH=$work/bin:$PATH PYTHONPATH=$work/site:$work/tree HPDEV_CACHE_DIR=$work/kernels \
     OMP_WAIT_POLICY=passive OPENBLAS_NUM_THREADS=1 \

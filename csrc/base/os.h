@@ -114,9 +114,16 @@ typedef struct {
 
 int hp_os_scratch_make(hp_os_scratch *scratch);
 void hp_os_scratch_remove(hp_os_scratch *scratch); /* with all that is below it */
-/* Lets one file of the folder be loaded or run by its path, even if the folder is mounted noexec.
- */
+/* Lets one file of the folder be loaded or run, even where the folder is mounted noexec. */
+#ifdef __linux__
 int hp_os_scratch_allow_code(hp_os_scratch *scratch, const char *path, const hp_text *contents);
+#else
+static inline int hp_os_scratch_allow_code(hp_os_scratch *scratch, const char *path,
+                                           const hp_text *contents) {
+    (void)scratch, (void)path, (void)contents;
+    return 0;
+}
+#endif
 /* Runs arguments[0] with no shell, and sends what it prints to the file `log`. `variables`
  * may be NULL, and goes over this process's environment. Both lists end with NULL. */
 int hp_os_run(hp_os_scratch *scratch, const char *const arguments[], const char *const variables[],

@@ -103,13 +103,6 @@ int hp_os_scratch_allow_code(hp_os_scratch *scratch, const char *path, const hp_
     return unlink(path) == 0 && symlink(copy, path) == 0 && access(path, R_OK) == 0 ? 0 : errno;
 }
 
-#else
-
-int hp_os_scratch_allow_code(hp_os_scratch *scratch, const char *path, const hp_text *contents) {
-    (void)scratch, (void)path, (void)contents;
-    return 0;
-}
-
 #endif
 
 /* Waits for a child to end. A process that ignores SIGCHLD gets no exit status, so the child then
