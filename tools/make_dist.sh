@@ -14,7 +14,7 @@ tools/conda_forge.sh "$toolchain" "gcc_impl_$platform=12" "sysroot_$platform=$gl
 rm -rf dist/*.whl dist/*.tar.gz build/dist
 # Debian keeps a part of Python's headers among the system's own.
 CC=$compiler LDSHARED="$compiler -shared" CPPFLAGS="-idirafter /usr/include" \
-    "$python" -m build --quiet --no-isolation --outdir build/dist
+    "$python" -m build --quiet --no-isolation --skip-dependency-check --outdir build/dist
 PATH=${python%/*}:$PATH LD_LIBRARY_PATH=$toolchain/lib "$python" -m auditwheel repair \
     --plat "manylinux_${glibc/./_}_$machine" --wheel-dir dist build/dist/*.whl
 mv build/dist/*.tar.gz dist

@@ -135,9 +135,13 @@ HP_FUNCTION lane hp_fast_min(lane a, lane b) {
     return result;
 }
 
-/* a b + c, rounded once */
+/* a b + c, rounded once. On ARM, Clang finds two lanes too few to make a vector of the loop. */
 HP_FUNCTION lane hp_fma(lane a, lane b, lane c) {
+#if defined(__clang__) && defined(__aarch64__) && HP_REAL_BYTES == 8 && HP_WIDTH == 2
+    __asm__("fmla %0.2d, %1.2d, %2.2d" : "+w"(c) : "w"(a), "w"(b));
+#else
     HP_EACH_LANE (i)
         HP_AT(c, i) = HP_BUILTIN(fma)(HP_AT(a, i), HP_AT(b, i), HP_AT(c, i));
+#endif
     return c;
 }

@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 import hpdev
-from support.compilers import HALVING, assert_works
+from support.compilers import HALVING, assert_works, write_program
 from support.isolation import run_alone
 
 UNSHARE = ["unshare", "--map-root-user", "--mount", "sh", "-c"]
@@ -51,3 +51,16 @@ def two_charts(device):
 @pytest.mark.once_per_backend
 def test_charts_run_from_memory(run_under_noexec, device):
     run_under_noexec(two_charts, device=str(device))
+
+
+def chart_without_proc():
+    """A copy in memory is reached through /proc, which an empty mount hides here."""
+    subprocess.run(["mount", "-t", "tmpfs", "none", "/proc"], check=True)
+    with pytest.raises(hpdev.DeviceError, match=r"mounted noexec.*set TMPDIR"):
+        assert_works(device="cpu")
+    assert not list(Path(os.environ["TMPDIR"]).glob("hpdev-*"))
+
+
+def test_the_error_says_what_to_do_where_memory_is_no_way(run_under_noexec, tmp_path, monkeypatch):
+    monkeypatch.setenv("HPDEV_CC", write_program(tmp_path / "cc", 'echo library > "$out"'))
+    run_under_noexec(chart_without_proc)
