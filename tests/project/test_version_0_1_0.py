@@ -85,7 +85,9 @@ def _small_explorers(monkeypatch):
         explorer.wait()
         return explorer
 
-    monkeypatch.setattr(axis, "USUAL_POINTS", 3)
+    start = axis.Axis.__init__
+    few = tuple(3 if each == axis.USUAL_POINTS else each for each in start.__defaults__)
+    monkeypatch.setattr(start, "__defaults__", few)
     monkeypatch.setattr(hpdev, "explore", explore)
     yield
     while opened:
