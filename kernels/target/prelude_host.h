@@ -6,6 +6,15 @@
  * sees `item`, a pointer `arguments`, and HP_BUFFER(type, index). The host has no grouped kernels.
  */
 
+/* These passes take a fifth of GCC's time, and gain nothing but in stiff steps. Before version 12,
+ * the pragma would also undo options of the command line. */
+#if __GNUC__ >= 12 && !defined(__clang__) && !HP_IS_STIFF
+#pragma GCC optimize("no-tree-pre", "no-code-hoisting", "no-tree-pta", "no-tree-bit-ccp")
+#pragma GCC optimize("no-gcse", "no-rerun-cse-after-loop", "no-cse-follow-jumps", "no-dse")
+#pragma GCC optimize("no-ipa-modref", "no-ipa-icf", "no-ipa-sra", "no-store-merging")
+#pragma GCC optimize("no-thread-jumps")
+#endif
+
 typedef __INT64_TYPE__ hp_long;
 typedef __UINT64_TYPE__ hp_ulong;
 
