@@ -1,7 +1,6 @@
 """The kinds of chart, for `load`, the explorer and the command line."""
 
 import inspect
-from collections import ChainMap
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -25,33 +24,28 @@ class Kind(NamedTuple):
     check: Callable[[Arguments], Plan]
 
 
-# Those that follow orbits, which the explorer and the command line offer.
 KINDS = {
     "lyapunov": Kind(lyapunov, LyapunovChart, check_lyapunov),
     "angles": Kind(angles, AngleChart, check_angles),
     "kneadings": Kind(kneadings, KneadingChart, check_kneadings),
     "periods": Kind(periods, PeriodChart, check_periods),
     "orbit": Kind(orbit, OrbitChart, check_orbit),
+    "basins": Kind(basins, BasinChart, check_basins),
+    "attractors": Kind(attractors, AttractorChart, check_attractors),
+    "equilibria": Kind(equilibria, EquilibriumChart, check_equilibria),
 }
-ALL_KINDS = ChainMap(
-    KINDS,
-    {
-        "basins": Kind(basins, BasinChart, check_basins),
-        "attractors": Kind(attractors, AttractorChart, check_attractors),
-        "equilibria": Kind(equilibria, EquilibriumChart, check_equilibria),
-    },
-)
+WITHOUT_SEPARATRIX = ("basins", "attractors", "equilibria")  # their starts are states
 
 
 def keywords_of(kind: str) -> list[str]:
     """All that follow the system and the sweep."""
-    return list(inspect.signature(ALL_KINDS[kind].function).parameters)[2:]
+    return list(inspect.signature(KINDS[kind].function).parameters)[2:]
 
 
 def check_call(
     kind: str, system: System, sweep: Sweep | None, keywords: dict[str, Any], is_saved: bool = False
 ) -> Plan:
     """Raises what that call would for its settings. It needs no device, and computes no point."""
-    call = inspect.signature(ALL_KINDS[kind].function).bind(system, sweep, **keywords)
+    call = inspect.signature(KINDS[kind].function).bind(system, sweep, **keywords)
     call.apply_defaults()
-    return ALL_KINDS[kind].check(call.arguments | {IS_SAVED: is_saved})
+    return KINDS[kind].check(call.arguments | {IS_SAVED: is_saved})

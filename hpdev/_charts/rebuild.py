@@ -13,7 +13,7 @@ from .common.grid import make_grid
 from .common.plan import Plan
 from .io.checkpoint import ENTRY, Checkpoint, read_manifest
 from .io.files import read_chart, reading
-from .kinds import ALL_KINDS, check_call, keywords_of
+from .kinds import KINDS, check_call, keywords_of
 from .run.collector import Collector, as_setting
 from .run.tiles import Tiles
 
@@ -53,7 +53,7 @@ def _read_call(contents: Contents) -> Plan:
     unchanged.
     """
     kind, system, axes, stored, _ = contents
-    if kind not in ALL_KINDS:
+    if kind not in KINDS:
         raise ValueError(f"this hpdev knows no chart of kind {reprlib.repr(kind)}: upgrade hpdev")
     if unknown := stored.keys() - (set(keywords_of(kind)) - NOT_SETTINGS):
         raise ValueError(f"this hpdev knows no setting {reprlib.repr(min(unknown))}: upgrade hpdev")
@@ -82,7 +82,7 @@ def _read_device(device: object) -> object:
 
 def _chart_of(plan: Plan, arrays: Arrays) -> Chart:
     """Makes the chart, unless its arrays hold a status or a regime that this version lacks."""
-    kind = ALL_KINDS[plan.analysis.kind].chart
+    kind = KINDS[plan.analysis.kind].chart
     for name, meanings in kind._codes.items():
         for code in (np.min(arrays[name]), np.max(arrays[name])) if arrays[name].size else ():
             if code not in list(meanings):

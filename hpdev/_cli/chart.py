@@ -2,13 +2,12 @@
 
 import argparse
 import math
-import re
 import warnings
 from typing import Any
 
 import numpy as np
 
-from .._base.errors import EquationError, FailedChartWarning
+from .._base.errors import FailedChartWarning
 from .._charts.chart import Chart
 from .._charts.common.arrays import allocate, blank_pending
 from .._charts.common.codes import Status
@@ -16,9 +15,11 @@ from .._charts.diagnosis import diagnose
 from .._charts.kinds import KINDS, check_call
 from .._charts.orbit import OrbitChart
 from .._system import System
+from .curves import find_curves
 from .finished import check_apart_from_checkpoint, check_shard
 from .messages import BadInput, Failure, say
-from .options import chart_keywords, check_kind, spell_as_options
+from .mistakes import as_bad_input
+from .options import chart_keywords, check_kind, given_options, spell_as_options
 from .outputs import DATA_SUFFIX, DATA_SUFFIXES, check_output, deliver
 from .picture import View, check_drawable, check_matplotlib, is_picture
 from .report import print_report, print_samples
@@ -26,14 +27,9 @@ from .system import find_system, is_in_catalogue
 
 
 def run_chart(options: argparse.Namespace) -> None:
-    view = View(options.show, options.threshold)
-    try:
-        with warnings.catch_warnings(action="ignore", category=FailedChartWarning):
-            chart = _check_and_compute(options, view)
-    except EquationError as mistake:
-        raise _locate(mistake, options.system) from None
-    except (ValueError, TypeError) as problem:
-        raise BadInput(spell_as_options(str(problem))) from None
+    quietly = warnings.catch_warnings(action="ignore", category=FailedChartWarning)
+    with as_bad_input(options.system), quietly:
+        chart, view = _check_and_compute(options)
     failure = diagnose(chart)
     try:
         # The files come before any printing, which a closed pipe would end.
@@ -56,20 +52,23 @@ def _in_option_terms(failure: str | None) -> str:
     return spell_as_options((failure or "").replace("Separatrix(saddle=...)", "--saddle"))
 
 
-def _check_and_compute(options: argparse.Namespace, view: View) -> Chart:
+def _check_and_compute(options: argparse.Namespace) -> tuple[Chart, View]:
+    view = View(options.show, options.threshold)
     kind, sweep = options.kind or "lyapunov", options.sweep or {}
     shape = tuple(len(values) for values in sweep.values() if np.ndim(values))
     check_kind(options, kind)
     system = find_system(options.system, options.map, sweep)
     keywords = chart_keywords(options, kind, system)
-    _check_outputs(options, view, math.prod(shape))
+    _check_outputs(options, math.prod(shape))
     if pictures := list(filter(is_picture, options.output)):
         check_matplotlib(DATA_SUFFIX)
         check_drawable(_blank_corner(kind, system, sweep, keywords), shape, pictures, view)
-    return KINDS[kind].function(system, sweep, **keywords)
+    if options.curves:
+        view = view._replace(curves=find_curves(system, sweep, options.guess))
+    return KINDS[kind].function(system, sweep, **keywords), view
 
 
-def _check_outputs(options: argparse.Namespace, view: View, points: int) -> None:
+def _check_outputs(options: argparse.Namespace, points: int) -> None:
     if points > 1 and not options.output and options.checkpoint is None:
         raise BadInput(
             f"a chart of {points} points needs a file to go to: add -o chart.png for a picture, "
@@ -81,9 +80,11 @@ def _check_outputs(options: argparse.Namespace, view: View, points: int) -> None
         check_shard(path, options.shard)
         if options.checkpoint:
             check_apart_from_checkpoint(path, options.checkpoint)
-    if view != View() and not any(map(is_picture, options.output)):
-        given = "--show" if view.show is not None else "--threshold"
-        raise BadInput(f"{given} chooses what to draw, and there is no picture: add -o chart.png")
+    drawing = [*given_options(options, ["show", "threshold"]), *["curves"] * options.curves]
+    if drawing and not any(map(is_picture, options.output)):
+        raise BadInput(
+            f"--{drawing[0]} chooses what to draw, and there is no picture: add -o chart.png"
+        )
 
 
 def _blank_corner(
@@ -98,17 +99,3 @@ def _blank_corner(
     arrays = allocate(plan.grid.shape, plan.layout)
     blank_pending(arrays)
     return KINDS[kind].chart(plan.grid.system, plan.grid.axes, plan.settings, arrays)
-
-
-def _locate(mistake: EquationError, file: str) -> BadInput:
-    """Turns a mistake in the equations into one line, at a file:line:column for editors."""
-    headline = str(mistake).splitlines()[0]
-    hint = f". Hint: {spell_as_options(mistake.hint)}" if mistake.hint else ""
-    if mistake.line is None:
-        return BadInput(headline + hint)
-    if headline.startswith("line "):
-        message = headline.partition(": ")[2]
-        place = (str(part) for part in (file, mistake.line, mistake.column) if part)
-        return BadInput(message + hint, ":".join(place))
-    # The headline begins with the keyword that gave the expression: section, or observe['r'].
-    return BadInput("--" + re.sub(r"^observe\[.(.*?).\]", r"observe \1", headline) + hint)

@@ -1,9 +1,9 @@
-"""A chart as CSV: a row for each point, or for each sample of an orbit."""
+"""Results as CSV: a row for each point, each sample of an orbit, or each attractor of a point."""
 
 import csv
 import io
 import itertools
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
 
@@ -11,13 +11,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._base.text import inert
+from .._charts.attractors import AttractorChart
+from .._charts.basins import BasinChart
 from .._charts.chart import Chart
-from .._charts.common.codes import Status
+from .._charts.common.codes import Regime, Status
 from .._charts.common.grid import names_of
 from .._charts.common.labels import Labelled, label_of
+from .._charts.curves import Curve
 
 CSV_SUFFIX = ".csv"
-SAMPLE = "sample"  # the one dimension of results that goes down the rows, as the grid's do
+# The dimension of a kind's results that goes down the rows, as the grid's do.
+DOWN_THE_ROWS = {"orbit": "sample", "attractors": "attractor"}
 CELLS_AT_ONCE = 100_000
 
 
@@ -25,7 +29,7 @@ class Columns(NamedTuple):
     """The columns that come from one array."""
 
     names: list[str]
-    values: NDArray[Any]  # of shape (*grid, samples, ...), in which 1 stands for a repeat
+    values: NDArray[Any]  # of shape (*grid, rows of a point, ...), in which 1 stands for a repeat
     words: dict[int, str] | None = None  # for codes
 
 
@@ -36,16 +40,26 @@ def is_csv(path: str) -> bool:
 def write_csv(chart: Chart, file: BinaryIO) -> None:
     """Writes a few rows at a time, since a chart's text is many times the size of its arrays."""
     table = [*_axes(chart), *_results(chart)]
-    names, header = _distinct([name for columns in table for name in columns.names]), io.StringIO()
-    # The quotes keep a name in one cell, whichever separator a spreadsheet expects.
-    csv.writer(header, quoting=csv.QUOTE_ALL, lineterminator="\n").writerow(map(inert, names))
-    file.write(header.getvalue().encode())
-    shape = (*chart.status.shape, chart.settings["samples"] if _has_samples(chart) else 1)
+    names = [name for columns in table for name in columns.names]
+    file.write(_header(names).encode())
+    shape = np.broadcast_shapes(*(each.values.shape[: chart.status.ndim + 1] for each in table))
     rows, step = int(np.prod(shape)), max(1, CELLS_AT_ONCE // len(names))
     for first in range(0, rows, step):
         places = np.unravel_index(np.arange(first, min(first + step, rows)), shape)
-        cells = np.hstack([_cells(columns, shape, places) for columns in table])
-        file.write("".join(",".join(row) + "\n" for row in cells.tolist()).encode())
+        if isinstance(chart, AttractorChart):  # no padding, but a row for a point that has none
+            is_kept = places[-1] < np.maximum(chart.count[places[:-1]], 1)
+            places = tuple(each[is_kept] for each in places)
+        if len(places[0]):
+            cells = np.hstack([_cells(columns, shape, places) for columns in table])
+            file.write("".join(",".join(row) + "\n" for row in cells.tolist()).encode())
+
+
+def curves_as_csv(curves: Sequence[Curve], window: Sequence[str], variables: Sequence[str]) -> str:
+    lines = [_header([*window, *(f"state.{name}" for name in variables), "curve", "kind"])]
+    for number, curve in enumerate(curves):
+        numbers = np.hstack([curve.points, curve.states]).astype(str).tolist()
+        lines += [",".join([*row, str(number), curve.kind]) + "\n" for row in numbers]
+    return "".join(lines)
 
 
 def has_ok_point(path: str) -> bool:
@@ -54,8 +68,11 @@ def has_ok_point(path: str) -> bool:
         return any(Status.OK.name.encode() in line.strip().split(b",") for line in file)
 
 
-def _has_samples(chart: Chart) -> bool:
-    return SAMPLE in chart._labelled_coordinates()
+def _header(names: list[str]) -> str:
+    """The quotes keep a name in one cell, whichever separator a spreadsheet expects."""
+    line, cells = io.StringIO(), map(inert, _distinct(names))
+    csv.writer(line, quoting=csv.QUOTE_ALL, lineterminator="\n").writerow(cells)
+    return line.getvalue()
 
 
 def _axes(chart: Chart) -> Iterator[Columns]:
@@ -66,20 +83,61 @@ def _axes(chart: Chart) -> Iterator[Columns]:
 
 
 def _results(chart: Chart) -> Iterator[Columns]:
-    coordinates = chart._labelled_coordinates()
-    for name, result in chart._labelled_results().items():
-        if name == "x0" or (name == "final" and _has_samples(chart)):  # an input; the last row
-            continue
+    coordinates, down = chart._labelled_coordinates(), DOWN_THE_ROWS.get(chart._kind)
+    for name, result in _tabulated(chart).items():
         values = result.values
-        if SAMPLE not in result.dimensions:
+        if down not in result.dimensions:
             values = np.expand_dims(values, chart.status.ndim)
         words = {int(code): code.name for code in result.codes} if result.codes else None
-        yield Columns(_names(name, result, coordinates), values, words)
+        labels = [coordinates[key].values.tolist() for key in result.dimensions if key != down]
+        yield Columns(_names(name, labels), values, words)
 
 
-def _names(name: str, result: Labelled, coordinates: dict[str, Labelled]) -> list[str]:
+def _tabulated(chart: Chart) -> dict[str, Labelled]:
+    """The results that have columns. x0 is an input, and an orbit's `final` is its last row."""
+    results = chart._labelled_results()
+    results.pop("x0", None)
+    if chart._kind == "orbit":
+        del results["final"]
+    if isinstance(chart, BasinChart):
+        return {"label": results["label"], **dict(_attractors_of_starts(chart)), **results}
+    if isinstance(chart, AttractorChart):
+        return _attractors_of_points(chart, results)
+    return results
+
+
+def _attractors_of_starts(chart: BasinChart) -> Iterator[tuple[str, Labelled]]:
+    """The attractor that each start reaches. The label -1 picks the blank after the last."""
+    for name, each in chart._labelled_coordinates().items():
+        if each.dimensions[0] == "attractor" != name:
+            values = _with_blank(name, each, 0).values[chart.label]
+            yield name, each._replace(values=values, dimensions=each.dimensions[1:])
+
+
+def _attractors_of_points(
+    chart: AttractorChart, results: dict[str, Labelled]
+) -> dict[str, Labelled]:
+    """What belongs to single samples has no place in a table of attractors."""
+    count = chart.count[..., None]
+    numbers = np.arange(chart.fraction.shape[-1] + 1)
+    table = {"attractor": Labelled(np.where(numbers < count, numbers, -1), "", ("attractor",))}
+    for name, each in results.items():
+        if "attractor" in each.dimensions:
+            table[name] = _with_blank(name, each, chart.status.ndim)
+        elif "sample" not in each.dimensions:
+            table[name] = each
+    return table
+
+
+def _with_blank(name: str, result: Labelled, axis: int) -> Labelled:
+    """Appends an entry that stands for no attractor."""
+    widths = [(0, int(other == axis)) for other in range(result.values.ndim)]
+    blank = Regime.UNDEFINED if result.codes else 0 if name == "fraction" else np.nan
+    return result._replace(values=np.pad(result.values, widths, constant_values=blank))
+
+
+def _names(name: str, labels: list[list[Any]]) -> list[str]:
     """Such as exponents.1 and final.x. States and observables need only the user's own names."""
-    labels = (coordinates[key].values.tolist() for key in result.dimensions if key != SAMPLE)
     prefix = [] if name in ("states", "observed") else [name]
     return [".".join(map(str, [*prefix, *parts])) for parts in itertools.product(*labels)]
 

@@ -6,9 +6,9 @@ import contextlib
 from .._bench import linpack_table as table
 from .._bench.linpack import TYPES, Plan, linpack, make_plan, run_trials
 from .._bench.linpack_result import LinpackResult
-from . import values
+from .._charts.common.typed import number
 from .messages import BadInput, Failure
-from .options import SHARED, Option, add_options, flag, given_options
+from .options import SHARED, Option, add_options, explaining, flag, given_options
 from .tables import add_outputs, check_outputs, write_files
 
 SIZES = [1000, 2000, 4000]
@@ -33,7 +33,7 @@ def add_linpack_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "sizes",
         nargs="*",
-        type=values.number,
+        type=explaining(number),
         default=SIZES,
         metavar="SIZE",
         help=f"the number of equations; by default {' '.join(map(str, SIZES))}",

@@ -12,6 +12,7 @@ from .._bench.config import show_config
 from .._bench.selftest import selftest
 from .._version import __version__
 from .chart import run_chart
+from .curves import CURVES_EPILOG, add_curves_options, run_curves
 from .linpack import LINPACK_EPILOG, add_linpack_options, run_linpack
 from .messages import BadInput, Failure, reason_for, say, warnings_as_lines
 from .options import CHART_EPILOG, add_chart_options, attach_values
@@ -24,6 +25,7 @@ examples:
   hpdev devices
   hpdev chart henon --sweep a=0:1.4:500 --sweep b=0:0.3:500 -o henon.png
   hpdev chart --help
+  hpdev curves shimizu_morioka -o curves.csv
   hpdev linpack 1000 2000
   hpdev tune --device gpu
 
@@ -83,6 +85,8 @@ def _run(arguments: Sequence[str]) -> int:
         return 0 if selftest(options.device) else Failure.exit_code
     if options.command == "devices":
         show_config()
+    elif options.command == "curves":
+        run_curves(options)
     elif options.command == "linpack":
         run_linpack(options)
     elif options.command == "tune":
@@ -114,6 +118,8 @@ def _make_parser() -> argparse.ArgumentParser:
 
     add("devices", "list the devices, and say why a backend is missing", DEVICES_EPILOG)
     add_chart_options(add("chart", "compute a chart, and draw or save it", CHART_EPILOG))
+    summary = "find the bifurcation curves of equilibria or fixed points"
+    add_curves_options(add("curves", summary, CURVES_EPILOG))
     summary = "time the solution of random dense systems, and test the residuals"
     add_linpack_options(add("linpack", summary, LINPACK_EPILOG))
     summary = "time tile and work-group sizes on a device, and keep the winners"

@@ -8,9 +8,10 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from .. import systems
+from .._charts.common import typed
 from .._charts.common.methods import METHODS
 from .._charts.common.separatrix import Separatrix
-from .._charts.kinds import KINDS, keywords_of
+from .._charts.kinds import KINDS, WITHOUT_SEPARATRIX, keywords_of
 from .._system import System
 from . import values
 from .messages import BadInput
@@ -23,6 +24,9 @@ examples:
   hpdev chart rossler --kind orbit --sweep c=2:6:400 --section "-x'" --samples 100 -o tree.png
   hpdev chart lorenz --sweep r=1:1000:300:log --sweep b=8/3 -o exponents.csv
   hpdev chart my_map.txt --map --kind periods --sweep a=-1:1:500 --x0 -0.1,0.2 -o periods.pdf
+  hpdev chart duffing --kind basins --sweep f=0.1 --sweep x=-2:2:300 --sweep "x'=-2:2:300" -o b.png
+  hpdev chart duffing --kind attractors --sweep f=0:0.5:100 --starts x=-2:2 -o attractors.csv
+  hpdev chart henon --kind equilibria --sweep a=-1:2:300 --sweep b=-1:1:300 --curves -o types.png
 
 the catalogue:
 {textwrap.fill(", ".join(systems.__all__), 78, initial_indent="  ", subsequent_indent="  ")}"""
@@ -37,14 +41,14 @@ class _Once(argparse.Action):
         setattr(options, self.dest, value)
 
 
-class _ByName(argparse.Action):
+class ByName(argparse.Action):
     """Gathers a repeated NAME=... into a dict."""
 
     def __call__(self, _: object, options: argparse.Namespace, value: Any, __: Any = None) -> None:
         earlier = getattr(options, self.dest) or {}
         try:
-            setattr(options, self.dest, values.by_name([*earlier.items(), value]))
-        except argparse.ArgumentTypeError as problem:
+            setattr(options, self.dest, typed.by_name([*earlier.items(), value]))
+        except ValueError as problem:
             raise argparse.ArgumentError(self, str(problem)) from None
 
 
@@ -53,7 +57,7 @@ class Option(NamedTuple):
 
     metavar: str
     help: str
-    read: Callable[[str], object] = values.number
+    read: Callable[[str], object] = typed.number
     action: type[argparse.Action] = _Once
     choices: Sequence[str] | None = None
 
@@ -67,7 +71,7 @@ GENERAL = {
         "value. NAME is a parameter, or a variable for its start. A number may be an expression, "
         "such as 2*pi. It may be repeated, and the first axis is horizontal",
         values.sweep_entry,
-        _ByName,
+        ByName,
     ),
     "show": Option(
         "WHAT",
@@ -76,7 +80,7 @@ GENERAL = {
         values.picture_choice,
     ),
 }
-# The keywords that every kind of chart takes.
+# The keywords that every kind takes, but that equilibria takes none about the run of an orbit.
 SHARED = {
     "time": Option("T", "the time, or the iterations, to measure"),
     "transient": Option("T", "the time, or the iterations, to discard before that"),
@@ -85,15 +89,15 @@ SHARED = {
     "method": Option("METHOD", "auto (the default), explicit, stiff or rk4", str, _Once, METHODS),
     "dtype": Option("TYPE", "float64 (the default) or float32", str, _Once, ["float64", "float32"]),
     "x0": Option("START", "1,2,3, or x=1,z=3, or the word separatrix", values.start),
-    "saddle": Option("STATE", "start on the separatrix of the saddle near here", values.state),
+    "saddle": Option("STATE", "start on the separatrix of the saddle near here", typed.state),
     "branch": Option("SIGN", "start on this side of the separatrix: 1 or -1"),
     "bound": Option("SIZE", "a point has escaped past this; by default, once it runs away"),
     "max_steps": Option("N", "a point has stalled after this many steps"),
     "observe": Option(
         "NAME=EXPRESSION",
         "keep its mean and extremes along each orbit; it may be repeated",
-        values.observable,
-        _ByName,
+        typed.observable,
+        ByName,
     ),
     "inherit": Option("NAME", "along this axis, start each point where the last one ended", str),
     "device": Option(
@@ -121,6 +125,8 @@ PARTICULAR = {
     "max_period": Option("N", "the longest period to look for"),
     "match": Option("DISTANCE", "how near each variable must come back"),
     "samples": Option("N", "how many for each point"),
+    "starts": Option("BOX", "take the samples' starts from here: x=-2:2,y=0:1", typed.box),
+    "guess": Option("STATE", "look for the equilibrium from here; also with --curves", typed.state),
 }
 OPTIONS = GENERAL | SHARED | PARTICULAR
 OUTPUT_FLAGS = ("-o", "--output")
@@ -133,7 +139,19 @@ def flag(keyword: str) -> str:
 def add_options(parser: "argparse._ActionsContainer", table: Mapping[str, Option]) -> None:
     for name, option in table.items():
         keywords = option._asdict()
-        parser.add_argument(flag(name), type=keywords.pop("read"), **keywords)
+        parser.add_argument(flag(name), type=explaining(keywords.pop("read")), **keywords)
+
+
+def explaining(read: Callable[[str], object]) -> Callable[[str], object]:
+    """argparse would replace the message of a ValueError by "invalid value"."""
+
+    def explained(text: str) -> object:
+        try:
+            return read(text)
+        except ValueError as problem:
+            raise argparse.ArgumentTypeError(str(problem)) from None
+
+    return explained
 
 
 def given_options(options: argparse.Namespace, names: Iterable[str]) -> dict[str, Any]:
@@ -153,8 +171,7 @@ def add_output_option(parser: argparse.ArgumentParser, summary: str) -> None:
     )
 
 
-def add_chart_options(parser: argparse.ArgumentParser) -> None:
-    parser.usage = "%(prog)s SYSTEM [--sweep NAME=FIRST:LAST:COUNT ...] [-o FILE ...] [options]"
+def add_system_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "system",
         type=os.path.expanduser,
@@ -162,17 +179,29 @@ def add_chart_options(parser: argparse.ArgumentParser) -> None:
         help="a name from the catalogue, or a UTF-8 file of equations",
     )
     parser.add_argument("--map", action="store_true", help="the file holds a map, not a flow")
+
+
+def add_chart_options(parser: argparse.ArgumentParser) -> None:
+    parser.usage = "%(prog)s SYSTEM [--sweep NAME=FIRST:LAST:COUNT ...] [-o FILE ...] [options]"
+    add_system_options(parser)
     add_output_option(
         parser,
         "a picture (.png, .jpg, .pdf, .svg, .eps), the data (.npz) or a table (.csv); it may be "
         "repeated. Only a chart of one point, which is printed, can go without",
     )
     add_options(parser, GENERAL)
+    parser.add_argument(
+        "--curves",
+        action="store_true",
+        help="draw the bifurcation curves of equilibria over a picture of two parameters",
+    )
     _add_keywords(parser)
 
 
 def _add_keywords(parser: argparse.ArgumentParser) -> None:
-    shared = parser.add_argument_group("options of every kind")
+    shared = parser.add_argument_group(
+        "options of every kind", "equilibria follows no orbit, and takes none that is about one"
+    )
     add_options(shared, SHARED)
     shared.add_argument(
         "--progress",
@@ -203,9 +232,15 @@ def attach_values(arguments: Sequence[str]) -> list[str]:
 
 
 def check_kind(options: argparse.Namespace, kind: str) -> None:
-    for name in PARTICULAR:
-        if getattr(options, name) is not None and kind not in (kinds := _kinds_taking(name)):
-            raise BadInput(f"{flag(name)} is for --kind {' or '.join(kinds)}, and not for {kind}")
+    for name in given_options(options, SHARED | PARTICULAR):
+        if kind not in (kinds := _kinds_taking(name)) and not (name == "guess" and options.curves):
+            raise BadInput(f"{flag(name)} is for --kind {_either(kinds)}, and not for {kind}")
+    if kind == "attractors" and options.starts is None:
+        raise BadInput("--kind attractors needs a box of starts, such as --starts x=-2:2,y=0:1")
+
+
+def _either(kinds: list[str]) -> str:
+    return " or ".join(filter(None, [", ".join(kinds[:-1]), kinds[-1]]))
 
 
 def chart_keywords(options: argparse.Namespace, kind: str, system: System) -> dict[str, Any]:
@@ -217,10 +252,12 @@ def chart_keywords(options: argparse.Namespace, kind: str, system: System) -> di
 def _kinds_taking(name: str) -> list[str]:
     if name == "threshold":  # a keyword of plot()
         return ["angles"]
+    if name in ("saddle", "branch"):
+        return [kind for kind in KINDS if kind not in WITHOUT_SEPARATRIX]
     return [kind for kind in KINDS if name in keywords_of(kind)]
 
 
-def _read_start(options: argparse.Namespace, system: System) -> values.State | Separatrix | None:
+def _read_start(options: argparse.Namespace, system: System) -> typed.State | Separatrix | None:
     x0, saddle, branch = options.x0, options.saddle, options.branch
     if x0 == values.SEPARATRIX or (x0 is None and (saddle, branch) != (None, None)):
         return Separatrix(saddle, +1 if branch is None else branch)
@@ -228,7 +265,7 @@ def _read_start(options: argparse.Namespace, system: System) -> values.State | S
         raise BadInput("--saddle and --branch choose a separatrix, and --x0 gives another start")
     if isinstance(x0, list) and len(x0) not in (1, len(system.variables)):
         raise system._wrong_shape("--x0", (len(x0),))
-    start: values.State | None = x0
+    start: typed.State | None = x0
     return start
 
 

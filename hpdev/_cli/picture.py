@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 from .._charts.chart import Chart
+from .._charts.curves import Curve
 from .._charts.io.files import PICTURE_SUFFIXES
 from .messages import BadInput, Failure
 from .options import spell_as_options
@@ -22,10 +23,11 @@ MAP_INCHES = (4.4, 3.8)
 
 
 class View(NamedTuple):
-    """What a picture shows, as keywords of the chart's `plot`."""
+    """What a picture shows: keywords of the chart's `plot`, and the curves to draw over it."""
 
     show: Any = None
     threshold: float | None = None
+    curves: Sequence[Curve] = ()
 
 
 def is_picture(path: str) -> bool:
@@ -60,9 +62,11 @@ def check_drawable(blank: Chart, shape: tuple[int, ...], paths: Sequence[str], v
 
 def render(chart: Chart, path: str, view: View, note: str | None = None) -> bytes:
     is_3d = isinstance(view.show, tuple) and len(view.show) == 3
-    keywords = {name: value for name, value in view._asdict().items() if value is not None}
+    keywords = {"show": view.show, "threshold": view.threshold}
     ax = new_axes("3d" if is_3d else None)
-    chart.plot(ax, **keywords)
+    chart.plot(ax, **{name: value for name, value in keywords.items() if value is not None})
+    for curve in view.curves:
+        curve.plot(ax)
     return encode(ax, path, _dpi(chart), note)
 
 

@@ -4,6 +4,8 @@ from typing import Any
 
 import numpy as np
 
+from .._charts.attractors import AttractorChart
+from .._charts.basins import BasinChart
 from .._charts.chart import Chart
 from .._charts.common.labels import Labelled
 from .._charts.kneadings import spell
@@ -11,11 +13,17 @@ from .._charts.orbit import OrbitChart
 
 # The report leaves these out: x0 is the user's own input, and the rest are printed in other forms.
 LEFT_OUT = ("x0", "observed", "t", "states")
+MOST_ATTRACTORS = 12
 
 
 def print_report(chart: Chart) -> None:
-    """The results of one point, or how the points of a grid ended."""
-    print(*(_lines_of_point(chart) if chart.status.size == 1 else [_outcomes(chart)]), sep="\n")
+    """The results of one point, or how the points of a grid ended, and then any attractors."""
+    is_point = chart.status.size == 1
+    print(*(_lines_of_point(chart) if is_point else [_outcomes(chart)]), sep="\n")
+    if isinstance(chart, BasinChart):
+        _print_attractors(chart._labelled_coordinates(), len(chart.attractors))
+    elif is_point and isinstance(chart, AttractorChart):
+        _print_attractors(chart._labelled_results(), chart.count.item())
 
 
 def print_samples(chart: OrbitChart) -> None:
@@ -29,6 +37,17 @@ def print_samples(chart: OrbitChart) -> None:
             print(time, *state)
 
 
+def _print_attractors(labelled: dict[str, Labelled], count: int) -> None:
+    for number in range(min(count, MOST_ATTRACTORS)):
+        print(f"attractor {number}")
+        for name, each in labelled.items():
+            if "attractor" in each.dimensions and name != "attractor":
+                own = each._replace(values=each.values.reshape(count, -1)[number])
+                print(f"  {name:<10}  {_spell(name, own)}")
+    if count > MOST_ATTRACTORS:
+        print(f"and {count - MOST_ATTRACTORS} more")
+
+
 def _outcomes(chart: Chart) -> str:
     device = chart.settings["device"]
     where = device if isinstance(device, str) else ", ".join(device)
@@ -37,7 +56,11 @@ def _outcomes(chart: Chart) -> str:
 
 def _lines_of_point(chart: Chart) -> list[str]:
     labelled = chart._labelled_results()
-    results = {name: labelled[name] for name in ("status", *labelled) if name not in LEFT_OUT}
+    results = {
+        name: labelled[name]
+        for name in ("status", *labelled)
+        if name not in LEFT_OUT and not {"sample", "attractor"} & set(labelled[name].dimensions)
+    }
     for name, observed in chart.observed.items():
         for field, values in observed._asdict().items():
             results[f"{name}.{field}"] = Labelled(values, field)

@@ -6,14 +6,14 @@ import contextlib
 from .._bench.tune import Plan, make_plan, run_plan, tune
 from .._bench.tune_result import title
 from .._bench.tune_search import OK, WRONG
-from . import values
+from .._charts.common.typed import number
 from .messages import BadInput, Failure
 from .options import Option, add_options, flag, given_options
 from .tables import add_outputs, check_outputs, write_files
 
 
 def _numbers(text: str) -> list[float]:
-    return [values.number(entry) for entry in text.split(",")]
+    return [number(entry) for entry in text.split(",")]
 
 
 DEFAULTS = dict(tune.__kwdefaults__ or {})

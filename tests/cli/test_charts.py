@@ -89,7 +89,7 @@ def test_selftest_keeps_its_exit_codes(passes, code, run, monkeypatch):
     assert asked == ["cpu", "opencl"]
 
 
-@pytest.mark.parametrize("command", ["", "devices", "chart", "selftest"])
+@pytest.mark.parametrize("command", ["", "devices", "chart", "curves", "selftest"])
 def test_help_has_examples(command, run):
     outcome = run(f"{command} --help")
     assert outcome.code == 0
@@ -124,6 +124,8 @@ KEYWORDS = {
     "max_period": ("9", 9),
     "match": ("1e-3", 1e-3),
     "samples": ("1e3", 1000),
+    "starts": ("x=-1/2:2,z=0:1", {"x": [-0.5, 2], "z": [0, 1]}),
+    "guess": ("z=27", {"z": 27}),
     "time": ("1e4", 10_000),
     "transient": ("0", 0),
     "tol": ("1e-7", 1e-7),
@@ -155,13 +157,16 @@ def test_every_keyword_is_an_option(kind, call_of):
     call = call_of(f"chart lorenz --kind {kind} --no-progress {' '.join(map(option_for, names))}")
     assert call.func is getattr(hpdev, kind)
     assert call.keywords == {name: KEYWORDS[name][1] for name in names} | {"progress": False}
-    assert call_of(f"chart lorenz --kind {kind}").keywords == {}
+    needed = ["starts"] if kind == "attractors" else []
+    call = call_of(f"chart lorenz --kind {kind} {' '.join(map(option_for, needed))}")
+    assert list(call.keywords) == needed
 
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_an_option_of_another_kind_names_its_kinds(kind, run):
     for name in KEYWORDS.keys() - keywords_of(kind):
-        owners = " or ".join(other for other in KINDS if name in keywords_of(other))
+        *others, last = (other for other in KINDS if name in keywords_of(other))
+        owners = f"{', '.join(others)} or {last}" if others else last
         outcome = run(f"chart lorenz --kind {kind} {option_for(name)}")
         assert f"is for --kind {owners}, and not for {kind}" in error_of(outcome)
 

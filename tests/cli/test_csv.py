@@ -11,16 +11,9 @@ from numpy.testing import assert_array_equal
 
 import hpdev
 from hpdev._cli import csv_file
-from support.cli import HENON, LINE, error_of
+from support.cli import HENON, LINE, columns_of, error_of
 
 pytestmark = pytest.mark.usefixtures("_in_an_empty_folder")
-
-
-def columns_of(path):
-    with open(path, encoding="utf-8", newline="") as file:
-        names, *rows = csv.reader(file)
-    assert len(set(names)) == len(names)
-    return dict(zip(names, np.array(rows).T, strict=True))
 
 
 def test_a_row_for_each_point(run, monkeypatch):

@@ -1,5 +1,6 @@
 """Runs the command line in this process. conftest.py loads these fixtures."""
 
+import csv
 import functools
 import shlex
 from typing import NamedTuple
@@ -13,7 +14,16 @@ from hpdev._charts import kinds
 from hpdev._charts.run import progress
 from hpdev._cli import main as _cli
 
-KINDS = ["lyapunov", "angles", "kneadings", "periods", "orbit"]
+KINDS = [
+    "lyapunov",
+    "angles",
+    "kneadings",
+    "periods",
+    "orbit",
+    "basins",
+    "attractors",
+    "equilibria",
+]
 HENON = systems.henon.text
 LINE = "chart henon --sweep a=1:1.4:5"
 
@@ -59,6 +69,13 @@ def around_computing(monkeypatch):
 def error_of(outcome, code=2):
     assert (outcome.code, outcome.out, outcome.err.count("\n")) == (code, "", 1), outcome
     return outcome.err
+
+
+def columns_of(path):
+    with open(path, encoding="utf-8", newline="") as file:
+        names, *rows = csv.reader(file)
+    assert len(set(names)) == len(names)
+    return dict(zip(names, np.array(rows).T, strict=True))
 
 
 def assert_is_the_line(path):
