@@ -5,13 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from .._charts.common.grid import Sweep, make_grid
+from .._charts.common.grid import Sweep, make_grid, swept_starts
 from .._charts.common.separatrix import Separatrix
 from .._charts.kinds import KINDS, check_call, keywords_of
 from .._device.choice import request
 from .._system import System
 from .axis import Axis
 from .equations import catalogue_name
+from .ranges import axis_for, box_of_starts, sweepable
 from .view import Show, View
 
 
@@ -25,24 +26,33 @@ def first_view(system: System, sweep: Sweep | None, kind: str, options: dict[str
     for name in ("checkpoint", "shard", "executor"):
         if options.pop(name, None) is not None:
             raise TypeError(f"the explorer takes no {name}=, which is for one long chart")
-    show, x0 = options.pop("show", None), options.get("x0")
+    show, curves = options.pop("show", None), _read_curves(options.pop("curves", None))
+    threshold = options.pop("threshold", None) if kind == "angles" else None
+    x0 = options.get("x0", options.get("guess"))
     if unknown := options.keys() - keywords_of(kind):
         raise TypeError(f"{kind}() got an unexpected keyword argument {min(unknown)!r}")
     if x0 is not None and np.ndim(x0) > 1:
         raise ValueError("x0 must be one start, since the explorer's grid changes")
-    axes = _first_axes(system, sweep, 1 if kind == "orbit" else 2)
+    axes = _first_axes(system, sweep, kind)
     fixed = {name: value for name, value in (sweep or {}).items() if np.ndim(value) == 0}
+    if kind == "attractors" and options.get("starts") is None:
+        swept = swept_starts(system, {**fixed, **dict.fromkeys(axis.name for axis in axes)})
+        options["starts"] = {k: ends for k, ends in box_of_starts(system).items() if k not in swept}
     plan = check_call(kind, system, fixed | {axis.name: axis.values() for axis in axes}, options)
     view = View(plan.grid.system, axes, kind, {})
     for name in options.keys() & plan.settings.keys():
         view = view.with_option(name, None if options[name] is None else plan.settings[name])
     view = view.with_option("device", request(options.get("device")))
+    view = view.with_option("curves", curves).with_option("threshold", threshold)
+    if curves and not view.is_plane_of_parameters:
+        raise ValueError("curves need two axes, and both must be parameters")
+    show = "pseudohyperbolic" if show is None and threshold is not None else show
     view = _with_start(view, x0, plan.settings["x0"]).with_option("show", _read_show(view, show))
     return view if catalogue_name(view.system) else view.with_lengths_spelt_out()
 
 
-def _first_axes(system: System, sweep: Sweep | None, usual: int) -> tuple[Axis, ...]:
-    """Returns the sweep's axes. If it has none, it chooses up to `usual` names of the system."""
+def _first_axes(system: System, sweep: Sweep | None, kind: str) -> tuple[Axis, ...]:
+    """Returns the sweep's axes. If it has none, it chooses one or two names of the system."""
     grid = make_grid(system, sweep, None, None)
     if len(grid.axes) > 2 or any(isinstance(name, tuple) for name in grid.axes):
         raise ValueError(
@@ -52,9 +62,12 @@ def _first_axes(system: System, sweep: Sweep | None, usual: int) -> tuple[Axis, 
     if grid.axes:
         return tuple(Axis.of(str(name), values) for name, values in grid.axes.items())
     fixed = set(map(system._canonical_name, sweep or {}))
-    for candidates in (system.window or (), system._params, system.variables):
+    params = [] if kind == "basins" else [system.window or (), sweepable(system)]
+    for candidates in (*params, system.variables):
         if names := [name for name in candidates if name not in fixed]:
-            return tuple(Axis.around(grid.system, name) for name in names[:usual])
+            return tuple(
+                axis_for(grid.system, name) for name in names[: 1 if kind == "orbit" else 2]
+            )
     raise ValueError("the sweep fixes every name, and leaves the explorer no axis")
 
 
@@ -68,8 +81,13 @@ def _with_start(view: View, given: object, used: object) -> View:
     if isinstance(used, np.ndarray):
         state = np.broadcast_to(used, len(view.system.variables))
         view = replace(view, system=view.system.replace(x0=state))
-    # For kneadings, {} asks for the system's own start, since None would ask for a separatrix.
-    return view.with_option("x0", {} if view.kind == "kneadings" and used is not None else None)
+    return view.with_option("x0", None) if used is None else view.with_own_start()
+
+
+def _read_curves(curves: object) -> str | None:
+    if curves not in (None, False, True, "all", "start"):
+        raise ValueError(f"curves must be True, False, 'all' or 'start', not {curves!r}")
+    return curves if isinstance(curves, str) else "all" if curves else None
 
 
 def _read_show(view: View, show: Show) -> Show:

@@ -7,8 +7,6 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from .._system import System
-
 USUAL_POINTS = 200
 LEAST_COARSE_POINTS = 4
 # The least width of a window, relative to its values. Float64 still resolves thousands of points.
@@ -52,15 +50,6 @@ class Axis:
         is_exact = np.array_equal(axis.values(), values)
         return axis if is_exact else replace(axis, listed=tuple(values.tolist()))
 
-    @classmethod
-    def around(cls, system: System, name: str) -> Self:
-        """Returns a default axis: the catalogue's window, or one around the present value."""
-        if window := (system.window or {}).get(name):
-            return cls(name, *window)
-        value = {**system._params, **dict(zip(system.variables, system.x0, strict=True))}[name]
-        reach = abs(value) / 2 or 1
-        return cls(name, _rounded(value - reach, reach), _rounded(value + reach, reach))
-
     def values(self) -> NDArray[np.float64]:
         if self.listed:
             return np.array(self.listed)
@@ -98,8 +87,7 @@ class Axis:
         if high - low < max(NARROWEST * abs(high), SMALLEST):
             return self
         low, high = (
-            _rounded(end, min(high - low, end) if self.is_log else high - low)
-            for end in (low, high)
+            rounded(end, min(high - low, end) if self.is_log else high - low) for end in (low, high)
         )
         return self.between(*((low, high) if self.first < self.last else (high, low)))
 
@@ -123,6 +111,6 @@ def _is_geometric(values: NDArray[np.float64]) -> bool:
     return np.allclose(ratios, ratios[0], 1e-6, 0) and not np.allclose(steps, steps[0], 1e-2, 0)
 
 
-def _rounded(value: float, span: float) -> float:
+def rounded(value: float, span: float) -> float:
     """Rounds a value to four digits of the window's span, which moves it by less than a pixel."""
     return round(value, 3 - math.floor(math.log10(span)))

@@ -9,20 +9,28 @@ from .._system import System
 from .axis import Axis
 from .equations import catalogue_name, typed_params
 from .layers import Layer
+from .view import View
 
 
 def program_of(layer: Layer) -> str:
     view, chart = layer
     keywords = view.keywords() | {"device": chart.settings["device"]}
-    show = "" if view.show is None else f"show={view.show!r}"
     axes = (f"    {axis.name!r}: {_values(axis)},\n" for axis in view.axes)
     return (
         "import numpy as np\nimport hpdev\n\n"
         f"system = {_system(view.system)}\n"
         f"sweep = {{\n{''.join(axes)}}}\n"
         f"chart = hpdev.{view.kind}(system, sweep, {_arguments(keywords)})\n"
-        f"chart.plot({show})\n"
+        f"{_plotting(view)}\n"
     )
+
+
+def _plotting(view: View) -> str:
+    plot = f"chart.plot({_arguments(view.plot_keywords())})"
+    if not view.curves:
+        return plot
+    guess = ", guess=system.x0" * (view.curves == "start")
+    return f"ax = {plot}\nfor curve in hpdev.curves(system, sweep{guess}):\n    curve.plot(ax)"
 
 
 def _arguments(keywords: Mapping[str, Any]) -> str:

@@ -3,52 +3,118 @@
 from dataclasses import replace
 
 from .._base.arguments import finite_number, whole_number
-from .axis import Axis
+from .._charts.common import typed
+from .._charts.common.probes import Probes
+from .._charts.common.separatrix import Separatrix
+from .._charts.kinds import check_call
 from .equations import typed_params
+from .ranges import axis_for, box_of_starts, sweepable
 from .view import View
 
 EXPRESSIONS = ("section", "symbol", "strobe")  # the options that are text, not numbers
-LARGEST_INTEGER = 1e15  # a larger whole number stays a float
 MOST_POINTS_OF_NEW_AXIS = 1000
 
 
 def _number(name: str, text: str) -> float:
     try:
-        number = float(text.replace("−", "-"))
-    except ValueError:
-        raise ValueError(f"{name} must be a number such as 0.5 or 1e4, not {text!r}") from None
-    finite_number(name, number)
-    return int(number) if number.is_integer() and abs(number) < LARGEST_INTEGER else number
+        number = typed.number(text)
+    except ValueError as problem:
+        raise ValueError(f"{name}: {problem}") from None
+    if name != "bound":
+        finite_number(name, number)
+    return number
 
 
 def with_kind(view: View, kind: str) -> View:
-    return replace(view, kind=kind)
+    """Basins lie in a plane of starts. The axes that they replace come back with the next kind."""
+    system, axes = view.system, view.axes
+    if view.kind == "basins" and (former := view.option("former axes")):
+        view = view.with_option("former axes", None)
+        if {axis.name for axis in former} <= {*sweepable(system), *system.variables}:
+            axes = former if kind != "orbit" else former[:1]
+    if kind == "basins" and not set(view.names) <= set(system.variables):
+        points = min(axes[0].points, axes[-1].points, MOST_POINTS_OF_NEW_AXIS)
+        starts = tuple(axis_for(system, name).with_points(points) for name in system.variables[:2])
+        return replace(view, kind=kind, axes=starts).with_option("former axes", axes)
+    view = replace(view, kind=kind, axes=axes)
+    if kind == "attractors" and not view.option("starts"):
+        return view.with_option("starts", box_of_starts(system))
+    return view
 
 
 def with_picture(view: View, label: str) -> View:
     return view.with_option("show", view.pictures()[label])
 
 
-def with_device(view: View, device: str) -> View:
-    return view.with_option("device", device)
+def with_choice(name: str, view: View, choice: str) -> View:
+    return view.with_option(name, choice or None)
 
 
 def with_option(name: str, view: View, text: str) -> View:
     if not text.strip():
-        return view.with_option(name, None)
-    return view.with_option(name, text if name in EXPRESSIONS else _number(name, text))
+        return view.with_option(name, box_of_starts(view.system) if name == "starts" else None)
+    if name == "observe":
+        return view.with_option(name, _observables(view, text))
+    if name == "starts":
+        settings = check_call(view.kind, view.system, None, {name: typed.box(text)}).settings
+        return view.with_option(name, settings[name])
+    view = view.with_option(name, text if name in EXPRESSIONS else _number(name, text))
+    return view.with_option("show", "pseudohyperbolic") if name == "threshold" else view
+
+
+def spell_observables(view: View) -> dict[str, tuple[str, str]]:
+    return {
+        f"{name} = {text}": (name, text) for name, text in (view.option("observe") or {}).items()
+    }
+
+
+def _observables(view: View, text: str) -> dict[str, str]:
+    """One that the call gave may have a name that could not be typed, so it is known by sight."""
+    known, entries = spell_observables(view), filter(None, map(str.strip, text.split(";")))
+    observe = typed.by_name(known.get(entry) or typed.observable(entry) for entry in entries)
+    Probes().compile(view.system, observe)
+    return observe
+
+
+def with_branch(view: View, branch: int) -> View:
+    """Starts on this side of the separatrix, or for 0 at the system's own start."""
+    if not branch:
+        return view.with_own_start()
+    if swept := set(view.names) & set(view.system.variables):
+        raise ValueError(f"an axis sets the start of {min(swept)}, and so would a separatrix")
+    return view.with_option("x0", replace(view.option("x0") or Separatrix(), branch=branch))
+
+
+def with_saddle(view: View, text: str) -> View:
+    x0 = replace(view.option("x0") or Separatrix(), saddle=_state(text) or None)
+    x0._guess(view.system)  # which checks it
+    return view.with_option("x0", x0)
+
+
+def _state(text: str) -> typed.State:
+    return typed.state(text) if text.strip() else {}
 
 
 def with_parameter(name: str, view: View, text: str) -> View:
-    typed = typed_params(view.system)
-    value = typed[name] if name in typed and not text.strip() else _number(name, text)
-    return replace(view, system=view.system.replace(params={name: value}))
+    usual = typed_params(view.system)
+    value = usual[name] if name in usual and not text.strip() else _number(name, text)
+    return view.with_system(view.system.replace(params={name: value}))
+
+
+def with_parameters(view: View, text: str) -> View:
+    if not isinstance(values := _state(text), dict):
+        raise ValueError("each value needs its name, as in w[1] = 2, w[3] = 0.5")
+    return view.with_system(view.system.replace(params=values))
 
 
 def with_start(name: str, view: View, text: str) -> View:
     others = {key: value for key, value in view.system._starts.items() if key != name}
     start = {name: _number(f"{name}(0)", text)} if text.strip() else {}
     return replace(view, system=view.system._with(_starts=others).replace(x0=start))
+
+
+def with_starts(view: View, text: str) -> View:
+    return replace(view, system=view.system._with(_starts={}).replace(x0=_state(text)))
 
 
 def with_name(position: int, view: View, name: str) -> View:
@@ -62,7 +128,7 @@ def with_name(position: int, view: View, name: str) -> View:
         return view.with_axes(axes[::-1])
     is_new = position >= len(axes)
     points = min(axes[0].points, MOST_POINTS_OF_NEW_AXIS) if is_new else axes[position].points
-    axes[position : position + 1] = [Axis.around(view.system, name).with_points(points)]
+    axes[position : position + 1] = [axis_for(view.system, name).with_points(points)]
     kind = "periods" if view.kind == "orbit" and position else view.kind
     return replace(view, axes=tuple(axes), kind=kind)
 
@@ -75,4 +141,16 @@ def with_extent(position: int, part: str, view: View, text: str) -> View:
     else:
         ends = {"from": axis.first, "to": axis.last, part: float(number)}
         axes[position] = axis.between(*ends.values())
+    return view.with_axes(axes)
+
+
+def with_scale(position: int, view: View, is_log: bool) -> View:
+    """A window that reaches zero keeps its three highest decades."""
+    axes = list(view.axes)
+    axis, high = axes[position], axes[position].ends[1]
+    if is_log and high <= 0:
+        raise ValueError(f"a logarithmic axis needs positive values, and {axis.name} has none here")
+    if is_log:
+        axis = axis.between(*(end if end > 0 else high / 1000 for end in (axis.first, axis.last)))
+    axes[position] = replace(axis, is_log=is_log, listed=None)
     return view.with_axes(axes)

@@ -25,10 +25,12 @@ def explore(
         200 points. By default, a catalogue system's window, or the first two parameters around
         their values.
     kind : str
-        "lyapunov", "angles", "kneadings" or "periods"; over one axis, also "orbit".
+        "lyapunov", "angles", "kneadings", "periods", "attractors" or "equilibria"; over starts,
+        also "basins"; over one axis, also "orbit".
     **options
         The keywords of that function, and ``show`` for the first picture: an entry of the
-        explorer's list, or an exponent's index.
+        explorer's list, or an exponent's index. ``curves=True`` draws the bifurcation curves of
+        all equilibria over the chart, and ``curves="start"`` those that the start leads to.
     """
     try:
         from .arguments import first_view

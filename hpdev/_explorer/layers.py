@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._charts.chart import Chart
+from .._system import System
 from .axis import Axis
 from .view import View
 
@@ -37,12 +38,21 @@ class Point(NamedTuple):
         pairs = zip(self.view.axes, self.place, strict=True)
         return {axis.name: float(axis.values()[index]) for axis, index in pairs}
 
+    @property
+    def system(self) -> System:
+        """With this point's parameters and starts."""
+        system, values = self.view.system, self.values
+        params = {name: value for name, value in values.items() if name in system._params}
+        starts = {name: value for name, value in values.items() if name not in params}
+        return system.replace(params=params, x0=starts)
+
 
 def stack(view: View, newest: Layer, others: list[Layer]) -> list[Layer]:
     """The layers that make up a view's picture, coarse to fine."""
-    # Older layers are of no use with `inherit`, where results depend on the window, or over one
-    # axis, where a curve would show the mosaic's repeated points as steps.
-    if newest.view == view or "inherit" in view.keywords() or len(view.axes) == 1:
+    # Older layers are of no use with `inherit`, where results depend on the window; for the kinds
+    # that group a chart's orbits; or over one axis, where a curve would show repeats as steps.
+    is_whole = "inherit" in view.keywords() or view.kind in ("basins", "attractors")
+    if newest.view == view or is_whole or len(view.axes) == 1:
         return [newest]
     sharper = [each for each in others if each.cell < newest.cell and _overlaps(each.view, view)]
     return [newest, *sorted(sharper, key=lambda layer: -layer.cell)]

@@ -1,13 +1,18 @@
 """The parts of the explorer around its chart: the state of the work, and the clicked point."""
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import ipywidgets as widgets
 
+from .._charts.attractors import AttractorChart
+from .aspect import EARLIER, NEXT, Aspect, usual_rule
+from .fields import Fields
 from .layers import Layer, Point
-from .parts import Message, button, describe, marked
+from .parts import Message, button, describe, grid, marked
 from .portrait import draw_point
 from .reading import name_point
 from .view import View
@@ -46,28 +51,74 @@ def _size(view: View) -> str:
 class PointPanel:
     """The clicked point's panel. It has its own worker, so a click does not wait for the chart."""
 
-    def __init__(self) -> None:
-        self._lock, self._worker = threading.Lock(), Worker()
-        self._image = marked(widgets.Image(layout={"margin": "0"}), "portrait")
-        self._caption = Message("caption")
-        layout = {"flex": "8 1 20em", "max_width": "44em"}
-        self.widget = widgets.VBox([self._image, self._caption.widget], layout=layout)
+    def __init__(self, show_basins: Callable[[Point], None]) -> None:
+        self._lock, self._worker = threading.RLock(), Worker()
+        self._point: Point | None = None
+        self._aspect = Aspect()
+        self._image = marked(widgets.Image(), "portrait")
+        self._caption, self._form = Message("caption"), grid()
+        self._mistake = Message("error")
+        self._fields = Fields(self._edit, self._mistake)
+        tip = "Chart the starts, at this point's parameters"
+        self._basins = button("Basins here", tip, lambda: self._point and show_basins(self._point))
+        foot = marked(widgets.HBox([self._caption.widget, self._basins]), "foot")
+        self.widget = widgets.VBox([self._form, self._mistake.widget, self._image, foot])
         self.clear()
+
+    def fields(self) -> list[Any]:
+        return self._fields.all()
 
     def clear(self) -> None:
         with self._lock:
             self._worker.cancel()
-            self._put(b"", "")
+            self._point, self._form.children, self._basins.layout.display = None, [], "none"
+            self._put(b"", "Click the chart to see a point's orbit.")
 
     def show(self, point: Point) -> None:
         with self._lock:
+            self._point, self._form.children = point, self._choices(point)
+            self._basins.layout.display = "none" if point.view.kind == "basins" else None
             self._image.add_class("hpdev-stale")
             self._caption.say(f"Computing the orbit at {name_point(point)}")
-            self._worker.start(partial(self._draw, point))
+            self._worker.start(partial(self._draw, point, self._aspect))
 
-    def _draw(self, point: Point, task: Task) -> None:
+    def _edit(self, edit: Callable[[Aspect], Aspect]) -> None:
+        with self._lock:
+            self._aspect = edit(self._aspect)
+            if self._point:
+                self.show(self._point)
+
+    def _choices(self, point: Point) -> list[Any]:
+        view, chart, place = point
+        system, sampling = view.system, self._aspect.sampling
+        names = {"auto": "", **{name: name for name in system.variables}}
+        takes_hits = system._is_map or bool(sampling)
+        itself = [NEXT] if takes_hits else [EARLIER] if system._delayed else []
+        fields = [
+            self._menu("across", "across", names),
+            self._menu("up", "up", names | {name: name for name in itself}),
+        ]
+        if not system._is_map:
+            choices = {"whole orbit": "", "section": "section", "strobe": "strobe"}
+            fields.append(self._menu("sampling", "draw", choices))
+        if sampling and not system._is_map:
+            text, usual = getattr(self._aspect, sampling), usual_rule(point, sampling) or "a period"
+            edit = partial(_with, sampling)
+            fields.append(self._fields.box(f"point-{sampling}", sampling, text, edit, usual))
+        if isinstance(chart, AttractorChart) and chart.count[place] > 1:
+            numbers = {str(number): number for number in range(chart.count[place])}
+            fields.append(self._menu("attractor", "attractor", numbers))
+        return fields
+
+    def _menu(self, name: str, label: str, choices: Mapping[str, Any]) -> Any:
+        """A choice that this point lacks goes back to the first."""
+        if (value := getattr(self._aspect, name)) not in choices.values():
+            self._aspect = _with(name, self._aspect, value := next(iter(choices.values())))
+        return self._fields.menu(f"point-{name}", label, choices, value, partial(_with, name))
+
+    def _draw(self, point: Point, aspect: Aspect, task: Task) -> None:
         try:
-            png, caption = draw_point(point), name_point(point)
+            png, caption = draw_point(point, aspect), name_point(point)
         except Exception as problem:
             png, caption = b"", describe(problem)
         with self._lock:
@@ -78,3 +129,7 @@ class PointPanel:
         self._image.value, self._image.layout.display = png, None if png else "none"
         self._image.remove_class("hpdev-stale")
         self._caption.say(caption)
+
+
+def _with(name: str, aspect: Aspect, value: Any) -> Aspect:
+    return replace(aspect, **{name: value})

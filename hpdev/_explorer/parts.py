@@ -32,6 +32,11 @@ def row(*children: Any, **layout: str) -> Any:
     )
 
 
+def grid() -> Any:
+    """Fields in as many columns as fit."""
+    return marked(widgets.Box(), "grid")
+
+
 def button(label: str, tooltip: str, action: Callable[[], object]) -> Any:
     made = widgets.Button(description=label, tooltip=tooltip, layout={"width": "auto"})
     made.on_click(lambda _: action())

@@ -9,16 +9,19 @@ from .._charts.chart import Chart
 from .._charts.common.separatrix import Separatrix
 from .._charts.common.settings import Common
 from .._charts.common.time_scale import usual_lengths
-from .._charts.kinds import KINDS, keywords_of
+from .._charts.kinds import KINDS, WITHOUT_SEPARATRIX, keywords_of
 from .._system import System
 from .axis import Axis
 from .equations import rewritten, still_defined
+from .ranges import axis_for, sweepable
 
 MOST_POINTS = 4_000_000  # more than a screen has pixels
 # The options that kneadings does not share with the other kinds. A word starts at a saddle and ends
 # when it is complete, so values that suit the others would spoil it.
 OWN_TO_WORDS = ("time", "transient", "tol", "x0", "max_steps", "inherit", "section")
 SHARED = ""
+CURVES = {"none": "", "all": "all", "from the start": "start"}  # by their labels
+MOST_LISTED = 100  # of the exponents or eigenvalues in the menu of pictures
 
 Options = Mapping[tuple[str, str], Any]  # a key is (a kind or SHARED, the option's name)
 Show = int | str | None
@@ -51,11 +54,26 @@ class View:
         return [(axis.name, axis.is_log) for axis in self.axes]
 
     @property
+    def is_plane_of_parameters(self) -> bool:
+        return len(set(self.names) - set(self.system.variables)) == 2
+
+    @property
+    def curves(self) -> str | None:
+        """Whose bifurcation curves are drawn: those of "all" equilibria, or of the "start"."""
+        return self.option("curves") if self.is_plane_of_parameters else None
+
+    @property
+    def axes_to_inherit_along(self) -> list[str]:
+        params = [name for name in self.names if name not in self.system.variables]
+        return [] if self.kind == "attractors" else params
+
+    @property
     def leaves_a_saddle(self) -> bool:
+        if self.kind in WITHOUT_SEPARATRIX or set(self.names) & set(self.system.variables):
+            return False
         if self.option("x0") is not None:
             return isinstance(self.option("x0"), Separatrix)
-        is_flow_of_words = self.kind == "kneadings" and not self.system._is_map
-        return is_flow_of_words and not set(self.names) & set(self.system.variables)
+        return self.kind == "kneadings" and not self.system._is_map
 
     def shares_plane(self, other: "View") -> bool:
         """Whether a place means the same system in both."""
@@ -66,8 +84,13 @@ class View:
 
     def keywords(self) -> dict[str, Any]:
         given = {name: self.option(name) for name in keywords_of(self.kind)}
-        if given["inherit"] not in self.names:
+        if given["inherit"] not in self.axes_to_inherit_along:
             given["inherit"] = None
+        if isinstance(given["x0"], Separatrix) and not self.leaves_a_saddle:
+            given["x0"] = None
+        if box := given.get("starts"):
+            free = set(self.system.variables) - set(self.names)
+            given["starts"] = {name: ends for name, ends in box.items() if name in free}
         spelt_out = self.usual_lengths() if self.lengths else {}
         return spelt_out | {name: value for name, value in given.items() if value is not None}
 
@@ -77,6 +100,8 @@ class View:
         Words, and orbits that are sampled at hits, have no `time`: they run until they are
         complete.
         """
+        if self.kind == "equilibria":
+            return {}
         time, transient = self.lengths or usual_lengths(self.system)
         takes_hits = self.system._is_map or self.option("section") or self.option("strobe")
         if self.kind == "kneadings":
@@ -98,17 +123,24 @@ class View:
     def with_axes(self, axes: Iterable[Axis]) -> Self:
         return replace(self, axes=tuple(axes))
 
+    def with_own_start(self) -> Self:
+        """For kneadings {} asks for it, since None would ask for a separatrix."""
+        return self.with_option("x0", {} if self.kind == "kneadings" else None)
+
+    def with_system(self, system: System) -> Self:
+        """An axis whose name the new system lacks gives way to another."""
+        names = [*(sweepable(system) if self.kind != "basins" else ()), *system.variables]
+        spare = (axis_for(system, name) for name in names if name not in self.names)
+        axes = [axis if axis.name in names else next(spare, None) for axis in self.axes]
+        return replace(self, system=system, axes=tuple(filter(None, axes)))
+
     def with_equations(self, text: str) -> Self:
         if text == self.system.text:
             return self
         system = rewritten(self.system, text)
-        names = [*system._params, *system.variables]
-        spare = (Axis.around(system, name) for name in names if name not in self.names)
-        axes = [axis if axis.name in names else next(spare, None) for axis in self.axes]
-        # Observables that no longer parse are dropped, since the form has no field to correct them.
         observe = still_defined(system, self.option("observe") or {})
         view = self.with_lengths_spelt_out().with_option("observe", observe or None)
-        return replace(view, system=system, axes=tuple(filter(None, axes)))
+        return view.with_system(system)
 
     def with_lengths_spelt_out(self) -> Self:
         """Moves a catalogue system's default run lengths from the system into the view.
@@ -137,19 +169,34 @@ class View:
         A kind that is not named here gets what its ``plot()`` draws by default.
         """
         variables = self.system.variables
-        count = min(self.option("count") or math.inf, len(variables))
+        is_line, count = len(self.axes) == 1, self.option("count") or len(variables)
+        count = min(count, MOST_LISTED, math.inf if self.system._delayed else len(variables))
+        eigenvalues = range(min(len(variables), MOST_LISTED))
         own: dict[str, dict[str, Show]] = {
             "lyapunov": {
-                **({"exponents": None} if len(self.axes) == 1 else {}),
+                **({"exponents": None} if is_line else {}),
                 **{f"exponent {index + 1}": index for index in range(max(1, int(count)))},
                 **_named("regime", "dimension"),
             },
-            "angles": {"angle": None, "early angle": "angle_early"},
+            "angles": {
+                "angle": None,
+                "early angle": "angle_early",
+                **_named(*["pseudohyperbolic"] * (self.option("threshold") is not None)),
+                **_named(*["histogram"] * (is_line and bool(self.option("bins")))),
+            },
             "kneadings": {"word": None, **_named("invariant", "period", "complexity")},
             "periods": {"period": None},
             "orbit": _named(*variables),
+            "basins": {"attractor": None},
+            "attractors": {"count": None, "share": "fraction"},
+            "equilibria": {
+                **_named(*variables[:is_line], "type", "unstable"),
+                "saddle index": "saddle_index",
+                **{f"eigenvalue {index + 1}": index for index in eigenvalues},
+                **_named(*variables),
+            },
         }
-        observed = self.option("observe") or {}
+        observed = {} if self.kind in ("attractors", "equilibria") else self.option("observe") or {}
         fields = (f"{name}.{field}" for name in observed for field in ("mean", "min", "max"))
         return own.get(self.kind, {self.kind: None}) | _named(*fields)
 
@@ -160,6 +207,11 @@ class View:
         choices = list(self.pictures().values())
         return wanted if wanted in choices else choices[0]
 
+    def plot_keywords(self) -> dict[str, Any]:
+        threshold = self.option("threshold") if self.show == "pseudohyperbolic" else None
+        given = {"show": self.show, "threshold": threshold}
+        return {name: value for name, value in given.items() if value is not None}
+
 
 def _named(*names: str) -> dict[str, Show]:
     return {name: name for name in names}
@@ -167,6 +219,6 @@ def _named(*names: str) -> dict[str, Show]:
 
 def _key(kind: str, name: str) -> tuple[str, str]:
     """Returns the key of an option in `View.options`."""
-    is_common = name in (*Common._fields, "section", "strobe")
+    is_common = name in (*Common._fields, "section", "strobe", "curves")
     is_own = not is_common or (kind == "kneadings" and name in OWN_TO_WORDS)
     return (kind if is_own else SHARED), name

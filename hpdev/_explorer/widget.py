@@ -3,6 +3,7 @@
 import threading
 import time
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -11,9 +12,11 @@ import ipywidgets as widgets
 from .._charts.chart import Chart
 from .call import program_of
 from .controls import Controls, Edit
+from .edits import with_kind
 from .history import History, Visit
-from .layers import Layer, mosaic, point_at, stack
+from .layers import Layer, Point, mosaic, point_at, stack
 from .map import Map
+from .overlay import Overlay, find_overlay
 from .panels import PointPanel, Progress
 from .parts import Message, button, close_all, describe, marked, row
 from .picture import draw, window_of
@@ -22,7 +25,6 @@ from .view import View
 from .work import Task, Worker, refine
 
 POLL_SECONDS = 0.02
-MOST_LINES_OF_CODE = 20
 
 
 class Explorer(widgets.VBox):  # type: ignore[misc]
@@ -32,10 +34,12 @@ class Explorer(widgets.VBox):  # type: ignore[misc]
         self._lock = threading.RLock()  # shared by the browser's messages, cells and the worker
         self._worker, self._history = Worker(), History(view)
         self._layers: list[Layer] = []  # on the screen. The first is the current chart
+        self._overlay: Overlay | None = None  # the curves that were found last
         self._failure: Exception | None = None
         self._asked = 0  # the time stamp of the browser's last gesture
         self._is_unseen = self._is_closed = False
         super().__init__(self._lay_out())
+        marked(self, "explorer")
         self._start()
 
     @property
@@ -70,7 +74,7 @@ class Explorer(widgets.VBox):  # type: ignore[misc]
             self._worker.cancel()
             self._point.clear()
             self._history.forget_charts()
-            for part in (self, *self._controls.fields()):
+            for part in (self, *self._controls.fields(), *self._point.fields()):
                 close_all(part)
 
     @property
@@ -85,12 +89,12 @@ class Explorer(widgets.VBox):  # type: ignore[misc]
         return self._layers[0]
 
     def _lay_out(self) -> list[Any]:
-        self._controls, self._point = Controls(self._edit), PointPanel()
+        self._controls, self._point = Controls(self._edit), PointPanel(self._show_basins)
         self._progress = Progress(self._stop_or_resume)
         self._map = Map()
         self._map.on_msg(self._receive)
         self._error, self._warning = Message("error", "chart-error"), Message("warning")
-        self._program = widgets.Textarea(layout={"display": "none", "width": "auto"})
+        self._program = marked(widgets.Textarea(), "code", "program")
         self._back = button(
             "Back", "Undo the last move or change", partial(self._go, History.go_back)
         )
@@ -103,16 +107,15 @@ class Explorer(widgets.VBox):  # type: ignore[misc]
             ),
             button("+", "Zoom in", partial(self._zoom, 2)),
             button("−", "Zoom out", partial(self._zoom, 1 / 2)),
-            button("Python call", "Show the code that computes this chart", self._toggle_program),
         ]
-        chart = widgets.VBox([self._map], layout={"flex": "11 1 27em", "max_width": "60em"})
+        program = widgets.VBox([self._program])
+        pages = {**self._controls.pages, "Point": self._point.widget, "Python": program}
+        self._pages = marked(widgets.Tab(list(pages.values()), titles=list(pages)), "pages")
         return [
             row(*buttons, *self._progress.widgets),
-            marked(self._program, "code", "program"),
-            row(chart, self._point.widget, align_items="flex-start"),
-            self._error.widget,
-            self._warning.widget,
+            marked(widgets.HBox([marked(widgets.VBox([self._map]), "chart"), self._pages]), "both"),
             self._controls.widget,
+            marked(widgets.VBox([self._error.widget, self._warning.widget]), "notes"),
         ]
 
     # What the user does.
@@ -139,9 +142,8 @@ class Explorer(widgets.VBox):  # type: ignore[misc]
             else:
                 self._start()
 
-    def _toggle_program(self) -> None:
-        layout = self._program.layout
-        layout.display = None if layout.display else "none"
+    def _show_basins(self, point: Point) -> None:
+        self._edit(lambda view: with_kind(replace(view, system=point.system), "basins"))
 
     def _receive(self, _: object, message: dict[str, Any], __: object) -> None:
         with self._lock:
@@ -177,6 +179,7 @@ class Explorer(widgets.VBox):  # type: ignore[misc]
             pairs = zip(point.view.axes, point.values.values(), strict=True)
             self._map.marker = [axis.place_of(value) for axis, value in pairs]
             self._point.show(point)
+            self._pages.selected_index = self._pages.children.index(self._point.widget)
 
     def _pause(self) -> None:
         """Stops the work when a display of the explorer is removed, until another one answers.
@@ -212,11 +215,7 @@ class Explorer(widgets.VBox):  # type: ignore[misc]
         try:
             for layer in refine(visit.view, visit.layer, partial(self._announce, task)):
                 visit.layer, visit.warnings = layer, tuple(dict.fromkeys(task.warnings))
-                layers = stack(visit.view, layer, others)
-                picture = draw(mosaic(visit.view, layers))
-                with self._lock:
-                    task.check()
-                    self._publish(layers, picture, visit.warnings)
+                self._show(visit, stack(visit.view, layer, others), task)
         except Exception as problem:
             failure = problem
         with self._lock:
@@ -224,6 +223,20 @@ class Explorer(widgets.VBox):  # type: ignore[misc]
             self._failure, self._map.is_stale = failure, bool(failure)
             self._error.say(describe(failure) if failure else "")
             self._progress.end(*(("Failed", None) if failure else ("Done", visit.layer)))
+
+    def _show(self, visit: Visit, layers: list[Layer], task: Task) -> None:
+        """Draws the layers. The search for curves comes after, so that the chart need not wait."""
+        view, overlay = visit.view, self._overlay
+        overlay = overlay if overlay and overlay.suits(view) else None
+        picture = draw(mosaic(view, layers), overlay.curves if overlay else [])
+        is_final = overlay and overlay.covers(view)
+        warnings = (*visit.warnings, *(overlay.warnings if overlay and is_final else ()))
+        with self._lock:
+            task.check()
+            self._publish(layers, picture, warnings)
+        if view.curves and not is_final:
+            self._overlay = find_overlay(view)
+            self._show(visit, layers, task)
 
     def _announce(self, task: Task, level: View) -> None:
         with self._lock:
@@ -239,6 +252,9 @@ class Explorer(widgets.VBox):  # type: ignore[misc]
             self._point.clear()
         self._layers = layers
         self._map.picture, self._map.is_stale, self._map.reading = picture, False, ""
-        self._warning.say("\n".join(f"Warning: {text}" for text in warnings))
+        self._warning.say("\n".join(f"Warning: {_in_terms_of_the_form(text)}" for text in warnings))
         self._program.value = program_of(layers[0])
-        self._program.rows = min(self._program.value.count("\n") + 1, MOST_LINES_OF_CODE)
+
+
+def _in_terms_of_the_form(warning: str) -> str:
+    return warning.replace("Separatrix(saddle=...)", "the box 'saddle' under Options")

@@ -103,7 +103,7 @@ def test_the_examples_pass_every_check_of_their_options(run, call_of, monkeypatc
     examples = re.findall(r"(?m)^ *hpdev (chart \w[^#\n]*)", text)
     assert len(examples) > 5
     for example in examples:
-        call = call_of(re.sub(r"--show \S+", "", example))
+        call = call_of(re.sub(r"--show \S+|--curves", "", example))
         system, sweep = call.args
         assert set(sweep) <= {*system.params, *system.variables}
 

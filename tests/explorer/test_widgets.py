@@ -458,7 +458,7 @@ def test_a_chart_that_fails_says_why_in_place(explore):
 
 
 WRONG_ENTRIES = [
-    ("horizontal-from", "1,2", "must be a number such as 0.5"),
+    ("horizontal-from", "1,2", "is not a number, nor an expression of numbers"),
     ("horizontal-from", "1.4", "starts and ends at 1.4"),
     ("horizontal-to", "nan", "must be finite"),
     ("vertical-points", "1", "whole number from 2 up"),

@@ -41,11 +41,10 @@ class Lab:
         notebook = nbformat.v4.new_notebook(metadata={"kernelspec": kernel})
         notebook.cells = [nbformat.v4.new_code_cell(source) for source in cells]
         nbformat.write(notebook, self._folder / f"{name}.ipynb")
-        self.page.goto(f"{self._url}doc/tree/{name}.ipynb?token={self._token}")
+        self.page.goto(f"{self._url}lab/tree/{name}.ipynb?token={self._token}")
         self.page.wait_for_function(
             "window.jupyterapp?.shell.currentWidget?.sessionContext?.kernelDisplayStatus == 'idle'"
         )
-        self.page.evaluate("jupyterapp.shell.collapseLeft()")
 
     def run(self, number):
         """Runs a cell as a user would, and returns it."""
@@ -84,7 +83,7 @@ def jupyter_lab(folder):
     expect.set_options(timeout=1000 * PATIENCE_SECONDS)
     with _server(folder) as (url, token), sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=chromium)
-        page = browser.new_page(viewport={"width": 1280, "height": 1400})
+        page = browser.new_page(viewport={"width": 1440, "height": 900})
         page.set_default_timeout(1000 * PATIENCE_SECONDS)
         yield Lab(page, folder, url, token)
         browser.close()
