@@ -186,14 +186,14 @@ def plan_spectra(kind: str, arguments: Arguments, grid: Grid, **settings: Any) -
     """Also for the kinds that build on this one, with their own settings."""
     system, common = arguments["system"], Common.among(arguments)
     run = make_run(system, common, TOLERANCE_FOR_MEANS)
-    count = _read_count(system, arguments["count"])
+    count = read_count(system, arguments["count"])
     while 0 < run.history < STEPS_PER_EXPONENT * count:
         run = replace(run, history=2 * run.history)
     own = Analysis(kind, {"count": count, **settings}, {"count": count}, vectors=count)
     return make_plan(own, grid, run, common)
 
 
-def _read_count(system: System, count: int | None) -> int:
+def read_count(system: System, count: int | None) -> int:
     variables = len(system.variables)
     if system._delayed:
         most = variables + MOST_FURTHER_EXPONENTS

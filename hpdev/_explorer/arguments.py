@@ -35,10 +35,11 @@ def first_view(system: System, sweep: Sweep | None, kind: str, options: dict[str
         raise ValueError("x0 must be one start, since the explorer's grid changes")
     axes = _first_axes(system, sweep, kind)
     fixed = {name: value for name, value in (sweep or {}).items() if np.ndim(value) == 0}
+    sweep = fixed | {axis.name: axis.values() for axis in axes}
     if kind == "attractors" and options.get("starts") is None:
-        swept = swept_starts(system, {**fixed, **dict.fromkeys(axis.name for axis in axes)})
+        swept = swept_starts(system, sweep)
         options["starts"] = {k: ends for k, ends in box_of_starts(system).items() if k not in swept}
-    plan = check_call(kind, system, fixed | {axis.name: axis.values() for axis in axes}, options)
+    plan = check_call(kind, system, sweep, options)
     view = View(plan.grid.system, axes, kind, {})
     for name in options.keys() & plan.settings.keys():
         view = view.with_option(name, None if options[name] is None else plan.settings[name])

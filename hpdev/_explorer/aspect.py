@@ -1,6 +1,7 @@
 """How a clicked point is looked at: its projection, and its section or strobe."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from .. import _core
 from .._charts.common.probes import maxima_of_leading_variable
@@ -21,7 +22,7 @@ class Aspect:
     strobe: str = ""
     attractor: int = 0
 
-    def rule(self, point: Point) -> dict[str, str | float]:
+    def rule(self, point: Point) -> dict[str, Any]:
         """Returns the keyword of `orbit` that takes the hits, or none for a whole orbit."""
         if not self.sampling or point.view.system._is_map:
             return {}

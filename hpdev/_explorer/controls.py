@@ -18,6 +18,7 @@ from .equations import typed_params
 from .fields import Fields
 from .parts import Message, button, grid, marked, row
 from .ranges import sweepable
+from .spelling import spell
 from .view import CURVES, View
 
 Edit = Callable[[View], View]
@@ -174,9 +175,9 @@ class Controls:
                 f"{name}(0)",
                 given.get(name),
                 partial(edits.with_start, name),
-                "as typed",
+                spell(usual),
             )
-            for name in variables
+            for name, usual in zip(variables, view.system._with(_starts={}).x0, strict=True)
             if name not in view.names
         ]
 

@@ -60,7 +60,9 @@ class PointPanel:
         self._mistake = Message("error")
         self._fields = Fields(self._edit, self._mistake)
         tip = "Chart the starts, at this point's parameters"
-        self._basins = button("Basins here", tip, lambda: self._point and show_basins(self._point))
+        self._basins = button(
+            "Basins here", tip, lambda: show_basins(self._point) if self._point else None
+        )
         foot = marked(widgets.HBox([self._caption.widget, self._basins]), "foot")
         self.widget = widgets.VBox([self._form, self._mistake.widget, self._image, foot])
         self.clear()

@@ -22,7 +22,7 @@ Frame = tuple[float, float, float, float]  # left, bottom, width and height
 INCHES, DOTS_PER_INCH = (6.6, 5.4), 150
 # A layout engine would move the frame from one picture to the next. This one gives way only to
 # labels that would be cut off, and then in whole steps.
-FRAME, STEP_OF_FRAME = (0.13, 0.11, 0.67, 0.79), 0.03
+FRAME, STEP_OF_FRAME = (0.13, 0.11, 0.64, 0.79), 0.03
 GAP_OF_BAR, WIDTH_OF_BAR = 0.02, 0.03
 _EXPONENT = re.compile(r"\$\\Lambda_\{(\d+)\}\$")
 _SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")

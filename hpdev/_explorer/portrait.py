@@ -22,7 +22,7 @@ from .picture import DOTS_PER_INCH, png_of
 from .replay import SAMPLES, Replay, exponents_at, oscillating_variable, replay
 from .spelling import spell
 
-INCHES = (5.2, 4.9)
+INCHES = (5.4, 4.5)
 # The time series shows this many iterations of a map, or this fraction of a flow's samples.
 MAP_STEPS_SHOWN, SERIES_SHARE = 100, 1 / 6
 WELCH_SEGMENT = 4096  # the samples in each segment of Welch's power spectrum
@@ -31,6 +31,8 @@ MOST_ATTRACTORS_DRAWN = 6
 DECADES_OF_POWER = 8
 UNSTABLE, STABLE, FAINT = "#b2182b", "#2166ac", "#d5d5d5"
 MOST_BOLD_DOTS, CELLS = 50, 200  # hits in no more of a raster's cells are those of a cycle
+
+Columns = list[NDArray[Any]]  # the horizontal values, and the vertical ones
 
 
 def draw_point(point: Point, aspect: Aspect) -> bytes:
@@ -93,7 +95,7 @@ def _draw_orbit(ax: Axes, run: Replay, names: tuple[str, str], colour: str) -> N
     values = samples_of(path, across)
     if up == NEXT:
         series = samples_of(hits or path, across)
-        _draw_dots(ax, series[:-1], series[1:], values, values, colour)
+        _draw_dots(ax, [series[:-1], series[1:]], [values, values], colour)
         up = f"next {across}"
     elif up == EARLIER:
         delay = path.system._delays()[1]
@@ -102,8 +104,10 @@ def _draw_orbit(ax: Axes, run: Replay, names: tuple[str, str], colour: str) -> N
         up = f"{across}(t - {spell(delay)})"
     elif hits:
         path.plot(ax, show=names, color=FAINT, zorder=1)
-        columns = (samples_of(each, name) for each in (hits, path) for name in names)
-        _draw_dots(ax, *columns, colour=colour)  # type: ignore[misc]
+        spots, whole = ([samples_of(each, name) for name in names] for each in (hits, path))
+        _draw_dots(ax, spots, whole, colour)
+    elif path.system._is_map and path.status == Status.OK:
+        _draw_dots(ax, [samples_of(path, name) for name in names], None, colour)
     else:
         path.plot(ax, show=names, color=colour)
     if hits and hits.status == Status.OK and np.isnan(hits.t).all():
@@ -112,25 +116,18 @@ def _draw_orbit(ax: Axes, run: Replay, names: tuple[str, str], colour: str) -> N
     ax.set_ylabel(up, **LITERAL)
 
 
-def _draw_dots(
-    ax: Axes,
-    x: NDArray[Any],
-    y: NDArray[Any],
-    all_x: NDArray[Any],
-    all_y: NDArray[Any],
-    colour: str,
-) -> None:
-    """The dots are large if they fall on few spots, at the scale of the whole orbit."""
-    sizes = [np.fmax.reduce(each) - np.fmin.reduce(each) or 1 for each in (all_x, all_y)]
-    cells = np.floor(CELLS * np.c_[x, y] / sizes)
-    spots = len(np.unique(cells[np.isfinite(cells).all(axis=1)], axis=0))
-    ax.plot(x, y, color=colour, **dots(spots if spots <= MOST_BOLD_DOTS else len(x)))
-    if spots <= MOST_BOLD_DOTS:
-        ax.update_datalim(
-            [[reduce(all_x), reduce(all_y)] for reduce in (np.fmin.reduce, np.fmax.reduce)]
-        )
+def _draw_dots(ax: Axes, spots: Columns, whole: Columns | None, colour: str) -> None:
+    """The dots are large if they fall on few places, at the scale of the whole orbit."""
+    points, whole = np.transpose(spots), whole or spots
+    corners = np.array([np.fmin.reduce(whole, axis=1), np.fmax.reduce(whole, axis=1)])
+    sizes = np.maximum(corners[1] - corners[0], NOISE * np.abs(corners).max(axis=0))
+    cells = np.floor(CELLS * points / np.where(sizes > 0, sizes, 1))
+    places = len(np.unique(cells[np.isfinite(cells).all(axis=1)], axis=0))
+    ax.plot(*spots, color=colour, **dots(places if places <= MOST_BOLD_DOTS else len(points)))
+    if places <= MOST_BOLD_DOTS:
+        ax.update_datalim(corners)
         ax.autoscale_view()
-    for letter, values in zip("xy", (all_x, all_y), strict=True):
+    for letter, values in zip("xy", whole, strict=True):
         hide_noise(ax, letter, values)
 
 

@@ -42,9 +42,11 @@ def _ranges_of_orbit(system: System) -> dict[str, tuple[float, float]]:
     """A start alone would not tell a variable's size, since it is often 0."""
     quiet = contextvars.Context()
     quiet.run(listener.set, lambda warning: None)
-    short = {"time": None if system._is_map else usual_lengths(system)[1] or None, "transient": 0}
+    time = None if system._is_map else usual_lengths(system)[1] or None
     try:
-        path = quiet.run(lambda: orbit(system, max_steps=FREE_STEPS, progress=False, **short))
+        path = quiet.run(
+            orbit, system, time=time, transient=0, max_steps=FREE_STEPS, progress=False
+        )
     except (DeviceError, ValueError):  # the chart will report it
         return {}
     if path.status != Status.OK:

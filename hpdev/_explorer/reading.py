@@ -19,7 +19,7 @@ from .._charts.plot.equilibria import TYPES
 from .._charts.plot.portrait import samples_of
 from .axis import Axis
 from .layers import Point
-from .spelling import spell, spell_complex, spell_with_error
+from .spelling import spell, spell_pair, spell_with_error
 
 MOST_READ = 4  # of the entries of a list
 
@@ -62,7 +62,7 @@ def _read_result(point: Point) -> str:
     if isinstance(chart, EquilibriumChart):
         state = zip(chart.system.variables, chart.state, strict=True)
         where = _first_few(f"{name} = {spell(value, 4)}" for name, value in state)
-        values = _first_few(map(spell_complex, chart.eigenvalues))
+        values = _first_few(spell_pair(each) for each in chart.eigenvalues if each.imag >= 0)
         return f"{TYPES[int(chart.type)][0]} at {where}; eigenvalues {values}"
     if isinstance(chart, OrbitChart) and view.show in chart.system.variables:
         samples = samples_of(chart, str(view.show))

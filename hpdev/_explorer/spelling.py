@@ -35,9 +35,10 @@ def spell_entry(value: object) -> str:
     return text
 
 
-def spell_complex(value: complex) -> str:
-    real, sign = spell(value.real, 4), "-" if value.imag < 0 else "+"
-    return f"{real} {sign} {spell(abs(value.imag), 4)}i" if value.imag else real
+def spell_pair(value: complex) -> str:
+    """With its conjugate."""
+    real = spell(value.real, 4)
+    return f"{real} ± {spell(abs(value.imag), 4)}i" if value.imag else real
 
 
 def spell_with_error(value: float, error: float) -> str:

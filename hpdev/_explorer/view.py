@@ -10,6 +10,7 @@ from .._charts.common.separatrix import Separatrix
 from .._charts.common.settings import Common
 from .._charts.common.time_scale import usual_lengths
 from .._charts.kinds import KINDS, WITHOUT_SEPARATRIX, keywords_of
+from .._charts.lyapunov import read_count
 from .._system import System
 from .axis import Axis
 from .equations import rewritten, still_defined
@@ -169,7 +170,7 @@ class View:
         A kind that is not named here gets what its ``plot()`` draws by default.
         """
         variables = self.system.variables
-        is_line, count = len(self.axes) == 1, self.option("count") or len(variables)
+        is_line, count = len(self.axes) == 1, self.option("count") or read_count(self.system, None)
         count = min(count, MOST_LISTED, math.inf if self.system._delayed else len(variables))
         eigenvalues = range(min(len(variables), MOST_LISTED))
         own: dict[str, dict[str, Show]] = {

@@ -257,4 +257,5 @@ class Explorer(widgets.VBox):  # type: ignore[misc]
 
 
 def _in_terms_of_the_form(warning: str) -> str:
-    return warning.replace("Separatrix(saddle=...)", "the box 'saddle' under Options")
+    warning = warning.replace("Separatrix(saddle=...)", "Options")
+    return warning.replace("start in x0=", "start in Values (with x0 in Options set to it)")

@@ -15,6 +15,7 @@ import numpy as np, hpdev
 sweep = {{"alpha": np.linspace(0.2, 0.6, 41), "lambda": np.linspace(0.6, 1.2, 31)}}
 e = hpdev.explore(hpdev.systems.shimizu_morioka, sweep, time=300, observe={{{MARKUP!r}: "x^2"}})
 e"""
+BARS = 230  # the pixels of a window that the browser and JupyterLab take
 HOME = [0.2, 0.6, 0.6, 1.2]
 WORKERS = "[t for t in __import__('threading').enumerate() if t.name == 'hpdev.explore']"
 
@@ -33,6 +34,16 @@ class User:
 
     def press(self, label):
         self.page.locator(".jp-OutputArea").get_by_role("button", name=label, exact=True).click()
+
+    def opens(self, page):
+        self.part("pages").get_by_role("tab", name=page).click()
+
+    def sees_all_of_it(self):
+        box, window = self.part("explorer").bounding_box(), self.page.viewport_size
+        assert box["x"] + box["width"] <= window["width"]
+        assert box["height"] <= window["height"] - BARS
+        is_cut = "(e) => e.scrollHeight > e.clientHeight + 1 || e.scrollWidth > e.clientWidth + 1"
+        assert not any(each.evaluate(is_cut) for each in self.part("pages", ".widget-vbox").all())
 
     def enter(self, name, text):
         self.part(name, "input").fill(text)
@@ -100,31 +111,40 @@ def hovers_and_clicks(user):
     user.page.mouse.down()
     user.page.mouse.up()
     user.expect(user.part("caption")).to_have_text("alpha = 0.4, lambda = 0.9")
-    user.expect(user.part("portrait")).to_have_js_property("naturalWidth", 720)
+    user.expect(user.part("portrait")).to_have_js_property("naturalWidth", 810)
+    user.part("point-sampling", "select").select_option(label="section")
+    user.enter("point-section", "z - 1/")
+    user.sees("caption", "section, column")
+    user.enter("point-section", "z - 3/2")
+    user.expect(user.part("caption")).to_have_text("alpha = 0.4, lambda = 0.9")
+    user.sees_all_of_it()
     user.lab.screenshot("clicked")
 
 
 def keeps_names_as_text(user):
     user.gets_picture(lambda: user.part("show", "select").select_option(label=f"{MARKUP}.max"))
-    user.press("Python call")
+    user.opens("Python")
     user.expect(user.part("program", "textarea")).to_have_value(re.compile(r"\$\.max"))
     user.lab.screenshot("names")
-    user.press("Python call")
     assert user.page.locator(".injected, .jp-OutputArea mjx-container").count() == 0
 
 
 def changes_the_kind(user):
     user.part("kind", "select").select_option(label="kneadings")
-    user.enter("option-length", "6")
+    user.opens("Options")
+    user.enter("option-length", "12/2")
     user.expect(user.part("option-skip", "input")).to_have_attribute("placeholder", "0")
     user.expect(user.part("program", "textarea")).to_have_value(re.compile("length=6"))
     assert user.lab.ask("e.wait().symbols.shape") == [41, 31, 6]
     user.point_at(0.6, 0.6)
     user.sees("reading", "word 1")
+    user.gets_picture(lambda: user.part("curves", "select").select_option(label="all"))
+    user.sees_all_of_it()
     user.lab.screenshot("kneadings")
 
 
 def types_a_wrong_equation(user):
+    user.opens("Equations")
     box = user.part("equations", "textarea")
     text = box.input_value()
     box.fill(text.replace("x*z", "x*zz") + f" # {MARKUP}")
@@ -139,6 +159,7 @@ def types_a_wrong_equation(user):
 
 
 def works_beside_an_endless_chart(user):
+    user.opens("Options")
     user.part("kind", "select").select_option(label="lyapunov")
     user.expect(user.part("option-time", "input")).to_have_value("300")  # which the kind restores
     user.part("option-time", "input").fill("1e9")

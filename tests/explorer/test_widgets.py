@@ -2,8 +2,6 @@
 
 import subprocess
 import sys
-import threading
-import time
 
 import numpy as np
 import pytest
@@ -11,91 +9,22 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import hpdev
 from hpdev import systems
-from support.availability import missing
+from support.explorer import (
+    LORENZ_PLANE,
+    PLANE,
+    assert_code_reproduces,
+    assert_same,
+    move,
+    part,
+    press,
+    reading_at,
+    send,
+    until,
+    window_of,
+    workers,
+)
 
-PLANE = {"a": np.linspace(1.0, 1.4, 21), "b": np.linspace(0.1, 0.3, 11)}
-LORENZ_PLANE = {"r": np.linspace(20, 40, 5), "sigma": np.linspace(8, 12, 5)}
 ENDLESS = 10**12
-
-
-@pytest.fixture
-def explore(monkeypatch):
-    try:
-        import anywidget  # noqa: F401
-    except ImportError as problem:
-        missing("libraries", str(problem))
-    monkeypatch.setattr("hpdev._explorer.picture.DOTS_PER_INCH", 30)  # nobody looks at these
-    made = []
-
-    def make(*arguments, **options):
-        made.append(hpdev.explore(*arguments, **options))
-        return made[-1]
-
-    yield make
-    for explorer in made:
-        explorer.close()
-    until(lambda: not workers())
-
-
-def workers():
-    return [thread for thread in threading.enumerate() if thread.name == "hpdev.explore"]
-
-
-def until(condition):
-    deadline = time.monotonic() + 120
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.01)
-
-
-def descendants(widget):
-    yield widget
-    for child in getattr(widget, "children", ()):
-        yield from descendants(child)
-
-
-def part(explorer, name):
-    return next(each for each in descendants(explorer) if f"hpdev-{name}" in each._dom_classes)
-
-
-def press(explorer, label):
-    next(
-        each for each in descendants(explorer) if getattr(each, "description", "") == label
-    ).click()
-
-
-def send(explorer, kind, **message):
-    explorer._map._handle_custom_msg({"type": kind, **message}, [])
-
-
-def move(explorer, *limits):
-    send(explorer, "move", limits=list(limits), asked=1)
-
-
-def reading_at(explorer, *place):
-    send(explorer, "hover", place=list(place))
-    return explorer._map.reading
-
-
-def window_of(chart):
-    return {name: (values[0], values[-1], len(values)) for name, values in chart.axes.items()}
-
-
-def assert_same(chart, other):
-    assert (type(chart), chart.system.params) == (type(other), other.system.params)
-    for name, values in other.axes.items():
-        assert_array_equal(chart.axes[name], values)
-    for name, array in other._arrays.items():
-        assert_array_equal(chart._arrays[name], array)
-
-
-def assert_code_reproduces(explorer):
-    chart, names = explorer.wait(), {}
-    *lines, plot = explorer.code.splitlines()
-    exec("\n".join(lines), names)
-    assert plot.startswith("chart.plot(")
-    assert part(explorer, "program").value == explorer.code
-    assert_same(names["chart"], chart)
 
 
 @pytest.mark.parametrize(
@@ -106,6 +35,10 @@ def assert_code_reproduces(explorer):
         (systems.henon, {"a": PLANE["a"], "b": 0.2, "x": 0.3}, {"x0": np.array([0, 0.1])}),
         (systems.henon, PLANE, {"inherit": "a", "time": np.int64(50), "bound": np.inf}),
         (systems.henon, {"a": PLANE["a"]}, {"kind": "orbit", "samples": 10}),
+        (systems.henon, {"x": np.linspace(-2, 2, 9), "y": [-1, 0, 1]}, {"kind": "basins"}),
+        (systems.henon, PLANE, {"kind": "attractors", "starts": {"x": (-1, 1)}, "samples": 3}),
+        (systems.henon, PLANE, {"kind": "equilibria", "guess": (-1, 0)}),
+        (systems.henon, {"a": PLANE["a"]}, {"kind": "equilibria", "guess": {"x": -1}}),
         (systems.lorenz, LORENZ_PLANE, {"kind": "kneadings"}),
         (systems.lorenz, LORENZ_PLANE, {"kind": "kneadings", "x0": hpdev.Separatrix(branch=-1)}),
         (systems.lorenz, LORENZ_PLANE, {"kind": "kneadings", "x0": (-1, 2, 3)}),
@@ -136,6 +69,8 @@ def test_windows_that_are_not_spelt_out(explore, sweep, window):
     [
         (PLANE, {"kind": "lyapunow"}, "kind must be one of"),
         (PLANE, {"kind": "orbit"}, "only one axis"),
+        (PLANE, {"kind": "basins"}, "basins sweeps starts"),
+        ({"a": PLANE["a"]}, {"curves": True}, "curves need two axes"),
         (PLANE, {"tme": 5}, "tme"),
         (PLANE, {"time": -1}, "time"),
         (PLANE, {"show": "word"}, "show must be one of"),
@@ -267,24 +202,6 @@ def test_hovering_reads_the_nearest_point(explore):
     assert f"exponents {np.log(0.2) / 2:.3f}"[:-1] in reading_at(explorer, 0.1, 0.21)
     assert reading_at(explorer, 2.7, 0.1) == "a = 2.8, b = 0.1\nescaped"
     assert reading_at(explorer, 3, 0.1) == reading_at(explorer) == ""
-
-
-@pytest.fixture
-def click(monkeypatch):
-    """Gives the axes of the orbit, the series, the power and the exponents."""
-
-    def click(explorer, *place):
-        from hpdev._explorer import portrait
-
-        figures = []
-        monkeypatch.setattr(portrait, "png_of", lambda figure: figures.append(figure) or b"png")
-        explorer.wait()
-        send(explorer, "click", place=list(place))
-        until(lambda: "Computing" not in part(explorer, "caption").value)
-        assert figures, part(explorer, "caption").value
-        return figures[0].axes
-
-    return click
 
 
 @pytest.mark.parametrize("comment", ["", ' """', " \\", "\r"])
