@@ -125,6 +125,8 @@ def test_an_equilibrium_is_read_and_drawn(explore, click):
     assert reading_at(explorer, 0, -0.25).endswith(reading)
     assert_allclose(orbit.lines[-1].get_xydata(), [[0.8, -0.2]])
     assert_allclose(multipliers.collections[0].get_offsets(), [[0, 0.5], [0, -0.5]], atol=1e-14)
+    enter(explorer, horizontal_from="-2")
+    assert click(explorer, -2, 0)[0].get_title("right") == "no equilibrium"
 
 
 def test_curves_follow_the_window_and_the_axes(explore, figures):
