@@ -10,7 +10,7 @@ NUMPY_TESTS += $(patsubst %,tests/linalg/test_%.py,matmul solve plain_calls nump
 NUMPY_TESTS += $(patsubst %,tests/device/test_%.py,short_cases dlpack) tests/charts/io/test_files.py
 CORE := setup.py $(shell find csrc kernels -type f)
 
-.PHONY: setup demo test test-all bench gpu-check lint format notebooks clean
+.PHONY: setup demo test test-all bench gpu-check lint format notebooks docs clean
 .PHONY: dist check-wheel check-sdist check-git check-aarch64 check-sanitizers check-oldest fuzz
 .PHONY: check-intel check-mesa
 .PRECIOUS: .venv/extra-%
@@ -18,10 +18,10 @@ CORE := setup.py $(shell find csrc kernels -type f)
 demo: .venv/extra-plot
 	$(BIN)/python examples/demo.py $(DEMO_ARGS)
 
-# After this, `demo`, `lint`, `notebooks` and the checks of installs can run side by side. It leaves
-# out the tests' libraries, so that those show that they do without.
-setup: .venv/extra-lint,notebooks .venv/dist-tools
-	@touch .venv/extra-plot .venv/extra-lint .venv/extra-notebooks
+# After this, `demo`, `lint`, `notebooks`, `docs` and the checks of installs can run side by side. It
+# leaves out the tests' libraries, so that those show that they do without.
+setup: .venv/extra-lint,notebooks,docs .venv/dist-tools
+	@touch .venv/extra-plot .venv/extra-lint .venv/extra-notebooks .venv/extra-docs
 
 # Tests mostly wait for compilers, so they run side by side, and their idle threads must not spin.
 # Their kernels are kept for the next run. PoCL would compile each again for its work-groups' size.
@@ -59,6 +59,10 @@ gpu-check:
 
 notebooks: .venv/extra-notebooks
 	$(BIN)/jupyter-execute notebooks/*.ipynb
+
+# The manual, as a site in build/site. Any warning fails it, as for a broken link or docstring.
+docs: .venv/extra-docs
+	$(BIN)/mkdocs build --strict
 
 # These two also need clang-format. `lint` needs clang-tidy, a C++ compiler, an OpenCL device and
 # Clang's OpenMP libraries too.

@@ -1,4 +1,4 @@
-"""Draws the README's three charts of the Shimizu-Morioka system, in about two minutes on two cores.
+"""Draws the manual's three charts of the Shimizu-Morioka system, in about two minutes on two cores.
 
     python examples/gallery.py [folder]
 

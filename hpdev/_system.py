@@ -435,6 +435,8 @@ class Map(System):
 
     ``t`` is the iteration's number. The arguments are those of ``ODE``.
 
+    Examples
+    --------
     >>> henon = Map("x' = 1 - a*x^2 + y; y' = b*x", params={"a": 1.4, "b": 0.3})
     >>> henon.rhs([0, 0])
     array([1., 0.])

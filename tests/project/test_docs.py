@@ -16,7 +16,8 @@ from support.availability import missing
 from support.paths import ROOT
 from support.tune import cache, clock  # noqa: F401
 
-PAGES = {path.name: path for path in [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]}
+AT_THE_ROOT = [ROOT / name for name in ("README.md", "CONTRIBUTING.md", "CHANGELOG.md")]
+PAGES = {path.name: path for path in [*AT_THE_ROOT, *sorted((ROOT / "docs").glob("*.md"))]}
 BLOCK = re.compile(r"^(<!-- not run: .* -->\n)?```(\w*)\n((?s:.*?))^```$", re.MULTILINE)
 FEW = 5
 
@@ -98,7 +99,8 @@ def prose(path):
 
 def anchors(path):
     titles = re.findall(r"^#+ (.*)", prose(path), re.MULTILINE)
-    return {re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-") for title in titles}
+    entries = re.findall(r"^::: (\S+)", prose(path), re.MULTILINE)  # of the reference
+    return {*entries, *(re.sub(r"[^\w -]", "", t.lower()).replace(" ", "-") for t in titles)}
 
 
 @pytest.mark.parametrize("page", PAGES)
@@ -107,3 +109,18 @@ def test_links(page):
         target = PAGES[page].parent / (name or page)
         assert target.exists(), name
         assert not anchor or anchor in anchors(target), (name, anchor)
+
+
+@pytest.mark.parametrize("page", PAGES)
+def test_the_files_that_a_page_names_exist(page):
+    folders = "benchmarks|csrc|docs|examples|hpdev|kernels|notebooks|tests|tools"
+    for name in re.findall(rf"`((?:{folders})/[\w./-]*)`", prose(PAGES[page])):
+        assert (ROOT / name).exists(), name
+
+
+def test_the_pages_that_the_source_names_exist():
+    patterns = ["hpdev/**/*.py", "csrc/**/*.[ch]", "kernels/**/*.[ch]", "notebooks/*.ipynb"]
+    source = "".join(path.read_text("utf-8") for each in patterns for path in ROOT.glob(each))
+    named = set(re.findall(r"docs/([\w-]+\.md)", source))
+    assert named
+    assert named <= set(PAGES)

@@ -1,6 +1,6 @@
 """Checkpoints: folders that hold a manifest of the call, and a file for each finished tile.
 
-docs/long-runs.md describes the format.
+docs/files.md describes the format.
 """
 
 import contextlib

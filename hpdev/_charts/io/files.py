@@ -1,4 +1,4 @@
-"""The format of result files, which docs/charts.md describes."""
+"""The format of result files, which docs/files.md describes."""
 
 import contextlib
 import json

@@ -1,4 +1,4 @@
-"""Charts as xarray datasets, whose names docs/charts.md lists."""
+"""Charts as xarray datasets, whose names docs/files.md lists."""
 
 import json
 from typing import Any
