@@ -33,6 +33,7 @@ static hp_status create_programs(const hp_system *system, const int varied[2], h
     const int n = system->shape.variables;
     hp_id sides[HP_MAX_VARIABLES], vector[HP_MAX_VARIABLES + 2], derived[HP_MAX_VARIABLES];
     copy_sides(system, varied, graph, sides);
+    HP_TRY(hp_graph_check(graph, error));
     hp_derive(graph, sides, n, HP_ALONG_TANGENT, derived);
     HP_TRY(hp_graph_check(graph, error));
     HP_TRY(hp_program_create(graph, derived, n, &jets->first, error));

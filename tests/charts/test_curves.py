@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from hpdev import ODE, EquationError, Map, MissedCurveWarning, curves
+from hpdev import ODE, EquationError, Map, MissedCurveWarning, curves, systems
 
 LORENZ = ODE("x' = s*(y - x); y' = x*(r - z) - y; z' = x*y - b*z; s = 10; r = 28; b = 8/3")
 HENON = Map("x' = 1 - a*x^2 + y; y' = b*x; a = 1.4; b = 0.3")
@@ -110,6 +110,14 @@ def test_a_very_fast_variable_changes_nothing():
     system = ODE("x' = a - (b + 1)*x + x^2*y; y' = b*z - x^2*y; 1e-10*z' = x - z; a = 1; b = 2")
     (hopf,) = of_kinds(curves(system, {"a": (0.2, 2), "b": (1, 6)}), "hopf")
     assert_allclose(hopf.points[:, 1], 1 + hopf.points[:, 0] ** 2, atol=1e-8)
+
+
+def test_chua_has_a_curve_beyond_its_kinks():
+    """Rounding leaves its origin a little off 0, which must not pass for the size of the state."""
+    (hopf,) = of_kinds(curves(systems.chua, {"alpha": (5, 11), "beta": (14, 18)}), "hopf")
+    alpha, beta = hopf.points.T
+    assert_allclose(beta, 5 / 7 * alpha * (1 + 2 / 7 * alpha), **EXACT)
+    assert_spans(beta, 14, 18)
 
 
 def test_an_imperfect_pitchfork_is_a_fold():

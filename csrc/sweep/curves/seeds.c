@@ -74,23 +74,37 @@ static void measure_variable(hp_family *family, const hp_seed *seeds, size_t cou
     family->spreads[i] = median(values, moved);
 }
 
+/* A spread is mere rounding if it is far below what other variables drive that one by. */
+static void drop_noise(hp_family *family, double rate) {
+    const int n = family->n;
+    double driven[HP_MOST_CURVE_VARIABLES] = {0};
+    for (int round = 0; round < n; round++)
+        for (int i = 0; i < n; i++)
+            for (int j = 0; j < n; j++) {
+                const double weight = j == i ? 0 : fabs(family->slopes[i][j]) / rate;
+                driven[i] = fmax(driven[i], weight * fmax(driven[j], family->spreads[j]));
+            }
+    for (int i = 0; i < n; i++)
+        family->spreads[i] =
+            family->spreads[i] > mere_rounding * driven[i] ? family->spreads[i] : 0;
+}
+
 /* A variable that the equilibria do not move, such as a velocity, takes its spread from those that
  * it is coupled to. Returns whether any has gained one. */
 static bool pass_on_spreads(hp_family *family, double rate) {
-    const int n = family->n;
     double *spreads = family->spreads;
     bool has_gained = false;
-    for (int i = 0; i < n; i++) {
+    for (int i = 0; i < family->n; i++) {
         double driven = 0, driving = 0; /* by how much, and the inverse of by how much it must */
-        for (int j = 0; j < n; j++)
-            if (j != i && spreads[j] > 0) {
+        for (int j = 0; j < family->n && spreads[i] == 0; j++)
+            if (spreads[j] > 0) {
                 driven += fabs(family->slopes[i][j]) * spreads[j] / rate;
                 driving += fabs(family->slopes[j][i]) / spreads[j] / rate;
             }
         const double spread = driving == 0  ? driven
                               : driven == 0 ? 1 / driving
                                             : sqrt(driven / driving);
-        if (spreads[i] <= mere_rounding * driven && spread > spreads[i] && isfinite(spread)) {
+        if (spread > 0 && isfinite(spread)) {
             spreads[i] = spread;
             has_gained = true;
         }
@@ -98,49 +112,38 @@ static bool pass_on_spreads(hp_family *family, double rate) {
     return has_gained;
 }
 
-/* Gives one variable that lacks a spread its reach: the distance over which the equations are
- * linear in it. If they are at any distance, its own size or 1 will do. Returns whether there was
- * one. */
-static bool spread_by_reach(hp_family *family, const double *place, const double *reaches) {
-    int lacking = -1;
-    for (int i = family->n - 1; i >= 0; i--) {
-        if (family->spreads[i] > 0)
-            continue;
-        lacking = i;
-        if (reaches[i] > 0) {
-            family->spreads[i] = reaches_in_spread * reaches[i];
-            return true;
-        }
+/* The distance along a variable over which the equations are linear, or NaN if they are at any. The
+ * test at one rate sees only how the eigenvalues of about that size change. */
+static double reach_of(const hp_family *family, const double *place, int i, double rate) {
+    double axis[HP_MOST_CURVE_VARIABLES] = {0}, least = NAN;
+    axis[i] = 1;
+    for (int decades = 0; decades <= 12; decades += 2) {
+        const double own = 2 * family->n * rate * pow(10, -decades);
+        hp_linearize_at(&family->at, place);
+        least = fmin(least, hp_linear_reach(&family->at, place, axis, own));
     }
-    if (lacking >= 0)
-        family->spreads[lacking] = place[lacking] != 0 ? fabs(place[lacking]) : 1;
-    return lacking >= 0;
+    return least;
 }
 
+/* A spread comes from the seeds, else from the reach, else from the couplings. Where none of those
+ * gives one, the variable's own size or 1 will do. */
 static void find_spreads(hp_family *family, const hp_seed *seeds, size_t count) {
-    const int n = family->n;
-    double reaches[HP_MOST_CURVE_VARIABLES] = {0};
+    double *spreads = family->spreads;
     hp_family_evaluate(family, seeds->place);
     hp_linearize_at(&family->at, seeds->place);
     const double rate = hp_neutral_margin(&family->at) / hp_neutral_share;
-    for (int i = 0; i < n; i++) {
-        double axis[HP_MOST_CURVE_VARIABLES] = {0};
-        axis[i] = 1;
-        /* The first sees the slow eigenvalues change, and the second their sum. */
-        reaches[i] = fmin(hp_linear_reach(&family->at, seeds->place, axis, 0),
-                          hp_linear_reach(&family->at, seeds->place, axis, 2 * n * rate));
+    for (int i = 0; i < family->n; i++) {
+        const double reach = reach_of(family, seeds->place, i, rate);
         measure_variable(family, seeds, count < MOST_NODES ? count : MOST_NODES, i);
-        if (family->spreads[i] < reaches[i])
-            family->spreads[i] = 0;
+        spreads[i] = spreads[i] < reach ? reaches_in_spread * reach : spreads[i];
     }
-    for (int round = 0; round < 4 * n; round++)
-        if (!pass_on_spreads(family, rate) && !spread_by_reach(family, seeds->place, reaches))
-            break;
-    for (int i = 0; i < n; i++) {
-        const double turn = family->at.roles.turns[i];
-        const double spread =
-            fmax(fmax(family->spreads[i], reaches[i]), 1e-6 * fabs(family->centres[i]));
-        family->spreads[i] = turn > 0 ? fmin(spread, turn / 8) : spread > 0 ? spread : 1;
+    drop_noise(family, rate);
+    for (int i = 0; i < family->n; i++) {
+        while (pass_on_spreads(family, rate)) {
+        }
+        const double turn = family->at.roles.turns[i], size = fabs(family->centres[i]);
+        spreads[i] = spreads[i] > 0 ? fmax(spreads[i], 1e-6 * size) : size > 0 ? size : 1;
+        spreads[i] = turn > 0 ? fmin(spreads[i], turn / 8) : spreads[i];
     }
 }
 
