@@ -5,6 +5,7 @@
 enum { MOST_ITERATIONS = 10 };
 /* The last step of Newton's method is within these, so the error is far below them. */
 static const double share_tolerance = 1e-10, state_tolerance = 1e-7, vector_tolerance = 1e-6;
+static const double grains_in_tolerance = 1000; /* for a narrow window */
 /* What is left of a residual, or of a variable that is 0 on the curve, as an absent species is. */
 static const double mere_rounding = 1e-15;
 
@@ -27,6 +28,15 @@ static bool invert(hp_solver *solver, const hp_curve_point *point, int kept_axis
     }
     solver->is_interrupted |= hp_should_stop(1e-9 * (double)(count * count * count));
     return !solver->is_interrupted && hp_dense_invert(&solver->matrix);
+}
+
+static double tolerance_of_unknown(const hp_family *family, int k) {
+    if (k < family->n)
+        return state_tolerance;
+    if (k >= family->n + 2)
+        return vector_tolerance;
+    return share_tolerance +
+           grains_in_tolerance * (hp_window_grain(family->window, 0) + hp_window_grain(family->window, 1));
 }
 
 /* Takes one of Newton's steps, and returns its size in tolerances. */
@@ -52,7 +62,7 @@ static double iterate(hp_solver *solver, hp_curve_point *point, int kept_axis) {
         point->z[k] -= is_kept ? 0 : step[k] * scales[k];
         if (k < n && fabs(point->z[k]) < mere_rounding * scales[k])
             point->z[k] = 0;
-        step[k] /= k < n ? state_tolerance : k < n + 2 ? share_tolerance : vector_tolerance;
+        step[k] /= tolerance_of_unknown(&solver->family, k);
     }
     return hp_largest_entry(step, (size_t)count);
 }

@@ -16,8 +16,8 @@ hp_signature hp_signature_of(hp_solver *solver, const hp_curve_point *point) {
         const double growth = hp_growth_of(value, at->is_map);
         signature.unstable += growth > rounding;
         signature.flips ^= at->is_map && value[1] == 0 && value[0] < -1;
-        if (value[1] > 0 && fabs(growth) / value[1] < nearest) {
-            nearest = fabs(growth) / value[1];
+        if (value[1] > 0 && growth > rounding && growth / value[1] < nearest) {
+            nearest = growth / value[1];
             signature.pair[0] = value[0] - at->is_map;
             signature.pair[1] = value[1];
         }

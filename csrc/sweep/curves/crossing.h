@@ -10,7 +10,7 @@ typedef struct {
     bool is_positive; /* the determinant of the slopes and the tangent: at a branch point */
     bool flips;       /* an odd number of multipliers is below -1 */
     int unstable;     /* how many eigenvalues are */
-    double pair[2];   /* the complex eigenvalue of J that is nearest to the edge, or NaN */
+    double pair[2];   /* the unstable complex eigenvalue of J nearest to the edge, or NaN */
 } hp_signature;
 
 /* Of a point that a step has just reached. */

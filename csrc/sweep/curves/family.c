@@ -39,6 +39,11 @@ double hp_window_value(const hp_window *window, int axis, double share) {
     return share == 1 ? high : span != 0 ? low * exp(share * span) : low + share * (high - low);
 }
 
+double hp_window_grain(const hp_window *window, int axis) {
+    const double low = window->low[axis], high = window->high[axis];
+    return DBL_EPSILON * fmax(fabs(low), fabs(high)) / (high - low);
+}
+
 /* How fast an axis' parameter changes with its share, at the last place. */
 static double stretch_of(const hp_family *family, int axis) {
     const hp_window *window = family->window;

@@ -34,6 +34,8 @@ hp_status hp_family_create(const hp_window *window, hp_family *family, hp_error 
 void hp_family_free(hp_family *family);
 
 double hp_window_value(const hp_window *window, int axis, double share);
+/* The share of an axis that the rounding of its parameter amounts to. */
+double hp_window_grain(const hp_window *window, int axis);
 /* Gives the model the parameters of these two shares. */
 void hp_family_move(hp_family *family, const double *shares);
 

@@ -102,10 +102,35 @@ static void note_offshoots(hp_scan *scan, const hp_curve_point *point, int line)
     }
 }
 
+/* The fastest rate at this length along the tangent, or NaN where the equations are no numbers. */
+static double rate_ahead(hp_family *family, const hp_curve_point *point, double length) {
+    double place[HP_LONGEST_PLACE] = {0};
+    for (int j = 0; j < family->n + 2; j++)
+        place[j] = point->z[j] + length * point->tangent[j];
+    if (!hp_family_evaluate(family, place))
+        return NAN;
+    return hp_balanced_jacobian(&family->at, family->inputs);
+}
+
+/* At a pole of the equations an eigenvalue changes sides through infinity: no curve is missed. */
+static bool is_at_pole(hp_family *family, const hp_curve_point *point) {
+    const double peak = rate_ahead(family, point, 0);
+    return peak > 10 * rate_ahead(family, point, -fine_step) &&
+           peak > 10 * rate_ahead(family, point, fine_step);
+}
+
 static void note_miss(hp_scan *scan, const hp_curve_point *point) {
-    const hp_family *family = &scan->solver->family;
-    if (hp_family_remoteness(family, point->z) < remote)
+    hp_family *family = &scan->solver->family;
+    if (hp_family_remoteness(family, point->z) < remote && !is_at_pole(family, point))
         hp_append_row(family, point->z, 0, HP_ROW_STATE, &scan->found->misses);
+}
+
+/* A branch point solves the equations of a fold too, and a pitchfork's branch turns there. */
+static void prefer_branch_point(hp_solver *solver, const walker *near, hp_curve_point *fold) {
+    hp_curve_point branch;
+    if (hp_locate(solver, &near->point, &near->signature, HP_BRANCH, 2 * fine_step, &branch) &&
+        hp_family_distance(&solver->family, fold->z, branch.z) < 10 * same_place)
+        *fold = branch;
 }
 
 /* Traces the bifurcation within a step, if there is one. Returns false if a shorter step should
@@ -119,12 +144,16 @@ static bool explain(hp_scan *scan, const walker *from, const walker *to, double 
         return kind == HP_GRID_LINE;
     /* In a very stiff system an eigenvalue is well past the edge before it counts as unstable. */
     const double distance = length > finest_step ? 2 * length : farthest_bifurcation;
+    /* The pair that has crossed is unstable on one side. An undamped mode never is. */
+    const walker *side = from->signature.unstable > to->signature.unstable && (kind == HP_HOPF || kind == HP_TORUS) ? from : to;
     /* Two eigenvalues that cross together need not be complex: a symmetry may double a real one. */
     const hp_curve_kind kinds[] = {kind, HP_BRANCH, HP_FLIP};
     for (int k = 0; k < (kind == HP_TORUS ? 3 : kind == HP_HOPF ? 2 : 1); k++) {
-        if (!hp_locate(solver, &to->point, &to->signature, kinds[k], distance, &point))
+        if (!hp_locate(solver, &side->point, &side->signature, kinds[k], distance, &point))
             continue;
-        if (kind == HP_BRANCH)
+        if (kind == HP_FOLD)
+            prefer_branch_point(solver, to, &point);
+        if (kind == HP_BRANCH || (kind == HP_FOLD && point.kind == HP_BRANCH))
             note_offshoots(scan, &point, to->line);
         hp_trace(solver, &point, scan->found);
         return true;
@@ -166,14 +195,6 @@ static bool advance(hp_solver *solver, const walker *from, hp_curve_step *step, 
     return true;
 }
 
-/* Whether a walk has stopped at a switch, and not at the edge of the equations' domain. */
-static bool is_defined_ahead(hp_family *family, const hp_curve_point *point) {
-    double place[HP_LONGEST_PLACE];
-    for (int j = 0; j < family->n + 2; j++)
-        place[j] = point->z[j] + same_place * point->tangent[j];
-    return hp_family_evaluate(family, place);
-}
-
 /* Follows a line from the first of two walkers, until it leaves the grid or has been walked. */
 static void walk(hp_scan *scan, walker *from, walker *to) {
     hp_solver *solver = scan->solver;
@@ -202,7 +223,8 @@ static void walk(hp_scan *scan, walker *from, walker *to) {
         length = fmin(may_grow && step.turn < most_turn / 2.5 ? 2 * length : length, longest_step);
         may_grow = true;
     }
-    if (length < shortest_step && is_defined_ahead(&solver->family, &from->point))
+    /* It has stopped at a switch, unless this is the edge of the equations' domain. */
+    if (length < shortest_step && !isnan(rate_ahead(&solver->family, &from->point, same_place)))
         note_miss(scan, &from->point);
 }
 

@@ -125,18 +125,31 @@ static double reach_of(const hp_family *family, const double *place, int i, doub
     return least;
 }
 
+/* Across a narrow window the seeds hardly move. Their spreads then grow by a common factor, until
+ * the equations bend within one of them, so that other equilibria are as near as in a wide window. */
+static void widen_spreads(hp_family *family, const double *reaches) {
+    double factor = INFINITY;
+    for (int i = 0; i < family->n; i++)
+        factor = fmin(factor, reaches_in_spread * reaches[i] / family->spreads[i]);
+    factor = factor > 1 && factor < 1 / mere_rounding ? factor : 1;
+    for (int i = 0; i < family->n; i++) {
+        const double spread = factor * family->spreads[i];
+        family->spreads[i] = spread < reaches[i] ? reaches_in_spread * reaches[i] : spread;
+    }
+}
+
 /* A spread comes from the seeds, else from the reach, else from the couplings. Where none of those
  * gives one, the variable's own size or 1 will do. */
 static void find_spreads(hp_family *family, const hp_seed *seeds, size_t count) {
-    double *spreads = family->spreads;
+    double *spreads = family->spreads, reaches[HP_MOST_CURVE_VARIABLES] = {0};
     hp_family_evaluate(family, seeds->place);
     hp_linearize_at(&family->at, seeds->place);
     const double rate = hp_neutral_margin(&family->at) / hp_neutral_share;
     for (int i = 0; i < family->n; i++) {
-        const double reach = reach_of(family, seeds->place, i, rate);
+        reaches[i] = reach_of(family, seeds->place, i, rate);
         measure_variable(family, seeds, count < MOST_NODES ? count : MOST_NODES, i);
-        spreads[i] = spreads[i] < reach ? reaches_in_spread * reach : spreads[i];
     }
+    widen_spreads(family, reaches);
     drop_noise(family, rate);
     for (int i = 0; i < family->n; i++) {
         while (pass_on_spreads(family, rate)) {

@@ -35,16 +35,36 @@ static double distance_to_chord(const double *a, const double *b, const double *
     return sqrt(across[0] * across[0] + across[1] * across[1]);
 }
 
-bool hp_is_on_curve(const hp_curves *found, int n, int kind, const double *shares, double margin) {
-    const hp_curve *curves = (const hp_curve *)found->curves.data;
-    for (size_t k = 0; k < found->curves.length / sizeof *curves; k++)
-        for (int64_t i = 1; i < curves[k].count && (kind < 0 || curves[k].kind == kind); i++) {
-            const double *a = row_at(found, n, curves[k].first + i - 1), *b = a + HP_ROW_STATE + n;
-            if (distance_to_chord(a + HP_ROW_SHARES, b + HP_ROW_SHARES, shares) <=
-                margin + fmax(a[HP_ROW_SAG], b[HP_ROW_SAG]))
-                return true;
-        }
+/* Whether the rows from `first` to `last` pass within a margin of these shares. */
+static bool passes_by(const hp_curves *found, int n, int64_t first, int64_t last,
+                      const double *shares, double margin) {
+    for (int64_t i = first; i < last; i++) {
+        const double *a = row_at(found, n, i), *b = row_at(found, n, i + 1);
+        if (distance_to_chord(a + HP_ROW_SHARES, b + HP_ROW_SHARES, shares) <=
+            margin + fmax(a[HP_ROW_SAG], b[HP_ROW_SAG]))
+            return true;
+    }
     return false;
+}
+
+bool hp_is_on_curve(const hp_curves *found, int n, int kind, const double *shares, double margin) {
+    const hp_curve *curve = (const hp_curve *)found->curves.data;
+    for (size_t k = 0; k < found->curves.length / sizeof *curve; k++)
+        if ((kind < 0 || curve[k].kind == kind) &&
+            passes_by(found, n, curve[k].first, curve[k].first + curve[k].count - 1, shares, margin))
+            return true;
+    return false;
+}
+
+/* A bound on how far a step of this length strays from its chord, in the window's plane. */
+static double sag_of(const hp_curve_point *from, const hp_curve_point *to, int n, double length) {
+    const double *a = from->tangent + n, *b = to->tangent + n;
+    const double chord[] = {to->z[n] - from->z[n], to->z[n + 1] - from->z[n + 1]};
+    const double size = hypot(chord[0], chord[1]);
+    if (a[0] * b[0] + a[1] * b[1] <= 0 || size == 0)
+        return length * (hypot(a[0], a[1]) + hypot(b[0], b[1]));
+    return length / size / 2 *
+           (fabs(a[0] * chord[1] - a[1] * chord[0]) + fabs(b[0] * chord[1] - b[1] * chord[0]));
 }
 
 static bool is_inside(const double *shares) {
@@ -105,13 +125,46 @@ static bool follow(hp_solver *solver, const hp_curve_point *start, hp_curves *fo
         const bool replaces = gap + step.length < least_gap && !found->rows.failed;
         found->rows.length -= replaces ? width * sizeof(double) : 0;
         gap = step.length + (replaces ? gap : 0);
-        hp_append_row(family, to.z, (step.correction + step.turn * gap) / 4, width, &found->rows);
+        hp_append_row(family, to.z, sag_of(&from, &to, n, gap), width, &found->rows);
         if (is_closed || step.kept_axis >= 0 ||
             hp_family_remoteness(family, to.z) > hp_out_of_reach)
             return is_closed;
         from = to;
         length = fmin(step.turn < most_turn / 2.5 ? 2 * length : length, longest_step);
     }
+    return false;
+}
+
+static void reverse(hp_curves *found, int n, int64_t first) {
+    for (int64_t a = first, b = count_rows(found, n) - 1; a < b; a++, b--)
+        hp_swap_lines(row_at(found, n, a), row_at(found, n, b), HP_ROW_STATE + (size_t)n, 1);
+}
+
+static bool turns_back_at(const hp_curves *found, int n, int64_t row) {
+    const double *a = row_at(found, n, row - 1) + HP_ROW_SHARES,
+                 *b = row_at(found, n, row) + HP_ROW_SHARES,
+                 *c = row_at(found, n, row + 1) + HP_ROW_SHARES;
+    return (b[0] - a[0]) * (c[0] - b[0]) + (b[1] - a[1]) * (c[1] - b[1]) < 0;
+}
+
+/* Where a curve meets a pitchfork, it goes on to its own mirror image, and so back over itself.
+ * This drops the last leg of the rows from `first` on, if the others cover it. */
+static void drop_retraced_leg(hp_curves *found, int n, int64_t first) {
+    const int64_t last = count_rows(found, n) - 1;
+    int64_t tip = last - 1;
+    while (tip > first && !turns_back_at(found, n, tip))
+        tip--;
+    for (int64_t row = last; row > tip; row--)
+        if (!passes_by(found, n, first, tip, row_at(found, n, row) + HP_ROW_SHARES, same_point))
+            return;
+    found->rows.length -= (size_t)(last - tip) * (HP_ROW_STATE + (size_t)n) * sizeof(double);
+}
+
+/* Whether the rows from `first` on are more than a dot. */
+static bool has_length(const hp_curves *found, int n, int64_t first, const double *shares) {
+    for (int64_t row = first; row < count_rows(found, n); row++)
+        if (distance_to_chord(shares, shares, row_at(found, n, row) + HP_ROW_SHARES) > least_gap)
+            return true;
     return false;
 }
 
@@ -124,13 +177,17 @@ void hp_trace(hp_solver *solver, const hp_curve_point *start, hp_curves *found) 
     hp_turn_back(&backward, n);
     hp_append_row(&solver->family, start->z, 0, HP_ROW_STATE + n, &found->rows);
     const bool is_closed = follow(solver, &backward, found);
-    for (int64_t a = first, b = count_rows(found, n) - 1; a < b; a++, b--)
-        hp_swap_lines(row_at(found, n, a), row_at(found, n, b), HP_ROW_STATE + (size_t)n, 1);
+    reverse(found, n, first);
     if (!is_closed)
         follow(solver, start, found);
-    const hp_curve curve = {start->kind, first, count_rows(found, n) - first};
-    if (curve.count > 1)
-        hp_text_append(&found->curves, &curve, sizeof curve);
-    else
+    if (!has_length(found, n, first, start->z + n)) {
         hp_append_row(&solver->family, start->z, 0, HP_ROW_STATE, &found->misses);
+        return;
+    }
+    for (int end = 0; end < 2; end++) {
+        drop_retraced_leg(found, n, first);
+        reverse(found, n, first);
+    }
+    const hp_curve curve = {start->kind, first, count_rows(found, n) - first};
+    hp_text_append(&found->curves, &curve, sizeof curve);
 }
