@@ -15,8 +15,9 @@ hp_signature hp_signature_of(hp_solver *solver, const hp_curve_point *point) {
     for (const double *value = values; value < values + 2 * n; value += 2) {
         const double growth = hp_growth_of(value, at->is_map);
         signature.unstable += growth > rounding;
+        signature.stable += growth < -rounding;
         signature.flips ^= at->is_map && value[1] == 0 && value[0] < -1;
-        if (value[1] > 0 && growth > rounding && growth / value[1] < nearest) {
+        if (value[1] > 0 && hp_turns_about(value, at->is_map) && growth > rounding && growth / value[1] < nearest) {
             nearest = growth / value[1];
             signature.pair[0] = value[0] - at->is_map;
             signature.pair[1] = value[1];
@@ -26,22 +27,24 @@ hp_signature hp_signature_of(hp_solver *solver, const hp_curve_point *point) {
 }
 
 hp_curve_kind hp_kind_between(const hp_signature *a, const hp_signature *b, bool is_map) {
+    const int change = a->unstable - b->unstable;
     if (a->is_positive != b->is_positive)
-        return HP_BRANCH;
+        return change * change >= 9 ? HP_MULTIPLE_BRANCH : HP_BRANCH;
     if (a->goes_up != b->goes_up)
         return HP_FOLD;
     if (a->flips != b->flips)
         return HP_FLIP;
-    const int change = a->unstable - b->unstable;
-    return change * change <= 1 ? HP_GRID_LINE : is_map ? HP_TORUS : HP_HOPF;
+    if (change * change <= 1)
+        return HP_GRID_LINE;
+    /* Without damping, eigenvalues meet on the edge and leave it to both sides. None crosses. */
+    return change * (a->stable - b->stable) > 0 ? HP_MULTIPLE_BRANCH : is_map ? HP_TORUS : HP_HOPF;
 }
 
 bool hp_locate(hp_solver *solver, const hp_curve_point *near, const hp_signature *signature,
                hp_curve_kind kind, double distance, hp_curve_point *point) {
     const double real[] = {kind == HP_FLIP ? -2 : 0, 0};
-    const bool is_real = kind != HP_HOPF && kind != HP_TORUS;
     *point = *near;
-    return hp_guess_bifurcation(solver, point, kind, is_real ? real : signature->pair) &&
+    return hp_guess_bifurcation(solver, point, kind, hp_has_pair(kind) ? signature->pair : real) &&
            hp_correct(solver, point, point->fixed_axis) &&
            hp_family_distance(&solver->family, near->z, point->z) <= distance;
 }

@@ -21,13 +21,13 @@ static void drop_explained_misses(hp_curves *found, int n) {
 static hp_status scan_window(hp_scan *scan, hp_text *seeds, hp_error *error) {
     hp_curves *found = scan->found;
     HP_TRY(hp_find_seeds(&scan->solver->family, seeds, found, error));
-    for (size_t k = 0; k < seeds->length / sizeof(hp_seed); k++)
-        hp_scan_from(scan, (const hp_seed *)seeds->data + k);
+    hp_scan_from(scan, (const hp_seed *)seeds->data, seeds->length / sizeof(hp_seed));
     HP_TRY(hp_check_interruption(0, error));
     if (seeds->failed || scan->visits.failed || scan->offshoots.failed || found->curves.failed ||
         found->rows.failed || found->misses.failed)
         return hp_fail_memory(error, "bifurcation curves");
     drop_explained_misses(found, scan->solver->family.n);
+    hp_drop_covered_curves(found, scan->solver->family.n);
     return HP_OK;
 }
 

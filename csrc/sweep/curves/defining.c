@@ -5,14 +5,16 @@ static const double most_unfolding = 1e-11;
  * on the matrix's diagonal keeps them still, and leaves the residual as it is. */
 static const double stiffening = 1e-7;
 
-static bool has_pair(hp_curve_kind kind) {
+static const double shift_in_rates = 1e-5;
+
+bool hp_has_pair(hp_curve_kind kind) {
     return kind == HP_HOPF || kind == HP_TORUS;
 }
 
 hp_unknowns hp_unknowns_of(hp_curve_kind kind, int n) {
-    const int vectors = kind == HP_GRID_LINE ? 0 : kind == HP_FOLD || kind == HP_FLIP ? 1 : 2;
+    const int vectors = kind == HP_GRID_LINE ? 0 : hp_has_pair(kind) || kind == HP_BRANCH ? 2 : 1;
     const int length = kind == HP_BRANCH ? n + 2 : n, first_extra = n + 2 + vectors * length;
-    const int extras = has_pair(kind) ? 4 : kind == HP_BRANCH;
+    const int extras = hp_has_pair(kind) ? 4 : kind == HP_BRANCH;
     return (hp_unknowns){vectors, length, n + 2, first_extra, first_extra + extras};
 }
 
@@ -20,7 +22,7 @@ double hp_scale_of_unknown(const hp_curve_point *point, int n, int k) {
     const hp_unknowns parts = hp_unknowns_of(point->kind, n);
     if (k < parts.first_extra)
         return point->scales[k < parts.first_vector ? k : (k - parts.first_vector) % parts.length];
-    return has_pair(point->kind) ? hp_largest_entry(point->z + parts.first_extra, 4) : 1;
+    return hp_has_pair(point->kind) ? hp_largest_entry(point->z + parts.first_extra, 4) : 1;
 }
 
 double hp_scaled_dot(const hp_curve_point *point, const double *a, const double *b, int length) {
@@ -58,10 +60,10 @@ static void define_vector(hp_solver *solver, const hp_curve_point *point, int a,
         hp_copy_numbers(entries + own, family->slopes[i], (size_t)parts.length);
         entries[own + i] += point->kind == HP_FLIP ? 2 : 0;
         *residual = dot(entries + own, point->z + own, parts.length);
-        entries[own + i] -=
-            stiffening * (has_pair(point->kind) ? hp_largest_entry(point->z + parts.first_extra, 4)
+        entries[own + i] -= point->shift +
+            stiffening * (hp_has_pair(point->kind) ? hp_largest_entry(point->z + parts.first_extra, 4)
                                                 : point->kind == HP_FLIP);
-        for (int b = 0; b < 2 && has_pair(point->kind); b++) {
+        for (int b = 0; b < 2 && hp_has_pair(point->kind); b++) {
             const int other = parts.first_vector + b * parts.length + i;
             const int weight = parts.first_extra + 2 * b + a;
             *residual -= point->z[other] * point->z[weight];
@@ -88,6 +90,7 @@ void hp_define(hp_solver *solver, const hp_curve_point *point) {
     int row = 0;
     for (; row < n; row++) {
         hp_copy_numbers(row_of(solver, row), family->slopes[row], (size_t)n + 2);
+        row_of(solver, row)[row] -= point->shift;
         solver->residual[row] = family->at.residual[row];
         if (point->kind == HP_BRANCH) {
             row_of(solver, row)[parts.first_extra] = point->unfolding[row];
@@ -103,7 +106,7 @@ void hp_define(hp_solver *solver, const hp_curve_point *point) {
             solver->residual[row] = dot(point->borders[c], point->z + own, parts.length) - (a == c);
         }
     }
-    if (has_pair(point->kind))
+    if (hp_has_pair(point->kind))
         define_edge(solver, point, parts.first_extra, row);
     if (point->kind == HP_GRID_LINE)
         row_of(solver, row)[n + point->fixed_axis] = 1;
@@ -138,7 +141,7 @@ void hp_rebase(hp_solver *solver, hp_curve_point *point) {
             take_out(point, vectors[1], vectors[0], parts.length);
         normalise(point, vectors[a], parts.length, point->borders[a]);
     }
-    for (int k = 0; k < 4 && has_pair(point->kind); k++) {
+    for (int k = 0; k < 4 && hp_has_pair(point->kind); k++) {
         double *entry = &point->z[parts.first_extra + k];
         *entry = 0;
         for (int i = 0; i < n; i++)
@@ -258,6 +261,8 @@ bool hp_guess_bifurcation(hp_solver *solver, hp_curve_point *point, hp_curve_kin
     hp_rebase(solver, point);
     if (kind == HP_BRANCH)
         hp_aim_unfolding(solver, point, left);
+    if (kind == HP_MULTIPLE_BRANCH)
+        point->shift = shift_in_rates * hp_balanced_jacobian(&solver->family.at, solver->family.inputs);
     return true;
 }
 
@@ -265,5 +270,5 @@ bool hp_is_genuine(const hp_curve_point *point, int n) {
     const double *b = point->z + hp_unknowns_of(point->kind, n).first_extra;
     if (point->kind == HP_BRANCH)
         return fabs(b[0]) <= most_unfolding;
-    return !has_pair(point->kind) || (b[0] - b[3]) * (b[0] - b[3]) + 4 * b[1] * b[2] < 0;
+    return !hp_has_pair(point->kind) || (b[0] - b[3]) * (b[0] - b[3]) + 4 * b[1] * b[2] < 0;
 }

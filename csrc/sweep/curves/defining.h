@@ -8,6 +8,9 @@
  *                        trace B = 0 or det(I + B) = 1
  *   branch points        f + b r = 0 and F V = 0, for two vectors V across the curve
  *
+ * A symmetry may give a branch point several eigenvalues of 0. That takes a fold's equations, with
+ * a small shift of J in Newton's matrix, which keeps the steps on the symmetric sheet.
+ *
  * Where two sheets cross, f = 0 alone is singular. The number b unfolds it along a vector r that
  * the slopes cannot reach, and is 0 on a true curve of branch points (Moore, 1980). The vectors are
  * fixed by their products with borders, which are their own values at the last point. */
@@ -25,6 +28,7 @@ typedef struct {
     double scales[HP_LONGEST_PLACE], tangent[HP_LONGEST_PLACE]; /* it has length 1 in those */
     double borders[3][HP_LONGEST_PLACE];
     double unfolding[HP_MOST_CURVE_VARIABLES]; /* r */
+    double shift; /* of a multiple branch point */
 } hp_curve_point;
 
 /* The family, and room for Newton's method. */
@@ -45,6 +49,8 @@ typedef struct {
     int first_vector, first_extra, count;
 } hp_unknowns;
 
+/* Whether its critical eigenvalues are complex. */
+bool hp_has_pair(hp_curve_kind kind);
 hp_unknowns hp_unknowns_of(hp_curve_kind kind, int n);
 double hp_scale_of_unknown(const hp_curve_point *point, int n, int k);
 

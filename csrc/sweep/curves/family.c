@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 static const double logarithmic_ratio = 100;
-static const double spreads_in_scale = 4;
+static const double spreads_in_scale = 4, same_share = 1e-8;
 
 hp_status hp_family_create(const hp_window *window, hp_family *family, hp_error *error) {
     const hp_system *system = window->system;
@@ -119,6 +119,37 @@ double hp_family_distance(const hp_family *family, const double *a, const double
         square += part * part;
     }
     return sqrt(square);
+}
+
+static bool has_same_sizes(const hp_family *family, const double *a, const double *b) {
+    bool is_taken[HP_MOST_CURVE_VARIABLES] = {0};
+    for (int i = 0, j = 0; i < family->n; i++) {
+        for (j = 0; j < family->n; j++)
+            if (!is_taken[j] && fabs(fabs(a[i]) - fabs(b[j])) <=
+                                    same_share * fmin(family->spreads[i], family->spreads[j]))
+                break;
+        if (j == family->n)
+            return false;
+        is_taken[j] = true;
+    }
+    return true;
+}
+
+bool hp_family_has_mirrored(hp_family *family, const double *a, const double *b) {
+    const hp_linearisation *at = &family->at;
+    if (!has_same_sizes(family, a, b))
+        return false;
+    hp_family_move(family, a + family->n);
+    hp_linearize_at(at, a);
+    const double fastest = hp_neutral_margin(at) / hp_neutral_share;
+    for (int decades = 0; decades <= 12; decades += 3) {
+        const double rate = fastest * pow(10, -decades) * hp_uneven(1);
+        const double ratio =
+            hp_determinant_ratio(hp_characteristic(at, a, rate), hp_characteristic(at, b, rate));
+        if (!(fabs(ratio - 1) <= same_share))
+            return false;
+    }
+    return true;
 }
 
 double hp_family_remoteness(const hp_family *family, const double *place) {

@@ -49,6 +49,9 @@ void hp_family_scales(const hp_family *family, const double *place, double *scal
 /* b - a along coordinate i; for an angle or a phase, the short way round. */
 double hp_family_difference(const hp_family *family, int i, const double *a, const double *b);
 double hp_family_distance(const hp_family *family, const double *a, const double *b);
+/* Whether two equilibria at one node differ only by the order and the signs of their variables, and
+ * have the same eigenvalues. A symmetry then gives them the same curves. */
+bool hp_family_has_mirrored(hp_family *family, const double *a, const double *b);
 /* How many spreads a place is from the centre. */
 double hp_family_remoteness(const hp_family *family, const double *place);
 

@@ -37,12 +37,13 @@ static visit *visit_at(const hp_scan *scan, size_t index) {
     return (visit *)scan->visits.data + index;
 }
 
-/* The visit of this equilibrium, which may be new. NULL if its node has no room for more. */
+/* The visit of this equilibrium or of a mirror image, which may be new. NULL if its node has no room for more. */
 static visit *visit_of(hp_scan *scan, const hp_seed *seed) {
-    const hp_family *family = &scan->solver->family;
+    hp_family *family = &scan->solver->family;
     int *last = &scan->last_visits[seed->lines[0]][seed->lines[1]], sheets = 0;
     for (int k = *last; k > 0; k = visit_at(scan, k - 1)->earlier, sheets++)
-        if (hp_family_distance(family, seed->place, visit_at(scan, k - 1)->seed.place) < same_place)
+        if (hp_family_distance(family, seed->place, visit_at(scan, k - 1)->seed.place) < same_place ||
+ hp_family_has_mirrored(family, seed->place, visit_at(scan, k - 1)->seed.place))
             return visit_at(scan, k - 1);
     if (sheets >= hp_last_line(family->n)) {
         scan->found->is_crowded = true;
@@ -145,9 +146,9 @@ static bool explain(hp_scan *scan, const walker *from, const walker *to, double 
     /* In a very stiff system an eigenvalue is well past the edge before it counts as unstable. */
     const double distance = length > finest_step ? 2 * length : farthest_bifurcation;
     /* The pair that has crossed is unstable on one side. An undamped mode never is. */
-    const walker *side = from->signature.unstable > to->signature.unstable && (kind == HP_HOPF || kind == HP_TORUS) ? from : to;
+    const walker *side = hp_has_pair(kind) && from->signature.unstable > to->signature.unstable ? from : to;
     /* Two eigenvalues that cross together need not be complex: a symmetry may double a real one. */
-    const hp_curve_kind kinds[] = {kind, HP_BRANCH, HP_FLIP};
+    const hp_curve_kind kinds[] = {kind, HP_MULTIPLE_BRANCH, HP_FLIP};
     for (int k = 0; k < (kind == HP_TORUS ? 3 : kind == HP_HOPF ? 2 : 1); k++) {
         if (!hp_locate(solver, &side->point, &side->signature, kinds[k], distance, &point))
             continue;
@@ -155,8 +156,8 @@ static bool explain(hp_scan *scan, const walker *from, const walker *to, double 
             prefer_branch_point(solver, to, &point);
         if (kind == HP_BRANCH || (kind == HP_FOLD && point.kind == HP_BRANCH))
             note_offshoots(scan, &point, to->line);
-        hp_trace(solver, &point, scan->found);
-        return true;
+        if (hp_trace(solver, &point, scan->found))
+            return true;
     }
     if (length <= finest_step)
         note_miss(scan, &to->point);
@@ -277,9 +278,10 @@ static void walk_from_visit(hp_scan *scan, size_t index) {
     }
 }
 
-void hp_scan_from(hp_scan *scan, const hp_seed *seed) {
+void hp_scan_from(hp_scan *scan, const hp_seed *seeds, size_t count) {
     const int64_t lines = hp_last_line(scan->solver->family.n) + 1;
-    visit_of(scan, seed);
+    for (size_t k = 0; k < count; k++)
+        visit_of(scan, seeds + k);
     while (!scan->solver->is_interrupted) {
         if (scan->solver->iterations > lines * HP_MOST_LINES * ITERATIONS_PER_NODE) {
             scan->found->is_crowded = true;

@@ -17,7 +17,7 @@ typedef struct {
     int last_visits[HP_MOST_LINES][HP_MOST_LINES]; /* at each node, counted from 1, or 0 */
 } hp_scan;
 
-/* Scans all that is connected with the seed, and that has not been scanned. */
-void hp_scan_from(hp_scan *scan, const hp_seed *seed);
+/* Scans all that is connected with the seeds, their own lines first. */
+void hp_scan_from(hp_scan *scan, const hp_seed *seeds, size_t count);
 
 #endif

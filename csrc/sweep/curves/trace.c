@@ -168,10 +168,10 @@ static bool has_length(const hp_curves *found, int n, int64_t first, const doubl
     return false;
 }
 
-void hp_trace(hp_solver *solver, const hp_curve_point *start, hp_curves *found) {
+bool hp_trace(hp_solver *solver, const hp_curve_point *start, hp_curves *found) {
     const int n = solver->family.n;
     if (!is_inside(start->z + n) || hp_is_on_curve(found, n, start->kind, start->z + n, same_point))
-        return;
+        return true;
     const int64_t first = count_rows(found, n);
     hp_curve_point backward = *start;
     hp_turn_back(&backward, n);
@@ -180,14 +180,44 @@ void hp_trace(hp_solver *solver, const hp_curve_point *start, hp_curves *found) 
     reverse(found, n, first);
     if (!is_closed)
         follow(solver, start, found);
-    if (!has_length(found, n, first, start->z + n)) {
-        hp_append_row(&solver->family, start->z, 0, HP_ROW_STATE, &found->misses);
-        return;
-    }
+    if (!has_length(found, n, first, start->z + n))
+        return false;
     for (int end = 0; end < 2; end++) {
         drop_retraced_leg(found, n, first);
         reverse(found, n, first);
     }
     const hp_curve curve = {start->kind, first, count_rows(found, n) - first};
     hp_text_append(&found->curves, &curve, sizeof curve);
+    return true;
+}
+
+static int64_t public_kind(int64_t kind) {
+    return kind == HP_MULTIPLE_BRANCH ? HP_BRANCH : kind;
+}
+
+/* The other sheets that end at a multiple branch point show pieces of it as folds. */
+static bool covers(const hp_curves *found, int n, const hp_curve *whole, const hp_curve *part) {
+    if (public_kind(whole->kind) != public_kind(part->kind) &&
+        !(whole->kind == HP_MULTIPLE_BRANCH && part->kind == HP_FOLD))
+        return false;
+    const double margin = whole->kind == HP_MULTIPLE_BRANCH ? 100 * same_point : same_point;
+    for (int64_t row = part->first; row < part->first + part->count; row++)
+        if (!passes_by(found, n, whole->first, whole->first + whole->count - 1,
+                       row_at(found, n, row) + HP_ROW_SHARES, margin))
+            return false;
+    return true;
+}
+
+void hp_drop_covered_curves(hp_curves *found, int n) {
+    hp_curve *curves = (hp_curve *)found->curves.data;
+    const size_t count = found->curves.length / sizeof *curves;
+    size_t kept = 0;
+    for (size_t k = count; k-- > 0;)
+        for (size_t j = 0; j < count && curves[k].count > 0; j++)
+            if (j != k && covers(found, n, curves + j, curves + k))
+                curves[k].count = 0;
+    for (size_t k = 0; k < count; k++)
+        if (curves[k].count > 0)
+            curves[kept++] = (hp_curve){public_kind(curves[k].kind), curves[k].first, curves[k].count};
+    found->curves.length = kept * sizeof *curves;
 }

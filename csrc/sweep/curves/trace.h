@@ -7,8 +7,12 @@
 enum { HP_ANY_KIND = -1 };
 
 /* Adds the curve through a corrected point, unless one of its kind passes there already. So the
- * curves of mirror images, which lie on each other, are kept once. */
-void hp_trace(hp_solver *solver, const hp_curve_point *start, hp_curves *found);
+ * curves of mirror images, which lie on each other, are kept once. Returns false if
+ * it cannot be followed. */
+bool hp_trace(hp_solver *solver, const hp_curve_point *start, hp_curves *found);
+
+/* Drops each curve that another covers, and gives the rest their public kinds. */
+void hp_drop_covered_curves(hp_curves *found, int n);
 
 /* Whether a curve of this kind passes within a margin of these shares of the window. */
 bool hp_is_on_curve(const hp_curves *found, int n, int kind, const double *shares, double margin);
