@@ -40,13 +40,27 @@ hp_curve_kind hp_kind_between(const hp_signature *a, const hp_signature *b, bool
     return change * (a->stable - b->stable) > 0 ? HP_MULTIPLE_BRANCH : is_map ? HP_TORUS : HP_HOPF;
 }
 
+/* A fold solves the equations of a multiple branch point too. */
+static bool has_several_zeros(const hp_family *family, const hp_curve_point *point) {
+    const hp_linearisation *at = &family->at;
+    double values[2 * HP_MOST_CURVE_VARIABLES] = {0};
+    hp_balanced_jacobian(at, family->inputs);
+    if (!hp_dense_eigenvalues(&at->jacobian, values))
+        return false;
+    int zeros = 0;
+    for (size_t i = 0; i < at->jacobian.n; i++)
+        zeros += hypot(values[2 * i] - at->is_map, values[2 * i + 1]) <= 1e-3 * point->shift;
+    return zeros > 1;
+}
+
 bool hp_locate(hp_solver *solver, const hp_curve_point *near, const hp_signature *signature,
                hp_curve_kind kind, double distance, hp_curve_point *point) {
     const double real[] = {kind == HP_FLIP ? -2 : 0, 0};
     *point = *near;
     return hp_guess_bifurcation(solver, point, kind, hp_has_pair(kind) ? signature->pair : real) &&
            hp_correct(solver, point, point->fixed_axis) &&
-           hp_family_distance(&solver->family, near->z, point->z) <= distance;
+           hp_family_distance(&solver->family, near->z, point->z) <= distance &&
+(kind != HP_MULTIPLE_BRANCH || has_several_zeros(&solver->family, point));
 }
 
 /* A tangent is a null vector of the slopes. Along it, the second derivative of the residual has

@@ -5,7 +5,7 @@ static const double most_unfolding = 1e-11;
  * on the matrix's diagonal keeps them still, and leaves the residual as it is. */
 static const double stiffening = 1e-7;
 
-static const double shift_in_rates = 1e-5;
+static const double shift_in_rates = 5e-4;
 
 bool hp_has_pair(hp_curve_kind kind) {
     return kind == HP_HOPF || kind == HP_TORUS;

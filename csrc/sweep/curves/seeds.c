@@ -4,7 +4,7 @@
 
 #include "base/interruption.h"
 
-enum { MOST_NODES = 9 * 9, STARTS_AT_NODE = 16 };
+enum { MOST_NODES = 9 * 9, STARTS_AT_NODE = 32 };
 static const double mere_rounding = 1e-9;
 static const double reaches_in_spread = 1000;
 static const double farthest_seed = 1e5; /* in spreads */
