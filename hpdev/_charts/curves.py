@@ -13,6 +13,7 @@ from .._base.arguments import real_array
 from .._base.errors import MissedCurveWarning, warn_caller
 from .._base.plots import plotter
 from .._system import System
+from .common.labels import label_of
 from .equilibria import Guess, require_autonomous
 
 if TYPE_CHECKING:
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
 # As csrc/sweep/curves/curves.h has them.
 KINDS = ("fold", "branch", "hopf", "flip", "torus")
 MOST_VARIABLES, ROW_STATE = 64, 5
+NARROWEST = 1e-8  # of a parameter's size: across less, rounding hides the change of an eigenvalue
 
 Ranges = dict[str, tuple[float, float]]
 
@@ -42,12 +44,18 @@ class Curve:
     """
 
     def __init__(
-        self, kind: str, points: NDArray[np.float64], states: NDArray[np.float64], window: Ranges
+        self,
+        kind: str,
+        points: NDArray[np.float64],
+        states: NDArray[np.float64],
+        window: Ranges,
+        other_names: frozenset[str] = frozenset(),
     ) -> None:
         self.kind: str = kind
         self.points: NDArray[np.float64] = points
         self.states: NDArray[np.float64] = states
         self.window: Ranges = window
+        self._other_names = other_names  # of the system, as they would label an axis
 
     def plot(
         self, ax: "matplotlib.axes.Axes | None" = None, **style: Any
@@ -55,7 +63,8 @@ class Curve:
         """Draw the curve, and return the matplotlib axes. It needs the extra ``hpdev[plot]``.
 
         Axes that have a picture keep their limits, and their labels say which parameter is
-        horizontal. Empty axes show the window. Each kind has its own line, and one key.
+        horizontal. It refuses those of other parameters. Empty axes show the window.
+        Each kind has its own line, and one key.
 
         Parameters
         ----------
@@ -121,13 +130,17 @@ def curves(
     _report_gaps(ranges, np.frombuffer(misses).reshape(-1, ROW_STATE), is_crowded)
     rows = np.frombuffer(numbers).reshape(-1, ROW_STATE + len(start))
     spans = sorted(np.frombuffer(listed, np.int64).reshape(-1, 3).tolist())
-    return [_curve(KINDS[kind], rows[row : row + count], ranges) for kind, row, count in spans]
+    starts = (label_of(system, name) for name in system.variables)
+    others = frozenset([*system._params, *system.variables, *starts]).difference(ranges)
+    return [
+        _curve(KINDS[kind], rows[row : row + size], ranges, others) for kind, row, size in spans
+    ]
 
 
-def _curve(kind: str, rows: NDArray[np.float64], window: Ranges) -> Curve:
+def _curve(kind: str, rows: NDArray[np.float64], window: Ranges, others: frozenset[str]) -> Curve:
     """It starts at the end with the lower first parameter."""
     rows = rows[::-1] if tuple(rows[-1, :2]) < tuple(rows[0, :2]) else rows
-    return Curve(kind, rows[:, :2].copy(), rows[:, ROW_STATE:].copy(), dict(window))
+    return Curve(kind, rows[:, :2].copy(), rows[:, ROW_STATE:].copy(), dict(window), others)
 
 
 def _read_window(system: System, window: Mapping[Any, ArrayLike]) -> tuple[System, Ranges]:
@@ -155,6 +168,10 @@ def _read_range(name: object, ends: ArrayLike) -> tuple[float, float]:
         raise ValueError(
             f"the window's {name!r} must be (low, high), two finite numbers that differ, not "
             f"{reprlib.repr(ends)}"
+        )
+    if high - low < NARROWEST * max(-low, high):
+        raise ValueError(
+            f"the window's {name!r} is too narrow: it must span {NARROWEST} of its size"
         )
     return low, high
 
@@ -184,8 +201,8 @@ def _report_gaps(window: Ranges, misses: NDArray[np.float64], is_crowded: bool) 
         others = f" and {len(misses) - 1} other places" * (len(misses) > 1)
         warn_caller(
             f"an equilibrium ends or changes its stability at {place}{others}, where no curve "
-            "could be followed. It meets a switch or a pole there, or several eigenvalues cross at "
-            "once: equilibria() shows such borders",
+            "could be followed. It meets a switch there, or eigenvalues collide on the edge of "
+            "stability: equilibria() shows such borders",
             MissedCurveWarning,
         )
     if is_crowded:

@@ -1,5 +1,10 @@
 /* The program of a chart of equilibria, for a small system on any device. */
 
+/* GCC's vectors would load what was just stored number by number, which stalls a CPU. */
+#if defined(HP_IS_ON_DEVICE) && !HP_IS_ON_DEVICE && defined(__GNUC__) && !defined(__clang__)
+#pragma GCC optimize("no-tree-vectorize", "peel-loops")
+#endif
+
 #include "kernels/study/library.h"
 #include "kernels/study/model.h"
 #include "kernels/study/stability.h"

@@ -120,6 +120,74 @@ def test_chua_has_a_curve_beyond_its_kinks():
     assert_spans(beta, 14, 18)
 
 
+@pytest.mark.parametrize("width", [1e-2, 1e-6])
+def test_a_narrow_window_has_the_curves_of_distant_equilibria(width):
+    """The start leads to the fixed point below 0, which hardly moves."""
+    x, r = 1.3, 2
+    for _ in range(100):  # to where the slope is -1
+        r = 1 / x + np.exp(r * (x - 1)) / x
+    c = x - x * np.exp(r * (1 - x))
+    ricker = Map("x' = x*exp(r*(1 - x)) + c; r = 2; c = 0")
+    window = {"r": (r - width, r + width), "c": (c - width, c + width)}
+    (flip,) = of_kinds(curves(ricker, window), "flip")
+    r, x = flip.points[:, 0], flip.states[:, 0]
+    assert_allclose((1 - r * x) * np.exp(r * (1 - x)), -1, rtol=1e-12)
+
+
+def test_a_curve_does_not_return_on_its_mirror_image():
+    """Both Hopf curves end on the pitchfork."""
+    system = ODE("x'' = a*x + b*x' - x^3 - x^2*x'; a = 0; b = 0")
+    found = of_kinds(curves(system, {"a": (-1, 1), "b": (-1, 2)}), "branch", "hopf", "hopf")
+    a, b = max(found, key=lambda curve: curve.points[:, 0].max()).points.T
+    assert_allclose(a, b, **EXACT)
+    assert (np.diff(a) > 0).all()
+    assert_allclose([a[0], a[-1]], [0, 1], atol=1e-4)
+
+
+def test_a_narrow_cusp_keeps_both_its_folds():
+    system = ODE("x' = a + b*x - x^3; a = 0; b = 0")
+    (fold,) = of_kinds(curves(system, {"a": (-1e4, 1e4), "b": (-1, 1)}), "fold")
+    assert_spans(fold.points[:, 0], -np.sqrt(4 / 27), np.sqrt(4 / 27))
+
+
+def test_an_undamped_mode_is_no_hopf_point():
+    spring = """r'' = r*h'^2 + cos(h) - 1 - a*(r - 1) - f*r'; h'' = -(2*r'*h' + sin(h))/r
+        a = 0.15; f = 0; r(0) = 1"""
+    (hopf,) = of_kinds(curves(ODE(spring), {"a": (0.03, 0.45), "f": (-1, 1)}), "hopf")
+    assert_allclose(hopf.points[:, 1], 0, **EXACT)
+
+
+def test_a_collision_of_undamped_modes_is_reported():
+    top = ODE("x'' = k*x + g*y'; y'' = k*y - g*x'; k = 1; g = 1")
+    with pytest.warns(MissedCurveWarning, match="collide"):
+        assert curves(top, {"k": (0.1, 1), "g": (0, 3)}) == []
+
+
+def test_a_food_chain_passes_a_pole_in_silence():
+    chain = ODE("""f = 5*x*y/(1 + b*x); g = 0.1*y*z/(1 + 2*y); b = 3; d = 0.4
+        x' = x*(1 - x) - f; y' = f - g - d*y; z' = g - 0.01*z""")
+    found = of_kinds(
+        curves(chain, {"b": (1, 6), "d": (0.1, 1)}), "branch", "branch", "hopf", "hopf"
+    )
+    b, d = max(found[:2], key=lambda curve: curve.states[:, 0].min()).points.T
+    assert_allclose(d * (1 + b), 5, **EXACT)
+
+
+@pytest.mark.parametrize("size", [3, 4])
+def test_branch_points_with_several_zero_eigenvalues(size):
+    """Equal units that all drive each other lose their synchrony in size - 1 directions at once."""
+    text = "x[i]' = a*tanh(x[i]) - x[i] + k*sum(tanh(x[j]) for j in 1..N)/N for i in 1..N"
+    found = curves(ODE(f"N = {size}; a = 1; k = 0; {text}"), {"a": (0.5, 1.5), "k": (-0.4, -0.1)})
+    in_step = [each for each in found if np.ptp(each.states, axis=1).max() < 1e-8]
+    in_step.sort(key=lambda curve: curve.points[:, 0].mean())
+    at_rest, whole, active = of_kinds(in_step, *3 * ["branch"])
+    assert_allclose(whole.points.sum(axis=1), 1, **EXACT)
+    for curve in (at_rest, active):
+        assert_allclose(curve.points[:, 0], np.cosh(curve.states[:, 0]) ** 2, **EXACT)
+    assert_spans(at_rest.points[:, 1], -0.4, -0.1)
+    assert (active.points[0, 1], active.points[-1, 0]) == (-0.1, 1.5)
+
+
 def test_an_imperfect_pitchfork_is_a_fold():
     system = ODE("x' = 1e-5 + (a - b)*x - x^3; a = 0; b = 0")
     (fold,) = of_kinds(curves(system, {"a": (-1, 1), "b": (-0.5, 0.5)}), "fold")
@@ -185,6 +253,7 @@ def test_what_it_cannot_do(text, reason):
         ({"a": (0, 1), "x": (0, 1)}, EquationError, "x is a variable"),
         ({"a": (0, 1), "b": 0.3}, ValueError, "low, high"),
         ({"a": (0, np.nan), "b": (0, 1)}, ValueError, "low, high"),
+        ({"a": (1, 1 + 1e-10), "b": (0, 1)}, ValueError, "too narrow"),
         ([(0, 1), (0, 1)], TypeError, "dict"),
     ],
 )
@@ -210,3 +279,7 @@ def test_curves_leave_a_picture_as_it_is():
     assert [text.get_text() for text in key.get_texts()] == ["fold", "flip", "torus"]
     assert ax.get_legend() is own
     assert found[0].plot(figure.add_subplot()).axis() == (-1.5, 4, -1.2, 0.8)
+    with pytest.raises(ValueError, match=r"axis of x\(0\)"):
+        found[0].plot(figure.add_subplot(xlabel="a", ylabel="x(0)"))
+    alone = curves(HENON, {"a": (1e-3, 10), "b": (0.1, 0.8)})[0].plot(figure.add_subplot())
+    assert (alone.get_xscale(), alone.get_yscale()) == ("log", "linear")

@@ -183,6 +183,9 @@ def test_pictures():
     assert_array_equal(stable.get_xdata(), np.arange(20, 26))
     assert_array_equal(unstable.get_xdata(), np.arange(25, 30))
     assert plane.plot(figure().add_subplot(), show=0).figure.axes[1].get_ylabel().startswith("real")
+    near_hopf = equilibria(LORENZ, {"r": [24.74, 30, 60], "s": [10, 11]}, guess=NEAR_C)
+    bar = near_hopf.plot(figure().add_subplot(), show="saddle_index").figure.axes[1]
+    assert bar.get_yscale() == "log"
     with pytest.raises(ValueError, match="show must be"):
         plane.plot(show="w")
 

@@ -35,8 +35,8 @@ static double tolerance_of_unknown(const hp_family *family, int k) {
         return state_tolerance;
     if (k >= family->n + 2)
         return vector_tolerance;
-    return share_tolerance +
-           grains_in_tolerance * (hp_window_grain(family->window, 0) + hp_window_grain(family->window, 1));
+    return share_tolerance + grains_in_tolerance * (hp_window_grain(family->window, 0) +
+                                                    hp_window_grain(family->window, 1));
 }
 
 /* Takes one of Newton's steps, and returns its size in tolerances. */

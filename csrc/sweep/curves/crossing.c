@@ -17,7 +17,8 @@ hp_signature hp_signature_of(hp_solver *solver, const hp_curve_point *point) {
         signature.unstable += growth > rounding;
         signature.stable += growth < -rounding;
         signature.flips ^= at->is_map && value[1] == 0 && value[0] < -1;
-        if (value[1] > 0 && hp_turns_about(value, at->is_map) && growth > rounding && growth / value[1] < nearest) {
+        if (value[1] > 0 && hp_turns_about(value, at->is_map) && growth > rounding &&
+            growth / value[1] < nearest) {
             nearest = growth / value[1];
             signature.pair[0] = value[0] - at->is_map;
             signature.pair[1] = value[1];
@@ -60,7 +61,7 @@ bool hp_locate(hp_solver *solver, const hp_curve_point *near, const hp_signature
     return hp_guess_bifurcation(solver, point, kind, hp_has_pair(kind) ? signature->pair : real) &&
            hp_correct(solver, point, point->fixed_axis) &&
            hp_family_distance(&solver->family, near->z, point->z) <= distance &&
-(kind != HP_MULTIPLE_BRANCH || has_several_zeros(&solver->family, point));
+           (kind != HP_MULTIPLE_BRANCH || has_several_zeros(&solver->family, point));
 }
 
 /* A tangent is a null vector of the slopes. Along it, the second derivative of the residual has

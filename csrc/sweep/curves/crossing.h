@@ -6,11 +6,11 @@
 
 /* What changes at a bifurcation, and nowhere else. */
 typedef struct {
-    bool goes_up;     /* the line's own parameter rises along the tangent: changes at a fold */
-    bool is_positive; /* the determinant of the slopes and the tangent: at a branch point */
-    bool flips;       /* an odd number of multipliers is below -1 */
+    bool goes_up;         /* the line's own parameter rises along the tangent: changes at a fold */
+    bool is_positive;     /* the determinant of the slopes and the tangent: at a branch point */
+    bool flips;           /* an odd number of multipliers is below -1 */
     int unstable, stable; /* how many eigenvalues are */
-    double pair[2];   /* the unstable complex eigenvalue of J nearest to the edge, or NaN */
+    double pair[2];       /* the unstable complex eigenvalue of J nearest to the edge, or NaN */
 } hp_signature;
 
 /* Of a point that a step has just reached. */

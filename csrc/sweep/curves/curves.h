@@ -14,7 +14,15 @@ enum { HP_MOST_CURVE_VARIABLES = 64 };
 
 /* In the order of KINDS in hpdev/_charts/curves.py. The last two are in no result: a branch point
  * with several eigenvalues of 0, which is listed as any other, and a line of the grid. */
-typedef enum { HP_FOLD, HP_BRANCH, HP_HOPF, HP_FLIP, HP_TORUS, HP_MULTIPLE_BRANCH, HP_GRID_LINE } hp_curve_kind;
+typedef enum {
+    HP_FOLD,
+    HP_BRANCH,
+    HP_HOPF,
+    HP_FLIP,
+    HP_TORUS,
+    HP_MULTIPLE_BRANCH,
+    HP_GRID_LINE
+} hp_curve_kind;
 
 typedef struct {
     const hp_system *system; /* autonomous, and without a delay */

@@ -60,9 +60,10 @@ static void define_vector(hp_solver *solver, const hp_curve_point *point, int a,
         hp_copy_numbers(entries + own, family->slopes[i], (size_t)parts.length);
         entries[own + i] += point->kind == HP_FLIP ? 2 : 0;
         *residual = dot(entries + own, point->z + own, parts.length);
-        entries[own + i] -= point->shift +
-            stiffening * (hp_has_pair(point->kind) ? hp_largest_entry(point->z + parts.first_extra, 4)
-                                                : point->kind == HP_FLIP);
+        entries[own + i] -=
+            point->shift + stiffening * (hp_has_pair(point->kind)
+                                             ? hp_largest_entry(point->z + parts.first_extra, 4)
+                                             : point->kind == HP_FLIP);
         for (int b = 0; b < 2 && hp_has_pair(point->kind); b++) {
             const int other = parts.first_vector + b * parts.length + i;
             const int weight = parts.first_extra + 2 * b + a;
@@ -262,7 +263,8 @@ bool hp_guess_bifurcation(hp_solver *solver, hp_curve_point *point, hp_curve_kin
     if (kind == HP_BRANCH)
         hp_aim_unfolding(solver, point, left);
     if (kind == HP_MULTIPLE_BRANCH)
-        point->shift = shift_in_rates * hp_balanced_jacobian(&solver->family.at, solver->family.inputs);
+        point->shift =
+            shift_in_rates * hp_balanced_jacobian(&solver->family.at, solver->family.inputs);
     return true;
 }
 

@@ -28,7 +28,7 @@ typedef struct {
     double scales[HP_LONGEST_PLACE], tangent[HP_LONGEST_PLACE]; /* it has length 1 in those */
     double borders[3][HP_LONGEST_PLACE];
     double unfolding[HP_MOST_CURVE_VARIABLES]; /* r */
-    double shift; /* of a multiple branch point */
+    double shift;                              /* of a multiple branch point */
 } hp_curve_point;
 
 /* The family, and room for Newton's method. */

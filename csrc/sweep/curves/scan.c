@@ -37,13 +37,15 @@ static visit *visit_at(const hp_scan *scan, size_t index) {
     return (visit *)scan->visits.data + index;
 }
 
-/* The visit of this equilibrium or of a mirror image, which may be new. NULL if its node has no room for more. */
+/* The visit of this equilibrium or of a mirror image, which may be new. NULL if its node has no
+ * room for more. */
 static visit *visit_of(hp_scan *scan, const hp_seed *seed) {
     hp_family *family = &scan->solver->family;
     int *last = &scan->last_visits[seed->lines[0]][seed->lines[1]], sheets = 0;
     for (int k = *last; k > 0; k = visit_at(scan, k - 1)->earlier, sheets++)
-        if (hp_family_distance(family, seed->place, visit_at(scan, k - 1)->seed.place) < same_place ||
- hp_family_has_mirrored(family, seed->place, visit_at(scan, k - 1)->seed.place))
+        if (hp_family_distance(family, seed->place, visit_at(scan, k - 1)->seed.place) <
+                same_place ||
+            hp_family_has_mirrored(family, seed->place, visit_at(scan, k - 1)->seed.place))
             return visit_at(scan, k - 1);
     if (sheets >= hp_last_line(family->n)) {
         scan->found->is_crowded = true;
@@ -146,7 +148,8 @@ static bool explain(hp_scan *scan, const walker *from, const walker *to, double 
     /* In a very stiff system an eigenvalue is well past the edge before it counts as unstable. */
     const double distance = length > finest_step ? 2 * length : farthest_bifurcation;
     /* The pair that has crossed is unstable on one side. An undamped mode never is. */
-    const walker *side = hp_has_pair(kind) && from->signature.unstable > to->signature.unstable ? from : to;
+    const walker *side =
+        hp_has_pair(kind) && from->signature.unstable > to->signature.unstable ? from : to;
     /* Two eigenvalues that cross together need not be complex: a symmetry may double a real one. */
     const hp_curve_kind kinds[] = {kind, HP_MULTIPLE_BRANCH, HP_FLIP};
     for (int k = 0; k < (kind == HP_TORUS ? 3 : kind == HP_HOPF ? 2 : 1); k++) {

@@ -126,7 +126,8 @@ static double reach_of(const hp_family *family, const double *place, int i, doub
 }
 
 /* Across a narrow window the seeds hardly move. Their spreads then grow by a common factor, until
- * the equations bend within one of them, so that other equilibria are as near as in a wide window. */
+ * the equations bend within one of them, so that other equilibria are as near as in a wide window.
+ */
 static void widen_spreads(hp_family *family, const double *reaches) {
     double factor = INFINITY;
     for (int i = 0; i < family->n; i++)

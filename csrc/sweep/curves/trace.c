@@ -51,7 +51,8 @@ bool hp_is_on_curve(const hp_curves *found, int n, int kind, const double *share
     const hp_curve *curve = (const hp_curve *)found->curves.data;
     for (size_t k = 0; k < found->curves.length / sizeof *curve; k++)
         if ((kind < 0 || curve[k].kind == kind) &&
-            passes_by(found, n, curve[k].first, curve[k].first + curve[k].count - 1, shares, margin))
+            passes_by(found, n, curve[k].first, curve[k].first + curve[k].count - 1, shares,
+                      margin))
             return true;
     return false;
 }
@@ -218,6 +219,7 @@ void hp_drop_covered_curves(hp_curves *found, int n) {
                 curves[k].count = 0;
     for (size_t k = 0; k < count; k++)
         if (curves[k].count > 0)
-            curves[kept++] = (hp_curve){public_kind(curves[k].kind), curves[k].first, curves[k].count};
+            curves[kept++] =
+                (hp_curve){public_kind(curves[k].kind), curves[k].first, curves[k].count};
     found->curves.length = kept * sizeof *curves;
 }

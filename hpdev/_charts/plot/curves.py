@@ -19,6 +19,7 @@ LOOKS: dict[str, dict[str, Any]] = {
     "torus": {"label": "torus", "linestyle": (0, (4, 1.5))},
 }
 SOLID = {"dash_offset": 0, "dash_list": None}
+LOGARITHMIC_RATIO = 1000  # of the ends of a window that is drawn alone
 MARK = "bifurcation curves"  # the label of their legend, which tells it from a chart's own
 
 
@@ -38,16 +39,26 @@ def draw(curve: Curve, ax: Axes | None, style: dict[str, Any]) -> Axes:
 
 def _order_of(curve: Curve, ax: Axes) -> list[int]:
     first, second = curve.window
+    for label in (ax.get_xlabel(), ax.get_ylabel()):
+        if label in curve._other_names:
+            raise ValueError(
+                f"this picture has an axis of {label}, and the curve lies in the plane of {first} "
+                f"and {second}: find the curves of a chart with curves(system, chart.axes)"
+            )
     return [1, 0] if ax.get_xlabel() == second or ax.get_ylabel() == first else [0, 1]
+
+
+def _scale_for(axis: str, low: float, high: float) -> dict[str, str]:
+    return {f"{axis}scale": "log"} if 0 < LOGARITHMIC_RATIO * low <= high else {}
 
 
 def _frame(curve: Curve, ax: Axes, order: list[int]) -> None:
     """Limits and labels that the user has set stay."""
     across, up = (list(curve.window)[index] for index in order)
     if ax.get_autoscalex_on():
-        ax.set_xlim(curve.window[across])
+        ax.set(**_scale_for("x", *curve.window[across]), xlim=curve.window[across])
     if ax.get_autoscaley_on():
-        ax.set_ylim(curve.window[up])
+        ax.set(**_scale_for("y", *curve.window[up]), ylim=curve.window[up])
     for axis, name in [(ax.xaxis, across), (ax.yaxis, up)]:
         if not axis.get_label_text():
             axis.set_label_text(name, **LITERAL)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from matplotlib import colormaps
 from matplotlib.axes import Axes
-from matplotlib.colors import TwoSlopeNorm, to_hex
+from matplotlib.colors import LogNorm, TwoSlopeNorm, to_hex
 from numpy.typing import NDArray
 
 from ..._base.text import listing
@@ -24,6 +24,7 @@ TYPES: Categories = {
     EquilibriumType.NONHYPERBOLIC: ("nonhyperbolic", "#9b59b6"),
 }
 MOST_NAMED_COUNTS = 12
+WIDE_RATIO = 100
 # A step of a branch is a jump to another one if it is this many times its neighbours' steps.
 JUMP = 10
 
@@ -48,8 +49,7 @@ def draw(
     elif show == "unstable":
         _draw_counts(canvas, chart, style)
     elif show == "saddle_index":
-        _draw_about(canvas, chart.saddle_index, 1, "saddle index", style)
-        canvas.mark_where(np.isnan(chart.saddle_index), "not a saddle")
+        _draw_saddle_index(canvas, chart.saddle_index, style)
     elif canvas.is_plane:
         canvas.quantity(chart.state[..., variables.index(show)], show, style)
     else:
@@ -69,6 +69,21 @@ def _draw_about(
         if low < edge < high:
             style = {"cmap": "RdBu_r", "norm": TwoSlopeNorm(edge, low, high), **style}
     canvas.quantity(values, label, style)
+
+
+def _draw_saddle_index(canvas: Canvas, index: NDArray[Any], style: dict[str, Any]) -> None:
+    """It runs to 0 or to infinity at each bifurcation, so a wide range is shown logarithmically."""
+    positive = index[np.isfinite(index) & (index > 0)]
+    low, high = np.quantile(positive, [0.02, 0.98]) if positive.size else (1, 1)
+    is_wide = positive.size and positive.max() > WIDE_RATIO * positive.min() and low < high
+    if is_wide and not canvas.is_plane:
+        canvas.ax.set_yscale("log")
+    elif is_wide and not {"norm", "vmin", "vmax"} & set(style):
+        most = max(high, 1 / low)
+        about_one = {"cmap": "RdBu_r", "norm": LogNorm(1 / most, most)}
+        style = (about_one if low < 1 < high else {"norm": LogNorm(low, high)}) | style
+    _draw_about(canvas, index, 1, "saddle index", style)
+    canvas.mark_where(np.isnan(index), "not a saddle")
 
 
 def _draw_growth(
