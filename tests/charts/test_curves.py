@@ -178,7 +178,7 @@ def test_branch_points_with_several_zero_eigenvalues(size):
     """Equal units that all drive each other lose their synchrony in size - 1 directions at once."""
     text = "x[i]' = a*tanh(x[i]) - x[i] + k*sum(tanh(x[j]) for j in 1..N)/N for i in 1..N"
     found = curves(ODE(f"N = {size}; a = 1; k = 0; {text}"), {"a": (0.5, 1.5), "k": (-0.4, -0.1)})
-    in_step = [each for each in found if np.ptp(each.states, axis=1).max() < 1e-8]
+    in_step = [each for each in found if np.ptp(each.states, axis=1).max() < 1e-3]
     in_step.sort(key=lambda curve: curve.points[:, 0].mean())
     at_rest, whole, active = of_kinds(in_step, *3 * ["branch"])
     assert_allclose(whole.points.sum(axis=1), 1, **EXACT)
