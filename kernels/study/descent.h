@@ -2,7 +2,7 @@
  *
  * hp_find_root is for a guess that is near, such as an orbit's end. Here each of Newton's steps is
  * damped until it brings the state closer, and a root must hold to the rounding of its own terms.
- */
+ * The includer supplies hp_model_jacobian and hp_model_role, as for equilibrium.h. */
 #ifndef HP_KERNELS_STUDY_DESCENT_H
 #define HP_KERNELS_STUDY_DESCENT_H
 

@@ -1,6 +1,7 @@
 /* All that a chart says of one equilibrium: its state, its eigenvalues and its type.
  *
- * The includer supplies hp_model_tangent, beside what equilibrium.h needs. */
+ * The includer supplies hp_model_tangent, beside hp_model_jacobian, hp_model_magnitudes and the
+ * rest that equilibrium.h needs. */
 #ifndef HP_KERNELS_STUDY_STABILITY_H
 #define HP_KERNELS_STUDY_STABILITY_H
 
