@@ -28,6 +28,7 @@ INTRODUCTION = """\
 imported: its instances come from the functions."""
 PUBLIC = {name: getattr(hpdev, name) for name in hpdev.__all__ if name != "__version__"}
 CHARTS = [hpdev.lyapunov, hpdev.angles, hpdev.kneadings, hpdev.periods, hpdev.orbit]
+CHARTS += [hpdev.basins, hpdev.attractors]
 LISTS = {"Parameters", "Attributes", "Returns", "Raises", "Warns"}
 
 

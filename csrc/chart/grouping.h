@@ -13,6 +13,7 @@ typedef enum {
     HP_STANDING_REGULAR,  /* its verdict is regular, with no such proof */
     HP_STANDING_CHAOTIC,  /* or hyperchaotic */
     HP_STANDING_UNJUDGED, /* it has no verdict, so it may join an attractor but shows none */
+    HP_STANDING_VAGUE,    /* it is regular, but its signature is too blurred to show an attractor */
 } hp_standing;
 
 enum { HP_MOST_ATTRACTORS = 1024 };

@@ -33,8 +33,8 @@ def diagnose(chart: Chart) -> str | None:
         return f"{finding}: {_share(counts[cause], computed)} {cause.name}. {ADVICE[cause](chart)}"
     if "regime" not in chart._arrays:
         return None
-    if 2 * counts[Status.UNSETTLED] > computed:
-        return f"{_share(counts[Status.UNSETTLED], computed)} UNSETTLED. {_for_unsettled(chart)}"
+    if "standing" in chart._arrays:
+        return _describe_unlabelled(chart, counts)
     undefined = (chart._arrays["regime"] == Regime.UNDEFINED) & (ends == Status.OK)
     open_counts = {
         status: counts[status] for status in (Status.STALLED, Status.INVALID, Status.CHATTERING)
@@ -46,6 +46,15 @@ def diagnose(chart: Chart) -> str | None:
     where = f" at {sum(open_counts.values())} of {computed} points" if computed > 1 else ""
     why = "" if cause == Status.OK else f", of which {open_counts[cause]} are {cause.name}"
     return f"the regime is UNDEFINED{where}{why}. {ADVICE[cause](chart)}"
+
+
+def _describe_unlabelled(chart: Chart, counts: dict[Status, int]) -> str | None:
+    """An orbit that is OK has an attractor, whatever its own verdict."""
+    failed = {key: count for key, count in counts.items() if key not in (Status.OK, Status.ESCAPED)}
+    computed, cause = sum(counts.values()), max(failed, key=failed.__getitem__)
+    if 2 * sum(failed.values()) <= computed:
+        return None
+    return f"{_share(counts[cause], computed)} {cause.name}. {ADVICE[cause](chart)}"
 
 
 def describe_chatter(chart: Chart) -> str | None:
@@ -66,7 +75,7 @@ def _own(chart: Chart) -> System:
 def _delays_at(chart: Chart, chosen: NDArray[np.bool_]) -> tuple[float, float]:
     """The shortest delay and the longest, at the middle one of the chosen points."""
     points = np.flatnonzero(chosen)
-    index = np.unravel_index(points[len(points) // 2], chosen.shape)
+    index = np.unravel_index(points[len(points) // 2], chosen.shape)[: len(chart.axes)]
     params = chart.system._params
     for (key, axis), place in zip(chart.axes.items(), index, strict=True):
         values = zip(names_of(key), np.atleast_1d(axis[place]), strict=True)
@@ -104,7 +113,7 @@ def _for_unsettled(chart: Chart) -> str:
     return (
         "The orbits have reached no attractor. A system without damping has none, and a family of "
         f"equilibria or cycles may have more than {_core.most_attractors()}. Otherwise their "
-        f"transients are long: try transient={10 * time:g}"
+        f"transients or their periods are long: try time={10 * time:g} and transient={10 * time:g}"
     )
 
 
@@ -120,7 +129,7 @@ def _for_escaped(chart: Chart) -> str:
 def _for_stalled_delay(chart: Chart) -> str | None:
     """The advice where the length of a delay is the cause."""
     time, limit, dt = (chart.settings[key] for key in ("time", "max_steps", "dt"))
-    shortest, longest = _delays_at(chart, chart.status == Status.STALLED)
+    shortest, longest = _delays_at(chart, chart._arrays["status"] == Status.STALLED)
     if time and limit and 0 < shortest * limit < time + chart.settings["transient"]:
         return (
             f"No step is longer than the delay of {shortest:g}, so {limit} steps were not enough: "
@@ -166,7 +175,7 @@ def _for_stalled(chart: Chart) -> str:
 def _for_invalid(chart: Chart) -> str:
     system, settings = _own(chart), chart.settings
     if system._delayed:
-        shortest, longest = _delays_at(chart, chart.status == Status.INVALID)
+        shortest, longest = _delays_at(chart, chart._arrays["status"] == Status.INVALID)
         if not 0 <= shortest <= longest < np.inf:
             return (
                 "A delay is negative or not finite there: check the parameters that it is made of"

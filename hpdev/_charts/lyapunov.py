@@ -24,6 +24,7 @@ from .common.probes import Expression
 from .common.settings import TOLERANCE_FOR_MEANS, Common, Folder, bounded_count, make_run
 from .common.shared_docs import with_shared_docs
 from .common.threshold import interpret_spectra
+from .common.time_scale import start_among
 from .request import compute
 from .table import spread, tally
 
@@ -185,7 +186,8 @@ def check_lyapunov(arguments: Arguments) -> Plan:
 def plan_spectra(kind: str, arguments: Arguments, grid: Grid, **settings: Any) -> Plan:
     """Also for the kinds that build on this one, with their own settings."""
     system, common = arguments["system"], Common.among(arguments)
-    run = make_run(system, common, TOLERANCE_FOR_MEANS)
+    x0 = common.x0 if kind == "lyapunov" else start_among(system, common.x0, grid.varied_starts())
+    run = make_run(system, common._replace(x0=x0), TOLERANCE_FOR_MEANS)
     count = _read_count(system, arguments["count"])
     while 0 < run.history < STEPS_PER_EXPONENT * count:
         run = replace(run, history=2 * run.history)

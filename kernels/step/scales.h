@@ -61,6 +61,26 @@ HP_FUNCTION void hp_add_induced_noise(hp_orbit *orbit, const lane *slopes) {
             HP_INDUCED_SHARE * hp_finite_or_zero(hp_abs(moved[i] - slopes[i]));
 }
 
+/* A speed that is mere rounding shakes its position too, whose own right side has no terms to show
+ * that. So such a variable's noise goes on to the right sides that it enters. */
+HP_FUNCTION void hp_pass_noise_on(hp_orbit *orbit, const lane *slopes) {
+    hp_scales *const scales = &orbit->scales;
+    hp_vector x, moved;
+    mask chosen = hp_all_if(0);
+    HP_EACH_VARIABLE (i) {
+        const lane shake = scales->usual_step * scales->noise[i];
+        const mask is_shaken = hp_lt(orbit->tolerance * hp_abs(orbit->x[i]), shake);
+        x[i] = orbit->x[i] + hp_select(is_shaken, hp_uneven_weight(i) * shake, HP_ZERO);
+        chosen = hp_or(chosen, is_shaken);
+    }
+    if (!HP_RARELY(hp_any(chosen)))
+        return;
+    hp_rhs_at(orbit, orbit->t, x, moved);
+    HP_EACH_VARIABLE (i)
+        scales->noise[i] +=
+            hp_select(chosen, hp_finite_or_zero(hp_abs(moved[i] - slopes[i])), HP_ZERO);
+}
+
 /* Comes before each window. A right side that is far smaller than its terms is mostly rounding,
  * which no step reduces. */
 HP_OUT_OF_LINE void hp_scales_renew(hp_orbit *orbit) {
@@ -79,6 +99,8 @@ HP_OUT_OF_LINE void hp_scales_renew(hp_orbit *orbit) {
     }
     if (HP_LAGS > 0)
         hp_add_induced_noise(orbit, slopes);
+    else
+        hp_pass_noise_on(orbit, slopes);
 }
 
 /* The error allowed in variable i, for a step of length h to `value`. That value counts only with

@@ -69,6 +69,9 @@ HP_CONSTANT double hp_most_scatter_of_torus = 3;
 HP_CONSTANT double hp_plain_contraction = 10;
 /* A flow whose every variable has shrunk by this factor is on no cycle yet. */
 HP_CONSTANT double hp_shrinking_extent = 0.8;
+/* One that has shrunk by this factor is not chaotic: it falls into a saddle along its stable
+ * manifold, as an epidemic with nobody infected does. */
+HP_CONSTANT double hp_dying_extent = 1e-3;
 /* An orbit is still leaving if its extent grows by more than its tangent vectors do in a tenth of
  * the run. That is half their rate, since the two extents are measured a fifth of the run apart. */
 HP_CONSTANT double hp_leaving_parts = 10;
@@ -295,8 +298,9 @@ HP_OUT_OF_LINE hp_verdict hp_judge(const hp_evidence *evidence) {
         return rest;
     }
     const int positive = hp_count_positive(evidence);
+    const bool dies = !evidence->is_map && evidence->growth < hp_dying_extent;
     const bool may_be_chaos = evidence->closure != HP_CLOSURE_CLOSED && !hp_is_leaving(evidence) &&
-                              !hp_chaos_has_just_ended(evidence);
+                              !hp_chaos_has_just_ended(evidence) && !dies;
     if (positive > 0 && may_be_chaos && hp_has_room_for(evidence, positive)) {
         const hp_verdict chaos = {positive > 1 ? HP_REGIME_HYPERCHAOTIC : HP_REGIME_CHAOTIC,
                                   hp_dimension_of_chaos(evidence), true, 0};

@@ -7,6 +7,7 @@
 #include "sweep/analysis/cycle.h"
 #include "sweep/analysis/forcing.h"
 #include "sweep/analysis/lyapunov.h"
+#include "sweep/analysis/settled.h"
 #include "sweep/analysis/signature.h"
 #include "sweep/analysis/spectrum.h"
 
@@ -16,20 +17,41 @@ typedef struct {
 
 enum { SIGNATURE = HP_LYAPUNOV_RESULTS, STANDING, EARLY_RATE, STATE };
 
+/* A turn that no symmetry of a few equilibria has, and what it may leave of a right side's terms. */
+static const double uneven_share = 0.3819660112501051, rounding_of_turn = 1e-12;
+
 /* What the signature depends on, of the summary. */
 typedef struct {
     hp_regime regime;
-    bool has_settled, may_attract;
+    bool has_settled, repels, keeps_volumes;
+    bool may_rest_but_for_totals; /* only clocks and totals have exponents that are not negative */
     double changes_left;
 } verdict;
 
-/* An orbit that starts on a saddle stays there, and a system that keeps volumes has no attractor.
- * The approach to a regular attractor dies at the rate of the first negative exponent. */
-static verdict read_verdict(const hp_spectrum_plan *plan, const double *summary) {
+/* The largest rate of growth that one vector kept through two batches from this one on. */
+static double rate_from(const hp_spectrum_plan *plan, const double *fields, int batch) {
+    const double *growth = fields + hp_first_growth_field(plan) + batch;
+    double largest = 0;
+    for (int64_t k = 0; k < plan->vectors; k++, growth += HP_BATCHES)
+        largest = fmax(largest, fmin(growth[0], growth[1]));
+    return largest / plan->batch;
+}
+
+/* An orbit that starts on a saddle stays there, and its vectors grow to the end, unlike those of
+ * one that has come through chaos. The approach to a regular attractor dies at the rate of the first
+ * negative exponent. */
+static verdict read_verdict(const hp_spectrum_plan *plan, const double *fields, const double *summary) {
     const double *exponents = summary + HP_SUMMARY_EXPONENTS;
-    verdict found = {(hp_regime)((int)summary[HP_SUMMARY_CODE] % HP_CODE_UNDAMPED),
-                     summary[HP_SUMMARY_SETTLING + HP_SETTLED_CYCLE] != HP_NOT_SETTLED, true, 1};
-    if (found.has_settled || found.regime == HP_REGIME_UNDEFINED)
+    verdict found = {
+        .regime = (hp_regime)((int)summary[HP_SUMMARY_CODE] % HP_CODE_UNDAMPED),
+        .has_settled = summary[HP_SUMMARY_SETTLING + HP_SETTLED_CYCLE] != HP_NOT_SETTLED,
+        .changes_left = 1};
+    if (found.has_settled)
+        return found;
+    found.may_rest_but_for_totals = plan->passive > 0 && plan->passive < plan->count &&
+                                    exponents[0] * plan->time < hp_least_chaos &&
+                                    exponents[plan->passive] * plan->time < -hp_least_chaos;
+    if (found.regime == HP_REGIME_UNDEFINED)
         return found;
     double sum = 0;
     for (int64_t k = plan->count - 1; k >= 0; k--) {
@@ -38,48 +60,84 @@ static verdict read_verdict(const hp_spectrum_plan *plan, const double *summary)
             found.changes_left = fmax(1 / expm1(-exponents[k] * plan->batch), 1);
     }
     const double most = found.regime == HP_REGIME_EQUILIBRIUM ? hp_least_resolved : hp_least_chaos;
-    const bool repels = found.regime < HP_REGIME_CHAOTIC && exponents[0] * plan->time > most;
-    const bool keeps_volumes = plan->count == plan->variables && !plan->has_delay &&
-                               plan->variables - plan->passive > 1 &&
-                               fabs(sum) * plan->time < hp_least_resolved;
-    found.may_attract = !repels && !keeps_volumes;
+    found.repels = found.regime < HP_REGIME_CHAOTIC && exponents[0] * plan->time > most &&
+                   rate_from(plan, fields, HP_BATCHES - 2) > 0;
+    found.keeps_volumes = plan->count == plan->variables && !plan->has_delay &&
+                          plan->variables - plan->passive > 1 &&
+                          fabs(sum) * plan->time < hp_least_resolved;
     return found;
 }
 
-/* The largest rate of growth that the orbit kept through its first two batches. */
-static double early_rate(const hp_spectrum_plan *plan, const double *fields) {
-    const double *growth = fields + hp_first_growth_field(plan);
-    double largest = 0;
-    for (int64_t k = 0; k < plan->vectors; k++, growth += HP_BATCHES)
-        largest = fmax(largest, fmin(growth[0], growth[1]));
-    return largest / plan->batch;
+/* Coupled oscillators know only the differences of their angles, so all the equilibria that a
+ * common turn gives are one. Returns the angle with the longest period then, and otherwise -1. */
+static int find_origin_of_angles(const hp_linearisation *at, const double *root, const double *slack) {
+    const double *turns = at->roles.turns;
+    const int n = (int)at->jacobian.n;
+    int origin = 0, angles = 0;
+    for (int i = 0; i < n; i++) {
+        angles += turns[i] > 0;
+        origin = turns[i] > turns[origin] ? i : origin;
+    }
+    if (angles < 2)
+        return -1;
+    double *turned = at->spare[2];
+    for (int i = 0; i < n; i++)
+        turned[i] = root[i] + (turns[i] > 0) * uneven_share * turns[origin];
+    return hp_is_root(at, turned, rounding_of_turn, slack) ? origin : -1;
 }
 
-/* Where a switch holds the orbit, the equations have no root to show for it. */
-static bool find_rest(const hp_signing *signing, double *root) {
+/* Signs an equilibrium by its root, whose eigenvalues are better than the run's exponents. Returns
+ * false if there is none to go by, as where a switch holds the orbit. */
+static bool sign_root(const hp_signing *signing, const hp_result *exponents, verdict found,
+                      double *root, hp_standing *standing) {
     const hp_point *point = signing->point;
-    const size_t n = (size_t)signing->variables;
-    if (hp_system_describe(point->model.system).jumps || n > HP_MOST_DENSE_VARIABLES)
-        return false;
     const hp_run *run = signing->run;
+    const hp_system_shape shape = hp_system_describe(point->model.system);
+    const size_t n = (size_t)signing->variables;
+    if (shape.jumps || n > HP_MOST_DENSE_VARIABLES)
+        return false;
+    double *slack = root + n;
     const hp_linearisation at =
-        hp_linearisation_create(point->model, run->transient + run->time, root + 2 * n);
-    return hp_find_root(&at, memcpy(root, point->final, n * sizeof *root), root + n);
+        hp_linearisation_create(point->model, run->transient + run->time, slack + n);
+    if (!hp_find_root(&at, memcpy(root, point->final, n * sizeof *root), slack))
+        return false;
+    const int origin = find_origin_of_angles(&at, root, slack);
+    if (!found.has_settled && !shape.is_driven && !shape.delays &&
+        hp_store_eigenvalues(&at, root, exponents, point))
+        found.repels = at.residual[0] * run->time > hp_least_resolved;
+    *standing = !found.repels && hp_sign_rest(signing, root, origin) ? HP_STANDING_PROVED : HP_STANDING_NONE;
+    return true;
+}
+
+static hp_standing standing_in_motion(const hp_signing *signing, verdict found) {
+    if (found.has_settled)
+        return HP_STANDING_PROVED;
+    if (found.regime == HP_REGIME_UNDEFINED)
+        return HP_STANDING_UNJUDGED;
+    if (found.regime >= HP_REGIME_CHAOTIC)
+        return HP_STANDING_CHAOTIC;
+    const bool is_flows_cycle = found.regime == HP_REGIME_PERIODIC && !hp_run_is_map(signing->run);
+    if (!is_flows_cycle || hp_is_sharp(signing))
+        return HP_STANDING_REGULAR;
+    return hp_seems_still(signing) ? HP_STANDING_UNJUDGED : HP_STANDING_VAGUE;
 }
 
 /* Writes the signature, and sets a state on the attractor. */
-static hp_standing sign(const hp_signing *signing, verdict found, const double **state) {
+static hp_standing sign(const hp_signing *signing, const hp_result *results, verdict found, const double **state) {
     const hp_point *point = signing->point;
+    hp_standing standing = HP_STANDING_NONE;
     if (found.regime == HP_REGIME_EQUILIBRIUM) {
-        if (find_rest(signing, point->room))
+        if (sign_root(signing, &results[HP_RESULT_EXPONENTS], found, point->room, &standing)) {
             *state = point->room;
-        if (*state == point->room || found.has_settled)
-            return hp_sign_rest(signing, *state) ? HP_STANDING_PROVED : HP_STANDING_NONE;
+            return standing;
+        }
+        if (found.has_settled)
+            return hp_sign_rest(signing, *state, -1) ? HP_STANDING_PROVED : HP_STANDING_NONE;
     }
     const hp_signature_reading reading = found.has_settled                         ? HP_READ_LAP
                                          : found.regime >= HP_REGIME_QUASIPERIODIC ? HP_READ_AVERAGE
                                                                                    : HP_READ_LAST;
-    if (!hp_sign_motion(signing, reading, found.changes_left))
+    if (found.repels || !hp_sign_motion(signing, reading, found.changes_left))
         return HP_STANDING_NONE;
     const hp_system_shape shape = hp_system_describe(point->model.system);
     if (shape.is_driven && !shape.is_map && !shape.has_trend) {
@@ -87,10 +145,24 @@ static hp_standing sign(const hp_signing *signing, verdict found, const double *
         if (period > 0 && (found.has_settled || period < signing->run->time / 3))
             *state = signing->fields + signing->variables;
     }
-    return found.has_settled                     ? HP_STANDING_PROVED
-           : found.regime == HP_REGIME_UNDEFINED ? HP_STANDING_UNJUDGED
-           : found.regime < HP_REGIME_CHAOTIC    ? HP_STANDING_REGULAR
-                                                 : HP_STANDING_CHAOTIC;
+    if (!found.may_rest_but_for_totals || shape.is_driven || shape.is_map || !hp_seems_still(signing))
+        return standing_in_motion(signing, found);
+    if (found.regime == HP_REGIME_UNDEFINED)
+        hp_result_set(&results[HP_RESULT_REGIME], point, 0, HP_REGIME_EQUILIBRIUM);
+    return HP_STANDING_REGULAR;
+}
+
+/* A phase is given without its turns. */
+static void store_state(const hp_result *result, const hp_point *point, const double *state) {
+    const double *turns = NULL;
+    for (int i = 0; i < hp_result_length(result); i++) {
+        double value = state[i];
+        if (hp_system_role(point->model.system, i) == HP_ROLE_PHASE) {
+            turns = turns ? turns : hp_model_role_values(&point->model).turns;
+            value = remainder(value, turns[i]);
+        }
+        hp_result_set(result, point, i, value);
+    }
 }
 
 static void store(const hp_analysis *analysis, const hp_run *run, const hp_schedule *schedule,
@@ -98,7 +170,7 @@ static void store(const hp_analysis *analysis, const hp_run *run, const hp_sched
     (void)schedule;
     const hp_spectrum_plan *plan = &analysis->spectrum;
     const hp_result *results = analysis->results;
-    const verdict found = read_verdict(plan, hp_store_lyapunov(analysis, run, point));
+    const verdict found = read_verdict(plan, point->fields, hp_store_lyapunov(analysis, run, point));
     const hp_signing signing = {run,
                                 point,
                                 analysis->variables,
@@ -108,8 +180,8 @@ static void store(const hp_analysis *analysis, const hp_run *run, const hp_sched
                                 &results[SIGNATURE]};
     const double *state = point->final;
     const bool is_signed =
-        point->status == HP_POINT_OK && found.may_attract && analysis->coordinates > 0;
-    const hp_standing standing = is_signed ? sign(&signing, found, &state) : HP_STANDING_NONE;
+        point->status == HP_POINT_OK && !found.keeps_volumes && analysis->coordinates > 0;
+    const hp_standing standing = is_signed ? sign(&signing, results, found, &state) : HP_STANDING_NONE;
     for (int64_t k = 0; standing == HP_STANDING_NONE && k < hp_result_length(signing.result); k++)
         hp_result_set(signing.result, point, k, NAN);
     /* The kernel proves no fixed point whose multipliers are lost in rounding, as Newton's are. */
@@ -117,9 +189,8 @@ static void store(const hp_analysis *analysis, const hp_run *run, const hp_sched
         hp_prove_cycle(&point->model, run->transient + run->time, point->final, 1, point->room))
         hp_result_set(&results[HP_RESULT_CYCLE_TIME], point, 0, 1);
     hp_result_set(&results[STANDING], point, 0, standing);
-    hp_result_set(&results[EARLY_RATE], point, 0, early_rate(plan, point->fields));
-    for (int i = 0; i < analysis->variables; i++)
-        hp_result_set(&results[STATE], point, i, state[i]);
+    hp_result_set(&results[EARLY_RATE], point, 0, rate_from(plan, point->fields, 0));
+    store_state(&results[STATE], point, state);
 }
 
 static hp_analysis plan(const hp_system *system, const hp_run *run, const void *given) {

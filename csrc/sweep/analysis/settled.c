@@ -30,13 +30,14 @@ void hp_plan_settling(hp_analysis *analysis, const hp_system *system, const hp_r
 }
 
 /* Eigenvalues that nearly coincide would magnify the errors of the kernel's steps. */
-static void store_eigenvalues(const hp_linearisation *at, const double *root,
+bool hp_store_eigenvalues(const hp_linearisation *at, const double *root,
                               const hp_result *exponents, const hp_point *point) {
     hp_linearize_at(at, root);
     if (!hp_dense_real_parts(&at->jacobian, at->residual))
-        return;
+        return false;
     for (int64_t k = 0; k < hp_result_length(exponents); k++)
         hp_result_set(exponents, point, k, at->residual[k]);
+    return true;
 }
 
 /* The kernel has stopped so near to the equilibrium that the equations are linear. So the offset
@@ -49,7 +50,7 @@ static void carry_rest_on(const hp_analysis *analysis, const hp_point *point, do
     if (!hp_find_root(&at, root, offset))
         return;
     if (exponents)
-        store_eigenvalues(&at, root, exponents, point);
+        hp_store_eigenvalues(&at, root, exponents, point);
     hp_linearize_at(&at, root);
     for (size_t i = 0; i < n; i++) {
         const double error_of_root = 1e-6 * fabs(point->final[i] - root[i]);

@@ -14,4 +14,9 @@ void hp_plan_settling(hp_analysis *analysis, const hp_system *system, const hp_r
 double hp_store_settling(const hp_analysis *analysis, const hp_point *point, const double *fields,
                          int place, const hp_result *exponents);
 
+/* Gives a flow at rest the real parts of its eigenvalues as exponents, if they can be found. All
+ * are left in the residual, with the largest first. */
+bool hp_store_eigenvalues(const hp_linearisation *at, const double *root,
+                          const hp_result *exponents, const hp_point *point);
+
 #endif

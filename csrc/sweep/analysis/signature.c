@@ -8,6 +8,8 @@ enum { WINDOWS = HP_BATCHES - HP_EARLY_BATCHES, MOST_TRAITS = HP_TRAIT_MIXED + 2
 static const double errors_in_doubt = 4, changes_in_doubt = 2;
 /* The share of a start, and of the way to a root, that may be left as an error. */
 static const double left_of_start = 1e-12, left_of_way = 0.01;
+/* The doubt in a sharp mean is below this share of the standard deviation. */
+static const double sharp_share = 0.1;
 
 static bool is_angle(hp_role role) {
     return role == HP_ROLE_ANGLE || role == HP_ROLE_PHASE || role == HP_ROLE_REMAINDER;
@@ -40,16 +42,24 @@ static double noise_of(const hp_signing *signing, int i) {
            left_of_start * fabs(signing->fields[2 * signing->variables + i]);
 }
 
-/* Sets the noise of each coordinate. With a root, it adds a share of the way there, and also sets
- * that root's coordinates. */
-static void convert(const hp_signing *signing, const double *root, double *places, double *noises) {
+/* With a root, a share of the way there counts too. */
+static double noise_at(const hp_signing *signing, const double *root, int i) {
+    return noise_of(signing, i) + (root ? left_of_way * fabs(root[i] - signing->point->final[i]) : 0);
+}
+
+/* Sets the noise of each coordinate, and also a root's coordinates. */
+static void convert(const hp_signing *signing, const double *root, int origin, double *places,
+                    double *noises) {
     const hp_model *model = &signing->point->model;
     const double *turns = NULL;
     for (int i = 0, k = 0; i < signing->variables; i++) {
         const hp_role role = hp_system_role(model->system, i);
-        const double x = root ? root[i] : 0, way = root ? x - signing->point->final[i] : 0;
-        const double noise = noise_of(signing, i) + left_of_way * fabs(way);
+        double x = root ? root[i] : 0, noise = noise_at(signing, root, i);
         if (is_angle(role)) {
+            if (root && origin >= 0) {
+                x -= root[origin];
+                noise += noise_at(signing, root, origin);
+            }
             turns = turns ? turns : hp_model_role_values(model).turns;
             const double radian = 2 * M_PI / turns[i];
             places[k] = cos(radian * x);
@@ -76,9 +86,9 @@ static bool write_traits(const hp_signing *signing, int k, const double *traits,
 }
 
 /* A state has no shape, so any moment without a unit fits it. */
-bool hp_sign_rest(const hp_signing *signing, const double *root) {
+bool hp_sign_rest(const hp_signing *signing, const double *root, int origin) {
     double *places = signing->point->scratch, *noises = places + signing->coordinates;
-    convert(signing, root, places, noises);
+    convert(signing, root, origin, places, noises);
     bool is_finite = true;
     for (int k = 0; k < signing->coordinates; k++) {
         const double traits[MOST_TRAITS] = {[HP_TRAIT_MEAN] = places[k]};
@@ -126,9 +136,10 @@ typedef struct {
     double traits[MOST_TRAITS], doubts[MOST_TRAITS];
 } estimate;
 
+/* Where a lap is about as long as a window, two windows may agree by chance, but hardly three. */
 static estimate estimate_traits(const hp_signing *signing, hp_signature_reading reading,
                                 double changes_left, int k, const double *noises) {
-    const int used = reading == HP_READ_LAP ? 1 : reading == HP_READ_LAST ? 2 : WINDOWS;
+    const int used = reading == HP_READ_LAP ? 1 : reading == HP_READ_LAST ? 3 : WINDOWS;
     double seen[WINDOWS][MOST_TRAITS] = {{0}}; /* the last window first */
     for (int back = 0; back < used; back++)
         read_window(signing, WINDOWS - 1 - back, k, noises, seen[back]);
@@ -137,7 +148,8 @@ static estimate estimate_traits(const hp_signing *signing, hp_signature_reading 
         found.traits[trait] = seen[0][trait];
         if (reading == HP_READ_LAST)
             found.doubts[trait] =
-                changes_in_doubt * changes_left * fabs(seen[0][trait] - seen[1][trait]);
+                changes_in_doubt * fmax(changes_left * fabs(seen[0][trait] - seen[1][trait]),
+                                        fabs(seen[1][trait] - seen[2][trait]));
         if (reading != HP_READ_AVERAGE)
             continue;
         double mean = 0, squares = 0;
@@ -156,7 +168,7 @@ bool hp_sign_motion(const hp_signing *signing, hp_signature_reading reading, dou
     const int count = signing->coordinates;
     double *shares = signing->point->scratch, *noises = shares + count;
     estimate *all = (estimate *)(noises + count);
-    convert(signing, NULL, shares, noises);
+    convert(signing, NULL, -1, shares, noises);
     const double least = least_doubt(signing->run, reading);
     for (int k = 0; k < count; k++) {
         all[k] = estimate_traits(signing, reading, changes_left, k, noises);
@@ -179,12 +191,24 @@ bool hp_sign_motion(const hp_signing *signing, hp_signature_reading reading, dou
     return is_finite;
 }
 
-bool hp_seems_still(const hp_signing *signing) {
+/* `part` is 0 for a trait of coordinate k, and 1 for the doubt in it. */
+static double written(const hp_signing *signing, int part, int k, int trait) {
     const hp_result *result = signing->result;
-    const int64_t traits = result->shape[1], first = signing->point->index * 2 * traits;
+    const int64_t row = (2 * signing->point->index + part) * result->shape[1];
+    return hp_real_get(result->data, result->type,
+                       row + (int64_t)k * HP_TRAITS_EACH(signing->coordinates) + trait);
+}
+
+bool hp_seems_still(const hp_signing *signing) {
     bool is_still = true;
-    for (int64_t k = HP_TRAIT_SPREAD; k < traits; k += HP_TRAITS_EACH(signing->coordinates))
-        is_still &= hp_real_get(result->data, result->type, first + k) <=
-                    hp_real_get(result->data, result->type, first + traits + k);
+    for (int k = 0; k < signing->coordinates; k++)
+        is_still &= written(signing, 0, k, HP_TRAIT_SPREAD) <= written(signing, 1, k, HP_TRAIT_SPREAD);
     return is_still;
+}
+
+bool hp_is_sharp(const hp_signing *signing) {
+    bool is_sharp = false;
+    for (int k = 0; k < signing->coordinates; k++)
+        is_sharp |= written(signing, 1, k, HP_TRAIT_MEAN) < sharp_share * written(signing, 0, k, HP_TRAIT_SPREAD);
+    return is_sharp;
 }

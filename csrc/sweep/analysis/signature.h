@@ -15,7 +15,7 @@ enum { HP_TRAIT_MEAN, HP_TRAIT_SPREAD, HP_TRAIT_THIRD, HP_TRAIT_MIXED };
 /* How the windows give the traits and their doubts. */
 typedef enum {
     HP_READ_LAP,     /* a settled cycle has one exact window */
-    HP_READ_LAST,    /* an orbit that converges has the last, and what is left of its change */
+    HP_READ_LAST,    /* an orbit that converges has the last, and what is left of its changes */
     HP_READ_AVERAGE, /* one that never repeats has the mean of all, and their scatter */
 } hp_signature_reading;
 
@@ -30,9 +30,12 @@ typedef struct {
 /* `changes_left` is the sum of all the changes to come, over the last one. These return whether all
  * of the signature is finite. */
 bool hp_sign_motion(const hp_signing *signing, hp_signature_reading reading, double changes_left);
-bool hp_sign_rest(const hp_signing *signing, const double *root);
+/* Angles count from the variable `origin`, or from 0 if that is -1. */
+bool hp_sign_rest(const hp_signing *signing, const double *root, int origin);
 
 /* Whether the signature that was written shows no motion beyond its doubts. */
 bool hp_seems_still(const hp_signing *signing);
+/* Whether it has some mean to within a small share of the motion about it. */
+bool hp_is_sharp(const hp_signing *signing);
 
 #endif

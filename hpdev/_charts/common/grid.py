@@ -68,6 +68,16 @@ class Grid:
                     f"bound={bound:g}: raise bound=, or leave it out"
                 )
 
+    def varied_starts(self) -> dict[str, NDArray[np.float64]]:
+        """The values of the starts that the axes and the samples set."""
+        values = {
+            name: column
+            for key, axis in self.axes.items()
+            for name, column in zip(names_of(key), np.atleast_2d(axis.T), strict=True)
+            if name in self.system.variables
+        }
+        return values | dict(self.samples or {})
+
     def inputs(self) -> tuple[NDArray[np.float64] | None, ...]:
         """A view for each parameter, then for each start; None where the text gives the start."""
         return tuple(

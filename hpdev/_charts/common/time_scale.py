@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ... import _core
 from ..._system import System
@@ -21,6 +22,7 @@ MOST_STEPS_PER_RUN = 400_000_000
 USUAL_FLOW_TIME = 1000
 USUAL_STEP = 0.05  # of a flow, in its own unit of time
 MOST_VARIABLES_FOR_SADDLE = 64  # the search in a larger system would take longer than the pilot
+OFF_THE_MIDDLE = 0.62  # a quantile of swept starts
 
 
 class TimeScale(NamedTuple):
@@ -55,6 +57,21 @@ def started_at(system: System, x0: object) -> System:
         return known
     _started[system] = started
     return started
+
+
+def start_among(system: System, x0: Any, swept: Mapping[str, NDArray[np.float64]]) -> Any:
+    """An ``x0=`` for the pilot of a chart that sweeps these starts.
+
+    A start outside the range of the sweep, such as the default one of a model in tiny units, has
+    another time scale. It gives way to a swept value off the middle, where a saddle often is.
+    """
+    own = dict(zip(system.variables, started_at(system, x0).x0, strict=True))
+    moved = {
+        name: float(np.quantile(values, OFF_THE_MIDDLE, method="higher"))
+        for name, values in swept.items()
+        if values.size and not values.min() <= own[name] <= values.max()
+    }
+    return own | moved if moved else x0
 
 
 def _only_start(system: System, x0: Any) -> Any:
