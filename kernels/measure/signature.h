@@ -1,10 +1,12 @@
 /* The moments of an orbit's coordinates, by which the host tells attractors apart
  * (csrc/sweep/analysis/signature.c). Its coordinates are its variables, but an angle has its cosine
- * and its sine, and clocks and totals have none.
+ * and its sine, and clocks and totals have none. Oscillators that know only the differences of
+ * their angles count those from the first.
  *
  * Each late batch is a window, whose weight rises and falls smoothly, so that it hardly matters at
- * which phase of an oscillation it ends. One lap of a settled cycle, with an even weight, takes the
- * place of the last window. */
+ * which phase of an oscillation it ends. Two windows of a flow lean to either side: a cycle as long
+ * as a batch would else look the same in all, and equally wrong. One lap of a settled cycle, with
+ * an even weight, takes the place of the last window. */
 
 #include "kernels/analysis/fields.h"
 #include "kernels/events/cubic.h"
@@ -23,6 +25,7 @@
 enum { HP_WHOLE_LAP = HP_TAIL }; /* in place of a window's segment */
 /* A step may turn an angle by this share of its period, although the equations may allow more. */
 #define HP_LONGEST_TURN HP_LITERAL(0.125)
+#define HP_TILT HP_LITERAL(1.2)
 
 #if HP_COORDINATES <= 8
 #define HP_EACH_COORDINATE(k) HP_EACH_OF (k, HP_COORDINATES)
@@ -30,13 +33,46 @@ enum { HP_WHOLE_LAP = HP_TAIL }; /* in place of a window's segment */
 #define HP_EACH_COORDINATE(k) for (int(k) = 0; (k) < HP_COORDINATES; (k)++)
 #endif
 
+/* The first angle of a flow that has several, or -1. */
+HP_FUNCTION int hp_first_of_angles(void) {
+    int first = -1, angles = 0;
+    HP_EACH_VARIABLE (i)
+        if (hp_period_slot(i) >= 0 && angles++ == 0)
+            first = i;
+    return angles > 1 && !HP_IS_MAP ? first : -1;
+}
+
+/* Whether the right side stays as it is when all the angles turn together. */
+HP_FUNCTION mask hp_turns_freely(hp_orbit *orbit, int first) {
+    const lane period = hp_period_of(orbit, first);
+    hp_vector turned, slope, turned_slope, terms;
+    mask is_free = hp_all_if(1);
+    HP_EACH_VARIABLE (i) {
+        turned[i] = orbit->x[i];
+        if (hp_period_slot(i) >= 0) {
+            turned[i] += hp_splat(HP_UNEVEN_TURN(real)) * period;
+            is_free = hp_and(is_free, hp_eq(hp_period_of(orbit, i), period));
+        }
+    }
+    hp_rhs_at(orbit, orbit->t, orbit->x, slope);
+    hp_rhs_at(orbit, orbit->t, turned, turned_slope);
+    hp_magnitudes_at(orbit, orbit->t, turned, terms);
+    HP_EACH_VARIABLE (i)
+        is_free = hp_and(is_free, hp_le(hp_abs(turned_slope[i] - slope[i]),
+                                        HP_LITERAL(32.0) * HP_EPSILON * terms[i]));
+    return is_free;
+}
+
 HP_FUNCTION void hp_coordinates_of(const hp_orbit *orbit, const lane *x, lane *coordinates) {
     HP_EACH_COORDINATE(k) /* a checker cannot see that the roles fill them all */
     coordinates[k] = HP_ZERO;
+    const int first = hp_first_of_angles();
+    const lane origin =
+        first < 0 ? HP_ZERO : orbit->signature.turns_freely * x[first < 0 ? 0 : first];
     int k = 0;
     HP_EACH_VARIABLE (i) {
         if (hp_period_slot(i) >= 0) {
-            const lane angle = x[i] * (HP_TWO_PI / hp_period_of(orbit, i));
+            const lane angle = (x[i] - origin) * (HP_TWO_PI / hp_period_of(orbit, i));
             coordinates[k + 1] = hp_sincos(angle, &coordinates[k]);
             k += 2;
         } else if (hp_must_return(i))
@@ -47,7 +83,10 @@ HP_FUNCTION void hp_coordinates_of(const hp_orbit *orbit, const lane *x, lane *c
 /* Adds the state x, which the orbit has for this long at this place in its window. */
 HP_FUNCTION void hp_signature_add(hp_orbit *orbit, const lane *x, lane place, lane duration) {
     hp_signature *const signature = &orbit->signature;
-    const lane bump = place - place * place, weight = duration * (bump * bump);
+    lane bump = place - place * place;
+    if (!HP_IS_MAP)
+        bump *= HP_ONE + signature->tilt * (place - HP_LITERAL(0.5));
+    const lane weight = duration * (bump * bump);
     lane u[HP_COORDINATES];
     hp_coordinates_of(orbit, x, u);
     HP_EACH_COORDINATE(k) {
@@ -87,7 +126,14 @@ HP_OUT_OF_LINE void hp_signature_open(hp_orbit *orbit, mask chosen, lane window)
     hp_set_where(chosen, &signature->window, window);
     hp_set_where(chosen, &signature->place, hp_select(is_lap, HP_LITERAL(0.5), HP_ZERO));
     hp_set_where(chosen, &signature->pace, hp_select(is_lap, HP_ZERO, pace));
+    const lane from_end = hp_splat(HP_BATCHES) - window;
+    hp_set_where(chosen, &signature->tilt,
+                 hp_select(hp_eq(from_end, HP_ONE), HP_TILT,
+                           hp_select(hp_eq(from_end, hp_splat(2)), -HP_TILT, HP_ZERO)));
     hp_set_where(chosen, &signature->weight, HP_ZERO);
+    if (hp_first_of_angles() >= 0)
+        hp_set_where(chosen, &signature->turns_freely,
+                     hp_one_where(hp_turns_freely(orbit, hp_first_of_angles())));
     lane origin[HP_COORDINATES], start[HP_COORDINATES];
     hp_coordinates_of(orbit, orbit->x, origin);
     if (HP_REAL_BYTES == 4)
@@ -127,6 +173,7 @@ HP_OUT_OF_LINE void hp_signature_close(hp_orbit *orbit, mask chosen, lane *field
     hp_copy_where(chosen, fields, jitter);
     hp_copy_where(chosen, fields + HP_VARIABLES, signature->state);
     fields += HP_SIGNATURE_HEAD(HP_VARIABLES);
+    hp_set_where(chosen, fields - 1, signature->turns_freely);
     const lane segment = hp_fast_min(signature->window, hp_splat(HP_BATCHES));
     HP_NO_UNROLL
     for (int batch = HP_EARLY_BATCHES; batch < HP_BATCHES; batch++) {

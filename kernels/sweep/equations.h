@@ -53,8 +53,10 @@ HP_OUT_OF_LINE void hp_orbit_jitter(const hp_orbit *orbit, lane *jitter) {
         jitter[i] += HP_LITERAL(4.0) * orbit->tolerance * scale;
         if (HP_LAGS > 0)
             jitter[i] += margin * h * orbit->scales.noise[i];
-        else /* The terms already stand for a variable's own noise, but not for what is passed on. */
-            jitter[i] = hp_fast_max(HP_LITERAL(0.25) * margin * h * orbit->scales.noise[i], jitter[i]);
+        else /* The terms already stand for a variable's own noise, but not for what is passed on.
+              */
+            jitter[i] =
+                hp_fast_max(HP_LITERAL(0.25) * margin * h * orbit->scales.noise[i], jitter[i]);
 #endif
     }
 }

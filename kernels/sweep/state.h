@@ -149,8 +149,10 @@ typedef struct {
 #if HP_COORDINATES > 0
 /* What signature.h has gathered in the present window. */
 typedef struct {
-    lane window;      /* its segment; 0 outside the windows, and -1 after the run */
-    lane place, pace; /* in it, from 0 to 1; and the rate of that */
+    lane window;       /* its segment; 0 outside the windows, and -1 after the run */
+    lane place, pace;  /* in it, from 0 to 1; and the rate of that */
+    lane tilt;         /* of its weight, towards its end */
+    lane turns_freely; /* 1 if the angles count from the first of them, and otherwise 0 */
     lane weight, sums[HP_COORDINATES][HP_SUMS(HP_COORDINATES)];
     hp_vector slope, state; /* after the last step; and at the last whole period of a forcing */
 } hp_signature;

@@ -1,5 +1,6 @@
 """`basins` and `attractors`. The tests share a few systems, since each costs a compile."""
 
+import pickle
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -124,8 +125,76 @@ def test_a_map_that_keeps_areas_has_no_attractor():
         assert basins(PLANAR, starts).attractors == []
 
 
-def test_a_family_of_fixed_points_is_told_apart_up_to_a_limit():
+@pytest.mark.slow
+def test_a_long_chaotic_transient_of_a_flow_is_no_attractor():
+    """Lorenz's chaos attracts only from r = 24.06 on."""
+    side = np.linspace(-10, 10, 16)
+    chart = basins(LORENZ, {"r": 23.5, "x": side, "y": side, "z": 22.5})
+    assert [each.regime for each in chart.attractors] == [Regime.EQUILIBRIUM] * 2
+    x = np.sqrt(8 / 3 * 22.5)
+    values = np.linalg.eigvals([[-10, 10, 0], [1, -1, -x], [x, x, -8 / 3]])
+    for found in chart.attractors:
+        assert_allclose(found.exponents, np.sort(values.real)[::-1])
 
+
+@pytest.mark.slow
+def test_a_cycle_as_long_as_a_batch_is_one_attractor():
+    """This predator has just one stable cycle (Cheng, 1981), whose period is near 100 here."""
+    prey = ODE("x' = x*(1 - x/K) - x*y/(1 + x); y' = x*y/(1 + x) - 0.2*y; K = 3")
+    chart = attractors(prey, {"K": np.linspace(12, 13, 21)}, starts={"x": (0, 3), "y": (0, 3)})
+    assert_array_equal(chart.count, 1)
+
+
+@pytest.mark.slow
+@pytest.mark.once_per_backend
+def test_two_machines_are_locked_or_slip_whatever_their_common_angle(device):
+    grid = ODE("a' = u; b' = v; u' = 2 - 0.1*u - 8*sin(a - b); v' = -2 - 0.1*v + 8*sin(a - b)")
+    starts = {"a": np.linspace(-3, 3, 4), "u": np.linspace(-9, 9, 5)}
+    slipping, locked = sorted(
+        (chart := basins(grid, starts, device=device)).attractors, key=lambda each: -each.regime
+    )
+    assert (chart.label >= 0).all()
+    assert np.sin(locked.state[0] - locked.state[1]) == pytest.approx(2 / 8)
+    assert_allclose(locked.exponents, [0, -0.05, -0.05, -0.1], atol=1e-9)
+    assert_allclose(slipping.state[2:], [20, -20], atol=0.5)
+    assert np.abs(slipping.state[:2]).max() <= np.pi
+
+
+@pytest.mark.slow
+def test_an_orbit_that_rests_in_rounding_does_not_stall():
+    """The pulls of two magnets cancel at the third, whose y is 0."""
+    angles = 2 * np.pi * np.arange(3) / 3
+    pulls = [
+        (x, y, f"((x - {x})^2 + (y - {y})^2 + 0.04)^1.5")
+        for x, y in zip(np.cos(angles), np.sin(angles), strict=True)
+    ]
+    along_x = " + ".join(f"({x} - x)/{cube}" for x, _, cube in pulls)
+    along_y = " + ".join(f"({y} - y)/{cube}" for _, y, cube in pulls)
+    magnets = ODE(f"x'' = -0.2*x' - 0.5*x + {along_x}; y'' = -0.2*y' - 0.5*y + {along_y}")
+    chart = basins(magnets, {"x": [0.9, 1, 1.1, 1.25], "y": [-0.1, 0.05]})
+    assert_array_equal(chart.label, 0)
+    assert_allclose(chart.attractors[0].state, [1, 0, 0, 0], atol=0.01)
+
+
+@pytest.mark.slow
+def test_an_epidemic_with_nobody_infected_is_on_a_saddle():
+    text = "S' = 0.02 - 3*S*I - 0.02*S; I' = 3*S*I - I; R' = 0.98*I - 0.02*R"
+    chart = basins(ODE(text), {"S": [0.2, 0.9], "I": [0, 0.01, 0.1]})
+    assert_array_equal(chart.label, [[-1, 0, 0]] * 2)
+    assert chart.attractors[0].state[0] == pytest.approx(1 / 3)
+
+
+@pytest.mark.slow
+def test_tiny_populations_have_their_own_time_scale_and_totals_are_left_out():
+    allee = ODE("N' = 0.5*N*(N/1e-9 - 1)*(1 - N/1e-7); harvest' = N")
+    sizes = np.geomspace(1e-14, 1e-6, 30)
+    chart = basins(allee, {"N": sizes})
+    assert_array_equal(chart.label, sizes > 1e-9)
+    assert [each.regime for each in chart.attractors] == [Regime.EQUILIBRIUM] * 2
+    assert chart.attractors[1].state[0] == pytest.approx(1e-7, rel=1e-4)
+
+
+def test_a_family_of_fixed_points_is_told_apart_up_to_a_limit():
     line = Map("x' = x*(1 - y^2); y' = 0.5*y")
     assert len(basins(line, {"x": np.linspace(1, 2, 300), "y": 0.1}).attractors) == 300
     with pytest.warns(hpdev.FailedChartWarning, match="more than 1024 attractors"):
@@ -213,6 +282,7 @@ def test_it_saves_repeats_plots_and_goes_to_xarray(compute, tmp_path):
     chart = compute()
     chart.save(tmp_path / "chart.npz")
     assert_same(hpdev.load(tmp_path / "chart.npz"), chart)
+    assert_same(pickle.loads(pickle.dumps(chart)), chart)
     assert_same(getattr(hpdev, chart._kind)(chart.system, chart.axes, **chart.settings), chart)
     dataset = chart.to_xarray()
     assert_array_equal(dataset["label"], chart.label)
@@ -220,6 +290,12 @@ def test_it_saves_repeats_plots_and_goes_to_xarray(compute, tmp_path):
     ax = chart.plot(figures.Figure().add_subplot())
     keys = len(chart.attractors) if compute is twin_basins else len(np.unique(chart.count))
     assert len(ax.get_legend().get_texts()) == keys
+
+
+def test_the_key_says_where_a_fixed_point_is():
+    figures = pytest.importorskip("matplotlib.figure")
+    ax = basins(TWINS, {"a": 0.5, **SQUARE}).plot(figures.Figure().add_subplot())
+    assert ax.get_legend().get_texts()[0].get_text() == "0: fixed point (0.732, 0.732), 100%"
 
 
 def test_one_point_and_none():

@@ -7,6 +7,7 @@
 #include "sweep/analysis/cycle.h"
 #include "sweep/analysis/forcing.h"
 #include "sweep/analysis/lyapunov.h"
+#include "sweep/analysis/rest.h"
 #include "sweep/analysis/settled.h"
 #include "sweep/analysis/signature.h"
 #include "sweep/analysis/spectrum.h"
@@ -17,8 +18,8 @@ typedef struct {
 
 enum { SIGNATURE = HP_LYAPUNOV_RESULTS, STANDING, EARLY_RATE, STATE };
 
-/* A turn that no symmetry of a few equilibria has, and what it may leave of a right side's terms. */
-static const double uneven_share = 0.3819660112501051, rounding_of_turn = 1e-12;
+/* What a common turn of the angles may leave of a right side's terms. */
+static const double rounding_of_turn = 1e-12;
 
 /* What the signature depends on, of the summary. */
 typedef struct {
@@ -38,14 +39,15 @@ static double rate_from(const hp_spectrum_plan *plan, const double *fields, int 
 }
 
 /* An orbit that starts on a saddle stays there, and its vectors grow to the end, unlike those of
- * one that has come through chaos. The approach to a regular attractor dies at the rate of the first
- * negative exponent. */
-static verdict read_verdict(const hp_spectrum_plan *plan, const double *fields, const double *summary) {
+ * one that has come through chaos. The approach to a regular attractor dies at the rate of the
+ * first negative exponent. */
+static verdict read_verdict(const hp_spectrum_plan *plan, const double *fields,
+                            const double *summary) {
     const double *exponents = summary + HP_SUMMARY_EXPONENTS;
-    verdict found = {
-        .regime = (hp_regime)((int)summary[HP_SUMMARY_CODE] % HP_CODE_UNDAMPED),
-        .has_settled = summary[HP_SUMMARY_SETTLING + HP_SETTLED_CYCLE] != HP_NOT_SETTLED,
-        .changes_left = 1};
+    verdict found = {.regime = (hp_regime)((int)summary[HP_SUMMARY_CODE] % HP_CODE_UNDAMPED),
+                     .has_settled =
+                         summary[HP_SUMMARY_SETTLING + HP_SETTLED_CYCLE] != HP_NOT_SETTLED,
+                     .changes_left = 1};
     if (found.has_settled)
         return found;
     found.may_rest_but_for_totals = plan->passive > 0 && plan->passive < plan->count &&
@@ -69,20 +71,23 @@ static verdict read_verdict(const hp_spectrum_plan *plan, const double *fields, 
 }
 
 /* Coupled oscillators know only the differences of their angles, so all the equilibria that a
- * common turn gives are one. Returns the angle with the longest period then, and otherwise -1. */
-static int find_origin_of_angles(const hp_linearisation *at, const double *root, const double *slack) {
+ * common turn gives are one. Returns the first angle then, and otherwise -1. */
+static int find_origin_of_angles(const hp_linearisation *at, const double *root,
+                                 const double *slack) {
     const double *turns = at->roles.turns;
     const int n = (int)at->jacobian.n;
-    int origin = 0, angles = 0;
+    int origin = -1, angles = 0;
     for (int i = 0; i < n; i++) {
-        angles += turns[i] > 0;
-        origin = turns[i] > turns[origin] ? i : origin;
+        if (turns[i] > 0 && angles++ == 0)
+            origin = i;
+        if (turns[i] > 0 && turns[i] != turns[origin])
+            return -1;
     }
     if (angles < 2)
         return -1;
     double *turned = at->spare[2];
     for (int i = 0; i < n; i++)
-        turned[i] = root[i] + (turns[i] > 0) * uneven_share * turns[origin];
+        turned[i] = root[i] + (turns[i] > 0) * HP_UNEVEN_TURN(double) * turns[origin];
     return hp_is_root(at, turned, rounding_of_turn, slack) ? origin : -1;
 }
 
@@ -99,13 +104,14 @@ static bool sign_root(const hp_signing *signing, const hp_result *exponents, ver
     double *slack = root + n;
     const hp_linearisation at =
         hp_linearisation_create(point->model, run->transient + run->time, slack + n);
-    if (!hp_find_root(&at, memcpy(root, point->final, n * sizeof *root), slack))
+    if (!hp_find_rest(&at, run, memcpy(root, point->final, n * sizeof *root), slack))
         return false;
     const int origin = find_origin_of_angles(&at, root, slack);
     if (!found.has_settled && !shape.is_driven && !shape.delays &&
         hp_store_eigenvalues(&at, root, exponents, point))
         found.repels = at.residual[0] * run->time > hp_least_resolved;
-    *standing = !found.repels && hp_sign_rest(signing, root, origin) ? HP_STANDING_PROVED : HP_STANDING_NONE;
+    *standing = !found.repels && hp_sign_rest(signing, root, origin) ? HP_STANDING_PROVED
+                                                                     : HP_STANDING_NONE;
     return true;
 }
 
@@ -116,14 +122,16 @@ static hp_standing standing_in_motion(const hp_signing *signing, verdict found) 
         return HP_STANDING_UNJUDGED;
     if (found.regime >= HP_REGIME_CHAOTIC)
         return HP_STANDING_CHAOTIC;
-    const bool is_flows_cycle = found.regime == HP_REGIME_PERIODIC && !hp_run_is_map(signing->run);
-    if (!is_flows_cycle || hp_is_sharp(signing))
+    if (found.regime == HP_REGIME_EQUILIBRIUM || hp_run_is_map(signing->run))
         return HP_STANDING_REGULAR;
-    return hp_seems_still(signing) ? HP_STANDING_UNJUDGED : HP_STANDING_VAGUE;
+    if (hp_seems_still(signing) && !hp_turns_freely(signing))
+        return HP_STANDING_UNJUDGED;
+    return hp_is_blurred(signing) ? HP_STANDING_VAGUE : HP_STANDING_REGULAR;
 }
 
 /* Writes the signature, and sets a state on the attractor. */
-static hp_standing sign(const hp_signing *signing, const hp_result *results, verdict found, const double **state) {
+static hp_standing sign(const hp_signing *signing, const hp_result *results, verdict found,
+                        const double **state) {
     const hp_point *point = signing->point;
     hp_standing standing = HP_STANDING_NONE;
     if (found.regime == HP_REGIME_EQUILIBRIUM) {
@@ -145,7 +153,8 @@ static hp_standing sign(const hp_signing *signing, const hp_result *results, ver
         if (period > 0 && (found.has_settled || period < signing->run->time / 3))
             *state = signing->fields + signing->variables;
     }
-    if (!found.may_rest_but_for_totals || shape.is_driven || shape.is_map || !hp_seems_still(signing))
+    if (!found.may_rest_but_for_totals || shape.is_driven || shape.is_map ||
+        !hp_seems_still(signing))
         return standing_in_motion(signing, found);
     if (found.regime == HP_REGIME_UNDEFINED)
         hp_result_set(&results[HP_RESULT_REGIME], point, 0, HP_REGIME_EQUILIBRIUM);
@@ -170,7 +179,8 @@ static void store(const hp_analysis *analysis, const hp_run *run, const hp_sched
     (void)schedule;
     const hp_spectrum_plan *plan = &analysis->spectrum;
     const hp_result *results = analysis->results;
-    const verdict found = read_verdict(plan, point->fields, hp_store_lyapunov(analysis, run, point));
+    const verdict found =
+        read_verdict(plan, point->fields, hp_store_lyapunov(analysis, run, point));
     const hp_signing signing = {run,
                                 point,
                                 analysis->variables,
@@ -181,7 +191,8 @@ static void store(const hp_analysis *analysis, const hp_run *run, const hp_sched
     const double *state = point->final;
     const bool is_signed =
         point->status == HP_POINT_OK && !found.keeps_volumes && analysis->coordinates > 0;
-    const hp_standing standing = is_signed ? sign(&signing, results, found, &state) : HP_STANDING_NONE;
+    const hp_standing standing =
+        is_signed ? sign(&signing, results, found, &state) : HP_STANDING_NONE;
     for (int64_t k = 0; standing == HP_STANDING_NONE && k < hp_result_length(signing.result); k++)
         hp_result_set(signing.result, point, k, NAN);
     /* The kernel proves no fixed point whose multipliers are lost in rounding, as Newton's are. */

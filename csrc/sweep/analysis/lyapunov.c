@@ -14,7 +14,8 @@ typedef struct {
 
 enum { EXPONENTS = HP_OWN_RESULTS, ERRORS, MOTION, REGIME, DIMENSION, UNDAMPED, SETTLED };
 _Static_assert(SETTLED + 1 == HP_RESULT_CYCLE_TIME, "settling has the last two results");
-_Static_assert((int)EXPONENTS == HP_RESULT_EXPONENTS && (int)REGIME == HP_RESULT_REGIME, "lyapunov.h names these");
+_Static_assert((int)EXPONENTS == HP_RESULT_EXPONENTS && (int)REGIME == HP_RESULT_REGIME,
+               "lyapunov.h names these");
 
 static void store_summary(const hp_analysis *analysis, const hp_point *point) {
     const hp_result *results = analysis->results;

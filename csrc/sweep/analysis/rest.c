@@ -12,6 +12,8 @@
 static const double halved = 0.5, dying = 1e-3;
 /* By this factor, the rates of the orbit's last stretch may differ from the equilibrium's. */
 static const double nearly_linear = 1.5;
+/* A variable that a whole run would move by this share of its size stands still. */
+static const double unseen_in_run = 1e-11;
 enum { TIMES_TRIED = 32 };
 
 /* The share of its terms that a right side may have at an orbit that stands still. */
@@ -25,6 +27,18 @@ static bool stands_on_root(const hp_linearisation *at, hp_dtype real, double *x)
     for (size_t i = 0; i < at->jacobian.n; i++)
         x[i] = fabs(x[i]) < (real == HP_FLOAT32 ? 0x1p-90 : 0x1p-890) ? 0 : x[i];
     return hp_is_root(at, x, rounding_at_rest(real), NULL);
+}
+
+/* Along a line of equilibria, as free rotors have, a speed is known only to the rounding of the
+ * forces, and Newton's method cannot make it 0. It is none if it would hardly move its position. */
+bool hp_find_rest(const hp_linearisation *at, const hp_run *run, double *root, double *slack) {
+    if (hp_find_root(at, root, slack))
+        return true;
+    for (size_t i = 0; i < at->jacobian.n; i++)
+        slack[i] = unseen_in_run * (at->roles.turns[i] > 0 ? at->roles.turns[i] : fabs(root[i])) /
+                   run->time;
+    return isfinite(hp_largest_entry(root, at->jacobian.n)) &&
+           hp_is_root(at, root, hp_root_share, slack);
 }
 
 /* Whether the forcing leaves the root alone, at times all over another such run. */
@@ -104,7 +118,7 @@ bool hp_is_at_rest(const hp_run *run, const hp_point *point, const double *trend
         return growth < dying && (!shape.is_driven || growth == 0);
     const bool is_proved =
         (growth == 0 && stands_on_root(&at, run->real, root)) ||
-        (hp_find_root(&at, root, slack) &&
+        (hp_find_rest(&at, run, root, slack) &&
          !hp_lies_past_reset(&at.model, at.t, root, point->final) &&
          ((growth > 0 && growth < dying) ||
           is_nearly_linear(&at, run, root, point->final, trend + HP_TREND_EXTENTS)) &&

@@ -31,7 +31,7 @@ void hp_plan_settling(hp_analysis *analysis, const hp_system *system, const hp_r
 
 /* Eigenvalues that nearly coincide would magnify the errors of the kernel's steps. */
 bool hp_store_eigenvalues(const hp_linearisation *at, const double *root,
-                              const hp_result *exponents, const hp_point *point) {
+                          const hp_result *exponents, const hp_point *point) {
     hp_linearize_at(at, root);
     if (!hp_dense_real_parts(&at->jacobian, at->residual))
         return false;

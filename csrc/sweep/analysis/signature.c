@@ -8,8 +8,10 @@ enum { WINDOWS = HP_BATCHES - HP_EARLY_BATCHES, MOST_TRAITS = HP_TRAIT_MIXED + 2
 static const double errors_in_doubt = 4, changes_in_doubt = 2;
 /* The share of a start, and of the way to a root, that may be left as an error. */
 static const double left_of_start = 1e-12, left_of_way = 0.01;
+/* In radians. Angles that are locked to each other have no spread from which a doubt could come. */
+static const double locked_within = 1e-3;
 /* The doubt in a sharp mean is below this share of the standard deviation. */
-static const double sharp_share = 0.1;
+static const double sharp_share = 0.15;
 
 static bool is_angle(hp_role role) {
     return role == HP_ROLE_ANGLE || role == HP_ROLE_PHASE || role == HP_ROLE_REMAINDER;
@@ -42,9 +44,14 @@ static double noise_of(const hp_signing *signing, int i) {
            left_of_start * fabs(signing->fields[2 * signing->variables + i]);
 }
 
+bool hp_turns_freely(const hp_signing *signing) {
+    return signing->fields[HP_SIGNATURE_HEAD(signing->variables) - 1] != 0;
+}
+
 /* With a root, a share of the way there counts too. */
 static double noise_at(const hp_signing *signing, const double *root, int i) {
-    return noise_of(signing, i) + (root ? left_of_way * fabs(root[i] - signing->point->final[i]) : 0);
+    return noise_of(signing, i) +
+           (root ? left_of_way * fabs(root[i] - signing->point->final[i]) : 0);
 }
 
 /* Sets the noise of each coordinate, and also a root's coordinates. */
@@ -52,6 +59,7 @@ static void convert(const hp_signing *signing, const double *root, int origin, d
                     double *noises) {
     const hp_model *model = &signing->point->model;
     const double *turns = NULL;
+    const double noise_of_locking = !root && hp_turns_freely(signing) ? locked_within : 0;
     for (int i = 0, k = 0; i < signing->variables; i++) {
         const hp_role role = hp_system_role(model->system, i);
         double x = root ? root[i] : 0, noise = noise_at(signing, root, i);
@@ -64,7 +72,7 @@ static void convert(const hp_signing *signing, const double *root, int origin, d
             const double radian = 2 * M_PI / turns[i];
             places[k] = cos(radian * x);
             places[k + 1] = sin(radian * x);
-            noises[k] = noises[k + 1] = fabs(radian) * noise;
+            noises[k] = noises[k + 1] = fabs(radian) * noise + noise_of_locking;
         } else if (role == HP_ROLE_PLAIN) {
             places[k] = x;
             noises[k] = noise;
@@ -202,13 +210,20 @@ static double written(const hp_signing *signing, int part, int k, int trait) {
 bool hp_seems_still(const hp_signing *signing) {
     bool is_still = true;
     for (int k = 0; k < signing->coordinates; k++)
-        is_still &= written(signing, 0, k, HP_TRAIT_SPREAD) <= written(signing, 1, k, HP_TRAIT_SPREAD);
+        is_still &=
+            written(signing, 0, k, HP_TRAIT_SPREAD) <= written(signing, 1, k, HP_TRAIT_SPREAD);
     return is_still;
 }
 
-bool hp_is_sharp(const hp_signing *signing) {
-    bool is_sharp = false;
-    for (int k = 0; k < signing->coordinates; k++)
-        is_sharp |= written(signing, 1, k, HP_TRAIT_MEAN) < sharp_share * written(signing, 0, k, HP_TRAIT_SPREAD);
-    return is_sharp;
+/* A coordinate that is dying away has no motion to compare with. */
+bool hp_is_blurred(const hp_signing *signing) {
+    double *places = signing->point->scratch, *noises = places + signing->coordinates;
+    convert(signing, NULL, -1, places, noises);
+    bool is_blurred = false;
+    for (int k = 0; k < signing->coordinates; k++) {
+        const double spread = written(signing, 0, k, HP_TRAIT_SPREAD);
+        is_blurred |= spread > written(signing, 1, k, HP_TRAIT_SPREAD) &&
+                      written(signing, 1, k, HP_TRAIT_MEAN) > sharp_share * spread + 2 * noises[k];
+    }
+    return is_blurred;
 }

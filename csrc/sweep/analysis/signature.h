@@ -35,7 +35,9 @@ bool hp_sign_rest(const hp_signing *signing, const double *root, int origin);
 
 /* Whether the signature that was written shows no motion beyond its doubts. */
 bool hp_seems_still(const hp_signing *signing);
-/* Whether it has some mean to within a small share of the motion about it. */
-bool hp_is_sharp(const hp_signing *signing);
+/* Whether some mean is in doubt by more than a small share of the motion about it. */
+bool hp_is_blurred(const hp_signing *signing);
+/* Whether its angles count from the first of them, so that a common rotation does not show. */
+bool hp_turns_freely(const hp_signing *signing);
 
 #endif

@@ -12,6 +12,7 @@ from .drawing import Canvas, given, line_style
 from .lyapunov import REGIMES
 
 MOST_NAMED = 8  # higher counts share the colour of this one
+DOTS = {"linestyle": "none", "clip_on": False}  # so that those at the ends are whole
 
 
 def draw(chart: AttractorChart, ax: Axes | None, show: str | None, style: dict[str, Any]) -> Axes:
@@ -25,9 +26,7 @@ def draw(chart: AttractorChart, ax: Axes | None, show: str | None, style: dict[s
 def _draw_counts(canvas: Canvas, chart: AttractorChart, style: dict[str, Any]) -> None:
     counts = np.where(chart.status == Status.OK, chart.count, np.nan)
     if not canvas.is_plane:
-        canvas.quantity(
-            counts, "attractors", {"linestyle": "none", "marker": ".", **line_style(style)}
-        )
+        canvas.quantity(counts, "attractors", {**DOTS, "marker": ".", **line_style(style)})
         canvas.ax.locator_params(axis="y", integer=True, min_n_ticks=1)
         canvas.ax.set_ylim(0.2, max(chart.count.max(), 1) + 0.5)
         return
@@ -45,7 +44,7 @@ def _draw_fractions(canvas: Canvas, chart: AttractorChart, style: dict[str, Any]
         return
     for regime, (label, colour) in REGIMES.items():
         if (chosen := (chart.regime == regime) & (chart.fraction > 0)).any():
-            dots = {"linestyle": "none", "marker": "o", "markersize": 4, "color": colour}
+            dots = {**DOTS, "marker": "o", "markersize": 4, "color": colour}
             dots |= {"markeredgecolor": "0.3", "markeredgewidth": 0.4, **line_style(style)}
             canvas.curve(np.where(chosen, chart.fraction, np.nan), None, dots)
             canvas.add_key(label, colour)
