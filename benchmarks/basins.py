@@ -1,6 +1,6 @@
 """`basins` against `lyapunov` and against a scan in Numba, and the growth of its grouping.
 
-    python benchmarks/basins.py [--side 128] [--largest 2000]
+    python benchmarks/basins.py [--side 64] [--largest 2000]
 
 All times are CPU times, summed over the threads, so other work on the machine matters little.
 """
@@ -42,7 +42,7 @@ def grid_of(name: str, side: int) -> tuple[hpdev.ODE | hpdev.Map, dict[str, np.n
     return system, {variable: np.linspace(*ends, side) for variable, ends in box.items()}
 
 
-def cpu_seconds(call: Callable[[], object], rounds: int = 5) -> float:
+def cpu_seconds(call: Callable[[], object], rounds: int = 3) -> float:
     """The best of some rounds, which leaves out a compile."""
     best = math.inf
     for _ in range(rounds):
@@ -94,20 +94,26 @@ def against_numba(side: int) -> None:
 
 
 def grouping(largest: int) -> None:
-    """Of two chaotic attractors and two cycles. The runs are short, since they are not timed."""
+    """Of two chaotic attractors and two cycles. The orbits of one chart are repeated to fill the
+    larger ones, since computing them is not what is timed."""
+    smallest = largest // 8
+    chart = hpdev.basins(*grid_of("coupled maps", smallest), time=2000, progress=False)
     rows = []
-    for side in (largest // 8, largest // 4, largest // 2, largest):
-        chart = hpdev.basins(*grid_of("coupled maps", side), time=2000, progress=False)
-        seconds = cpu_seconds(partial(group_orbits, chart._arrays, ()))
-        rows.append(
-            [side, len(chart.attractors), f"{seconds:.3f}", f"{1e9 * seconds / side**2:.0f}"]
-        )
+    for copies in (1, 2, 4, 8):
+        side = copies * smallest
+        arrays = {
+            name: np.tile(values, (copies, copies, *[1] * (values.ndim - 2)))
+            for name, values in chart._arrays.items()
+        }
+        seconds = cpu_seconds(partial(group_orbits, arrays, ()), rounds=2)
+        found = len(group_orbits(arrays, ()).members)
+        rows.append([side, found, f"{seconds:.3f}", f"{1e9 * seconds / side**2:.0f}"])
     print_table(["side", "attractors", "grouping, s", "ns a point"], rows)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--side", type=int, default=128)
+    parser.add_argument("--side", type=int, default=64)
     parser.add_argument("--largest", type=int, default=2000)
     options = parser.parse_args()
     against_lyapunov(options.side)
