@@ -52,4 +52,5 @@ def _sizes(chart: BasinChart) -> NDArray[Any]:
         np.abs(swept.get(name, own)).max()
         for name, own in zip(system.variables, system.x0, strict=True)
     ]
-    return np.asarray(np.abs([starts, *(each.state for each in chart.attractors)]).max(axis=0))
+    states = np.vstack([starts, *(each.state for each in chart.attractors)])
+    return np.asarray(np.abs(states).max(axis=0))
