@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.integrate import solve_ivp
 
 import hpdev
-from hpdev import ODE, Map, Regime, Status, attractors, basins
+from hpdev import ODE, Map, Regime, Status, attractors, basins, lyapunov
 
 PENDULUM = ODE("x' = v; v' = -0.2*v - sin(x) + 1.66*cos(t); period(x) = 2*pi")
 # Its variables are u*x + o and v/u, and its time is t/w. The wrap of its angle is a switch, so none
@@ -158,6 +158,7 @@ def test_two_machines_are_locked_or_slip_whatever_their_common_angle(device):
     assert_allclose(locked.exponents, [0, -0.05, -0.05, -0.1], atol=1e-9)
     assert_allclose(slipping.state[2:], [20, -20], atol=0.5)
     assert np.abs(slipping.state[:2]).max() <= np.pi
+    assert_allclose(lyapunov(grid, device=device).exponents, [0, -0.05, -0.05, -0.1], atol=1e-9)
 
 
 @pytest.mark.slow

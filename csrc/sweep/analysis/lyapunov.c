@@ -1,10 +1,13 @@
 /* The host's half of kernels/analysis/lyapunov.h. */
 #include "sweep/analysis/lyapunov.h"
 
+#include <string.h>
+
 #include "chart/threshold.h"
 #include "expr/code.h"
 #include "sweep/analysis/collapse.h"
 #include "sweep/analysis/forcing.h"
+#include "sweep/analysis/rest.h"
 #include "sweep/analysis/settled.h"
 #include "sweep/analysis/spectrum.h"
 
@@ -56,10 +59,31 @@ const double *hp_store_lyapunov(const hp_analysis *analysis, const hp_run *run,
     return summary;
 }
 
+/* Whether only the host has seen that a smooth flow is at rest, as on a line of equilibria. The
+ * slow rates of a stiff one would be lost among its eigenvalues' errors. */
+static bool rests_unsettled(const hp_run *run, const hp_point *point, const double *summary) {
+    const hp_system_shape shape = hp_system_describe(point->model.system);
+    return (int)summary[HP_SUMMARY_CODE] % HP_CODE_UNDAMPED == HP_REGIME_EQUILIBRIUM &&
+           summary[HP_SUMMARY_SETTLING + HP_SETTLED_CYCLE] == HP_NOT_SETTLED &&
+           !run->method->is_stiff && !shape.is_driven && !shape.jumps && !shape.delays &&
+           shape.variables <= HP_MOST_DENSE_VARIABLES;
+}
+
+/* A rest's eigenvalues replace the run's exponents, in which two may have changed places half way.
+ */
 static void store(const hp_analysis *analysis, const hp_run *run, const hp_schedule *schedule,
                   const hp_point *point) {
     (void)schedule;
-    hp_store_lyapunov(analysis, run, point);
+    if (!rests_unsettled(run, point, hp_store_lyapunov(analysis, run, point)) ||
+        run->transient == 0)
+        return;
+    const size_t n = (size_t)analysis->variables;
+    double *root = memcpy(point->room, point->final, n * sizeof *root);
+    const hp_linearisation at = hp_linearisation_create(point->model, 0, root + 2 * n);
+    if (hp_find_rest(&at, run, root, root + n) &&
+        hp_store_eigenvalues(&at, root, &analysis->results[EXPONENTS], point))
+        for (int64_t k = 0; k < analysis->spectrum.count; k++)
+            hp_result_set(&analysis->results[ERRORS], point, k, 0);
 }
 
 /* A planar flow keeps its one integrated vector, whose error limits the steps near a rest. */
