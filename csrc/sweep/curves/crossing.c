@@ -15,9 +15,11 @@ hp_signature hp_signature_of(hp_solver *solver, const hp_curve_point *point) {
     for (const double *value = values; value < values + 2 * n; value += 2) {
         const double growth = hp_growth_of(value, at->is_map);
         signature.unstable += growth > rounding;
+        signature.stable += growth < -rounding;
         signature.flips ^= at->is_map && value[1] == 0 && value[0] < -1;
-        if (value[1] > 0 && fabs(growth) / value[1] < nearest) {
-            nearest = fabs(growth) / value[1];
+        if (value[1] > 0 && hp_turns_about(value, at->is_map) && growth > rounding &&
+            growth / value[1] < nearest) {
+            nearest = growth / value[1];
             signature.pair[0] = value[0] - at->is_map;
             signature.pair[1] = value[1];
         }
@@ -26,24 +28,40 @@ hp_signature hp_signature_of(hp_solver *solver, const hp_curve_point *point) {
 }
 
 hp_curve_kind hp_kind_between(const hp_signature *a, const hp_signature *b, bool is_map) {
+    const int change = a->unstable - b->unstable;
     if (a->is_positive != b->is_positive)
-        return HP_BRANCH;
+        return change * change >= 9 ? HP_MULTIPLE_BRANCH : HP_BRANCH;
     if (a->goes_up != b->goes_up)
         return HP_FOLD;
     if (a->flips != b->flips)
         return HP_FLIP;
-    const int change = a->unstable - b->unstable;
-    return change * change <= 1 ? HP_GRID_LINE : is_map ? HP_TORUS : HP_HOPF;
+    if (change * change <= 1)
+        return HP_GRID_LINE;
+    /* Without damping, eigenvalues meet on the edge and leave it to both sides. None crosses. */
+    return change * (a->stable - b->stable) > 0 ? HP_MULTIPLE_BRANCH : is_map ? HP_TORUS : HP_HOPF;
+}
+
+/* A fold solves the equations of a multiple branch point too. */
+static bool has_several_zeros(const hp_family *family, const hp_curve_point *point) {
+    const hp_linearisation *at = &family->at;
+    double values[2 * HP_MOST_CURVE_VARIABLES] = {0};
+    hp_balanced_jacobian(at, family->inputs);
+    if (!hp_dense_eigenvalues(&at->jacobian, values))
+        return false;
+    int zeros = 0;
+    for (size_t i = 0; i < at->jacobian.n; i++)
+        zeros += hypot(values[2 * i] - at->is_map, values[2 * i + 1]) <= 1e-3 * point->shift;
+    return zeros > 1;
 }
 
 bool hp_locate(hp_solver *solver, const hp_curve_point *near, const hp_signature *signature,
                hp_curve_kind kind, double distance, hp_curve_point *point) {
     const double real[] = {kind == HP_FLIP ? -2 : 0, 0};
-    const bool is_real = kind != HP_HOPF && kind != HP_TORUS;
     *point = *near;
-    return hp_guess_bifurcation(solver, point, kind, is_real ? real : signature->pair) &&
+    return hp_guess_bifurcation(solver, point, kind, hp_has_pair(kind) ? signature->pair : real) &&
            hp_correct(solver, point, point->fixed_axis) &&
-           hp_family_distance(&solver->family, near->z, point->z) <= distance;
+           hp_family_distance(&solver->family, near->z, point->z) <= distance &&
+           (kind != HP_MULTIPLE_BRANCH || has_several_zeros(&solver->family, point));
 }
 
 /* A tangent is a null vector of the slopes. Along it, the second derivative of the residual has

@@ -85,7 +85,7 @@ def flipped(data, place, bit):
         (lambda _, entries: entries.update(final=np.zeros((3, 2, 2), "f4")), "does not fit"),
         (lambda _, entries: entries.update(final=np.array([{}])), "pickle"),
         (lambda _, entries: entries.update(axis_0=np.float64(1)), "no array of float64"),
-        (lambda _, entries: entries["status"].fill(9), "no status 9"),
+        (lambda _, entries: entries["status"].fill(99), "no status 99"),
         (lambda _, entries: entries["regime"].fill(-1), "no regime -1"),
     ],
 )
