@@ -12,14 +12,13 @@ import numpy as np
 import pytest
 
 import hpdev
-from support.availability import missing
+from support.examples import FEW, _small_explorers  # noqa: F401
 from support.paths import ROOT
 from support.tune import cache, clock  # noqa: F401
 
 AT_THE_ROOT = [ROOT / name for name in ("README.md", "CONTRIBUTING.md", "CHANGELOG.md")]
 PAGES = {path.name: path for path in [*AT_THE_ROOT, *sorted((ROOT / "docs").glob("*.md"))]}
 BLOCK = re.compile(r"^(<!-- not run: .* -->\n)?```(\w*)\n((?s:.*?))^```$", re.MULTILINE)
-FEW = 5
 
 
 def blocks(page, language):
@@ -45,30 +44,7 @@ def _quick_tuning(page, request):
         request.getfixturevalue("clock")
 
 
-@pytest.fixture
-def _closing_windows(monkeypatch):
-    try:
-        from matplotlib import pyplot
-
-        from hpdev._explorer import axis
-    except ImportError as problem:
-        missing("libraries", str(problem))
-    explorers, explore = [], hpdev.explore
-
-    def explore_to_the_end(*arguments, **options):
-        explorers.append(explore(*arguments, **options))
-        explorers[-1].wait()
-        return explorers[-1]
-
-    monkeypatch.setattr(hpdev, "explore", explore_to_the_end)
-    monkeypatch.setattr(axis, "USUAL_POINTS", FEW)
-    yield
-    for explorer in explorers:
-        explorer.close()
-    pyplot.close("all")
-
-
-@pytest.mark.usefixtures("_in_an_empty_folder", "_closing_windows", "_quick_tuning")
+@pytest.mark.usefixtures("_in_an_empty_folder", "_small_explorers", "_quick_tuning")
 @pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "python")])
 @pytest.mark.slow_cases
 def test_python_examples(page):
@@ -77,7 +53,7 @@ def test_python_examples(page):
         exec(compile(shrunk(code), f"<block {number} of {page}>", "exec"), namespace)
 
 
-@pytest.mark.usefixtures("_in_an_empty_folder", "_closing_windows", "_quick_tuning")
+@pytest.mark.usefixtures("_in_an_empty_folder", "_small_explorers", "_quick_tuning")
 @pytest.mark.parametrize("page", list(filter(commands, PAGES)))
 def test_shell_examples(page, run):
     for command in commands(page):

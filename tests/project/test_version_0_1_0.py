@@ -12,7 +12,7 @@ from numpy.testing import assert_array_equal
 
 import hpdev
 from hpdev import Status
-from support.availability import missing
+from support.examples import FEW, _small_explorers  # noqa: F401
 from support.paths import DATA
 
 OLD = DATA / "version-0.1.0"
@@ -59,40 +59,14 @@ def test_the_same_call_finishes_a_checkpoint(kind, tmp_path):
 
 
 def examples(page, language):
-    """The blocks of a page, with three points on each axis and small orders for LINPACK."""
-    text = re.sub(r"(linspace\([^()]*, |--sweep \S+:\S+:)\d+", r"\g<1>3", PAGES[page])
+    """The blocks of a page, with a few points on each axis and small orders for LINPACK."""
+    text = re.sub(r"(linspace\([^()]*, |--sweep \S+:\S+:)\d+", rf"\g<1>{FEW}", PAGES[page])
     text = re.sub(r"linpack.*", lambda line: line[0].replace("00", "0"), text)
     return re.findall(rf"(?ms)^```{language}\n(.*?)^```$", text)
 
 
 def pages_with(language):
     return pytest.mark.parametrize("page", [page for page in PAGES if examples(page, language)])
-
-
-@pytest.fixture
-def _small_explorers(monkeypatch):
-    """Each is finished before the example goes on, as it is by the time a user runs a next cell."""
-    try:
-        from matplotlib import pyplot
-
-        from hpdev._explorer import axis
-    except ImportError as problem:
-        missing("libraries", str(problem))
-    opened = []
-
-    def explore(*arguments, real=hpdev.explore, **options):
-        opened.append(explorer := real(*arguments, **options))
-        explorer.wait()
-        return explorer
-
-    start = axis.Axis.__init__
-    few = tuple(3 if each == axis.USUAL_POINTS else each for each in start.__defaults__)
-    monkeypatch.setattr(start, "__defaults__", few)
-    monkeypatch.setattr(hpdev, "explore", explore)
-    yield
-    while opened:
-        opened.pop().close()
-    pyplot.close("all")
 
 
 @pytest.mark.usefixtures("_in_an_empty_folder", "_small_explorers")
