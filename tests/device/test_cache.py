@@ -137,7 +137,8 @@ def test_the_cap_removes_the_least_recently_used_and_nothing_foreign(twins, cach
     make_old(used, 9)
     stem = "0123456789abcdef"
     foreign = ["thesis.kernel", f"{stem}.kernel.backup", f"{stem}0.kernel", f"{stem}.tuning"]
-    kept = {plant(cache, name, 20) for name in foreign} | {plant(cache, f"{stem}.kernel", 1)}
+    room = 990_000 - 2 * used.stat().st_size  # beside the two twins
+    kept = {plant(cache, name, 20) for name in foreign} | {plant(cache, f"{stem}.kernel", 1, room)}
     for name in (f"{stem}.helper", f"{stem}.kernel.draft-AbC123", f"{stem[::-1]}.kernel"):
         plant(cache, name, 5, size=600_000)
     assert_works(twin(0))
