@@ -57,3 +57,30 @@ void hp_float_mode_leave(const hp_float_mode *mode) {
     if (mode->is_changed)
         fesetenv(&mode->found);
 }
+
+#if defined(__x86_64__)
+
+void hp_long_doubles_leave(unsigned found) {
+    const uint16_t control = (uint16_t)found;
+    __asm__ volatile("fldcw %0" : : "m"(control));
+}
+
+unsigned hp_long_doubles_enter(void) {
+    const unsigned all_digits = 0x300;
+    uint16_t control = 0;
+    __asm__ volatile("fnstcw %0" : "=m"(control));
+    hp_long_doubles_leave(control | all_digits);
+    return control;
+}
+
+#else
+
+unsigned hp_long_doubles_enter(void) {
+    return 0;
+}
+
+void hp_long_doubles_leave(unsigned found) {
+    (void)found;
+}
+
+#endif

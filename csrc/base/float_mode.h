@@ -20,4 +20,9 @@ void hp_float_mode_leave(const hp_float_mode *mode);
     hp_float_mode outer_mode __attribute__((cleanup(hp_float_mode_leave)));                        \
     hp_float_mode_enter(&outer_mode, false)
 
+/* Gives `long double` all its digits, which Windows rounds to those of a double. Returns what to
+ * give to the second function afterwards. */
+unsigned hp_long_doubles_enter(void);
+void hp_long_doubles_leave(unsigned found);
+
 #endif

@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 
+#include "base/os.h"
 #include "base/text.h"
 
 static const char *const names[HP_ISA_COUNT] = {"scalar", "portable", "avx2", "avx512"};
@@ -22,7 +23,7 @@ static hp_isa best_supported(void) {
 
 hp_status hp_isa_select(hp_isa *isa, hp_error *error) {
     *isa = best_supported();
-    const char *cap = getenv("HPDEV_ISA");
+    const char *cap = hp_os_variable("HPDEV_ISA");
     if (!cap || !*cap)
         return HP_OK;
     for (hp_isa level = 0; level < HP_ISA_COUNT; level++) {

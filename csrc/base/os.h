@@ -1,6 +1,8 @@
 /* The interface to the operating system, grouped by the file of os/ that implements it. Unless
  * their comments say otherwise, functions that return an int give 0 or an errno value.
- * os/process_state.h is separate, since its type needs the system's headers. */
+ * The files of os/ are for POSIX, and those of os/windows/ have the same names. On Windows, text
+ * and paths are UTF-8. os/process_state.h is separate, since its type needs the system's headers.
+ */
 #ifndef HP_BASE_OS_H
 #define HP_BASE_OS_H
 
@@ -34,8 +36,9 @@ hp_os_memory_limit hp_os_cgroup_memory(const char *membership, const char *mount
  * container or batch job as they stood at the first call, and `ulimit -v` and `-d`. */
 int64_t hp_os_memory(void);
 int64_t hp_os_address_space(void); /* by `ulimit` alone; else INT64_MAX */
-/* Memory aligned for any vector, on huge pages when it is large. Release it with free(). */
+/* Memory aligned for any vector, on huge pages when it is large. */
 void *hp_os_allocate(size_t bytes);
+void hp_os_free(void *memory); /* such memory must not go to free(), which fails on Windows */
 
 /* process.c */
 
@@ -44,6 +47,9 @@ bool hp_os_is_forked_child(void); /* of a process that had loaded hpdev */
 /* Whether this process was forked from any other, with no exec since. It is slow, and always false
  * except on Linux. */
 bool hp_os_began_by_fork(void);
+const char *hp_os_variable(const char *name); /* of the environment, or NULL */
+/* Readies OpenMP's library, before any other use of it. */
+void hp_os_start_openmp(void);
 /* Registers a function to run at exit, before the destructors of each library that is loaded by
  * now. */
 void hp_os_at_exit(void (*function)(void));
@@ -52,7 +58,7 @@ void hp_os_sleep(double seconds); /* under one */
 /* Finds by trial how many of `wanted` further threads can exist at once. With 0 for `stack_bytes`
  * they have the default stack. */
 int hp_os_try_threads(int wanted, size_t stack_bytes);
-/* The bytes of stack that this thread has left, or INT64_MAX on systems other than Linux. */
+/* The bytes of stack that this thread has left, or INT64_MAX where the system does not say. */
 int64_t hp_os_stack_left(void);
 
 /* A mutex, to be initialised with {0}. A forked child finds it unlocked, although the data that it
@@ -70,6 +76,7 @@ void hp_os_lock_free(hp_os_lock *lock);
 /* files.c */
 
 int hp_os_join(char path[HP_PATH_SIZE], const char *folder, const char *name);
+const char *hp_os_file_name(const char *path); /* its last part */
 int hp_os_make_absolute(char path[HP_PATH_SIZE]);
 int hp_os_read_file(const char *path, hp_text *contents);
 /* Reads a file and updates its modification time. Gives EPERM if someone else owns it or may write
@@ -101,6 +108,7 @@ bool hp_os_find_program(const char *name, char path[HP_PATH_SIZE]); /* the path 
 /* scratch.c */
 
 typedef struct hp_os_scratch {
+    void *claim; /* on Windows, a handle that marks the folder as in use */
     char folder[HP_PATH_SIZE];
     struct hp_os_scratch *next;
     int program; /* the process that runs there, or 0 */

@@ -24,7 +24,7 @@ static size_t read_size(const char *setting) {
 }
 
 __attribute__((constructor)) static void meet_openmp(void) {
-    const char *stack = getenv("OMP_STACKSIZE");
+    const char *stack = hp_os_variable("OMP_STACKSIZE");
     stack_bytes = stack ? read_size(stack) : 0;
     forked_before_import =
         hp_os_was_loaded_before_us((const void *)omp_get_max_threads) && hp_os_began_by_fork();

@@ -39,6 +39,6 @@ hp_status hp_spectra_interpret(const hp_spectra *spectra, double zero, int8_t *r
             hp_real_set(dimensions, spectra->real, point,
                         hp_kaplan_yorke_dimension(&spectrum, zero));
     }
-    free(room);
+    hp_os_free(room);
     return HP_OK;
 }

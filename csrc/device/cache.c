@@ -10,6 +10,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/os.h"
+#include "base/os/names.h"
 #include "device/cache_cap.h"
 
 /* 64-bit FNV-1a */
@@ -21,14 +23,14 @@ static uint64_t hash(const char *bytes, size_t length) {
 }
 
 bool hp_cache_folder(char path[HP_PATH_SIZE]) {
-    static const char *const places[][2] = {
-        {"HPDEV_CACHE_DIR", ""}, {"XDG_CACHE_HOME", "/hpdev"}, {"HOME", "/.cache/hpdev"}};
+    static const char *const places[][2] = {{"HPDEV_CACHE_DIR", ""}, HP_CACHE_PLACES};
     for (size_t i = 0; i < sizeof places / sizeof *places; i++) {
-        const char *root = getenv(places[i][0]);
+        const char *root = hp_os_variable(places[i][0]);
         if (!root || !*root)
             continue;
         /* A leading ~ is expanded here, since no shell sees a value that a notebook sets. */
-        const char *home = strncmp(root, "~/", 2) == 0 ? getenv("HOME") : NULL;
+        const bool is_at_home = *root == '~' && strspn(root + 1, HP_SEPARATORS) > 0;
+        const char *home = is_at_home ? hp_os_variable(HP_HOME_VARIABLE) : NULL;
         return snprintf(path, HP_PATH_SIZE, "%s%s%s", home ? home : "", root + (home != NULL),
                         places[i][1]) < HP_PATH_SIZE;
     }
@@ -81,7 +83,7 @@ bool hp_cache_write(hp_cache_entry *entry, const hp_text *binary) {
     hp_text_append(&file, &checksum, sizeof checksum);
     entry->problem = file.failed ? ENOMEM : hp_os_write_file(entry->path, file.data, file.length);
     hp_text_free(&file);
-    hp_cache_trim(entry->folder, strrchr(entry->path, '/') + 1);
+    hp_cache_trim(entry->folder, hp_os_file_name(entry->path));
     return !entry->problem;
 }
 

@@ -40,7 +40,7 @@ static hp_status allocate(const hp_device *device, size_t bytes, hp_buffer *buff
 
 static void release(const hp_device *device, hp_buffer buffer) {
     (void)device;
-    free(buffer.handle);
+    hp_os_free(buffer.handle);
 }
 
 static hp_status upload(const hp_device *device, hp_buffer to, const void *from, size_t bytes,
@@ -104,7 +104,7 @@ static hp_status run_items(host_kernel kernel, const hp_launch *launch, void *co
             (hp_os_seconds() - start) * (double)(launch->items - done) / (double)hp_max(done, 1);
     }
     hp_team_run(threads, seconds, run_share, &job);
-    free(job.queues);
+    hp_os_free(job.queues);
     return HP_OK;
 }
 

@@ -21,6 +21,8 @@ hp_status hp_host_compile(const hp_device *device, const hp_program_source *sour
 hp_status hp_host_load(const hp_device *device, const hp_text *binary, void **program,
                        hp_error *error);
 void hp_host_unload(const hp_device *device, void *program);
+/* Unloads the programs that no job uses. Until then, Windows cannot delete their files. */
+void hp_host_close_idle(void);
 void *hp_host_find_kernel(const void *program, const char *name);
 
 #endif

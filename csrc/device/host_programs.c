@@ -70,6 +70,11 @@ void hp_host_unload(const hp_device *device, void *program) {
     keep_idle(program);
 }
 
+void hp_host_close_idle(void) {
+    for (int i = 0; i < IDLE_PLACES; i++)
+        close_program(atomic_exchange(&idle[i], NULL));
+}
+
 void *hp_host_find_kernel(const void *program, const char *name) {
     return hp_os_library_symbol(((const host_program *)program)->library, name);
 }

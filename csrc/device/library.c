@@ -3,8 +3,10 @@
 
 #include <stdlib.h>
 
+#include "base/os.h"
+
 const char *hp_library_path(const char *variable, const char *usual) {
-    const char *named = getenv(variable);
+    const char *named = hp_os_variable(variable);
     return named && *named ? named : usual;
 }
 

@@ -16,7 +16,7 @@ hp_status hp_mirror_create(const hp_device *device, size_t bytes, hp_mirror *mir
 
 void hp_mirror_free(const hp_device *device, hp_mirror *mirror) {
     if (!hp_device_is_host(device) || !mirror->buffer.handle)
-        free(mirror->host);
+        hp_os_free(mirror->host);
     hp_device_release(device, mirror->buffer);
 }
 

@@ -33,7 +33,7 @@ hp_status hp_overlap_pin(const hp_device *device, void *queue, size_t bytes, hp_
 
 void hp_overlap_unpin(const hp_device *device, void *queue, hp_pinned pinned) {
     if (!queue)
-        free(pinned.address);
+        hp_os_free(pinned.address);
     else if (pinned.address)
         device->driver->overlap->unpin(device, queue, pinned);
 }

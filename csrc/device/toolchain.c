@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "base/os/names.h"
 #include "device/zig.h"
 
 /* Flags name an ISA level, not this CPU, so a binary in a shared home folder suits every node that
@@ -46,7 +47,8 @@ static hp_status check_scratch(int problem, hp_error *error) {
     if (!problem)
         return HP_OK;
     return hp_fail(error, HP_ERROR_DEVICE,
-                   "cannot write temporary files (%s): set TMPDIR to a folder with free space",
+                   "cannot write temporary files (%s): set " HP_TEMPORARY_VARIABLE
+                   " to a folder with free space",
                    strerror(problem));
 }
 
@@ -78,7 +80,8 @@ static hp_status fail_to_compile(const char *compiler, const char *advice,
     if (outcome->printed.length == 0)
         return hp_fail(
             error, HP_ERROR_DEVICE,
-            "%s could not compile the kernel, and printed nothing: TMPDIR may be full. %s",
+            "%s could not compile the kernel, and printed nothing: " HP_TEMPORARY_VARIABLE
+            " may be full. %s",
             compiler, advice);
     return hp_fail(error, HP_ERROR_DEVICE, "%s could not compile the kernel. %s. It printed:\n%s",
                    compiler, advice, outcome->printed.data);

@@ -8,6 +8,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/os/names.h"
+
 /* The path that Python has offered. An old one is never freed, as another thread may be reading it;
  * paths seldom change. */
 static const char *_Atomic offered = "";
@@ -29,26 +31,25 @@ bool hp_zig_find(char path[HP_PATH_SIZE]) {
 }
 
 bool hp_is_zig(const char *compiler) {
-    const char *slash = strrchr(compiler, '/');
-    return strcmp(slash ? slash + 1 : compiler, "zig") == 0;
+    return hp_is_spelt(hp_os_file_name(compiler), HP_ZIG_PROGRAM);
 }
 
 /* The flags name a CPU model for AVX-512, since some versions of Zig otherwise use no 512-bit
  * vectors. */
 const char *const *hp_zig_flags(hp_isa isa) {
 #define BARE "-nostdlib", "-rtlib=none", "-s", NULL
-    static const char *const baseline[] = {"cc", "-mcpu=baseline", BARE};
-    static const char *const avx512[] = {"cc", "-mcpu=x86_64_v4", BARE};
+    static const char *const baseline[] = {HP_ZIG_COMMAND, "-mcpu=baseline", BARE};
+    static const char *const avx512[] = {HP_ZIG_COMMAND, "-mcpu=x86_64_v4", BARE};
     return isa == HP_ISA_AVX512 ? avx512 : baseline;
 }
 
 static void list_libraries(hp_zig_run *run) {
-    static const char *const names[HP_ZIG_LIBRARIES] = {"libmvec.so.1", "libm.so.6", "libc.so.6"};
+    static const char *const names[HP_ZIG_LIBRARIES] = {HP_C_LIBRARIES};
     const char **next = run->arguments;
     snprintf(run->glibc, sizeof run->glibc, "-DHP_GLIBC_VERSION=%d", hp_os_glibc_version());
     *next++ = run->glibc;
     for (int i = 0; i < HP_ZIG_LIBRARIES; i++)
-        if (hp_os_find_library(names[i], run->libraries[i]))
+        if (names[i] && hp_os_find_library(names[i], run->libraries[i]))
             *next++ = run->libraries[i];
     *next = NULL;
 }

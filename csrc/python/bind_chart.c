@@ -15,8 +15,8 @@ static bool data_of(PyObject *object, int type, npy_intp size, void **data) {
     *data = NULL;
     if (object == Py_None)
         return true;
-    if (!PyArray_Check(object) || !PyArray_ISCARRAY_RO(array) || PyArray_TYPE(array) != type ||
-        PyArray_SIZE(array) != size) {
+    if (!PyArray_Check(object) || !PyArray_ISCARRAY_RO(array) ||
+        !PyArray_EquivTypenums(PyArray_TYPE(array), type) || PyArray_SIZE(array) != size) {
         PyErr_SetString(PyExc_ValueError, "the chart's arrays do not match each other");
         return false;
     }

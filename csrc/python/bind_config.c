@@ -49,7 +49,7 @@ static PyObject *variable(PyObject *module, PyObject *argument) {
     const char *name = PyUnicode_AsUTF8AndSize(argument, NULL);
     if (!name)
         return NULL;
-    const char *value = getenv(name);
+    const char *value = hp_os_variable(name);
     return value ? PyUnicode_DecodeFSDefault(value) : Py_NewRef(Py_None);
 }
 

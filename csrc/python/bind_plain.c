@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/os.h"
 #include "base/text.h"
 
 static bool is_off(const char *value) {
@@ -22,7 +23,7 @@ static bool is_off(const char *value) {
 }
 
 static bool is_notifying(void) {
-    const char *value = getenv("HPDEV_NOTIFY");
+    const char *value = hp_os_variable("HPDEV_NOTIFY");
     return value && !is_off(value);
 }
 
@@ -70,7 +71,7 @@ typedef enum { HOST, AUTOMATIC, ANOTHER } request;
 static request read_request(PyObject *device) {
     if (device != Py_None)
         return is_named(device, "cpu") ? HOST : is_named(device, "auto") ? AUTOMATIC : ANOTHER;
-    const char *name = getenv("HPDEV_DEVICE");
+    const char *name = hp_os_variable("HPDEV_DEVICE");
     if (!name || !*name || strcmp(name, "auto") == 0)
         return AUTOMATIC;
     return strcmp(name, "cpu") == 0 ? HOST : ANOTHER;

@@ -4,6 +4,7 @@
 
 #include "base/os.h"
 #include "base/os/process_state.h"
+#include "device/host.h"
 #include "device/registry.h"
 #include "sweep/task.h"
 
@@ -23,6 +24,10 @@ static bool watch_forks(void) {
     static PyMethodDef before = {"before_fork", before_fork, METH_NOARGS, NULL},
                        after = {"after_fork", after_fork, METH_NOARGS, NULL};
     PyObject *os = PyImport_ImportModule("os");
+    if (os && !PyObject_HasAttrString(os, "fork")) {
+        Py_DECREF(os);
+        return true;
+    }
     PyObject *function = os ? PyObject_GetAttrString(os, "register_at_fork") : NULL;
     PyObject *none = function ? PyTuple_New(0) : NULL;
     PyObject *hooks = none ? Py_BuildValue("{sN sN}", "before", PyCFunction_New(&before, NULL),
@@ -38,6 +43,7 @@ static bool watch_forks(void) {
 /* Runs after the interpreter has ended, and before the destructors of any library. */
 static void at_exit(void) {
     hp_registry_close();
+    hp_host_close_idle();
     hp_os_scratch_end_all();
 }
 
@@ -46,6 +52,7 @@ static void at_exit(void) {
 static bool watch_process(void) {
     static bool is_watched;
     if (!is_watched && (is_watched = watch_forks())) {
+        hp_os_start_openmp();
         hp_os_trust_handlers_beside((const void *)PyOS_setsig);
         Py_AtExit(at_exit);
     }

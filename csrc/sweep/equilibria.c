@@ -131,7 +131,7 @@ static hp_status take_pass(const hp_equilibria *self, pass *work, int64_t count,
         for (int64_t k = 0; k < count; k++)
             work(self, k, room);
     }
-    free(scratch.memory);
+    hp_os_free(scratch.memory);
     return HP_OK;
 }
 

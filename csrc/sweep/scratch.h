@@ -6,7 +6,7 @@
 #include "base/threads.h"
 
 typedef struct {
-    double *memory; /* NULL if there is none; the caller frees it */
+    double *memory; /* NULL if there is none; the caller gives it to hp_os_free */
     size_t stride;
     int threads;
 } hp_scratch;

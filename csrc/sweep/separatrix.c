@@ -23,6 +23,6 @@ hp_status hp_separatrix_start(const hp_separatrix *separatrix, const hp_system *
         (hp_model){system, parameters, saddle + n, NULL}, 0, saddle + n + for_model);
     if (isnan(hp_separatrix_find(separatrix, &at, HP_FLOAT64, saddle, start)))
         start[0] = NAN;
-    free(saddle);
+    hp_os_free(saddle);
     return HP_OK;
 }

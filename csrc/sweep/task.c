@@ -98,7 +98,7 @@ hp_status hp_task_pack_more(const hp_task *task, const hp_code *code, const hp_s
         for (int64_t item = first; item < end; item++)
             pack_item(task, code, schedule, wave, item, count, fields, inputs);
     }
-    free(room.memory);
+    hp_os_free(room.memory);
     *packed = end;
     return HP_OK;
 }
@@ -188,6 +188,6 @@ hp_status hp_task_unpack(const hp_task *task, const hp_schedule *schedule, const
                 scatter_point(task, schedule, parcels[k], rows, observed, fields);
         }
     }
-    free(room.memory);
+    hp_os_free(room.memory);
     return HP_OK;
 }

@@ -6,6 +6,8 @@
  * sees `item`, a pointer `arguments`, and HP_BUFFER(type, index). The host has no grouped kernels.
  */
 
+#include "kernels/target/windows.h"
+
 typedef __INT64_TYPE__ hp_long;
 typedef __UINT64_TYPE__ hp_ulong;
 
@@ -20,5 +22,6 @@ typedef __UINT64_TYPE__ hp_ulong;
 
 #define HP_BUFFER(type, index) ((type *)buffers[index])
 #define HP_KERNEL(name, arguments_type)                                                            \
-    void name(__attribute__((unused)) hp_long item,                                                \
-              __attribute__((unused)) const arguments_type *arguments, void *const *buffers)
+    HP_EXPORTED void name(__attribute__((unused)) hp_long item,                                    \
+                          __attribute__((unused)) const arguments_type *arguments,                 \
+                          void *const *buffers)

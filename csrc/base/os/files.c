@@ -18,6 +18,11 @@ int hp_os_join(char path[HP_PATH_SIZE], const char *folder, const char *name) {
     return snprintf(path, HP_PATH_SIZE, "%s/%s", folder, name) < HP_PATH_SIZE ? 0 : ENAMETOOLONG;
 }
 
+const char *hp_os_file_name(const char *path) {
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
 int hp_os_make_absolute(char path[HP_PATH_SIZE]) {
     char here[HP_PATH_SIZE], relative[HP_PATH_SIZE];
     if (*path == '/')

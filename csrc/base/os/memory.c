@@ -112,3 +112,7 @@ void *hp_os_allocate(size_t bytes) {
 #endif
     return memory;
 }
+
+void hp_os_free(void *memory) {
+    free(memory);
+}

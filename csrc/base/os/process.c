@@ -46,6 +46,13 @@ bool hp_os_began_by_fork(void) {
     return began_so;
 }
 
+const char *hp_os_variable(const char *name) {
+    return getenv(name);
+}
+
+/* It starts itself. */
+void hp_os_start_openmp(void) {}
+
 void hp_os_at_exit(void (*function)(void)) {
     atexit(function);
 }

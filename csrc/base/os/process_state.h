@@ -11,7 +11,9 @@ enum { HP_OUTSIDE_SIGNALS = 11 };
 
 typedef struct {
     fenv_t mode;
+#ifndef _WIN32
     struct sigaction actions[HP_OUTSIDE_SIGNALS];
+#endif
 } hp_os_process_state;
 
 hp_os_process_state hp_os_process_state_save(void);

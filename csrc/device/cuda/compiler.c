@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "base/os/names.h"
 #include "base/os/process_state.h"
 #include "device/cuda/cuda.h"
 #include "device/library.h"
@@ -19,7 +20,7 @@ struct hp_nvrtc {
 
 /* The names under which NVRTC is sought, the newest first. The older serves drivers for CUDA 12,
  * and GPUs before Turing. */
-static const char *const usual_paths[] = {"libnvrtc.so.13", "libnvrtc.so.12"};
+static const char *const usual_paths[] = {HP_NVRTC_LIBRARIES};
 static hp_nvrtc compilers[sizeof usual_paths / sizeof *usual_paths];
 
 static bool read_abilities(hp_nvrtc *self) {

@@ -1,5 +1,6 @@
 /* NVIDIA's driver library, and its devices. */
 #include "base/integer.h"
+#include "base/os/names.h"
 #include "device/cuda/cuda.h"
 #include "device/library.h"
 
@@ -16,13 +17,13 @@ static hp_status open_driver(const char *path, hp_error *error) {
         HP_CUDA_FUNCTIONS(IMPORT)
 #undef IMPORT
     };
-    static const hp_library driver = {.title = "NVIDIA's driver",
-                                      .remedy =
-                                          "If this machine has an NVIDIA GPU, install its driver, "
-                                          "or set HPDEV_CUDA_LIBRARY to the path of libcuda.so.1",
-                                      .kind = "a driver for CUDA 12 or later",
-                                      .imports = imports,
-                                      .count = sizeof imports / sizeof *imports};
+    static const hp_library driver = {
+        .title = "NVIDIA's driver",
+        .remedy = "If this machine has an NVIDIA GPU, install its driver, "
+                  "or set HPDEV_CUDA_LIBRARY to the path of " HP_CUDA_LIBRARY,
+        .kind = "a driver for CUDA 12 or later",
+        .imports = imports,
+        .count = sizeof imports / sizeof *imports};
     return hp_library_open(&driver, path, &hp_cu, error);
 }
 
@@ -74,7 +75,7 @@ static uint32_t list_devices(int *count) {
 }
 
 hp_status hp_cuda_discover(int *count, hp_error *error) {
-    const char *path = hp_library_path("HPDEV_CUDA_LIBRARY", "libcuda.so.1");
+    const char *path = hp_library_path("HPDEV_CUDA_LIBRARY", HP_CUDA_LIBRARY);
     HP_TRY(open_driver(path, error));
     HP_TRY(hp_cuda_check_discovery(list_devices(count), path, error));
     return hp_cuda_find_compilers(devices, *count, error);

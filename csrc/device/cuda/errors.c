@@ -1,6 +1,7 @@
 /* From the driver's codes to messages that say what to do. */
 #include <stdlib.h>
 
+#include "base/os.h"
 #include "device/cuda/cuda.h"
 
 /* Whether an error is sticky, which means that all later work in the context fails too. */
@@ -69,7 +70,7 @@ hp_status hp_cuda_check_discovery(uint32_t code, const char *library, hp_error *
                        "%s is the CUDA toolkit's stub, not a driver (CUDA error %u). Take its "
                        "folder 'stubs' out of LD_LIBRARY_PATH, or install NVIDIA's driver",
                        library, code);
-    const char *visible = getenv("CUDA_VISIBLE_DEVICES");
+    const char *visible = hp_os_variable("CUDA_VISIBLE_DEVICES");
     if (visible && (code == HP_CUDA_ERROR_NO_DEVICE || code == HP_CUDA_ERROR_INVALID_DEVICE))
         return hp_fail(error, HP_ERROR_DEVICE,
                        "NVIDIA's driver finds no GPU with CUDA_VISIBLE_DEVICES='%s'. Change or "

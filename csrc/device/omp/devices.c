@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "base/integer.h"
+#include "base/os.h"
 #include "device/cuda/cuda.h"
 #include "device/host.h"
 #include "device/omp/offload.h"
@@ -20,7 +21,7 @@ const hp_omp_compiler *hp_omp_chosen_compiler(void) {
 }
 
 static const char *variable(const char *name) {
-    const char *value = getenv(name);
+    const char *value = hp_os_variable(name);
     return value ? value : "";
 }
 

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/os.h"
 #include "device/omp/offload.h"
 #include "device/registry.h"
 
@@ -113,7 +114,7 @@ static const char *llvm_library_of(const hp_text *binary) {
  * live beside GCC's, but aborts beside another of its own kind, such as the one that MKL brings. */
 static hp_status refuse_rival(const hp_text *binary, hp_error *error) {
     char rival[HP_PATH_SIZE];
-    const char *own = llvm_library_of(binary), *allowed = getenv("KMP_DUPLICATE_LIB_OK");
+    const char *own = llvm_library_of(binary), *allowed = hp_os_variable("KMP_DUPLICATE_LIB_OK");
     if (!own || (allowed && hp_is_spelt(allowed, "true")) ||
         !hp_os_find_rival(own, "__kmpc_fork_call", rival))
         return HP_OK;

@@ -1,5 +1,6 @@
 /* The ICD loader, and the devices of all its platforms. */
 #include "base/integer.h"
+#include "base/os/names.h"
 #include "base/os/process_state.h"
 #include "device/library.h"
 #include "device/opencl/opencl.h"
@@ -19,18 +20,13 @@ static hp_status open_loader(hp_error *error) {
         HP_OPENCL_FUNCTIONS(IMPORT)
 #undef IMPORT
     };
-#ifdef __APPLE__
-    const char *usual = "/System/Library/Frameworks/OpenCL.framework/OpenCL";
-#else
-    const char *usual = "libOpenCL.so.1";
-#endif
-    static const hp_library loader = {
-        .title = "the OpenCL loader",
-        .remedy = "Install it (Debian, Ubuntu: apt install ocl-icd-libopencl1), or set "
-                  "HPDEV_OPENCL_LIBRARY to its path",
-        .kind = "an OpenCL library",
-        .imports = imports,
-        .count = sizeof imports / sizeof *imports};
+    const char *usual = HP_OPENCL_LIBRARY;
+    static const hp_library loader = {.title = "the OpenCL loader",
+                                      .remedy = "Install it (" HP_OPENCL_PACKAGE "), or set "
+                                                "HPDEV_OPENCL_LIBRARY to its path",
+                                      .kind = "an OpenCL library",
+                                      .imports = imports,
+                                      .count = sizeof imports / sizeof *imports};
     return hp_library_open(&loader, hp_library_path("HPDEV_OPENCL_LIBRARY", usual), &hp_cl, error);
 }
 

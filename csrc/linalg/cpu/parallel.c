@@ -78,6 +78,6 @@ hp_status hp_batch_run(const hp_batch *batch, hp_error *error) {
         return hp_fail(error, HP_ERROR_MEMORY, "out of memory for %zu bytes of workspace", bytes);
     hp_team_run(side_by_side, hp_seconds_of(work), run_items, &plan);
     if (plan.workspace != small)
-        free(plan.workspace);
+        hp_os_free(plan.workspace);
     return hp_check_interruption(0, error);
 }

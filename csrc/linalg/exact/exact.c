@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/float_mode.h"
 #include "base/integer.h"
 #include "base/interruption.h"
 #include "linalg/echelon.h"
@@ -127,6 +128,7 @@ static hp_status gather_residues(solver *self, hp_error *error) {
 static void write_values(const solver *self) {
     const hp_whole_system *system = self->system;
     const int64_t rank = self->form.rank, *pivots = self->form.pivots;
+    const unsigned mode = hp_long_doubles_enter();
     for (int64_t i = 0, e = 1; i < rank; i++) {
         for (int64_t j = 0, passed = 0; j < self->n; j++)
             if (passed < rank && pivots[passed] == j)
@@ -136,6 +138,7 @@ static void write_values(const solver *self) {
         for (int64_t side = 0; side < self->k; side++)
             hp_set_entry(&system->solution, pivots[i], side, hp_ratio_of(&self->numbers, e++, 0));
     }
+    hp_long_doubles_leave(mode);
 }
 
 static double bits_of_entries(const hp_view *limbs) {

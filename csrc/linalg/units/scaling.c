@@ -134,7 +134,7 @@ hp_status hp_find_scaling(const hp_view *a, hp_scaling_kind kind, int32_t *rows,
     const hp_logarithms logs = {hp_min(m, n), hp_max(m, n), entries, m > n ? columns : rows,
                                 m > n ? rows : columns};
     const hp_status status = find_shifts(a, kind, &logs, entries + m * n, error);
-    free(entries);
+    hp_os_free(entries);
     round_to_bits(rows, m);
     round_to_bits(columns, n);
     return status;

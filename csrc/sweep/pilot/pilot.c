@@ -189,6 +189,6 @@ hp_status hp_pilot(const hp_system *system, const double *parameters, const doub
         *scale = (shape.is_map ? scale_of_map
                                : scale_of_flow)(&at, start, room + for_model + for_linearisation);
     *scale = with_delays(*scale, hp_model_delays(&at.model));
-    free(room);
+    hp_os_free(room);
     return HP_OK;
 }
