@@ -4,11 +4,12 @@ Python sees Ctrl-C only between calls of the core, and some of those cannot be c
 """
 
 import contextvars
-import os
 import threading
 from collections.abc import Callable, Generator, Iterator
 from queue import Empty, SimpleQueue
 from typing import Generic, TypeVar
+
+from .host_os import at_fork
 
 POLL_SECONDS = 0.05
 GRACE_SECONDS = 0.1  # in which most abandoned work ends, and gives its memory back
@@ -16,7 +17,7 @@ STACK_BYTES = 16 << 20  # for a compiler or a large system, whatever size the us
 
 _Item = TypeVar("_Item")
 _starting = threading.Lock()  # the size of stacks is a setting of the whole process
-os.register_at_fork(
+at_fork(
     before=_starting.acquire, after_in_parent=_starting.release, after_in_child=_starting.release
 )
 

@@ -8,6 +8,9 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import BinaryIO
 
+from .host_os import replace
+
+SEPARATORS = (os.sep, "/")
 FileName = str | os.PathLike[str]
 
 
@@ -24,7 +27,7 @@ def as_file(name: FileName) -> Path:
 
     A Path would drop the slash that makes "results/" the name of a folder.
     """
-    if (text := os.fsdecode(name)).endswith(os.sep):
+    if (text := os.fsdecode(name)).endswith(SEPARATORS):
         raise IsADirectoryError(errno.EISDIR, os.strerror(errno.EISDIR), text)
     return as_path(name)
 
@@ -65,7 +68,7 @@ def write_whole(path: Path, write: Callable[[BinaryIO], object], is_durable: boo
             if is_durable:
                 file.flush()
                 os.fsync(file.fileno())
-        draft.replace(target)
+        replace(draft, target)
     except OSError as problem:
         raise OSError(problem.errno, problem.strerror, str(path)) from None
     finally:

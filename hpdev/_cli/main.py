@@ -3,11 +3,11 @@
 import argparse
 import io
 import os
-import signal
 import sys
 from collections.abc import Sequence
 from typing import NoReturn, TextIO
 
+from .._base.host_os import end_by_interrupt
 from .._bench.config import show_config
 from .._bench.selftest import selftest
 from .._version import __version__
@@ -43,9 +43,7 @@ def start() -> NoReturn:
     """The entry point of the `hpdev` program: runs `main`, and exits with its code."""
     code = main()
     if code == INTERRUPTED:
-        # A shell stops its script only if the command was killed by SIGINT, not if it exited.
-        signal.signal(signal.SIGINT, signal.SIG_DFL)
-        signal.raise_signal(signal.SIGINT)
+        end_by_interrupt()
     sys.exit(code)
 
 

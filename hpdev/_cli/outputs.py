@@ -12,7 +12,7 @@ import uuid
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from .._base.writing import write_whole
+from .._base.writing import SEPARATORS, write_whole
 from .._charts.chart import Chart
 from .._charts.io.files import PICTURE_SUFFIXES
 from .._charts.io.overwriting import belongs_to_checkpoint
@@ -40,7 +40,7 @@ def check_output(path: str, data_suffixes: Sequence[str], equation_file: str | N
 
 
 def _obstacle_in_file(path: str, equation_file: str | None) -> str | None:
-    if os.path.isdir(path) or path.endswith(os.sep):
+    if os.path.isdir(path) or path.endswith(SEPARATORS):
         return "it names a folder, not a file"
     if belongs_to_checkpoint(Path(path)):
         return "it belongs to a checkpoint"

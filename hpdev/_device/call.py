@@ -1,6 +1,5 @@
 """What surrounds the work of every public function: profiles, HPDEV_NOTIFY and warnings."""
 
-import os
 import sys
 import threading
 import traceback
@@ -8,12 +7,13 @@ from types import TracebackType
 
 from .. import _core
 from .._base.errors import warn_caller
+from .._base.host_os import at_fork
 from .devices import describe, open_device
 from .profile import PHASES, active
 
 # Only this thread gets signals. In a forked child it is the one that forked.
 _core.name_main_thread(threading.main_thread().ident)
-os.register_at_fork(after_in_child=lambda: _core.name_main_thread(threading.get_ident()))
+at_fork(after_in_child=lambda: _core.name_main_thread(threading.get_ident()))
 
 
 class Call:

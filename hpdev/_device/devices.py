@@ -2,6 +2,7 @@
 
 import contextlib
 import ctypes
+import glob
 import os
 import re
 import sys
@@ -12,6 +13,7 @@ from typing import NamedTuple
 from .. import _core
 from .._base.display import columns, panel
 from .._base.errors import DeviceError
+from .._base.host_os import OLDER_NVRTC
 from .._base.text import amount_of_memory, counted
 from .trust import require_sound
 
@@ -120,9 +122,10 @@ def _load_nvrtc() -> None:
         load_nvidia_dynamic_lib("nvrtc")
     # That takes only the newest, and an older driver or GPU needs the one of hpdev[cuda12].
     for folder in sys.path:
-        if os.path.exists(older := f"{folder}/nvidia/cuda_nvrtc/lib/libnvrtc.so.12"):
+        if older := [path for each in OLDER_NVRTC for path in glob.glob(each, root_dir=folder)]:
             with contextlib.suppress(OSError):
-                ctypes.CDLL(older)
+                for path in older:
+                    ctypes.CDLL(os.path.abspath(os.path.join(folder, path)))
             return
 
 

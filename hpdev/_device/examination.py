@@ -9,8 +9,6 @@ import hashlib
 import importlib
 import json
 import os
-import resource
-import signal
 import subprocess
 import sys
 import tempfile
@@ -20,6 +18,7 @@ from typing import Any, NamedTuple
 
 from .. import _core
 from .._base.errors import DeviceError, DeviceMemoryError
+from .._base.host_os import memory_limits, name_crash
 
 CASES = "hpdev._bench.known_answers"
 LONGEST_SECONDS = 600
@@ -94,22 +93,13 @@ def _judge(device: str, found: dict[str, Any]) -> Verdict:
         raise DeviceMemoryError(found["out of memory"])
     if found["status"] is None:
         return Verdict(f"its short cases did not end in {LONGEST_SECONDS} s", is_lasting=False)
-    ending = _name_ending(found["status"])
+    crash = name_crash(found["status"])
+    ending = crash or f"status {found['status']}"
     if ending in _OUTSIDE_SIGNALS:
         raise DeviceError(f"the check of {device} was ended by {ending}")
     printed = f", after printing {found['last words']!r}" if found["last words"] else ""
     return Verdict(
         f"in {case}, its driver ended the process with {ending}{printed}",
-        is_lasting=found["status"] < 0 and not _is_memory_limited(),
+        # Batch systems limit memory, and drivers crash when they meet such a limit.
+        is_lasting=bool(crash) and not memory_limits(),
     )
-
-
-def _is_memory_limited() -> bool:
-    """Batch systems set such limits, and drivers crash when they meet one."""
-    limits = (resource.RLIMIT_AS, resource.RLIMIT_DATA)
-    return any(resource.getrlimit(each)[0] != resource.RLIM_INFINITY for each in limits)
-
-
-def _name_ending(status: int) -> str:
-    names = {-each.value: each.name for each in signal.Signals}
-    return names.get(status, f"status {status}")

@@ -4,12 +4,11 @@ Linux grants an allocation that it cannot fill, and kills the process when the p
 """
 
 import re
-import resource
-from collections.abc import Iterator
 from pathlib import Path
 
 from .. import _core
 from .._base.errors import DeviceMemoryError
+from .._base.host_os import memory_limits
 from .._base.text import amount_of_memory
 from .devices import describe
 
@@ -17,7 +16,6 @@ PROC, CGROUPS = Path("/proc"), Path("/sys/fs/cgroup")
 # Calls that need fewer bytes are not checked, since asking the system would noticeably slow them.
 LEAST_CHECKED, LEAST_CHECKED_IN_CHARTS = 256 << 20, 4 << 20
 RESERVE = 128 << 20  # for the threads' stacks and workspaces
-_PROCESS_LIMITS = {resource.RLIMIT_AS: "VmSize", resource.RLIMIT_DATA: "VmData"}
 
 
 def require_memory(what: str, on_host: int, device: str = "cpu", on_device: int = 0) -> None:
@@ -62,14 +60,9 @@ def free_memory(promised: int = 0, counts_swap: bool = True) -> int:
     pages = [describe("cpu").device.memory - process.get("RssAnon", 0), in_cgroup]
     if "MemAvailable" in machine:
         pages.append(machine["MemAvailable"] + counts_swap * machine.get("SwapFree", 0))
-    return max(0, min([min(pages) - promised, *_address_allowances(process)]))
-
-
-def _address_allowances(process: dict[str, int]) -> Iterator[int]:
-    """What ``ulimit -v`` and ``ulimit -d`` leave. They count an array before it is filled."""
-    for kind, use in _PROCESS_LIMITS.items():
-        if (limit := resource.getrlimit(kind)[0]) != resource.RLIM_INFINITY:
-            yield limit - process.get(use, 0)
+    # These limits count an array before it is filled.
+    allowances = [limit - process.get(use, 0) for use, limit in memory_limits().items()]
+    return max(0, min([min(pages) - promised, *allowances]))
 
 
 def _sizes_in(path: Path) -> dict[str, int]:

@@ -4,6 +4,7 @@ import importlib.util
 import os
 
 from .. import _core
+from .._base.host_os import ZIG
 
 
 def offer_zig() -> None:
@@ -12,5 +13,5 @@ def offer_zig() -> None:
     It looks afresh each time, so that an install from a running notebook counts.
     """
     spec = importlib.util.find_spec("ziglang")
-    path = os.path.join(os.path.dirname(spec.origin), "zig") if spec and spec.origin else ""
+    path = os.path.join(os.path.dirname(spec.origin), ZIG) if spec and spec.origin else ""
     _core.offer_zig(os.fsencode(path))

@@ -9,8 +9,8 @@ import traitlets
 class Map(anywidget.AnyWidget):
     """The state shared with map.js, which sends "move", "hover", "click", "enter" and "leave"."""
 
-    _esm = Path(__file__).with_name("map.js").read_text()
-    _css = Path(__file__).with_name("map.css").read_text()
+    _esm = Path(__file__).with_name("map.js").read_text("utf-8")
+    _css = Path(__file__).with_name("map.css").read_text("utf-8")
 
     picture: "traitlets.Dict[str, object]" = traitlets.Dict().tag(sync=True)
     # The window that is being computed, with the time stamp of the gesture that asked for it.

@@ -1,7 +1,6 @@
 """Keeps `Chart.save` from replacing a checkpoint's files, or computed points by PENDING ones."""
 
 import contextlib
-import fcntl
 import os
 from collections.abc import Iterator
 from pathlib import Path
@@ -10,6 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ..._base.host_os import locked
 from ..._base.text import counted
 from ..common.codes import Status
 from .archive import open_archive
@@ -64,7 +64,8 @@ def keeping_finished_work(path: Path, status: NDArray[np.int8]) -> Iterator[None
     if not np.any(status == Status.PENDING):
         yield
         return
-    with _locked(Path(os.path.realpath(path)).parent):
+    # Without the lock, shards that end together would each find the file's name free.
+    with locked(Path(os.path.realpath(path)).parent):
         saved = saved_status(path)
         if saved is not None and (lost := count_lost(saved, status)):
             raise ValueError(
@@ -72,18 +73,4 @@ def keeping_finished_work(path: Path, status: NDArray[np.int8]) -> Iterator[None
                 f"{counted(lost, 'computed point')} in {str(path)!r}: choose another name, or "
                 "delete that file"
             )
-        yield
-
-
-@contextlib.contextmanager
-def _locked(folder: Path) -> Iterator[None]:
-    """Holds an exclusive lock on a folder, if its file system has locks.
-
-    Without it, shards that end together would each find the file's name free.
-    """
-    with contextlib.ExitStack() as stack:
-        with contextlib.suppress(OSError):
-            descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
-            stack.callback(os.close, descriptor)
-            fcntl.flock(descriptor, fcntl.LOCK_EX)
         yield

@@ -12,6 +12,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
+from ..._base.host_os import temporary_folder
 from . import progress
 
 Check = Callable[[], None]  # a task calls it between slices. It raises once the task is unwanted
@@ -52,8 +53,7 @@ class StandardPool(Pool["Future[Any]"]):
     """
 
     def __init__(self, executor: Executor) -> None:
-        # tempfile.gettempdir fails if no folder is writable, and only a stopped run needs one.
-        folder = Path(os.environ.get("TMPDIR") or "/tmp").absolute()
+        folder = temporary_folder()  # only a stopped run needs to write there
         self._executor, self._stop_file = executor, folder / f"hpdev-stop-{uuid.uuid4().hex}"
         # Finished futures arrive in this queue. `concurrent.futures.wait` is avoided, because
         # Ctrl-C inside it can leave futures locked, and so hang the executor.
