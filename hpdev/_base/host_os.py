@@ -10,6 +10,7 @@ else:
 OLDER_NVRTC, ZIG = _half.OLDER_NVRTC, _half.ZIG
 at_fork = _half.at_fork
 end_by_interrupt = _half.end_by_interrupt
+expand_home = _half.expand_home
 locked = _half.locked
 memory_limits = _half.memory_limits
 name_crash = _half.name_crash

@@ -13,6 +13,7 @@ OLDER_NVRTC = ["nvidia/cuda_nvrtc/lib/libnvrtc.so.12"]
 ZIG = "zig"
 
 at_fork = os.register_at_fork
+expand_home = os.path.expanduser
 
 
 def end_by_interrupt() -> None:

@@ -50,3 +50,11 @@ def as_csv(kind: type, records: Iterable[Any], **shared: object) -> str:
         cells = [*astuple(record), *shared.values()]
         writer.writerow(inert(cell) if isinstance(cell, str) else cell for cell in cells)
     return text.getvalue()
+
+
+def show(line: str) -> None:
+    """Prints a line, with escapes for the letters of a path that the stream's encoding lacks."""
+    try:
+        print(line)
+    except UnicodeEncodeError:
+        print(line.encode("ascii", "backslashreplace").decode())

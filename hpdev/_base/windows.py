@@ -35,6 +35,11 @@ def end_by_interrupt() -> None:
     """The console gives Ctrl-C to the shell too, so an exit code is enough."""
 
 
+def expand_home(name: str) -> str:
+    """Expands only the user's own ~. Windows would take "~draft.npz" for another user's folder."""
+    return os.path.expanduser(name) if name[:2] in ("~", "~/", "~\\") else name
+
+
 def _patiently(action: Callable[[], _Result]) -> _Result:
     """Repeats what is refused. A virus scanner or another shard has a file open only briefly."""
     deadline = time.monotonic() + PATIENCE_SECONDS

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import BinaryIO
 
-from .host_os import replace
+from .host_os import expand_home, replace
 
 SEPARATORS = (os.sep, "/")
 FileName = str | os.PathLike[str]
@@ -19,7 +19,7 @@ def as_path(name: FileName) -> Path:
 
     Path.expanduser would refuse "~draft.npz", as there is no such user.
     """
-    return Path(os.path.expanduser(os.fsdecode(name)))
+    return Path(expand_home(os.fsdecode(name)))
 
 
 def as_file(name: FileName) -> Path:

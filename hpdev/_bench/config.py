@@ -5,6 +5,7 @@ import platform
 import numpy as np
 
 from .. import _core
+from .._base.text import show
 from .._device.devices import Device, describe, survey
 from .._device.zig import offer_zig
 from .._version import __version__
@@ -31,7 +32,7 @@ def show_config() -> None:
     rows |= {backend: f"missing: {reason}" for backend, reason in missing.items()}
     width = max(map(len, rows))
     for label, value in rows.items():
-        print(f"{label:<{width}}  {value}")
+        show(f"{label:<{width}}  {value}")
 
 
 def _tuning_of(device: Device) -> str:

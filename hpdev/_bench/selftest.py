@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from .. import systems
 from .._base.errors import DeviceError
+from .._base.text import show
 from .._charts.lyapunov import lyapunov
 from .._device.device_array import to_device
 from .._device.devices import describe, resolve, survey
@@ -129,7 +130,7 @@ def _passes(device: str) -> bool:
     try:
         require_sound(device, is_renewed=True)
     except DeviceError as problem:
-        print(f"  FAILED: {problem}")
+        show(f"  FAILED: {problem}")
         return False
     for name, check, dtypes in CHECKS:
         for dtype in dtypes:
@@ -140,7 +141,7 @@ def _passes(device: str) -> bool:
             try:
                 print(f"ok  {check(device, dtype)}".rstrip())
             except (WrongAnswer, RuntimeError, MemoryError, ValueError) as problem:
-                print(f"FAILED: {problem}")
+                show(f"FAILED: {problem}")
                 passed = False
     return passed
 
@@ -154,6 +155,6 @@ def selftest(names: list[str]) -> bool:
         chosen = ["cpu", *(each.device.id for each in found)]
     failed = [device for device in dict.fromkeys(chosen) if not _passes(device)]
     for backend, reason in missing.items():
-        print(f"{backend}: not checked, as it is missing: {reason}")
+        show(f"{backend}: not checked, as it is missing: {reason}")
     print(f"FAILED on {', '.join(failed)}" if failed else "All checks passed.")
     return not failed

@@ -1,13 +1,13 @@
 """The options of the chart command, and the keywords that they stand for."""
 
 import argparse
-import os
 import re
 import textwrap
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from .. import systems
+from .._base.host_os import expand_home
 from .._charts.common.methods import METHODS
 from .._charts.common.separatrix import Separatrix
 from .._charts.kinds import KINDS, keywords_of
@@ -147,7 +147,7 @@ def add_output_option(parser: argparse.ArgumentParser, summary: str) -> None:
         *OUTPUT_FLAGS,
         action="append",
         default=[],
-        type=os.path.expanduser,
+        type=expand_home,
         metavar="FILE",
         help=summary,
     )
@@ -157,7 +157,7 @@ def add_chart_options(parser: argparse.ArgumentParser) -> None:
     parser.usage = "%(prog)s SYSTEM [--sweep NAME=FIRST:LAST:COUNT ...] [-o FILE ...] [options]"
     parser.add_argument(
         "system",
-        type=os.path.expanduser,
+        type=expand_home,
         metavar="SYSTEM",
         help="a name from the catalogue, or a UTF-8 file of equations",
     )
