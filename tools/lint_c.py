@@ -27,6 +27,8 @@ from support import cuda_stand_in
 WARNINGS = ["-Wall", "-Wextra", "-Werror"]
 CORE_FLAGS = ["-std=gnu11", "-Icsrc", "-I.", "-fopenmp", "-isystem", sysconfig.get_path("include")]
 CORE_FLAGS += ["-isystem", np.get_include()]
+# C for Windows is read with MinGW's headers, and with Clang's own for OpenMP.
+WINDOWS_FLAGS = ["-std=gnu11", "-Icsrc", "-fopenmp", "--target=x86_64-w64-mingw32", "-D_UCRT"]
 KERNEL_FLAGS = {
     "omp-target": ["-std=gnu11", "-fopenmp", "-DHP_ON_GPU=0", "-DHP_MAY_BE_OFFLOADED="],
     "cpu": ["-std=gnu11"],
@@ -138,7 +140,9 @@ def main() -> int:
     files = [path for top in folders for path in Path(top).rglob("*.[ch]")]
     commands = [["clang-format", "--dry-run", "--Werror", *map(str, files)]]
     for path in files:
-        if path.suffix == ".c" and path.parts[0] != "kernels":
+        if path.suffix == ".c" and "windows" in path.parts:
+            commands += checks_of(path, WINDOWS_FLAGS, is_plain_c=False)
+        elif path.suffix == ".c" and path.parts[0] != "kernels":
             commands += checks_of(path, CORE_FLAGS)
     with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor(os.cpu_count()) as pool:
         commands += kernel_checks(Path(folder))

@@ -18,13 +18,13 @@ OWN_HEADERS = {"base/threads.c": {"omp"}, "python/binding.h": {"Python", "numpy/
 OWN_HEADERS |= {"linalg/cpu/typed/lanes.h": {"immintrin"}}
 # These need no header of their own, as <stdio.h>, <stdlib.h> or <Python.h> declares them.
 SYSTEM_CALLS = re.compile(
-    r"(?<![\w.>])(f[dr]?e?open|popen|remove|rename|tmpfile|system|mk[a-z]*temps?|realpath|setenv"
+    r"(?<![\w.>])(f[dr]?e?open|popen|remove|rename|tmpfile|system|mk[a-z]*temps?|realpath|[gs]etenv"
     r"|posix_\w+|pthread_\w+|sched_\w+|clock\w*|sysconf|getpid|fork|u?sleep)\("
 )
 
 
 def sources_beside_os():
-    paths = [path for path in CORE.rglob("*.[ch]") if path.parent != OS]
+    paths = [path for path in CORE.rglob("*.[ch]") if not path.is_relative_to(OS)]
     assert paths
     return {path.relative_to(CORE).as_posix(): path.read_text("utf-8") for path in paths}
 
@@ -39,6 +39,23 @@ def test_only_one_folder_calls_the_operating_system():
     assert SYSTEM_CALLS.search((OS / "process.c").read_text("utf-8"))
     for name, text in sources_beside_os().items():
         assert not SYSTEM_CALLS.findall(text), name
+
+
+def test_both_halves_of_that_folder_define_all_of_its_interface():
+    headers = (CORE / "base/os.h").read_text("utf-8") + (OS / "process_state.h").read_text("utf-8")
+    declared = set(re.findall(r"^\w.*?(hp_os_\w+)\(", headers, re.M))
+    assert declared
+    for half in (OS, OS / "windows"):
+        text = "".join(path.read_text("utf-8") for path in half.glob("*.c"))
+        assert declared <= set(re.findall(r"^\w.*?(hp_os_\w+)\(", text, re.M)), half
+
+
+def test_aligned_memory_has_its_own_release():
+    """Linux would take free() for it, and Windows would crash."""
+    for name, text in sources_beside_os().items():
+        if name.endswith(".c"):
+            taken = len(re.findall(r"\b(hp_os_allocate|hp_scratch_create)\(", text))
+            assert text.count("hp_os_free(") >= taken, name
 
 
 @pytest.mark.backends("cpu")

@@ -166,7 +166,7 @@ def test_of_two_writers_the_last_to_end_wins_whole(chart, tmp_path):
 
 @pytest.mark.parametrize(
     "name",
-    ['it\'s "a" $(b) *', "図表\n", os.fsdecode(b"\xe9\xff"), "~draft", "-o", "c" * 255, "~/c"],
+    ['it\'s "a" $(b) *', "図表\n", "\udce9\udcff", "~draft", "-o", "c" * 255, "~/c"],
 )
 def test_any_name_of_a_file_or_a_checkpoint(name, chart, tmp_path, monkeypatch):
     monkeypatch.setenv("HOME", str(tmp_path))
