@@ -95,6 +95,18 @@ check-intel: .venv/extra-test
 check-mesa: .venv/extra-test
 	tools/check_mesa.sh $(PYTEST_ARGS)
 
+# A wheel for Windows in dist/windows, and tests of such a wheel under Wine.
+.PHONY: dist-windows check-windows
+dist-windows: .venv/windows-tools
+	PYTHON=$(BIN)/python tools/build_windows.sh dist/windows
+
+check-windows: .venv/windows-tools
+	PYTHON=$(BIN)/python tools/check_windows.sh $(PYTEST_ARGS)
+
+.venv/windows-tools: .venv/dist-tools
+	$(PIP) "delvewheel>=1.10" "ziglang>=0.14"
+	@touch $@
+
 check-sanitizers: .venv/extra-test
 	PYTHON=$(BIN)/python tools/check_sanitizers.sh $(PYTEST_ARGS)
 

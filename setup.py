@@ -40,16 +40,22 @@ ELEMENTS = {"product": FLOATS | INTEGERS, "elimination": FLOATS, "small": FLOATS
 Levels = dict[str, tuple[str, ...]]
 
 
-def targets_x86_64(compiler: list[str]) -> bool:
+def targets(compiler: list[str], macro: str) -> bool:
     """The compiler has to be asked: it may build for another machine than this one."""
     command = [*compiler, "-E", "-dM", "-x", "c", os.devnull]
-    return b"#define __x86_64__ " in subprocess.run(command, stdout=subprocess.PIPE).stdout
+    return f"#define {macro} ".encode() in subprocess.run(command, stdout=subprocess.PIPE).stdout
+
+
+def sources_for(sources: list[str], is_windows: bool) -> list[Path]:
+    """Leaves out the other system's half of csrc/base/os."""
+    other = Path("csrc/base/os" if is_windows else "csrc/base/os/windows")
+    return [path for path in map(Path, sources) if path.parent != other]
 
 
 def simd_levels(compiler: list[str]) -> Levels:
     """The flags of each SIMD level that the target's CPUs may have."""
     levels: Levels = {"portable": ("-DHP_VECTOR_BYTES=16",)}
-    if targets_x86_64(compiler):
+    if targets(compiler, "__x86_64__"):
         avx2 = ("-mavx2", "-mfma")
         avx512 = (*avx2, "-mavx512f", "-mavx512dq", "-mavx512bw", "-mavx512vl")
         levels["avx512"] = (*avx512, "-DHP_VECTOR_BYTES=64")
@@ -110,6 +116,8 @@ def is_current(target: Path, command: str) -> bool:
 
 class BuildCore(build_ext):
     def build_extension(self, extension: Extension) -> None:
+        if self.compiler.compiler_type == "msvc":
+            raise PlatformError("Microsoft's compiler cannot build hpdev: install its wheel")
         compiler = self.compiler.compiler_so[0]
         if not shutil.which(compiler):
             raise PlatformError(
@@ -121,7 +129,9 @@ class BuildCore(build_ext):
         self.objects.mkdir(parents=True, exist_ok=True)
         self.openmp, libraries = self.probe_openmp()
         levels = simd_levels(self.compiler.compiler_so)
-        units = [unit for source in extension.sources for unit in units_of(Path(source), levels)]
+        is_windows = targets(self.compiler.compiler_so, "_WIN32")
+        sources = sources_for(extension.sources, is_windows)
+        units = [unit for source in sources for unit in units_of(source, levels)]
         units.append(Unit(embed_kernels(self.objects)))
         with ThreadPoolExecutor(os.cpu_count()) as pool:
             objects = list(pool.map(self.compile_unit, units))
@@ -129,8 +139,14 @@ class BuildCore(build_ext):
         self.compiler.link_shared_object(
             objects,
             self.get_ext_fullpath(extension.name),
-            extra_postargs=[*libraries, "-pthread", "-lm", "-ldl"],
+            extra_postargs=libraries + ([] if is_windows else ["-pthread", "-lm", "-ldl"]),
         )
+
+    def get_ext_filename(self, fullname: str) -> str:
+        """setuptools would give a module for Windows the suffix of the machine that builds it."""
+        if self.plat_name.startswith("win"):
+            return os.path.join(*fullname.split(".")) + ".pyd"
+        return super().get_ext_filename(fullname)
 
     def compile_unit(self, unit: Unit) -> str:
         folder = str(self.objects / unit.variant)
