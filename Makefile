@@ -10,18 +10,18 @@ NUMPY_TESTS += $(patsubst %,tests/linalg/test_%.py,matmul solve plain_calls nump
 NUMPY_TESTS += $(patsubst %,tests/device/test_%.py,short_cases dlpack) tests/charts/io/test_files.py
 CORE := setup.py $(shell find csrc kernels -type f)
 
-.PHONY: setup demo test test-all bench gpu-check lint format notebooks clean
+.PHONY: setup demo test test-all bench gpu-check lint format notebooks docs clean
 .PHONY: dist check-wheel check-sdist check-git check-aarch64 check-sanitizers check-oldest fuzz
-.PHONY: check-intel check-mesa
+.PHONY: check-intel check-mesa check-macos check-workflow
 .PRECIOUS: .venv/extra-%
 
 demo: .venv/extra-plot
 	$(BIN)/python examples/demo.py $(DEMO_ARGS)
 
-# After this, `demo`, `lint`, `notebooks` and the checks of installs can run side by side. It leaves
-# out the tests' libraries, so that those show that they do without.
-setup: .venv/extra-lint,notebooks .venv/dist-tools
-	@touch .venv/extra-plot .venv/extra-lint .venv/extra-notebooks
+# After this, `demo`, `lint`, `notebooks`, `docs` and the checks of installs can run side by side. It
+# leaves out the tests' libraries, so that those show that they do without.
+setup: .venv/extra-lint,notebooks,docs .venv/dist-tools
+	@touch .venv/extra-plot .venv/extra-lint .venv/extra-notebooks .venv/extra-docs
 
 # Tests mostly wait for compilers, so they run side by side, and their idle threads must not spin.
 # Their kernels are kept for the next run. PoCL would compile each again for its work-groups' size.
@@ -60,6 +60,10 @@ gpu-check:
 notebooks: .venv/extra-notebooks
 	$(BIN)/jupyter-execute notebooks/*.ipynb
 
+# The manual, as a site in build/site. Any warning fails it, as for a broken link or docstring.
+docs: .venv/extra-docs
+	$(BIN)/mkdocs build --strict
+
 # These two also need clang-format. `lint` needs clang-tidy, a C++ compiler, an OpenCL device and
 # Clang's OpenMP libraries too.
 lint: .venv/extra-lint
@@ -72,12 +76,9 @@ format: .venv/extra-lint
 	$(BIN)/ruff format .
 	clang-format -i $(shell find benchmarks csrc kernels tests -name '*.[ch]')
 
-# An sdist, and from it a wheel for Linux. auditwheel adds the OpenMP library to the wheel.
+# An sdist, and from it a wheel for old and new Linux. It needs micromamba.
 dist: .venv/dist-tools
-	rm -rf dist build/dist
-	$(BIN)/python -m build --quiet --no-isolation --outdir build/dist
-	PATH="$(abspath $(BIN)):$$PATH" auditwheel repair --wheel-dir dist build/dist/*.whl
-	mv build/dist/*.tar.gz dist
+	PYTHON=$(BIN)/python tools/make_dist.sh
 	$(BIN)/python tools/check_dist.py
 
 # Each installs into an empty environment, and runs a product, a solve and a chart there.
@@ -87,6 +88,14 @@ check-wheel check-sdist check-git: .venv/build-tools
 
 check-aarch64: .venv/build-tools
 	PYTHON=$(BIN)/python tools/check_aarch64.sh $(PYTEST_ARGS)
+
+# These two need micromamba. The first compiles and links, and runs nothing for macOS.
+check-macos: .venv/extra-plot
+	PYTHON=$(BIN)/python tools/check_macos.sh
+
+check-workflow:
+	tools/conda_forge.sh build/actionlint actionlint
+	build/actionlint/bin/actionlint .github/workflows/*.yml
 
 # Two more implementations of OpenCL: Intel's for x86-64 CPUs, and Mesa's.
 check-intel: .venv/extra-test

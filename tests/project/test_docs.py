@@ -12,13 +12,13 @@ import numpy as np
 import pytest
 
 import hpdev
-from support.availability import missing
+from support.examples import FEW, _small_explorers  # noqa: F401
 from support.paths import ROOT
 from support.tune import cache, clock  # noqa: F401
 
-PAGES = {path.name: path for path in [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]}
+AT_THE_ROOT = [ROOT / name for name in ("README.md", "CONTRIBUTING.md", "CHANGELOG.md")]
+PAGES = {path.name: path for path in [*AT_THE_ROOT, *sorted((ROOT / "docs").glob("*.md"))]}
 BLOCK = re.compile(r"^(<!-- not run: .* -->\n)?```(\w*)\n((?s:.*?))^```$", re.MULTILINE)
-FEW = 5
 
 
 def blocks(page, language):
@@ -44,30 +44,7 @@ def _quick_tuning(page, request):
         request.getfixturevalue("clock")
 
 
-@pytest.fixture
-def _closing_windows(monkeypatch):
-    try:
-        from matplotlib import pyplot
-
-        from hpdev._explorer import axis
-    except ImportError as problem:
-        missing("libraries", str(problem))
-    explorers, explore = [], hpdev.explore
-
-    def explore_to_the_end(*arguments, **options):
-        explorers.append(explore(*arguments, **options))
-        explorers[-1].wait()
-        return explorers[-1]
-
-    monkeypatch.setattr(hpdev, "explore", explore_to_the_end)
-    monkeypatch.setattr(axis, "USUAL_POINTS", FEW)
-    yield
-    for explorer in explorers:
-        explorer.close()
-    pyplot.close("all")
-
-
-@pytest.mark.usefixtures("_in_an_empty_folder", "_closing_windows", "_quick_tuning")
+@pytest.mark.usefixtures("_in_an_empty_folder", "_small_explorers", "_quick_tuning")
 @pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "python")])
 @pytest.mark.slow_cases
 def test_python_examples(page):
@@ -76,7 +53,7 @@ def test_python_examples(page):
         exec(compile(shrunk(code), f"<block {number} of {page}>", "exec"), namespace)
 
 
-@pytest.mark.usefixtures("_in_an_empty_folder", "_closing_windows", "_quick_tuning")
+@pytest.mark.usefixtures("_in_an_empty_folder", "_small_explorers", "_quick_tuning")
 @pytest.mark.parametrize("page", list(filter(commands, PAGES)))
 def test_shell_examples(page, run):
     for command in commands(page):
@@ -98,7 +75,8 @@ def prose(path):
 
 def anchors(path):
     titles = re.findall(r"^#+ (.*)", prose(path), re.MULTILINE)
-    return {re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-") for title in titles}
+    entries = re.findall(r"^::: (\S+)", prose(path), re.MULTILINE)  # of the reference
+    return {*entries, *(re.sub(r"[^\w -]", "", t.lower()).replace(" ", "-") for t in titles)}
 
 
 @pytest.mark.parametrize("page", PAGES)
@@ -107,3 +85,18 @@ def test_links(page):
         target = PAGES[page].parent / (name or page)
         assert target.exists(), name
         assert not anchor or anchor in anchors(target), (name, anchor)
+
+
+@pytest.mark.parametrize("page", PAGES)
+def test_the_files_that_a_page_names_exist(page):
+    folders = "benchmarks|csrc|docs|examples|hpdev|kernels|notebooks|tests|tools"
+    for name in re.findall(rf"`((?:{folders})/[\w./-]*)`", prose(PAGES[page])):
+        assert (ROOT / name).exists(), name
+
+
+def test_the_pages_that_the_source_names_exist():
+    patterns = ["hpdev/**/*.py", "csrc/**/*.[ch]", "kernels/**/*.[ch]", "notebooks/*.ipynb"]
+    source = "".join(path.read_text("utf-8") for each in patterns for path in ROOT.glob(each))
+    named = set(re.findall(r"docs/([\w-]+\.md)", source))
+    assert named
+    assert named <= set(PAGES)

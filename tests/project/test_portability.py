@@ -44,6 +44,7 @@ def test_only_one_folder_calls_the_operating_system():
 def test_both_halves_of_that_folder_define_all_of_its_interface():
     headers = (CORE / "base/os.h").read_text("utf-8") + (OS / "process_state.h").read_text("utf-8")
     declared = set(re.findall(r"^\w.*?(hp_os_\w+)\(", headers, re.M))
+    declared -= set(re.findall(r"^static inline .*?(hp_os_\w+)\(", headers, re.M))
     assert declared
     for half in (OS, OS / "windows"):
         text = "".join(path.read_text("utf-8") for path in half.glob("*.c"))

@@ -34,6 +34,8 @@ hp_status hp_family_create(const hp_window *window, hp_family *family, hp_error 
 void hp_family_free(hp_family *family);
 
 double hp_window_value(const hp_window *window, int axis, double share);
+/* The share of an axis that the rounding of its parameter amounts to. */
+double hp_window_grain(const hp_window *window, int axis);
 /* Gives the model the parameters of these two shares. */
 void hp_family_move(hp_family *family, const double *shares);
 
@@ -47,6 +49,9 @@ void hp_family_scales(const hp_family *family, const double *place, double *scal
 /* b - a along coordinate i; for an angle or a phase, the short way round. */
 double hp_family_difference(const hp_family *family, int i, const double *a, const double *b);
 double hp_family_distance(const hp_family *family, const double *a, const double *b);
+/* Whether two equilibria at one node differ only by the order and the signs of their variables, and
+ * have the same eigenvalues. A symmetry then gives them the same curves. */
+bool hp_family_has_mirrored(hp_family *family, const double *a, const double *b);
 /* How many spreads a place is from the centre. */
 double hp_family_remoteness(const hp_family *family, const double *place);
 

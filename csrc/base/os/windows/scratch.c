@@ -97,12 +97,6 @@ void hp_os_scratch_remove(hp_os_scratch *scratch) {
     in_use--;
 }
 
-/* No folder forbids code. */
-int hp_os_scratch_allow_code(hp_os_scratch *scratch, const char *path, const hp_text *contents) {
-    (void)scratch, (void)path, (void)contents;
-    return 0;
-}
-
 static void enlist(HANDLE program) {
     if (!programs && (programs = CreateJobObjectW(NULL, NULL))) {
         JOBOBJECT_EXTENDED_LIMIT_INFORMATION limits = {.BasicLimitInformation.LimitFlags =
