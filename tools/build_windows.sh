@@ -16,8 +16,7 @@ root=$work/python tree=$work/tree${2-} target=x86_64-w64-mingw32
 # The oldest Python that hpdev supports, whose stable ABI the later ones have too.
 fetch_python() {
     rm -rf "$root" "$work/numpy"
-    micromamba create --yes --quiet --no-pyc --prefix "$root" --platform win-64 \
-        --override-channels --channel conda-forge python=3.11 llvm-openmp
+    tools/conda_forge.sh "$root" --platform win-64 python=3.11 llvm-openmp
     "$python" -m pip install --quiet --disable-pip-version-check --no-compile --only-binary :all: \
         --root-user-action ignore --python-version 3.11 --platform win_amd64 --target "$work/numpy" numpy
     "$python" - "$root" <<'END'
@@ -46,7 +45,7 @@ exec clang --target=$target "\${words[@]}" $(printf '%q ' "${@:2}")
 END
 }
 
-for program in clang ld.lld $target-gcc micromamba; do
+for program in clang ld.lld $target-gcc; do
     command -v $program >/dev/null || { echo "$0: $program is missing: see the top of this file" >&2 && exit 1; }
 done
 [ -e "$root/LICENSE.libomp" ] || fetch_python

@@ -9,6 +9,10 @@
 #include <omp.h>
 #include <stdio.h>
 
+#if !defined(__clang__) || !defined(_OPENMP)
+#error "For Windows, hpdev needs Clang and its OpenMP library: GCC does not align the stack for AVX"
+#endif
+
 enum { STACK_BYTES = 8 << 20 }; /* as threads have on Linux, so that the same systems fit */
 
 void hp_os_start_openmp(void) {
