@@ -55,17 +55,36 @@ jobs:
           name: wheel-macos
           path: wheelhouse/*.whl
 
+  # This wheel is cross-built, since neither Microsoft's compiler nor GCC can build the core there.
   windows:
-    runs-on: windows-2025
+    runs-on: ubuntu-24.04
     steps:
       - uses: actions/checkout@v4
-      - run: pipx run "cibuildwheel>=4,<5"
-        env:
-          # Microsoft's compiler lacks the vector types that the core is written in.
-          CIBW_CONFIG_SETTINGS: --build-option=build_ext --build-option=--compiler=mingw32
-          CIBW_TEST_EXTRAS: cc
-          HPDEV_CC: zig
+      - uses: mamba-org/setup-micromamba@v2
+        with:
+          micromamba-binary-path: ${{ runner.temp }}/bin/micromamba
+      - run: sudo apt-get update && sudo apt-get install -y clang lld gcc-mingw-w64-x86-64-win32
+      - run: PATH="$RUNNER_TEMP/bin:$PATH" make dist-windows
       - uses: actions/upload-artifact@v4
         with:
           name: wheel-windows
-          path: wheelhouse/*.whl
+          path: dist/windows/*.whl
+
+  windows-test:
+    needs: windows
+    runs-on: windows-2025
+    defaults:
+      run:
+        shell: bash
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.11"
+      - uses: actions/download-artifact@v4
+        with:
+          name: wheel-windows
+      - run: pip install pytest "$(echo hpdev-*.whl)[cc]"
+      - run: rm -r hpdev # the source would hide the installed package
+      - run: python tools/three_jobs.py "with OpenMP"
+      - run: pytest tests/base/test_windows.py tests/device/test_short_cases.py
