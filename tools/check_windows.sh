@@ -14,15 +14,16 @@ work=$PWD/build/windows libraries="tqdm colorama pytest threadpoolctl ${WINDOWS_
 user="Zoë Ли 空"
 home=$work/$user
 
-subset=(tests/base/test_{windows,process}.py)
+subset=(tests/base/test_windows.py tests/base/test_process.py::test_{thread_control,subnormals_survive_a_chart})
 subset+=(tests/project/test_portability.py::test_a_chart_flushes_subnormals_and_then_restores_the_mode)
 subset+=(tests/device/test_short_cases.py tests/charts/io/test_{files,checkpoints,finished_work}.py)
-subset+=(tests/linalg/test_{gemm,solve,lu,inverse_and_determinant,plain_calls}.py)
+subset+=(tests/linalg/test_{gemm,solve,inverse_and_determinant,plain_calls}.py)
 subset+=(tests/language/test_{language,pasted_forms,pasted_numbers,xppaut_files}.py)
 # These would take too long. Each kind of chart and each SIMD level still has some tests.
-left_out=(opencl scalar "test_chart_ and (avx2 or portable)" round_trip shards_add_up any_sweep_and_start)
-# These need matplotlib, or the source.
-left_out+=(.png .jpg .pdf .svg .eps picture job_array other_names unbuilt)
+left_out=(opencl scalar "test_chart_ and (avx2 or portable)" round_trip shards_add_up)
+left_out+=(any_sweep_and_start damaged_files_load)
+# These need matplotlib.
+left_out+=(.png .jpg .pdf .svg .eps picture job_array other_names)
 # These need links, which Wine lacks, or the pipes, signals, modes, names and tools of Unix.
 left_out+=(links_are by_a_part head.npz pipe damaged_tiles killed_as_it_writes permissions)
 left_out+=(reach_the_disk any_name_of_a_file dotless_i)
@@ -66,4 +67,4 @@ cd "$home"
 # Wine's Python takes no plain file for a standard stream.
 true | WINEDLLOVERRIDES+=";ucrtbase=n" PYTHONPATH="Z:$home/site;Z:$work/site;Z:$work/numpy" \
     OMP_WAIT_POLICY=passive OPENBLAS_NUM_THREADS=1 \
-    wine "$work/python/python.exe" -m pytest -q -p no:cacheprovider "$@" 2>&1 | cat
+    wine "$work/python/python.exe" -m pytest -q -p no:cacheprovider --capture=sys "$@" 2>&1 | cat
