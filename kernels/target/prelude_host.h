@@ -6,6 +6,8 @@
  * sees `item`, a pointer `arguments`, and HP_BUFFER(type, index). The host has no grouped kernels.
  */
 
+#include "kernels/target/windows.h"
+
 /* These passes take a fifth of GCC's time, and gain nothing but in stiff steps. Before version 12,
  * the pragma would also undo options of the command line. */
 #if __GNUC__ >= 12 && !defined(__clang__) && !HP_IS_STIFF
@@ -29,5 +31,6 @@ typedef __UINT64_TYPE__ hp_ulong;
 
 #define HP_BUFFER(type, index) ((type *)buffers[index])
 #define HP_KERNEL(name, arguments_type)                                                            \
-    void name(__attribute__((unused)) hp_long item,                                                \
-              __attribute__((unused)) const arguments_type *arguments, void *const *buffers)
+    HP_EXPORTED void name(__attribute__((unused)) hp_long item,                                    \
+                          __attribute__((unused)) const arguments_type *arguments,                 \
+                          void *const *buffers)
