@@ -99,7 +99,7 @@ HP_OUT_OF_LINE void hp_scales_renew(hp_orbit *orbit) {
     }
     if (HP_LAGS > 0)
         hp_add_induced_noise(orbit, slopes);
-    else
+    else if (!HP_IS_STIFF) /* a stiff step outlasts what it shakes, and damps that */
         hp_pass_noise_on(orbit, slopes);
 }
 

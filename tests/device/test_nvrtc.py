@@ -43,7 +43,7 @@ OTHER_CHARTS = {
 SINGLE = {"dtype": "float32"}
 OTHER_KINDS = {
     "angles": (systems.lorenz_4d, {"kind": hpdev.angles, "split": 2, **SINGLE}),
-    "basins": (systems.duffing, {"kind": hpdev.basins, **SINGLE}),
+    "basins": (systems.lorenz, {"kind": hpdev.basins, **SINGLE}),
     "kneadings": (systems.lorenz, {"kind": hpdev.kneadings, **SINGLE}),
     "periods": (systems.lorenz, {"kind": hpdev.periods, "strobe": 1, "dt": 0.1, **SINGLE}),
     "orbit": (systems.lorenz, {"kind": hpdev.orbit, "observe": {"x": "x"}, **SINGLE}),

@@ -21,7 +21,7 @@ MISCOMPILES = {
     "a right side": (FLOW, {}, "    s[0] = ", f"f[1] *= {SLIGHTLY}1; s[0] = ", r"y is -?\d"),
     "a tangent": (FLOW, {}, "    w[1] = ", f"w[1] = {SLIGHTLY}", "a tangent vector is"),
     "the trace": (FLOW, {}, "    return s[", f"return {SLIGHTLY}s[", "growth of a volume is"),
-    "a dropped store": (FLOW, {}, "growth[k].stretch = hp_multiply(", "hp_multiply(", "tangent"),
+    "a dropped store": (FLOW, {}, " growth[k].stretch = hp_multiply(", "hp_multiply(", "tangent"),
     "the clock": (FLOW, {}, "orbit->t = hp_add(orbit->t, elapsed);", "", "longest step .* is 0"),
     "NaN": (FLOW, {}, "    s[0] = ", "f[1] = hp_sqrt(-HP_ONE); s[0] = ", "longest step .* is 0"),
     "the start": (FLOW, {}, "hp_copy(orbit->x, orbit->input.start);", "", "t = 0, x is 0, .* 1"),
