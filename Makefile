@@ -24,8 +24,10 @@ setup: .venv/extra-lint,notebooks,docs .venv/dist-tools
 	@touch .venv/extra-plot .venv/extra-lint .venv/extra-notebooks .venv/extra-docs
 
 # Tests mostly wait for compilers, so they run side by side, and their idle threads must not spin.
-# Their kernels are kept for the next run. PoCL would compile each again for its work-groups' size.
+# Their kernels are kept for the next run. PoCL would compile each again for its work-groups' size,
+# and spend a fifth of its time on making vectors of work items.
 PYTEST = OMP_WAIT_POLICY=passive OPENBLAS_NUM_THREADS=1 POCL_WORK_GROUP_SPECIALIZATION=0
+PYTEST += POCL_WORK_GROUP_METHOD=loops
 PYTEST += HPDEV_CACHE_DIR="$${HPDEV_CACHE_DIR:-$(abspath build/test-kernels)}"
 PYTEST += $(BIN)/python -m pytest $(SIDE_BY_SIDE)
 

@@ -4,9 +4,9 @@
 has the host's widest level, and on the other targets only the tests marked short_pass. It leaves
 out the tests marked slow, and all but the first case of those marked slow_cases.
 
-The markers once_per_backend and without_lanes leave out targets that would only repeat another, and
-compiles_each_case leaves out cases. --full-matrix overrides them. So does --targets, which runs the
-tests that take `device` alone, on some targets, of which a missing one is then an error.
+The markers once_per_backend, without_lanes and takes_turns leave out targets that would only repeat
+another, and compiles_each_case leaves out cases. --full-matrix overrides them. So does --targets,
+which runs the tests that take `device` alone, on some targets, of which a missing one is an error.
 """
 
 import collections
@@ -42,6 +42,7 @@ MARKERS = [
     "once_per_backend(also=None): one target of each backend will do, and the one that is named",
     "without_lanes: linear algebra, in which the host's `scalar` runs the code of `portable`",
     "compiles_each_case: the host's widest level takes all the cases, and each other target one",
+    "takes_turns: beside the widest level, one other target runs it, or all in a short pass",
 ]
 
 
@@ -162,6 +163,22 @@ def spare_cases(config, items):
         yield from cases
 
 
+def out_of_turn(config, items):
+    """The tests of a module give each of their other targets a turn, from the end of the list."""
+    others = present_targets(config)[1:]
+    tests = collections.defaultdict(list)
+    for item in items:
+        takes_turns = item.get_closest_marker("takes_turns")
+        if target_of(item) in others and takes_turns and not item.get_closest_marker("short_pass"):
+            tests[item.function].append(item)
+    turns = collections.defaultdict(collections.Counter)
+    for function, cases in tests.items():
+        taken = turns[function.__module__]
+        chosen = min(map(target_of, cases), key=lambda each: (taken[each], -others.index(each)))
+        taken[chosen] += 1
+        yield from (item for item in cases if target_of(item) != chosen)
+
+
 def everyday_part(config, items):
     widest, seen = present_targets(config)[0], set()
     for item in items:
@@ -177,7 +194,7 @@ def everyday_part(config, items):
 def pytest_collection_modifyitems(config, items):
     items[:] = filter(is_wanted, items)
     if not takes_everything(config):
-        spare = set(spare_cases(config, items))
+        spare = {*spare_cases(config, items), *out_of_turn(config, items)}
         items[:] = [item for item in items if item not in spare]
     if part := config.getoption("part"):
         everyday = set(everyday_part(config, items))

@@ -25,6 +25,8 @@ sys.path.insert(0, "tests")
 from support import cuda_stand_in
 
 WARNINGS = ["-Wall", "-Wextra", "-Werror"]
+# The analyser follows each function's paths this far. Its own default takes four times as long.
+ANALYSIS = ["-Xclang", "-analyzer-config", "-Xclang", "max-nodes=50000"]
 CORE_FLAGS = ["-std=gnu11", "-Icsrc", "-I.", "-fopenmp", "-isystem", sysconfig.get_path("include")]
 CORE_FLAGS += ["-isystem", np.get_include()]
 # C for Windows is read with MinGW's headers, and with Clang's own for OpenMP.
@@ -113,7 +115,7 @@ def checks_of(path: Path, flags: list[str], is_plain_c: bool = True) -> list[lis
     """clang-tidy reports Clang's own warnings too."""
     tidy = ["clang-tidy", "--quiet", "--config-file=.clang-tidy", str(path), "--"]
     gcc = [["cc", "-fsyntax-only", *WARNINGS, *flags, str(path)]] if is_plain_c else []
-    return [[*tidy, *WARNINGS, *flags], *gcc]
+    return [[*tidy, *ANALYSIS, *WARNINGS, *flags], *gcc]
 
 
 def kernel_checks(folder: Path) -> list[list[str]]:

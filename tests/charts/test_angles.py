@@ -9,6 +9,8 @@ from scipy.linalg import subspace_angles
 import hpdev
 from hpdev import ODE, Map, Status, angles, systems
 
+pytestmark = pytest.mark.takes_turns
+
 TRIANGULAR = ODE("x' = a*x + s*z; y' = b*y; z' = c*z; a = -1; b = -2; c = -3; s = 0", x0=(0, 0, 0))
 ROWS = ["x", "y", "z", "w"]
 LINEAR_MAP = Map(

@@ -11,6 +11,8 @@ from scipy.integrate import solve_ivp
 import hpdev
 from hpdev import ODE, Map, Regime, Status, attractors, basins, lyapunov
 
+pytestmark = pytest.mark.takes_turns
+
 PENDULUM = ODE("x' = v; v' = -0.2*v - sin(x) + 1.66*cos(t); period(x) = 2*pi")
 # Its variables are u*x + o and v/u, and its time is t/w. The wrap of its angle is a switch, so none
 # of its cycles is proved.

@@ -16,6 +16,8 @@ from scipy.special import lambertw
 import hpdev
 from hpdev import ODE, EquationError, Map, Regime, Status, lyapunov, orbit, periods, systems
 
+pytestmark = pytest.mark.takes_turns
+
 LINEAR = ODE("x' = a*x + b*x(t - tau); a = 0; b = -1; tau = 1; x(0) = 1")
 NEURON = ODE("v' = I - v + k*v(t - tau); when v > 1: v = 0; I = 1.5; k = -0.4; tau = 0.7; v(0) = 0")
 MACKEY_GLASS = systems.mackey_glass

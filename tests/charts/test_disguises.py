@@ -14,6 +14,7 @@ from support.disguises import DUFFING, HENON, LOGISTIC, LORENZ, ROSSLER, SHIMIZU
 pytestmark = [
     pytest.mark.compiles_each_case,
     pytest.mark.once_per_backend,
+    pytest.mark.takes_turns,
     pytest.mark.filterwarnings("error::hpdev.FailedChartWarning"),
 ]
 

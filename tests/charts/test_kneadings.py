@@ -8,6 +8,8 @@ from scipy.integrate import solve_ivp
 from hpdev import ODE, EquationError, Map, Separatrix, Status, kneadings, orbit, systems
 from support.words import period_of, phrases
 
+pytestmark = pytest.mark.takes_turns
+
 LORENZ_28 = "1" + "0" * 25 + "110000"
 SHIMIZU_MORIOKA = "10010011001010110010"
 # It writes the binary digits of its start, which must come one after the point.

@@ -7,6 +7,8 @@ from scipy.integrate import solve_ivp
 
 from hpdev import ODE, Regime, lyapunov
 
+pytestmark = pytest.mark.takes_turns
+
 TOL = 1e-5  # lyapunov's default, which bounds the relative error of a rate
 
 

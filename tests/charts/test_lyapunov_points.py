@@ -27,6 +27,7 @@ def assert_failed(chart, status):
 @BOTH_TYPES
 @BOTH_STEPPERS
 @pytest.mark.once_per_backend
+@pytest.mark.compiles_each_case
 def test_blow_up_in_finite_time(device, dtype, stepping):
     a = np.linspace(-1, 1, 41)
     chart = lyapunov(
@@ -44,6 +45,7 @@ def test_blow_up_in_finite_time(device, dtype, stepping):
 @BOTH_TYPES
 @BOTH_STEPPERS
 @pytest.mark.once_per_backend
+@pytest.mark.compiles_each_case
 def test_a_blow_up_that_overflows_is_an_escape(device, dtype, stepping):
     system = ODE("x' = x^5 - y^5; y' = x^5 + y^5")
     chart = lyapunov(system, {"x": np.linspace(1, 2, 9)}, dtype=dtype, device=device, **stepping)
@@ -125,6 +127,7 @@ def assert_same_bits(chart, reference, chosen):
 @BOTH_TYPES
 @pytest.mark.parametrize("case", MIXED)
 @pytest.mark.slow_cases
+@pytest.mark.compiles_each_case
 def test_a_point_ignores_its_neighbours(device, case, dtype):
     system, options = MIXED[case]
     options = {**options, "dtype": dtype, "device": device}
@@ -138,6 +141,7 @@ def test_a_point_ignores_its_neighbours(device, case, dtype):
 
 
 @pytest.mark.parametrize("case", MIXED)
+@pytest.mark.compiles_each_case
 def test_launches_and_threads_change_no_bit(device, case, monkeypatch):
     system, options = MIXED[case]
     reference = lyapunov(system, {"a": VALUES}, device=device, **options)

@@ -10,6 +10,8 @@ from scipy.integrate import solve_ivp
 
 from hpdev import ODE, Map, Regime, Status, lyapunov, systems
 
+pytestmark = pytest.mark.takes_turns
+
 CHUA = ODE(
     "x' = 9*(y - x + 5*x/7 + 3/14*(abs(x+1) - abs(x-1))); y' = x - y + z; z' = -100*y/7",
     x0=(0, 0, 0.6),
@@ -60,6 +62,7 @@ def published_cases():
 
 @pytest.mark.parametrize(("method", "name"), list(published_cases()))
 @pytest.mark.slow_cases
+@pytest.mark.compiles_each_case
 def test_published_flows(device, method, name):
     system, expected, precision = PUBLISHED[name]
     time = 10_000
@@ -228,6 +231,7 @@ def test_limit_cycle_with_a_varying_trace(device, stepping, van_der_pol_spectrum
 @BOTH_STEPPERS
 @pytest.mark.once_per_backend
 @pytest.mark.slow_cases
+@pytest.mark.compiles_each_case
 def test_a_large_linear_system_gives_its_eigenvalues(device, stepping):
     """Large systems loop where small ones unroll, and integrate every tangent vector."""
     rates = -0.3 * np.arange(1, 11)

@@ -9,6 +9,8 @@ from scipy.integrate import solve_ivp
 import hpdev
 from hpdev import ODE, EquationError, Map, Status, orbit, systems
 
+pytestmark = pytest.mark.takes_turns
+
 TURN = 2 * np.pi
 SPRING = ODE("x'' = -x; level = 0; x(0) = 0; x'(0) = 1")
 DRIFT = ODE("x' = 1; k = 1; x(0) = 0")

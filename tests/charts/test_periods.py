@@ -6,6 +6,8 @@ from numpy.testing import assert_array_equal
 
 from hpdev import ODE, Map, Status, periods, systems
 
+pytestmark = pytest.mark.takes_turns
+
 ROTATION = Map("x' = x + a; period(x) = 1; a = 0; x(0) = 0")
 HOPF = ODE("x' = (a - x^2 - y^2)*x - y; y' = (a - x^2 - y^2)*y + x; a = 1")
 

@@ -9,6 +9,8 @@ from scipy.special import ive
 
 from hpdev import ODE, Regime, lyapunov, orbit
 
+pytestmark = pytest.mark.takes_turns
+
 TURNING = "h' = 1; period(h) = 2*pi"
 
 

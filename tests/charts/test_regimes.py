@@ -8,6 +8,8 @@ from numpy.testing import assert_array_equal
 
 from hpdev import ODE, Map, Regime, Status, lyapunov, systems
 
+pytestmark = pytest.mark.takes_turns
+
 TWO_CYCLES = ODE("""
     x' = x*(1 - x^2 - y^2) - y;         y' = y*(1 - x^2 - y^2) + x
     u' = u*(1 - u^2 - v^2) - sqrt(2)*v; v' = v*(1 - u^2 - v^2) + sqrt(2)*u
@@ -59,6 +61,7 @@ def test_the_lorenz_system_along_r(device, options):
     ],
 )
 @ONCE_PER_BACKEND
+@pytest.mark.compiles_each_case
 def test_known_attractors(device, system, regime):
     assert lyapunov(system, device=device).regime == regime
 
@@ -104,6 +107,7 @@ def test_a_stiff_equilibrium_is_at_rest_although_the_state_hovers(device, count)
     ids=["reaction", "locked phases", "epidemic"],
 )
 @pytest.mark.slow_cases
+@pytest.mark.compiles_each_case
 def test_rest_on_a_line_of_equilibria(device, text, options):
     chart = lyapunov(ODE(text), {"k": np.linspace(0.7, 10, 32)}, device=device, **options)
     assert (chart.regime == Regime.EQUILIBRIUM).all()

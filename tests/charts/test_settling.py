@@ -10,6 +10,8 @@ from scipy.integrate import solve_ivp
 
 from hpdev import ODE, FailedChartWarning, Map, Regime, Status, lyapunov, periods, systems
 
+pytestmark = pytest.mark.takes_turns
+
 BOTH_KINDS = pytest.mark.parametrize("kind", [lyapunov, periods])
 # Hopf's normal form, and a variable that it drives. The cycle has the radius sqrt(m), the period
 # 2 pi / w, and the exponents 0, -2 m and c. With z = 0 at the start and k = 0, z stays 0.

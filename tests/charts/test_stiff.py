@@ -13,6 +13,8 @@ from hpdev import ODE, Regime, Status, _core, angles, kneadings, lyapunov, orbit
 from hpdev._charts.run import progress, stiff
 from support.tiles import assert_same
 
+pytestmark = pytest.mark.takes_turns
+
 RELAXATION = ODE("x'' = mu*(1 - x^2)*x' - x; mu = 1000; x(0) = 2; x'(0) = 0")
 ROBERTSON = ODE("""
     a' = -0.04*a + 1e4*b*c

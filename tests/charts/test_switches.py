@@ -12,6 +12,8 @@ from hpdev import ODE, Map, Regime, Status, angles, kneadings, lyapunov, orbit, 
 from support.generated import growth_of_first_vector
 from support.hybrid import derivative, follow
 
+pytestmark = pytest.mark.takes_turns
+
 LEAKY = "v' = I - v; when v > 1: v = 0; I = 1.5"
 WRAPPED = "v' = I - v; period(v) = 1; I = 1.5"
 TONIC = systems.izhikevich.replace(params={"a": 0.02, "b": 0.2, "c": -65, "d": 8, "I": 10})

@@ -22,6 +22,7 @@ from hpdev import (
 pytestmark = [
     pytest.mark.compiles_each_case,
     pytest.mark.once_per_backend,
+    pytest.mark.takes_turns,
     pytest.mark.filterwarnings("error::hpdev.FailedChartWarning"),
 ]
 

@@ -98,6 +98,7 @@ def test_frozen_branches_match_the_interpreter(device, seed):
 @pytest.mark.parametrize("seed", SEEDS)
 @pytest.mark.parametrize("dtype", ["float64", "float32"])
 @pytest.mark.parametrize("kind", [ODE, Map])
+@pytest.mark.compiles_each_case
 def test_a_kernel_matches_the_interpreter(device, kind, dtype, seed):
     assert_matches_interpreter(kind, seed, dtype, device)
 
