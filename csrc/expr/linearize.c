@@ -77,7 +77,7 @@ static bool multiply_by_entries(hp_graph *graph, hp_plan *plan, cost rival) {
     enum { GROWTH = 16, SLACK = 1000 };
     const int n = plan->variables;
     const int64_t most_nodes = graph->count + GROWTH * (rival.point + rival.tangent) + SLACK;
-    hp_id *products = plan->roots + n, column[n];
+    hp_id *products = plan->roots + n, column[n > 0 ? n : 1];
     int64_t entries = 0;
     for (int j = 0; j < n; j++) {
         hp_derive(graph, plan->roots, n, j, column);

@@ -100,7 +100,7 @@ HP_FUNCTION void hp_run_cascade(hp_orbit *orbit, hp_cascade *cascade, hp_neighbo
         if (hp_any(rises))
             hp_judge_at_wrap(orbit, cascade, rises, landed);
         const mask goes_on = hp_judge_conditions(orbit, cascade, is_settled, landed);
-        if (HP_LAGS > 0 && hp_any(goes_on))
+        if (hp_any(goes_on))
             hp_history_keep_instant(orbit, goes_on, neighbours->vectors, neighbours->delays);
     }
     hp_orbit_end(orbit, chosen, HP_POINT_CHATTERING);

@@ -10,7 +10,7 @@
 #define hp_history_start(orbit) ((void)0)
 #define hp_history_follow_landing(orbit, work, tried, h, x) ((void)0)
 #define hp_history_append(orbit, work, accepted, h) ((void)0)
-#define hp_history_keep_instant(orbit, chosen, vectors, shifts) ((void)0)
+#define hp_history_keep_instant(orbit, chosen, vectors, shifts) ((void)(chosen))
 #define hp_history_close(orbit) ((void)0)
 
 #else

@@ -69,7 +69,7 @@ HP_OUT_OF_LINE mask hp_has_odd_hit(const hp_returns *ring, const hp_orbit *orbit
     chosen = hp_and(chosen, hp_lt(HP_ZERO, orbit->input.settings[HP_PERIODS_RELATIVE_MATCH]));
     mask has_one = hp_all_if(0);
     const lane in_delay = ring->hits * hp_longest_delay(orbit) / orbit->t.high;
-    const lane hits = HP_LAGS > 0 ? hp_fast_max(in_delay + in_delay, period) : period;
+    const lane hits = hp_fast_max(in_delay + in_delay, period);
     for (lane back = HP_ONE; hp_any(chosen = hp_and(chosen, hp_lt(back, hits))); back += HP_ONE) {
         hp_return later, earlier;
         hp_look_back(ring, launch, back, later);

@@ -37,9 +37,9 @@ enum { HP_WHOLE_LAP = HP_TAIL }; /* in place of a window's segment */
 HP_FUNCTION int hp_first_of_angles(void) {
     int first = -1, angles = 0;
     HP_EACH_VARIABLE (i)
-        if (hp_period_slot(i) >= 0 && angles++ == 0)
+        if (!HP_IS_MAP && hp_period_slot(i) >= 0 && angles++ == 0)
             first = i;
-    return angles > 1 && !HP_IS_MAP ? first : -1;
+    return angles > 1 ? first : -1;
 }
 
 /* Whether the right side stays as it is when all the angles turn together. */

@@ -18,9 +18,9 @@
 #define HP_DEEP_DIP HP_LITERAL(0x1p-16)
 /* A right side has lost digits if its terms are this many times as large as their sum. */
 #define HP_CANCELLATION HP_LITERAL(16.0)
-#define HP_INDUCED_SHARE HP_LITERAL(0.5)    /* see hp_add_induced_noise */
-#define HP_STEP_FADING HP_LITERAL(0.9375)   /* of the usual step, with each step */
-#define HP_SHORT_STEP HP_LITERAL(0.125)     /* times the usual step */
+#define HP_INDUCED_SHARE HP_LITERAL(0.5)  /* see hp_add_induced_noise */
+#define HP_STEP_FADING HP_LITERAL(0.9375) /* of the usual step, with each step */
+#define HP_SHORT_STEP HP_LITERAL(0.125)   /* times the usual step */
 
 HP_FUNCTION void hp_scales_start(hp_orbit *orbit) {
     hp_box_clear(&orbit->scales.window, orbit);
@@ -117,7 +117,7 @@ HP_FUNCTION lane hp_error_allowed(const hp_orbit *orbit, int i, lane h, lane val
             hp_period_slot(i) < 0 ? scales->sizes[i] * size : hp_period_of(orbit, i), scale);
     /* dips.h keeps raising a sunk variable to HP_TINY, and neither stiff steps nor its echoes need
      * follow that. */
-    const lane smallest = HP_IS_STIFF || HP_LAGS > 0 ? HP_TINY : HP_SMALLEST_ERROR;
+    const lane smallest = HP_IS_STIFF + HP_LAGS > 0 ? HP_TINY : HP_SMALLEST_ERROR;
     const lane rounding = HP_LITERAL(0.25) * HP_EPSILON * size + smallest;
     return orbit->tolerance * scale + (h * scales->noise[i] + rounding);
 }

@@ -197,11 +197,10 @@ HP_KERNEL(hp_copy_stores, hp_sweep_arguments) {
         HP_BUFFER(const hp_record, 0) + hp_record_of(item, HP_BUFFER(hp_record, 0), arguments);
     const hp_lanes homes = {record->orbit.input.settings[HP_IN_HOME]};
     const hp_long length = arguments->store_length;
+    HP_GLOBAL real *const to = HP_BUFFER(real, 1) + item * HP_WIDTH * length;
     for (int point = 0; point < HP_WIDTH; point++)
         for (hp_long i = 0, home = (hp_long)homes.lanes[point]; i < length; i++)
-            HP_BUFFER(real, 1)
-            [(item * HP_WIDTH + point) * length + i] =
-                home < 0 ? 0 : HP_BUFFER(const real, 2)[home * length + i];
+            to[point * length + i] = home < 0 ? 0 : HP_BUFFER(const real, 2)[home * length + i];
 }
 
 /* Shows an orbit between two blocks. Each adaptive step may be twice the last, and this takes back
