@@ -38,7 +38,7 @@ test: .venv/extra-test
 test-all: test
 	$(PYTEST) --part rest $(PYTEST_ARGS)
 
-# benchmarks/windows.py is not among these, as it needs a second checkout.
+# Of benchmarks/, windows.py needs a second checkout, and explorer.py and host_share.py the tests' tools.
 bench: .venv/extra-bench
 	$(BIN)/python benchmarks/products.py
 	$(BIN)/python benchmarks/solves.py
@@ -52,6 +52,8 @@ bench: .venv/extra-bench
 	$(BIN)/python benchmarks/toolkit.py
 	$(BIN)/python benchmarks/events.py
 	$(BIN)/python benchmarks/models.py
+	$(BIN)/python benchmarks/basins.py
+	$(BIN)/python benchmarks/bifurcations.py
 	$(BIN)/python benchmarks/long_runs.py
 	$(BIN)/python benchmarks/opencl.py
 

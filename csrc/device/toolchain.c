@@ -129,11 +129,10 @@ static hp_status load_in(hp_os_scratch *scratch, const hp_text *binary, void **l
     const char *reason = NULL;
     *library = hp_os_library_open(path, &reason);
     if (!*library)
-        return hp_fail(
-            error, HP_ERROR_DEVICE,
-            "cannot load the compiled kernel: %s. If that folder allows no programs, set "
-            "TMPDIR to one that does",
-            reason);
+        return hp_fail(error, HP_ERROR_DEVICE,
+                       "cannot load the compiled kernel: %s. If that folder allows no programs, "
+                       "set " HP_TEMPORARY_VARIABLE " to one that does",
+                       reason);
     return HP_OK;
 }
 

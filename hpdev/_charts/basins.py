@@ -249,7 +249,7 @@ def basins(
     """Return the attractors that a sweep of starts reaches, and the basin of each.
 
     Mirror images are different attractors, the phases of one cycle are the same one, and angles
-    wrap. The sweep may fix parameters, but its axes are starts.
+    wrap. The sweep may fix parameters, but its axes are starts, so ``inherit`` cannot be used.
 
     Parameters
     ----------
@@ -268,6 +268,6 @@ def check_basins(arguments: Arguments) -> Plan:
         if name not in grid.system.variables:
             raise ValueError(
                 f"basins sweeps starts, and {name} is a parameter, with which the attractors "
-                "change: give it one value, or use hpdev.attractors"
+                "change: give it one value, or chart the kind 'attractors'"
             )
     return plan_spectra("basins", arguments, grid)

@@ -167,7 +167,7 @@ def _read_range(name: object, ends: ArrayLike) -> tuple[float, float]:
     if values.ndim != 1 or not 0 < high - low < math.inf:
         raise ValueError(
             f"the window's {name!r} must be (low, high), two finite numbers that differ, not "
-            f"{reprlib.repr(ends)}"
+            f"{reprlib.repr(values.tolist())}"
         )
     if high - low < NARROWEST * max(-low, high):
         raise ValueError(

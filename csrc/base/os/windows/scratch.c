@@ -68,10 +68,16 @@ static void remove_entry(const char *path, const WIN32_FIND_DATAW *entry, void *
         (is_folder ? RemoveDirectoryW : DeleteFileW)(wide);
 }
 
+/* It asks the entry itself: another user's link could lead to any private folder. */
 static bool is_ours(const char *path) {
-    HANDLE folder = NULL;
+    wchar_t wide[HP_PATH_SIZE];
     if (strlen(hp_os_file_name(path)) != strlen(STEM) + LETTERS ||
-        hp_windows_open(path, READ_CONTROL, OPEN_EXISTING, &folder) != 0)
+        hp_windows_widen(path, wide) != 0)
+        return false;
+    HANDLE folder = CreateFileW(
+        wide, READ_CONTROL, FILE_SHARE_READ | FILE_SHARE_WRITE | FILE_SHARE_DELETE, NULL,
+        OPEN_EXISTING, FILE_FLAG_BACKUP_SEMANTICS | FILE_FLAG_OPEN_REPARSE_POINT, NULL);
+    if (folder == INVALID_HANDLE_VALUE)
         return false;
     const bool is_private = hp_windows_is_private(folder);
     CloseHandle(folder);
