@@ -19,7 +19,8 @@ ORDERS = [1000, 4000, 20_000]
 def counter() -> ctypes.CDLL:
     loops = ["blocked", "parallel", "division", "errands", "gemm", "gemv", "lu", "packed", "panel"]
     sources = [f"csrc/linalg/cpu/{name}.c" for name in loops]
-    sources += map(str, native.ROOT.glob("csrc/base/**/*.c"))
+    sources += map(str, native.ROOT.glob("csrc/base/*.c"))
+    sources += map(str, native.ROOT.glob("csrc/base/os/*.c"))
     wraps = "-Wl,--wrap=hp_team_run,--wrap=hp_team_pause"
     library = native.load("scaling", "-O1", wraps, *sources, "-lm")
     library.count_product.restype = library.count_lu.restype = ctypes.c_double

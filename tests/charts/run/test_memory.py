@@ -198,7 +198,8 @@ def many_calls(rounds):
     threads, blocks, resident = after - before
     assert threads <= 1  # one that has ended may still be listed
     assert blocks < 5 * rounds  # free lists fill up at first
-    assert resident < MIB
+    # A leak goes on, unlike the one more stack or arena that overlapping threads may take.
+    assert resident < MIB or (work(rounds)[1] - after)[2] < MIB
 
 
 @pytest.mark.unsanitized("its own memory would be counted")
