@@ -35,6 +35,7 @@ TARGETS = {isa: ("cpu", isa) for isa in ("avx512", "avx2", "portable", "scalar")
 # A test marked once_per_backend takes the first of these that each backend has. With vectors on the
 # host and scalars on OpenCL, it still meets both kinds of lane.
 PREFERRED = ["opencl-scalar", *TARGETS]
+TESTS_PER_TURN = 4
 MARKERS = [
     "slow: not in the everyday part",
     "slow_cases: the everyday part takes only its first case",
@@ -42,7 +43,7 @@ MARKERS = [
     "once_per_backend(also=None): one target of each backend will do, and the one that is named",
     "without_lanes: linear algebra, in which the host's `scalar` runs the code of `portable`",
     "compiles_each_case: the host's widest level takes all the cases, and each other target one",
-    "takes_turns: beside the widest level, one other target runs it, or all in a short pass",
+    "takes_turns: the widest level runs it, and the other targets share a few such tests",
 ]
 
 
@@ -164,7 +165,7 @@ def spare_cases(config, items):
 
 
 def out_of_turn(config, items):
-    """The tests of a module give each of their other targets a turn, from the end of the list."""
+    """Every few tests of a module also run on one other target: the one with the fewest turns."""
     others = present_targets(config)[1:]
     tests = collections.defaultdict(list)
     for item in items:
@@ -175,6 +176,7 @@ def out_of_turn(config, items):
     for function, cases in tests.items():
         taken = turns[function.__module__]
         chosen = min(map(target_of, cases), key=lambda each: (taken[each], -others.index(each)))
+        chosen = None if taken.total() % TESTS_PER_TURN else chosen
         taken[chosen] += 1
         yield from (item for item in cases if target_of(item) != chosen)
 

@@ -67,7 +67,9 @@ cross_compile() {
     cd "$work/tree"
     rm -f hpdev/*.so
     local headers=(-I "$root"/usr/include/python3.* -isystem "$work/site/numpy/_core/include")
-    CC=$compiler LDSHARED="$compiler -shared" \
+    # The last level counts, and -O3 would take twice as long to build.
+    printf '#!/bin/sh\nexec %s "$@" -O1\n' "$compiler" >"$work/cc" && chmod +x "$work/cc"
+    CC=$work/cc LDSHARED="$compiler -shared" \
         CFLAGS="-Werror $(printf '%q ' "${headers[@]}" -idirafter "$root/usr/include")" \
         "$python" setup.py --quiet build_ext --inplace
 }

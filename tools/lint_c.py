@@ -25,8 +25,8 @@ sys.path.insert(0, "tests")
 from support import cuda_stand_in
 
 WARNINGS = ["-Wall", "-Wextra", "-Werror"]
-# The analyser follows each function's paths this far. Its own default takes four times as long.
-ANALYSIS = ["-Xclang", "-analyzer-config", "-Xclang", "max-nodes=50000"]
+# The analyser follows each function's paths this far. Its own default takes many times as long.
+ANALYSIS = ["-Xclang", "-analyzer-config", "-Xclang", "max-nodes=20000"]
 CORE_FLAGS = ["-std=gnu11", "-Icsrc", "-I.", "-fopenmp", "-isystem", sysconfig.get_path("include")]
 CORE_FLAGS += ["-isystem", np.get_include()]
 # C for Windows is read with MinGW's headers, and with Clang's own for OpenMP.

@@ -47,7 +47,7 @@ HP_OUT_OF_LINE void hp_departure_check(hp_departure *departure, hp_orbit *orbit,
 }
 
 HP_FUNCTION void hp_departure_follow(hp_departure *departure, hp_orbit *orbit) {
-    if (HP_LAGS > 0 || !HP_IS_AUTONOMOUS_FLOW)
+    if (HP_LAGS + !HP_IS_AUTONOMOUS_FLOW > 0)
         return;
     const mask is_early = hp_and_not(
         hp_and(hp_eq(orbit->segment, HP_ZERO), hp_lt(orbit->t.high, departure->deadline)),

@@ -149,6 +149,7 @@ def test_inheritance_shows_hysteresis():
     ],
 )
 @pytest.mark.compiles_each_case
+@pytest.mark.once_per_backend(also="portable")
 def test_a_point_depends_on_no_other(device, monkeypatch, function, options):
     """It has the same bits in another order, alone, on one thread and in the shortest launches."""
     r = np.r_[np.linspace(0.5, 60, 20), 1e9]

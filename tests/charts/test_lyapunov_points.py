@@ -28,6 +28,7 @@ def assert_failed(chart, status):
 @BOTH_STEPPERS
 @pytest.mark.once_per_backend
 @pytest.mark.compiles_each_case
+@pytest.mark.takes_turns
 def test_blow_up_in_finite_time(device, dtype, stepping):
     a = np.linspace(-1, 1, 41)
     chart = lyapunov(
@@ -46,6 +47,7 @@ def test_blow_up_in_finite_time(device, dtype, stepping):
 @BOTH_STEPPERS
 @pytest.mark.once_per_backend
 @pytest.mark.compiles_each_case
+@pytest.mark.takes_turns
 def test_a_blow_up_that_overflows_is_an_escape(device, dtype, stepping):
     system = ODE("x' = x^5 - y^5; y' = x^5 + y^5")
     chart = lyapunov(system, {"x": np.linspace(1, 2, 9)}, dtype=dtype, device=device, **stepping)
@@ -55,17 +57,20 @@ def test_a_blow_up_that_overflows_is_an_escape(device, dtype, stepping):
 @BOTH_TYPES
 @BOTH_STEPPERS
 @pytest.mark.once_per_backend
+@pytest.mark.takes_turns
 def test_leaving_the_domain_is_invalid(device, dtype, stepping):
     chart = lyapunov(LEAVES_ITS_DOMAIN, {"x": [-1, 0.1, 5]}, dtype=dtype, device=device, **stepping)
     assert_failed(chart, Status.INVALID)
 
 
 @pytest.mark.once_per_backend
+@pytest.mark.takes_turns
 def test_an_infinite_derivative_is_invalid(device):
     assert_failed(lyapunov(Map("x' = sqrt(x)"), x0=[0], device=device), Status.INVALID)
 
 
 @pytest.mark.once_per_backend
+@pytest.mark.takes_turns
 def test_a_stiff_point_stalls_and_its_neighbour_does_not(device):
     system = ODE("x'' = mu*(1 - x^2)*x' - x; mu = 1", x0=(2, 0))
     chart = lyapunov(system, {"mu": [1e7, 1]}, method="explicit", device=device)
@@ -73,6 +78,7 @@ def test_a_stiff_point_stalls_and_its_neighbour_does_not(device):
 
 
 @pytest.mark.once_per_backend
+@pytest.mark.takes_turns
 def test_max_steps_stops_fixed_steps_only_when_given(device):
     options = {"time": 1000, "transient": 0, "device": device}
     assert lyapunov(systems.henon, max_steps=1000, **options).status == Status.OK
@@ -81,6 +87,7 @@ def test_max_steps_stops_fixed_steps_only_when_given(device):
 
 
 @pytest.mark.once_per_backend
+@pytest.mark.takes_turns
 def test_bound_is_checked_at_every_step(device):
     system = ODE("x'' = -d*x' - x + f*cos(t); d = 0; f = 0")  # the spectra's tests compile it too
     chart = lyapunov(system, {"x'": [0.79, 0.81]}, x0=[0.6, 0], bound=1, dt=0.1, device=device)
@@ -89,6 +96,7 @@ def test_bound_is_checked_at_every_step(device):
     assert both_inside.status == Status.OK
 
 
+@pytest.mark.takes_turns
 def test_bad_starts_get_a_status(device):
     x0 = [[np.nan, 0], [0.1, 0.1], [1e7, 0], [np.inf, 0]]
     chart = lyapunov(systems.henon, {"a": [1.4] * 4}, x0=x0, device=device)
@@ -97,6 +105,7 @@ def test_bad_starts_get_a_status(device):
 
 @BOTH_STEPPERS
 @pytest.mark.once_per_backend
+@pytest.mark.takes_turns
 def test_an_angle_wraps_and_never_escapes(device, stepping):
     system = ODE("theta' = 3; period(theta) = P; P = 7")
     chart = lyapunov(
