@@ -117,7 +117,7 @@ check-windows: .venv/windows-tools
 	PYTHON=$(BIN)/python tools/check_windows.sh $(PYTEST_ARGS)
 
 .venv/windows-tools: .venv/dist-tools
-	$(PIP) "delvewheel>=1.10" "ziglang>=0.14"
+	$(PIP) "delvewheel>=1.10" "ziglang>=0.17"
 	@touch $@
 
 check-sanitizers: .venv/extra-test

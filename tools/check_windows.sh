@@ -1,9 +1,8 @@
 #!/usr/bin/env bash
 # Cross-builds the wheel for Windows, installs it beside conda-forge's Windows Python, and runs tests
-# there under Wine. The arguments go to pytest. To save time the core is built with -O0, unless
-# OPTIMISATION names another level.
+# there under Wine. The arguments go to pytest.
 #
-# It needs Debian's wine and wine64, and what build_windows.sh needs. PYTHON must have ziglang too.
+# It needs Debian's wine, wine64 and gcc-mingw-w64-x86-64-win32, and what build_windows.sh needs.
 # WINDOWS_PACKAGES names more libraries for the tests. All of it stays in build/windows.
 set -euo pipefail
 cd "$(dirname "$0")/.."
@@ -16,6 +15,7 @@ home=$work/$user
 
 subset=(tests/base/test_windows.py tests/base/test_process.py::test_{thread_control,subnormals_survive_a_chart})
 subset+=(tests/project/test_portability.py::test_a_chart_flushes_subnormals_and_then_restores_the_mode)
+subset+=(tests/project/test_portability.py::test_the_simd_level_is_the_widest_that_numpy_finds)
 subset+=(tests/device/test_short_cases.py tests/charts/io/test_{files,checkpoints,finished_work}.py)
 subset+=(tests/linalg/test_{gemm,solve,inverse_and_determinant,plain_calls}.py)
 subset+=(tests/language/test_{language,pasted_forms,pasted_numbers,xppaut_files}.py)
@@ -42,7 +42,7 @@ install_zig() {
 }
 
 command -v wine >/dev/null || { echo "$0: wine is missing: see the top of this file" >&2 && exit 1; }
-tools/build_windows.sh "$work/wheel" "${OPTIMISATION:--O0}"
+tools/build_windows.sh "$work/wheel"
 if ! grep -sqxF "$libraries" "$work/site/libraries"; then
     rm -rf "$work/site"
     install "$work/site" --no-deps scipy

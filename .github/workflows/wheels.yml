@@ -34,57 +34,38 @@ jobs:
           name: wheel-${{ matrix.runner }}
           path: wheelhouse/*.whl
 
-  macos:
-    runs-on: macos-15
-    steps:
-      - uses: actions/checkout@v4
-      # Apple's compiler has no OpenMP library, and Homebrew's needs a macOS as new as the runner's.
-      - uses: mamba-org/setup-micromamba@v2
-        id: openmp
-        with:
-          environment-name: openmp
-          create-args: llvm-openmp
-      - run: pipx run "cibuildwheel>=4,<5"
-        env:
-          CPPFLAGS: -I${{ steps.openmp.outputs.environment-path }}/include
-          LDFLAGS: >-
-            -L${{ steps.openmp.outputs.environment-path }}/lib
-            -Wl,-rpath,${{ steps.openmp.outputs.environment-path }}/lib
-      - uses: actions/upload-artifact@v4
-        with:
-          name: wheel-macos
-          path: wheelhouse/*.whl
-
-  # This wheel is cross-built, since neither Microsoft's compiler nor GCC can build the core there.
-  windows:
-    runs-on: ubuntu-24.04
-    steps:
-      - uses: actions/checkout@v4
-      - uses: mamba-org/setup-micromamba@v2
-        with:
-          micromamba-binary-path: ${{ runner.temp }}/bin/micromamba
-      - run: sudo apt-get update && sudo apt-get install -y clang lld gcc-mingw-w64-x86-64-win32
-      - run: PATH="$RUNNER_TEMP/bin:$PATH" make dist-windows
-      - uses: actions/upload-artifact@v4
-        with:
-          name: wheel-windows
-          path: dist/windows/*.whl
-
-  windows-test:
-    needs: windows
-    runs-on: windows-2025
+  # Neither Apple's compiler nor Zig has an OpenMP library, so these wheels carry conda-forge's.
+  macos-and-windows:
+    strategy:
+      fail-fast: false
+      matrix:
+        runner: [macos-15, windows-2025]
+    runs-on: ${{ matrix.runner }}
     defaults:
       run:
         shell: bash
     steps:
       - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: mamba-org/setup-micromamba@v2
+        id: openmp
         with:
-          python-version: "3.11"
-      - uses: actions/download-artifact@v4
+          environment-name: openmp
+          create-args: llvm-openmp>=19
+      - run: |
+          python tools/openmp_licence.py "$FOLDER" .
+          echo "OPENMP=$(tr '\134' / <<<"$FOLDER")" >>"$GITHUB_ENV" # no backslashes
+        env:
+          FOLDER: ${{ steps.openmp.outputs.environment-path }}
+      - run: pipx run "cibuildwheel>=4,<5"
+        env:
+          CIBW_ENVIRONMENT_MACOS: >-
+            CPPFLAGS="-I$OPENMP/include" LDFLAGS="-L$OPENMP/lib -Wl,-rpath,$OPENMP/lib"
+          CIBW_ENVIRONMENT_WINDOWS: >-
+            CPPFLAGS="-I$OPENMP/Library/include" LDFLAGS="-L$OPENMP/Library/lib"
+          CIBW_REPAIR_WHEEL_COMMAND_WINDOWS: >-
+            delvewheel repair --add-path "%OPENMP%/Library/bin" --wheel-dir {dest_dir} {wheel}
+          CIBW_TEST_EXTRAS_WINDOWS: cc
+      - uses: actions/upload-artifact@v4
         with:
-          name: wheel-windows
-      - run: pip install pytest "$(echo hpdev-*.whl)[cc]"
-      - run: rm -r hpdev # the source would hide the installed package
-      - run: python tools/three_jobs.py "with OpenMP"
-      - run: pytest tests/base/test_windows.py tests/device/test_short_cases.py
+          name: wheel-${{ matrix.runner }}
+          path: wheelhouse/*.whl

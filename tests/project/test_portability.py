@@ -7,6 +7,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 import hpdev
+from hpdev import _core
 from support.paths import ROOT
 
 CORE = ROOT / "csrc"
@@ -15,7 +16,7 @@ OS = CORE / "base" / "os"
 PLAIN_HEADERS = {"errno", "fenv", "float", "inttypes", "limits", "math", "stdarg", "stdatomic"}
 PLAIN_HEADERS |= {"stdbool", "stddef", "stdint", "stdio", "stdlib", "string", "complex"}
 OWN_HEADERS = {"base/threads.c": {"omp"}, "python/binding.h": {"Python", "numpy/arrayobject"}}
-OWN_HEADERS |= {"linalg/cpu/typed/lanes.h": {"immintrin"}}
+OWN_HEADERS |= {"linalg/cpu/typed/lanes.h": {"immintrin"}, "base/isa.c": {"cpuid"}}
 # These need no header of their own, as <stdio.h>, <stdlib.h> or <Python.h> declares them.
 SYSTEM_CALLS = re.compile(
     r"(?<![\w.>])(f[dr]?e?open|popen|remove|rename|tmpfile|system|mk[a-z]*temps?|realpath|[gs]etenv"
@@ -68,3 +69,12 @@ def test_a_chart_flushes_subnormals_and_then_restores_the_mode(device, dtype):
     chart = hpdev.lyapunov(hpdev.Map("x' = a*x; a = 1"), {"a": [2, 0.5]}, x0=[least], **options)
     assert_array_equal(chart.final[:, 0], [2 * least, 0])
     assert least / 2 > 0
+
+
+def test_the_simd_level_is_the_widest_that_numpy_finds(monkeypatch):
+    monkeypatch.delenv("HPDEV_ISA", raising=False)
+    has = np._core._multiarray_umath.__cpu_features__.get
+    widest = (
+        "avx512" if has("AVX512_SKX") else "avx2" if has("AVX2") and has("FMA3") else "portable"
+    )
+    assert _core.configuration()["isa"] == widest

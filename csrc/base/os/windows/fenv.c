@@ -1,5 +1,5 @@
-/* Replaces two functions of MinGW's <fenv.h>. Its own never restore the mode of the vector unit,
- * which does nearly all arithmetic, so a thread would go on flushing subnormals after a chart. */
+/* Replaces two functions of MinGW's <fenv.h>. Its FE_DFL_ENV does not reset the vector unit, which
+ * does nearly all arithmetic, so we would go on flushing subnormals if another library did. */
 #include <fenv.h>
 #include <stdint.h>
 #include <string.h>
@@ -10,6 +10,9 @@ typedef struct {
 } controls;
 
 _Static_assert(sizeof(controls) <= sizeof(fenv_t), "fenv_t is too small");
+
+/* FE_DFL_ENV points to this. MinGW's own would bring its fesetenv along. */
+const fenv_t __mingw_fe_dfl_env = {0}; /* NOLINT(bugprone-reserved-identifier) */
 
 int fegetenv(fenv_t *mode) {
     controls found = {__builtin_ia32_stmxcsr(), 0};
