@@ -94,6 +94,7 @@ def present_targets(config):
 
 def share_a_kernel_cache(config):
     """The workers of xdist start later and inherit it, so that none compiles what another has."""
+    os.environ.setdefault("HPDEV_CACHE_MB", "4096")  # the suite has more kernels than the default
     if "HPDEV_CACHE_DIR" not in os.environ:
         folder = tempfile.TemporaryDirectory(prefix="hpdev-kernels-")
         config.add_cleanup(folder.cleanup)

@@ -31,7 +31,6 @@ LORENZ_CHARTS = {
     for method, dt in (("adaptive", None), ("RK4", 0.01))
 }
 OTHER_CHARTS = {
-    "Shimizu-Morioka, RK4": (systems.shimizu_morioka, {"dt": 0.01}),
     "Henon, float32": (systems.henon, {"dtype": "float32"}),
     "every function, float32": (hpdev.ODE(EVERY_FUNCTION), {"dtype": "float32"}),
     "pendulum, float32": (hpdev.ODE(PENDULUM), {"dtype": "float32"}),
@@ -49,6 +48,7 @@ OTHER_KINDS = {
     "orbit": (systems.lorenz, {"kind": hpdev.orbit, "observe": {"x": "x"}, **SINGLE}),
 }
 CHARTS = LORENZ_CHARTS | OTHER_CHARTS | OTHER_KINDS
+CHARTS["RK4"] = (systems.shimizu_morioka, {"dt": 0.01})
 
 
 def hand_over_chart(system, kind=hpdev.lyapunov, **options):
@@ -128,11 +128,6 @@ def charts(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def for_hopper(charts):
-    return compile_all({name: charts[name] for name in OTHER_CHARTS | OTHER_KINDS}, 90)
-
-
-@pytest.fixture(scope="module")
 def linear_algebra(tmp_path_factory):
     cuda_toolkit.nvrtc()
     programs = handed_over(run_linear_algebra, tmp_path_factory.mktemp("cu"))
@@ -197,7 +192,8 @@ def test_sweeps_flush_subnormals_and_round_correctly(charts):
 
 
 @pytest.mark.slow
-def test_float32_programs_compute_in_float32(for_hopper):
+def test_other_charts_compile_and_those_in_float32_compute_in_it(charts):
+    for_hopper = compile_all({name: charts[name] for name in OTHER_CHARTS | OTHER_KINDS}, 90)
     for name in ["Henon, float32", "every function, float32", *OTHER_KINDS]:
         assert float64_instructions(for_hopper[name]) == set(), name
     # NVIDIA's own sinf, cosf and tanf make one such product to reduce an angle beyond 1e5.
@@ -205,8 +201,8 @@ def test_float32_programs_compute_in_float32(for_hopper):
     assert float64_instructions(for_hopper["pendulum, float32"]) <= reduction
 
 
-def test_the_inner_loop_of_rk4_is_arithmetic_on_registers(for_hopper):
-    compiled = for_hopper["Shimizu-Morioka, RK4"]
+def test_the_inner_loop_of_rk4_is_arithmetic_on_registers(charts):
+    (compiled,) = compile_all({"RK4": charts["RK4"]}, 90).values()
     loops = re.findall(r"(?s)(\$L__\w+):((?:(?!\$L__).)*)\1;", compiled.ptx)
     body = max((body for _, body in loops), key=len)
     instructions = re.findall(r"(?m)^\s+([a-z][\w.]+)\s", body)

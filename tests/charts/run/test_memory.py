@@ -198,10 +198,10 @@ def many_calls(rounds):
     threads, blocks, resident = after - before
     assert threads <= 1  # one that has ended may still be listed
     assert blocks < 5 * rounds  # free lists fill up at first
-    # A leak goes on, unlike the one more stack or arena that overlapping threads may take.
-    assert resident < MIB or (work(rounds)[1] - after)[2] < MIB
+    assert resident < MIB
 
 
 @pytest.mark.unsanitized("its own memory would be counted")
 def test_many_calls_leave_nothing_behind():
-    run_alone(many_calls, {"rounds": 100})
+    """When two threads happen to overlap, glibc would open one more arena, of 1.5 MiB."""
+    run_alone(many_calls, {"rounds": 100}, MALLOC_ARENA_MAX=1)
