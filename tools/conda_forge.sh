@@ -10,5 +10,7 @@ if ! command -v micromamba >/dev/null; then
     echo "$0: micromamba is missing, and must fetch $* from conda-forge. See docs/install.md" >&2
     exit 1
 fi
-micromamba create --yes --quiet --no-pyc --override-channels --channel conda-forge --prefix "$folder" "$@"
+# --quiet would hide its errors too.
+micromamba create --yes --log-level error --no-pyc --override-channels --channel conda-forge \
+    --prefix "$folder" "$@" >/dev/null
 echo "$*" >"$folder/installed"
