@@ -1,0 +1,240 @@
+"""How often `eliminate` finds a rank that is known by construction, and whether it says so when not.
+
+python benchmarks/ranks.py [--cases 3000] [--seed 0] [--only "P - I"]
+"""
+
+import argparse
+import warnings
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+import scipy.linalg
+from numpy.random import Generator
+from numpy.typing import NDArray
+from timing import print_table
+
+import hpdev
+
+Case = tuple[NDArray, int]  # a matrix and its rank
+Family = Callable[[int, Generator], Case]
+ORDERS = (2, 3, 4, 6, 10, 30)
+
+
+def decades(random: Generator, least: float, most: float, shape: object = None) -> NDArray:
+    return 10 ** random.uniform(least, most, shape)
+
+
+def either(*families: Family) -> Family:
+    return lambda n, random: families[random.integers(len(families))](n, random)
+
+
+def shuffled(family: Family) -> Family:
+    def make(n: int, random: Generator) -> Case:
+        a, rank = family(n, random)
+        return random.permutation(random.permutation(a), axis=1), rank
+
+    return make
+
+
+def rescaled(family: Family, by_powers_of_two: bool = False) -> Family:
+    """The rows, the columns, both or the whole matrix in other units."""
+
+    def make(n: int, random: Generator) -> Case:
+        a, rank = family(n, random)
+        for shape in ((len(a), 1), (1, a.shape[1])):
+            factors = decades(random, -3, 3, shape if random.random() < 0.6 else None)
+            a = a * (np.exp2(np.round(np.log2(factors))) if by_powers_of_two else factors)
+        return a, rank
+
+    return make
+
+
+def gaussian(n: int, random: Generator) -> Case:
+    return random.standard_normal((n, n)), n
+
+
+def typed(n: int, random: Generator) -> Case:
+    """Whole numbers, or numbers with one or two decimals."""
+    inner = random.integers(1, n + 1)
+    whole = random.integers(-9, 10, (n, inner)) @ random.integers(-9, 10, (inner, n))
+    return whole / 10 ** random.integers(3), np.linalg.matrix_rank(whole)
+
+
+def product(n: int, random: Generator) -> Case:
+    rank, columns = random.integers(1, n), n + random.integers(3)
+    draw = random.random if random.random() < 0.5 else random.standard_normal
+    return draw((n, rank)) @ draw((rank, columns)), rank
+
+
+def chain(least: float, most: float, n: int, random: Generator) -> Case:
+    """P - I, whose states are left at a rate between two powers of ten."""
+    moves = random.random((n, n)) * (1 - np.eye(n))
+    if random.random() < 0.5:
+        moves *= (random.random((n, n)) < 0.2) | (np.roll(np.eye(n), 1, 1) > 0)
+    moves *= decades(random, least, most) / moves.sum(axis=1).mean()
+    a = moves + np.diag(1 - moves.sum(axis=1)) - np.eye(n)
+    return (a.T if random.random() < 0.5 else a), n - 1
+
+
+def classes(family: Family) -> Family:
+    def make(n: int, random: Generator) -> Case:
+        blocks, ranks = zip(*(family(n, random) for _ in range(random.integers(2, 5))), strict=True)
+        return scipy.linalg.block_diag(*blocks), sum(ranks)
+
+    return make
+
+
+def queues(count: int, _: int, random: Generator) -> Case:
+    """The generator of disconnected birth-death chains, each of 20 to 120 states."""
+    blocks = []
+    for n in random.integers(20, 121, count):
+        service = random.uniform(0.1, 1)
+        rates = service * (random.uniform(0.05, 0.9) * np.eye(n, k=1) + np.eye(n, k=-1))
+        blocks.append(rates - np.diag(rates.sum(axis=1)))
+    a = scipy.linalg.block_diag(*blocks)
+    return (a.T if random.random() < 0.5 else a), len(a) - count
+
+
+def less_eigenvalue(a: NDArray, random: Generator) -> Case:
+    values = np.linalg.eigvalsh(a) if (a == a.T).all() else np.linalg.eigvals(a)
+    value = random.choice(values)
+    return a - (value if value.imag else value.real) * np.eye(len(a)), len(a) - 1
+
+
+def coupled(least: float, most: float, n: int, random: Generator) -> Case:
+    part = decades(random, least, most) * random.standard_normal((n, n))
+    a = np.diag(random.uniform(0.1, 1, n)) + (part + part.T if random.random() < 0.5 else part)
+    return less_eigenvalue(decades(random, -2, 2) * a, random)
+
+
+def graded(is_symmetric: bool, n: int, random: Generator) -> Case:
+    part, levels = 0.1 * random.standard_normal((n, n)), np.logspace(0, random.uniform(1, 3), n)
+    a = np.eye(n) + (part + part.T if is_symmetric else part)
+    return less_eigenvalue(a * np.outer(levels, levels), random)
+
+
+def ill_conditioned(n: int, random: Generator) -> Case:
+    left, right = np.linalg.qr(random.standard_normal((2, n, n)))[0]
+    return left * np.logspace(0, -random.uniform(0, 12), n) @ right, n
+
+
+def laplacian(spread: float, n: int, random: Generator) -> Case:
+    """Of a connected graph, whose weights spread over so many decades."""
+    links = np.triu(random.random((n, n)) < 2 / n, 1) | np.eye(n, k=1, dtype=bool)
+    weights = links * decades(random, -spread - 1, -1, (n, n))
+    weights = weights + weights.T
+    return np.diag(weights.sum(axis=1)) - weights, n - 1
+
+
+def circuit(n: int, random: Generator) -> Case:
+    """Resistors from 10 ohms to a megohm with one node grounded, and perhaps capacitors."""
+    a = laplacian(5, n + 1, random)[0][1:, 1:]
+    if random.random() < 0.3:
+        a = a + 1j * decades(random, 2, 6) * np.diag(decades(random, -12, -6, n))
+    return a, n
+
+
+def stoichiometry(n: int, random: Generator) -> Case:
+    """Reactions among a few species each, weighted by molar masses."""
+    counts = random.integers(-2, 3, (n, n + 2)) * (random.random((n, n + 2)) < 3 / n)
+    counts[-1] = -counts[:-1].sum(axis=0)
+    return counts * random.uniform(1e-3, 0.3, (n, 1)), np.linalg.matrix_rank(counts)
+
+
+def beam(n: int, random: Generator) -> Case:
+    """Steel in SI units, either clamped or free with its two rigid modes."""
+    a = np.zeros((2 * n + 2, 2 * n + 2))
+    element = np.array([[12, 6, -12, 6], [6, 4, -6, 2], [-12, -6, 12, -6], [6, 2, -6, 4]])
+    for k, length in enumerate(decades(random, -3, 1) * random.uniform(0.5, 2, n)):
+        units = np.array([1, length, 1, length])
+        a[2 * k : 2 * k + 4, 2 * k : 2 * k + 4] += 2.1e5 / length**3 * element * np.outer(units, units)
+    return (a if random.random() < 0.5 else a[2:, 2:]), 2 * n
+
+
+def vandermonde(n: int, random: Generator) -> Case:
+    """Up to a cubic through years, or up to degree 9 through points of the unit interval."""
+    if n <= 4:
+        return np.vander(1990 + np.cumsum(random.uniform(5, 15, n))), n
+    return np.vander((np.arange(n) + random.uniform(0, 0.5, n)) / n, min(n, 10)), min(n, 10)
+
+
+def leontief(n: int, random: Generator) -> Case:
+    """A closed economy, or an open one."""
+    inputs, is_closed = random.random((n, n)) ** 3, random.random() < 0.5
+    shares = 1 if is_closed else random.uniform(0.3, 0.99, n)
+    return np.eye(n) - shares * inputs / inputs.sum(axis=0), n - is_closed
+
+
+def unimodular(n: int, random: Generator) -> Case:
+    """Whole floats with the determinant 1: Frank's matrix, Pascal's or a product of triangles."""
+    n, kind = n + 12, random.integers(3)
+    if kind == 0:
+        return np.triu(n - np.maximum(*np.indices((n, n))), -1).astype(float), n
+    if kind == 1:
+        return scipy.linalg.pascal(min(n, 22)).astype(float), min(n, 22)
+    lower, upper = np.tril(random.integers(-9, 10, (2, n, n)), -1) + np.eye(n)
+    return lower @ upper.T, n
+
+
+CHAIN, COUPLED = partial(chain, -12, -1), partial(coupled, -5, 0)
+QUEUES = either(partial(queues, 1), partial(queues, 2), partial(queues, 2), partial(queues, 4))
+FAMILIES: dict[str, Family] = {
+    "Gaussian, typed numbers and rounded products": either(gaussian, typed, product),
+    "The same in other units": rescaled(either(gaussian, typed, product)),
+    "Whole floats with the determinant 1": unimodular,
+    "Laplacians": either(partial(laplacian, 5), classes(partial(laplacian, 2))),
+    "Stoichiometry": stoichiometry,
+    "Beams": beam,
+    "Vandermonde": vandermonde,
+    "Leontief": leontief,
+    "Circuits": circuit,
+    "Regular, with a condition up to 1e12": rescaled(ill_conditioned),
+    "Long queues": QUEUES,
+    "Long queues, shuffled": shuffled(QUEUES),
+    "Long queues in other units": rescaled(either(QUEUES, shuffled(QUEUES))),
+    "P - I, with rates down to 1e-12": either(CHAIN, shuffled(CHAIN)),
+    "P - I, times powers of two": rescaled(CHAIN, by_powers_of_two=True),
+    "P - I in other units": rescaled(either(CHAIN, shuffled(CHAIN))),
+    "P - I of several classes": classes(CHAIN),
+    "P - I of several classes in other units": rescaled(classes(CHAIN)),
+    "A - λI, with couplings down to 1e-5": COUPLED,
+    "A - λI, shuffled or times powers of two": either(shuffled(COUPLED), rescaled(COUPLED, True)),
+    "A - λI in other units": rescaled(COUPLED),
+    "A - λI, graded": partial(graded, True),
+    "A - λI, graded and not symmetric": partial(graded, False),
+    "A - λI, with couplings of 1e-9": partial(coupled, -9, -9),
+}
+
+
+def count_verdicts(family: Family, cases: int, seed: int) -> list[int]:
+    """Right but not certain, wrong and not certain, and wrong and certain."""
+    counts = np.zeros((2, 2), int)
+    for case in range(cases):
+        a, rank = family(ORDERS[case % len(ORDERS)], np.random.default_rng([seed, case]))
+        found = hpdev.eliminate(a)
+        counts[int(found.rank != rank), int(found.certain)] += 1
+    return [counts[0, 0], *counts[1]]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--cases", type=int, default=3000)
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--only", default="", help="a part of the families' names")
+    options = parser.parse_args()
+    print_table(
+        ["Family", "Cases", "Right, but not certain", "Wrong, and not certain", "Wrong and certain"],
+        (
+            [name, cases, *count_verdicts(family, cases, options.seed)]
+            for name, family in FAMILIES.items()
+            if options.only in name
+            for cases in [options.cases // (6 if "queues" in name else 1)]
+        ),
+    )
+
+
+if __name__ == "__main__":
+    warnings.simplefilter("ignore", hpdev.IllConditionedWarning)
+    with hpdev.use_device("cpu"):
+        main()
