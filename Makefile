@@ -46,6 +46,7 @@ bench: .venv/extra-bench
 	$(BIN)/python benchmarks/scaling.py
 	$(BIN)/python benchmarks/busy.py
 	$(BIN)/python benchmarks/elimination.py
+	$(BIN)/python benchmarks/ranks.py
 	$(BIN)/python benchmarks/charts.py
 	$(BIN)/python benchmarks/precision.py
 	$(BIN)/python benchmarks/verdicts.py

@@ -1,6 +1,8 @@
-"""How often `eliminate` finds a rank that is known by construction, and whether it says so when not.
+"""How often `eliminate` finds a rank that is known by construction, or says that it may not have.
 
 python benchmarks/ranks.py [--cases 3000] [--seed 0] [--only "P - I"]
+
+Each row of the table, which is that of docs/echelon-forms.md, takes so many cases of each family.
 """
 
 import argparse
@@ -44,6 +46,8 @@ def rescaled(family: Family, by_powers_of_two: bool = False) -> Family:
         a, rank = family(n, random)
         for shape in ((len(a), 1), (1, a.shape[1])):
             factors = decades(random, -3, 3, shape if random.random() < 0.6 else None)
+            if random.random() < 0.3:
+                factors = 10 ** np.round(np.log10(factors))
             a = a * (np.exp2(np.round(np.log2(factors))) if by_powers_of_two else factors)
         return a, rank
 
@@ -91,6 +95,8 @@ def queues(count: int, _: int, random: Generator) -> Case:
     for n in random.integers(20, 121, count):
         service = random.uniform(0.1, 1)
         rates = service * (random.uniform(0.05, 0.9) * np.eye(n, k=1) + np.eye(n, k=-1))
+        if random.random() < 0.3:
+            rates *= random.uniform(0.7, 1.3, (n, n))
         blocks.append(rates - np.diag(rates.sum(axis=1)))
     a = scipy.linalg.block_diag(*blocks)
     return (a.T if random.random() < 0.5 else a), len(a) - count
@@ -117,6 +123,20 @@ def graded(is_symmetric: bool, n: int, random: Generator) -> Case:
 def ill_conditioned(n: int, random: Generator) -> Case:
     left, right = np.linalg.qr(random.standard_normal((2, n, n)))[0]
     return left * np.logspace(0, -random.uniform(0, 12), n) @ right, n
+
+
+def leaky(n: int, random: Generator) -> Case:
+    """Compartments with rates over four decades, of which one loses down to 1e-10 of its flow."""
+    rates = decades(random, -2, 2, n) * random.random((n, n)) * (1 - np.eye(n))
+    leaks = np.eye(n)[random.integers(n)] * decades(random, -10, 0)
+    return rates - np.diag((1 + leaks) * rates.sum(axis=0)), n
+
+
+def normalised(n: int, random: Generator) -> Case:
+    """The equations of a stationary distribution, with their right side as the last column."""
+    moves = random.random((n, n)) * (1 - np.eye(n)) * decades(random, -11, -1) / n
+    a = moves + np.diag(1 - moves.sum(axis=0)) - np.eye(n)
+    return np.block([[a, np.zeros((n, 1))], [np.ones(n + 1)]]), n
 
 
 def laplacian(spread: float, n: int, random: Generator) -> Case:
@@ -148,7 +168,9 @@ def beam(n: int, random: Generator) -> Case:
     element = np.array([[12, 6, -12, 6], [6, 4, -6, 2], [-12, -6, 12, -6], [6, 2, -6, 4]])
     for k, length in enumerate(decades(random, -3, 1) * random.uniform(0.5, 2, n)):
         units = np.array([1, length, 1, length])
-        a[2 * k : 2 * k + 4, 2 * k : 2 * k + 4] += 2.1e5 / length**3 * element * np.outer(units, units)
+        a[2 * k : 2 * k + 4, 2 * k : 2 * k + 4] += (
+            2.1e5 / length**3 * element * np.outer(units, units)
+        )
     return (a if random.random() < 0.5 else a[2:, 2:]), 2 * n
 
 
@@ -177,59 +199,68 @@ def unimodular(n: int, random: Generator) -> Case:
     return lower @ upper.T, n
 
 
-CHAIN, COUPLED = partial(chain, -12, -1), partial(coupled, -5, 0)
+PLAIN, COUPLED = either(gaussian, typed, product), partial(coupled, -5, 0)
+CHAIN = either(partial(chain, -12, -1), shuffled(partial(chain, -12, -1)))
 QUEUES = either(partial(queues, 1), partial(queues, 2), partial(queues, 2), partial(queues, 4))
-FAMILIES: dict[str, Family] = {
-    "Gaussian, typed numbers and rounded products": either(gaussian, typed, product),
-    "The same in other units": rescaled(either(gaussian, typed, product)),
-    "Whole floats with the determinant 1": unimodular,
-    "Laplacians": either(partial(laplacian, 5), classes(partial(laplacian, 2))),
-    "Stoichiometry": stoichiometry,
-    "Beams": beam,
-    "Vandermonde": vandermonde,
-    "Leontief": leontief,
-    "Circuits": circuit,
-    "Regular, with a condition up to 1e12": rescaled(ill_conditioned),
-    "Long queues": QUEUES,
-    "Long queues, shuffled": shuffled(QUEUES),
-    "Long queues in other units": rescaled(either(QUEUES, shuffled(QUEUES))),
-    "P - I, with rates down to 1e-12": either(CHAIN, shuffled(CHAIN)),
-    "P - I, times powers of two": rescaled(CHAIN, by_powers_of_two=True),
-    "P - I in other units": rescaled(either(CHAIN, shuffled(CHAIN))),
-    "P - I of several classes": classes(CHAIN),
-    "P - I of several classes in other units": rescaled(classes(CHAIN)),
-    "A - λI, with couplings down to 1e-5": COUPLED,
-    "A - λI, shuffled or times powers of two": either(shuffled(COUPLED), rescaled(COUPLED, True)),
-    "A - λI in other units": rescaled(COUPLED),
-    "A - λI, graded": partial(graded, True),
-    "A - λI, graded and not symmetric": partial(graded, False),
-    "A - λI, with couplings of 1e-9": partial(coupled, -9, -9),
+SUMMED = rescaled(normalised)
+WITH_B = (normalised, SUMMED)
+FAMILIES: dict[str, list[Family]] = {
+    "Gaussian, typed and whole numbers, and rounded products": [PLAIN, rescaled(PLAIN), unimodular],
+    "Laplacians, reactions, beams, Vandermonde, Leontief and circuits": [
+        either(partial(laplacian, 5), classes(partial(laplacian, 2))),
+        *(stoichiometry, beam, vandermonde, leontief, circuit),
+    ],
+    "One to four long queues, in any order and units": [
+        either(QUEUES, shuffled(QUEUES), rescaled(QUEUES))
+    ],
+    "Regular, with a condition up to 1e12 or a leak down to 1e-10": [
+        *(rescaled(ill_conditioned), leaky, rescaled(leaky))
+    ],
+    "P - I, with rates down to 1e-12, also times powers of two": [
+        *(CHAIN, rescaled(CHAIN, by_powers_of_two=True), classes(CHAIN), normalised)
+    ],
+    "The same, times other factors": [rescaled(CHAIN), rescaled(classes(CHAIN)), SUMMED],
+    "A - λI, graded or with couplings down to 1e-5": [
+        *(COUPLED, partial(graded, True), partial(graded, False))
+    ],
+    "A - λI, shuffled or in other units": [
+        *(shuffled(COUPLED), rescaled(COUPLED, by_powers_of_two=True), rescaled(COUPLED))
+    ],
+    "A - λI, with couplings of 1e-9": [partial(coupled, -9, -9)],
 }
 
 
-def count_verdicts(family: Family, cases: int, seed: int) -> list[int]:
-    """Right but not certain, wrong and not certain, and wrong and certain."""
+def count_verdicts(family: Family, cases: int, seed: int) -> NDArray:
+    """All cases, the right but not certain, the wrong and not certain, and the wrong and certain.
+
+    The rank of a system with a right side is that of both together.
+    """
     counts = np.zeros((2, 2), int)
     for case in range(cases):
         a, rank = family(ORDERS[case % len(ORDERS)], np.random.default_rng([seed, case]))
-        found = hpdev.eliminate(a)
-        counts[int(found.rank != rank), int(found.certain)] += 1
-    return [counts[0, 0], *counts[1]]
+        found = hpdev.eliminate(a[:, :-1], a[:, -1]) if family in WITH_B else hpdev.eliminate(a)
+        counts[int(found.rank + (not found.consistent) != rank), int(found.certain)] += 1
+    return np.array([cases, counts[0, 0], *counts[1]])
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--cases", type=int, default=3000)
     parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--only", default="", help="a part of the families' names")
+    parser.add_argument("--only", default="", help="a part of the rows' names")
     options = parser.parse_args()
     print_table(
-        ["Family", "Cases", "Right, but not certain", "Wrong, and not certain", "Wrong and certain"],
+        [
+            "Family",
+            "Cases",
+            "Right, but not certain",
+            "Wrong, and not certain",
+            "Wrong and certain",
+        ],
         (
-            [name, cases, *count_verdicts(family, cases, options.seed)]
-            for name, family in FAMILIES.items()
+            [name, *sum(count_verdicts(each, options.cases, options.seed) for each in families)]
+            for name, families in FAMILIES.items()
             if options.only in name
-            for cases in [options.cases // (6 if "queues" in name else 1)]
         ),
     )
 

@@ -126,6 +126,7 @@ def eliminate(
 ) -> tuple[int, bool, tuple[int, int, bool]]: ...
 def eliminate_exactly(
     limbs: object,
+    only_judges: bool,
     rank: int,
     consistent: bool,
     rref: object,

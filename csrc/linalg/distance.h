@@ -11,14 +11,13 @@ typedef struct {
     /* Whether the matrix is otherwise far from singular. One that is merely ill-conditioned is near
      * to it in several directions. */
     bool stands_alone;
-    /* Pivots may be poor only because they are the leftmost. An exchange with a free column would
-     * multiply the distances by this. */
-    double gain;
+    double gap; /* the largest ratio of two neighbours among the least singular values */
 } hp_distance;
 
-/* From the pivots' rows and columns to a singular matrix. */
+/* From the pivots' rows to a lower rank. If a first look finds a gap under `least_gap`, which may
+ * be 0, the distances are not measured, and count as infinite. */
 hp_status hp_distance_of_pivots(const hp_reading *reading, const hp_losses *losses,
-                                hp_distance *distance, hp_error *error);
+                                double least_gap, hp_distance *distance, hp_error *error);
 
 /* From a contradiction to a consistent system. It stands alone if the matrix is Hermitian. The
  * reading's terms are used up. */

@@ -42,7 +42,7 @@ typedef struct {
     const hp_view *work, *free_columns;
     int64_t rows; /* without the probes */
     hp_pivot_rule rule;
-    int64_t struck;
+    const bool *struck;
     hp_echelon *form;
     int32_t *swaps, *relative_swaps; /* on the host: the row that each pivot came from */
     hp_view leaf;                    /* with contiguous columns */
@@ -126,12 +126,15 @@ static hp_status reduce_leaf(reduction *self, int64_t column, int64_t count) {
 
 static hp_status reduce(reduction *self, int64_t column, int64_t count) {
     const int64_t first = self->form->rank;
-    const bool has_struck = self->struck >= column && self->struck < column + count;
+    int64_t unstruck = self->struck ? 0 : count;
+    while (unstruck < count && !self->struck[column + unstruck])
+        unstruck++;
+    const bool has_struck = unstruck < count;
     if (first == self->rows || (has_struck && count == 1))
         return file_run(self, self->work, 0, (hp_run){column, count, .place = column - first});
     if (count <= HP_ECHELON_COLUMNS && !has_struck)
         return reduce_leaf(self, column, count);
-    const int64_t half = count <= HP_ECHELON_COLUMNS ? hp_max(self->struck - column, 1)
+    const int64_t half = count <= HP_ECHELON_COLUMNS ? hp_max(unstruck, 1)
                                                      : hp_round_up(count / 2, HP_ECHELON_COLUMNS);
     HP_TRY(reduce(self, column, half));
     const int64_t middle = self->form->rank;
@@ -152,7 +155,8 @@ static hp_status reduce_all(reduction *self) {
 }
 
 hp_status hp_echelon_forward(const hp_view *work, const hp_view *free_columns, hp_pivot_rule rule,
-                             int64_t struck, hp_echelon *form, hp_basis *basis, hp_error *error) {
+                             const bool *struck, hp_echelon *form, hp_basis *basis,
+                             hp_error *error) {
     const int64_t rows = work->shape[0] - HP_PROBES;
     const int64_t most = hp_max(hp_min(rows, work->shape[1]), HP_ECHELON_COLUMNS);
     int32_t *swaps = calloc(2 * most, sizeof *swaps);

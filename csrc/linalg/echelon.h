@@ -28,9 +28,10 @@ hp_status hp_echelon_allocate(const hp_device *device, const hp_view *a, hp_view
 
 /* Eliminates forwards, on the basis' device and with its primitives. `work` is a, with HP_PROBES
  * rows of zeros under it. Afterwards its first columns are the basis, and the first columns of
- * `free_columns` hold the others of U. The column `struck`, unless that is -1, is free whatever it
- * holds. The caller releases the buffer of the basis' swaps. */
+ * `free_columns` hold the others of U. Unless `struck` is NULL, the columns that it marks are free
+ * whatever they hold. The caller releases the buffer of the basis' swaps. */
 hp_status hp_echelon_forward(const hp_view *work, const hp_view *free_columns, hp_pivot_rule rule,
-                             int64_t struck, hp_echelon *form, hp_basis *basis, hp_error *error);
+                             const bool *struck, hp_echelon *form, hp_basis *basis,
+                             hp_error *error);
 
 #endif

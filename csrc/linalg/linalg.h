@@ -107,6 +107,7 @@ enum { HP_LIMB_BITS = 32 };
  * and sign. The results are float64, and start as 0. */
 typedef struct {
     hp_view limbs, rref, solution;
+    bool only_judges; /* and leaves the results as they are */
 } hp_whole_system;
 
 /* Corrects what hp_eliminate has put in `form`. Sets `has_values` if it has written the results

@@ -32,12 +32,15 @@ static inline digits digits_of(double value, int precision) {
     return (digits){bits >> unused, length, precision - length, top + 1 - length};
 }
 
-/* Typed numbers, such as 3 or 1 + 2^-30, change between 0 and 1 only a few times. */
 static inline bool looks_random(digits number) {
     uint64_t changes = number.odd ^ number.odd >> 1;
     for (int k = 0; k < 4; k++)
         changes &= changes - 1;
     return changes != 0;
+}
+
+bool hp_looks_random(double value) {
+    return looks_random(digits_of(value, DBL_MANT_DIG));
 }
 
 /* The two largest counts of zeros among the entries of a row or a column that do not look typed, or
@@ -118,6 +121,13 @@ static int rival_of(const survey *self, int64_t i, int64_t j) {
 
 static double in_own_units(const hp_scaled_system *system, int64_t i, int64_t j, double value) {
     return ldexp(value, -system->rows[i] - system->columns[j]);
+}
+
+hp_scalar hp_own_entry(const hp_scaled_system *system, int64_t row, int64_t column) {
+    const hp_scalar entry = hp_entry(&system->a, row, column);
+    return entry == 0 ? 0
+                      : hp_scalar_of(in_own_units(system, row, column, creal(entry)),
+                                     in_own_units(system, row, column, cimag(entry)));
 }
 
 static double own_size(const hp_scaled_system *system, int64_t i, int64_t j) {
@@ -313,8 +323,8 @@ bool hp_is_hermitian(const hp_scaled_system *system, const hp_losses *losses) {
     const double rounding = 8 * hp_real_epsilon(hp_part_of(a));
     for (int64_t i = 0; i < losses->diagonal_length && hp_has_row(a, i); i++)
         for (int64_t j = 0; j < i; j++) {
-            const hp_scalar lower = hp_entry(a, top + i, j) * in_own_units(system, top + i, j, 1);
-            const hp_scalar upper = hp_entry(a, top + j, i) * in_own_units(system, top + j, i, 1);
+            const hp_scalar lower = hp_own_entry(system, top + i, j);
+            const hp_scalar upper = hp_own_entry(system, top + j, i);
             if (!(hp_scalar_modulus(lower - conj(upper)) <= rounding * hp_scalar_modulus(lower)))
                 return false;
         }

@@ -36,6 +36,12 @@ hp_entry_error hp_allowed_error(hp_allowance allowed, int64_t column);
 hp_entry_error hp_scaled_error(const hp_scaled_system *system, hp_allowance allowed,
                                int64_t column);
 
+/* Whether a number's bits change between 0 and 1 more often than those of 3 or 1 + 2^-30. */
+bool hp_looks_random(double value);
+
+/* An entry in the given units. */
+hp_scalar hp_own_entry(const hp_scaled_system *system, int64_t row, int64_t column);
+
 /* Judges the square that holds the diagonal, to rounding and in its own units. */
 bool hp_is_hermitian(const hp_scaled_system *system, const hp_losses *losses);
 

@@ -91,8 +91,8 @@ static void find_noise(hp_reading *self, extremes of_a, bool drops) {
 }
 
 /* The share of its estimated rounding error that a pivot must exceed. */
-static double noise_of(const hp_reading *self) {
-    return margins_of(self).pivot * epsilon_of(self);
+static double noise_of(const hp_reading *self, hp_allowance allowed) {
+    return fmax(margins_of(self).pivot, allowed.grains) * epsilon_of(self);
 }
 
 /* Gives each entry that has an error the size whose rounding that would be. */
@@ -101,7 +101,7 @@ static void enlarge(const hp_reading *self, hp_allowance allowed, hp_scalar *kep
     const double most = hp_part_of(a) == HP_FLOAT64 ? DBL_MAX : FLT_MAX;
     for (int64_t j = 0; j < a->shape[1]; j++) {
         const hp_entry_error error = hp_allowed_error(allowed, j);
-        const double size = fmin(error.size / noise_of(self), most);
+        const double size = fmin(error.size / noise_of(self, allowed), most);
         kept[j] = hp_entry(a, error.row, j);
         if (size > hp_entry_size(a, error.row, j))
             hp_set_entry(a, error.row, j, size);
@@ -137,11 +137,13 @@ static hp_pivot_rule rule_for(const hp_reading *self, hp_reading_rules rules) {
     const double epsilon = epsilon_of(self), size = (double)hp_max(a->shape[0], a->shape[1]);
     const double floor = fmin(size * epsilon, sqrt(epsilon));
     if (rules.allowed.losses)
-        return (hp_pivot_rule){floor, noise_of(self), fmax(rules.most_noise, most_noise_of(self))};
+        return (hp_pivot_rule){floor, noise_of(self, rules.allowed),
+                               fmax(rules.most_noise, most_noise_of(self))};
     if (rules.is_eager)
         return (hp_pivot_rule){0};
-    return rules.is_wary ? (hp_pivot_rule){floor, margins_of(self).wary_pivot * epsilon, 1}
-                         : (hp_pivot_rule){floor, noise_of(self), most_noise_of(self)};
+    return rules.is_wary
+               ? (hp_pivot_rule){floor, margins_of(self).wary_pivot * epsilon, 1}
+               : (hp_pivot_rule){floor, noise_of(self, rules.allowed), most_noise_of(self)};
 }
 
 /* The probes carry each column's error to the columns that depend on it, so they start with the
@@ -153,7 +155,8 @@ static hp_status put_losses(const hp_device *device, const hp_reading *self, hp_
     HP_TRY(hp_scratch_allocate(&self->system.host, &on_host, error));
     uint64_t state = 0;
     for (int64_t j = 0; j < probes.shape[1]; j++) {
-        const double size = hp_scaled_error(&self->system, allowed, j).size / noise_of(self);
+        const double size =
+            hp_scaled_error(&self->system, allowed, j).size / noise_of(self, allowed);
         for (int64_t i = 0; i < HP_PROBES; i++)
             hp_set_entry(&on_host, i, j, copysign(size, hp_next_uniform(&state)));
     }
@@ -172,8 +175,8 @@ static hp_status eliminate(const hp_device *device, hp_reading *self, hp_reading
         HP_TRY(put_losses(device, self, rules.allowed, error));
     const hp_pivot_rule rule = rule_for(self, rules);
     self->basis = (hp_basis){.device = device, .primitives = primitives};
-    return hp_echelon_forward(&self->work, &self->free_columns, rule,
-                              rules.struck ? *rules.struck : -1, &self->form, &self->basis, error);
+    return hp_echelon_forward(&self->work, &self->free_columns, rule, rules.struck, &self->form,
+                              &self->basis, error);
 }
 
 /* Under each pivot, the probes hold its estimated rounding error as a share of it. */
@@ -185,8 +188,12 @@ static hp_status find_weakness(const hp_device *device, hp_reading *self, hp_err
     hp_view on_host = probes;
     HP_TRY(hp_scratch_allocate(&self->system.host, &on_host, error));
     const hp_status status = hp_scratch_fetch(device, &probes, &on_host, error);
-    for (int64_t j = 0; status == HP_OK && j < rank; j++)
-        self->weakness = fmax(self->weakness, hp_largest_in_column(&on_host, j));
+    double strength = 0;
+    for (int64_t j = 0; status == HP_OK && j < rank; j++) {
+        const double weakness = hp_largest_in_column(&on_host, j);
+        self->weakness = fmax(self->weakness, weakness), strength += 1 / weakness;
+    }
+    self->contrast = self->weakness * strength / (double)rank;
     hp_device_release(&self->system.host, on_host.buffer);
     return status;
 }

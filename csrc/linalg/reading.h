@@ -16,7 +16,7 @@ typedef struct {
      * column is this share of its 1-norm. */
     hp_allowance allowed;
     double most_noise;
-    const int64_t *struck; /* NULL, or a column that is known to be free */
+    const bool *struck; /* NULL, or for each column whether it is known to be free */
 } hp_reading_rules;
 
 typedef struct {
@@ -30,6 +30,7 @@ typedef struct {
     double most_remainder; /* the share of its side over which a remainder is no rounding error */
     /* The most that errors of 1 in the scaled entries would change a pivot, as a share of it. */
     double weakness;
+    double contrast; /* its ratio to the harmonic mean of all the pivots' */
     /* What is left of b, in roundings. The residuals keep the part that those do not explain. */
     double remainder;
 } hp_reading;

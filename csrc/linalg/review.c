@@ -5,6 +5,7 @@
 #include "base/integer.h"
 #include "base/real.h"
 #include "linalg/distance.h"
+#include "linalg/origin.h"
 
 /* What the numbers say of a milder verdict. */
 typedef enum { RULED_OUT, POSSIBLE, LIKELY, CERTAIN } belief;
@@ -25,7 +26,10 @@ static const double CLOSE = 0x1p-8;
 static const double HIDDEN[] = {0x1p10, 0x1p17};
 /* Pivots within so many roundings of singular have no clear gap to those that count as zero. */
 static const double FADING[] = {0x1p8, 0x1p23};
-enum { TRIES = 3 };
+/* A gap between singular values that few regular matrices have, and the least contrast of the
+ * pivots that goes with one. */
+static const double CLEAR_GAP = 0x1p12, CONTRAST = 0x1p7;
+enum { TRIES = 3, MOST_TRIALS = 64 };
 
 typedef struct {
     const hp_device *device;
@@ -33,7 +37,7 @@ typedef struct {
     hp_losses losses;
     double epsilon;
     bool seeks_doubt;
-    bool has_dropped; /* a pivot already */
+    int64_t replacements; /* of the reading, so far */
     hp_error *error;
 } review;
 
@@ -70,7 +74,7 @@ static bool is_conceivable(const review *self, const hp_reading *reading, hp_dis
 static belief belief_in(const review *self, const hp_reading *reading, hp_distance d) {
     const double evidence = self->losses.evidence;
     const bool is_close = d.roundings * self->epsilon <= CLOSE;
-    const bool is_shown = is_explained(d, is_close) && (is_close || !self->has_dropped);
+    const bool is_shown = is_explained(d, is_close) && (is_close || self->replacements == 0);
     const bool is_proved =
         is_shown && is_close && evidence >= CERTAIN_BITS && (d.stands_alone || d.grains <= USUAL);
     if (d.roundings <= USUAL_ROUNDINGS || is_proved)
@@ -83,9 +87,29 @@ static belief belief_in(const review *self, const hp_reading *reading, hp_distan
     if ((is_shown || (is_graded && d.grains <= hidden_of(reading) * fmin(1, 4 * d.shifts))) &&
         evidence + GAP_BITS * has_gap >= LIKELY_BITS)
         return LIKELY;
-    if (is_graded && (has_gap || is_shown) && hp_is_hermitian(&reading->system, &self->losses))
+    if (is_graded && (has_gap || is_shown) && hp_has_like_units(&reading->system, &self->losses))
         return LIKELY;
     return is_conceivable(self, reading, d, is_close) ? POSSIBLE : RULED_OUT;
+}
+
+/* Whether lost digits that a change of units has hidden may be all that keeps the matrix from a
+ * lower rank. It is then near to that, and has a gap where a merely ill-conditioned one has none.
+ * A chain with many classes may show none, so for a balance a weak pivot is enough. */
+static bool may_hide_pivot(const review *self, const hp_reading *reading, hp_distance d) {
+    const hp_scaled_system *system = &reading->system;
+    const double share = d.roundings * self->epsilon;
+    return share <= CLOSE &&
+           (d.gap >= CLEAR_GAP || (reading->contrast >= CONTRAST && hp_is_balance(system))) &&
+           !hp_is_network(system) && !hp_is_typed(system);
+}
+
+/* The same for a contradiction, where a few equations have been added to a square matrix. */
+static bool may_hide_solution(const review *self, const hp_reading *reading, hp_distance d) {
+    const int64_t n = reading->system.a.shape[1], added = reading->system.a.shape[0] - n;
+    const double share = d.roundings * self->epsilon;
+    return share <= CLOSE && added > 0 && 2 * added <= n &&
+           (share * CLEAR_GAP <= 1 || hp_is_balance(&reading->system)) &&
+           !hp_is_typed(&reading->system);
 }
 
 /* A bound from the elimination's own estimates, which spares most matrices all the rest. */
@@ -120,9 +144,61 @@ static int64_t first_lost_pivot(const hp_echelon *form, const hp_echelon *fewer)
     return form->pivots[k];
 }
 
+/* Replaces `other` if the rules give more pivots, up to `most`, and those hold. */
+static hp_status try_more_pivots(const review *self, hp_reading_rules rules, int64_t most,
+                                 hp_reading *other, bool *holds) {
+    hp_reading trial;
+    HP_TRY(try_rules(self, rules, most + 1, &trial, holds));
+    if (!*holds)
+        return HP_OK;
+    hp_distance d;
+    const hp_status status = hp_distance_of_pivots(&trial, &self->losses, 0, &d, self->error);
+    *holds = status == HP_OK && trial.form.rank > other->form.rank &&
+             belief_in(self, &trial, d) < LIKELY;
+    hp_reading_free(self->device, *holds ? other : &trial);
+    if (*holds)
+        *other = trial;
+    return status;
+}
+
+/* Each pivot that was lost gets a trial, and stays out only if the matrix is singular with it. */
+static hp_status try_lost_pivots(const review *self, const hp_echelon *form, hp_reading_rules rules,
+                                 bool *struck, hp_reading *other) {
+    for (int64_t j = 0; j < other->system.a.shape[1]; j++)
+        struck[j] = true;
+    for (int64_t k = 0; k < other->form.rank; k++)
+        struck[other->form.pivots[k]] = false;
+    for (int64_t k = form->rank - 1; k >= 0; k--)
+        if (struck[form->pivots[k]]) {
+            bool holds = false;
+            struck[form->pivots[k]] = false;
+            HP_TRY(try_more_pivots(self, rules, form->rank, other, &holds));
+            struck[form->pivots[k]] = !holds;
+        }
+    return HP_OK;
+}
+
+/* An error that has grown as large as its column may take further pivots with it. Where only one
+ * direction is weak, the first is struck alone. */
+static hp_status take_back_pivots(const review *self, const hp_reading *reading, bool is_single,
+                                  hp_reading_rules rules, hp_reading *other, bool *is_kept) {
+    const hp_echelon *form = &reading->form;
+    bool *struck = calloc(reading->system.a.shape[1], sizeof *struck);
+    if (!struck)
+        return hp_fail_memory(self->error, "the pivots");
+    rules.most_noise = 0, rules.struck = struck;
+    if (is_single) {
+        struck[first_lost_pivot(form, &other->form)] = true;
+        hp_reading_free(self->device, other);
+    }
+    const hp_status status = is_single ? try_rules(self, rules, form->rank, other, is_kept)
+                                       : try_lost_pivots(self, form, rules, struck, other);
+    free(struck);
+    return status;
+}
+
 /* Reads the system with errors that reach the distance, and more each time, until it loses a pivot.
- * Errors that have grown as large as their column may take a second one with them. So the first is
- * then struck alone if the distance is that of one, and otherwise `milder` is no longer certain. */
+ * The trials may win all back, and then only the choice of columns was poor. */
 static hp_status drop_pivots(const review *self, const hp_reading *reading, hp_distance d,
                              belief *milder, hp_reading *other, bool *is_kept) {
     const int64_t rank = reading->form.rank;
@@ -136,16 +212,21 @@ static hp_status drop_pivots(const review *self, const hp_reading *reading, hp_d
         rules.most_noise = pow(share, 1 - (double)k / (TRIES - 1));
         HP_TRY(try_rules(self, rules, rank, other, is_kept));
     }
-    if (!*is_kept || other->form.rank == rank - 1)
+    if (!*is_kept)
         return HP_OK;
-    if (!d.stands_alone || self->has_dropped) {
-        *milder = rules.most_noise < 1 ? *milder : (belief)hp_min(*milder, LIKELY);
+    const int64_t lost = rank - other->form.rank;
+    if (d.stands_alone && rank == reading->system.a.shape[1])
+        return lost > 1 ? take_back_pivots(self, reading, true, rules, other, is_kept) : HP_OK;
+    const bool are_small = rules.most_noise < 1 && d.roundings > USUAL_ROUNDINGS;
+    if (are_small || *milder < LIKELY)
+        return HP_OK;
+    if (lost > MOST_TRIALS) {
+        *milder = LIKELY;
         return HP_OK;
     }
-    const int64_t first = first_lost_pivot(&reading->form, &other->form);
-    hp_reading_free(self->device, other);
-    rules.most_noise = 0, rules.struck = &first;
-    return try_rules(self, rules, rank, other, is_kept);
+    HP_TRY(take_back_pivots(self, reading, false, rules, other, is_kept));
+    *milder = other->form.rank == rank ? CERTAIN : *milder;
+    return HP_OK;
 }
 
 /* The errors change no pivot here, so the reading serves for both verdicts. */
@@ -154,7 +235,9 @@ static hp_status review_sides(const review *self, hp_reading *reading, hp_doubt 
         return HP_OK;
     hp_distance distance;
     HP_TRY(hp_distance_of_sides(reading, &self->losses, &distance, self->error));
-    const belief milder = belief_in(self, reading, distance);
+    belief milder = belief_in(self, reading, distance);
+    if (milder == RULED_OUT && may_hide_solution(self, reading, distance))
+        milder = POSSIBLE;
     reading->form.consistent = milder >= LIKELY;
     reading->is_borderline &= milder != CERTAIN;
     if (doubt->reason == HP_NO_DOUBT && (milder == POSSIBLE || milder == LIKELY))
@@ -175,25 +258,12 @@ static hp_status doubt_zeros(const review *self, const hp_reading *reading, hp_d
     return status == HP_ERROR_VALUE ? HP_OK : status;
 }
 
-/* Judges the best pivots that the columns offer. But where the given ones are weak in several
- * directions, an exchange may cure just one. */
-static belief belief_in_best(const review *self, const hp_reading *reading, hp_distance *d) {
-    const belief of_given = d->stands_alone ? RULED_OUT : belief_in(self, reading, *d);
-    const hp_distance best = {d->gain * d->roundings, d->gain * d->grains, d->gain * d->shifts,
-                              d->stands_alone, 1};
-    const belief of_best = belief_in(self, reading, best);
-    if (of_best == RULED_OUT && of_given == CERTAIN)
-        return POSSIBLE;
-    *d = best;
-    return of_best;
-}
-
 /* Keeps the likelier of two readings and frees the other, whose verdict is the doubt. */
 static hp_status choose(review *self, belief milder, hp_reading *reading, hp_reading other,
                         hp_doubt *doubt) {
     if (milder >= LIKELY) {
         const hp_reading earlier = *reading;
-        *reading = other, other = earlier, self->has_dropped = true;
+        *reading = other, other = earlier, self->replacements++;
     }
     hp_status status = HP_OK;
     if (milder != CERTAIN && doubt->reason == HP_NO_DOUBT) {
@@ -207,21 +277,32 @@ static hp_status choose(review *self, belief milder, hp_reading *reading, hp_rea
 
 static hp_status review_pivots(review *self, hp_reading *reading, hp_doubt *doubt) {
     const int64_t rank = reading->form.rank;
-    if (rank == 0 || is_firm(self, reading))
+    const bool firm = rank == 0 || is_firm(self, reading);
+    if (firm && !(self->seeks_doubt && reading->contrast >= CONTRAST))
         return HP_OK;
+    const double least_gap = firm && !hp_is_balance(&reading->system) ? CONTRAST : 0;
     hp_distance distance;
-    HP_TRY(hp_distance_of_pivots(reading, &self->losses, &distance, self->error));
-    const bool fades = distance.gain * distance.roundings < fading_of(reading);
-    belief milder = belief_in_best(self, reading, &distance);
+    HP_TRY(hp_distance_of_pivots(reading, &self->losses, least_gap, &distance, self->error));
+    belief milder = belief_in(self, reading, distance);
+    if (milder < LIKELY) {
+        if (self->seeks_doubt && doubt->reason == HP_NO_DOUBT &&
+            distance.roundings < fading_of(reading) && distance.gap < CLEAR_GAP)
+            HP_TRY(doubt_zeros(self, reading, doubt));
+        if (!self->seeks_doubt || doubt->reason != HP_NO_DOUBT ||
+            (milder == RULED_OUT && !may_hide_pivot(self, reading, distance)))
+            return HP_OK;
+        milder = POSSIBLE;
+    }
     hp_reading other;
     bool is_kept = false;
-    if (milder >= (self->seeks_doubt ? POSSIBLE : LIKELY))
-        HP_TRY(drop_pivots(self, reading, distance, &milder, &other, &is_kept));
-    if (is_kept)
+    const hp_status status = drop_pivots(self, reading, distance, &milder, &other, &is_kept);
+    if (is_kept && status == HP_OK)
         return choose(self, milder, reading, other, doubt);
-    return fades && self->seeks_doubt && doubt->reason == HP_NO_DOUBT
-               ? doubt_zeros(self, reading, doubt)
-               : HP_OK;
+    if (is_kept)
+        hp_reading_free(self->device, &other);
+    if (doubt->reason == HP_NO_DOUBT) /* no one column is to blame */
+        *doubt = (hp_doubt){HP_IF_ROUGH, rank - 1, reading->form.consistent};
+    return status;
 }
 
 hp_status hp_review(const hp_device *device, const hp_system_views *system, hp_reading *reading,
@@ -230,9 +311,11 @@ hp_status hp_review(const hp_device *device, const hp_system_views *system, hp_r
                    .seeks_doubt = doubt != NULL, .error = error};
     hp_doubt found = {.reason = HP_NO_DOUBT};
     hp_status status = hp_find_losses(&reading->system, &self.losses, error);
-    for (int64_t rank = INT64_MAX; status == HP_OK && reading->form.rank < rank;) {
-        rank = reading->form.rank;
+    /* Each new reading is reviewed in its turn, but only one that has kept the rank. */
+    for (int kept = 0, again = 1; status == HP_OK && again && kept < 2;) {
+        const int64_t rank = reading->form.rank, earlier = self.replacements;
         status = review_pivots(&self, reading, &found);
+        again = self.replacements > earlier, kept += reading->form.rank == rank;
     }
     if (status == HP_OK)
         status = review_sides(&self, reading, &found);

@@ -45,12 +45,13 @@ static PyObject *eliminate_exactly(PyObject *module, PyObject *arguments) {
     hp_whole_system system;
     hp_view pivots;
     long long rank = 0;
-    int consistent = 0;
+    int only_judges = 0, consistent = 0;
     hp_device device;
-    if (!PyArg_ParseTuple(arguments, "O&LpO&O&O&O&", hp_py_to_view, &system.limbs, &rank,
-                          &consistent, hp_py_to_view, &system.rref, hp_py_to_view, &system.solution,
-                          hp_py_to_view, &pivots, hp_py_to_device, &device))
+    if (!PyArg_ParseTuple(arguments, "O&pLpO&O&O&O&", hp_py_to_view, &system.limbs, &only_judges,
+                          &rank, &consistent, hp_py_to_view, &system.rref, hp_py_to_view,
+                          &system.solution, hp_py_to_view, &pivots, hp_py_to_device, &device))
         return NULL;
+    system.only_judges = only_judges;
     hp_echelon form = {rank, hp_host_address(pivots.buffer), consistent};
     bool has_values = false;
     hp_error error;

@@ -14,6 +14,7 @@ from .labels import labels_of, require_aligned
 from .matrices import Input, elimination_type, refuse_too_many_rows
 from .rationals import Numbers, read_numbers
 from .reducing import Doubt, Echelon
+from .whole_floats import checked_exactly
 
 _DEFAULT_TOL = -1.0  # the core's value for the default
 
@@ -86,7 +87,8 @@ def eliminate(
     ----------
     a : (m, n) array_like
         One matrix. The results' types are as in `solve`. Integers and fractions, in a SymPy matrix
-        too, get an exact rank, exact pivots and, if `b` is of them as well, an exact verdict.
+        too, get an exact rank, exact pivots and, if `b` is of them as well, an exact verdict. So
+        do floats that are all small whole numbers, though not exact pivots.
     b : (m,) or (m, k) array_like, optional
         One right side, or several in columns. The default is zero.
     tol : float, optional
@@ -127,6 +129,8 @@ def eliminate(
     found = reducing.reduce(matrix, sides.rounded, dtype, share, seeks_doubt, device)
     if exact is not None:
         found = reducing.make_exact(found, exact, sides)
+    elif tol is None and matrix.size > 0:
+        found = checked_exactly(found, matrix, sides.rounded, b is not None)
     if doubt := found.doubt:
         verdict = eliminate_text.rank_and_consistency(len(found.pivots), found.consistent)
         other = eliminate_text.other_verdict(doubt)

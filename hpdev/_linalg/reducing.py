@@ -20,14 +20,16 @@ PROBE_ROWS = 8  # that the core puts under the matrix
 _LEAF_COLUMNS, _PADDING_BYTES = 16, 128  # the most that the core adds to each row
 _BYTES_PER_LINE = 80  # for the scale of each row and column, and its lost digits
 _COPIES_OF_SIDES = 4
+_WEAK_DIRECTIONS, _SPARE_VECTORS = 16, 18  # of complex numbers, which measure the distance
 _EXACT_BYTES = 40  # for each entry: its limb, two residues and its result, with some to spare
+IF_PRECISE = "if all entries are right to their last digit"
 # For each reason in the core's hp_doubt.
 _CONDITIONS = (
     None,
     "if its smallest entries are rounding errors of the largest",
     "if b was rounded a little {amount} than is assumed",
     "if some entries have lost digits, as the diagonal of P - I does",
-    "if all entries are right to their last digit",
+    IF_PRECISE,
 )
 
 
@@ -91,7 +93,8 @@ def _workspace(a: Operand, b: Operand, dtype: np.dtype[Any]) -> int:
     row = n * dtype.itemsize
     row += min(_LEAF_COLUMNS, n) * dtype.itemsize + min(_PADDING_BYTES, row)
     copies = (m + min(m, n)) * n + _COPIES_OF_SIDES * (m + n) * math.prod(b.shape[1:])
-    return (m + PROBE_ROWS) * row + copies * dtype.itemsize + (m + n) * _BYTES_PER_LINE
+    line = _BYTES_PER_LINE + 16 * (2 * min(m, n, _WEAK_DIRECTIONS) + _SPARE_VECTORS)
+    return (m + PROBE_ROWS) * row + copies * dtype.itemsize + (m + n) * line
 
 
 def make_exact(found: Echelon, a: Operand, b: Numbers) -> Echelon:
@@ -114,6 +117,22 @@ def make_exact(found: Echelon, a: Operand, b: Numbers) -> Echelon:
     return both._replace(consistent=both.consistent or found.consistent, is_exact=False)
 
 
+def exact_verdict(a: NDArray[np.int64], b: NDArray[np.int64] | None) -> tuple[int, bool]:
+    """The rank and the consistency. Each operand is a stack of its real and imaginary parts."""
+    title = f"eliminate of {describe_arrays(a[0])}"
+    sides = np.empty((*a.shape[:2], 0), int) if b is None else b
+    require_memory(title, (len(a) * a.size + sides.size) * _EXACT_BYTES)
+    matrix = a[0] if len(a) == 1 else np.block([[a[0], -a[1]], [a[1], a[0]]])
+    sides = sides.reshape(len(matrix), sides.size // len(matrix))
+    results = np.empty(matrix.shape), np.empty((matrix.shape[1], sides.shape[1]))
+    pivots = np.empty(min(matrix.shape), np.int64)
+    with Call(title, "cpu") as place:
+        rank, consistent, _ = _core.eliminate_exactly(
+            as_limbs(matrix, sides), True, 0, True, *results, pivots, place
+        )
+    return rank // len(a), consistent
+
+
 def _corrected(title: str, found: Echelon, a: NDArray[Any], b: NDArray[Any] | None) -> Echelon:
     sides = np.empty((len(a), 0), int) if b is None else b.reshape(len(a), b.size // len(a))
     if is_complex := sides.dtype.kind == "c":  # each part is a right side of its own
@@ -123,12 +142,13 @@ def _corrected(title: str, found: Echelon, a: NDArray[Any], b: NDArray[Any] | No
     claim = len(found.pivots), found.consistent or b is None
     with Call(title, "cpu") as place:
         rank, consistent, has_values = _core.eliminate_exactly(
-            as_limbs(a, sides), *claim, rref, solution, pivots, place
+            as_limbs(a, sides), False, *claim, rref, solution, pivots, place
         )
     if not has_values:
         return found._replace(consistent=consistent)
-    if not np.isfinite(rref).all() or (consistent and not np.isfinite(solution).all()):
-        raise ValueError("the exact result has entries that are too large for float64")
+    kind = np.finfo(found.rref.dtype)
+    if not (abs(rref) <= kind.max).all() or (consistent and not (abs(solution) <= kind.max).all()):
+        raise ValueError(f"the exact result has entries that are too large for {kind.dtype}")
     values = solution.view(complex) if is_complex else solution
     results = (
         _like(found.rref, rref),

@@ -145,7 +145,8 @@ def test_tol_is_a_share_of_the_largest_entry(device):
     assert ranks == [1, 2, 3, 4]
     measured = low_rank(20, 10, 4) + 1e-8 * random_array((20, 10))
     b = measured[:, -1] + 1e-8 * random_array((20,))
-    assert hpdev.eliminate(measured, b, device=device).rank == 10
+    with pytest.warns(hpdev.IllConditionedWarning, match="tol="):
+        assert hpdev.eliminate(measured, b, device=device).rank == 10
     e = hpdev.eliminate(measured, b, tol=1e-5, device=device)
     assert (e.rank, e.consistent) == (4, True)
 

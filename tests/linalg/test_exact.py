@@ -104,3 +104,29 @@ def test_exact_numbers_are_printed_however_small(device):
     assert "x[1] = 1\n" in repr(e)
     e = hpdev.eliminate([[1, 1, 10**15 + 1], [1, -1, 10**15 - 1]], device=device)
     assert "x[1] = -x[2]\n" in repr(e)
+
+
+def frank(n):
+    """Its determinant is 1, though a rounding of its entries could make that 0."""
+    return np.triu(n - np.maximum(*np.indices((n, n))), -1)
+
+
+@pytest.mark.parametrize("dtype", ["f8", "f4", "c16"])
+@pytest.mark.parametrize("unit", [1, 2.0**-9])
+def test_floats_that_are_small_whole_numbers_get_the_exact_verdict(device, dtype, unit):
+    a, x = (unit * frank(20)).astype(dtype), np.arange(20, dtype=dtype)
+    e = hpdev.eliminate(a, a @ x, device=device)
+    assert (e.rank, e.certain, e.solution.dtype) == (20, True, dtype)
+    assert_array_equal(e.solution, x)
+
+
+def test_so_they_do_beside_a_rounded_side_and_in_a_contradiction(device):
+    e = hpdev.eliminate(np.array(nearly_singular(1e9)), [0.1, 0], device=device)
+    assert_allclose(e.solution, [1e8, 0.1 - 1e8], rtol=1e-15)
+    assert not hpdev.eliminate([[1.0, 1], [3, 3]], [1e11, 3e11 + 1], device=device).consistent
+    assert hpdev.eliminate([[1.0, 1], [3, 3]], [0.1, 0.3], device=device).consistent
+
+
+def test_with_imaginary_parts_the_exact_verdict_is_the_doubt(device):
+    with pytest.warns(hpdev.IllConditionedWarning, match="rank 19 and .* rank 20"):
+        hpdev.eliminate((1 + 2j) * frank(20), device=device)

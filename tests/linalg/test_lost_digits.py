@@ -71,7 +71,8 @@ def test_each_closed_class_has_its_own(device):
 
 def test_a_leak_that_is_over_the_lost_digits_counts(device):
     a = rare_mutations(1e-7) - np.diag([2.0**-40, 0, 0])
-    assert hpdev.eliminate(a, device=device).rank == 3
+    e = in_spite_of_doubt(a, device=device)
+    assert (e.rank, e.doubt.rank) == (3, 2)  # a million times P - I can have such digits too
 
 
 @pytest.mark.parametrize("arrivals", [0.03, 0.07, 0.1, 0.13])
@@ -168,6 +169,60 @@ def test_so_is_a_longer_queue_singular_in_single_precision(device, n, arrivals):
     assert_allclose(e.nullspace[:, 0] / e.nullspace[0], (arrivals / 0.3) ** np.arange(n), atol=1e-4)
 
 
+def queue(n, random):
+    rates = random.uniform(0.1, 1) * (random.uniform(0.05, 0.9) * np.eye(n, k=1) + np.eye(n, k=-1))
+    return (rates - np.diag(rates.sum(axis=1))).T
+
+
+@pytest.mark.parametrize("count", [2, 4])
+@pytest.mark.parametrize("decades", [0, 3])
+def test_each_of_several_long_queues_has_a_distribution(device, count, decades):
+    random = np.random.default_rng(count)
+    for _ in range(12 if device == "cpu" else 2):
+        a = scipy.linalg.block_diag(*(queue(n, random) for n in random.integers(20, 100, count)))
+        units = 10 ** random.uniform(-decades, decades, len(a))
+        e = hpdev.eliminate(a * units, device=device)
+        assert (e.rank, e.certain) == (len(a) - count, True)
+        basis = units[:, None] * e.nullspace
+        assert (abs(a @ basis).max(axis=0) < 1e-10 * abs(basis).max(axis=0)).all()
+
+
+def test_a_queue_takes_no_pivot_from_an_ill_conditioned_triangle(device):
+    triangle = np.eye(70) - np.triu(1 + random_array((70, 70)) / 10, 1)
+    rates = 0.07 * np.eye(80, k=1) + 0.3 * np.eye(80, k=-1)
+    a = scipy.linalg.block_diag(triangle, (rates - np.diag(rates.sum(axis=1))).T)
+    assert hpdev.eliminate(a, device=device).rank == 149
+
+
+@pytest.mark.parametrize("rate", [1e-6, 1e-9, 1e-12])
+@pytest.mark.parametrize("units", [1 / 0.3, [0.3, 70, 1.1], [[0.3], [-70], [1.1]]])
+def test_digits_that_other_units_hide_leave_a_doubt(device, rate, units):
+    a = rare_mutations(rate) * units
+    e = in_spite_of_doubt(a, device=device)
+    assert 2 in (e.rank, e.doubt and e.doubt.rank)
+    e = in_spite_of_doubt(np.vstack([a, np.ones(3)]), np.eye(4)[3], device=device)
+    assert e.consistent or e.doubt.consistent
+
+
+def test_so_they_do_in_a_chain_with_many_classes(device):
+    a = scipy.linalg.block_diag(*map(rare_mutations, np.linspace(1e-10, 2e-10, 25))) / np.pi
+    assert not in_spite_of_doubt(a, device=device).certain
+
+
+@pytest.mark.parametrize(
+    "a",
+    [
+        [[1, 2], [2, 4.000001]],
+        np.vander(np.array([2000, 2010, 2020, 2030]) + 1 / 3),
+        np.array([[1 + 1e-8, -1, 0], [-1, 3, -2], [0, -2, 2]]) / 47,
+    ],
+    ids=["typed", "a cubic through four years", "a circuit with a weak ground"],
+)
+def test_but_not_in_these(device, a):
+    e = hpdev.eliminate(a, device=device)
+    assert (e.rank, e.certain) == (len(a), True)
+
+
 def less_eigenvalue(a, random):
     return a - random.choice(np.linalg.eigvalsh(a)) * np.eye(len(a), dtype=a.dtype), len(a) - 1
 
@@ -184,6 +239,13 @@ def weakly_coupled(coupling, dtype):
 def graded(n, random):
     part, levels = 0.1 * random.standard_normal((n, n)), np.logspace(0, random.uniform(1, 3), n)
     return less_eigenvalue((np.eye(n) + part + part.T) * np.outer(levels, levels), random)
+
+
+def graded_and_not_symmetric(n, random):
+    n, top = n + 1, random.uniform(2, 3)
+    levels = np.logspace(0, top, n)
+    a = (np.eye(n) + 0.02 * random.standard_normal((n, n))) * np.outer(levels, levels)
+    return a - min(np.linalg.eigvals(a), key=abs) * np.eye(n), n - 1
 
 
 def shuffled_chain(n, random):
@@ -204,6 +266,7 @@ def regular_in_poor_units(n, random):
         pytest.param(weakly_coupled(1e-6, "f8"), id="weakly coupled"),
         pytest.param(weakly_coupled(1e-2, "f4"), id="weakly coupled in float32"),
         graded,
+        graded_and_not_symmetric,
         shuffled_chain,
         regular_in_poor_units,
     ],

@@ -84,7 +84,7 @@ static hp_status eliminate_once(solver *self, hp_error *error) {
         take_residues(self, 0, &self->work);
         HP_TRY(hp_check_interruption(0, error));
         hp_device_release(&self->field.host, self->basis.swaps.buffer);
-        HP_TRY(hp_echelon_forward(&self->work, &self->free_columns, (hp_pivot_rule){0}, -1,
+        HP_TRY(hp_echelon_forward(&self->work, &self->free_columns, (hp_pivot_rule){0}, NULL,
                                   &self->form, &self->basis, error));
         luck = compare_with_best(self);
     }
@@ -163,10 +163,10 @@ static hp_status settle(solver *self, hp_echelon *form, bool *has_values, hp_err
     const bool proves =
         for_proof * order * (double)self->m * (double)(self->n + self->k) <= WORK_OF_PROOF;
     const int64_t least = (int64_t)(proves ? for_proof : ceil((bits + 1) / HP_PRIME_BITS));
-    *has_values = proves;
+    *has_values = proves && !self->system->only_judges;
     do {
         HP_TRY(eliminate_once(self, error));
-        *has_values |= !confirms(self, form);
+        *has_values |= !self->system->only_judges && !confirms(self, form);
         if (*has_values)
             HP_TRY(gather_residues(self, error));
     } while (self->lucky_primes < least ||

@@ -1,0 +1,49 @@
+"""Floats that are all small whole numbers, or halves and quarters of them, were hardly rounded."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._device.device_array import Operand
+from . import reducing
+from .rationals import Numbers, on_host
+from .reducing import Doubt, Echelon
+
+# For each size of float, the most bits that all entries together may span, and the most that one
+# may have unless all are whole. Rounded numbers are hardly ever so short.
+_BITS = {4: (16, 5), 8: (40, 13)}
+
+
+def checked_exactly(found: Echelon, a: Operand, b: Operand, has_b: bool) -> Echelon:
+    """Gives such floats their exact verdict. Where that was found already, its numbers stay."""
+    rank, (rows, columns) = len(found.pivots), a.shape
+    may_contradict = has_b and found.consistent and rank < rows
+    if rank == min(rows, columns) and not (found.doubt or may_contradict):
+        return found
+    matrix, sides = (on_host(each).astype(found.rref.dtype, copy=False) for each in (a, b))
+    if _as_whole(matrix[0]) is None or (whole := _as_whole(matrix)) is None:
+        return found
+    whole_sides = _as_whole(sides)
+    exact_rank, consistent = reducing.exact_verdict(whole, whole_sides)
+    if whole_sides is None:
+        consistent = found.consistent or exact_rank == rows
+    if (exact_rank, consistent) == (rank, found.consistent):
+        is_of_b = whole_sides is None and found.doubt and found.doubt.rank == rank
+        return found if is_of_b else found._replace(doubt=None)
+    if matrix.imag.any():  # exact forms are real
+        return found._replace(doubt=Doubt(exact_rank, consistent, reducing.IF_PRECISE))
+    is_exact = whole_sides is not None
+    return reducing.make_exact(found, matrix.real, Numbers(sides, sides if is_exact else None))
+
+
+def _as_whole(array: NDArray[Any]) -> NDArray[np.int64] | None:
+    """A stack of the real and any imaginary parts times one power of two, if they are so short."""
+    parts = np.stack([array.real, array.imag]) if array.dtype.kind == "c" else array[None]
+    span, length = _BITS[parts.itemsize]
+    top = np.frexp(abs(parts).max(initial=0))[1]
+    if top <= span and (parts == np.rint(parts)).all():
+        return parts.astype(np.int64)
+    scaled, leading = np.ldexp(parts, span - top), np.ldexp(np.frexp(parts)[0], length)
+    is_short = (leading == np.rint(leading)) & (scaled == np.rint(scaled))
+    return scaled.astype(np.int64) if (is_short & ((scaled == 0) == (parts == 0))).all() else None
