@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "linalg/checks.h"
+#include "linalg/null_fit.h"
 #include "linalg/review.h"
 #include "linalg/scratch.h"
 
@@ -120,6 +121,31 @@ static hp_status read_in_own_units(const hp_device *device, const hp_system_view
     return status == HP_ERROR_VALUE ? HP_OK : status;
 }
 
+/* The given units also win if they have the same rank, and null vectors that fit far better. */
+static hp_status mend_nulls(const hp_device *device, const hp_system_views *system,
+                            hp_reading *reading, hp_doubt *doubt, hp_error *error) {
+    const double far = 0x1p12;
+    double misfit = 0, of_own = 0;
+    HP_TRY(hp_misfit_of_nulls(reading, &misfit, error));
+    if (misfit <= far || reading->scaling == HP_NEAR_OWN_UNITS)
+        return HP_OK;
+    hp_reading own;
+    const hp_reading_rules rules = {.scaling = HP_NEAR_OWN_UNITS, .tol = -1};
+    hp_status status = hp_read_system(device, system, rules, &own, error);
+    if (status == HP_OK)
+        status = hp_review(device, system, &own, NULL, error);
+    if (status == HP_OK)
+        status = hp_misfit_of_nulls(&own, &of_own, error);
+    const bool wins =
+        status == HP_OK && own.form.rank == reading->form.rank && far * of_own < misfit;
+    if (wins && doubt && doubt->reason == HP_NO_DOUBT && own.form.consistent != reading->form.consistent)
+        *doubt = (hp_doubt){HP_BORDERLINE, own.form.rank, reading->form.consistent};
+    hp_reading_free(device, wins ? reading : &own);
+    if (wins)
+        *reading = own;
+    return status == HP_ERROR_VALUE ? HP_OK : status;
+}
+
 /* Small entries are taken as meant, and the verdict without them is a doubt. */
 static hp_status doubt_noise(const hp_device *device, const hp_system_views *system,
                              const hp_echelon *form, hp_doubt *doubt, hp_error *error) {
@@ -148,6 +174,8 @@ hp_status hp_eliminate(const hp_device *device, const hp_system_views *system, d
         status = read_in_own_units(device, system, &reading, error);
     if (status == HP_OK && tol < 0)
         status = hp_review(device, system, &reading, doubt, error);
+    if (status == HP_OK && tol < 0)
+        status = mend_nulls(device, system, &reading, doubt, error);
     if (status == HP_OK)
         status = write_results(device, &reading, system, form, error);
     hp_reading_free(device, &reading);
