@@ -54,6 +54,18 @@ def rescaled(family: Family, by_powers_of_two: bool = False) -> Family:
     return make
 
 
+def with_side(family: Family) -> Family:
+    """A singular matrix, and as its last column a right side that it reaches or does not."""
+
+    def make(n: int, random: Generator) -> Case:
+        a, rank = family(n, random)
+        if random.random() < 0.5:
+            return np.column_stack([a, a @ random.standard_normal(a.shape[1])]), rank
+        return np.column_stack([a, abs(a).max(axis=1) * random.uniform(0.1, 1, len(a))]), rank + 1
+
+    return make
+
+
 def gaussian(n: int, random: Generator) -> Case:
     return random.standard_normal((n, n)), n
 
@@ -202,17 +214,21 @@ def unimodular(n: int, random: Generator) -> Case:
 PLAIN, COUPLED = either(gaussian, typed, product), partial(coupled, -5, 0)
 CHAIN = either(partial(chain, -12, -1), shuffled(partial(chain, -12, -1)))
 QUEUES = either(partial(queues, 1), partial(queues, 2), partial(queues, 2), partial(queues, 4))
-SUMMED = rescaled(normalised)
-WITH_B = (normalised, SUMMED)
+ANY_QUEUES = either(QUEUES, shuffled(QUEUES), rescaled(QUEUES))
+FED, POSED, SUMMED = with_side(ANY_QUEUES), with_side(rescaled(product)), rescaled(normalised)
+WITH_B = (FED, POSED, normalised, SUMMED)
 FAMILIES: dict[str, list[Family]] = {
-    "Gaussian, typed and whole numbers, and rounded products": [PLAIN, rescaled(PLAIN), unimodular],
+    "Gaussian, typed and whole numbers, and rounded products": [
+        PLAIN,
+        rescaled(PLAIN),
+        POSED,
+        unimodular,
+    ],
     "Laplacians, reactions, beams, Vandermonde, Leontief and circuits": [
         either(partial(laplacian, 5), classes(partial(laplacian, 2))),
         *(stoichiometry, beam, vandermonde, leontief, circuit),
     ],
-    "One to four long queues, in any order and units": [
-        either(QUEUES, shuffled(QUEUES), rescaled(QUEUES))
-    ],
+    "One to four long queues, in any order and units": [ANY_QUEUES, FED],
     "Regular, with a condition up to 1e12 or a leak down to 1e-10": [
         *(rescaled(ill_conditioned), leaky, rescaled(leaky))
     ],

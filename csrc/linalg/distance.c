@@ -247,23 +247,60 @@ static hp_status measure_pivots(iteration *self, const hp_losses *losses, double
     return find_gap(self, distance, error);
 }
 
-hp_status hp_distance_of_pivots(const hp_reading *reading, const hp_losses *losses,
-                                double least_gap, hp_distance *distance, hp_error *error) {
+/* The iteration must be closed, after a failure too. */
+static hp_status open_iteration(const hp_reading *reading, iteration *self, hp_error *error) {
     const hp_view *a = &reading->system.a;
     const int64_t m = a->shape[0], n = a->shape[1];
-    iteration self = {reading, m, n,
-                      .sides = {.dtype = a->dtype, .ndim = 2, .shape = {m, MOST_COLUMNS}}};
-    HP_TRY(hp_scratch_allocate(&reading->system.host, &self.sides, error));
     const int64_t most = hp_max(most_columns(&reading->form), COLUMNS);
-    hp_scalar *vectors = calloc(m + (2 + 2 * most) * n, sizeof *vectors);
-    if (vectors) {
-        self.image = vectors, self.unknowns = vectors + m, self.earlier = vectors + m + n;
-        self.solutions = self.earlier + n, self.nulls = self.solutions + most * n;
+    *self = (iteration){reading, m, n, .image = calloc(m + (2 + 2 * most) * n, sizeof(hp_scalar)),
+                        .sides = {.dtype = a->dtype, .ndim = 2, .shape = {m, most}}};
+    if (!self->image)
+        return hp_fail_memory(error, "the lost digits");
+    self->unknowns = self->image + m, self->earlier = self->unknowns + n;
+    self->solutions = self->earlier + n, self->nulls = self->solutions + most * n;
+    return hp_scratch_allocate(&reading->system.host, &self->sides, error);
+}
+
+static void close_iteration(const iteration *self) {
+    free(self->image);
+    hp_device_release(&self->reading->system.host, self->sides.buffer);
+}
+
+hp_status hp_distance_of_pivots(const hp_reading *reading, const hp_losses *losses,
+                                double least_gap, hp_distance *distance, hp_error *error) {
+    iteration self;
+    hp_status status = open_iteration(reading, &self, error);
+    if (status == HP_OK)
+        status = measure_pivots(&self, losses, least_gap, distance, error);
+    close_iteration(&self);
+    return status;
+}
+
+/* Elimination of the null vectors, with the largest entry of each as its pivot. */
+static void mark_heaviest(const iteration *self, bool *is_spare) {
+    const int64_t n = self->n;
+    const hp_scalar *end = self->nulls + self->null_count * n;
+    for (hp_scalar *null = self->nulls; null < end; null += n) {
+        int64_t heaviest = 0;
+        for (int64_t j = 1; j < n; j++)
+            heaviest = square_of(null[j]) > square_of(null[heaviest]) ? j : heaviest;
+        is_spare[heaviest] = true;
+        for (hp_scalar *later = null + n; later < end; later += n) {
+            const hp_scalar share = later[heaviest] / null[heaviest];
+            for (int64_t j = 0; j < n; j++)
+                later[j] -= share * null[j];
+        }
     }
-    const hp_status status = vectors ? measure_pivots(&self, losses, least_gap, distance, error)
-                                     : hp_fail_memory(error, "the lost digits");
-    free(vectors);
-    hp_device_release(&reading->system.host, self.sides.buffer);
+}
+
+hp_status hp_find_spare_columns(const hp_reading *reading, bool *is_spare, hp_error *error) {
+    iteration self;
+    hp_status status = open_iteration(reading, &self, error);
+    if (status == HP_OK)
+        status = find_nulls(&self, error);
+    if (status == HP_OK)
+        mark_heaviest(&self, is_spare);
+    close_iteration(&self);
     return status;
 }
 

@@ -19,6 +19,10 @@ typedef struct {
 hp_status hp_distance_of_pivots(const hp_reading *reading, const hp_losses *losses,
                                 double least_gap, hp_distance *distance, hp_error *error);
 
+/* Marks the columns that weigh most in the null vectors. The others span as much as all do, and
+ * are far better conditioned than the leftmost may be. */
+hp_status hp_find_spare_columns(const hp_reading *reading, bool *is_spare, hp_error *error);
+
 /* From a contradiction to a consistent system. It stands alone if the matrix is Hermitian. The
  * reading's terms are used up. */
 hp_status hp_distance_of_sides(const hp_reading *reading, const hp_losses *losses,

@@ -138,7 +138,8 @@ static hp_status mend_nulls(const hp_device *device, const hp_system_views *syst
         status = hp_misfit_of_nulls(&own, &of_own, error);
     const bool wins =
         status == HP_OK && own.form.rank == reading->form.rank && far * of_own < misfit;
-    if (wins && doubt && doubt->reason == HP_NO_DOUBT && own.form.consistent != reading->form.consistent)
+    if (wins && doubt && doubt->reason == HP_NO_DOUBT &&
+        own.form.consistent != reading->form.consistent)
         *doubt = (hp_doubt){HP_BORDERLINE, own.form.rank, reading->form.consistent};
     hp_reading_free(device, wins ? reading : &own);
     if (wins)

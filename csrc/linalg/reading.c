@@ -258,9 +258,13 @@ hp_status hp_read_system(const hp_device *device, const hp_system_views *system,
         return hp_fail_memory(error, "the pivots");
     find_noise(reading, extremes_of(&reading->system.a), rules.drops_noise);
     HP_TRY(scale(reading, rules, error));
+    for (int64_t j = 0; rules.cleared && j < system->a.shape[1]; j++)
+        for (int64_t i = 0; rules.cleared[j] && i < rows; i++)
+            hp_set_entry(&reading->system.a, i, j, 0);
     HP_TRY(eliminate(device, reading, rules, error));
     HP_TRY(find_weakness(device, reading, error));
-    if (extremes_of(&reading->system.b).most == 0) {
+    reading->has_sides = extremes_of(&reading->system.b).most > 0;
+    if (!reading->has_sides) {
         reading->system.fits = true;
         return hp_cpu_primitives.scale(&reading->system.host, 0, &reading->system.x, error);
     }

@@ -16,7 +16,8 @@ typedef struct {
      * column is this share of its 1-norm. */
     hp_allowance allowed;
     double most_noise;
-    const bool *struck; /* NULL, or for each column whether it is known to be free */
+    const bool *struck;  /* NULL, or for each column whether it is known to be free */
+    const bool *cleared; /* the same, for columns that are taken for 0 */
 } hp_reading_rules;
 
 typedef struct {
@@ -25,6 +26,7 @@ typedef struct {
     hp_basis basis;
     hp_view work, free_columns; /* on the device, as in hp_echelon_forward */
     bool is_borderline;         /* a small change of threshold would turn `consistent` */
+    bool has_sides;             /* that are not all 0 */
     bool has_noise;             /* has entries that the last rule would drop, and that count */
     hp_scaling_kind scaling;
     double most_remainder; /* the share of its side over which a remainder is no rounding error */

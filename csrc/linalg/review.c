@@ -144,7 +144,7 @@ static int64_t first_lost_pivot(const hp_echelon *form, const hp_echelon *fewer)
     return form->pivots[k];
 }
 
-/* Replaces `other` if the rules give more pivots, up to `most`, and those hold. */
+/* Replaces `other` if the rules give as many pivots or more, up to `most`, and those hold. */
 static hp_status try_more_pivots(const review *self, hp_reading_rules rules, int64_t most,
                                  hp_reading *other, bool *holds) {
     hp_reading trial;
@@ -153,7 +153,7 @@ static hp_status try_more_pivots(const review *self, hp_reading_rules rules, int
         return HP_OK;
     hp_distance d;
     const hp_status status = hp_distance_of_pivots(&trial, &self->losses, 0, &d, self->error);
-    *holds = status == HP_OK && trial.form.rank > other->form.rank &&
+    *holds = status == HP_OK && trial.form.rank >= other->form.rank &&
              belief_in(self, &trial, d) < LIKELY;
     hp_reading_free(self->device, *holds ? other : &trial);
     if (*holds)
@@ -202,11 +202,12 @@ static hp_status take_back_pivots(const review *self, const hp_reading *reading,
 static hp_status drop_pivots(const review *self, const hp_reading *reading, hp_distance d,
                              belief *milder, hp_reading *other, bool *is_kept) {
     const int64_t rank = reading->form.rank;
+    const bool is_rounding = d.roundings <= USUAL_ROUNDINGS;
     const bool needs_shift = d.grains > USUAL && d.shifts <= MOST_SHIFTS;
     const double share = fmin(1, 16 * fmax(d.roundings * self->epsilon, sqrt(self->epsilon)));
     hp_reading_rules rules = {.scaling = reading->scaling, .tol = -1};
     for (int k = 0; k < TRIES && !*is_kept; k++) {
-        const double margin = 2 * pow(4, k);
+        const double margin = is_rounding ? 0 : 2 * pow(4, k);
         rules.allowed = (hp_allowance){&self->losses, margin * fmax(1, needs_shift ? 0 : d.grains),
                                        needs_shift ? margin * d.shifts : 0};
         rules.most_noise = pow(share, 1 - (double)k / (TRIES - 1));
@@ -217,7 +218,7 @@ static hp_status drop_pivots(const review *self, const hp_reading *reading, hp_d
     const int64_t lost = rank - other->form.rank;
     if (d.stands_alone && rank == reading->system.a.shape[1])
         return lost > 1 ? take_back_pivots(self, reading, true, rules, other, is_kept) : HP_OK;
-    const bool are_small = rules.most_noise < 1 && d.roundings > USUAL_ROUNDINGS;
+    const bool are_small = rules.most_noise < 1 && !is_rounding;
     if (are_small || *milder < LIKELY)
         return HP_OK;
     if (lost > MOST_TRIALS) {
@@ -244,6 +245,32 @@ static hp_status review_sides(const review *self, hp_reading *reading, hp_doubt 
         *doubt = (hp_doubt){milder == LIKELY ? HP_IF_PRECISE : HP_IF_ROUGH, reading->form.rank,
                             milder == POSSIBLE};
     return HP_OK;
+}
+
+/* Poor pivots make the solution so large that its rounding may hide a contradiction, or feign one.
+ * The verdict then comes from the best columns that span as much. */
+static hp_status judge_sides(const review *self, hp_reading *reading, hp_doubt *doubt) {
+    const hp_view *a = &reading->system.a;
+    const int64_t rank = reading->form.rank;
+    if (!reading->has_sides || rank == hp_min(a->shape[0], a->shape[1]) ||
+        !(reading->contrast >= CLEAR_GAP))
+        return review_sides(self, reading, doubt);
+    bool *is_spare = calloc(a->shape[1], sizeof *is_spare), is_kept = false;
+    const hp_reading_rules rules = {.scaling = reading->scaling, .tol = -1, .cleared = is_spare};
+    hp_reading best;
+    hp_status status = is_spare ? hp_find_spare_columns(reading, is_spare, self->error)
+                                : hp_fail_memory(self->error, "the pivots");
+    if (status == HP_OK)
+        status = try_rules(self, rules, rank + 1, &best, &is_kept);
+    free(is_spare);
+    HP_TRY(status);
+    hp_reading *judge = is_kept && best.form.rank == rank ? &best : reading;
+    status = review_sides(self, judge, doubt);
+    reading->form.consistent = judge->form.consistent;
+    reading->is_borderline = judge->is_borderline;
+    if (is_kept)
+        hp_reading_free(self->device, &best);
+    return status;
 }
 
 /* Where the pivots shrink step by step into the rounding errors, those that were left out may be as
@@ -318,7 +345,7 @@ hp_status hp_review(const hp_device *device, const hp_system_views *system, hp_r
         again = self.replacements > earlier, kept += reading->form.rank == rank;
     }
     if (status == HP_OK)
-        status = review_sides(&self, reading, &found);
+        status = judge_sides(&self, reading, &found);
     free(self.losses.grains);
     if (doubt)
         *doubt = found;

@@ -187,6 +187,22 @@ def test_each_of_several_long_queues_has_a_distribution(device, count, decades):
         assert (abs(a @ basis).max(axis=0) < 1e-10 * abs(basis).max(axis=0)).all()
 
 
+@pytest.mark.parametrize("is_transposed", [False, True])
+def test_long_queues_reach_only_sides_that_balance(device, is_transposed):
+    random = np.random.default_rng(0)
+    for _ in range(8 if device == "cpu" else 1):
+        a = scipy.linalg.block_diag(queue(90, random), queue(50, random))
+        a = a.T if is_transposed else a
+        assert hpdev.eliminate(a, a @ random.standard_normal(140), device=device).consistent
+        assert not hpdev.eliminate(a, random.uniform(0.1, 1, 140), device=device).consistent
+
+
+def test_the_null_vector_of_a_generator_is_all_ones_to_its_end(device):
+    rates = 0.03 * np.eye(80, k=1) + 0.7 * np.eye(80, k=-1)
+    e = hpdev.eliminate(rates - np.diag(rates.sum(axis=1)), device=device)
+    assert_allclose(e.nullspace, np.ones((80, 1)), rtol=1e-11)
+
+
 def test_a_queue_takes_no_pivot_from_an_ill_conditioned_triangle(device):
     triangle = np.eye(70) - np.triu(1 + random_array((70, 70)) / 10, 1)
     rates = 0.07 * np.eye(80, k=1) + 0.3 * np.eye(80, k=-1)
