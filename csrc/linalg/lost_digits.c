@@ -62,10 +62,10 @@ static bool is_rounded(const survey *self, int zeros) {
     return zeros < (self->precision == DBL_MANT_DIG ? 13 : 8);
 }
 
-/* The extremes of one diagonal's sizes. `least` leaves out one zero. */
+/* One diagonal, and the largest size on it. */
 typedef struct {
     int64_t first_row;
-    double least, largest;
+    double largest;
     bool has_rounded;
 } diagonal;
 
@@ -139,11 +139,9 @@ static int64_t diagonal_length(const hp_view *a) {
 }
 
 static diagonal diagonal_from(const survey *self, int64_t first_row) {
-    diagonal found = {first_row, INFINITY, 0, false};
-    for (int64_t j = 0, zeros = 0; j < diagonal_length(&self->system->a); j++) {
+    diagonal found = {first_row, 0, false};
+    for (int64_t j = 0; j < diagonal_length(&self->system->a); j++) {
         const double size = own_size(self->system, first_row + j, j);
-        if (size > 0 || zeros++ > 0)
-            found.least = size < found.least ? size : found.least;
         found.largest = size > found.largest ? size : found.largest;
         found.has_rounded |= is_rounded(self, digits_of(size, self->precision).zeros);
     }
@@ -197,11 +195,13 @@ static loss loss_of_part(const survey *self, const diagonal *chosen, int64_t i, 
 /* An eigenvalue cancels a whole entry if that is barely coupled to the rest. */
 static bool may_have_vanished(const survey *self, const diagonal *chosen, int64_t i, int64_t j) {
     const hp_view *a = &self->system->a;
-    const double weak = cbrt(self->epsilon) * chosen->least;
-    bool is_weak = i == chosen->first_row + j && weak > 0 && rival_of(self, i, j) >= 0;
-    for (int64_t k = 0; is_weak && k < diagonal_length(a); k++)
-        is_weak = own_size(self->system, i, k) < weak &&
-                  own_size(self->system, chosen->first_row + k, j) < weak;
+    const double share = sqrt(sqrt(self->epsilon));
+    bool is_weak = i == chosen->first_row + j && rival_of(self, i, j) >= 0;
+    for (int64_t k = 0; is_weak && k < diagonal_length(a); k++) {
+        const double weak = share * own_size(self->system, chosen->first_row + k, k);
+        is_weak = k == j || (own_size(self->system, i, k) < weak &&
+                             own_size(self->system, chosen->first_row + k, j) < weak);
+    }
     return is_weak;
 }
 

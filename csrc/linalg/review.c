@@ -103,11 +103,12 @@ static bool may_hide_pivot(const review *self, const hp_reading *reading, hp_dis
            !hp_is_network(system) && !hp_is_typed(system);
 }
 
-/* The same for a contradiction, where a few equations have been added to a square matrix. */
+/* The same for a contradiction, where lost digits have already cost a pivot, or a few equations
+ * have been added to a square matrix. */
 static bool may_hide_solution(const review *self, const hp_reading *reading, hp_distance d) {
     const int64_t n = reading->system.a.shape[1], added = reading->system.a.shape[0] - n;
     const double share = d.roundings * self->epsilon;
-    return share <= CLOSE && added > 0 && 2 * added <= n &&
+    return share <= CLOSE && (self->replacements > 0 || (added > 0 && 2 * added <= n)) &&
            (share * CLEAR_GAP <= 1 || hp_is_balance(&reading->system)) &&
            !hp_is_typed(&reading->system);
 }
@@ -218,8 +219,10 @@ static hp_status drop_pivots(const review *self, const hp_reading *reading, hp_d
     const int64_t lost = rank - other->form.rank;
     if (d.stands_alone && rank == reading->system.a.shape[1])
         return lost > 1 ? take_back_pivots(self, reading, true, rules, other, is_kept) : HP_OK;
-    const bool are_small = rules.most_noise < 1 && !is_rounding;
-    if (are_small || *milder < LIKELY)
+    /* Small errors that explain small pivots have taken no others with them. */
+    const bool is_plain =
+        rules.most_noise < 1 && !is_rounding && (lost == 1 || share * CLEAR_GAP < 1);
+    if (is_plain || *milder < LIKELY)
         return HP_OK;
     if (lost > MOST_TRIALS) {
         *milder = LIKELY;
