@@ -136,11 +136,11 @@ static hp_pivot_rule rule_for(const hp_reading *self, hp_reading_rules rules) {
     }
     const double epsilon = epsilon_of(self), size = (double)hp_max(a->shape[0], a->shape[1]);
     const double floor = fmin(size * epsilon, sqrt(epsilon));
+    if (rules.is_eager)
+        return (hp_pivot_rule){0};
     if (rules.allowed.losses)
         return (hp_pivot_rule){floor, noise_of(self, rules.allowed),
                                fmax(rules.most_noise, most_noise_of(self))};
-    if (rules.is_eager)
-        return (hp_pivot_rule){0};
     return rules.is_wary
                ? (hp_pivot_rule){floor, margins_of(self).wary_pivot * epsilon, 1}
                : (hp_pivot_rule){floor, noise_of(self, rules.allowed), most_noise_of(self)};

@@ -29,6 +29,7 @@ static const double FADING[] = {0x1p8, 0x1p23};
 /* A gap between singular values that few regular matrices have, and the least contrast of the
  * pivots that goes with one. */
 static const double CLEAR_GAP = 0x1p12, CONTRAST = 0x1p7;
+static const double WORK_OF_TRIALS = 0x1p28;
 enum { TRIES = 3, MOST_TRIALS = 64 };
 
 typedef struct {
@@ -187,7 +188,7 @@ static hp_status take_back_pivots(const review *self, const hp_reading *reading,
     bool *struck = calloc(reading->system.a.shape[1], sizeof *struck);
     if (!struck)
         return hp_fail_memory(self->error, "the pivots");
-    rules.most_noise = 0, rules.struck = struck;
+    rules.most_noise = 0, rules.struck = struck, rules.is_eager = rules.allowed.grains > 0;
     if (is_single) {
         struck[first_lost_pivot(form, &other->form)] = true;
         hp_reading_free(self->device, other);
@@ -219,9 +220,9 @@ static hp_status drop_pivots(const review *self, const hp_reading *reading, hp_d
     const int64_t lost = rank - other->form.rank;
     if (d.stands_alone && rank == reading->system.a.shape[1])
         return lost > 1 ? take_back_pivots(self, reading, true, rules, other, is_kept) : HP_OK;
-    /* Small errors that explain small pivots have taken no others with them. */
-    const bool is_plain =
-        rules.most_noise < 1 && !is_rounding && (lost == 1 || share * CLEAR_GAP < 1);
+    /* Errors that explain small pivots seldom take others with them, so only cheap trials pay. */
+    const bool is_costly = (double)lost * pow((double)rank, 3) > WORK_OF_TRIALS;
+    const bool is_plain = rules.most_noise < 1 && !is_rounding && (lost == 1 || is_costly);
     if (is_plain || *milder < LIKELY)
         return HP_OK;
     if (lost > MOST_TRIALS) {

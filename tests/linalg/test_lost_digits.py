@@ -220,7 +220,16 @@ def test_digits_that_other_units_hide_leave_a_doubt(device, rate, units):
     assert e.consistent or e.doubt.consistent
 
 
-def test_so_they_do_in_a_chain_with_many_classes(device):
+def test_a_sparse_chain_with_four_digits_left_loses_one_pivot(device):
+    random = np.random.default_rng(0)
+    for _ in range(300 if device == "cpu" else 5):
+        moves = (random.random((10, 10)) < 0.2) * (1 - np.eye(10)) + np.roll(np.eye(10), 1, 1)
+        moves *= 1e-12 * random.uniform(0.05, 1, (10, 10))
+        a = moves + np.diag(1 - moves.sum(axis=1)) - np.eye(10)
+        assert in_spite_of_doubt(a, device=device).rank == 9
+
+
+def test_hidden_digits_leave_a_doubt_in_a_chain_with_many_classes(device):
     a = scipy.linalg.block_diag(*map(rare_mutations, np.linspace(1e-10, 2e-10, 25))) / np.pi
     assert not in_spite_of_doubt(a, device=device).certain
 
