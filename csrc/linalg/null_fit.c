@@ -72,7 +72,8 @@ hp_status hp_misfit_of_nulls(const hp_reading *reading, double *misfit, hp_error
     for (int64_t j = 0; j < n; j++)
         least = hp_min(least, system->columns[j]), most = hp_max(most, system->columns[j]);
     *misfit = 0;
-    if (rank == hp_min(m, n) || most - least <= HARMLESS_BITS)
+    const bool is_plain = rank == n || (rank == m && m > 0 && reading->form.pivots[m - 1] == m - 1);
+    if (is_plain || most - least <= HARMLESS_BITS)
         return HP_OK;
     fit self = {reading, .sides = {.dtype = system->a.dtype, .ndim = 2, .shape = {m, BATCH}}};
     self.sides.shape[1] = hp_min(BATCH, n - rank);
