@@ -78,7 +78,7 @@ hp_status hp_misfit_of_nulls(const hp_reading *reading, double *misfit, hp_error
     fit self = {reading, .sides = {.dtype = system->a.dtype, .ndim = 2, .shape = {m, BATCH}}};
     self.sides.shape[1] = hp_min(BATCH, n - rank);
     HP_TRY(hp_scratch_allocate(&system->host, &self.sides, error));
-    self.units = malloc(n * sizeof *self.units), self.sum = calloc(n, sizeof *self.sum);
+    self.units = calloc(n, sizeof *self.units), self.sum = calloc(n, sizeof *self.sum);
     for (int64_t j = 0; self.units && j < n; j++)
         self.units[j] = ldexp(1, (int)(system->columns[j] - (least + most) / 2));
     const hp_status status = self.units && self.sum ? measure(&self, misfit, error)

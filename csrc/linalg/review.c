@@ -76,7 +76,7 @@ static hp_status try_lost_pivots(const review *self, const hp_echelon *form, hp_
 static hp_status take_back_pivots(const review *self, const hp_reading *reading, bool is_single,
                                   hp_reading_rules rules, hp_reading *other, bool *is_kept) {
     const hp_echelon *form = &reading->form;
-    bool *struck = calloc(reading->system.a.shape[1], sizeof *struck);
+    bool *struck = calloc(reading->system.a.shape[1] + 1, sizeof *struck);
     if (!struck)
         return hp_fail_memory(self->error, "the pivots");
     rules.most_noise = 0, rules.struck = struck, rules.is_eager = rules.allowed.grains > 0;

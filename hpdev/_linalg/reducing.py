@@ -124,7 +124,7 @@ def exact_verdict(a: NDArray[np.int64], b: NDArray[np.int64] | None) -> tuple[in
     require_memory(title, (len(a) * a.size + sides.size) * _EXACT_BYTES)
     matrix = a[0] if len(a) == 1 else np.block([[a[0], -a[1]], [a[1], a[0]]])
     sides = sides.reshape(len(matrix), sides.size // len(matrix))
-    results = np.empty(matrix.shape), np.empty((matrix.shape[1], sides.shape[1]))
+    results = np.empty(matrix.shape, float), np.empty((matrix.shape[1], sides.shape[1]), float)
     pivots = np.empty(min(matrix.shape), np.int64)
     with Call(title, "cpu") as place:
         rank, consistent, _ = _core.eliminate_exactly(
@@ -137,7 +137,8 @@ def _corrected(title: str, found: Echelon, a: NDArray[Any], b: NDArray[Any] | No
     sides = np.empty((len(a), 0), int) if b is None else b.reshape(len(a), b.size // len(a))
     if is_complex := sides.dtype.kind == "c":  # each part is a right side of its own
         sides = np.ascontiguousarray(sides, complex).view(float)
-    rref, solution = np.zeros(a.shape), np.zeros((a.shape[1], sides.shape[1]))
+    # Without a dtype, NumPy 2.4 keeps a reference to float64 for each new array.
+    rref, solution = np.zeros(a.shape, float), np.zeros((a.shape[1], sides.shape[1]), float)
     pivots = np.resize(found.pivots, min(a.shape))
     claim = len(found.pivots), found.consistent or b is None
     with Call(title, "cpu") as place:

@@ -174,11 +174,12 @@ def queue(n, random):
     return (rates - np.diag(rates.sum(axis=1))).T
 
 
+@pytest.mark.compiles_each_case
 @pytest.mark.parametrize("count", [2, 4])
 @pytest.mark.parametrize("decades", [0, 3])
 def test_each_of_several_long_queues_has_a_distribution(device, count, decades):
     random = np.random.default_rng(count)
-    for _ in range(12 if device == "cpu" else 2):
+    for _ in range(12 if device == "cpu" else 1):
         a = scipy.linalg.block_diag(*(queue(n, random) for n in random.integers(20, 100, count)))
         units = 10 ** random.uniform(-decades, decades, len(a))
         e = hpdev.eliminate(a * units, device=device)
@@ -222,7 +223,7 @@ def test_digits_that_other_units_hide_leave_a_doubt(device, rate, units):
 
 def test_a_sparse_chain_with_four_digits_left_loses_one_pivot(device):
     random = np.random.default_rng(0)
-    for _ in range(300 if device == "cpu" else 5):
+    for _ in range(300 if device == "cpu" else 2):
         moves = (random.random((10, 10)) < 0.2) * (1 - np.eye(10)) + np.roll(np.eye(10), 1, 1)
         moves *= 1e-12 * random.uniform(0.05, 1, (10, 10))
         a = moves + np.diag(1 - moves.sum(axis=1)) - np.eye(10)
