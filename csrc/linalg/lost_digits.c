@@ -32,12 +32,15 @@ static inline digits digits_of(double value, int precision) {
     return (digits){bits >> unused, length, precision - length, top + 1 - length};
 }
 
-/* Typed numbers, such as 3 or 1 + 2^-30, change between 0 and 1 only a few times. */
 static inline bool looks_random(digits number) {
     uint64_t changes = number.odd ^ number.odd >> 1;
     for (int k = 0; k < 4; k++)
         changes &= changes - 1;
     return changes != 0;
+}
+
+bool hp_looks_random(double value) {
+    return looks_random(digits_of(value, DBL_MANT_DIG));
 }
 
 /* The two largest counts of zeros among the entries of a row or a column that do not look typed, or
@@ -59,10 +62,10 @@ static bool is_rounded(const survey *self, int zeros) {
     return zeros < (self->precision == DBL_MANT_DIG ? 13 : 8);
 }
 
-/* The extremes of one diagonal's sizes. `least` leaves out one zero. */
+/* One diagonal, and the largest size on it. */
 typedef struct {
     int64_t first_row;
-    double least, largest;
+    double largest;
     bool has_rounded;
 } diagonal;
 
@@ -120,6 +123,13 @@ static double in_own_units(const hp_scaled_system *system, int64_t i, int64_t j,
     return ldexp(value, -system->rows[i] - system->columns[j]);
 }
 
+hp_scalar hp_own_entry(const hp_scaled_system *system, int64_t row, int64_t column) {
+    const hp_scalar entry = hp_entry(&system->a, row, column);
+    return entry == 0 ? 0
+                      : hp_scalar_of(in_own_units(system, row, column, creal(entry)),
+                                     in_own_units(system, row, column, cimag(entry)));
+}
+
 static double own_size(const hp_scaled_system *system, int64_t i, int64_t j) {
     return in_own_units(system, i, j, hp_entry_size(&system->a, i, j));
 }
@@ -129,11 +139,9 @@ static int64_t diagonal_length(const hp_view *a) {
 }
 
 static diagonal diagonal_from(const survey *self, int64_t first_row) {
-    diagonal found = {first_row, INFINITY, 0, false};
-    for (int64_t j = 0, zeros = 0; j < diagonal_length(&self->system->a); j++) {
+    diagonal found = {first_row, 0, false};
+    for (int64_t j = 0; j < diagonal_length(&self->system->a); j++) {
         const double size = own_size(self->system, first_row + j, j);
-        if (size > 0 || zeros++ > 0)
-            found.least = size < found.least ? size : found.least;
         found.largest = size > found.largest ? size : found.largest;
         found.has_rounded |= is_rounded(self, digits_of(size, self->precision).zeros);
     }
@@ -187,11 +195,13 @@ static loss loss_of_part(const survey *self, const diagonal *chosen, int64_t i, 
 /* An eigenvalue cancels a whole entry if that is barely coupled to the rest. */
 static bool may_have_vanished(const survey *self, const diagonal *chosen, int64_t i, int64_t j) {
     const hp_view *a = &self->system->a;
-    const double weak = cbrt(self->epsilon) * chosen->least;
-    bool is_weak = i == chosen->first_row + j && weak > 0 && rival_of(self, i, j) >= 0;
-    for (int64_t k = 0; is_weak && k < diagonal_length(a); k++)
-        is_weak = own_size(self->system, i, k) < weak &&
-                  own_size(self->system, chosen->first_row + k, j) < weak;
+    const double share = sqrt(sqrt(self->epsilon));
+    bool is_weak = i == chosen->first_row + j && rival_of(self, i, j) >= 0;
+    for (int64_t k = 0; is_weak && k < diagonal_length(a); k++) {
+        const double weak = share * own_size(self->system, chosen->first_row + k, k);
+        is_weak = k == j || (own_size(self->system, i, k) < weak &&
+                             own_size(self->system, chosen->first_row + k, j) < weak);
+    }
     return is_weak;
 }
 
@@ -313,8 +323,8 @@ bool hp_is_hermitian(const hp_scaled_system *system, const hp_losses *losses) {
     const double rounding = 8 * hp_real_epsilon(hp_part_of(a));
     for (int64_t i = 0; i < losses->diagonal_length && hp_has_row(a, i); i++)
         for (int64_t j = 0; j < i; j++) {
-            const hp_scalar lower = hp_entry(a, top + i, j) * in_own_units(system, top + i, j, 1);
-            const hp_scalar upper = hp_entry(a, top + j, i) * in_own_units(system, top + j, i, 1);
+            const hp_scalar lower = hp_own_entry(system, top + i, j);
+            const hp_scalar upper = hp_own_entry(system, top + j, i);
             if (!(hp_scalar_modulus(lower - conj(upper)) <= rounding * hp_scalar_modulus(lower)))
                 return false;
         }
