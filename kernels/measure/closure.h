@@ -157,12 +157,21 @@ HP_OUT_OF_LINE lane hp_forcing_distance(hp_orbit *orbit, hp_sum t) {
     return distance;
 }
 
-/* Steps grow shorter towards the plane, so that a cubic follows the one that crosses it. */
-HP_FUNCTION void hp_closure_approach(hp_orbit *orbit, lane height, lane climb) {
-    const mask approaches = hp_and(hp_lt(height, HP_ZERO), hp_lt(HP_ZERO, climb));
-    const lane longest =
-        hp_fast_max(-HP_LITERAL(0.5) * height / climb, HP_LITERAL(0.2) * orbit->step);
-    orbit->closure.longest_step = hp_select(approaches, longest, HP_LARGEST);
+/* Steps grow shorter towards the anchor, so that a cubic follows the one that passes it. The orbit
+ * is as far from there as the variable that needs longest. Each may turn round within a step, so
+ * the change of its slope in the last one, of length h, counts as speed too. */
+HP_FUNCTION void hp_closure_approach(hp_orbit *orbit, const lane *offset, const lane *slope,
+                                     lane h) {
+    hp_closure *const closure = &orbit->closure;
+    const lane steps = orbit->step / h;
+    lane longest = HP_LITERAL(0.2) * orbit->step;
+    HP_EACH_VARIABLE (i) {
+        const lane speed =
+            steps * hp_abs(slope[i] - closure->slope[i]) - hp_sign(offset[i]) * slope[i];
+        const lane time = (hp_abs(offset[i]) - HP_NEAR_MISS) / hp_fast_max(speed, HP_TINY);
+        longest = hp_fast_max(HP_LITERAL(0.5) * time, longest);
+    }
+    hp_set_where(hp_lt(HP_ZERO, h), &closure->longest_step, longest);
 }
 
 /* Returns the orbits that have returned in the last step, and sets their distance and how long
@@ -189,7 +198,7 @@ HP_FUNCTION mask hp_flow_returns(hp_orbit *orbit, hp_sum t, const lane *offset, 
             *distance = hp_max(hp_forcing_distance(orbit, hp_add(closure->t, u * h)), *distance);
     }
     if (HP_ADAPTIVE)
-        hp_closure_approach(orbit, height.end, hp_dot(normal, slope));
+        hp_closure_approach(orbit, offset, slope, h);
     hp_copy(closure->offset, offset);
     hp_copy(closure->slope, slope);
     closure->t = t;
