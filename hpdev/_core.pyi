@@ -11,6 +11,7 @@ _Diagnosis: TypeAlias = tuple[int, int, float] | None
 
 # module.c
 MOST_STIFF_VARIABLES: int
+DOUBTFUL_STANDING: int
 STIFF_STATUS: int
 
 # bind_config.c

@@ -16,9 +16,11 @@ enum { JURY = 32 };
 enum { SCOUTS = 4096 };
 /* An orbit is inside an attractor within this many of the attractor's doubts. */
 static const double doubts_inside = 2;
-/* Chaos is transient if this share of its orbits' number were as chaotic at first, and then left.
- */
-static const double leaving_share = 0.25;
+/* Chaos is transient if this share of its orbits' number were as chaotic at first, and then left. */
+static const double leaving_share = 1e-3;
+/* An early rate is as chaotic within this many errors of the whole run's, which is three standard
+ * deviations of its own; but within no less and no more than these shares of that rate. */
+static const double errors_of_early_rate = 7, least_early_share = 0.02, most_early_share = 0.5;
 static const double seconds_per_comparison = 1e-8;
 
 typedef struct {
@@ -26,6 +28,7 @@ typedef struct {
     int64_t leader, members;
     int32_t place; /* in the order of founding */
     bool is_chaotic;
+    double rate, leeway; /* the sum of its positive exponents, and how far an early one may be off */
 } attractor;
 
 /* The work on one set. A signature has `traits` numbers, and then their doubts. */
@@ -46,8 +49,8 @@ static hp_standing standing_of(const census *self, int64_t orbit) {
     return (hp_standing)self->orbits->standing[self->first + orbit];
 }
 
-static double value_of(const census *self, const void *array, int64_t orbit, int64_t length) {
-    return hp_real_get(array, self->orbits->real, (self->first + orbit) * length);
+static double value_of(const census *self, const void *array, int64_t orbit) {
+    return hp_real_get(array, self->orbits->real, self->first + orbit);
 }
 
 static double *juror(const census *self, int seat) {
@@ -122,12 +125,27 @@ static void average_voters(const census *self, int seat, double *mean) {
     }
 }
 
+static void read_rate(const census *self, attractor *known) {
+    const hp_orbits *orbits = self->orbits;
+    const int64_t first = (self->first + known->leader) * orbits->exponents_each;
+    double error = 0;
+    for (int64_t k = first; k < first + orbits->exponents_each; k++) {
+        const double exponent = hp_real_get(orbits->exponents, orbits->real, k);
+        known->rate += exponent > 0 ? exponent : 0;
+        error += exponent > 0 ? hp_real_get(orbits->errors, orbits->real, k) : 0;
+    }
+    known->leeway = fmin(fmax(errors_of_early_rate * error, least_early_share * known->rate),
+                         most_early_share * known->rate);
+}
+
 /* Makes an attractor of the jury, and dismisses the jurors that it explains. */
 static void found_attractor(census *self, bool is_chaotic) {
     const int chosen = elect(self);
     attractor *fresh = &self->found[self->count];
-    *fresh = (attractor){self->pool + 2 * self->traits * self->count, self->jurors[chosen], 0,
-                         self->count, is_chaotic};
+    *fresh = (attractor){.signature = self->pool + 2 * self->traits * self->count, .leader = self->jurors[chosen],
+                         .place = self->count, .is_chaotic = is_chaotic};
+    if (is_chaotic)
+        read_rate(self, fresh);
     self->count++;
     average_voters(self, chosen, fresh->signature);
     int kept = 0;
@@ -190,13 +208,14 @@ static double distance_from(const census *self, const attractor *known, const do
 static int32_t label_of(const census *self, int64_t orbit) {
     const hp_standing standing = standing_of(self, orbit);
     const bool is_chaotic = standing == HP_STANDING_CHAOTIC;
+    const bool has_verdict = standing != HP_STANDING_UNJUDGED && standing != HP_STANDING_UNCLEAR;
     const double *signature = read_signature(self, orbit);
     int32_t nearest = -1, explanation = -1, explanations = 0;
     double least = 1;
     for (int32_t k = 0; k < self->count; k++) {
         const attractor *known = &self->found[k];
         const bool is_explained = explains(self, known, signature, is_chaotic);
-        if (!is_explained && standing != HP_STANDING_UNJUDGED)
+        if (!is_explained && has_verdict)
             continue;
         explanation = k;
         explanations++;
@@ -204,7 +223,7 @@ static int32_t label_of(const census *self, int64_t orbit) {
         nearest = distance <= least ? k : nearest;
         least = distance <= least ? distance : least;
     }
-    return nearest < 0 && explanations == 1 && standing != HP_STANDING_UNJUDGED ? explanation
+    return nearest < 0 && explanations == 1 && has_verdict ? explanation
                                                                                 : nearest;
 }
 
@@ -212,7 +231,7 @@ static int32_t label_of(const census *self, int64_t orbit) {
 static void enrol(const census *self, attractor *known, int64_t orbit) {
     const void *times = self->orbits->cycle_times;
     known->members++;
-    if (value_of(self, times, orbit, 1) < 0.75 * value_of(self, times, known->leader, 1))
+    if (value_of(self, times, orbit) < 0.75 * value_of(self, times, known->leader))
         known->leader = orbit;
 }
 
@@ -227,17 +246,21 @@ static hp_status label_orbits(census *self, hp_error *error) {
     return HP_OK;
 }
 
-/* Whether chaos that has lasted through some runs is seen to end in others. */
+/* Whether an orbit has escaped, or is on an attractor whose rate is plainly another. */
+static bool has_left(const census *self, int64_t orbit, const attractor *chaos) {
+    if (self->labels[orbit] < 0)
+        return self->orbits->status[self->first + orbit] == HP_POINT_ESCAPED;
+    const attractor *own = &self->found[self->labels[orbit]];
+    return !own->is_chaotic || fabs(own->rate - chaos->rate) > chaos->leeway + 2 * own->leeway;
+}
+
+/* Whether chaos that has lasted through some runs is seen to end in others. It ends at a steady
+ * rate, so many short runs show that as well as one long run would. */
 static bool is_transient(const census *self, const attractor *known) {
-    const hp_orbits *orbits = self->orbits;
-    const double rate = value_of(self, orbits->exponents, known->leader, orbits->exponents_each);
     int64_t leavers = 0;
-    for (int64_t orbit = 0; orbit < orbits->size; orbit++) {
-        const int32_t label = self->labels[orbit];
-        const double early = value_of(self, orbits->early_rates, orbit, 1);
-        const bool has_left = label < 0 ? orbits->status[self->first + orbit] == HP_POINT_ESCAPED
-                                        : !self->found[label].is_chaotic;
-        leavers += has_left && early > rate / 2 && early < 2 * rate;
+    for (int64_t orbit = 0; orbit < self->orbits->size; orbit++) {
+        const double early = value_of(self, self->orbits->early_rates, orbit);
+        leavers += fabs(early - known->rate) <= known->leeway && has_left(self, orbit, known);
     }
     return (double)leavers >= leaving_share * (double)known->members;
 }

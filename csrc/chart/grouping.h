@@ -13,6 +13,8 @@ typedef enum {
     HP_STANDING_REGULAR,  /* its verdict is regular, with no such proof */
     HP_STANDING_CHAOTIC,  /* or hyperchaotic */
     HP_STANDING_UNJUDGED, /* it has no verdict, so it may join an attractor but shows none */
+    /* These two get a longer run (hpdev/_charts/run/doubts.py), and after it are like the last. */
+    HP_STANDING_UNCLEAR, /* its growth is too weak for a verdict, or for one to build on */
     HP_STANDING_VAGUE,    /* it is regular, but its signature is too blurred to show an attractor */
 } hp_standing;
 
@@ -24,7 +26,7 @@ typedef struct {
     int64_t traits, exponents_each;
     hp_dtype real;
     const int8_t *status, *standing;
-    const void *signatures, *exponents, *cycle_times, *early_rates;
+    const void *signatures, *exponents, *errors, *cycle_times, *early_rates;
 } hp_orbits;
 
 /* Each set has room for the smaller of its size and HP_MOST_ATTRACTORS, by falling share. */

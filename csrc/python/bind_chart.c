@@ -125,23 +125,23 @@ static PyObject *symbol_needs_alphabet(PyObject *module, PyObject *arguments) {
                : hp_py_raise(&error);
 }
 
-/* (sets, size, traits, count, status, standing, signatures, exponents, cycle_times, early_rates) */
+/* (sets, size, traits, count, status, standing, signatures, exponents, errors, cycle_times, early_rates) */
 static int to_orbits(PyObject *tuple, void *result) {
-    PyObject *arrays[6];
+    PyObject *arrays[7];
     long long sets = 0, size = 0, traits = 0, count = 0;
-    if (!PyArg_ParseTuple(tuple, "LLLLOOO!OOO", &sets, &size, &traits, &count, &arrays[0],
+    if (!PyArg_ParseTuple(tuple, "LLLLOOO!OOOO", &sets, &size, &traits, &count, &arrays[0],
                           &arrays[1], &PyArray_Type, &arrays[2], &arrays[3], &arrays[4],
-                          &arrays[5]))
+                          &arrays[5], &arrays[6]))
         return 0;
     const int type = PyArray_TYPE((PyArrayObject *)arrays[2]) == NPY_FLOAT ? NPY_FLOAT : NPY_DOUBLE;
-    const npy_intp lengths[] = {1, 1, 2 * traits, count, 1, 1};
-    void *data[6];
-    for (int k = 0; k < 6; k++)
+    const npy_intp lengths[] = {1, 1, 2 * traits, count, count, 1, 1};
+    void *data[7];
+    for (int k = 0; k < 7; k++)
         if (!data_of(arrays[k], k < 2 ? NPY_INT8 : type, sets * size * lengths[k], &data[k]))
             return 0;
     const hp_dtype real = type == NPY_FLOAT ? HP_FLOAT32 : HP_FLOAT64;
     *(hp_orbits *)result = (hp_orbits){sets,    size,    traits,  count,   real,   data[0],
-                                       data[1], data[2], data[3], data[4], data[5]};
+                                       data[1], data[2], data[3], data[4], data[5], data[6]};
     return 1;
 }
 

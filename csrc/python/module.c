@@ -4,6 +4,7 @@
 
 #include "base/os.h"
 #include "base/os/process_state.h"
+#include "chart/grouping.h"
 #include "device/host.h"
 #include "device/registry.h"
 #include "sweep/task.h"
@@ -85,6 +86,8 @@ static int execute(PyObject *module) {
         if (PyModule_AddFunctions(module, *table) < 0)
             return -1;
     if (PyModule_AddIntConstant(module, "MOST_STIFF_VARIABLES", HP_MOST_STIFF_VARIABLES) < 0)
+        return -1;
+    if (PyModule_AddIntConstant(module, "DOUBTFUL_STANDING", HP_STANDING_UNCLEAR) < 0)
         return -1;
     return PyModule_AddIntConstant(module, "STIFF_STATUS", HP_POINT_STIFF);
 }

@@ -40,7 +40,7 @@ enum { HP_SETTLED_CYCLE, HP_SETTLED_TIME_LEFT, HP_SETTLED_EXPONENTS };
 enum { HP_NOT_SETTLED = -1 }; /* in place of the cycle's time */
 
 /* A signature's fields (measure/signature.h) follow those. They begin with three vectors: the
- * jitter, a state at a whole period of the forcing, and the start; and then whether the angles
+ * jitter, a state at a whole period of the forcing, and the start; then the vector of subspace.h, and whether the angles
  * count from the first of them. Then each late batch has a window: its weight, and these sums for
  * each coordinate. The powers are of the offset from the origin, times the scale. The third is the
  * square times the next coordinate, and the mixed ones are the products with each of the partners
@@ -51,7 +51,7 @@ enum { HP_SUM_ORIGIN, HP_SUM_SCALE, HP_SUM_FIRST, HP_SUM_SECOND, HP_SUM_THIRD, H
 #define HP_PARTNERS(coordinates) (1 + ((coordinates) > 3))
 #define HP_SUMS(coordinates) (HP_SUM_MIXED + HP_PARTNERS(coordinates))
 #define HP_WINDOW_FIELDS(coordinates) (1 + (coordinates)*HP_SUMS(coordinates))
-#define HP_SIGNATURE_HEAD(n) ((hp_long)3 * (n) + 1)
+#define HP_SIGNATURE_HEAD(n) ((hp_long)3 * (n) + 2)
 #define HP_SIGNATURE_FIELDS(n, coordinates)                                                        \
     (((coordinates) > 0) * (HP_SIGNATURE_HEAD(n) + (hp_long)(HP_BATCHES - HP_EARLY_BATCHES) *      \
                                                        HP_WINDOW_FIELDS(coordinates)))

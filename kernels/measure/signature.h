@@ -22,6 +22,8 @@
 
 #else
 
+#include "kernels/measure/subspace.h"
+
 enum { HP_WHOLE_LAP = HP_TAIL }; /* in place of a window's segment */
 /* A step may turn an angle by this share of its period, although the equations may allow more. */
 #define HP_LONGEST_TURN HP_LITERAL(0.125)
@@ -201,6 +203,9 @@ HP_FUNCTION void hp_signature_follow(hp_orbit *orbit, lane window, lane *fields)
     const mask goes_on = hp_and(hp_and(changes, hp_orbit_running(orbit)), hp_is_in_window(orbit));
     if (hp_any(hp_or(closes, goes_on)))
         hp_signature_close(orbit, hp_or(closes, goes_on), fields);
+    if (hp_any(closes))
+        hp_set_where(closes, &fields[HP_SIGNATURE_HEAD(HP_VARIABLES) - 2],
+ hp_first_vector_across(orbit));
     if (hp_any(opens))
         hp_signature_open(orbit, opens, window);
     orbit->signature.window = window;

@@ -1,14 +1,11 @@
 /* The host's half of `basins` and `attractors`: a Lyapunov chart whose orbits also have a
  * signature, which chart/grouping.h then compares. */
 #include <math.h>
-#include <string.h>
 
 #include "chart/grouping.h"
 #include "sweep/analysis/cycle.h"
 #include "sweep/analysis/forcing.h"
 #include "sweep/analysis/lyapunov.h"
-#include "sweep/analysis/rest.h"
-#include "sweep/analysis/settled.h"
 #include "sweep/analysis/signature.h"
 #include "sweep/analysis/spectrum.h"
 
@@ -25,31 +22,84 @@ static const double rounding_of_turn = 1e-12;
 typedef struct {
     hp_regime regime;
     bool has_settled, repels, keeps_volumes;
+    bool stretches_plainly; /* more than on the way to a long cycle that is barely stable */
     bool may_rest_but_for_totals; /* only clocks and totals have exponents that are not negative */
     double changes_left;
 } verdict;
 
-/* The largest rate of growth that one vector kept through two batches from this one on. */
-static double rate_from(const hp_spectrum_plan *plan, const double *fields, int batch) {
-    const double *growth = fields + hp_first_growth_field(plan) + batch;
+/* The growth of the volume between the first `vectors` tangent vectors, in some batches. */
+static double volume_growth(const hp_spectrum_plan *plan, const double *fields, int vectors,
+                            int batch, int end) {
+    const double *growth = fields + hp_first_growth_field(plan);
+    const int first = vectors > plan->vectors ? vectors - 1 : 0; /* the trace has the whole */
+    double sum = 0;
+    for (int k = first; k < vectors; k++)
+        for (int b = batch; b < end; b++)
+            sum += growth[k * HP_BATCHES + b];
+    return sum;
+}
+
+/* That of the fastest volume in one batch, which goes with the sum of the positive exponents. */
+static double top_growth(const hp_spectrum_plan *plan, const double *fields, int batch) {
     double largest = 0;
+    for (int vectors = 1; vectors <= hp_exponents_found(plan); vectors++) {
+        const double growth = volume_growth(plan, fields, vectors, batch, batch + 1);
+        largest = growth > largest ? growth : largest;
+    }
+    return largest;
+}
+
+/* The rate of the first two batches, if they were chaotic and that went on in the third; else 0. */
+static double early_rate(const hp_spectrum_plan *plan, const double *fields) {
+    const double growth = top_growth(plan, fields, 0) + top_growth(plan, fields, 1);
+    const bool has_lasted = growth > hp_least_chaos && top_growth(plan, fields, 2) > growth / 4;
+    return has_lasted ? growth / (2 * plan->batch) : 0;
+}
+
+/* Whether one vector has grown in each of the last two batches. */
+static bool grows_to_end(const hp_spectrum_plan *plan, const double *fields) {
+    const double *growth = fields + hp_first_growth_field(plan) + HP_BATCHES - 2;
+    bool grows = false;
     for (int64_t k = 0; k < plan->vectors; k++, growth += HP_BATCHES)
-        largest = fmax(largest, fmin(growth[0], growth[1]));
-    return largest / plan->batch;
+        grows |= growth[0] > 0 && growth[1] > 0;
+    return grows;
+}
+
+/* Whether the orbit is held in an invariant subspace that its neighbours leave. */
+static bool repels_across(const hp_spectrum_plan *plan, const hp_signing *signing) {
+    const double *fields = signing->point->fields;
+    const int k = hp_vector_across(signing);
+    return k < hp_exponents_found(plan) &&
+           volume_growth(plan, fields, k + 1, HP_EARLY_BATCHES, HP_BATCHES) -
+                   volume_growth(plan, fields, k, HP_EARLY_BATCHES, HP_BATCHES) >
+               hp_most_shear;
 }
 
 /* An orbit that starts on a saddle stays there, and its vectors grow to the end, unlike those of
- * one that has come through chaos. The approach to a regular attractor dies at the rate of the
- * first negative exponent. */
-static verdict read_verdict(const hp_spectrum_plan *plan, const double *fields,
-                            const double *summary) {
-    const double *exponents = summary + HP_SUMMARY_EXPONENTS;
+ * one that has come through chaos. */
+static bool repels(const hp_spectrum_plan *plan, const hp_signing *signing, const hp_stored *stored,
+                   hp_regime regime) {
+    if (stored->eigenvalues)
+        return stored->eigenvalues[0] * plan->time > hp_least_resolved;
+    if (regime == HP_REGIME_UNDEFINED || regime >= HP_REGIME_CHAOTIC)
+        return repels_across(plan, signing);
+    const double most = regime == HP_REGIME_EQUILIBRIUM ? hp_least_resolved : hp_least_chaos;
+    return stored->summary[HP_SUMMARY_EXPONENTS] * plan->time > most &&
+           grows_to_end(plan, signing->point->fields);
+}
+
+/* The approach to a regular attractor dies at the rate of the first negative exponent. */
+static verdict read_verdict(const hp_spectrum_plan *plan, const hp_signing *signing,
+                            const hp_stored *stored) {
+    const double *summary = stored->summary, *exponents = summary + HP_SUMMARY_EXPONENTS;
     verdict found = {.regime = (hp_regime)((int)summary[HP_SUMMARY_CODE] % HP_CODE_UNDAMPED),
                      .has_settled =
                          summary[HP_SUMMARY_SETTLING + HP_SETTLED_CYCLE] != HP_NOT_SETTLED,
                      .changes_left = 1};
-    if (found.has_settled)
+    if (found.has_settled || signing->point->status != HP_POINT_OK || signing->coordinates == 0)
         return found;
+    found.repels = repels(plan, signing, stored, found.regime);
+    found.stretches_plainly = exponents[0] * plan->time > hp_plain_chaos;
     found.may_rest_but_for_totals = plan->passive > 0 && plan->passive < plan->count &&
                                     exponents[0] * plan->time < hp_least_chaos &&
                                     exponents[plan->passive] * plan->time < -hp_least_chaos;
@@ -61,9 +111,6 @@ static verdict read_verdict(const hp_spectrum_plan *plan, const double *fields,
         if (exponents[k] * plan->time < -hp_least_resolved)
             found.changes_left = fmax(1 / expm1(-exponents[k] * plan->batch), 1);
     }
-    const double most = found.regime == HP_REGIME_EQUILIBRIUM ? hp_least_resolved : hp_least_chaos;
-    found.repels = found.regime < HP_REGIME_CHAOTIC && exponents[0] * plan->time > most &&
-                   rate_from(plan, fields, HP_BATCHES - 2) > 0;
     found.keeps_volumes = plan->count == plan->variables && !plan->has_delay &&
                           plan->variables - plan->passive > 1 &&
                           fabs(sum) * plan->time < hp_least_resolved;
@@ -91,61 +138,42 @@ static int find_origin_of_angles(const hp_linearisation *at, const double *root,
     return hp_is_root(at, turned, rounding_of_turn, slack) ? origin : -1;
 }
 
-/* Signs an equilibrium by its root, whose eigenvalues are better than the run's exponents. Returns
- * false if there is none to go by, as where a switch holds the orbit. */
-static bool sign_root(const hp_signing *signing, const hp_result *exponents, verdict found,
-                      double *root, hp_standing *standing) {
-    const hp_point *point = signing->point;
-    const hp_run *run = signing->run;
-    const hp_system_shape shape = hp_system_describe(point->model.system);
-    const size_t n = (size_t)signing->variables;
-    if (shape.jumps || n > HP_MOST_DENSE_VARIABLES)
-        return false;
-    double *slack = root + n;
-    const hp_linearisation at =
-        hp_linearisation_create(point->model, run->transient + run->time, slack + n);
-    if (!hp_find_rest(&at, run, memcpy(root, point->final, n * sizeof *root), slack))
-        return false;
-    const int origin = find_origin_of_angles(&at, root, slack);
-    if (!found.has_settled && !shape.is_driven && !shape.delays &&
-        hp_store_eigenvalues(&at, root, exponents, point))
-        found.repels = at.residual[0] * run->time > hp_least_resolved;
-    *standing = !found.repels && hp_sign_rest(signing, root, origin) ? HP_STANDING_PROVED
-                                                                     : HP_STANDING_NONE;
-    return true;
+/* Signs an orbit that is known to rest. Where there is no root to go by, as where a switch holds
+ * the orbit, its end serves. */
+static hp_standing sign_rest(const hp_signing *signing, const hp_stored *stored) {
+    const double *root = stored->root;
+    const int origin =
+        root ? find_origin_of_angles(&stored->at, root, root + signing->variables) : -1;
+    return hp_sign_rest(signing, root ? root : signing->point->final, origin) ? HP_STANDING_PROVED
+                                                                              : HP_STANDING_NONE;
 }
 
 static hp_standing standing_in_motion(const hp_signing *signing, verdict found) {
     if (found.has_settled)
         return HP_STANDING_PROVED;
     if (found.regime == HP_REGIME_UNDEFINED)
-        return HP_STANDING_UNJUDGED;
+        return found.stretches_plainly ? HP_STANDING_UNJUDGED : HP_STANDING_UNCLEAR;
     if (found.regime >= HP_REGIME_CHAOTIC)
-        return HP_STANDING_CHAOTIC;
+        return found.stretches_plainly ? HP_STANDING_CHAOTIC : HP_STANDING_UNCLEAR;
     if (found.regime == HP_REGIME_EQUILIBRIUM || hp_run_is_map(signing->run))
         return HP_STANDING_REGULAR;
     if (hp_seems_still(signing) && !hp_turns_freely(signing))
-        return HP_STANDING_UNJUDGED;
+        return HP_STANDING_UNCLEAR;
     return hp_is_blurred(signing) ? HP_STANDING_VAGUE : HP_STANDING_REGULAR;
 }
 
 /* Writes the signature, and sets a state on the attractor. */
-static hp_standing sign(const hp_signing *signing, const hp_result *results, verdict found,
+static hp_standing sign(const hp_signing *signing, const hp_result *results, const hp_stored *stored, verdict found,
                         const double **state) {
     const hp_point *point = signing->point;
-    hp_standing standing = HP_STANDING_NONE;
-    if (found.regime == HP_REGIME_EQUILIBRIUM) {
-        if (sign_root(signing, &results[HP_RESULT_EXPONENTS], found, point->room, &standing)) {
-            *state = point->room;
-            return standing;
-        }
-        if (found.has_settled)
-            return hp_sign_rest(signing, *state, -1) ? HP_STANDING_PROVED : HP_STANDING_NONE;
-    }
+    if (found.repels)
+        return HP_STANDING_NONE;
+    if (found.regime == HP_REGIME_EQUILIBRIUM && (stored->root || found.has_settled))
+        return sign_rest(signing, stored);
     const hp_signature_reading reading = found.has_settled                         ? HP_READ_LAP
                                          : found.regime >= HP_REGIME_QUASIPERIODIC ? HP_READ_AVERAGE
                                                                                    : HP_READ_LAST;
-    if (found.repels || !hp_sign_motion(signing, reading, found.changes_left))
+    if (!hp_sign_motion(signing, reading, found.changes_left))
         return HP_STANDING_NONE;
     const hp_system_shape shape = hp_system_describe(point->model.system);
     if (shape.is_driven && !shape.is_map && !shape.has_trend) {
@@ -179,8 +207,6 @@ static void store(const hp_analysis *analysis, const hp_run *run, const hp_sched
     (void)schedule;
     const hp_spectrum_plan *plan = &analysis->spectrum;
     const hp_result *results = analysis->results;
-    const verdict found =
-        read_verdict(plan, point->fields, hp_store_lyapunov(analysis, run, point));
     const hp_signing signing = {run,
                                 point,
                                 analysis->variables,
@@ -188,11 +214,14 @@ static void store(const hp_analysis *analysis, const hp_run *run, const hp_sched
                                 point->fields + hp_spectrum_field_count(plan) +
                                     HP_SETTLED_EXPONENTS + hp_exponents_found(plan),
                                 &results[SIGNATURE]};
-    const double *state = point->final;
+    hp_stored stored;
+    hp_store_lyapunov(analysis, run, point, &stored);
+    const verdict found = read_verdict(plan, &signing, &stored);
+    const double *state = stored.root ? stored.root : point->final;
     const bool is_signed =
         point->status == HP_POINT_OK && !found.keeps_volumes && analysis->coordinates > 0;
     const hp_standing standing =
-        is_signed ? sign(&signing, results, found, &state) : HP_STANDING_NONE;
+        is_signed ? sign(&signing, results, &stored, found, &state) : HP_STANDING_NONE;
     for (int64_t k = 0; standing == HP_STANDING_NONE && k < hp_result_length(signing.result); k++)
         hp_result_set(signing.result, point, k, NAN);
     /* The kernel proves no fixed point whose multipliers are lost in rounding, as Newton's are. */
@@ -200,7 +229,7 @@ static void store(const hp_analysis *analysis, const hp_run *run, const hp_sched
         hp_prove_cycle(&point->model, run->transient + run->time, point->final, 1, point->room))
         hp_result_set(&results[HP_RESULT_CYCLE_TIME], point, 0, 1);
     hp_result_set(&results[STANDING], point, 0, standing);
-    hp_result_set(&results[EARLY_RATE], point, 0, rate_from(plan, point->fields, 0));
+    hp_result_set(&results[EARLY_RATE], point, 0, early_rate(plan, point->fields));
     store_state(&results[STATE], point, state);
 }
 

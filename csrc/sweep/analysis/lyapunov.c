@@ -42,9 +42,37 @@ static void store_summary(const hp_analysis *analysis, const hp_point *point) {
     hp_store_settling(analysis, point, summary + HP_SUMMARY_SETTLING, SETTLED, &results[EXPONENTS]);
 }
 
+/* Whether only the host has seen that a smooth flow is at rest, as on a line of equilibria. The
+ * slow rates of a stiff one would be lost among its eigenvalues' errors. */
+static bool needs_eigenvalues(const hp_run *run, hp_system_shape shape, const double *summary) {
+    return summary[HP_SUMMARY_SETTLING + HP_SETTLED_CYCLE] == HP_NOT_SETTLED &&
+           run->transient > 0 && !run->method->is_stiff && !shape.is_driven && !shape.delays;
+}
+
+/* A rest's eigenvalues replace the run's exponents, in which two may have changed places half way.
+ * A signature needs the root of any rest. */
+static void study_rest(const hp_analysis *analysis, const hp_run *run, const hp_point *point,
+                       hp_stored *stored) {
+    const hp_system_shape shape = hp_system_describe(point->model.system);
+    const bool replaces = needs_eigenvalues(run, shape, stored->summary);
+    const size_t n = (size_t)shape.variables;
+    if (shape.jumps || n > HP_MOST_DENSE_VARIABLES || !(replaces || analysis->coordinates > 0))
+        return;
+    double *root = memcpy(point->room, point->final, n * sizeof *root);
+    stored->at = hp_linearisation_create(point->model, run->transient + run->time, root + 2 * n);
+    if (!hp_find_rest(&stored->at, run, root, root + n))
+        return;
+    stored->root = root;
+    if (!replaces || !hp_store_eigenvalues(&stored->at, root, &analysis->results[EXPONENTS], point))
+        return;
+    stored->eigenvalues = stored->at.residual;
+    for (int64_t k = 0; k < analysis->spectrum.count; k++)
+        hp_result_set(&analysis->results[ERRORS], point, k, 0);
+}
+
 /* The scratch is as long as the fields, which is room for the spectrum and then its summary. */
-const double *hp_store_lyapunov(const hp_analysis *analysis, const hp_run *run,
-                                const hp_point *point) {
+void hp_store_lyapunov(const hp_analysis *analysis, const hp_run *run, const hp_point *point,
+                       hp_stored *stored) {
     const hp_spectrum_plan *plan = &analysis->spectrum;
     const double *fields = point->fields, *settling = fields + hp_spectrum_field_count(plan);
     hp_exponent *spectrum = (hp_exponent *)point->scratch;
@@ -54,36 +82,18 @@ const double *hp_store_lyapunov(const hp_analysis *analysis, const hp_run *run,
         hp_summarise(plan, fields, settling, hp_judge_spectrum(plan, run, point, fields), spectrum,
                      hp_exponents_known(plan, fields), summary);
     hp_point summarised = *point;
-    summarised.fields = summary;
+    summarised.fields = stored->summary = summary;
     store_summary(analysis, &summarised);
-    return summary;
+    stored->eigenvalues = stored->root = NULL;
+    if ((int)summary[HP_SUMMARY_CODE] % HP_CODE_UNDAMPED == HP_REGIME_EQUILIBRIUM)
+        study_rest(analysis, run, point, stored);
 }
 
-/* Whether only the host has seen that a smooth flow is at rest, as on a line of equilibria. The
- * slow rates of a stiff one would be lost among its eigenvalues' errors. */
-static bool rests_unsettled(const hp_run *run, const hp_point *point, const double *summary) {
-    const hp_system_shape shape = hp_system_describe(point->model.system);
-    return (int)summary[HP_SUMMARY_CODE] % HP_CODE_UNDAMPED == HP_REGIME_EQUILIBRIUM &&
-           summary[HP_SUMMARY_SETTLING + HP_SETTLED_CYCLE] == HP_NOT_SETTLED &&
-           !run->method->is_stiff && !shape.is_driven && !shape.jumps && !shape.delays &&
-           shape.variables <= HP_MOST_DENSE_VARIABLES;
-}
-
-/* A rest's eigenvalues replace the run's exponents, in which two may have changed places half way.
- */
 static void store(const hp_analysis *analysis, const hp_run *run, const hp_schedule *schedule,
                   const hp_point *point) {
     (void)schedule;
-    if (!rests_unsettled(run, point, hp_store_lyapunov(analysis, run, point)) ||
-        run->transient == 0)
-        return;
-    const size_t n = (size_t)analysis->variables;
-    double *root = memcpy(point->room, point->final, n * sizeof *root);
-    const hp_linearisation at = hp_linearisation_create(point->model, 0, root + 2 * n);
-    if (hp_find_rest(&at, run, root, root + n) &&
-        hp_store_eigenvalues(&at, root, &analysis->results[EXPONENTS], point))
-        for (int64_t k = 0; k < analysis->spectrum.count; k++)
-            hp_result_set(&analysis->results[ERRORS], point, k, 0);
+    hp_stored stored;
+    hp_store_lyapunov(analysis, run, point, &stored);
 }
 
 /* A planar flow keeps its one integrated vector, whose error limits the steps near a rest. */

@@ -14,8 +14,15 @@ enum {
 
 hp_analysis hp_plan_lyapunov(const hp_system *system, const hp_run *run, int count);
 
-/* Stores a point's results. Returns its summary (kernels/study/summary.h), in its scratch. */
-const double *hp_store_lyapunov(const hp_analysis *analysis, const hp_run *run,
-                                const hp_point *point);
+/* What was learnt of a point on the way to its results. It lies in the point's scratch and room. */
+typedef struct {
+    const double *summary;     /* of kernels/study/summary.h */
+    const double *root;        /* of an orbit at rest, and then its slack; or NULL */
+    hp_linearisation at;       /* by which that was found */
+    const double *eigenvalues; /* their real parts, if they have replaced the exponents; or NULL */
+} hp_stored;
+
+void hp_store_lyapunov(const hp_analysis *analysis, const hp_run *run, const hp_point *point,
+                       hp_stored *stored);
 
 #endif

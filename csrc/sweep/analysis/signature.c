@@ -48,6 +48,10 @@ bool hp_turns_freely(const hp_signing *signing) {
     return signing->fields[HP_SIGNATURE_HEAD(signing->variables) - 1] != 0;
 }
 
+int hp_vector_across(const hp_signing *signing) {
+    return (int)signing->fields[HP_SIGNATURE_HEAD(signing->variables) - 2];
+}
+
 /* With a root, a share of the way there counts too. */
 static double noise_at(const hp_signing *signing, const double *root, int i) {
     return noise_of(signing, i) +

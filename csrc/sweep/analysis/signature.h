@@ -39,5 +39,7 @@ bool hp_seems_still(const hp_signing *signing);
 bool hp_is_blurred(const hp_signing *signing);
 /* Whether its angles count from the first of them, so that a common rotation does not show. */
 bool hp_turns_freely(const hp_signing *signing);
+/* The number of the tangent vector that kernels/measure/subspace.h has found. */
+int hp_vector_across(const hp_signing *signing);
 
 #endif

@@ -14,7 +14,7 @@ from .arrays import Arrays
 from .codes import Regime, Status
 from .labels import Labelled
 
-_READ = ("status", "standing", "signature", "exponents", "cycle_time", "early_rate")
+_READ = ("status", "standing", "signature", "exponents", "error", "cycle_time", "early_rate")
 
 
 class Grouping(NamedTuple):

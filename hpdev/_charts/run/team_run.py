@@ -15,9 +15,9 @@ from ..._device.host_memory import require_room
 from ..._device.scheduler import Batch, BatchLimits, Scheduler, interleaved
 from ..common.arrays import allocate, bytes_per_point
 from .collector import Collector
+from .doubts import start_jobs
 from .problem import Problem
 from .progress import Steps
-from .stiff import start_jobs
 from .tiles import busy_chains
 
 BATCH_BYTES = 32 << 20  # of results, unless the device needs more points to be busy

@@ -1,0 +1,75 @@
+"""A problem's jobs, and then a longer run of the orbits that have not shown their attractor.
+
+Each orbit's own run decides that, so the results still do not depend on tiles or devices.
+"""
+
+import contextlib
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ... import _core
+from ..common.arrays import Arrays, allocate, by_point, bytes_per_point
+from ..common.codes import Status
+from ..common.settings import Run
+from . import stiff
+from .problem import Problem
+from .progress import Steps
+
+TIMES_LONGER = 10
+OF_THE_CALLS_RUN = ("final", "observed")  # these stay as the call's own time has left them
+
+
+def start_jobs(
+    problem: Problem,
+    device: str,
+    place: object,
+    arrays: Arrays,
+    waits: Callable[[], bool] = lambda: True,
+) -> Steps:
+    """As `stiff.start_jobs`. A point in doubt counts as done only after its longer run."""
+    first = stiff.start_jobs(problem, device, place, arrays, waits)
+    if "standing" not in arrays:
+        return first
+    steps = _both(first, problem, device, place, arrays)
+    next(steps)  # so that closing these closes the first job too
+    return steps
+
+
+def _both(first: Steps, problem: Problem, device: str, place: object, arrays: Arrays) -> Steps:
+    with contextlib.closing(first):
+        yield 0
+        for reached in first:
+            yield max(reached - np.count_nonzero(_in_doubt(arrays)), 0)
+    doubts = np.flatnonzero(_in_doubt(arrays))
+    most = max(stiff.PART_BYTES // bytes_per_point(problem.layout), 1)
+    for done in range(0, len(doubts), most):
+        points = doubts[done : done + most]
+        part = replace(problem, run=_longer(problem.run)).part(points[:, None])
+        results = allocate(part.shape, part.layout)
+        jobs = stiff.start_jobs(part, device, place, results, lambda: False)
+        with contextlib.closing(jobs):
+            for reached in jobs:
+                yield problem.points - len(doubts) + done + max(reached, 0)
+        status = results["status"][:, 0]
+        for name, values in results.items():
+            taken = (status == Status.ESCAPED) | (
+                (status == Status.OK) & (name not in OF_THE_CALLS_RUN)
+            )
+            by_point(arrays[name], problem.shape)[points[taken]] = values[taken, 0]
+
+
+def _in_doubt(arrays: Arrays) -> NDArray[np.bool_]:
+    is_ok = arrays["status"] == Status.OK.value
+    return np.asarray(is_ok & (arrays["standing"] >= _core.DOUBTFUL_STANDING))
+
+
+def _longer(run: Run) -> Run:
+    return replace(
+        run,
+        time=run.time and TIMES_LONGER * run.time,
+        transient=TIMES_LONGER * run.transient,
+        max_steps=run.max_steps and TIMES_LONGER * run.max_steps,
+    )
