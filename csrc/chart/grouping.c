@@ -6,9 +6,7 @@
 
 #include "base/integer.h"
 #include "base/interruption.h"
-#include "chart/study.h"
-
-#include "kernels/sweep/layout.h"
+#include "chart/review.h"
 
 /* An attractor is chosen among this many orbits that the known ones do not explain. */
 enum { JURY = 32 };
@@ -16,27 +14,14 @@ enum { JURY = 32 };
 enum { SCOUTS = 4096 };
 /* An orbit is inside an attractor within this many of the attractor's doubts. */
 static const double doubts_inside = 2;
-/* Chaos is transient if this share of its orbits' number were as chaotic at first, and then left. */
-static const double leaving_share = 1e-3;
-/* An early rate is as chaotic within this many errors of the whole run's, which is three standard
- * deviations of its own; but within no less and no more than these shares of that rate. */
-static const double errors_of_early_rate = 7, least_early_share = 0.02, most_early_share = 0.5;
 static const double seconds_per_comparison = 1e-8;
-
-typedef struct {
-    double *signature;
-    int64_t leader, members;
-    int32_t place; /* in the order of founding */
-    bool is_chaotic;
-    double rate, leeway; /* the sum of its positive exponents, and how far an early one may be off */
-} attractor;
 
 /* The work on one set. A signature has `traits` numbers, and then their doubts. */
 typedef struct {
     const hp_orbits *orbits;
     int64_t first, traits;
     int32_t *labels;
-    attractor *found;
+    hp_attractor *found;
     int32_t count, room, last_match;
     double *pool; /* the signatures of the attractors */
     double *jury; /* and of the orbits that wait */
@@ -67,7 +52,7 @@ static double *read_signature(const census *self, int64_t orbit) {
 }
 
 /* Whether an orbit may be on this attractor, for all that its own doubts leave open. */
-static bool explains(const census *self, const attractor *known, const double *signature,
+static bool explains(const census *self, const hp_attractor *known, const double *signature,
                      bool is_chaotic) {
     const int64_t n = self->traits;
     bool fits = known->is_chaotic == is_chaotic;
@@ -125,27 +110,12 @@ static void average_voters(const census *self, int seat, double *mean) {
     }
 }
 
-static void read_rate(const census *self, attractor *known) {
-    const hp_orbits *orbits = self->orbits;
-    const int64_t first = (self->first + known->leader) * orbits->exponents_each;
-    double error = 0;
-    for (int64_t k = first; k < first + orbits->exponents_each; k++) {
-        const double exponent = hp_real_get(orbits->exponents, orbits->real, k);
-        known->rate += exponent > 0 ? exponent : 0;
-        error += exponent > 0 ? hp_real_get(orbits->errors, orbits->real, k) : 0;
-    }
-    known->leeway = fmin(fmax(errors_of_early_rate * error, least_early_share * known->rate),
-                         most_early_share * known->rate);
-}
-
 /* Makes an attractor of the jury, and dismisses the jurors that it explains. */
 static void found_attractor(census *self, bool is_chaotic) {
     const int chosen = elect(self);
-    attractor *fresh = &self->found[self->count];
-    *fresh = (attractor){.signature = self->pool + 2 * self->traits * self->count, .leader = self->jurors[chosen],
+    hp_attractor *fresh = &self->found[self->count];
+    *fresh = (hp_attractor){.signature = self->pool + 2 * self->traits * self->count, .leader = self->jurors[chosen],
                          .place = self->count, .is_chaotic = is_chaotic};
-    if (is_chaotic)
-        read_rate(self, fresh);
     self->count++;
     average_voters(self, chosen, fresh->signature);
     int kept = 0;
@@ -190,7 +160,7 @@ static hp_status survey(census *self, hp_standing standing, hp_error *error) {
 }
 
 /* An orbit's distance from an attractor, which is 1 at its edge. It stops counting past `limit`. */
-static double distance_from(const census *self, const attractor *known, const double *signature,
+static double distance_from(const census *self, const hp_attractor *known, const double *signature,
                             double limit) {
     const int64_t n = self->traits;
     double distance = 0;
@@ -208,12 +178,12 @@ static double distance_from(const census *self, const attractor *known, const do
 static int32_t label_of(const census *self, int64_t orbit) {
     const hp_standing standing = standing_of(self, orbit);
     const bool is_chaotic = standing == HP_STANDING_CHAOTIC;
-    const bool has_verdict = standing != HP_STANDING_UNJUDGED && standing != HP_STANDING_UNCLEAR;
+    const bool has_verdict = standing != HP_STANDING_UNJUDGED;
     const double *signature = read_signature(self, orbit);
     int32_t nearest = -1, explanation = -1, explanations = 0;
     double least = 1;
     for (int32_t k = 0; k < self->count; k++) {
-        const attractor *known = &self->found[k];
+        const hp_attractor *known = &self->found[k];
         const bool is_explained = explains(self, known, signature, is_chaotic);
         if (!is_explained && has_verdict)
             continue;
@@ -228,7 +198,7 @@ static int32_t label_of(const census *self, int64_t orbit) {
 }
 
 /* Near a flip, a cycle may have been proved over two of its laps. */
-static void enrol(const census *self, attractor *known, int64_t orbit) {
+static void enrol(const census *self, hp_attractor *known, int64_t orbit) {
     const void *times = self->orbits->cycle_times;
     known->members++;
     if (value_of(self, times, orbit) < 0.75 * value_of(self, times, known->leader))
@@ -246,48 +216,26 @@ static hp_status label_orbits(census *self, hp_error *error) {
     return HP_OK;
 }
 
-/* Whether an orbit has escaped, or is on an attractor whose rate is plainly another. */
-static bool has_left(const census *self, int64_t orbit, const attractor *chaos) {
-    if (self->labels[orbit] < 0)
-        return self->orbits->status[self->first + orbit] == HP_POINT_ESCAPED;
-    const attractor *own = &self->found[self->labels[orbit]];
-    return !own->is_chaotic || fabs(own->rate - chaos->rate) > chaos->leeway + 2 * own->leeway;
-}
-
-/* Whether chaos that has lasted through some runs is seen to end in others. It ends at a steady
- * rate, so many short runs show that as well as one long run would. */
-static bool is_transient(const census *self, const attractor *known) {
-    int64_t leavers = 0;
-    for (int64_t orbit = 0; orbit < self->orbits->size; orbit++) {
-        const double early = value_of(self, self->orbits->early_rates, orbit);
-        leavers += fabs(early - known->rate) <= known->leeway && has_left(self, orbit, known);
-    }
-    return (double)leavers >= leaving_share * (double)known->members;
-}
-
 static int by_falling_share(const void *one, const void *other) {
-    const attractor *a = one, *b = other;
+    const hp_attractor *a = one, *b = other;
     return a->members != b->members ? (a->members < b->members ? 1 : -1) : a->place - b->place;
 }
 
-static hp_status rank_attractors(census *self, int64_t *members, int64_t *leaders,
-                                 hp_error *error) {
-    for (int32_t k = 0; k < self->count; k++) {
-        HP_TRY(hp_check_interruption(seconds_per_comparison * (double)self->orbits->size, error));
-        if (self->found[k].is_chaotic && is_transient(self, &self->found[k]))
-            self->found[k].members = 0;
-    }
+static void rank_attractors(census *self, hp_grouping grouping, int64_t set) {
+    int64_t *members = grouping.members + set * self->room;
+    int64_t *leaders = grouping.leaders + set * self->room;
+    int8_t *regimes = grouping.regimes + set * self->room;
     qsort(self->found, (size_t)self->count, sizeof *self->found, by_falling_share);
     int32_t ranks[HP_MOST_ATTRACTORS];
     for (int32_t k = 0; k < self->room; k++) {
         members[k] = k < self->count ? self->found[k].members : 0;
         leaders[k] = members[k] ? self->found[k].leader : 0;
+        regimes[k] = (int8_t)(members[k] ? self->found[k].regime : HP_REGIME_UNDEFINED);
         if (k < self->count)
             ranks[self->found[k].place] = members[k] ? k : -1;
     }
     for (int64_t orbit = 0; orbit < self->orbits->size; orbit++)
         self->labels[orbit] = self->labels[orbit] < 0 ? -1 : ranks[self->labels[orbit]];
-    return HP_OK;
 }
 
 static hp_status group_set(census *self, hp_grouping grouping, int64_t set, hp_error *error) {
@@ -300,8 +248,10 @@ static hp_status group_set(census *self, hp_grouping grouping, int64_t set, hp_e
     for (int standing = HP_STANDING_PROVED; standing <= HP_STANDING_CHAOTIC; standing++)
         HP_TRY(survey(self, (hp_standing)standing, error));
     HP_TRY(label_orbits(self, error));
-    return rank_attractors(self, grouping.members + set * self->room,
-                           grouping.leaders + set * self->room, error);
+    const hp_labelled_set labelled = {self->orbits, self->first, self->labels, self->found, self->count};
+    HP_TRY(hp_review_attractors(&labelled, error));
+    rank_attractors(self, grouping, set);
+    return HP_OK;
 }
 
 hp_status hp_group_orbits(const hp_orbits *orbits, hp_grouping grouping, bool *is_crowded,

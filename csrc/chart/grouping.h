@@ -12,10 +12,9 @@ typedef enum {
     HP_STANDING_PROVED,   /* it has settled on a cycle, or its equilibrium is known */
     HP_STANDING_REGULAR,  /* its verdict is regular, with no such proof */
     HP_STANDING_CHAOTIC,  /* or hyperchaotic */
-    HP_STANDING_UNJUDGED, /* it has no verdict, so it may join an attractor but shows none */
-    /* These two get a longer run (hpdev/_charts/run/doubts.py), and after it are like the last. */
-    HP_STANDING_UNCLEAR, /* its growth is too weak for a verdict, or for one to build on */
-    HP_STANDING_VAGUE,    /* it is regular, but its signature is too blurred to show an attractor */
+    /* These two may join an attractor, but show none. They get one longer run. */
+    HP_STANDING_UNJUDGED, /* it has no verdict to build on */
+    HP_STANDING_VAGUE,    /* it is regular, but its signature is blurred */
 } hp_standing;
 
 enum { HP_MOST_ATTRACTORS = 1024 };
@@ -25,7 +24,7 @@ typedef struct {
     int64_t sets, size; /* the orbits in each */
     int64_t traits, exponents_each;
     hp_dtype real;
-    const int8_t *status, *standing;
+    const int8_t *status, *standing, *regimes;
     const void *signatures, *exponents, *errors, *cycle_times, *early_rates;
 } hp_orbits;
 
@@ -34,6 +33,7 @@ typedef struct {
     int32_t *labels;  /* of each orbit, or -1 */
     int64_t *members; /* of each attractor; 0 in the room that is left */
     int64_t *leaders; /* the orbit that stands for it */
+    int8_t *regimes; /* of each attractor */
 } hp_grouping;
 
 /* `is_crowded` tells whether some set has more attractors than room. */

@@ -125,23 +125,24 @@ static PyObject *symbol_needs_alphabet(PyObject *module, PyObject *arguments) {
                : hp_py_raise(&error);
 }
 
-/* (sets, size, traits, count, status, standing, signatures, exponents, errors, cycle_times, early_rates) */
+/* The sets, their size, the traits and the exponents of each orbit, and then hp_orbits' arrays. */
 static int to_orbits(PyObject *tuple, void *result) {
-    PyObject *arrays[7];
+    enum { CODES = 3, ARRAYS = 8 };
+    PyObject *arrays[ARRAYS];
     long long sets = 0, size = 0, traits = 0, count = 0;
-    if (!PyArg_ParseTuple(tuple, "LLLLOOO!OOOO", &sets, &size, &traits, &count, &arrays[0],
-                          &arrays[1], &PyArray_Type, &arrays[2], &arrays[3], &arrays[4],
-                          &arrays[5], &arrays[6]))
+    if (!PyArg_ParseTuple(tuple, "LLLLOOOO!OOOO", &sets, &size, &traits, &count, &arrays[0],
+                          &arrays[1], &arrays[2], &PyArray_Type, &arrays[3], &arrays[4],
+                          &arrays[5], &arrays[6], &arrays[7]))
         return 0;
-    const int type = PyArray_TYPE((PyArrayObject *)arrays[2]) == NPY_FLOAT ? NPY_FLOAT : NPY_DOUBLE;
-    const npy_intp lengths[] = {1, 1, 2 * traits, count, count, 1, 1};
-    void *data[7];
-    for (int k = 0; k < 7; k++)
-        if (!data_of(arrays[k], k < 2 ? NPY_INT8 : type, sets * size * lengths[k], &data[k]))
+    const int type = PyArray_TYPE((PyArrayObject *)arrays[CODES]) == NPY_FLOAT ? NPY_FLOAT : NPY_DOUBLE;
+    const npy_intp lengths[] = {1, 1, 1, 2 * traits, count, count, 1, 1};
+    void *data[ARRAYS];
+    for (int k = 0; k < ARRAYS; k++)
+        if (!data_of(arrays[k], k < CODES ? NPY_INT8 : type, sets * size * lengths[k], &data[k]))
             return 0;
     const hp_dtype real = type == NPY_FLOAT ? HP_FLOAT32 : HP_FLOAT64;
     *(hp_orbits *)result = (hp_orbits){sets,    size,    traits,  count,   real,   data[0],
-                                       data[1], data[2], data[3], data[4], data[5], data[6]};
+                                       data[1], data[2], data[3], data[4], data[5], data[6], data[7]};
     return 1;
 }
 
@@ -149,16 +150,16 @@ static int to_orbits(PyObject *tuple, void *result) {
 static PyObject *group_orbits(PyObject *module, PyObject *arguments) {
     (void)module;
     hp_orbits orbits;
-    PyObject *labels = NULL, *members = NULL, *leaders = NULL;
-    if (!PyArg_ParseTuple(arguments, "O&OOO", to_orbits, &orbits, &labels, &members, &leaders))
+    PyObject *labels = NULL, *members = NULL, *leaders = NULL, *regimes = NULL;
+    if (!PyArg_ParseTuple(arguments, "O&OOOO", to_orbits, &orbits, &labels, &members, &leaders, &regimes))
         return NULL;
     const npy_intp room = orbits.sets * hp_min(orbits.size, HP_MOST_ATTRACTORS);
-    void *data[3];
+    void *data[4];
     if (!data_of(labels, NPY_INT32, orbits.sets * orbits.size, &data[0]) ||
         !data_of(members, NPY_INT64, room, &data[1]) ||
-        !data_of(leaders, NPY_INT64, room, &data[2]))
+        !data_of(leaders, NPY_INT64, room, &data[2]) || !data_of(regimes, NPY_INT8, room, &data[3]))
         return NULL;
-    const hp_grouping grouping = {data[0], data[1], data[2]};
+    const hp_grouping grouping = {data[0], data[1], data[2], data[3]};
     bool is_crowded = false;
     hp_error error;
     hp_status status;

@@ -87,7 +87,7 @@ static int execute(PyObject *module) {
             return -1;
     if (PyModule_AddIntConstant(module, "MOST_STIFF_VARIABLES", HP_MOST_STIFF_VARIABLES) < 0)
         return -1;
-    if (PyModule_AddIntConstant(module, "DOUBTFUL_STANDING", HP_STANDING_UNCLEAR) < 0)
+    if (PyModule_AddIntConstant(module, "DOUBTFUL_STANDING", HP_STANDING_UNJUDGED) < 0)
         return -1;
     return PyModule_AddIntConstant(module, "STIFF_STATUS", HP_POINT_STIFF);
 }

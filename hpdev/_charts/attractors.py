@@ -44,7 +44,7 @@ class AttractorChart(Chart):
     fraction : array of shape (*grid, most)
         The share of the samples that reach each one, padded with 0.
     regime : int8 array of that shape
-        As ``hpdev.Regime``, padded with UNDEFINED.
+        As ``hpdev.Regime``; UNDEFINED in the padding, and where an attractor's orbits disagree.
     cycle_time : array of that shape
         One period of a cycle that was proved; 0 at such an equilibrium; otherwise NaN.
     state, exponents : arrays of shape (*grid, most, n) and (*grid, most, count)
@@ -76,7 +76,7 @@ class AttractorChart(Chart):
         self._is_found = (grouping.members > 0) & (self.status != Status.PENDING)[..., None]
         self.count: NDArray[np.int32] = np.asarray(self._is_found.sum(axis=-1), np.int32)
         self.fraction: NDArray[np.float64] = self._is_found * grouping.members / settings["samples"]
-        self.regime: NDArray[np.int8] = self._of_leaders("regime")
+        self.regime: NDArray[np.int8] = self._is_found * grouping.regimes
         self.cycle_time: NDArray[np.floating[Any]] = self._of_leaders("cycle_time")
         self.state: NDArray[np.floating[Any]] = self._of_leaders("state")
         self.exponents: NDArray[np.floating[Any]] = self._of_leaders("exponents")
@@ -85,7 +85,7 @@ class AttractorChart(Chart):
         values, leaders = self._arrays[name], self._grouping.leaders
         places = leaders[..., None] if values.ndim > leaders.ndim else leaders
         taken = np.take_along_axis(values, places, axis=leaders.ndim - 1)
-        taken[~self._is_found] = np.nan if values.dtype.kind == "f" else Regime.UNDEFINED
+        taken[~self._is_found] = np.nan
         return taken
 
     def _completed(self) -> Self:
@@ -125,7 +125,7 @@ class AttractorChart(Chart):
             results[name] = results[name]._replace(dimensions=("sample", *results[name].dimensions))
         return {
             "count": Labelled(self.count, "number of attractors"),
-            **attractor_results(self.fraction, self._of_leaders),
+            **attractor_results(self.fraction, self.regime, self._of_leaders),
             "label": Labelled(self.label, "number of the attractor; -1 for none", ("sample",)),
             "sample_status": Labelled(self.sample_status, "status", ("sample",), codes=Status),
             **results,

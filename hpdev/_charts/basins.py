@@ -45,7 +45,7 @@ class Attractor:
     fraction : float
         The share of all computed starts that reach it.
     regime : Regime
-        What kind it is.
+        What kind it is; UNDEFINED if its orbits disagree on that.
     exponents : array of shape (count,)
         Its Lyapunov exponents, from one of its orbits.
     cycle_time : float
@@ -53,13 +53,13 @@ class Attractor:
         otherwise NaN.
     """
 
-    def __init__(self, chart: "BasinChart", point: int, fraction: float) -> None:
+    def __init__(self, chart: "BasinChart", point: int, fraction: float, regime: Regime) -> None:
         def at_point(name: str) -> Any:
             return by_point(chart._arrays[name], chart.status.shape)[point].copy()
 
         self.state: NDArray[np.floating[Any]] = at_point("state")
         self.fraction: float = fraction
-        self.regime: Regime = Regime(at_point("regime"))
+        self.regime: Regime = regime
         self.exponents: NDArray[np.floating[Any]] = at_point("exponents")
         self.cycle_time: float = float(at_point("cycle_time"))
         self._system, self._settings = chart.system, chart.settings
@@ -137,8 +137,8 @@ class BasinChart(Chart):
         computed = int(np.count_nonzero(self.status != Status.PENDING))
         self.label: NDArray[np.int32] = grouping.label
         self.attractors: list[Attractor] = [
-            Attractor(self, int(leader), int(members) / max(computed, 1))
-            for leader, members in zip(grouping.leaders, grouping.members, strict=True)
+            Attractor(self, int(leader), int(members) / max(computed, 1), Regime(regime))
+            for leader, members, regime in zip(grouping.leaders, grouping.members, grouping.regimes, strict=True)
         ]
 
     def _completed(self) -> Self:
@@ -218,7 +218,7 @@ class BasinChart(Chart):
         return {
             **numbering("attractor", len(self.attractors), "number of the attractor", first=0),
             **numbering("exponent", self.settings["count"], "number of the exponent"),
-            **attractor_results(fractions, of_leaders),
+            **attractor_results(fractions, self._grouping.regimes, of_leaders),
             **super()._labelled_coordinates(),
         }
 
@@ -263,7 +263,9 @@ def basins(
 
 
 def check_basins(arguments: Arguments) -> Plan:
-    grid = make_grid(arguments["system"], arguments["sweep"], arguments["x0"], arguments["inherit"])
+    if arguments["inherit"] is not None:
+        raise ValueError("basins cannot use inherit, which would replace the starts that it sweeps")
+    grid = make_grid(arguments["system"], arguments["sweep"], arguments["x0"], None)
     for name in (name for key in grid.axes for name in names_of(key)):
         if name not in grid.system.variables:
             raise ValueError(

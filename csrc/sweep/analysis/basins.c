@@ -22,7 +22,8 @@ static const double rounding_of_turn = 1e-12;
 typedef struct {
     hp_regime regime;
     bool has_settled, repels, keeps_volumes;
-    bool stretches_plainly; /* more than on the way to a long cycle that is barely stable */
+    /* As weak chaos does, or the way to a long cycle that is barely stable. */
+    bool stretches_a_little;
     bool may_rest_but_for_totals; /* only clocks and totals have exponents that are not negative */
     double changes_left;
 } verdict;
@@ -99,9 +100,11 @@ static verdict read_verdict(const hp_spectrum_plan *plan, const hp_signing *sign
     if (found.has_settled || signing->point->status != HP_POINT_OK || signing->coordinates == 0)
         return found;
     found.repels = repels(plan, signing, stored, found.regime);
-    found.stretches_plainly = exponents[0] * plan->time > hp_plain_chaos;
+    const double growth = exponents[0] * plan->time;
+    found.stretches_a_little =
+        found.regime >= HP_REGIME_CHAOTIC ? growth < hp_plain_chaos : growth > hp_most_shear;
     found.may_rest_but_for_totals = plan->passive > 0 && plan->passive < plan->count &&
-                                    exponents[0] * plan->time < hp_least_chaos &&
+                                    growth < hp_least_chaos &&
                                     exponents[plan->passive] * plan->time < -hp_least_chaos;
     if (found.regime == HP_REGIME_UNDEFINED)
         return found;
@@ -151,14 +154,14 @@ static hp_standing sign_rest(const hp_signing *signing, const hp_stored *stored)
 static hp_standing standing_in_motion(const hp_signing *signing, verdict found) {
     if (found.has_settled)
         return HP_STANDING_PROVED;
-    if (found.regime == HP_REGIME_UNDEFINED)
-        return found.stretches_plainly ? HP_STANDING_UNJUDGED : HP_STANDING_UNCLEAR;
+    if (found.regime == HP_REGIME_UNDEFINED || found.stretches_a_little)
+        return HP_STANDING_UNJUDGED;
     if (found.regime >= HP_REGIME_CHAOTIC)
-        return found.stretches_plainly ? HP_STANDING_CHAOTIC : HP_STANDING_UNCLEAR;
+        return HP_STANDING_CHAOTIC;
     if (found.regime == HP_REGIME_EQUILIBRIUM || hp_run_is_map(signing->run))
         return HP_STANDING_REGULAR;
     if (hp_seems_still(signing) && !hp_turns_freely(signing))
-        return HP_STANDING_UNCLEAR;
+        return HP_STANDING_UNJUDGED;
     return hp_is_blurred(signing) ? HP_STANDING_VAGUE : HP_STANDING_REGULAR;
 }
 

@@ -14,7 +14,7 @@ from .arrays import Arrays
 from .codes import Regime, Status
 from .labels import Labelled
 
-_READ = ("status", "standing", "signature", "exponents", "error", "cycle_time", "early_rate")
+_READ = ("status", "standing", "regime", "signature", "exponents", "error", "cycle_time", "early_rate")
 
 
 class Grouping(NamedTuple):
@@ -23,6 +23,7 @@ class Grouping(NamedTuple):
     label: NDArray[np.int32]  # of each orbit, or -1
     members: NDArray[np.int64]  # 0 beyond a set's last attractor
     leaders: NDArray[np.int64]  # the orbit of the set that stands for each
+    regimes: NDArray[np.int8]
     is_crowded: bool  # some set has more attractors than are told apart
 
     def warn_if_crowded(self) -> None:
@@ -42,27 +43,29 @@ def group_orbits(arrays: Arrays, sets: tuple[int, ...]) -> Grouping:
     status = arrays["status"]
     size = math.prod(status.shape[len(sets) :])
     room = (*sets, min(size, _core.most_attractors()))
-    require_room(8 * status.size + 16 * math.prod(room), "the labels of the orbits")
+    require_room(8 * status.size + 17 * math.prod(room), "the labels of the orbits")
     label = np.empty(status.shape, np.int32)
     members, leaders = np.zeros(room, np.int64), np.zeros(room, np.int64)
+    regimes = np.zeros(room, np.int8)
     sizes = (math.prod(sets), size, arrays["signature"].shape[-1], arrays["exponents"].shape[-1])
     orbits = (*sizes, *(np.require(arrays[name], None, ("C", "A")) for name in _READ))
-    is_crowded = _core.group_orbits(orbits, label, members, leaders)
+    is_crowded = _core.group_orbits(orbits, label, members, leaders, regimes)
     arrays["status"] = status = status.copy()
-    status[status == Status.OK] = Status.UNSETTLED
-    status[label >= 0] = Status.OK
+    np.copyto(status, Status.UNSETTLED.value, where=status == Status.OK.value)
+    np.copyto(status, Status.OK.value, where=label >= 0)
     most = np.count_nonzero(members, axis=-1).max(initial=0)
-    return Grouping(label, members[..., :most].copy(), leaders[..., :most].copy(), is_crowded)
+    members, leaders = members[..., :most].copy(), leaders[..., :most].copy()
+    return Grouping(label, members, leaders, regimes[..., :most].copy(), is_crowded)
 
 
 def attractor_results(
-    fraction: NDArray[np.float64], of_leaders: Callable[[str], NDArray[Any]]
+    fraction: NDArray[np.float64], regime: NDArray[np.int8], of_leaders: Callable[[str], NDArray[Any]]
 ) -> dict[str, Labelled]:
     """For a dataset. `of_leaders` gives an array's values at the orbit of each attractor."""
     each = ("attractor",)
     return {
         "fraction": Labelled(fraction, "share of the starts", each),
-        "regime": Labelled(of_leaders("regime"), "regime", each, codes=Regime),
+        "regime": Labelled(regime, "regime", each, codes=Regime),
         "cycle_time": Labelled(of_leaders("cycle_time"), "period of a cycle; 0 at rest", each),
         "state": Labelled(of_leaders("state"), "state on the attractor", (*each, "variable")),
         "exponents": Labelled(of_leaders("exponents"), "Lyapunov exponent", (*each, "exponent")),

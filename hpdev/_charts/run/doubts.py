@@ -19,7 +19,6 @@ from .problem import Problem
 from .progress import Steps
 
 TIMES_LONGER = 10
-OF_THE_CALLS_RUN = ("final", "observed")  # these stay as the call's own time has left them
 
 
 def start_jobs(
@@ -53,12 +52,20 @@ def _both(first: Steps, problem: Problem, device: str, place: object, arrays: Ar
         with contextlib.closing(jobs):
             for reached in jobs:
                 yield problem.points - len(doubts) + done + max(reached, 0)
-        status = results["status"][:, 0]
-        for name, values in results.items():
-            taken = (status == Status.ESCAPED) | (
-                (status == Status.OK) & (name not in OF_THE_CALLS_RUN)
-            )
-            by_point(arrays[name], problem.shape)[points[taken]] = values[taken, 0]
+        _take(results, {name: by_point(arrays[name], problem.shape) for name in arrays}, points)
+
+
+def _take(longer: Arrays, rows: Arrays, points: NDArray[np.intp]) -> None:
+    """A longer run that stalls leaves its point as it was."""
+    status = longer["status"][:, 0]
+    has_escaped = status == Status.ESCAPED
+    has_ended = has_escaped | (status == Status.OK)
+    # These stay as the call's own time has left them, and so does the trace of a transient chaos.
+    where = {"final": has_escaped, "observed": has_escaped}
+    where["early_rate"] = has_ended & (rows["early_rate"][points] == 0)
+    for name, values in longer.items():
+        taken = where.get(name, has_ended)
+        rows[name][points[taken]] = values[taken, 0]
 
 
 def _in_doubt(arrays: Arrays) -> NDArray[np.bool_]:
