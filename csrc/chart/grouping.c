@@ -31,7 +31,7 @@ typedef struct {
 } census;
 
 static hp_standing standing_of(const census *self, int64_t orbit) {
-    return (hp_standing)self->orbits->standing[self->first + orbit];
+    return hp_standing_of(self->orbits, self->first + orbit);
 }
 
 static double value_of(const census *self, const void *array, int64_t orbit) {

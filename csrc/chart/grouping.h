@@ -12,9 +12,10 @@ typedef enum {
     HP_STANDING_PROVED,   /* it has settled on a cycle, or its equilibrium is known */
     HP_STANDING_REGULAR,  /* its verdict is regular, with no such proof */
     HP_STANDING_CHAOTIC,  /* or hyperchaotic */
-    /* These two may join an attractor, but show none. They get one longer run. */
-    HP_STANDING_UNJUDGED, /* it has no verdict to build on */
-    HP_STANDING_VAGUE,    /* it is regular, but its signature is blurred */
+    /* The others get one longer run. If they are left so, only the last shows an attractor. */
+    HP_STANDING_UNJUDGED,  /* it has no verdict to build on */
+    HP_STANDING_VAGUE,     /* it is regular, but its signature is blurred */
+    HP_STANDING_TENTATIVE, /* it is regular, unless its errors hide weak chaos */
 } hp_standing;
 
 enum { HP_MOST_ATTRACTORS = 1024 };
@@ -27,6 +28,12 @@ typedef struct {
     const int8_t *status, *standing, *regimes;
     const void *signatures, *exponents, *errors, *cycle_times, *early_rates;
 } hp_orbits;
+
+/* The standing by which an orbit is grouped. */
+static inline hp_standing hp_standing_of(const hp_orbits *orbits, int64_t orbit) {
+    const hp_standing standing = (hp_standing)orbits->standing[orbit];
+    return standing == HP_STANDING_TENTATIVE ? HP_STANDING_REGULAR : standing;
+}
 
 /* Each set has room for the smaller of its size and HP_MOST_ATTRACTORS, by falling share. */
 typedef struct {

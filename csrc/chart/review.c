@@ -31,7 +31,7 @@ static int by_exponent(const void *one, const void *other) {
 }
 
 static hp_standing standing_of(const hp_labelled_set *self, int64_t orbit) {
-    return (hp_standing)self->orbits->standing[self->first + orbit];
+    return hp_standing_of(self->orbits, self->first + orbit);
 }
 
 static hp_regime regime_of(const hp_labelled_set *self, int64_t orbit) {

@@ -23,7 +23,7 @@ typedef struct {
     hp_regime regime;
     bool has_settled, repels, keeps_volumes;
     /* As weak chaos does, or the way to a long cycle that is barely stable. */
-    bool stretches_a_little;
+    bool stretches_a_little, has_noisy_zero;
     bool may_rest_but_for_totals; /* only clocks and totals have exponents that are not negative */
     double changes_left;
 } verdict;
@@ -40,11 +40,11 @@ static double volume_growth(const hp_spectrum_plan *plan, const double *fields, 
     return sum;
 }
 
-/* That of the fastest volume in one batch, which goes with the sum of the positive exponents. */
-static double top_growth(const hp_spectrum_plan *plan, const double *fields, int batch) {
+/* That of the fastest volume, which goes with the sum of the positive exponents. */
+static double top_growth(const hp_spectrum_plan *plan, const double *fields, int batch, int end) {
     double largest = 0;
     for (int vectors = 1; vectors <= hp_exponents_found(plan); vectors++) {
-        const double growth = volume_growth(plan, fields, vectors, batch, batch + 1);
+        const double growth = volume_growth(plan, fields, vectors, batch, end);
         largest = growth > largest ? growth : largest;
     }
     return largest;
@@ -52,9 +52,26 @@ static double top_growth(const hp_spectrum_plan *plan, const double *fields, int
 
 /* The rate of the first two batches, if they were chaotic and that went on in the third; else 0. */
 static double early_rate(const hp_spectrum_plan *plan, const double *fields) {
-    const double growth = top_growth(plan, fields, 0) + top_growth(plan, fields, 1);
-    const bool has_lasted = growth > hp_least_chaos && top_growth(plan, fields, 2) > growth / 4;
+    const double growth = top_growth(plan, fields, 0, 2);
+    const bool has_lasted = growth > hp_least_chaos && top_growth(plan, fields, 2, 3) > growth / 4;
     return has_lasted ? growth / (2 * plan->batch) : 0;
+}
+
+/* Whether the late batches alone, which the signature is from, show a growth beyond doubt. */
+static bool is_plain_chaos(const hp_spectrum_plan *plan, const double *fields) {
+    return top_growth(plan, fields, HP_EARLY_BATCHES, HP_BATCHES) >
+           hp_plain_chaos * (HP_BATCHES - HP_EARLY_BATCHES) / HP_BATCHES;
+}
+
+/* Whether an exponent may be 0 only by errors that are large enough to hide weak chaos. A flow's
+ * own has no error if its vector was the right side, and is otherwise among them. */
+static bool has_noisy_zero(const hp_spectrum_plan *plan, const double *fields,
+                           const double *exponents) {
+    const double *errors = exponents + plan->count;
+    int spare = !plan->is_map && !plan->names_time && fields[HP_SPECTRUM_FOLLOWS_FLOW] == 0;
+    for (int64_t k = 0; k < plan->count; k++)
+        spare -= errors[k] * plan->time > hp_most_shear && fabs(exponents[k]) < 2 * errors[k];
+    return spare < 0;
 }
 
 /* Whether one vector has grown in each of the last two batches. */
@@ -92,6 +109,7 @@ static bool repels(const hp_spectrum_plan *plan, const hp_signing *signing, cons
 /* The approach to a regular attractor dies at the rate of the first negative exponent. */
 static verdict read_verdict(const hp_spectrum_plan *plan, const hp_signing *signing,
                             const hp_stored *stored) {
+    const double *fields = signing->point->fields;
     const double *summary = stored->summary, *exponents = summary + HP_SUMMARY_EXPONENTS;
     verdict found = {.regime = (hp_regime)((int)summary[HP_SUMMARY_CODE] % HP_CODE_UNDAMPED),
                      .has_settled =
@@ -101,8 +119,10 @@ static verdict read_verdict(const hp_spectrum_plan *plan, const hp_signing *sign
         return found;
     found.repels = repels(plan, signing, stored, found.regime);
     const double growth = exponents[0] * plan->time;
-    found.stretches_a_little =
-        found.regime >= HP_REGIME_CHAOTIC ? growth < hp_plain_chaos : growth > hp_most_shear;
+    found.stretches_a_little = found.regime >= HP_REGIME_CHAOTIC
+                                   ? !is_plain_chaos(plan, fields)
+                                   : growth > hp_most_shear;
+    found.has_noisy_zero = has_noisy_zero(plan, fields, exponents);
     found.may_rest_but_for_totals = plan->passive > 0 && plan->passive < plan->count &&
                                     growth < hp_least_chaos &&
                                     exponents[plan->passive] * plan->time < -hp_least_chaos;
@@ -158,11 +178,14 @@ static hp_standing standing_in_motion(const hp_signing *signing, verdict found) 
         return HP_STANDING_UNJUDGED;
     if (found.regime >= HP_REGIME_CHAOTIC)
         return HP_STANDING_CHAOTIC;
-    if (found.regime == HP_REGIME_EQUILIBRIUM || hp_run_is_map(signing->run))
+    if (found.regime == HP_REGIME_EQUILIBRIUM)
         return HP_STANDING_REGULAR;
+    const hp_standing regular = found.has_noisy_zero ? HP_STANDING_TENTATIVE : HP_STANDING_REGULAR;
+    if (hp_run_is_map(signing->run))
+        return regular;
     if (hp_seems_still(signing) && !hp_turns_freely(signing))
         return HP_STANDING_UNJUDGED;
-    return hp_is_blurred(signing) ? HP_STANDING_VAGUE : HP_STANDING_REGULAR;
+    return hp_is_blurred(signing) ? HP_STANDING_VAGUE : regular;
 }
 
 /* Writes the signature, and sets a state on the attractor. */
