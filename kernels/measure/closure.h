@@ -157,17 +157,16 @@ HP_OUT_OF_LINE lane hp_forcing_distance(hp_orbit *orbit, hp_sum t) {
     return distance;
 }
 
-/* Steps grow shorter towards the anchor, so that a cubic follows the one that passes it. The orbit
+/* Steps are shorter near the anchor, so that a cubic follows the one that passes it. The orbit
  * is as far from there as the variable that needs longest. Each may turn round within a step, so
- * the change of its slope in the last one, of length h, counts as speed too. */
+ * its direction does not count, and the change of its slope in the last one, of length h, does. */
 HP_FUNCTION void hp_closure_approach(hp_orbit *orbit, const lane *offset, const lane *slope,
                                      lane h) {
     hp_closure *const closure = &orbit->closure;
     const lane steps = orbit->step / h;
     lane longest = HP_LITERAL(0.2) * orbit->step;
     HP_EACH_VARIABLE (i) {
-        const lane speed =
-            steps * hp_abs(slope[i] - closure->slope[i]) - hp_sign(offset[i]) * slope[i];
+        const lane speed = hp_abs(slope[i]) + steps * hp_abs(slope[i] - closure->slope[i]);
         const lane time = (hp_abs(offset[i]) - HP_NEAR_MISS) / hp_fast_max(speed, HP_TINY);
         longest = hp_fast_max(HP_LITERAL(0.5) * time, longest);
     }
