@@ -17,6 +17,7 @@ from timing import print_table, verdict
 import hpdev
 from hpdev._charts.common.grouping import group_orbits
 
+SECONDS_EACH = 1.5
 PENDULUM = hpdev.ODE("x' = v; v' = -0.2*v - sin(x) + 1.66*cos(t); period(x) = 2*pi")
 LORENZ = hpdev.ODE("x' = 10*(y - x); y' = x*(28 - z) - y; z' = x*y - 8/3*z; x(0) = 1; z(0) = 20")
 HENON = hpdev.Map("x' = 1 - 1.4*x^2 + y; y' = 0.3*x")
@@ -53,12 +54,16 @@ def cpu_seconds(call: Callable[[], object], rounds: int = 3) -> float:
 
 
 def against_lyapunov(side: int) -> None:
+    """The two take turns for some seconds, since the machine's speed drifts between short runs."""
     rows = []
     for name in CASES:
-        own, plain = (
-            cpu_seconds(partial(kind, *grid_of(name, side), device="cpu", progress=False))
+        calls = [
+            partial(kind, *grid_of(name, side), device="cpu", progress=False)
             for kind in (hpdev.basins, hpdev.lyapunov)
-        )
+        ]
+        turns = math.ceil(SECONDS_EACH / max(cpu_seconds(call, rounds=2) for call in calls))
+        times = [[cpu_seconds(call, rounds=1) for call in calls] for _ in range(max(turns, 3))]
+        own, plain = np.median(times, axis=0)
         judged = "met" if own <= 1.3 * plain else "MISSED"
         rows.append([name, f"{own:.3f}", f"{plain:.3f}", f"{own / plain:.2f}", "1.30", judged])
     print_table([f"{side} x {side}", "basins, s", "lyapunov, s", "cost", "at most", ""], rows)

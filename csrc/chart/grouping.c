@@ -114,8 +114,10 @@ static void average_voters(const census *self, int seat, double *mean) {
 static void found_attractor(census *self, bool is_chaotic) {
     const int chosen = elect(self);
     hp_attractor *fresh = &self->found[self->count];
-    *fresh = (hp_attractor){.signature = self->pool + 2 * self->traits * self->count, .leader = self->jurors[chosen],
-                         .place = self->count, .is_chaotic = is_chaotic};
+    *fresh = (hp_attractor){.signature = self->pool + 2 * self->traits * self->count,
+                            .leader = self->jurors[chosen],
+                            .place = self->count,
+                            .is_chaotic = is_chaotic};
     self->count++;
     average_voters(self, chosen, fresh->signature);
     int kept = 0;
@@ -193,8 +195,7 @@ static int32_t label_of(const census *self, int64_t orbit) {
         nearest = distance <= least ? k : nearest;
         least = distance <= least ? distance : least;
     }
-    return nearest < 0 && explanations == 1 && has_verdict ? explanation
-                                                                                : nearest;
+    return nearest < 0 && explanations == 1 && has_verdict ? explanation : nearest;
 }
 
 /* Near a flip, a cycle may have been proved over two of its laps. */
@@ -248,7 +249,8 @@ static hp_status group_set(census *self, hp_grouping grouping, int64_t set, hp_e
     for (int standing = HP_STANDING_PROVED; standing <= HP_STANDING_CHAOTIC; standing++)
         HP_TRY(survey(self, (hp_standing)standing, error));
     HP_TRY(label_orbits(self, error));
-    const hp_labelled_set labelled = {self->orbits, self->first, self->labels, self->found, self->count};
+    const hp_labelled_set labelled = {self->orbits, self->first, self->labels, self->found,
+                                      self->count};
     HP_TRY(hp_review_attractors(&labelled, error));
     rank_attractors(self, grouping, set);
     return HP_OK;

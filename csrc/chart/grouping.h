@@ -8,10 +8,10 @@
 
 /* What an orbit's own run has shown. Result files keep these numbers. */
 typedef enum {
-    HP_STANDING_NONE,     /* it failed, or is on no attractor */
-    HP_STANDING_PROVED,   /* it has settled on a cycle, or its equilibrium is known */
-    HP_STANDING_REGULAR,  /* its verdict is regular, with no such proof */
-    HP_STANDING_CHAOTIC,  /* or hyperchaotic */
+    HP_STANDING_NONE,    /* it failed, or is on no attractor */
+    HP_STANDING_PROVED,  /* it has settled on a cycle, or its equilibrium is known */
+    HP_STANDING_REGULAR, /* its verdict is regular, with no such proof */
+    HP_STANDING_CHAOTIC, /* or hyperchaotic */
     /* The others get one longer run. If they are left so, only the last shows an attractor. */
     HP_STANDING_UNJUDGED,  /* it has no verdict to build on */
     HP_STANDING_VAGUE,     /* it is regular, but its signature is blurred */
@@ -40,7 +40,7 @@ typedef struct {
     int32_t *labels;  /* of each orbit, or -1 */
     int64_t *members; /* of each attractor; 0 in the room that is left */
     int64_t *leaders; /* the orbit that stands for it */
-    int8_t *regimes; /* of each attractor */
+    int8_t *regimes;  /* of each attractor */
 } hp_grouping;
 
 /* `is_crowded` tells whether some set has more attractors than room. */

@@ -8,7 +8,8 @@
 
 #include "kernels/sweep/layout.h"
 
-/* Chaos is transient if this share of its orbits' number were as chaotic at first, and then left. */
+/* Chaos is transient if this share of its orbits' number were as chaotic at first, and then left.
+ */
 static const double leaving_share = 1e-3;
 /* An early rate is as chaotic within this many errors of the whole run's, which is three standard
  * deviations of its own; but within no less and no more than these shares of that rate. */
@@ -49,7 +50,8 @@ static void hear_panel(const hp_labelled_set *self, hp_attractor *known) {
     for (int64_t orbit = 0; orbit < orbits->size && heard < hp_min(known->members, PANEL); orbit++)
         if (self->labels[orbit] == known->place && standing_of(self, orbit) != HP_STANDING_VAGUE) {
             const int64_t place = (self->first + orbit) * orbits->exponents_each;
-            panel[heard++] = (witness){orbit, fmax(hp_real_get(orbits->exponents, orbits->real, place), -INFINITY)};
+            panel[heard++] = (witness){
+                orbit, fmax(hp_real_get(orbits->exponents, orbits->real, place), -INFINITY)};
             votes[regime_of(self, orbit)]++;
         }
     for (int regime = HP_REGIME_EQUILIBRIUM; regime <= HP_REGIME_HYPERCHAOTIC; regime++)
@@ -89,7 +91,8 @@ static bool has_left(const hp_labelled_set *self, int64_t orbit, const hp_attrac
 static bool is_transient(const hp_labelled_set *self, const hp_attractor *known) {
     int64_t leavers = 0;
     for (int64_t orbit = 0; orbit < self->orbits->size; orbit++) {
-        const double early = hp_real_get(self->orbits->early_rates, self->orbits->real, self->first + orbit);
+        const double early =
+            hp_real_get(self->orbits->early_rates, self->orbits->real, self->first + orbit);
         leavers += fabs(early - known->rate) <= known->leeway && has_left(self, orbit, known);
     }
     return (double)leavers >= leaving_share * (double)known->members;

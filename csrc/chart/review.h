@@ -15,7 +15,8 @@ typedef struct {
     bool is_chaotic;
     /* The review sets these. */
     hp_regime regime;
-    double rate, leeway; /* the sum of its positive exponents, and how far an early one may be off */
+    double rate,
+        leeway; /* the sum of its positive exponents, and how far an early one may be off */
 } hp_attractor;
 
 /* The set that begins with the orbit `first`. Its labels are places. */

@@ -131,18 +131,20 @@ static int to_orbits(PyObject *tuple, void *result) {
     PyObject *arrays[ARRAYS];
     long long sets = 0, size = 0, traits = 0, count = 0;
     if (!PyArg_ParseTuple(tuple, "LLLLOOOO!OOOO", &sets, &size, &traits, &count, &arrays[0],
-                          &arrays[1], &arrays[2], &PyArray_Type, &arrays[3], &arrays[4],
-                          &arrays[5], &arrays[6], &arrays[7]))
+                          &arrays[1], &arrays[2], &PyArray_Type, &arrays[3], &arrays[4], &arrays[5],
+                          &arrays[6], &arrays[7]))
         return 0;
-    const int type = PyArray_TYPE((PyArrayObject *)arrays[CODES]) == NPY_FLOAT ? NPY_FLOAT : NPY_DOUBLE;
+    const int type =
+        PyArray_TYPE((PyArrayObject *)arrays[CODES]) == NPY_FLOAT ? NPY_FLOAT : NPY_DOUBLE;
     const npy_intp lengths[] = {1, 1, 1, 2 * traits, count, count, 1, 1};
     void *data[ARRAYS];
     for (int k = 0; k < ARRAYS; k++)
         if (!data_of(arrays[k], k < CODES ? NPY_INT8 : type, sets * size * lengths[k], &data[k]))
             return 0;
     const hp_dtype real = type == NPY_FLOAT ? HP_FLOAT32 : HP_FLOAT64;
-    *(hp_orbits *)result = (hp_orbits){sets,    size,    traits,  count,   real,   data[0],
-                                       data[1], data[2], data[3], data[4], data[5], data[6], data[7]};
+    *(hp_orbits *)result =
+        (hp_orbits){sets,    size,    traits,  count,   real,    data[0], data[1],
+                    data[2], data[3], data[4], data[5], data[6], data[7]};
     return 1;
 }
 
@@ -151,7 +153,8 @@ static PyObject *group_orbits(PyObject *module, PyObject *arguments) {
     (void)module;
     hp_orbits orbits;
     PyObject *labels = NULL, *members = NULL, *leaders = NULL, *regimes = NULL;
-    if (!PyArg_ParseTuple(arguments, "O&OOOO", to_orbits, &orbits, &labels, &members, &leaders, &regimes))
+    if (!PyArg_ParseTuple(arguments, "O&OOOO", to_orbits, &orbits, &labels, &members, &leaders,
+                          &regimes))
         return NULL;
     const npy_intp room = orbits.sets * hp_min(orbits.size, HP_MOST_ATTRACTORS);
     void *data[4];

@@ -138,7 +138,9 @@ class BasinChart(Chart):
         self.label: NDArray[np.int32] = grouping.label
         self.attractors: list[Attractor] = [
             Attractor(self, int(leader), int(members) / max(computed, 1), Regime(regime))
-            for leader, members, regime in zip(grouping.leaders, grouping.members, grouping.regimes, strict=True)
+            for leader, members, regime in zip(
+                grouping.leaders, grouping.members, grouping.regimes, strict=True
+            )
         ]
 
     def _completed(self) -> Self:

@@ -40,11 +40,11 @@ enum { HP_SETTLED_CYCLE, HP_SETTLED_TIME_LEFT, HP_SETTLED_EXPONENTS };
 enum { HP_NOT_SETTLED = -1 }; /* in place of the cycle's time */
 
 /* A signature's fields (measure/signature.h) follow those. They begin with three vectors: the
- * jitter, a state at a whole period of the forcing, and the start; then the vector of subspace.h, and whether the angles
- * count from the first of them. Then each late batch has a window: its weight, and these sums for
- * each coordinate. The powers are of the offset from the origin, times the scale. The third is the
- * square times the next coordinate, and the mixed ones are the products with each of the partners
- * that follow it. */
+ * jitter, a state at a whole period of the forcing, and the start; then the vector of subspace.h,
+ * and whether the angles count from the first of them. Then each late batch has a window: its
+ * weight, and these sums for each coordinate. The powers are of the offset from the origin, times
+ * the scale. The third is the square times the next coordinate, and the mixed ones are the products
+ * with each of the partners that follow it. */
 enum { HP_SUM_ORIGIN, HP_SUM_SCALE, HP_SUM_FIRST, HP_SUM_SECOND, HP_SUM_THIRD, HP_SUM_MIXED };
 /* A share of a period that no symmetry of a few states has. */
 #define HP_UNEVEN_TURN(type) ((type)377 / 987)

@@ -205,7 +205,7 @@ HP_FUNCTION void hp_signature_follow(hp_orbit *orbit, lane window, lane *fields)
         hp_signature_close(orbit, hp_or(closes, goes_on), fields);
     if (hp_any(closes))
         hp_set_where(closes, &fields[HP_SIGNATURE_HEAD(HP_VARIABLES) - 2],
- hp_first_vector_across(orbit));
+                     hp_first_vector_across(orbit));
     if (hp_any(opens))
         hp_signature_open(orbit, opens, window);
     orbit->signature.window = window;

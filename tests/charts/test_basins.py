@@ -1,5 +1,6 @@
 """`basins` and `attractors`. The tests share a few systems, since each costs a compile."""
 
+import math
 import pickle
 from concurrent.futures import ThreadPoolExecutor
 
@@ -13,7 +14,7 @@ from hpdev import ODE, Map, Regime, Status, attractors, basins, lyapunov
 
 pytestmark = pytest.mark.takes_turns
 
-PENDULUM = ODE("x' = v; v' = -0.2*v - sin(x) + 1.66*cos(t); period(x) = 2*pi")
+PENDULUM = ODE("x' = v; v' = -0.2*v - sin(x) + f*cos(t); period(x) = 2*pi; f = 1.66")
 # Its variables are u*x + o and v/u, and its time is t/w. The wrap of its angle is a switch, so none
 # of its cycles is proved.
 IN_UNITS = ODE("""
@@ -27,13 +28,37 @@ PLANAR = Map("""
     a = 1.4; b = 0.3; c = 0; x(0) = 0.1; y(0) = 0.2
 """)
 TWINS = PLANAR.replace(params={"b": 0, "c": 1})
+MACHINES = ODE("""
+    a' = u; b' = v; u' = p - 0.1*u - k*sin(a - b); v' = -p - 0.1*v + k*sin(a - b); p = 2; k = 8
+""")
 SQUARE = {"x": np.linspace(-0.9, 0.9, 23), "y": np.linspace(-0.87, 0.93, 20)}
 BOX = {"x": (-20, 20), "y": (-20, 20), "z": (0, 40)}
 
 
-def pendulum_basins(side, **options):
-    starts = {"x": np.linspace(-np.pi, np.pi, side), "v": np.linspace(-2, 4, side)}
+def pendulum_basins(side, f=1.66, **options):
+    starts = {"f": f, "x": np.linspace(-np.pi, np.pi, side), "v": np.linspace(-2, 4, side)}
     return basins(PENDULUM, starts, **options)
+
+
+def pendulum_miss(state, periods, f=1.66):
+    """How far SciPy's orbit is from its start after so many periods of the forcing."""
+
+    def field(t, state):
+        return state[1], -0.2 * state[1] - np.sin(state[0]) + f * np.cos(t)
+
+    span = (0, 2 * np.pi * periods)
+    x, v = solve_ivp(field, span, state, "DOP853", rtol=1e-10, atol=1e-12).y[:, -1] - state
+    return max(abs(np.sin(x / 2)), abs(v))
+
+
+def late_exponent(a, b, x, y, iterations):
+    """The first exponent of Hénon's map, in the second half of a run."""
+    u, v, logarithms = 1.0, 0.0, []
+    for _ in range(iterations):
+        x, y, u, v = 1 - a * x * x + y, b * x, -2 * a * x * u + v, b * u
+        logarithms.append(math.log(length := math.hypot(u, v)))
+        u, v = u / length, v / length
+    return np.mean(logarithms[iterations // 2 :])
 
 
 def lorenz_basins(r):
@@ -75,16 +100,33 @@ def test_the_forced_pendulum_has_three_attractors():
 
 @pytest.mark.once_per_backend
 def test_a_forced_attractors_state_is_a_start_at_time_zero(device):
-    def field(t, state):
-        return state[1], -0.2 * state[1] - np.sin(state[0]) + 1.66 * np.cos(t)
-
     chart = pendulum_basins(6, device=device)
     assert len(chart.attractors) == 3
     for found in chart.attractors:
-        span = (0, 2 * np.pi * found.period)
-        x, v = solve_ivp(field, span, found.state, rtol=1e-10, atol=1e-12).y[:, -1] - found.state
-        assert abs(np.sin(x / 2)) < 1e-3
-        assert abs(v) < 1e-3
+        assert pendulum_miss(found.state, found.period) < 1e-3
+
+
+def test_the_way_to_a_long_cycle_that_is_barely_stable_is_no_chaos():
+    """The default run has under four laps of two mirror images, each of 44 periods."""
+    chart = pendulum_basins(8, f := 1.570886075949367)
+    assert [each.regime for each in chart.attractors] == [Regime.PERIODIC] * 3
+    assert (chart.status == Status.OK).all()
+    cycles = sorted(chart.attractors, key=lambda each: each.exponents[0])[1:]
+    for found in cycles:
+        assert found.exponents[0] == pytest.approx(-0.0035, abs=2e-4)
+        assert pendulum_miss(found.state, 44, f) < 1e-3 < pendulum_miss(found.state, 22, f)
+
+
+def test_weak_chaos_is_an_attractor_and_its_longer_run_leaves_the_ends_alone(tmp_path):
+    """Just past Feigenbaum's point, the default run stretches by some 20 factors of e."""
+    starts = {"a": (a := 1.401158), "b": 0, "x": np.linspace(-0.8, 0.9, 40), "y": 0}
+    chart = basins(PLANAR, starts)
+    (found,) = chart.attractors
+    assert (found.regime, found.fraction) == (Regime.CHAOTIC, 1)
+    assert found.exponents[0] == pytest.approx(late_exponent(a, 0, 0.1, 0, 200_000), rel=0.1)
+    assert_allclose(chart.final, lyapunov(PLANAR, starts).final, atol=1e-3)
+    assert_same(basins(PLANAR, starts, checkpoint=tmp_path), chart)
+    assert_same(hpdev.load(tmp_path), chart)
 
 
 @pytest.mark.parametrize(
@@ -112,13 +154,51 @@ def test_two_maps_have_an_attractor_for_each_shift_between_their_phases(a, count
     assert (chart.label >= 0).all()
 
 
-def test_transient_chaos_is_no_attractor():
-    """Just past a = 2, all but a Cantor set of starts escape, here after some 5000 iterations."""
-    starts = {"a": 2 + 1e-7, "x": np.linspace(-0.9, 0.9, 201), "y": 0}
+@pytest.mark.parametrize("excess", [1e-7, 1e-10])
+def test_transient_chaos_is_no_attractor(excess):
+    """Past a = 2, all but a Cantor set of starts escape: here after half a run, or some 20 runs."""
+    starts = {"a": 2 + excess, "x": np.linspace(-0.9, 0.9, 201), "y": 0}
     with pytest.warns(hpdev.FailedChartWarning):
         chart = basins(PLANAR.replace(params={"b": 0}), starts)
     assert chart.attractors == []
     assert set(chart.status) == {Status.ESCAPED, Status.UNSETTLED}
+
+
+def test_strong_chaos_that_ends_in_weak_chaos_is_no_attractor():
+    starts = {"a": 1.182, "x": np.linspace(-0.8, 0.8, 40), "y": 0}
+    (found,) = basins(PLANAR, starts).attractors
+    assert found.regime == Regime.CHAOTIC
+    assert found.exponents[0] == pytest.approx(late_exponent(1.182, 0.3, 0, 0, 200_000), rel=0.15)
+
+
+def test_chaos_on_a_diagonal_that_repels_is_no_attractor():
+    """Between two maps side by side, a difference grows as fast as each one's errors do."""
+    side = np.arange(-3, 5) / 5
+    chart = basins(TWINS, {"a": 1.9, "x": side, "y": side})
+    assert [each.regime for each in chart.attractors] == [Regime.HYPERCHAOTIC]
+    assert_array_equal(chart.status == Status.UNSETTLED, np.equal.outer(abs(side), abs(side)))
+
+
+@pytest.mark.slow
+@pytest.mark.once_per_backend
+def test_synchronous_chaos_is_an_attractor_only_if_it_attracts(device):
+    """Across the diagonal, the exponents are Lorenz's own less 2 k, and its first is 0.906."""
+    pair = ODE("""
+        x' = 10*(y - x) + k*(X - x); y' = x*(28 - z) - y + k*(Y - y); z' = x*y - 8/3*z + k*(Z - z)
+        X' = 10*(Y - X) + k*(x - X); Y' = X*(28 - Z) - Y + k*(y - Y); Z' = X*Y - 8/3*Z + k*(z - Z)
+        k = 0.2
+    """)
+    sweep = {"k": [0.2, 0.4, 0.5, 2]}
+    chart = attractors(pair, sweep, starts={"z": (1, 1)}, samples=1, x0=np.ones(6), device=device)
+    assert_array_equal(chart.count, [0, 0, 1, 1])
+
+
+@pytest.mark.slow
+def test_chaos_without_a_species_is_an_attractor_only_if_that_cannot_invade():
+    """Alone, x has the mean 3. So a rare y grows at the rate 1 - 3 c."""
+    rivals = Map("x' = x*exp(3 - x - 0.3*y); y' = y*exp(1 - y - c*x); c = 0.2")
+    chart = attractors(rivals, {"c": [0.2, 0.32, 0.35, 2], "y": 0}, starts={"x": (0.5, 2)})
+    assert_array_equal(chart.count, [0, 0, 1, 1])
 
 
 def test_a_map_that_keeps_areas_has_no_attractor():
@@ -128,12 +208,14 @@ def test_a_map_that_keeps_areas_has_no_attractor():
 
 
 @pytest.mark.slow
-def test_a_long_chaotic_transient_of_a_flow_is_no_attractor():
+@pytest.mark.filterwarnings("ignore::hpdev.FailedChartWarning")
+@pytest.mark.parametrize("r", [23.5, 23.7])
+def test_a_long_chaotic_transient_of_a_flow_is_no_attractor(r):
     """Lorenz's chaos attracts only from r = 24.06 on."""
     side = np.linspace(-10, 10, 16)
-    chart = basins(LORENZ, {"r": 23.5, "x": side, "y": side, "z": 22.5})
+    chart = basins(LORENZ, {"r": r, "x": side, "y": side, "z": r - 1})
     assert [each.regime for each in chart.attractors] == [Regime.EQUILIBRIUM] * 2
-    x = np.sqrt(8 / 3 * 22.5)
+    x = np.sqrt(8 / 3 * (r - 1))
     values = np.linalg.eigvals([[-10, 10, 0], [1, -1, -x], [x, x, -8 / 3]])
     for found in chart.attractors:
         assert_allclose(found.exponents, np.sort(values.real)[::-1])
@@ -150,17 +232,24 @@ def test_a_cycle_as_long_as_a_batch_is_one_attractor():
 @pytest.mark.slow
 @pytest.mark.once_per_backend
 def test_two_machines_are_locked_or_slip_whatever_their_common_angle(device):
-    grid = ODE("a' = u; b' = v; u' = 2 - 0.1*u - 8*sin(a - b); v' = -2 - 0.1*v + 8*sin(a - b)")
     starts = {"a": np.linspace(-3, 3, 4), "u": np.linspace(-9, 9, 5)}
     slipping, locked = sorted(
-        (chart := basins(grid, starts, device=device)).attractors, key=lambda each: -each.regime
+        (chart := basins(MACHINES, starts, device=device)).attractors, key=lambda each: -each.regime
     )
     assert (chart.label >= 0).all()
     assert np.sin(locked.state[0] - locked.state[1]) == pytest.approx(2 / 8)
     assert_allclose(locked.exponents, [0, -0.05, -0.05, -0.1], atol=1e-9)
     assert_allclose(slipping.state[2:], [20, -20], atol=0.5)
     assert np.abs(slipping.state[:2]).max() <= np.pi
-    assert_allclose(lyapunov(grid, device=device).exponents, [0, -0.05, -0.05, -0.1], atol=1e-9)
+    rest = lyapunov(MACHINES, device=device)
+    assert_allclose(rest.exponents, [0, -0.05, -0.05, -0.1], atol=1e-9)
+
+
+def test_machines_that_slip_under_opposite_torques_are_periodic():
+    """a + b comes to rest, and a - b is a pendulum that goes round under a constant torque."""
+    sweep = {"p": [2, 4], "k": [1, 8], "a": np.linspace(-3, 3, 4), "u": np.linspace(15, 29, 4)}
+    chart = lyapunov(MACHINES, sweep, time=300, transient=200)
+    assert_array_equal(chart.regime, Regime.PERIODIC)
 
 
 @pytest.mark.slow
@@ -313,6 +402,7 @@ def test_one_point_and_none():
     ("kind", "sweep", "options", "message"),
     [
         (basins, {"a": [1, 2]}, {}, "a is a parameter"),
+        (basins, {"x": [0, 1]}, {"inherit": "x"}, "cannot use inherit"),
         (attractors, {}, {"starts": {}}, "dict of ranges"),
         (attractors, {}, {"starts": {"a": (0, 1)}}, "variable"),
         (attractors, {}, {"starts": {"x": (1, 0)}}, "low, high"),

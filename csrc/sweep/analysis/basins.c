@@ -119,9 +119,8 @@ static verdict read_verdict(const hp_spectrum_plan *plan, const hp_signing *sign
         return found;
     found.repels = repels(plan, signing, stored, found.regime);
     const double growth = exponents[0] * plan->time;
-    found.stretches_a_little = found.regime >= HP_REGIME_CHAOTIC
-                                   ? !is_plain_chaos(plan, fields)
-                                   : growth > hp_most_shear;
+    found.stretches_a_little =
+        found.regime >= HP_REGIME_CHAOTIC ? !is_plain_chaos(plan, fields) : growth > hp_most_shear;
     found.has_noisy_zero = has_noisy_zero(plan, fields, exponents);
     found.may_rest_but_for_totals = plan->passive > 0 && plan->passive < plan->count &&
                                     growth < hp_least_chaos &&
@@ -189,8 +188,8 @@ static hp_standing standing_in_motion(const hp_signing *signing, verdict found) 
 }
 
 /* Writes the signature, and sets a state on the attractor. */
-static hp_standing sign(const hp_signing *signing, const hp_result *results, const hp_stored *stored, verdict found,
-                        const double **state) {
+static hp_standing sign(const hp_signing *signing, const hp_result *results,
+                        const hp_stored *stored, verdict found, const double **state) {
     const hp_point *point = signing->point;
     if (found.repels)
         return HP_STANDING_NONE;

@@ -14,7 +14,16 @@ from .arrays import Arrays
 from .codes import Regime, Status
 from .labels import Labelled
 
-_READ = ("status", "standing", "regime", "signature", "exponents", "error", "cycle_time", "early_rate")
+_READ = (
+    "status",
+    "standing",
+    "regime",
+    "signature",
+    "exponents",
+    "error",
+    "cycle_time",
+    "early_rate",
+)
 
 
 class Grouping(NamedTuple):
@@ -59,7 +68,9 @@ def group_orbits(arrays: Arrays, sets: tuple[int, ...]) -> Grouping:
 
 
 def attractor_results(
-    fraction: NDArray[np.float64], regime: NDArray[np.int8], of_leaders: Callable[[str], NDArray[Any]]
+    fraction: NDArray[np.float64],
+    regime: NDArray[np.int8],
+    of_leaders: Callable[[str], NDArray[Any]],
 ) -> dict[str, Labelled]:
     """For a dataset. `of_leaders` gives an array's values at the orbit of each attractor."""
     each = ("attractor",)
