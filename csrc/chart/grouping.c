@@ -187,7 +187,7 @@ static int32_t label_of(const census *self, int64_t orbit) {
     for (int32_t k = 0; k < self->count; k++) {
         const hp_attractor *known = &self->found[k];
         const bool is_explained = explains(self, known, signature, is_chaotic);
-        if (!is_explained && has_verdict)
+        if (known->is_dropped || (!is_explained && has_verdict))
             continue;
         explanation = k;
         explanations++;
@@ -207,14 +207,47 @@ static void enrol(const census *self, hp_attractor *known, int64_t orbit) {
 }
 
 static hp_status label_orbits(census *self, hp_error *error) {
+    for (int32_t k = 0; k < self->count; k++)
+        self->found[k].members = 0;
     for (int64_t orbit = 0; orbit < self->orbits->size; orbit++) {
         HP_TRY(hp_check_interruption(seconds_per_comparison * (self->count + 1), error));
-        if (self->labels[orbit] < 0 && standing_of(self, orbit) != HP_STANDING_NONE)
+        const int32_t label = self->labels[orbit];
+        if (label < 0 ? standing_of(self, orbit) != HP_STANDING_NONE
+                      : self->found[label].is_dropped)
             self->labels[orbit] = label_of(self, orbit);
         if (self->labels[orbit] >= 0)
             enrol(self, &self->found[self->labels[orbit]], orbit);
     }
     return HP_OK;
+}
+
+/* Whether most of its orbits may as well be on another attractor. A few that are still on their way
+ * there, as into a plane that attracts weakly, can seem steady by chance. */
+static bool is_redundant(const census *self, const hp_attractor *known) {
+    int heard = 0, shared = 0;
+    for (int64_t orbit = 0; orbit < self->orbits->size && heard < HP_PANEL; orbit++) {
+        if (self->labels[orbit] != known->place)
+            continue;
+        const double *signature = read_signature(self, orbit);
+        bool is_shared = false;
+        for (const hp_attractor *other = self->found; other < self->found + self->count; other++)
+            is_shared |=
+                other != known && !other->is_dropped && explains(self, other, signature, true);
+        heard++;
+        shared += is_shared;
+    }
+    return 2 * shared > heard;
+}
+
+static hp_status drop_redundant_chaos(census *self, hp_error *error) {
+    bool has_dropped = false;
+    for (int32_t k = self->count - 1; k >= 0; k--) {
+        hp_attractor *known = &self->found[k];
+        HP_TRY(hp_check_interruption(seconds_per_comparison * (double)self->orbits->size, error));
+        known->is_dropped = known->is_chaotic && is_redundant(self, known);
+        has_dropped |= known->is_dropped;
+    }
+    return has_dropped ? label_orbits(self, error) : HP_OK;
 }
 
 static int by_falling_share(const void *one, const void *other) {
@@ -249,6 +282,7 @@ static hp_status group_set(census *self, hp_grouping grouping, int64_t set, hp_e
     for (int standing = HP_STANDING_PROVED; standing <= HP_STANDING_CHAOTIC; standing++)
         HP_TRY(survey(self, (hp_standing)standing, error));
     HP_TRY(label_orbits(self, error));
+    HP_TRY(drop_redundant_chaos(self, error));
     const hp_labelled_set labelled = {self->orbits, self->first, self->labels, self->found,
                                       self->count};
     HP_TRY(hp_review_attractors(&labelled, error));

@@ -26,7 +26,8 @@ typedef struct {
     int64_t traits, exponents_each;
     hp_dtype real;
     const int8_t *status, *standing, *regimes;
-    const void *signatures, *exponents, *errors, *cycle_times, *early_rates;
+    const void *signatures, *exponents, *errors, *cycle_times;
+    const void *early_rates; /* two each: at the run's start, and in its middle */
 } hp_orbits;
 
 /* The standing by which an orbit is grouped. */

@@ -8,15 +8,13 @@
 
 #include "kernels/sweep/layout.h"
 
-/* Chaos is transient if this share of its orbits' number were as chaotic at first, and then left.
- */
-static const double leaving_share = 1e-3;
+/* Chaos is transient if orbits that were as chaotic at first have left it: the first share of its
+ * orbits' number, or the second at a steady pace. */
+static const double leaving_share = 0.25, steadily_leaving_share = 1e-3;
 /* An early rate is as chaotic within this many errors of the whole run's, which is three standard
  * deviations of its own; but within no less and no more than these shares of that rate. */
 static const double errors_of_early_rate = 7, least_early_share = 0.02, most_early_share = 0.5;
-/* So many of its orbits give an attractor its regime and its leader, if that has no proof. */
-enum { PANEL = 63 };
-/* Regular motion has no regime unless this share of them agree. */
+/* Regular motion has no regime unless this share of its panel agree. */
 static const double agreeing_share = 0.75;
 static const double seconds_per_orbit = 1e-8;
 
@@ -45,9 +43,10 @@ static hp_regime regime_of(const hp_labelled_set *self, int64_t orbit) {
  * late, or have closed by chance. */
 static void hear_panel(const hp_labelled_set *self, hp_attractor *known) {
     const hp_orbits *orbits = self->orbits;
-    witness panel[PANEL];
+    witness panel[HP_PANEL];
     int votes[HP_REGIME_HYPERCHAOTIC + 1] = {0}, heard = 0, kept = 0;
-    for (int64_t orbit = 0; orbit < orbits->size && heard < hp_min(known->members, PANEL); orbit++)
+    for (int64_t orbit = 0; orbit < orbits->size && heard < hp_min(known->members, HP_PANEL);
+         orbit++)
         if (self->labels[orbit] == known->place && standing_of(self, orbit) != HP_STANDING_VAGUE) {
             const int64_t place = (self->first + orbit) * orbits->exponents_each;
             panel[heard++] = (witness){
@@ -86,16 +85,24 @@ static bool has_left(const hp_labelled_set *self, int64_t orbit, const hp_attrac
     return !own->is_chaotic || fabs(own->rate - chaos->rate) > chaos->leeway + 2 * own->leeway;
 }
 
-/* Whether chaos that has lasted through some runs is seen to end in others. It ends at a steady
- * rate, so many short runs show that as well as one long run would. */
+/* Whether chaos that has lasted through some runs is seen to end in others. A transient ends at a
+ * steady pace, so many short runs show that as well as one long run would. Orbits also leave the
+ * neighbourhood of an attractor whose basin is riddled, but ever fewer do. */
 static bool is_transient(const hp_labelled_set *self, const hp_attractor *known) {
-    int64_t leavers = 0;
-    for (int64_t orbit = 0; orbit < self->orbits->size; orbit++) {
-        const double early =
-            hp_real_get(self->orbits->early_rates, self->orbits->real, self->first + orbit);
-        leavers += fabs(early - known->rate) <= known->leeway && has_left(self, orbit, known);
+    const hp_orbits *orbits = self->orbits;
+    double soon = 0, late = 0; /* in two parts of the run that are about equally long */
+    for (int64_t orbit = 0; orbit < orbits->size; orbit++) {
+        const int64_t place = 2 * (self->first + orbit);
+        const double first = hp_real_get(orbits->early_rates, orbits->real, place);
+        if (!(fabs(first - known->rate) <= known->leeway && has_left(self, orbit, known)))
+            continue;
+        const bool is_late = hp_real_get(orbits->early_rates, orbits->real, place + 1) > first / 2;
+        late += is_late;
+        soon += !is_late;
     }
-    return (double)leavers >= leaving_share * (double)known->members;
+    const bool slackens = soon > 2 * late && soon - late >= 2 * sqrt(soon + late);
+    return soon + late >=
+           (slackens ? leaving_share : steadily_leaving_share) * (double)known->members;
 }
 
 hp_status hp_review_attractors(const hp_labelled_set *set, hp_error *error) {

@@ -8,11 +8,14 @@
 
 #include "kernels/study/regime.h"
 
+/* So many of an attractor's orbits are asked about it. */
+enum { HP_PANEL = 63 };
+
 typedef struct {
     double *signature;
     int64_t leader, members;
     int32_t place; /* in the order of founding */
-    bool is_chaotic;
+    bool is_chaotic, is_dropped;
     /* The review sets these. */
     hp_regime regime;
     double rate,

@@ -136,7 +136,7 @@ static int to_orbits(PyObject *tuple, void *result) {
         return 0;
     const int type =
         PyArray_TYPE((PyArrayObject *)arrays[CODES]) == NPY_FLOAT ? NPY_FLOAT : NPY_DOUBLE;
-    const npy_intp lengths[] = {1, 1, 1, 2 * traits, count, count, 1, 1};
+    const npy_intp lengths[] = {1, 1, 1, 2 * traits, count, count, 1, 2};
     void *data[ARRAYS];
     for (int k = 0; k < ARRAYS; k++)
         if (!data_of(arrays[k], k < CODES ? NPY_INT8 : type, sets * size * lengths[k], &data[k]))

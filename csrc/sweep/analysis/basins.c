@@ -13,10 +13,12 @@ typedef struct {
     int64_t count; /* of exponents */
 } options;
 
-enum { SIGNATURE = HP_LYAPUNOV_RESULTS, STANDING, EARLY_RATE, STATE };
+enum { SIGNATURE = HP_LYAPUNOV_RESULTS, STANDING, EARLY_RATES, STATE };
 
 /* What a common turn of the angles may leave of a right side's terms. */
 static const double rounding_of_turn = 1e-12;
+/* The first exponent of chaos that shows an attractor is more than this many of its errors. */
+static const double errors_in_plain_chaos = 5;
 
 /* What the signature depends on, of the summary. */
 typedef struct {
@@ -50,17 +52,23 @@ static double top_growth(const hp_spectrum_plan *plan, const double *fields, int
     return largest;
 }
 
-/* The rate of the first two batches, if they were chaotic and that went on in the third; else 0. */
-static double early_rate(const hp_spectrum_plan *plan, const double *fields) {
-    const double growth = top_growth(plan, fields, 0, 2);
+/* The rate of the first two batches, or 0 unless they were chaotic and that went on in the third.
+ * Then the rate of the sixth. */
+static void store_early_rates(const hp_result *result, const hp_spectrum_plan *plan,
+                              const hp_point *point) {
+    const double *fields = point->fields, growth = top_growth(plan, fields, 0, 2);
     const bool has_lasted = growth > hp_least_chaos && top_growth(plan, fields, 2, 3) > growth / 4;
-    return has_lasted ? growth / (2 * plan->batch) : 0;
+    hp_result_set(result, point, 0, has_lasted ? growth / (2 * plan->batch) : 0);
+    hp_result_set(result, point, 1, top_growth(plan, fields, 5, 6) / plan->batch);
 }
 
-/* Whether the late batches alone, which the signature is from, show a growth beyond doubt. */
-static bool is_plain_chaos(const hp_spectrum_plan *plan, const double *fields) {
-    return top_growth(plan, fields, HP_EARLY_BATCHES, HP_BATCHES) >
-           hp_plain_chaos * (HP_BATCHES - HP_EARLY_BATCHES) / HP_BATCHES;
+/* Whether the growth is steady, and beyond doubt in the late batches alone, which the signature is
+ * from. */
+static bool is_plain_chaos(const hp_spectrum_plan *plan, const double *fields,
+                           const double *exponents) {
+    return exponents[0] > errors_in_plain_chaos * exponents[plan->count] &&
+           top_growth(plan, fields, HP_EARLY_BATCHES, HP_BATCHES) >
+               hp_plain_chaos * (HP_BATCHES - HP_EARLY_BATCHES) / HP_BATCHES;
 }
 
 /* Whether an exponent may be 0 only by errors that are large enough to hide weak chaos. A flow's
@@ -119,8 +127,9 @@ static verdict read_verdict(const hp_spectrum_plan *plan, const hp_signing *sign
         return found;
     found.repels = repels(plan, signing, stored, found.regime);
     const double growth = exponents[0] * plan->time;
-    found.stretches_a_little =
-        found.regime >= HP_REGIME_CHAOTIC ? !is_plain_chaos(plan, fields) : growth > hp_most_shear;
+    found.stretches_a_little = found.regime >= HP_REGIME_CHAOTIC
+                                   ? !is_plain_chaos(plan, fields, exponents)
+                                   : growth > hp_most_shear;
     found.has_noisy_zero = has_noisy_zero(plan, fields, exponents);
     found.may_rest_but_for_totals = plan->passive > 0 && plan->passive < plan->count &&
                                     growth < hp_least_chaos &&
@@ -254,7 +263,7 @@ static void store(const hp_analysis *analysis, const hp_run *run, const hp_sched
         hp_prove_cycle(&point->model, run->transient + run->time, point->final, 1, point->room))
         hp_result_set(&results[HP_RESULT_CYCLE_TIME], point, 0, 1);
     hp_result_set(&results[STANDING], point, 0, standing);
-    hp_result_set(&results[EARLY_RATE], point, 0, early_rate(plan, point->fields));
+    store_early_rates(&results[EARLY_RATES], plan, point);
     store_state(&results[STATE], point, state);
 }
 
@@ -264,7 +273,7 @@ static hp_analysis plan(const hp_system *system, const hp_run *run, const void *
     analysis.results[SIGNATURE] =
         HP_MATRIX("signature", run->real, 2, count * HP_TRAITS_EACH(count));
     analysis.results[STANDING] = HP_SCALAR("standing", HP_INT8);
-    analysis.results[EARLY_RATE] = HP_SCALAR("early_rate", run->real);
+    analysis.results[EARLY_RATES] = HP_VECTOR("early_rates", run->real, 2);
     analysis.results[STATE] = HP_VECTOR("state", run->real, hp_system_describe(system).variables);
     analysis.store = store;
     analysis.store_summary = NULL;

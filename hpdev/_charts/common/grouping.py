@@ -22,7 +22,7 @@ _READ = (
     "exponents",
     "error",
     "cycle_time",
-    "early_rate",
+    "early_rates",
 )
 
 

@@ -6,6 +6,7 @@ Each orbit's own run decides that, so the results still do not depend on tiles o
 import contextlib
 from collections.abc import Callable
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -43,16 +44,26 @@ def _both(first: Steps, problem: Problem, device: str, place: object, arrays: Ar
         for reached in first:
             yield max(reached - np.count_nonzero(_in_doubt(arrays)), 0)
     doubts = np.flatnonzero(_in_doubt(arrays))
+    rows = {name: by_point(values, problem.shape) for name, values in arrays.items()}
     most = max(stiff.PART_BYTES // bytes_per_point(problem.layout), 1)
     for done in range(0, len(doubts), most):
         points = doubts[done : done + most]
-        part = replace(problem, run=_longer(problem.run)).part(points[:, None])
+        part = _going_on(problem, points, rows["final"][points])
         results = allocate(part.shape, part.layout)
         jobs = stiff.start_jobs(part, device, place, results, lambda: False)
         with contextlib.closing(jobs):
             for reached in jobs:
                 yield problem.points - len(doubts) + done + max(reached, 0)
-        _take(results, {name: by_point(arrays[name], problem.shape) for name in arrays}, points)
+        _take(results, rows, points)
+
+
+def _going_on(problem: Problem, points: NDArray[np.intp], ends: NDArray[Any]) -> Problem:
+    """Under a forcing or a delay, an end is no start. Such orbits begin again."""
+    part = replace(problem, run=_longer(problem.run)).part(points[:, None])
+    if problem.equations.has_delay or _core.system_is_driven(problem.equations.handle):
+        return part
+    starts = tuple(np.ascontiguousarray(each[:, None], float) for each in ends.T)
+    return replace(part, inputs=(*part.inputs[: -len(starts)], *starts), separatrix=None)
 
 
 def _take(longer: Arrays, rows: Arrays, points: NDArray[np.intp]) -> None:
@@ -62,7 +73,7 @@ def _take(longer: Arrays, rows: Arrays, points: NDArray[np.intp]) -> None:
     has_ended = has_escaped | (status == Status.OK)
     # These stay as the call's own time has left them, and so does the trace of a transient chaos.
     where = {"final": has_escaped, "observed": has_escaped}
-    where["early_rate"] = has_ended & (rows["early_rate"][points] == 0)
+    where["early_rates"] = has_ended & (rows["early_rates"][points, 0] == 0)
     for name, values in longer.items():
         taken = where.get(name, has_ended)
         rows[name][points[taken]] = values[taken, 0]
