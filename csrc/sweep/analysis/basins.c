@@ -19,6 +19,8 @@ enum { SIGNATURE = HP_LYAPUNOV_RESULTS, STANDING, EARLY_RATES, STATE };
 static const double rounding_of_turn = 1e-12;
 /* The first exponent of chaos that shows an attractor is more than this many of its errors. */
 static const double errors_in_plain_chaos = 5;
+/* How far the windows of a zero exponent may scatter, in growth over the run. */
+static const double scatter_of_clean_zero = 1;
 
 /* What the signature depends on, of the summary. */
 typedef struct {
@@ -71,14 +73,15 @@ static bool is_plain_chaos(const hp_spectrum_plan *plan, const double *fields,
                hp_plain_chaos * (HP_BATCHES - HP_EARLY_BATCHES) / HP_BATCHES;
 }
 
-/* Whether an exponent may be 0 only by errors that are large enough to hide weak chaos. A flow's
- * own has no error if its vector was the right side, and is otherwise among them. */
-static bool has_noisy_zero(const hp_spectrum_plan *plan, const double *fields,
-                           const double *exponents) {
-    const double *errors = exponents + plan->count;
-    int spare = !plan->is_map && !plan->names_time && fields[HP_SPECTRUM_FOLLOWS_FLOW] == 0;
-    for (int64_t k = 0; k < plan->count; k++)
-        spare -= errors[k] * plan->time > hp_most_shear && fabs(exponents[k]) < 2 * errors[k];
+/* Whether an exponent may be 0 only by a scatter that is wide enough to hide weak chaos. Smooth
+ * windows even out the swings of regular motion. */
+static bool has_noisy_zero(const hp_spectrum_plan *plan, const hp_exponent *spectrum) {
+    int spare = !plan->is_map && !plan->names_time; /* the flow's own zero */
+    for (int64_t k = 0; k < plan->count; k++) {
+        const hp_rate growth = hp_window_growth(&spectrum[k], HP_WINDOWS, plan->time);
+        spare -= spectrum[k].is_along_flow ||
+                 growth.scatter > fmax(scatter_of_clean_zero, fabs(growth.mean) / 2);
+    }
     return spare < 0;
 }
 
@@ -130,7 +133,8 @@ static verdict read_verdict(const hp_spectrum_plan *plan, const hp_signing *sign
     found.stretches_a_little = found.regime >= HP_REGIME_CHAOTIC
                                    ? !is_plain_chaos(plan, fields, exponents)
                                    : growth > hp_most_shear;
-    found.has_noisy_zero = has_noisy_zero(plan, fields, exponents);
+    found.has_noisy_zero =
+        found.regime < HP_REGIME_CHAOTIC && has_noisy_zero(plan, stored->spectrum);
     found.may_rest_but_for_totals = plan->passive > 0 && plan->passive < plan->count &&
                                     growth < hp_least_chaos &&
                                     exponents[plan->passive] * plan->time < -hp_least_chaos;

@@ -84,6 +84,7 @@ void hp_store_lyapunov(const hp_analysis *analysis, const hp_run *run, const hp_
     hp_point summarised = *point;
     summarised.fields = stored->summary = summary;
     store_summary(analysis, &summarised);
+    stored->spectrum = spectrum;
     stored->eigenvalues = stored->root = NULL;
     if ((int)summary[HP_SUMMARY_CODE] % HP_CODE_UNDAMPED == HP_REGIME_EQUILIBRIUM)
         study_rest(analysis, run, point, stored);

@@ -16,9 +16,10 @@ hp_analysis hp_plan_lyapunov(const hp_system *system, const hp_run *run, int cou
 
 /* What was learnt of a point on the way to its results. It lies in the point's scratch and room. */
 typedef struct {
-    const double *summary;     /* of kernels/study/summary.h */
-    const double *root;        /* of an orbit at rest, and then its slack; or NULL */
-    hp_linearisation at;       /* by which that was found */
+    const hp_exponent *spectrum; /* with its windows, unless the orbit has failed or settled */
+    const double *summary;       /* of kernels/study/summary.h */
+    const double *root;          /* of an orbit at rest, and then its slack; or NULL */
+    hp_linearisation at;         /* by which that was found */
     const double *eigenvalues; /* their real parts, if they have replaced the exponents; or NULL */
 } hp_stored;
 
