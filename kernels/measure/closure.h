@@ -164,13 +164,18 @@ HP_FUNCTION void hp_closure_approach(hp_orbit *orbit, const lane *offset, const 
                                      lane h) {
     hp_closure *const closure = &orbit->closure;
     const lane steps = orbit->step / h;
-    lane longest = HP_LITERAL(0.2) * orbit->step;
+    lane longest = HP_LITERAL(0.2) * orbit->step, fastest = HP_TINY;
     HP_EACH_VARIABLE (i) {
         const lane speed = hp_abs(slope[i]) + steps * hp_abs(slope[i] - closure->slope[i]);
         const lane time = (hp_abs(offset[i]) - HP_NEAR_MISS) / hp_fast_max(speed, HP_TINY);
         longest = hp_fast_max(HP_LITERAL(0.5) * time, longest);
+        fastest = hp_fast_max(speed, fastest);
     }
-    hp_set_where(hp_lt(HP_ZERO, h), &closure->longest_step, longest);
+    /* A step that was cut does not grow. So the limit must not hold an orbit that hardly moves, nor
+     * one whose steps are too short for its clock. */
+    closure->longest_step =
+        hp_select(hp_lt(HP_ZERO, h), hp_fast_max(HP_NEAR_MISS / fastest, longest),
+                  closure->longest_step + closure->longest_step);
 }
 
 /* Returns the orbits that have returned in the last step, and sets their distance and how long

@@ -10,6 +10,7 @@
 
 #include "kernels/analysis/fields.h"
 #include "kernels/events/cubic.h"
+#include "kernels/measure/subspace.h"
 #include "kernels/sweep/equations.h"
 #include "kernels/sweep/roles.h"
 
@@ -21,8 +22,6 @@
 #define hp_signature_see_step(orbit) ((void)0)
 
 #else
-
-#include "kernels/measure/subspace.h"
 
 enum { HP_WHOLE_LAP = HP_TAIL }; /* in place of a window's segment */
 /* A step may turn an angle by this share of its period, although the equations may allow more. */

@@ -7,6 +7,8 @@
 
 #include "kernels/sweep/roles.h"
 
+#if HP_COORDINATES > 0
+
 /* Of a unit vector. One that lies in the subspace has long lost what it had across. */
 #define HP_PART_ACROSS HP_LITERAL(1e-3)
 
@@ -46,3 +48,5 @@ HP_OUT_OF_LINE lane hp_first_vector_across(const hp_orbit *orbit) {
     }
     return first;
 }
+
+#endif
