@@ -11,6 +11,7 @@ _Diagnosis: TypeAlias = tuple[int, int, float] | None
 
 # module.c
 MOST_STIFF_VARIABLES: int
+DOUBTFUL_STANDING: int
 STIFF_STATUS: int
 
 # bind_config.c
@@ -207,7 +208,7 @@ def measure_words(
     words: _Words, periods: _Array | None, complexities: _Doubles | None, /
 ) -> None: ...
 def group_orbits(
-    orbits: tuple[object, ...], labels: _Array, members: _Array, leaders: _Array, /
+    orbits: tuple[object, ...], labels: _Array, members: _Array, leaders: _Array, regimes: _Array, /
 ) -> bool: ...
 def most_attractors() -> int: ...
 def basin_entropy(outcomes: _Array, boxes: int, size: int, /) -> tuple[float, float]: ...

@@ -6,9 +6,7 @@
 
 #include "base/integer.h"
 #include "base/interruption.h"
-#include "chart/study.h"
-
-#include "kernels/sweep/layout.h"
+#include "chart/review.h"
 
 /* An attractor is chosen among this many orbits that the known ones do not explain. */
 enum { JURY = 32 };
@@ -16,24 +14,14 @@ enum { JURY = 32 };
 enum { SCOUTS = 4096 };
 /* An orbit is inside an attractor within this many of the attractor's doubts. */
 static const double doubts_inside = 2;
-/* Chaos is transient if this share of its orbits' number were as chaotic at first, and then left.
- */
-static const double leaving_share = 0.25;
 static const double seconds_per_comparison = 1e-8;
-
-typedef struct {
-    double *signature;
-    int64_t leader, members;
-    int32_t place; /* in the order of founding */
-    bool is_chaotic;
-} attractor;
 
 /* The work on one set. A signature has `traits` numbers, and then their doubts. */
 typedef struct {
     const hp_orbits *orbits;
     int64_t first, traits;
     int32_t *labels;
-    attractor *found;
+    hp_attractor *found;
     int32_t count, room, last_match;
     double *pool; /* the signatures of the attractors */
     double *jury; /* and of the orbits that wait */
@@ -43,11 +31,11 @@ typedef struct {
 } census;
 
 static hp_standing standing_of(const census *self, int64_t orbit) {
-    return (hp_standing)self->orbits->standing[self->first + orbit];
+    return hp_standing_of(self->orbits, self->first + orbit);
 }
 
-static double value_of(const census *self, const void *array, int64_t orbit, int64_t length) {
-    return hp_real_get(array, self->orbits->real, (self->first + orbit) * length);
+static double value_of(const census *self, const void *array, int64_t orbit) {
+    return hp_real_get(array, self->orbits->real, self->first + orbit);
 }
 
 static double *juror(const census *self, int seat) {
@@ -64,7 +52,7 @@ static double *read_signature(const census *self, int64_t orbit) {
 }
 
 /* Whether an orbit may be on this attractor, for all that its own doubts leave open. */
-static bool explains(const census *self, const attractor *known, const double *signature,
+static bool explains(const census *self, const hp_attractor *known, const double *signature,
                      bool is_chaotic) {
     const int64_t n = self->traits;
     bool fits = known->is_chaotic == is_chaotic;
@@ -125,9 +113,11 @@ static void average_voters(const census *self, int seat, double *mean) {
 /* Makes an attractor of the jury, and dismisses the jurors that it explains. */
 static void found_attractor(census *self, bool is_chaotic) {
     const int chosen = elect(self);
-    attractor *fresh = &self->found[self->count];
-    *fresh = (attractor){self->pool + 2 * self->traits * self->count, self->jurors[chosen], 0,
-                         self->count, is_chaotic};
+    hp_attractor *fresh = &self->found[self->count];
+    *fresh = (hp_attractor){.signature = self->pool + 2 * self->traits * self->count,
+                            .leader = self->jurors[chosen],
+                            .place = self->count,
+                            .is_chaotic = is_chaotic};
     self->count++;
     average_voters(self, chosen, fresh->signature);
     int kept = 0;
@@ -172,7 +162,7 @@ static hp_status survey(census *self, hp_standing standing, hp_error *error) {
 }
 
 /* An orbit's distance from an attractor, which is 1 at its edge. It stops counting past `limit`. */
-static double distance_from(const census *self, const attractor *known, const double *signature,
+static double distance_from(const census *self, const hp_attractor *known, const double *signature,
                             double limit) {
     const int64_t n = self->traits;
     double distance = 0;
@@ -190,13 +180,14 @@ static double distance_from(const census *self, const attractor *known, const do
 static int32_t label_of(const census *self, int64_t orbit) {
     const hp_standing standing = standing_of(self, orbit);
     const bool is_chaotic = standing == HP_STANDING_CHAOTIC;
+    const bool has_verdict = standing != HP_STANDING_UNJUDGED;
     const double *signature = read_signature(self, orbit);
     int32_t nearest = -1, explanation = -1, explanations = 0;
     double least = 1;
     for (int32_t k = 0; k < self->count; k++) {
-        const attractor *known = &self->found[k];
+        const hp_attractor *known = &self->found[k];
         const bool is_explained = explains(self, known, signature, is_chaotic);
-        if (!is_explained && standing != HP_STANDING_UNJUDGED)
+        if (known->is_dropped || (!is_explained && has_verdict))
             continue;
         explanation = k;
         explanations++;
@@ -204,22 +195,25 @@ static int32_t label_of(const census *self, int64_t orbit) {
         nearest = distance <= least ? k : nearest;
         least = distance <= least ? distance : least;
     }
-    return nearest < 0 && explanations == 1 && standing != HP_STANDING_UNJUDGED ? explanation
-                                                                                : nearest;
+    return nearest < 0 && explanations == 1 && has_verdict ? explanation : nearest;
 }
 
 /* Near a flip, a cycle may have been proved over two of its laps. */
-static void enrol(const census *self, attractor *known, int64_t orbit) {
+static void enrol(const census *self, hp_attractor *known, int64_t orbit) {
     const void *times = self->orbits->cycle_times;
     known->members++;
-    if (value_of(self, times, orbit, 1) < 0.75 * value_of(self, times, known->leader, 1))
+    if (value_of(self, times, orbit) < 0.75 * value_of(self, times, known->leader))
         known->leader = orbit;
 }
 
 static hp_status label_orbits(census *self, hp_error *error) {
+    for (int32_t k = 0; k < self->count; k++)
+        self->found[k].members = 0;
     for (int64_t orbit = 0; orbit < self->orbits->size; orbit++) {
         HP_TRY(hp_check_interruption(seconds_per_comparison * (self->count + 1), error));
-        if (self->labels[orbit] < 0 && standing_of(self, orbit) != HP_STANDING_NONE)
+        const int32_t label = self->labels[orbit];
+        if (label < 0 ? standing_of(self, orbit) != HP_STANDING_NONE
+                      : self->found[label].is_dropped)
             self->labels[orbit] = label_of(self, orbit);
         if (self->labels[orbit] >= 0)
             enrol(self, &self->found[self->labels[orbit]], orbit);
@@ -227,44 +221,55 @@ static hp_status label_orbits(census *self, hp_error *error) {
     return HP_OK;
 }
 
-/* Whether chaos that has lasted through some runs is seen to end in others. */
-static bool is_transient(const census *self, const attractor *known) {
-    const hp_orbits *orbits = self->orbits;
-    const double rate = value_of(self, orbits->exponents, known->leader, orbits->exponents_each);
-    int64_t leavers = 0;
-    for (int64_t orbit = 0; orbit < orbits->size; orbit++) {
-        const int32_t label = self->labels[orbit];
-        const double early = value_of(self, orbits->early_rates, orbit, 1);
-        const bool has_left = label < 0 ? orbits->status[self->first + orbit] == HP_POINT_ESCAPED
-                                        : !self->found[label].is_chaotic;
-        leavers += has_left && early > rate / 2 && early < 2 * rate;
+/* Whether most of its orbits may as well be on another attractor. A few that are still on their way
+ * there, as into a plane that attracts weakly, can seem steady by chance. */
+static bool is_redundant(const census *self, const hp_attractor *known) {
+    int heard = 0, shared = 0;
+    for (int64_t orbit = 0; orbit < self->orbits->size && heard < HP_PANEL; orbit++) {
+        if (self->labels[orbit] != known->place)
+            continue;
+        const double *signature = read_signature(self, orbit);
+        bool is_shared = false;
+        for (const hp_attractor *other = self->found; other < self->found + self->count; other++)
+            is_shared |=
+                other != known && !other->is_dropped && explains(self, other, signature, true);
+        heard++;
+        shared += is_shared;
     }
-    return (double)leavers >= leaving_share * (double)known->members;
+    return 2 * shared > heard;
+}
+
+static hp_status drop_redundant_chaos(census *self, hp_error *error) {
+    bool has_dropped = false;
+    for (int32_t k = self->count - 1; k >= 0; k--) {
+        hp_attractor *known = &self->found[k];
+        HP_TRY(hp_check_interruption(seconds_per_comparison * (double)self->orbits->size, error));
+        known->is_dropped = known->is_chaotic && is_redundant(self, known);
+        has_dropped |= known->is_dropped;
+    }
+    return has_dropped ? label_orbits(self, error) : HP_OK;
 }
 
 static int by_falling_share(const void *one, const void *other) {
-    const attractor *a = one, *b = other;
+    const hp_attractor *a = one, *b = other;
     return a->members != b->members ? (a->members < b->members ? 1 : -1) : a->place - b->place;
 }
 
-static hp_status rank_attractors(census *self, int64_t *members, int64_t *leaders,
-                                 hp_error *error) {
-    for (int32_t k = 0; k < self->count; k++) {
-        HP_TRY(hp_check_interruption(seconds_per_comparison * (double)self->orbits->size, error));
-        if (self->found[k].is_chaotic && is_transient(self, &self->found[k]))
-            self->found[k].members = 0;
-    }
+static void rank_attractors(census *self, hp_grouping grouping, int64_t set) {
+    int64_t *members = grouping.members + set * self->room;
+    int64_t *leaders = grouping.leaders + set * self->room;
+    int8_t *regimes = grouping.regimes + set * self->room;
     qsort(self->found, (size_t)self->count, sizeof *self->found, by_falling_share);
     int32_t ranks[HP_MOST_ATTRACTORS];
     for (int32_t k = 0; k < self->room; k++) {
         members[k] = k < self->count ? self->found[k].members : 0;
         leaders[k] = members[k] ? self->found[k].leader : 0;
+        regimes[k] = (int8_t)(members[k] ? self->found[k].regime : HP_REGIME_UNDEFINED);
         if (k < self->count)
             ranks[self->found[k].place] = members[k] ? k : -1;
     }
     for (int64_t orbit = 0; orbit < self->orbits->size; orbit++)
         self->labels[orbit] = self->labels[orbit] < 0 ? -1 : ranks[self->labels[orbit]];
-    return HP_OK;
 }
 
 static hp_status group_set(census *self, hp_grouping grouping, int64_t set, hp_error *error) {
@@ -277,8 +282,12 @@ static hp_status group_set(census *self, hp_grouping grouping, int64_t set, hp_e
     for (int standing = HP_STANDING_PROVED; standing <= HP_STANDING_CHAOTIC; standing++)
         HP_TRY(survey(self, (hp_standing)standing, error));
     HP_TRY(label_orbits(self, error));
-    return rank_attractors(self, grouping.members + set * self->room,
-                           grouping.leaders + set * self->room, error);
+    HP_TRY(drop_redundant_chaos(self, error));
+    const hp_labelled_set labelled = {self->orbits, self->first, self->labels, self->found,
+                                      self->count};
+    HP_TRY(hp_review_attractors(&labelled, error));
+    rank_attractors(self, grouping, set);
+    return HP_OK;
 }
 
 hp_status hp_group_orbits(const hp_orbits *orbits, hp_grouping grouping, bool *is_crowded,

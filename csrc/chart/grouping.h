@@ -8,12 +8,14 @@
 
 /* What an orbit's own run has shown. Result files keep these numbers. */
 typedef enum {
-    HP_STANDING_NONE,     /* it failed, or is on no attractor */
-    HP_STANDING_PROVED,   /* it has settled on a cycle, or its equilibrium is known */
-    HP_STANDING_REGULAR,  /* its verdict is regular, with no such proof */
-    HP_STANDING_CHAOTIC,  /* or hyperchaotic */
-    HP_STANDING_UNJUDGED, /* it has no verdict, so it may join an attractor but shows none */
-    HP_STANDING_VAGUE,    /* it is regular, but its signature is too blurred to show an attractor */
+    HP_STANDING_NONE,    /* it failed, or is on no attractor */
+    HP_STANDING_PROVED,  /* it has settled on a cycle, or its equilibrium is known */
+    HP_STANDING_REGULAR, /* its verdict is regular, with no such proof */
+    HP_STANDING_CHAOTIC, /* or hyperchaotic */
+    /* The others get one longer run. If they are left so, only the last shows an attractor. */
+    HP_STANDING_UNJUDGED,  /* it has no verdict to build on */
+    HP_STANDING_VAGUE,     /* it is regular, but its signature is blurred */
+    HP_STANDING_TENTATIVE, /* it is regular, unless its errors hide weak chaos */
 } hp_standing;
 
 enum { HP_MOST_ATTRACTORS = 1024 };
@@ -23,15 +25,23 @@ typedef struct {
     int64_t sets, size; /* the orbits in each */
     int64_t traits, exponents_each;
     hp_dtype real;
-    const int8_t *status, *standing;
-    const void *signatures, *exponents, *cycle_times, *early_rates;
+    const int8_t *status, *standing, *regimes;
+    const void *signatures, *exponents, *errors, *cycle_times;
+    const void *early_rates; /* two each: at the run's start, and in its middle */
 } hp_orbits;
+
+/* The standing by which an orbit is grouped. */
+static inline hp_standing hp_standing_of(const hp_orbits *orbits, int64_t orbit) {
+    const hp_standing standing = (hp_standing)orbits->standing[orbit];
+    return standing == HP_STANDING_TENTATIVE ? HP_STANDING_REGULAR : standing;
+}
 
 /* Each set has room for the smaller of its size and HP_MOST_ATTRACTORS, by falling share. */
 typedef struct {
     int32_t *labels;  /* of each orbit, or -1 */
     int64_t *members; /* of each attractor; 0 in the room that is left */
     int64_t *leaders; /* the orbit that stands for it */
+    int8_t *regimes;  /* of each attractor */
 } hp_grouping;
 
 /* `is_crowded` tells whether some set has more attractors than room. */
