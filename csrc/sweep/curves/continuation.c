@@ -6,6 +6,7 @@ enum { MOST_ITERATIONS = 10 };
 /* The last step of Newton's method is within these, so the error is far below them. */
 static const double share_tolerance = 1e-10, state_tolerance = 1e-7, vector_tolerance = 1e-6;
 static const double grains_in_tolerance = 1000; /* for a narrow window */
+static const double tight_gap = 1e-8, polished_gap = 1e-5;
 /* What is left of a residual, or of a variable that is 0 on the curve, as an absent species is. */
 static const double mere_rounding = 1e-15;
 
@@ -30,17 +31,32 @@ static bool invert(hp_solver *solver, const hp_curve_point *point, int kept_axis
     return !solver->is_interrupted && hp_dense_invert(&solver->matrix);
 }
 
-static double tolerance_of_unknown(const hp_family *family, int k) {
+static double tolerance_of_unknown(const hp_family *family, int k, double scale) {
     if (k < family->n)
         return state_tolerance;
     if (k >= family->n + 2)
         return vector_tolerance;
     return share_tolerance + grains_in_tolerance * (hp_window_grain(family->window, 0) +
-                                                    hp_window_grain(family->window, 1));
+                                                    hp_window_grain(family->window, 1)) / scale;
 }
 
-/* Takes one of Newton's steps, and returns its size in tolerances. */
-static double iterate(hp_solver *solver, hp_curve_point *point, int kept_axis) {
+static bool keeps_axis(const hp_curve_point *point, int kept_axis, int axis) {
+    return axis >= 0 &&
+           (axis == kept_axis || (point->kind == HP_GRID_LINE && axis == point->fixed_axis));
+}
+
+/* The least gap between the window's edge and a share that Newton's method moves. */
+static double free_gap(const hp_curve_point *point, int n, int kept_axis) {
+    double least = 1;
+    for (int axis = 0; axis < 2; axis++)
+        if (!keeps_axis(point, kept_axis, axis))
+            least = fmin(least, fabs(hp_gap_to_edge(point->z[n + axis])));
+    return least;
+}
+
+/* Takes one of Newton's steps, unless the residual is within `rounding`, and returns its size in
+ * tolerances. */
+static double iterate(hp_solver *solver, hp_curve_point *point, int kept_axis, double rounding) {
     const int n = solver->family.n;
     double scales[HP_MOST_UNKNOWNS] = {0}, step[HP_MOST_UNKNOWNS] = {0};
     if (!hp_family_evaluate(&solver->family, point->z))
@@ -53,16 +69,14 @@ static double iterate(hp_solver *solver, hp_curve_point *point, int kept_axis) {
     if (!invert(solver, point, kept_axis, scales))
         return NAN;
     /* Where the matrix is singular, a step for mere rounding could lead anywhere. */
-    if (hp_largest_entry(solver->residual, (size_t)count) <= mere_rounding)
+    if (hp_largest_entry(solver->residual, (size_t)count) <= rounding)
         return 0;
     hp_apply_inverse(&solver->matrix, solver->residual, step);
     for (int k = 0; k < count; k++) {
-        const bool is_kept = (kept_axis >= 0 && k == n + kept_axis) ||
-                             (point->kind == HP_GRID_LINE && k == n + point->fixed_axis);
-        point->z[k] -= is_kept ? 0 : step[k] * scales[k];
+        point->z[k] -= keeps_axis(point, kept_axis, k - n) ? 0 : step[k] * scales[k];
         if (k < n && fabs(point->z[k]) < mere_rounding * scales[k])
             point->z[k] = 0;
-        step[k] /= tolerance_of_unknown(&solver->family, k);
+        step[k] /= tolerance_of_unknown(&solver->family, k, scales[k]);
     }
     return hp_largest_entry(step, (size_t)count);
 }
@@ -88,15 +102,30 @@ static void read_inverse(hp_solver *solver, hp_curve_point *point) {
     hp_aim_unfolding(solver, point, left);
 }
 
+/* Beside an edge, a share needs its digits however small it is. */
+static void polish(hp_solver *solver, hp_curve_point *point, int kept_axis) {
+    for (int iteration = 0; iteration < 2; iteration++) {
+        hp_curve_point better = *point;
+        if (iterate(solver, &better, kept_axis, 0) <= 1)
+            *point = better;
+        else /* for the matrix */
+            iterate(solver, point, kept_axis, INFINITY);
+    }
+}
+
 bool hp_correct(hp_solver *solver, hp_curve_point *point, int kept_axis) {
     const int n = solver->family.n;
+    /* Beside a pole on the edge, even steps that diverge are as small as the gap. */
+    const double gap = free_gap(point, n, kept_axis), allowed = fmin(0.01 + gap / tight_gap, 1);
     double size = INFINITY;
-    for (int iteration = 0; size > 1; iteration++) {
+    for (int iteration = 0; size > allowed; iteration++) {
         const double before = size;
-        size = iteration < MOST_ITERATIONS ? iterate(solver, point, kept_axis) : NAN;
+        size = iteration < MOST_ITERATIONS ? iterate(solver, point, kept_axis, mere_rounding) : NAN;
         if (isnan(size) || (iteration > 1 && size > before))
             return false;
     }
+    if (gap < polished_gap && point->kind != HP_GRID_LINE)
+        polish(solver, point, kept_axis);
     if (!hp_family_evaluate(&solver->family, point->z))
         return false;
     read_inverse(solver, point);
@@ -122,15 +151,20 @@ bool hp_take_step(hp_solver *solver, const hp_curve_point *from, hp_curve_step *
     return true;
 }
 
-double hp_length_to_edge(const hp_curve_point *point, int n, double margin, int *axis) {
-    double least = INFINITY;
-    for (int k = 0; k < 2; k++) {
-        const double speed = point->tangent[n + k], share = point->z[n + k];
-        const double length = ((speed > 0 ? 1 - share : share) - margin) / fabs(speed);
-        if (speed != 0 && length < least)
-            least = length, *axis = k;
-    }
-    return least;
+double hp_gap_ahead(const hp_curve_point *point, int n, int axis) {
+    return point->tangent[n + axis] > 0 ? 1 - point->z[n + axis] : point->z[n + axis];
+}
+
+double hp_length_to_edge(const hp_curve_point *point, int n, int axis) {
+    const double speed = fabs(point->tangent[n + axis]);
+    return speed > 0 ? fmax(hp_gap_ahead(point, n, axis), 0) / speed : INFINITY;
+}
+
+double hp_magnified(const hp_curve_point *point, int n, double length) {
+    double factor = 1;
+    for (int j = n; j < n + 2; j++)
+        factor = fmax(factor, fabs(point->tangent[j]) / hp_closeness(point->z[j]));
+    return factor * length;
 }
 
 void hp_turn_back(hp_curve_point *point, int n) {

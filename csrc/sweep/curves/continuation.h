@@ -25,8 +25,13 @@ typedef struct {
 bool hp_take_step(hp_solver *solver, const hp_curve_point *from, hp_curve_step *step,
                   hp_curve_point *to);
 
-/* The length at which the tangent leaves the window less this margin, and along which axis. */
-double hp_length_to_edge(const hp_curve_point *point, int n, double margin, int *axis);
+/* How far the share of an axis is from the edge that the tangent heads for, and the length at which
+ * it gets there. */
+double hp_gap_ahead(const hp_curve_point *point, int n, int axis);
+double hp_length_to_edge(const hp_curve_point *point, int n, int axis);
+
+/* What a length along the tangent amounts to, where hp_closeness magnifies the shares. */
+double hp_magnified(const hp_curve_point *point, int n, double length);
 
 void hp_turn_back(hp_curve_point *point, int n);
 

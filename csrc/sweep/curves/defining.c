@@ -129,7 +129,7 @@ static void normalise(const hp_curve_point *point, double *vector, int length, d
 }
 
 void hp_rebase(hp_solver *solver, hp_curve_point *point) {
-    const hp_family *family = &solver->family;
+    hp_family *family = &solver->family;
     const int n = family->n;
     const hp_unknowns parts = hp_unknowns_of(point->kind, n);
     double *const vectors[] = {point->z + n + 2, point->z + n + 2 + parts.length};

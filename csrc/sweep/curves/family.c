@@ -41,15 +41,22 @@ double hp_window_value(const hp_window *window, int axis, double share) {
 
 double hp_window_grain(const hp_window *window, int axis) {
     const double low = window->low[axis], high = window->high[axis];
-    return DBL_EPSILON * fmax(fabs(low), fabs(high)) / (high - low);
+    return DBL_EPSILON * fmax(fabs(low), fabs(high)) / fabs(high - low);
 }
 
-/* How fast an axis' parameter changes with its share, at the last place. */
-static double stretch_of(const hp_family *family, int axis) {
-    const hp_window *window = family->window;
+double hp_window_slack(const hp_window *window) {
+    return 1e-12 + 1000 * (hp_window_grain(window, 0) + hp_window_grain(window, 1));
+}
+
+/* How fast an axis' parameter changes with its share, at this value. */
+static double stretch_at(const hp_window *window, int axis, double value) {
     const double span = span_of(window, axis);
-    return span != 0 ? span * family->inputs[family->n + axis]
-                     : window->high[axis] - window->low[axis];
+    return span != 0 ? span * value : window->high[axis] - window->low[axis];
+}
+
+/* The same at the last place. */
+static double stretch_of(const hp_family *family, int axis) {
+    return stretch_at(family->window, axis, family->inputs[family->n + axis]);
 }
 
 void hp_family_move(hp_family *family, const double *shares) {
@@ -100,10 +107,34 @@ static double offset_of(const hp_family *family, int i, const double *place) {
     return fabs(hp_family_difference(family, i, family->centres, place));
 }
 
-void hp_family_scales(const hp_family *family, const double *place, double *scales) {
+/* Beside an edge, a share's scale is as small as its closeness if the equations are that sensitive
+ * to it. They are tried a little aside, since at an equilibrium the terms that show it may be 0. */
+static void narrow_shares(hp_family *family, const double *place, double *scales) {
+    const int n = family->n;
+    double aside[HP_LONGEST_PLACE] = {0};
+    for (int j = 0; j < n + 2; j++)
+        aside[j] = j < n ? place[j] + 0.1 * hp_uneven((size_t)j) * scales[j]
+                         : hp_window_value(family->window, j - n, place[j]);
+    hp_jets_slopes(&family->jets, family->parameters, aside, family->packed);
+    for (int i = 0; i < n; i++) {
+        const double *row = family->packed + (ptrdiff_t)i * (n + 2);
+        double size = 0;
+        for (int j = 0; j < n; j++)
+            size += fabs(row[j] - (i == j && family->at.is_map)) * scales[j];
+        for (int j = n; j < n + 2; j++) {
+            const double reach = 10 * size / fabs(row[j] * stretch_at(family->window, j - n, aside[j]));
+            if (reach < scales[j])
+                scales[j] = fmax(reach, hp_closeness(place[j]));
+        }
+    }
+}
+
+void hp_family_scales(hp_family *family, const double *place, double *scales) {
     for (int i = 0; i < family->n; i++)
         scales[i] = spreads_in_scale * (family->spreads[i] + offset_of(family, i, place));
     scales[family->n] = scales[family->n + 1] = 1;
+    if (hp_closeness(hp_gap_of_place(family, place)) < 1)
+        narrow_shares(family, place, scales);
 }
 
 double hp_family_difference(const hp_family *family, int i, const double *a, const double *b) {
@@ -111,7 +142,7 @@ double hp_family_difference(const hp_family *family, int i, const double *a, con
     return turn > 0 ? remainder(b[i] - a[i], turn) : b[i] - a[i];
 }
 
-double hp_family_distance(const hp_family *family, const double *a, const double *b) {
+double hp_family_distance(hp_family *family, const double *a, const double *b) {
     double scales[HP_LONGEST_PLACE], square = 0;
     hp_family_scales(family, a, scales);
     for (int i = 0; i < family->n + 2; i++) {

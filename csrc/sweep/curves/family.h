@@ -36,6 +36,24 @@ void hp_family_free(hp_family *family);
 double hp_window_value(const hp_window *window, int axis, double share);
 /* The share of an axis that the rounding of its parameter amounts to. */
 double hp_window_grain(const hp_window *window, int axis);
+/* A curve that is outside the window by less than this share lies on its edge. */
+double hp_window_slack(const hp_window *window);
+
+/* How far a share is inside the window. */
+static inline double hp_gap_to_edge(double share) {
+    return fmin(share, 1 - share);
+}
+
+static inline double hp_gap_of_place(const hp_family *family, const double *place) {
+    return fmin(hp_gap_to_edge(place[family->n]), hp_gap_to_edge(place[family->n + 1]));
+}
+
+/* A window from 0 may hide many decades beside its edge, and so may equations that are singular
+ * there. So what is a small change of a share shrinks with its gap, by this factor. */
+static inline double hp_closeness(double share) {
+    return fmin(100 * fabs(hp_gap_to_edge(share)) + 1e-9, 1);
+}
+
 /* Gives the model the parameters of these two shares. */
 void hp_family_move(hp_family *family, const double *shares);
 
@@ -45,10 +63,10 @@ bool hp_family_evaluate(hp_family *family, const double *place);
 void hp_family_bend(hp_family *family, const double *vector, int length, hp_slopes bends);
 
 /* The lengths that count as 1 along each coordinate of a place. */
-void hp_family_scales(const hp_family *family, const double *place, double *scales);
+void hp_family_scales(hp_family *family, const double *place, double *scales);
 /* b - a along coordinate i; for an angle or a phase, the short way round. */
 double hp_family_difference(const hp_family *family, int i, const double *a, const double *b);
-double hp_family_distance(const hp_family *family, const double *a, const double *b);
+double hp_family_distance(hp_family *family, const double *a, const double *b);
 /* Whether two equilibria at one node differ only by the order and the signs of their variables, and
  * have the same eigenvalues. A symmetry then gives them the same curves. */
 bool hp_family_has_mirrored(hp_family *family, const double *a, const double *b);

@@ -11,6 +11,9 @@ static const double most_change = 0.25; /* of an equation's slopes, in a step th
 static const double fine_step = 2e-4, finest_step = 1e-7;
 static const double same_place = 1e-6, farthest_bifurcation = 0.1;
 static const double remote = 1e4; /* spreads from the centre, where rounding may fake a change */
+static const double least_gap_of_miss = 1e-7; /* nearer to the edge, rounding may fake one too */
+static const double most_approach = 0.75; /* of the gap to the edge, in a step */
+static const double slacks_to_end = 8;
 enum { MOST_STEPS = 5000, MOST_MISSES = 4 }; /* of one walk */
 enum { ITERATIONS_PER_NODE = 500 };          /* of Newton's method, that a whole scan may take */
 
@@ -41,7 +44,7 @@ static visit *visit_at(const hp_scan *scan, size_t index) {
  * room for more. */
 static visit *visit_of(hp_scan *scan, const hp_seed *seed) {
     hp_family *family = &scan->solver->family;
-    int *last = &scan->last_visits[seed->lines[0]][seed->lines[1]], sheets = 0;
+    int *last = &scan->last_visits[seed->lines[0] + 1][seed->lines[1] + 1], sheets = 0;
     for (int k = *last; k > 0; k = visit_at(scan, k - 1)->earlier, sheets++)
         if (hp_family_distance(family, seed->place, visit_at(scan, k - 1)->seed.place) <
                 same_place ||
@@ -63,8 +66,8 @@ static visit *visit_of(hp_scan *scan, const hp_seed *seed) {
 static bool pass_nodes(hp_scan *scan, const walker *from, const hp_curve_point *to) {
     const int n = scan->solver->family.n, fixed = to->fixed_axis, axis = 1 - fixed;
     const double before = from->point.z[n + axis], after = to->z[n + axis];
-    for (int line = 0; line <= hp_last_line(n); line++) {
-        const double share = hp_share_of_line(n, axis, line);
+    for (int line = -1; line <= hp_last_line(n) + 1; line++) {
+        const double share = hp_share_of_line(&scan->solver->family, axis, line);
         const double part = (share - before) / (after - before);
         if (!(part > 0 && part <= 1))
             continue;
@@ -86,7 +89,7 @@ static bool pass_nodes(hp_scan *scan, const walker *from, const hp_curve_point *
 }
 
 static void note_offshoots(hp_scan *scan, const hp_curve_point *point, int line) {
-    const hp_family *family = &scan->solver->family;
+    hp_family *family = &scan->solver->family;
     const offshoot *known = (const offshoot *)scan->offshoots.data;
     for (size_t k = 0; k < scan->offshoots.length / sizeof *known; k += 4)
         if (known[k].fixed_axis == point->fixed_axis && known[k].line == line &&
@@ -124,7 +127,7 @@ static bool is_at_pole(hp_family *family, const hp_curve_point *point) {
 
 static void note_miss(hp_scan *scan, const hp_curve_point *point) {
     hp_family *family = &scan->solver->family;
-    if (hp_family_remoteness(family, point->z) < remote && !is_at_pole(family, point))
+    if (hp_gap_of_place(family, point->z) > least_gap_of_miss && hp_family_remoteness(family, point->z) < remote && !is_at_pole(family, point))
         hp_append_row(family, point->z, 0, HP_ROW_STATE, &scan->found->misses);
 }
 
@@ -136,35 +139,49 @@ static void prefer_branch_point(hp_solver *solver, const walker *near, hp_curve_
         *fold = branch;
 }
 
-/* Traces the bifurcation within a step, if there is one. Returns false if a shorter step should
- * try again. */
-static bool explain(hp_scan *scan, const walker *from, const walker *to, double length) {
+static hp_curve_kind kind_between(const hp_scan *scan, const walker *from, const walker *to) {
+    return hp_kind_between(&from->signature, &to->signature, scan->solver->family.at.is_map);
+}
+
+/* Traces the bifurcation that a step has passed, and returns whether it lay within a distance. */
+static bool trace_between(hp_scan *scan, const walker *from, const walker *to, double distance) {
     hp_solver *solver = scan->solver;
-    const hp_curve_kind kind =
-        hp_kind_between(&from->signature, &to->signature, solver->family.at.is_map);
-    hp_curve_point point;
-    if (kind == HP_GRID_LINE || length > fine_step)
-        return kind == HP_GRID_LINE;
-    /* In a very stiff system an eigenvalue is well past the edge before it counts as unstable. */
-    const double distance = length > finest_step ? 2 * length : farthest_bifurcation;
+    const hp_curve_kind kind = kind_between(scan, from, to);
     /* The pair that has crossed is unstable on one side. An undamped mode never is. */
     const walker *side =
         hp_has_pair(kind) && from->signature.unstable > to->signature.unstable ? from : to;
     /* Two eigenvalues that cross together need not be complex: a symmetry may double a real one. */
     const hp_curve_kind kinds[] = {kind, HP_MULTIPLE_BRANCH, HP_FLIP};
     for (int k = 0; k < (kind == HP_TORUS ? 3 : kind == HP_HOPF ? 2 : 1); k++) {
+        hp_curve_point point;
         if (!hp_locate(solver, &side->point, &side->signature, kinds[k], distance, &point))
             continue;
+        if (hp_is_in_line_on_edge(solver, &point))
+            return true;
         if (kind == HP_FOLD)
             prefer_branch_point(solver, to, &point);
-        if (kind == HP_BRANCH || (kind == HP_FOLD && point.kind == HP_BRANCH))
+        if (point.kind == HP_BRANCH && hp_gap_of_place(&solver->family, point.z) > hp_window_slack(solver->family.window))
             note_offshoots(scan, &point, to->line);
         if (hp_trace(solver, &point, scan->found))
             return true;
     }
-    if (length <= finest_step)
+    return false;
+}
+
+/* Traces the bifurcation within a step, if there is one. Returns false if a shorter step should
+ * try again. */
+static bool explain(hp_scan *scan, const walker *from, const walker *to, double length) {
+    const double size = hp_magnified(&from->point, scan->solver->family.n, length);
+    if (kind_between(scan, from, to) == HP_GRID_LINE)
+        return true;
+    if (size > fine_step)
+        return false;
+    /* In a very stiff system an eigenvalue is well past the edge before it counts as unstable. */
+    if (trace_between(scan, from, to, size > finest_step ? 2 * length : farthest_bifurcation))
+        return true;
+    if (size <= finest_step)
         note_miss(scan, &to->point);
-    return length <= finest_step;
+    return size <= finest_step;
 }
 
 /* Whether the eigenvalues cannot have gone far, and so cannot have crossed the edge and back. */
@@ -199,23 +216,39 @@ static bool advance(hp_solver *solver, const walker *from, hp_curve_step *step, 
     return true;
 }
 
-/* Follows a line from the first of two walkers, until it leaves the grid or has been walked. */
+/* Steps over the edge, for a curve that lies on it. A fold there is twice as far as the tangent
+ * says. `beyond` is only room. */
+static void leap(hp_scan *scan, const walker *from, walker *beyond) {
+    const int n = scan->solver->family.n;
+    hp_curve_step step = {3 * hp_length_to_edge(&from->point, n, 1 - from->point.fixed_axis),
+                          HP_ACROSS_TANGENT, .turn = 0};
+    if (step.length <= longest_step && advance(scan->solver, from, &step, beyond) &&
+        kind_between(scan, from, beyond) != HP_GRID_LINE)
+        trace_between(scan, from, beyond, 2 * step.length);
+}
+
+/* Follows a line from the first of two walkers, until it reaches the edge or has been walked. */
 static void walk(hp_scan *scan, walker *from, walker *to) {
     hp_solver *solver = scan->solver;
-    const int n = solver->family.n;
+    const int n = solver->family.n, axis = 1 - from->point.fixed_axis;
+    const double last_gap = slacks_to_end * hp_window_slack(solver->family.window);
     double length = step_off_branch_point;
-    bool may_grow = true;
+    bool may_grow = true, has_leapt = false;
     const hp_text *misses = &scan->found->misses;
     const size_t most_misses = misses->length + sizeof(double) * MOST_MISSES * HP_ROW_STATE;
-    for (int steps = 0, axis = 0; steps < MOST_STEPS && length >= shortest_step; steps++) {
-        if (hp_length_to_edge(&from->point, n, hp_grid_margin, &axis) <= 1e-12 ||
-            misses->length > most_misses ||
-            hp_family_remoteness(&solver->family, from->point.z) > hp_out_of_reach)
+    for (int steps = 0; hp_magnified(&from->point, n, length) >= shortest_step; steps++) {
+        const double gap = hp_gap_ahead(&from->point, n, axis), share = from->point.z[n + axis];
+        if (gap <= last_gap || (!has_leapt && gap <= 2 * hp_grid_margin))
+            leap(scan, from, to), has_leapt = true;
+        /* Towards an edge, a state may grow as the gap shrinks. */
+        const double farthest = hp_out_of_reach / hp_closeness(share);
+        if (gap <= last_gap || steps >= MOST_STEPS || misses->length > most_misses ||
+            hp_family_remoteness(&solver->family, from->point.z) > farthest)
             return;
-        length = fmin(length, hp_length_to_edge(&from->point, n, hp_grid_margin / 2, &axis));
+        length = fmin(length, most_approach * fabs(hp_gap_to_edge(share) / from->point.tangent[n + axis]));
         hp_curve_step step = {length, HP_ACROSS_TANGENT, .turn = 0};
         if (!advance(solver, from, &step, to) ||
-            (length > 4 * fine_step && !has_like_slopes(from, to, n)) ||
+            (hp_magnified(&from->point, n, length) > 4 * fine_step && !has_like_slopes(from, to, n)) ||
             !explain(scan, from, to, length)) {
             length /= 2, may_grow = false;
             continue;
@@ -228,7 +261,7 @@ static void walk(hp_scan *scan, walker *from, walker *to) {
         may_grow = true;
     }
     /* It has stopped at a switch, unless this is the edge of the equations' domain. */
-    if (length < shortest_step && !isnan(rate_ahead(&solver->family, &from->point, same_place)))
+    if (!isnan(rate_ahead(&solver->family, &from->point, same_place)))
         note_miss(scan, &from->point);
 }
 

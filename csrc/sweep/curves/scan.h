@@ -5,7 +5,7 @@
 #include "sweep/curves/continuation.h"
 #include "sweep/curves/seeds.h"
 
-enum { HP_MOST_LINES = 33 };
+enum { HP_MOST_LINES = 35 /* with the rim */ };
 
 /* Start from {0} with the first two members. The texts are lists. */
 typedef struct {

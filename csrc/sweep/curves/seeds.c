@@ -8,6 +8,16 @@ enum { MOST_NODES = 9 * 9, STARTS_AT_NODE = 32 };
 static const double mere_rounding = 1e-9;
 static const double reaches_in_spread = 1000;
 static const double farthest_seed = 1e5; /* in spreads */
+static const double slacks_to_rim = 777;
+
+double hp_share_of_line(const hp_family *family, int axis, int line) {
+    const int last = hp_last_line(family->n);
+    if (line > 0 && line < last)
+        return (line + (hp_uneven(2 * (size_t)line + (size_t)axis + 1) - 0.75) / 4) / last;
+    const double gap_of_rim = fmin(slacks_to_rim * hp_window_slack(family->window), hp_grid_margin / 2);
+    const double gap = line == 0 || line == last ? hp_grid_margin : gap_of_rim;
+    return line <= 0 ? gap : 1 - gap;
+}
 
 static bool is_isolated(const hp_linearisation *at, const double *values) {
     const size_t n = at->jacobian.n;
@@ -40,13 +50,26 @@ static bool settle(hp_family *family, hp_seed *seed, hp_curves *found) {
     return is_seed;
 }
 
-/* Node k of a coarser grid with this many along each axis. The middle one comes first. */
-static hp_seed move_to_node(hp_family *family, int side, int k) {
-    const int n = family->n, node = (k + side * side / 2) % (side * side);
-    const int stride = hp_last_line(n) / (side - 1);
-    hp_seed seed = {.lines = {node / side * stride, node % side * stride}};
+/* The nodes at which seeds are sought: a coarser grid with `side` along each axis, from its line
+ * `first` on. That is -1 for the rim, which has no middle node. */
+typedef struct {
+    int side, first;
+} lattice;
+
+static const lattice rim = {3, -1};
+
+static int count_nodes(lattice nodes) {
+    return nodes.side * nodes.side + nodes.first;
+}
+
+/* The middle node comes first. */
+static hp_seed move_to_node(hp_family *family, lattice nodes, int k) {
+    const int n = family->n, side = nodes.side;
+    const int node = (k - nodes.first + side * side / 2) % (side * side);
+    const int stride = (hp_last_line(n) - 2 * nodes.first) / (side - 1);
+    hp_seed seed = {.lines = {nodes.first + node / side * stride, nodes.first + node % side * stride}};
     for (int axis = 0; axis < 2; axis++)
-        seed.place[n + axis] = hp_share_of_line(n, axis, seed.lines[axis]);
+        seed.place[n + axis] = hp_share_of_line(family, axis, seed.lines[axis]);
     hp_family_move(family, seed.place + n);
     return seed;
 }
@@ -178,14 +201,14 @@ static void scatter(const hp_family *family, int number, uint64_t *state, double
     }
 }
 
-static hp_status look_further(hp_family *family, hp_text *seeds, hp_curves *found,
+static hp_status look_further(hp_family *family, lattice nodes, hp_text *seeds, hp_curves *found,
                               hp_error *error) {
-    const int side = hp_last_line(family->n) > 16 ? 5 : 3;
+    const int count = family->window->looks_further ? count_nodes(nodes) : 0;
     const bool has_spreads = seeds->length > 0;
     uint64_t state = 0;
-    for (int k = 0; k < side * side * STARTS_AT_NODE; k++) {
-        hp_seed seed = move_to_node(family, side, k % (side * side));
-        scatter(family, k / (side * side), &state, seed.place);
+    for (int k = 0; k < count * STARTS_AT_NODE; k++) {
+        hp_seed seed = move_to_node(family, nodes, k % count);
+        scatter(family, k / count, &state, seed.place);
         if (settle(family, &seed, found) &&
             !(has_spreads && hp_family_remoteness(family, seed.place) > farthest_seed))
             hp_text_append(seeds, &seed, sizeof seed);
@@ -194,24 +217,40 @@ static hp_status look_further(hp_family *family, hp_text *seeds, hp_curves *foun
     return HP_OK;
 }
 
-hp_status hp_find_seeds(hp_family *family, hp_text *seeds, hp_curves *found, hp_error *error) {
-    const hp_window *window = family->window;
-    const int side = hp_last_line(family->n) > 16 ? 9 : 5;
-    hp_seed seed = {0};
-    for (int k = 0; k < side * side; k++) {
-        seed = move_to_node(family, side, k);
-        hp_copy_numbers(seed.place, window->guess, (size_t)family->n);
-        HP_TRY(hp_system_start(window->system, family->parameters, seed.place, error));
-        if (settle(family, &seed, found))
-            hp_text_append(seeds, &seed, sizeof seed);
+/* `seed` is left with the last try. */
+static hp_status try_guess(hp_family *family, lattice nodes, hp_seed *seed, hp_text *seeds,
+                           hp_curves *found, hp_error *error) {
+    for (int k = 0; k < count_nodes(nodes); k++) {
+        *seed = move_to_node(family, nodes, k);
+        hp_copy_numbers(seed->place, family->window->guess, (size_t)family->n);
+        HP_TRY(hp_system_start(family->window->system, family->parameters, seed->place, error));
+        if (settle(family, seed, found))
+            hp_text_append(seeds, seed, sizeof *seed);
         HP_TRY(hp_check_interruption(1e-3, error));
     }
-    if (seeds->length == 0 && window->looks_further) { /* with the scales of the guess itself */
-        find_spreads(family, &seed, 1);
-        HP_TRY(look_further(family, seeds, found, error));
+    return HP_OK;
+}
+
+/* The first seeds that are found give the spreads. */
+static hp_status sow(hp_family *family, lattice for_guess, lattice for_others, hp_text *seeds,
+                     hp_curves *found, hp_error *error) {
+    const bool has_spreads = seeds->length > 0;
+    hp_seed last = {0};
+    HP_TRY(try_guess(family, for_guess, &last, seeds, found, error));
+    if (seeds->length == 0) { /* with the scales of the guess itself */
+        find_spreads(family, &last, 1);
+        HP_TRY(look_further(family, for_others, seeds, found, error));
     }
     if (seeds->length == 0)
         return HP_OK;
-    find_spreads(family, (const hp_seed *)seeds->data, seeds->length / sizeof seed);
-    return window->looks_further ? look_further(family, seeds, found, error) : HP_OK;
+    if (!has_spreads)
+        find_spreads(family, (const hp_seed *)seeds->data, seeds->length / sizeof last);
+    return look_further(family, for_others, seeds, found, error);
+}
+
+hp_status hp_find_seeds(hp_family *family, hp_text *seeds, hp_curves *found, hp_error *error) {
+    const bool is_fine = hp_last_line(family->n) > 16;
+    const lattice for_guess = {is_fine ? 9 : 5, 0}, for_others = {is_fine ? 5 : 3, 0};
+    HP_TRY(sow(family, for_guess, for_others, seeds, found, error));
+    return sow(family, rim, rim, seeds, found, error);
 }

@@ -5,18 +5,15 @@
 #include "sweep/curves/family.h"
 
 /* The lines of the grid along each axis are numbered from 0 to `hp_last_line`. They are a little
- * uneven and a little inside the window, so that none lies on a round value of a parameter. */
+ * uneven and a little inside the window, so that none lies on a round value of a parameter. One more
+ * at each end makes the rim, which is all but on the edge, for curves that only clip the window. */
 static inline int hp_last_line(int n) {
     return n <= 12 ? 32 : n <= 24 ? 16 : 8;
 }
 
 static const double hp_grid_margin = 1e-4;
 
-static inline double hp_share_of_line(int n, int axis, int line) {
-    const int last = hp_last_line(n);
-    const double shift = (hp_uneven(2 * (size_t)line + (size_t)axis + 1) - 0.75) / 4;
-    return line == 0 ? hp_grid_margin : line == last ? 1 - hp_grid_margin : (line + shift) / last;
-}
+double hp_share_of_line(const hp_family *family, int axis, int line);
 
 /* An equilibrium at a node. */
 typedef struct {

@@ -4,6 +4,7 @@ static const double longest_step = 0.005, first_step = 1e-4, shortest_step = 1e-
 static const double most_turn = 0.05; /* in radians */
 static const double least_gap = 1e-4; /* between rows, as the steps close in on an end */
 static const double same_point = 1e-7;
+static const double drift_of_rounding = 1e-7; /* of a tangent, across the edge on which it lies */
 enum { MOST_STEPS = 20000, MOST_FAILURES = 300 };
 
 static double *row_at(const hp_curves *found, int n, int64_t row) {
@@ -18,16 +19,23 @@ void hp_append_row(const hp_family *family, const double *place, double sag, int
                    hp_text *rows) {
     double row[HP_ROW_STATE + HP_MOST_CURVE_VARIABLES] = {[HP_ROW_SAG] = sag};
     for (int axis = 0; axis < 2; axis++) {
-        row[HP_ROW_SHARES + axis] = place[family->n + axis];
-        row[axis] = hp_window_value(family->window, axis, place[family->n + axis]);
+        row[HP_ROW_SHARES + axis] = fmin(fmax(place[family->n + axis], 0), 1);
+        row[axis] = hp_window_value(family->window, axis, row[HP_ROW_SHARES + axis]);
     }
     for (int i = 0; i < family->n; i++)
         row[HP_ROW_STATE + i] = place[i] - hp_whole_turns(&family->at, (size_t)i, place[i]);
     hp_text_append(rows, row, (size_t)count * sizeof *row);
 }
 
-static double distance_to_chord(const double *a, const double *b, const double *p) {
-    const double chord[] = {b[0] - a[0], b[1] - a[1]}, off[] = {p[0] - a[0], p[1] - a[1]};
+/* Curves are told apart in this unit, which stays above the rounding of a share. */
+static double unit_at(double share) {
+    return fmax(hp_closeness(share), 1e-5);
+}
+
+static double distance_to_chord(const double *a, const double *b, const double *p,
+                                const double *units) {
+    const double chord[] = {(b[0] - a[0]) / units[0], (b[1] - a[1]) / units[1]};
+    const double off[] = {(p[0] - a[0]) / units[0], (p[1] - a[1]) / units[1]};
     const double along =
         (chord[0] * off[0] + chord[1] * off[1]) / (chord[0] * chord[0] + chord[1] * chord[1]);
     const double share = along > 0 ? along < 1 ? along : 1 : 0;
@@ -35,13 +43,16 @@ static double distance_to_chord(const double *a, const double *b, const double *
     return sqrt(across[0] * across[0] + across[1] * across[1]);
 }
 
-/* Whether the rows from `first` to `last` pass within a margin of these shares. */
+/* Whether the rows from `first` to `last` pass within a margin of these shares. The margin shrinks
+ * towards an edge. */
 static bool passes_by(const hp_curves *found, int n, int64_t first, int64_t last,
                       const double *shares, double margin) {
+    const double plain[] = {1, 1}, close[] = {unit_at(shares[0]), unit_at(shares[1])};
     for (int64_t i = first; i < last; i++) {
         const double *a = row_at(found, n, i), *b = row_at(found, n, i + 1);
-        if (distance_to_chord(a + HP_ROW_SHARES, b + HP_ROW_SHARES, shares) <=
-            margin + fmax(a[HP_ROW_SAG], b[HP_ROW_SAG]))
+        const double sag = fmax(a[HP_ROW_SAG], b[HP_ROW_SAG]);
+        const double distance = distance_to_chord(a + HP_ROW_SHARES, b + HP_ROW_SHARES, shares, plain);
+        if (distance <= sag || (distance <= sag + margin && distance_to_chord(a + HP_ROW_SHARES, b + HP_ROW_SHARES, shares, close) <= sag + margin))
             return true;
     }
     return false;
@@ -68,8 +79,18 @@ static double sag_of(const hp_curve_point *from, const hp_curve_point *to, int n
            (fabs(a[0] * chord[1] - a[1] * chord[0]) + fabs(b[0] * chord[1] - b[1] * chord[0]));
 }
 
-static bool is_inside(const double *shares) {
-    return shares[0] >= 0 && shares[0] <= 1 && shares[1] >= 0 && shares[1] <= 1;
+/* Whether a curve lies on the edge of this axis, which rounding may put it outside. */
+static bool runs_along_edge(const hp_family *family, const hp_curve_point *point, int axis) {
+    const int j = family->n + axis;
+    return fabs(hp_gap_to_edge(point->z[j])) <= hp_window_slack(family->window) &&
+           fabs(point->tangent[j]) < drift_of_rounding * point->scales[j];
+}
+
+static bool is_inside(const hp_family *family, const hp_curve_point *point) {
+    for (int axis = 0; axis < 2; axis++)
+        if (hp_gap_to_edge(point->z[family->n + axis]) < 0 && !runs_along_edge(family, point, axis))
+            return false;
+    return true;
 }
 
 /* Takes a step that keeps to the same curve, and to the same eigenvectors. */
@@ -78,7 +99,7 @@ static bool steps_well(hp_solver *solver, const hp_curve_point *from, hp_curve_s
     const int n = solver->family.n;
     const hp_unknowns parts = hp_unknowns_of(from->kind, n);
     if (!hp_take_step(solver, from, step, to) || step->turn > most_turn ||
-        step->correction > most_turn * step->length + 1e-12 || !is_inside(to->z + n))
+        step->correction > most_turn * step->length + 1e-12 || !is_inside(&solver->family, to))
         return false;
     for (int k = parts.first_vector; k < parts.first_extra; k += parts.length)
         if (!(hp_scaled_dot(to, from->z + k, to->z + k, parts.length) > 0.9))
@@ -105,30 +126,39 @@ static bool closes(const hp_family *family, const hp_curve_point *start, const h
     return true;
 }
 
+/* A step of this length, or a shorter one that ends on the edge. */
+static hp_curve_step plan_step(const hp_family *family, const hp_curve_point *from, double length) {
+    const int n = family->n;
+    hp_curve_step step = {length, HP_ACROSS_TANGENT, .turn = 0};
+    for (int axis = 0; axis < 2; axis++) {
+        const double to_edge = hp_length_to_edge(from, n, axis);
+        if (to_edge <= step.length && !runs_along_edge(family, from, axis))
+            step.length = to_edge, step.kept_axis = axis;
+    }
+    return step;
+}
+
 /* Appends the rows that follow the start, up to the window's edge or to where the curve ends.
  * Returns whether it has come back to the start instead. */
 static bool follow(hp_solver *solver, const hp_curve_point *start, hp_curves *found) {
     const hp_family *family = &solver->family;
     const int n = family->n, width = HP_ROW_STATE + n;
+    const double farthest = fmax(hp_out_of_reach, 100 * hp_family_remoteness(family, start->z));
     hp_curve_point from = *start, to;
-    double length = first_step, gap = INFINITY; /* between the last two rows */
+    double length = first_step / hp_magnified(start, n, 1), gap = INFINITY; /* between the last two rows */
     for (int steps = 0, failures = 0;
-         steps < MOST_STEPS && failures < MOST_FAILURES && length >= shortest_step; steps++) {
-        int axis = 0;
-        const double to_edge = hp_length_to_edge(&from, n, 0, &axis);
-        hp_curve_step step = {fmin(length, to_edge), length < to_edge ? HP_ACROSS_TANGENT : axis,
-                              .turn = 0};
+         steps < MOST_STEPS && failures < MOST_FAILURES && hp_magnified(&from, n, length) >= shortest_step; steps++) {
+        hp_curve_step step = plan_step(family, &from, length);
         if (!steps_well(solver, &from, &step, &to)) {
             length = step.length / 2, failures++;
             continue;
         }
         const bool is_closed = closes(family, start, &from, step.length, &to);
-        const bool replaces = gap + step.length < least_gap && !found->rows.failed;
+        const bool replaces = hp_magnified(&from, n, gap + step.length) < least_gap && !found->rows.failed;
         found->rows.length -= replaces ? width * sizeof(double) : 0;
         gap = step.length + (replaces ? gap : 0);
         hp_append_row(family, to.z, sag_of(&from, &to, n, gap), width, &found->rows);
-        if (is_closed || step.kept_axis >= 0 ||
-            hp_family_remoteness(family, to.z) > hp_out_of_reach)
+        if (is_closed || step.kept_axis >= 0 || hp_family_remoteness(family, to.z) > farthest)
             return is_closed;
         from = to;
         length = fmin(step.turn < most_turn / 2.5 ? 2 * length : length, longest_step);
@@ -163,15 +193,16 @@ static void drop_retraced_leg(hp_curves *found, int n, int64_t first) {
 
 /* Whether the rows from `first` on are more than a dot. */
 static bool has_length(const hp_curves *found, int n, int64_t first, const double *shares) {
+    const double close[] = {unit_at(shares[0]), unit_at(shares[1])};
     for (int64_t row = first; row < count_rows(found, n); row++)
-        if (distance_to_chord(shares, shares, row_at(found, n, row) + HP_ROW_SHARES) > least_gap)
+        if (distance_to_chord(shares, shares, row_at(found, n, row) + HP_ROW_SHARES, close) > least_gap)
             return true;
     return false;
 }
 
 bool hp_trace(hp_solver *solver, const hp_curve_point *start, hp_curves *found) {
     const int n = solver->family.n;
-    if (!is_inside(start->z + n) || hp_is_on_curve(found, n, start->kind, start->z + n, same_point))
+    if (!is_inside(&solver->family, start) || hp_is_on_curve(found, n, start->kind, start->z + n, same_point))
         return true;
     const int64_t first = count_rows(found, n);
     hp_curve_point backward = *start;
