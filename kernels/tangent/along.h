@@ -43,7 +43,7 @@ HP_OUT_OF_LINE mask hp_along_review(hp_orbit *orbit, mask chosen) {
         hp_and(hp_and_not(hp_and(chosen, may_begin), orbit->follows_flow), is_clear);
     const mask takes = hp_or(orbit->follows_flow, begins);
     hp_set_where(begins, &orbit->slowness, HP_ONE / speed);
-    hp_set_where(chosen, &orbit->most_slowness, hp_select(is_clear, HP_ONE / least, HP_LARGEST));
+    hp_set_where(chosen, &orbit->most_slowness, HP_ONE / least);
     orbit->follows_flow = hp_and_not(takes, hp_and_not(chosen, is_clear));
     orbit->pauses_flow = hp_and_not(hp_or(orbit->pauses_flow, takes), orbit->follows_flow);
     return takes;
@@ -76,8 +76,16 @@ HP_FUNCTION void hp_along_abandon(hp_orbit *orbit, mask chosen) {
     hp_frame_reseed(orbit, chosen);
 }
 
+/* A vector that has paused goes on shrinking as the true speed does, below the errors of the state.
+ * Returns the orbits in which it has got so far down that any motion left is those errors. */
+HP_FUNCTION mask hp_along_has_died(const hp_orbit *orbit) {
+    const lane depth = hp_splat(HP_REAL_BYTES == 8 ? 1024 : 16);
+    return hp_and(orbit->pauses_flow, hp_lt(depth * orbit->most_slowness, orbit->slowness));
+}
+
 #else
 
+#define hp_along_has_died(orbit) hp_all_if(0)
 #define hp_along_abandon(orbit, chosen) ((void)(chosen))
 #define hp_along_follow(orbit) ((void)0)
 

@@ -29,6 +29,7 @@
 typedef struct {
     hp_sum log_volume;     /* of a flow, in this segment */
     lane whole_log_volume; /* for damping.h */
+    lane dead_segments;    /* in a row, at whose ends the flow had died */
     hp_departure departure;
     hp_trend trend;
     hp_smooth smooth;
@@ -129,12 +130,26 @@ HP_FUNCTION lane hp_spectrum_resolved(const hp_orbit *orbit) {
     return count;
 }
 
+/* Along a line of equilibria the errors of the state never shrink, and would hide a rest. That
+ * needs its proof all the more, as the flow's vector changes places with a neutral one there, and
+ * only the eigenvalues tell their exponents apart. So a dead flow counts as a shrinking motion. */
+HP_FUNCTION void hp_spectrum_note_death(hp_spectrum *spectrum, const hp_orbit *orbit, lane *trend,
+                                        mask arrived) {
+    hp_set_where(arrived, &spectrum->dead_segments,
+                 hp_select(hp_along_has_died(orbit), spectrum->dead_segments + HP_ONE, HP_ZERO));
+    const mask is_dead = hp_and(arrived, hp_lt(hp_splat(2), spectrum->dead_segments));
+    hp_set_where(is_dead, &trend[HP_TREND_GROWTH],
+                 hp_fast_min(trend[HP_TREND_GROWTH], HP_LITERAL(0.5)));
+    (void)orbit;
+}
+
 HP_FUNCTION void hp_spectrum_gather_evidence(hp_spectrum *spectrum, hp_orbit *orbit, lane *fields,
                                              mask arrived) {
     hp_damping_close_segment(orbit, &spectrum->whole_log_volume, spectrum->smooth.last,
                              &fields[HP_SPECTRUM_UNDAMPED], arrived);
     hp_smooth_close_segment(&spectrum->smooth, orbit, fields + HP_SPECTRUM_SMOOTH, arrived);
     hp_trend_close_segment(&spectrum->trend, orbit, fields + HP_SPECTRUM_TREND, arrived);
+    hp_spectrum_note_death(spectrum, orbit, fields + HP_SPECTRUM_TREND, arrived);
     const mask has_settled = hp_and(arrived, hp_eq(orbit->segment, hp_splat(HP_EARLY_BATCHES)));
     if (hp_any(has_settled))
         hp_closure_open(orbit, hp_and(has_settled, hp_spectrum_needs_closure(orbit, fields)),
@@ -174,7 +189,7 @@ HP_OUT_OF_LINE void hp_spectrum_close_segment(hp_spectrum *spectrum, hp_orbit *o
 
 HP_FUNCTION void hp_spectrum_start(hp_spectrum *spectrum, hp_orbit *orbit, lane *fields) {
     spectrum->log_volume = hp_sum_of(HP_ZERO);
-    spectrum->whole_log_volume = HP_ZERO;
+    spectrum->whole_log_volume = spectrum->dead_segments = HP_ZERO;
     hp_departure_start(&spectrum->departure, orbit);
     orbit->next_sample = 0;
     for (int field = 0; field < HP_SPECTRUM_SMOOTH; field++)

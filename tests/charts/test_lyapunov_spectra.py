@@ -284,6 +284,17 @@ def test_the_error_is_the_standard_error_of_batch_means(device):
     assert_allclose(chart.error, [means.std(ddof=1) / math.sqrt(10)], rtol=1e-7)
 
 
+def test_free_rotors_rest_on_a_line_with_an_exponent_of_zero():
+    """Their common phase is neutral, and the flow's own direction has no part in it."""
+    grid = ODE("a' = u; b' = v; u' = 2 - 0.1*u - 8*sin(a - b); v' = -2 - 0.1*v + 8*sin(a - b)")
+    starts = np.random.default_rng(0).uniform(-0.5, 0.5, (64, 4))
+    starts[:32, 3], starts[0] = -starts[:32, 2], 0
+    for time in (1e3, 1e4):
+        chart = lyapunov(grid, {("a", "b", "u", "v"): starts}, time=time)
+        assert (chart.regime == Regime.EQUILIBRIUM).all()
+        assert_allclose(chart.exponents, 64 * [[0, -0.05, -0.05, -0.1]], atol=1e-9)
+
+
 def test_the_error_matches_the_spread_over_starts(device):
     chart = lyapunov(systems.henon, {"x": np.linspace(0, 0.1, 400)}, device=device)
     assert chart.error[:, 0].mean() == pytest.approx(chart.exponents[:, 0].std(), rel=0.2)
@@ -312,6 +323,27 @@ def test_rounding_makes_no_exponent_of_a_singular_jacobian(text, regular, transi
     chart = lyapunov(Map(text), {"r": np.linspace(2.5, 4.5, 50)}, transient=transient)
     assert not (chart.exponents[:, regular:] > -np.inf).any()
     assert np.isfinite(chart.exponents[:, :regular]).all()
+
+
+@pytest.mark.parametrize("count", [1, 4])
+def test_a_nilpotent_jacobian_leaves_only_the_direction_that_lives_on(count):
+    """The cube of the first three rows' matrix is 0, unless k rounds its entries."""
+    system = Map("""x' = k*(2*x + 2*y - 2*z) + 1; y' = k*(5*x + y - 3*z); z' = k*(x + 5*y - 3*z)
+        w' = s*w; k = 1; s = 0""")
+    chart = lyapunov(system, {"k": [1, 0.3], "s": [0, 1e-7, 0.5]}, count=count)
+    exact, rounded = chart.exponents
+    assert_allclose(exact[:, 0], [-np.inf, math.log(1e-7), math.log(0.5)], rtol=1e-6)
+    assert (exact[:, 1:] == -np.inf).all()
+    assert_allclose(rounded[1:, 0], exact[1:, 0], rtol=1e-6)
+    assert not (rounded[exact == -np.inf] > -np.inf).any()
+
+
+def test_a_reset_spares_a_direction_that_has_underflowed():
+    """Between two resets x outgrows y by more than the range of numbers."""
+    system = Map("x' = where(mod(t, 1000) < 1, 0, 9*x); y' = r*y*(1 - y); r = 4", x0=(0, 0.3))
+    chart = lyapunov(system, {"r": [2.5, 4]}, count=1)
+    assert_allclose(chart.exponents[:, 0], np.log([0.5, 2]), atol=0.01)
+    assert chart.regime[1] != Regime.PERIODIC
 
 
 @pytest.mark.parametrize("transient", [0, 1000], ids=["measured", "settled"])

@@ -35,7 +35,8 @@ static void store_summary(const hp_analysis *analysis, const hp_point *point) {
                                  summary[HP_SUMMARY_DIMENSION] >= (double)known;
     hp_result_set(&results[MOTION], point, 0,
                   regime == HP_REGIME_EQUILIBRIUM ? HP_MOTION_NONE : HP_MOTION_STEADY);
-    hp_result_set(&results[REGIME], point, 0, regime);
+    const bool is_belied = known == 0 && hp_has_lasting_survivor(&results[EXPONENTS], point);
+    hp_result_set(&results[REGIME], point, 0, is_belied ? HP_REGIME_UNDEFINED : regime);
     hp_result_set(&results[DIMENSION], point, 0,
                   hides_dimension ? NAN : summary[HP_SUMMARY_DIMENSION]);
     hp_result_set(&results[UNDAMPED], point, 0, code >= HP_CODE_UNDAMPED);

@@ -30,15 +30,26 @@ static bool stands_on_root(const hp_linearisation *at, hp_dtype real, double *x)
 }
 
 /* Along a line of equilibria, as free rotors have, a speed is known only to the rounding of the
- * forces, and Newton's method cannot make it 0. It is none if it would hardly move its position. */
+ * forces, and Newton's method cannot make it 0. It is none if it would hardly move its position,
+ * or if that rounding explains it, in the time of the fastest rate. */
 bool hp_find_rest(const hp_linearisation *at, const hp_run *run, double *root, double *slack) {
+    const size_t n = at->jacobian.n;
     if (hp_find_root(at, root, slack))
         return true;
-    for (size_t i = 0; i < at->jacobian.n; i++)
+    hp_linearize_at(at, root);
+    double *magnitudes = at->spare[1];
+    hp_model_magnitudes(&at->model, at->t, root, magnitudes);
+    const double share = rounding_at_rest(HP_FLOAT64);
+    const double rate = hp_neutral_margin(at) / hp_neutral_share;
+    for (size_t i = 0; i < n; i++) {
         slack[i] = unseen_in_run * (at->roles.turns[i] > 0 ? at->roles.turns[i] : fabs(root[i])) /
                    run->time;
-    return isfinite(hp_largest_entry(root, at->jacobian.n)) &&
-           hp_is_root(at, root, hp_root_share, slack);
+        for (size_t j = 0; j < n; j++)
+            slack[i] += share * magnitudes[j] / at->units[j] * at->units[i] *
+                        fabs(at->jacobian.entries[i * n + j]) / rate;
+    }
+    return isfinite(hp_largest_entry(root, n) + hp_largest_entry(slack, n)) &&
+           hp_is_root(at, root, share, slack);
 }
 
 /* Whether the forcing leaves the root alone, at times all over another such run. */

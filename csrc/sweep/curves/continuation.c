@@ -36,8 +36,9 @@ static double tolerance_of_unknown(const hp_family *family, int k, double scale)
         return state_tolerance;
     if (k >= family->n + 2)
         return vector_tolerance;
-    return share_tolerance + grains_in_tolerance * (hp_window_grain(family->window, 0) +
-                                                    hp_window_grain(family->window, 1)) / scale;
+    return share_tolerance +
+           grains_in_tolerance *
+               (hp_window_grain(family->window, 0) + hp_window_grain(family->window, 1)) / scale;
 }
 
 static bool keeps_axis(const hp_curve_point *point, int kept_axis, int axis) {
@@ -160,11 +161,18 @@ double hp_length_to_edge(const hp_curve_point *point, int n, int axis) {
     return speed > 0 ? fmax(hp_gap_ahead(point, n, axis), 0) / speed : INFINITY;
 }
 
+static double speed_of_shares(const hp_curve_point *point, int n) {
+    return fmax(fabs(point->tangent[n]) / hp_closeness(point->z[n]),
+                fabs(point->tangent[n + 1]) / hp_closeness(point->z[n + 1]));
+}
+
 double hp_magnified(const hp_curve_point *point, int n, double length) {
-    double factor = 1;
-    for (int j = n; j < n + 2; j++)
-        factor = fmax(factor, fabs(point->tangent[j]) / hp_closeness(point->z[j]));
-    return factor * length;
+    return fmax(speed_of_shares(point, n), 1) * length;
+}
+
+bool hp_is_at_infinity(const hp_family *family, const hp_curve_point *point) {
+    return hp_family_remoteness(family, point->z) > hp_out_of_reach &&
+           speed_of_shares(point, family->n) < 1e-6;
 }
 
 void hp_turn_back(hp_curve_point *point, int n) {

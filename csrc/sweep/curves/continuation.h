@@ -7,8 +7,7 @@
 
 enum { HP_ACROSS_TANGENT = -1 };
 
-/* A curve that is so many spreads from the centre has gone to infinity. */
-static const double hp_out_of_reach = 1e8;
+static const double hp_out_of_reach = 1e8; /* spreads from the centre */
 
 /* Brings a point on to its curve by Newton's method, and finds the tangent there. It moves across
  * the old tangent, or keeps the share of one axis. The solver is left with the family's values
@@ -32,6 +31,9 @@ double hp_length_to_edge(const hp_curve_point *point, int n, int axis);
 
 /* What a length along the tangent amounts to, where hp_closeness magnifies the shares. */
 double hp_magnified(const hp_curve_point *point, int n, double length);
+
+/* Whether the state is out of reach, and runs on while the parameters all but stand still. */
+bool hp_is_at_infinity(const hp_family *family, const hp_curve_point *point);
 
 void hp_turn_back(hp_curve_point *point, int n);
 

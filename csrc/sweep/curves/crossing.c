@@ -93,35 +93,30 @@ bool hp_find_branches(hp_solver *solver, const hp_curve_point *point,
     return square > 0;
 }
 
-/* Whether a step along a line of the grid leads to a state that is an equilibrium on the edge. */
-static bool leads_along_edge(hp_solver *solver, const hp_curve_point *point, const double *way) {
-    hp_family *family = &solver->family;
+/* Whether there is another equilibrium a little way along a vector, with the same parameters. */
+static bool has_neighbour(hp_family *family, const hp_curve_point *point, const double *way) {
     const int n = family->n;
-    hp_curve_point from = {HP_GRID_LINE, .fixed_axis = point->fixed_axis}, to;
-    hp_copy_numbers(from.z, point->z, (size_t)n + 2);
-    hp_copy_numbers(from.tangent, way, (size_t)n + 2);
-    hp_rebase(solver, &from);
-    hp_curve_step step = {1e-3, HP_ACROSS_TANGENT, .turn = 0};
-    double *share = &to.z[n + 1 - point->fixed_axis];
-    if (!hp_take_step(solver, &from, &step, &to) || fabs(hp_gap_to_edge(*share)) > hp_window_slack(family->window))
-        return false;
-    *share = round(*share);
-    double slack[HP_MOST_CURVE_VARIABLES] = {0};
-    const bool is_defined = hp_family_evaluate(family, to.z);
+    const double length = 0.01, norm = sqrt(hp_scaled_dot(point, way, way, n));
+    double place[HP_LONGEST_PLACE] = {0}, slack[HP_MOST_CURVE_VARIABLES];
+    hp_copy_numbers(place, point->z, (size_t)n + 2);
     for (int i = 0; i < n; i++)
-        for (int j = 0; j < n; j++)
-            slack[i] += 1e-9 * fabs(family->slopes[i][j]) * to.scales[j];
-    return is_defined && hp_is_root(&family->at, family->inputs, hp_root_share, slack);
+        place[i] += length / norm * way[i];
+    if (!hp_find_root(&family->at, place, slack))
+        return false;
+    const double distance = hp_family_distance(family, point->z, place);
+    return distance > 0.1 * length && distance < 3 * length;
 }
 
-bool hp_is_in_line_on_edge(hp_solver *solver, const hp_curve_point *point) {
-    const int n = solver->family.n;
-    if (hp_gap_to_edge(point->z[n + 1 - point->fixed_axis]) > hp_window_slack(solver->family.window))
+bool hp_is_in_line_on_edge(hp_family *family, const hp_curve_point *point) {
+    const int n = family->n, axis = 1 - point->fixed_axis;
+    double shares[] = {point->z[n], point->z[n + 1]};
+    if (hp_gap_to_edge(shares[axis]) > hp_window_slack(family->window))
         return false;
-    double ways[2][HP_LONGEST_PLACE] = {{0}};
-    hp_copy_numbers(ways[0], point->z + n + 2, (size_t)n);
-    if (point->kind == HP_BRANCH)
-        hp_find_branches(solver, point, ways);
-    return leads_along_edge(solver, point, ways[0]) ||
-           (point->kind == HP_BRANCH && leads_along_edge(solver, point, ways[1]));
+    shares[axis] = round(shares[axis]);
+    hp_family_move(family, shares);
+    const hp_unknowns parts = hp_unknowns_of(point->kind, n);
+    for (int k = parts.first_vector; k < parts.first_extra; k += parts.length)
+        if (has_neighbour(family, point, point->z + k))
+            return true;
+    return false;
 }

@@ -28,8 +28,8 @@ bool hp_locate(hp_solver *solver, const hp_curve_point *near, const hp_signature
 bool hp_find_branches(hp_solver *solver, const hp_curve_point *point,
                       double tangents[2][HP_LONGEST_PLACE]);
 
-/* Whether a bifurcation that has just been located on the window's edge is only part of a line of
+/* Whether a bifurcation on the window's edge is only part of a line of
  * equilibria, as where a rate is 0. Those bound the model, and are no curves of it. */
-bool hp_is_in_line_on_edge(hp_solver *solver, const hp_curve_point *point);
+bool hp_is_in_line_on_edge(hp_family *family, const hp_curve_point *point);
 
 #endif

@@ -27,6 +27,9 @@ static hp_status scan_window(hp_scan *scan, hp_text *seeds, hp_error *error) {
         found->rows.failed || found->misses.failed)
         return hp_fail_memory(error, "bifurcation curves");
     drop_explained_misses(found, scan->solver->family.n);
+    for (int k = 0; k < 4; k++) /* the test for a line may have failed at some place */
+        if (scan->has_lines[k / 2][k % 2])
+            hp_drop_curves_on_edge(&scan->solver->family, k / 2, k % 2, found);
     hp_drop_covered_curves(found, scan->solver->family.n);
     return HP_OK;
 }

@@ -122,7 +122,8 @@ static void narrow_shares(hp_family *family, const double *place, double *scales
         for (int j = 0; j < n; j++)
             size += fabs(row[j] - (i == j && family->at.is_map)) * scales[j];
         for (int j = n; j < n + 2; j++) {
-            const double reach = 10 * size / fabs(row[j] * stretch_at(family->window, j - n, aside[j]));
+            const double reach =
+                10 * size / fabs(row[j] * stretch_at(family->window, j - n, aside[j]));
             if (reach < scales[j])
                 scales[j] = fmax(reach, hp_closeness(place[j]));
         }

@@ -11,11 +11,10 @@ static const double most_change = 0.25; /* of an equation's slopes, in a step th
 static const double fine_step = 2e-4, finest_step = 1e-7;
 static const double same_place = 1e-6, farthest_bifurcation = 0.1;
 static const double remote = 1e4; /* spreads from the centre, where rounding may fake a change */
-static const double least_gap_of_miss = 1e-7; /* nearer to the edge, rounding may fake one too */
 static const double most_approach = 0.75; /* of the gap to the edge, in a step */
 static const double slacks_to_end = 8;
-enum { MOST_STEPS = 5000, MOST_MISSES = 4 }; /* of one walk */
-enum { ITERATIONS_PER_NODE = 500 };          /* of Newton's method, that a whole scan may take */
+enum { MOST_STEPS = 5000, COST_IN_NOISE = 16, MOST_MISSES = 4 }; /* of one walk */
+enum { ITERATIONS_PER_NODE = 500 }; /* of Newton's method, that a whole scan may take */
 
 typedef struct {
     hp_seed seed;
@@ -125,9 +124,15 @@ static bool is_at_pole(hp_family *family, const hp_curve_point *point) {
            peak > 10 * rate_ahead(family, point, fine_step);
 }
 
+/* So near to an edge, rounding may fake a change, or make a walk crawl. */
+static bool is_in_noise(const hp_family *family, const hp_curve_point *point) {
+    return hp_gap_of_place(family, point->z) < 1e-7;
+}
+
 static void note_miss(hp_scan *scan, const hp_curve_point *point) {
     hp_family *family = &scan->solver->family;
-    if (hp_gap_of_place(family, point->z) > least_gap_of_miss && hp_family_remoteness(family, point->z) < remote && !is_at_pole(family, point))
+    if (!is_in_noise(family, point) && hp_family_remoteness(family, point->z) < remote &&
+        !is_at_pole(family, point))
         hp_append_row(family, point->z, 0, HP_ROW_STATE, &scan->found->misses);
 }
 
@@ -156,11 +161,15 @@ static bool trace_between(hp_scan *scan, const walker *from, const walker *to, d
         hp_curve_point point;
         if (!hp_locate(solver, &side->point, &side->signature, kinds[k], distance, &point))
             continue;
-        if (hp_is_in_line_on_edge(solver, &point))
+        if (hp_is_in_line_on_edge(&solver->family, &point)) {
+            const int axis = 1 - point.fixed_axis;
+            scan->has_lines[axis][point.z[solver->family.n + axis] > 0.5] = true;
             return true;
+        }
         if (kind == HP_FOLD)
             prefer_branch_point(solver, to, &point);
-        if (point.kind == HP_BRANCH && hp_gap_of_place(&solver->family, point.z) > hp_window_slack(solver->family.window))
+        if (point.kind == HP_BRANCH &&
+            hp_gap_of_place(&solver->family, point.z) > hp_window_slack(solver->family.window))
             note_offshoots(scan, &point, to->line);
         if (hp_trace(solver, &point, scan->found))
             return true;
@@ -236,19 +245,20 @@ static void walk(hp_scan *scan, walker *from, walker *to) {
     bool may_grow = true, has_leapt = false;
     const hp_text *misses = &scan->found->misses;
     const size_t most_misses = misses->length + sizeof(double) * MOST_MISSES * HP_ROW_STATE;
-    for (int steps = 0; hp_magnified(&from->point, n, length) >= shortest_step; steps++) {
+    for (int steps = 0; hp_magnified(&from->point, n, length) >= shortest_step;) {
+        steps += is_in_noise(&solver->family, &from->point) ? COST_IN_NOISE : 1;
         const double gap = hp_gap_ahead(&from->point, n, axis), share = from->point.z[n + axis];
         if (gap <= last_gap || (!has_leapt && gap <= 2 * hp_grid_margin))
             leap(scan, from, to), has_leapt = true;
-        /* Towards an edge, a state may grow as the gap shrinks. */
-        const double farthest = hp_out_of_reach / hp_closeness(share);
         if (gap <= last_gap || steps >= MOST_STEPS || misses->length > most_misses ||
-            hp_family_remoteness(&solver->family, from->point.z) > farthest)
+            hp_is_at_infinity(&solver->family, &from->point))
             return;
-        length = fmin(length, most_approach * fabs(hp_gap_to_edge(share) / from->point.tangent[n + axis]));
+        length = fmin(length,
+                      most_approach * fabs(hp_gap_to_edge(share) / from->point.tangent[n + axis]));
         hp_curve_step step = {length, HP_ACROSS_TANGENT, .turn = 0};
         if (!advance(solver, from, &step, to) ||
-            (hp_magnified(&from->point, n, length) > 4 * fine_step && !has_like_slopes(from, to, n)) ||
+            (hp_magnified(&from->point, n, length) > 4 * fine_step &&
+             !has_like_slopes(from, to, n)) ||
             !explain(scan, from, to, length)) {
             length /= 2, may_grow = false;
             continue;

@@ -15,6 +15,7 @@ typedef struct {
     hp_text offshoots; /* the ways out of the branch points that are known */
     size_t visits_done, offshoots_done;
     int last_visits[HP_MOST_LINES][HP_MOST_LINES]; /* at each node, counted from 1, or 0 */
+    bool has_lines[2][2]; /* of equilibria, on the edge at each end of each axis */
 } hp_scan;
 
 /* Scans all that is connected with the seeds, their own lines first. */

@@ -14,7 +14,8 @@ double hp_share_of_line(const hp_family *family, int axis, int line) {
     const int last = hp_last_line(family->n);
     if (line > 0 && line < last)
         return (line + (hp_uneven(2 * (size_t)line + (size_t)axis + 1) - 0.75) / 4) / last;
-    const double gap_of_rim = fmin(slacks_to_rim * hp_window_slack(family->window), hp_grid_margin / 2);
+    const double gap_of_rim =
+        fmin(slacks_to_rim * hp_window_slack(family->window), hp_grid_margin / 2);
     const double gap = line == 0 || line == last ? hp_grid_margin : gap_of_rim;
     return line <= 0 ? gap : 1 - gap;
 }
@@ -67,7 +68,8 @@ static hp_seed move_to_node(hp_family *family, lattice nodes, int k) {
     const int n = family->n, side = nodes.side;
     const int node = (k - nodes.first + side * side / 2) % (side * side);
     const int stride = (hp_last_line(n) - 2 * nodes.first) / (side - 1);
-    hp_seed seed = {.lines = {nodes.first + node / side * stride, nodes.first + node % side * stride}};
+    hp_seed seed = {
+        .lines = {nodes.first + node / side * stride, nodes.first + node % side * stride}};
     for (int axis = 0; axis < 2; axis++)
         seed.place[n + axis] = hp_share_of_line(family, axis, seed.lines[axis]);
     hp_family_move(family, seed.place + n);

@@ -5,8 +5,9 @@
 #include "sweep/curves/family.h"
 
 /* The lines of the grid along each axis are numbered from 0 to `hp_last_line`. They are a little
- * uneven and a little inside the window, so that none lies on a round value of a parameter. One more
- * at each end makes the rim, which is all but on the edge, for curves that only clip the window. */
+ * uneven and a little inside the window, so that none lies on a round value of a parameter. One
+ * more at each end makes the rim, which is all but on the edge, for curves that only clip the
+ * window. */
 static inline int hp_last_line(int n) {
     return n <= 12 ? 32 : n <= 24 ? 16 : 8;
 }

@@ -4,6 +4,7 @@ static const double longest_step = 0.005, first_step = 1e-4, shortest_step = 1e-
 static const double most_turn = 0.05; /* in radians */
 static const double least_gap = 1e-4; /* between rows, as the steps close in on an end */
 static const double same_point = 1e-7;
+static const double last_gap = 1e-7; /* of a curve whose state goes to infinity at the edge */
 static const double drift_of_rounding = 1e-7; /* of a tangent, across the edge on which it lies */
 enum { MOST_STEPS = 20000, MOST_FAILURES = 300 };
 
@@ -51,8 +52,11 @@ static bool passes_by(const hp_curves *found, int n, int64_t first, int64_t last
     for (int64_t i = first; i < last; i++) {
         const double *a = row_at(found, n, i), *b = row_at(found, n, i + 1);
         const double sag = fmax(a[HP_ROW_SAG], b[HP_ROW_SAG]);
-        const double distance = distance_to_chord(a + HP_ROW_SHARES, b + HP_ROW_SHARES, shares, plain);
-        if (distance <= sag || (distance <= sag + margin && distance_to_chord(a + HP_ROW_SHARES, b + HP_ROW_SHARES, shares, close) <= sag + margin))
+        const double distance =
+            distance_to_chord(a + HP_ROW_SHARES, b + HP_ROW_SHARES, shares, plain);
+        if (distance <= sag ||
+            (distance <= sag + margin && distance_to_chord(a + HP_ROW_SHARES, b + HP_ROW_SHARES,
+                                                           shares, close) <= sag + margin))
             return true;
     }
     return false;
@@ -145,20 +149,25 @@ static bool follow(hp_solver *solver, const hp_curve_point *start, hp_curves *fo
     const int n = family->n, width = HP_ROW_STATE + n;
     const double farthest = fmax(hp_out_of_reach, 100 * hp_family_remoteness(family, start->z));
     hp_curve_point from = *start, to;
-    double length = first_step / hp_magnified(start, n, 1), gap = INFINITY; /* between the last two rows */
-    for (int steps = 0, failures = 0;
-         steps < MOST_STEPS && failures < MOST_FAILURES && hp_magnified(&from, n, length) >= shortest_step; steps++) {
+    double length = first_step / hp_magnified(start, n, 1),
+           gap = INFINITY; /* between the last two rows */
+    for (int steps = 0, failures = 0; steps < MOST_STEPS && failures < MOST_FAILURES &&
+                                      hp_magnified(&from, n, length) >= shortest_step;
+         steps++) {
         hp_curve_step step = plan_step(family, &from, length);
         if (!steps_well(solver, &from, &step, &to)) {
             length = step.length / 2, failures++;
             continue;
         }
         const bool is_closed = closes(family, start, &from, step.length, &to);
-        const bool replaces = hp_magnified(&from, n, gap + step.length) < least_gap && !found->rows.failed;
+        const bool replaces =
+            hp_magnified(&from, n, gap + step.length) < least_gap && !found->rows.failed;
         found->rows.length -= replaces ? width * sizeof(double) : 0;
         gap = step.length + (replaces ? gap : 0);
         hp_append_row(family, to.z, sag_of(&from, &to, n, gap), width, &found->rows);
-        if (is_closed || step.kept_axis >= 0 || hp_family_remoteness(family, to.z) > farthest)
+        if (is_closed || step.kept_axis >= 0 || hp_is_at_infinity(family, &to) ||
+            (hp_gap_of_place(family, to.z) < last_gap &&
+             hp_family_remoteness(family, to.z) > farthest))
             return is_closed;
         from = to;
         length = fmin(step.turn < most_turn / 2.5 ? 2 * length : length, longest_step);
@@ -195,14 +204,16 @@ static void drop_retraced_leg(hp_curves *found, int n, int64_t first) {
 static bool has_length(const hp_curves *found, int n, int64_t first, const double *shares) {
     const double close[] = {unit_at(shares[0]), unit_at(shares[1])};
     for (int64_t row = first; row < count_rows(found, n); row++)
-        if (distance_to_chord(shares, shares, row_at(found, n, row) + HP_ROW_SHARES, close) > least_gap)
+        if (distance_to_chord(shares, shares, row_at(found, n, row) + HP_ROW_SHARES, close) >
+            least_gap)
             return true;
     return false;
 }
 
 bool hp_trace(hp_solver *solver, const hp_curve_point *start, hp_curves *found) {
     const int n = solver->family.n;
-    if (!is_inside(&solver->family, start) || hp_is_on_curve(found, n, start->kind, start->z + n, same_point))
+    if (!is_inside(&solver->family, start) ||
+        hp_is_on_curve(found, n, start->kind, start->z + n, same_point))
         return true;
     const int64_t first = count_rows(found, n);
     hp_curve_point backward = *start;
@@ -221,6 +232,19 @@ bool hp_trace(hp_solver *solver, const hp_curve_point *start, hp_curves *found) 
     const hp_curve curve = {start->kind, first, count_rows(found, n) - first};
     hp_text_append(&found->curves, &curve, sizeof curve);
     return true;
+}
+
+void hp_drop_curves_on_edge(const hp_family *family, int axis, double edge, hp_curves *found) {
+    hp_curve *curves = (hp_curve *)found->curves.data;
+    for (size_t k = 0; k < found->curves.length / sizeof *curves; k++) {
+        double farthest = 0;
+        for (int64_t row = curves[k].first; row < curves[k].first + curves[k].count; row++)
+            farthest =
+                fmax(farthest, fabs(row_at(found, family->n, row)[HP_ROW_SHARES + axis] - edge));
+        if (farthest <= hp_window_slack(family->window) &&
+            !hp_has_pair((hp_curve_kind)curves[k].kind) && curves[k].kind != HP_FLIP)
+            curves[k].count = 0;
+    }
 }
 
 static int64_t public_kind(int64_t kind) {

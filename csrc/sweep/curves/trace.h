@@ -11,6 +11,9 @@ enum { HP_ANY_KIND = -1 };
  * it cannot be followed. */
 bool hp_trace(hp_solver *solver, const hp_curve_point *start, hp_curves *found);
 
+/* Drops the curves of zero eigenvalues that lie on the edge at this share of an axis. */
+void hp_drop_curves_on_edge(const hp_family *family, int axis, double edge, hp_curves *found);
+
 /* Drops each curve that another covers, and gives the rest their public kinds. */
 void hp_drop_covered_curves(hp_curves *found, int n);
 
