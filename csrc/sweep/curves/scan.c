@@ -39,17 +39,30 @@ static visit *visit_at(const hp_scan *scan, size_t index) {
     return (visit *)scan->visits.data + index;
 }
 
-/* The visit of this equilibrium or of a mirror image, which may be new. NULL if its node has no
- * room for more. */
-static visit *visit_of(hp_scan *scan, const hp_seed *seed) {
+static int *last_visit_at(hp_scan *scan, const hp_seed *seed) {
+    return &scan->last_visits[seed->lines[0] + 1][seed->lines[1] + 1];
+}
+
+/* The visit of this equilibrium or of a mirror image, or NULL. */
+static visit *find_visit(hp_scan *scan, const hp_seed *seed) {
     hp_family *family = &scan->solver->family;
-    int *last = &scan->last_visits[seed->lines[0] + 1][seed->lines[1] + 1], sheets = 0;
-    for (int k = *last; k > 0; k = visit_at(scan, k - 1)->earlier, sheets++)
+    for (int k = *last_visit_at(scan, seed); k > 0; k = visit_at(scan, k - 1)->earlier)
         if (hp_family_distance(family, seed->place, visit_at(scan, k - 1)->seed.place) <
                 same_place ||
             hp_family_has_mirrored(family, seed->place, visit_at(scan, k - 1)->seed.place))
             return visit_at(scan, k - 1);
-    if (sheets >= hp_last_line(family->n)) {
+    return NULL;
+}
+
+/* The same, but it may be new. NULL if its node has no room for more. */
+static visit *visit_of(hp_scan *scan, const hp_seed *seed) {
+    visit *known = find_visit(scan, seed);
+    if (known)
+        return known;
+    int *last = last_visit_at(scan, seed), sheets = 0;
+    for (int k = *last; k > 0; k = visit_at(scan, k - 1)->earlier)
+        sheets++;
+    if (sheets >= hp_last_line(scan->solver->family.n)) {
         scan->found->is_crowded = true;
         return NULL;
     }
@@ -79,7 +92,11 @@ static bool pass_nodes(hp_scan *scan, const walker *from, const hp_curve_point *
         hp_seed seed;
         seed.lines[fixed] = from->line, seed.lines[axis] = line;
         hp_copy_numbers(seed.place, node.z, (size_t)n + 2);
-        visit *known = visit_of(scan, &seed);
+        /* On the rim, rounding could make one equilibrium pass for many. */
+        const bool is_on_rim = from->line < 0 || from->line > hp_last_line(n);
+        visit *known = is_on_rim ? find_visit(scan, &seed) : visit_of(scan, &seed);
+        if (!known && is_on_rim)
+            continue;
         if (!known || known->is_walked[fixed])
             return false;
         known->is_walked[fixed] = true;
