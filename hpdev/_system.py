@@ -359,18 +359,20 @@ class System:
                 raise self._unknown_name(name, "parameter")
         return self._params | given
 
-    def _starts_with(self, x0: _Start | None) -> dict[str, float]:
+    def _starts_with(self, x0: _Start | None, argument: str = "x0") -> dict[str, float]:
         if x0 is not None and not isinstance(x0, Mapping):
             values = np.atleast_1d(np.asarray(x0, dtype=object))
             if values.shape != (len(self._variables),):
-                raise self._wrong_shape("x0", values.shape)
+                raise self._wrong_shape(argument, values.shape)
             x0 = dict(zip(self._variables, values, strict=True))
         starts, variables = dict(self._starts), set(self._variables)
-        for name, value in _by_name(x0, "x0").items():
+        for name, value in _by_name(x0, argument).items():
             given = {name: value} if name in variables else spread(name, value, self._variables)
             if not given:
                 raise self._unknown_name(name, "variable")
-            starts |= {key: finite_number(f"x0[{key!r}]", each) for key, each in given.items()}
+            starts |= {
+                key: finite_number(f"{argument}[{key!r}]", each) for key, each in given.items()
+            }
         return starts
 
     def _wrong_shape(self, argument: str, shape: tuple[int, ...]) -> ValueError:

@@ -114,10 +114,11 @@ def curves(
     """
     require_autonomous(system, "curves", MOST_VARIABLES)
     system, ranges = _read_window(system, window)
-    system = system.replace(x0=guess)
+    system = system._with(_starts=system._starts_with(guess, "guess"))
     # The core has the most digits beside the end that comes first.
     first, second = (
-        (list(system._params).index(name), *sorted(ends, key=abs)) for name, ends in ranges.items()
+        (list(system._params).index(name), min(ends, key=abs), max(ends[::-1], key=abs))
+        for name, ends in ranges.items()
     )
     start = np.array([system._starts.get(name, np.nan) for name in system.variables])
     listed, numbers, misses, isolated, in_lines, on_switches, is_crowded = _core.find_curves(

@@ -170,7 +170,8 @@ def check_equilibria(arguments: Arguments) -> Plan:
     if isinstance(start, Separatrix):
         raise TypeError("the guess must be a state, such as the Separatrix's own saddle")
     require_autonomous(system, "equilibria", MOST_VARIABLES_OF_SADDLE)
-    grid = make_grid(system, arguments["sweep"], start, common.inherit)
+    name = "x0" if guess is None else "guess"
+    grid = make_grid(system, arguments["sweep"], start, common.inherit, name)
     plan = make_plan(Analysis("equilibria", {}, {}), grid, run_without_steps(system), common)
     return plan._replace(settings={key: plan.settings[key] for key in ("device", "x0", "inherit")})
 

@@ -12,8 +12,9 @@ from .._device.choice import request
 from .._system import System
 from .axis import Axis
 from .equations import catalogue_name
-from .ranges import axis_for, box_of_starts, sweepable
+from .ranges import axis_for, box_of_starts, plane_of_starts, sweepable
 from .view import Show, View
+from .words import with_first_rule
 
 
 def first_view(system: System, sweep: Sweep | None, kind: str, options: dict[str, Any]) -> View:
@@ -39,6 +40,9 @@ def first_view(system: System, sweep: Sweep | None, kind: str, options: dict[str
     if kind == "attractors" and options.get("starts") is None:
         swept = swept_starts(system, sweep)
         options["starts"] = {k: ends for k, ends in box_of_starts(system).items() if k not in swept}
+    if kind == "kneadings":
+        options |= _first_rule(system, sweep, axes, options)
+        x0 = options.get("x0")
     plan = check_call(kind, system, sweep, options)
     view = View(plan.grid.system, axes, kind, {})
     for name in options.keys() & plan.settings.keys():
@@ -66,10 +70,28 @@ def _first_axes(system: System, sweep: Sweep | None, kind: str) -> tuple[Axis, .
     params = [] if kind == "basins" else [system.window or (), sweepable(system)]
     for candidates in (*params, system.variables):
         if names := [name for name in candidates if name not in fixed]:
+            if kind == "basins":
+                return plane_of_starts(grid.system, names[:2])
             return tuple(
                 axis_for(grid.system, name) for name in names[: 1 if kind == "orbit" else 2]
             )
     raise ValueError("the sweep fixes every name, and leaves the explorer no axis")
+
+
+def _first_rule(
+    system: System, sweep: Sweep, axes: tuple[Axis, ...], options: dict[str, Any]
+) -> dict[str, Any]:
+    """The keywords that kneadings lack."""
+    x0 = options.get("x0")
+    grid = make_grid(system, sweep, x0, None)
+    view = View(grid.system, axes, "kneadings", {})
+    for name in ("section", "symbol", "alphabet"):
+        view = view.with_option(name, options.get(name))
+    if x0 is not None or swept_starts(system, sweep):
+        view = _with_start(view, x0, {} if grid.x0 is None else grid.x0)
+    view = with_first_rule(view)
+    found = {name: view.option(name) for name in ("x0", "section", "symbol")}
+    return {name: value for name, value in found.items() if options.get(name) is None}
 
 
 def _with_start(view: View, given: object, used: object) -> View:

@@ -66,7 +66,7 @@ class Controls:
         return self._fields.all()
 
     def _choices(self, view: View) -> list[Any]:
-        kinds = _named(kind for kind in KINDS if kind != "orbit" or len(view.axes) == 1)
+        kinds = _named(view.kinds())
         pictures, menu = view.pictures(), self._fields.menu
         shown = next(label for label, show in pictures.items() if show == view.show)
         curves = menu(

@@ -8,8 +8,9 @@ from .._charts.common.probes import Probes
 from .._charts.common.separatrix import Separatrix
 from .._charts.kinds import check_call
 from .equations import typed_params
-from .ranges import axis_for, box_of_starts, sweepable
+from .ranges import axis_for, box_of_starts, plane_of_starts, sweepable
 from .view import View
+from .words import with_first_rule
 
 EXPRESSIONS = ("section", "symbol", "strobe")  # the options that are text, not numbers
 MOST_POINTS_OF_NEW_AXIS = 1000
@@ -34,12 +35,14 @@ def with_kind(view: View, kind: str) -> View:
             axes = former if kind != "orbit" else former[:1]
     if kind == "basins" and not set(view.names) <= set(system.variables):
         points = min(axes[0].points, axes[-1].points, MOST_POINTS_OF_NEW_AXIS)
-        starts = tuple(axis_for(system, name).with_points(points) for name in system.variables[:2])
+        starts = tuple(
+            axis.with_points(points) for axis in plane_of_starts(system, system.variables[:2])
+        )
         return replace(view, kind=kind, axes=starts).with_option("former axes", axes)
     view = replace(view, kind=kind, axes=axes)
     if kind == "attractors" and not view.option("starts"):
         return view.with_option("starts", box_of_starts(system))
-    return view
+    return with_first_rule(view)
 
 
 def with_picture(view: View, label: str) -> View:

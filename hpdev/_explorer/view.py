@@ -76,6 +76,17 @@ class View:
             return isinstance(self.option("x0"), Separatrix)
         return self.kind == "kneadings" and not self.system._is_map
 
+    def kinds(self) -> list[str]:
+        """Those that can chart this system over these axes, and the present one."""
+        is_delayed = bool(self.system._delayed)
+        is_refused = {
+            "orbit": len(self.axes) > 1,
+            "angles": is_delayed or len(self.system.variables) == 1,
+            "kneadings": is_delayed,
+            "equilibria": is_delayed or self.system._is_forced,
+        }
+        return [kind for kind in KINDS if kind == self.kind or not is_refused.get(kind)]
+
     def shares_plane(self, other: "View") -> bool:
         """Whether a place means the same system in both."""
         return (self.system, self.plane) == (other.system, other.plane)

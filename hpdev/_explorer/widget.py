@@ -22,6 +22,7 @@ from .parts import Message, button, close_all, describe, marked, row
 from .picture import draw, window_of
 from .reading import read_point
 from .view import View
+from .words import describe_sameness
 from .work import Task, Worker, refine
 
 POLL_SECONDS = 0.02
@@ -231,6 +232,8 @@ class Explorer(widgets.VBox):  # type: ignore[misc]
         picture = draw(mosaic(view, layers), overlay.curves if overlay else [])
         is_final = overlay and overlay.covers(view)
         warnings = (*visit.warnings, *(overlay.warnings if overlay and is_final else ()))
+        if layers[0].view == view:
+            warnings += tuple(describe_sameness(layers[0].chart))
         with self._lock:
             task.check()
             self._publish(layers, picture, warnings)

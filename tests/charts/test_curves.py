@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from hpdev import ODE, EquationError, Map, MissedCurveWarning, curves, systems
+from hpdev import ODE, EquationError, Map, MissedCurveWarning, curves, equilibria, systems
 
 LORENZ = ODE("x' = s*(y - x); y' = x*(r - z) - y; z' = x*y - b*z; s = 10; r = 28; b = 8/3")
 HENON = Map("x' = 1 - a*x^2 + y; y' = b*x; a = 1.4; b = 0.3")
@@ -132,6 +132,69 @@ def test_a_narrow_window_has_the_curves_of_distant_equilibria(width):
     (flip,) = of_kinds(curves(ricker, window), "flip")
     r, x = flip.points[:, 0], flip.states[:, 0]
     assert_allclose((1 - r * x) * np.exp(r * (1 - x)), -1, rtol=1e-12)
+
+
+@pytest.mark.parametrize("ends", [(1, 10), (0, 1), (1 - 1e-6, 10), (0, 1 + 1e-9)])
+def test_a_branch_point_on_the_edge(ends):
+    """At s = 0 the equilibria form a line, which is no curve."""
+    (branch,) = of_kinds(curves(LORENZ, {"r": ends, "s": (0, 30)}), "branch")
+    assert_allclose(branch.points[:, 0], 1, rtol=1e-11)
+    assert_spans(branch.points[:, 1], 0, 30)
+
+
+def test_curves_along_the_edges():
+    pendulum = ODE("x'' = a - sin(x) - b*x'; a = 0; b = 1")
+    fold, hopf = of_kinds(curves(pendulum, {"a": (0, 1), "b": (0, 1)}), "fold", "hopf")
+    assert_allclose(fold.points[:, 0], 1, **EXACT)
+    assert_allclose(hopf.points[:, 1], 0, **EXACT)
+    assert_spans(fold.points[:, 1], 0, 1)
+    assert curves(pendulum, {"a": (0, 1 - 1e-9), "b": (1e-9, 1)}) == []
+    logistic = Map("x' = r*x*(1 - x/K); r = 2; K = 1")
+    branch, flip = of_kinds(curves(logistic, {"r": (1, 3), "K": (0, 1)}), "branch", "flip")
+    assert_allclose(branch.points[:, 0], 1, **EXACT)
+    assert_allclose(flip.points[:, 0], 3, **EXACT)
+
+
+@pytest.mark.parametrize("people", [1e5, 1e9])
+def test_an_epidemic_has_its_threshold_in_the_lowest_decades(people):
+    text = f"S' = 0.01*({people} - S) - b*S*I; I' = b*S*I - (g + 0.01)*I; b = 0.1; g = 0.1"
+    (branch,) = of_kinds(curves(ODE(text), {"b": (0, 1), "g": (0, 1)}), "branch")
+    b, g = branch.points.T
+    assert_allclose(b * people, g + 0.01, rtol=1e-9)
+    assert_spans(g, 0, 1)
+
+
+@pytest.mark.parametrize(
+    ("term", "ends", "place"),
+    [
+        ("1e-8/a", (0, 1), lambda b: 1e-8 / b),
+        ("-1e-8/a", (-1, 0), lambda b: -1e-8 / b),
+        ("1e-6/(1 - a)", (0, 1), lambda b: 1 - 1e-6 / b),
+        ("sqrt(1e8*a)", (0, 1), lambda b: 1e-8 * b**2),
+        ("log(1e8*a)", (0, 1), lambda b: 1e-8 * np.exp(b)),
+    ],
+)
+def test_a_curve_beside_a_singular_edge(term, ends, place):
+    system = ODE(f"x'' = ({term} - b - x^2)*x' - x; a = {np.mean(ends)}; b = 1")
+    (hopf,) = of_kinds(curves(system, {"a": ends, "b": (1, 2)}), "hopf")
+    assert_allclose(hopf.points[:, 0], place(hopf.points[:, 1]), rtol=1e-11)
+    assert_spans(hopf.points[:, 1], 1, 2)
+
+
+@pytest.mark.parametrize("side", [1, -1], ids=["elsewhere", "only there"])
+def test_a_curve_that_clips_a_corner(side):
+    system = ODE(f"x' = {side}*(a + b - 1e-6) - x^2; a = 0; b = 0")
+    (fold,) = of_kinds(curves(system, {"a": (0, 1), "b": (0, 1)}), "fold")
+    assert_allclose(fold.points.sum(axis=1), 1e-6, rtol=1e-9)
+    assert_spans(fold.points[:, 0], 0, 1e-6)
+
+
+@pytest.mark.parametrize("guess", [(1, 2), {"x": "one"}])
+def test_a_bad_guess_is_named(guess):
+    window = {"r": (0, 60), "s": (1, 30)}
+    for function in (curves, equilibria):
+        with pytest.raises((ValueError, TypeError), match=r"^guess"):
+            function(LORENZ, window, guess=guess)
 
 
 def test_a_curve_does_not_return_on_its_mirror_image():

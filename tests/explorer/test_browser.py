@@ -15,6 +15,9 @@ import numpy as np, hpdev
 sweep = {{"alpha": np.linspace(0.2, 0.6, 41), "lambda": np.linspace(0.6, 1.2, 31)}}
 e = hpdev.explore(hpdev.systems.shimizu_morioka, sweep, time=300, observe={{{MARKUP!r}: "x^2"}})
 e"""
+ROSSLER_CELL = """\
+sweep = {"c": np.linspace(2, 12, 40), "a": np.linspace(0.05, 0.35, 30)}
+hpdev.explore(hpdev.systems.rossler, sweep, kind="kneadings")"""
 BARS = 230  # the pixels of a window that the browser and JupyterLab take
 HOME = [0.2, 0.6, 0.6, 1.2]
 WORKERS = "[t for t in __import__('threading').enumerate() if t.name == 'hpdev.explore']"
@@ -143,6 +146,16 @@ def changes_the_kind(user):
     user.lab.screenshot("kneadings")
 
 
+def loses_the_saddle(user):
+    """The words then start where Values says, on a rule that the form shows."""
+    user.lab.run(2)
+    user.expect(user.part("option-section", "input").last).to_have_value("-x'")
+    user.expect(user.part("status").last).to_contain_text("Done: 40 × 30")
+    user.expect(user.part("warning").last).to_be_hidden()
+    user.part("explorer").last.scroll_into_view_if_needed()
+    user.lab.screenshot("rossler")
+
+
 def types_a_wrong_equation(user):
     user.opens("Equations")
     box = user.part("equations", "textarea")
@@ -179,7 +192,7 @@ def test_a_tour(tmp_path):
     """One test, since a browser, a server and a kernel are slow to start."""
     with jupyter_lab(tmp_path) as lab:
         errors, user = [], User(lab)
-        lab.open("explore", FIRST_CELL, "6 * 7")
+        lab.open("explore", FIRST_CELL, "6 * 7", ROSSLER_CELL)
         lab.page.on("pageerror", errors.append)
         lab.run(0)
         user.sees("status", "Done: 41 × 31 on cpu")
@@ -190,4 +203,5 @@ def test_a_tour(tmp_path):
         changes_the_kind(user)
         types_a_wrong_equation(user)
         works_beside_an_endless_chart(user)
+        loses_the_saddle(user)
         assert not errors

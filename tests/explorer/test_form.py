@@ -64,6 +64,12 @@ def test_the_kneadings_of_rossler(explore):
     """The origin has no saddle. The far equilibrium is one where a < b."""
     sweep = {"c": [4, 5, 6], "a": [0.1, 0.12, 0.15]}
     explorer = explore(systems.rossler, sweep, kind="kneadings")
+    words = explorer.wait()
+    assert not words.status.any()
+    assert 0.3 < words.symbols.mean() < 0.7
+    assert part(explorer, "option-section").value == "-x'"
+    assert_code_reproduces(explorer)
+    enter(explorer, option_section="", option_symbol="", x0=1)
     explorer.wait()
     assert "name the saddle in Options" in part(explorer, "warning").value
     enter(explorer, saddle="y = -100, z = 100, x = 10", x0=-1)
@@ -73,6 +79,38 @@ def test_the_kneadings_of_rossler(explore):
     enter(explorer, x0=0, start_x="2")
     words = hpdev.kneadings(systems.rossler, sweep, x0={"x": 2})
     assert_same(explorer.wait(), words)
+
+
+def test_a_map_opens_its_kneadings_on_a_rule(explore):
+    explorer = explore(systems.henon, PLANE)
+    part(explorer, "kind").value = "kneadings"
+    assert 0.4 < explorer.wait().symbols.mean() < 0.6
+    enter(explorer, option_symbol="x + 9")
+    explorer.wait()
+    assert "every point writes the same word" in part(explorer, "warning").value
+
+
+@pytest.mark.parametrize(
+    ("system", "refused"),
+    [
+        (systems.logistic, {"angles"}),
+        (systems.duffing, {"equilibria", "orbit"}),
+        (systems.mackey_glass, {"angles", "kneadings", "equilibria", "orbit"}),
+    ],
+)
+def test_only_the_kinds_that_apply_are_offered(system, refused):
+    from hpdev._charts.kinds import KINDS
+    from hpdev._explorer.arguments import first_view
+
+    assert set(first_view(system, None, "lyapunov", {}).kinds()) == KINDS.keys() - refused
+
+
+def test_basins_close_in_on_a_start_around_which_most_orbits_escape():
+    from hpdev._explorer.ranges import plane_of_starts
+
+    system = systems.hyperchaotic_rossler
+    sweep = {axis.name: axis.with_points(8).values() for axis in plane_of_starts(system, "xy")}
+    assert (hpdev.orbit(system, sweep, time=500).status == hpdev.Status.OK).mean() > 0.1
 
 
 def test_a_threshold_draws_the_verdict(explore):

@@ -362,10 +362,10 @@ def test_the_alphabet_is_a_field_and_is_read_at_a_point(explore):
 def test_a_chart_that_fails_says_why_in_place(explore):
     explorer = explore(systems.henon, PLANE)
     first = explorer.wait()
-    part(explorer, "kind").value = "kneadings"
-    with pytest.raises(ValueError, match="needs symbol="):
+    part(explorer, "option-count").value = "3"
+    with pytest.raises(ValueError, match="count"):
         explorer.wait()
-    assert "needs symbol=" in part(explorer, "chart-error").value
+    assert "count" in part(explorer, "chart-error").value
     assert explorer.chart is first
     assert explorer._map.is_stale
     press(explorer, "Back")

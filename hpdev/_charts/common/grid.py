@@ -117,15 +117,20 @@ def unswept(axes: Axes, values: Mapping[str, float]) -> dict[str, float]:
 
 
 def make_grid(
-    system: System, sweep: Sweep | None, x0: Starts | None, inherit: AxisName | None
+    system: System,
+    sweep: Sweep | None,
+    x0: Starts | None,
+    inherit: AxisName | None,
+    argument: str = "x0",
 ) -> Grid:
+    """`argument` is the name by which the caller gave x0."""
     if not isinstance(system, System):
         raise TypeError(f"system must be an hpdev.ODE or hpdev.Map, not {type(system).__name__}")
     if isinstance(sweep, Mapping):
         system = system._with_parameters(name for key in sweep for name in names_of(key))
     axes, fixed = _read_sweep(system, {} if sweep is None else sweep)
     if isinstance(x0, Mapping):
-        system, x0 = system.replace(x0=x0), None
+        system, x0 = system._with(_starts=system._starts_with(x0, argument)), None
     fixed_starts = {name: value for name, value in fixed.items() if name in system.variables}
     if fixed:
         params = {name: value for name, value in fixed.items() if name in system._params}
@@ -134,7 +139,7 @@ def make_grid(
     if x0 is None:
         return grid
     if not isinstance(x0, Separatrix):
-        return replace(grid, x0=_read_starts(grid, x0, fixed_starts))
+        return replace(grid, x0=_read_starts(grid, x0, fixed_starts, argument))
     require_no_delay(system, "a Separatrix", "its start would be a whole history")
     if len(system.variables) > MOST_VARIABLES_OF_SADDLE:
         raise ValueError(f"a Separatrix takes at most {MOST_VARIABLES_OF_SADDLE} variables")
@@ -224,15 +229,17 @@ def _read_values(key: AxisName, entry: ArrayLike) -> NDArray[np.float64]:
     return values
 
 
-def _read_starts(grid: Grid, x0: ArrayLike, fixed: dict[str, float]) -> NDArray[np.float64]:
+def _read_starts(
+    grid: Grid, x0: ArrayLike, fixed: dict[str, float], argument: str
+) -> NDArray[np.float64]:
     variables = grid.system.variables
     wanted = (*grid.shape, len(variables))
-    starts = _own_copy(x0, "x0")
+    starts = _own_copy(x0, argument)
     # np.broadcast_to would blame x0 for a grid that is too large.
     pairs = zip(starts.shape[::-1], wanted[::-1], strict=False)
     if starts.ndim > len(wanted) or any(given not in (1, size) for given, size in pairs):
         raise ValueError(
-            f"x0 has shape {starts.shape}, which does not broadcast to {wanted}: "
+            f"{argument} has shape {starts.shape}, which does not broadcast to {wanted}: "
             f"the grid, then the variables {', '.join(variables)}"
         )
     if fixed:
