@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 # As csrc/sweep/curves/curves.h has them.
 KINDS = ("fold", "branch", "hopf", "flip", "torus")
-MOST_VARIABLES, ROW_STATE = 64, 5
+MOST_VARIABLES, ROW_STATE = 64, 7
 NARROWEST = 1e-8  # of a parameter's size: across less, rounding hides the change of an eigenvalue
 
 Ranges = dict[str, tuple[float, float]]

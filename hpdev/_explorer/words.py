@@ -53,7 +53,7 @@ def _with_even_rule(view: View) -> View:
     system, name = view.system, leading_variable(view.system)
     section = None if system._is_map else maxima_of_leading_variable(system)
     hits = _trial_hits(view, section)
-    if name in system._angles and (hits.status == Status.STALLED).mean() > 0.5:
+    if name in system._angles and np.isnan(hits.t[..., -1]).mean() > 0.5:
         section = f"sin({name})"
         name = next((other for other in system.variables if other != name), name)
         hits = _trial_hits(view, section)
@@ -80,9 +80,6 @@ def describe_sameness(chart: Chart) -> list[str]:
     if not isinstance(chart, KneadingChart) or (chart.status != Status.OK).any():
         return []
     words = chart._arrays["packed"].reshape(chart.status.size, -1)
-    advice = (
-        "every point writes the same word. Zoom out, raise length in Options, or give another "
-        + ("symbol" if chart.system._is_map else "section and symbol")
-        + " there"
-    )
+    keywords = "symbol" if chart.system._is_map else "x0, or another section and symbol"
+    advice = f"every point writes the same word. Zoom out, or in Options try another {keywords}"
     return [advice] if (words == words[0]).all() else []

@@ -155,6 +155,30 @@ def test_curves_along_the_edges():
     assert_allclose(flip.points[:, 0], 3, **EXACT)
 
 
+def test_a_curve_on_the_edge_comes_in_one_piece():
+    """Moore and Spiegel's star has the eigenvalues -1 and ±i sqrt(T) at R = 0."""
+    star = ODE("x''' = -x'' - (T - R + R*x^2)*x' - T*x; T = 6; R = 20")
+    (hopf,) = of_kinds(curves(star, {"T": (0, 30), "R": (0, 100)}), "hopf")
+    assert_allclose(hopf.points[:, 1], 0, **EXACT)
+    assert_spans(hopf.points[:, 0], 0, 30)
+
+
+@pytest.mark.parametrize("least", [0, 1e-9])
+def test_curves_that_end_on_one_along_the_edge(least):
+    """The trace at the equilibrium is m (1 - a^2)."""
+    biased = ODE("x'' = m*(1 - x^2)*x' - x + a; m = 1; a = 0")
+    found = curves(biased, {"m": (least, 1), "a": (-2, 2)})
+    ends = sorted(sorted(curve.points[[0, -1]].round(5).tolist()) for curve in found)
+    assert ends == [[[0, -2], [0, 2]]] * (least == 0) + [[[0, -1], [1, -1]], [[0, 1], [1, 1]]]
+
+
+def test_a_plate_pulls_in_along_a_curve_that_ends_in_a_singular_corner():
+    plate = ODE("1e-10*x'' = -1e-6*x' - k*x + 4e-20*V^2/(2e-6 - x)^2; k = 1; V = 3")
+    (fold,) = of_kinds(curves(plate, {"V": (0, 20), "k": (0, 10)}), "fold")
+    volts, stiffness = fold.points.T
+    assert_allclose(stiffness, 27 * 4e-20 * volts**2 / (4 * 8e-18), **EXACT)
+
+
 @pytest.mark.parametrize("people", [1e5, 1e9])
 def test_an_epidemic_has_its_threshold_in_the_lowest_decades(people):
     text = f"S' = 0.01*({people} - S) - b*S*I; I' = b*S*I - (g + 0.01)*I; b = 0.1; g = 0.1"

@@ -33,9 +33,9 @@ typedef struct {
     bool looks_further;  /* for equilibria that the guess does not lead to */
 } hp_window;
 
-/* A row of a curve: the two parameters, the same as shares of the window, how far the curve may be
- * from its chords there, and the state. */
-enum { HP_ROW_SHARES = 2, HP_ROW_SAG = 4, HP_ROW_STATE };
+/* A row of a curve: the two parameters, the same as shares of the window, their scales, how far the
+ * curve may be from its chords there, and the state. */
+enum { HP_ROW_SHARES = 2, HP_ROW_SCALES = 4, HP_ROW_SAG = 6, HP_ROW_STATE };
 
 typedef struct {
     int64_t kind, first, count; /* the last two are in rows */

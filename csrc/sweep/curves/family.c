@@ -134,7 +134,7 @@ void hp_family_scales(hp_family *family, const double *place, double *scales) {
     for (int i = 0; i < family->n; i++)
         scales[i] = spreads_in_scale * (family->spreads[i] + offset_of(family, i, place));
     scales[family->n] = scales[family->n + 1] = 1;
-    if (hp_closeness(hp_gap_of_place(family, place)) < 1)
+    if (hp_closeness(hp_gap_of_shares(place + family->n)) < 1)
         narrow_shares(family, place, scales);
 }
 

@@ -44,8 +44,13 @@ static inline double hp_gap_to_edge(double share) {
     return fmin(share, 1 - share);
 }
 
-static inline double hp_gap_of_place(const hp_family *family, const double *place) {
-    return fmin(hp_gap_to_edge(place[family->n]), hp_gap_to_edge(place[family->n + 1]));
+static inline double hp_gap_of_shares(const double *shares) {
+    return fmin(hp_gap_to_edge(shares[0]), hp_gap_to_edge(shares[1]));
+}
+
+/* So near to an edge, rounding may fake a change, bend a curve or make a walk crawl. */
+static inline bool hp_is_in_noise(const double *shares) {
+    return hp_gap_of_shares(shares) < 1e-7;
 }
 
 /* A window from 0 may hide many decades beside its edge, and so may equations that are singular

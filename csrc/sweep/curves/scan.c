@@ -141,16 +141,11 @@ static bool is_at_pole(hp_family *family, const hp_curve_point *point) {
            peak > 10 * rate_ahead(family, point, fine_step);
 }
 
-/* So near to an edge, rounding may fake a change, or make a walk crawl. */
-static bool is_in_noise(const hp_family *family, const hp_curve_point *point) {
-    return hp_gap_of_place(family, point->z) < 1e-7;
-}
-
 static void note_miss(hp_scan *scan, const hp_curve_point *point) {
     hp_family *family = &scan->solver->family;
-    if (!is_in_noise(family, point) && hp_family_remoteness(family, point->z) < remote &&
+    if (!hp_is_in_noise(point->z + family->n) && hp_family_remoteness(family, point->z) < remote &&
         !is_at_pole(family, point))
-        hp_append_row(family, point->z, 0, HP_ROW_STATE, &scan->found->misses);
+        hp_append_row(family, point, 0, HP_ROW_STATE, &scan->found->misses);
 }
 
 /* A branch point solves the equations of a fold too, and a pitchfork's branch turns there. */
@@ -186,7 +181,7 @@ static bool trace_between(hp_scan *scan, const walker *from, const walker *to, d
         if (kind == HP_FOLD)
             prefer_branch_point(solver, to, &point);
         if (point.kind == HP_BRANCH &&
-            hp_gap_of_place(&solver->family, point.z) > hp_window_slack(solver->family.window))
+            hp_gap_of_shares(point.z + solver->family.n) > hp_window_slack(solver->family.window))
             note_offshoots(scan, &point, to->line);
         if (hp_trace(solver, &point, scan->found))
             return true;
@@ -263,7 +258,7 @@ static void walk(hp_scan *scan, walker *from, walker *to) {
     const hp_text *misses = &scan->found->misses;
     const size_t most_misses = misses->length + sizeof(double) * MOST_MISSES * HP_ROW_STATE;
     for (int steps = 0; hp_magnified(&from->point, n, length) >= shortest_step;) {
-        steps += is_in_noise(&solver->family, &from->point) ? COST_IN_NOISE : 1;
+        steps += hp_is_in_noise(from->point.z + n) ? COST_IN_NOISE : 1;
         const double gap = hp_gap_ahead(&from->point, n, axis), share = from->point.z[n + axis];
         if (gap <= last_gap || (!has_leapt && gap <= 2 * hp_grid_margin))
             leap(scan, from, to), has_leapt = true;

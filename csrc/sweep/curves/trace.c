@@ -4,8 +4,8 @@ static const double longest_step = 0.005, first_step = 1e-4, shortest_step = 1e-
 static const double most_turn = 0.05; /* in radians */
 static const double least_gap = 1e-4; /* between rows, as the steps close in on an end */
 static const double same_point = 1e-7;
-static const double last_gap = 1e-7; /* of a curve whose state goes to infinity at the edge */
-static const double drift_of_rounding = 1e-7; /* of a tangent, across the edge on which it lies */
+static const double least_unit = 1e-5; /* for telling curves apart, above the rounding of a share */
+static const double drift_of_rounding = 1e-4; /* of a tangent, across the edge on which it lies */
 enum { MOST_STEPS = 20000, MOST_FAILURES = 300 };
 
 static double *row_at(const hp_curves *found, int n, int64_t row) {
@@ -16,21 +16,18 @@ static int64_t count_rows(const hp_curves *found, int n) {
     return (int64_t)(found->rows.length / sizeof(double)) / (HP_ROW_STATE + n);
 }
 
-void hp_append_row(const hp_family *family, const double *place, double sag, int count,
+void hp_append_row(const hp_family *family, const hp_curve_point *point, double sag, int count,
                    hp_text *rows) {
+    const double *place = point->z;
     double row[HP_ROW_STATE + HP_MOST_CURVE_VARIABLES] = {[HP_ROW_SAG] = sag};
     for (int axis = 0; axis < 2; axis++) {
         row[HP_ROW_SHARES + axis] = fmin(fmax(place[family->n + axis], 0), 1);
+        row[HP_ROW_SCALES + axis] = fmax(point->scales[family->n + axis], least_unit);
         row[axis] = hp_window_value(family->window, axis, row[HP_ROW_SHARES + axis]);
     }
     for (int i = 0; i < family->n; i++)
         row[HP_ROW_STATE + i] = place[i] - hp_whole_turns(&family->at, (size_t)i, place[i]);
     hp_text_append(rows, row, (size_t)count * sizeof *row);
-}
-
-/* Curves are told apart in this unit, which stays above the rounding of a share. */
-static double unit_at(double share) {
-    return fmax(hp_closeness(share), 1e-5);
 }
 
 static double distance_to_chord(const double *a, const double *b, const double *p,
@@ -44,19 +41,15 @@ static double distance_to_chord(const double *a, const double *b, const double *
     return sqrt(across[0] * across[0] + across[1] * across[1]);
 }
 
-/* Whether the rows from `first` to `last` pass within a margin of these shares. The margin shrinks
- * towards an edge. */
+/* Whether the rows from `first` to `last` pass these shares within a margin, in their scales. */
 static bool passes_by(const hp_curves *found, int n, int64_t first, int64_t last,
                       const double *shares, double margin) {
-    const double plain[] = {1, 1}, close[] = {unit_at(shares[0]), unit_at(shares[1])};
     for (int64_t i = first; i < last; i++) {
         const double *a = row_at(found, n, i), *b = row_at(found, n, i + 1);
         const double sag = fmax(a[HP_ROW_SAG], b[HP_ROW_SAG]);
-        const double distance =
-            distance_to_chord(a + HP_ROW_SHARES, b + HP_ROW_SHARES, shares, plain);
-        if (distance <= sag ||
-            (distance <= sag + margin && distance_to_chord(a + HP_ROW_SHARES, b + HP_ROW_SHARES,
-                                                           shares, close) <= sag + margin))
+        const double units[] = {sag + margin * fmin(a[HP_ROW_SCALES], b[HP_ROW_SCALES]),
+                                sag + margin * fmin(a[HP_ROW_SCALES + 1], b[HP_ROW_SCALES + 1])};
+        if (distance_to_chord(a + HP_ROW_SHARES, b + HP_ROW_SHARES, shares, units) <= 1)
             return true;
     }
     return false;
@@ -149,11 +142,10 @@ static bool follow(hp_solver *solver, const hp_curve_point *start, hp_curves *fo
     const int n = family->n, width = HP_ROW_STATE + n;
     const double farthest = fmax(hp_out_of_reach, 100 * hp_family_remoteness(family, start->z));
     hp_curve_point from = *start, to;
-    double length = first_step / hp_magnified(start, n, 1),
+    double length = fmax(first_step / hp_magnified(start, n, 1), shortest_step),
            gap = INFINITY; /* between the last two rows */
-    for (int steps = 0, failures = 0; steps < MOST_STEPS && failures < MOST_FAILURES &&
-                                      hp_magnified(&from, n, length) >= shortest_step;
-         steps++) {
+    for (int steps = 0, failures = 0;
+         steps < MOST_STEPS && failures < MOST_FAILURES && length >= shortest_step; steps++) {
         hp_curve_step step = plan_step(family, &from, length);
         if (!steps_well(solver, &from, &step, &to)) {
             length = step.length / 2, failures++;
@@ -164,10 +156,9 @@ static bool follow(hp_solver *solver, const hp_curve_point *start, hp_curves *fo
             hp_magnified(&from, n, gap + step.length) < least_gap && !found->rows.failed;
         found->rows.length -= replaces ? width * sizeof(double) : 0;
         gap = step.length + (replaces ? gap : 0);
-        hp_append_row(family, to.z, sag_of(&from, &to, n, gap), width, &found->rows);
+        hp_append_row(family, &to, sag_of(&from, &to, n, gap), width, &found->rows);
         if (is_closed || step.kept_axis >= 0 || hp_is_at_infinity(family, &to) ||
-            (hp_gap_of_place(family, to.z) < last_gap &&
-             hp_family_remoteness(family, to.z) > farthest))
+            (hp_is_in_noise(to.z + n) && hp_family_remoteness(family, to.z) > farthest))
             return is_closed;
         from = to;
         length = fmin(step.turn < most_turn / 2.5 ? 2 * length : length, longest_step);
@@ -202,7 +193,8 @@ static void drop_retraced_leg(hp_curves *found, int n, int64_t first) {
 
 /* Whether the rows from `first` on are more than a dot. */
 static bool has_length(const hp_curves *found, int n, int64_t first, const double *shares) {
-    const double close[] = {unit_at(shares[0]), unit_at(shares[1])};
+    const double close[] = {fmax(hp_closeness(shares[0]), least_unit),
+                            fmax(hp_closeness(shares[1]), least_unit)};
     for (int64_t row = first; row < count_rows(found, n); row++)
         if (distance_to_chord(shares, shares, row_at(found, n, row) + HP_ROW_SHARES, close) >
             least_gap)
@@ -218,7 +210,7 @@ bool hp_trace(hp_solver *solver, const hp_curve_point *start, hp_curves *found) 
     const int64_t first = count_rows(found, n);
     hp_curve_point backward = *start;
     hp_turn_back(&backward, n);
-    hp_append_row(&solver->family, start->z, 0, HP_ROW_STATE + n, &found->rows);
+    hp_append_row(&solver->family, start, 0, HP_ROW_STATE + n, &found->rows);
     const bool is_closed = follow(solver, &backward, found);
     reverse(found, n, first);
     if (!is_closed)
@@ -251,17 +243,38 @@ static int64_t public_kind(int64_t kind) {
     return kind == HP_MULTIPLE_BRANCH ? HP_BRANCH : kind;
 }
 
-/* The other sheets that end at a multiple branch point show pieces of it as folds. */
-static bool covers(const hp_curves *found, int n, const hp_curve *whole, const hp_curve *part) {
-    if (public_kind(whole->kind) != public_kind(part->kind) &&
-        !(whole->kind == HP_MULTIPLE_BRANCH && part->kind == HP_FOLD))
-        return false;
-    const double margin = whole->kind == HP_MULTIPLE_BRANCH ? 100 * same_point : same_point;
-    for (int64_t row = part->first; row < part->first + part->count; row++)
-        if (!passes_by(found, n, whole->first, whole->first + whole->count - 1,
-                       row_at(found, n, row) + HP_ROW_SHARES, margin))
+/* Whether a curve is a dot in the whole window, as one that clips a corner may be. */
+static bool is_dot(const hp_curves *found, int n, const hp_curve *curve) {
+    const double *first = row_at(found, n, curve->first) + HP_ROW_SHARES, plain[] = {1, 1};
+    for (int64_t row = curve->first; row < curve->first + curve->count; row++)
+        if (distance_to_chord(first, first, row_at(found, n, row) + HP_ROW_SHARES, plain) >
+            least_gap)
             return false;
     return true;
+}
+
+/* The other sheets that end at a multiple branch point show pieces of it as folds. In a singular
+ * corner, a dot of a fold may pass for a branch point. */
+static bool covers(const hp_curves *found, int n, const hp_curve *whole, const hp_curve *part) {
+    const bool is_multiple = whole->kind == HP_MULTIPLE_BRANCH;
+    const bool may_be_false =
+        whole->kind == HP_FOLD && part->kind == HP_BRANCH && is_dot(found, n, part);
+    if (public_kind(whole->kind) != public_kind(part->kind) && !may_be_false &&
+        !(is_multiple && part->kind == HP_FOLD))
+        return false;
+    const double margin = may_be_false ? 0.01 : is_multiple ? 100 * same_point : same_point;
+    bool is_clear = false, strays = false; /* rounding may bend a tail beside the edge */
+    for (int64_t row = part->first; row < part->first + part->count; row++) {
+        const double *shares = row_at(found, n, row) + HP_ROW_SHARES;
+        const bool is_inner = hp_gap_of_shares(shares) > least_gap;
+        is_clear |= is_inner;
+        if (passes_by(found, n, whole->first, whole->first + whole->count - 1, shares, margin))
+            continue;
+        if (is_inner)
+            return false;
+        strays = true;
+    }
+    return is_clear || !strays;
 }
 
 void hp_drop_covered_curves(hp_curves *found, int n) {

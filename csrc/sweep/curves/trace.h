@@ -20,8 +20,8 @@ void hp_drop_covered_curves(hp_curves *found, int n);
 /* Whether a curve of this kind passes within a margin of these shares of the window. */
 bool hp_is_on_curve(const hp_curves *found, int n, int kind, const double *shares, double margin);
 
-/* Appends the first `count` numbers of the row of a place. */
-void hp_append_row(const hp_family *family, const double *place, double sag, int count,
+/* Appends the first `count` numbers of the row of a point. */
+void hp_append_row(const hp_family *family, const hp_curve_point *point, double sag, int count,
                    hp_text *rows);
 
 #endif
