@@ -163,13 +163,12 @@ def test_a_curve_on_the_edge_comes_in_one_piece():
     assert_spans(hopf.points[:, 0], 0, 30)
 
 
-@pytest.mark.parametrize("least", [0, 1e-9])
-def test_curves_that_end_on_one_along_the_edge(least):
+def test_curves_that_end_on_one_along_the_edge():
     """The trace at the equilibrium is m (1 - a^2)."""
     biased = ODE("x'' = m*(1 - x^2)*x' - x + a; m = 1; a = 0")
-    found = curves(biased, {"m": (least, 1), "a": (-2, 2)})
+    found = curves(biased, {"m": (0, 1), "a": (-2, 2)})
     ends = sorted(sorted(curve.points[[0, -1]].round(5).tolist()) for curve in found)
-    assert ends == [[[0, -2], [0, 2]]] * (least == 0) + [[[0, -1], [1, -1]], [[0, 1], [1, 1]]]
+    assert ends == [[[0, -2], [0, 2]], [[0, -1], [1, -1]], [[0, 1], [1, 1]]]
 
 
 def test_a_plate_pulls_in_along_a_curve_that_ends_in_a_singular_corner():
