@@ -108,9 +108,10 @@ def test_only_the_kinds_that_apply_are_offered(system, refused):
 def test_basins_close_in_on_a_start_around_which_most_orbits_escape():
     from hpdev._explorer.ranges import plane_of_starts
 
-    system = systems.hyperchaotic_rossler
-    sweep = {axis.name: axis.with_points(8).values() for axis in plane_of_starts(system, "xy")}
-    assert (hpdev.orbit(system, sweep, time=500).status == hpdev.Status.OK).mean() > 0.1
+    system = hpdev.Map("x' = -x; y' = where(abs(abs(x) - 1) < 0.05, -y, 9*y)", x0=(1, 1))
+    across = plane_of_starts(system, "xy")[0]
+    assert 0.5 < across.first < 0.95
+    assert 1.05 < across.last < 1.5
 
 
 def test_a_threshold_draws_the_verdict(explore):

@@ -99,7 +99,7 @@ static void check(const hp_spectrum_plan *plan, hp_dtype real, const hp_point *p
         awaited = exponents[k] == -INFINITY ? k : awaited;
     count_survivors(&self, (int)(cycle > 0 ? cycle : (double)n), awaited);
 
-    double measured[HP_MOST_SURVIVORS];
+    double measured[HP_MOST_SURVIVORS] = {0};
     bool is_in_doubt = false;
     for (size_t k = 0; k < n; k++) {
         measured[k] = NAN;

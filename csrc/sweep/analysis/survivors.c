@@ -18,9 +18,8 @@ void hp_survivors_start(hp_survivors *survivors, size_t n) {
 static bool advance_vector(hp_survivors *self, const double *jacobian, size_t k, size_t kept,
                            size_t *pivots) {
     const size_t n = self->n;
-    double image[HP_MOST_SURVIVORS], terms[HP_MOST_SURVIVORS], pivot = 0;
+    double image[HP_MOST_SURVIVORS] = {0}, terms[HP_MOST_SURVIVORS] = {0}, pivot = 0;
     for (size_t i = 0; i < n; i++) {
-        image[i] = terms[i] = 0;
         for (size_t j = 0; j < n; j++) {
             image[i] += jacobian[i * n + j] * self->vectors[k][j];
             terms[i] += fabs(jacobian[i * n + j] * self->vectors[k][j]);
