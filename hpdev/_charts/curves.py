@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 # As csrc/sweep/curves/curves.h has them.
 KINDS = ("fold", "branch", "hopf", "flip", "torus")
-MOST_VARIABLES, ROW_STATE = 64, 5
+MOST_VARIABLES, ROW_STATE = 64, 7
 NARROWEST = 1e-8  # of a parameter's size: across less, rounding hides the change of an eigenvalue
 
 Ranges = dict[str, tuple[float, float]]
@@ -114,8 +114,12 @@ def curves(
     """
     require_autonomous(system, "curves", MOST_VARIABLES)
     system, ranges = _read_window(system, window)
-    system = system.replace(x0=guess)
-    first, second = ((list(system._params).index(name), *ranges[name]) for name in ranges)
+    system = system._with(_starts=system._starts_with(guess, "guess"))
+    # The core has the most digits beside the end that comes first.
+    first, second = (
+        (list(system._params).index(name), min(ends, key=abs), max(ends[::-1], key=abs))
+        for name, ends in ranges.items()
+    )
     start = np.array([system._starts.get(name, np.nan) for name in system.variables])
     listed, numbers, misses, isolated, in_lines, on_switches, is_crowded = _core.find_curves(
         system._handle,

@@ -92,3 +92,31 @@ bool hp_find_branches(hp_solver *solver, const hp_curve_point *point,
     }
     return square > 0;
 }
+
+/* Whether there is another equilibrium a little way along a vector, with the same parameters. */
+static bool has_neighbour(hp_family *family, const hp_curve_point *point, const double *way) {
+    const int n = family->n;
+    const double length = 0.01, norm = sqrt(hp_scaled_dot(point, way, way, n));
+    double place[HP_LONGEST_PLACE] = {0}, slack[HP_MOST_CURVE_VARIABLES];
+    hp_copy_numbers(place, point->z, (size_t)n + 2);
+    for (int i = 0; i < n; i++)
+        place[i] += length / norm * way[i];
+    if (!hp_find_root(&family->at, place, slack))
+        return false;
+    const double distance = hp_family_distance(family, point->z, place);
+    return distance > 0.1 * length && distance < 3 * length;
+}
+
+bool hp_is_in_line_on_edge(hp_family *family, const hp_curve_point *point) {
+    const int n = family->n, axis = 1 - point->fixed_axis;
+    double shares[] = {point->z[n], point->z[n + 1]};
+    if (hp_gap_to_edge(shares[axis]) > hp_window_slack(family->window))
+        return false;
+    shares[axis] = round(shares[axis]);
+    hp_family_move(family, shares);
+    const hp_unknowns parts = hp_unknowns_of(point->kind, n);
+    for (int k = parts.first_vector; k < parts.first_extra; k += parts.length)
+        if (has_neighbour(family, point, point->z + k))
+            return true;
+    return false;
+}
