@@ -7,8 +7,10 @@
 
 /* The fields of a trend: the largest factor by which a variable's extent grew from the stretch
  * before to the last, which is 0 if none moves; whether a variable drifts or spreads; what switches
- * did in the last stretch; and the last extents. */
-enum { HP_TREND_GROWTH, HP_TREND_DRIFTS, HP_TREND_SWITCHES, HP_TREND_EXTENTS };
+ * did in the last stretch; the most that a variable moved in the opening batches, beside its
+ * size before them; and the last extents. */
+enum { HP_TREND_GROWTH, HP_TREND_DRIFTS, HP_TREND_SWITCHES, HP_TREND_OPENING, HP_TREND_EXTENTS };
+enum { HP_OPENING_BATCHES = 2 };
 enum {
     HP_STRETCH_IS_SMOOTH,
     HP_STRETCH_SLIDES,

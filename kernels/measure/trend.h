@@ -111,7 +111,8 @@ HP_OUT_OF_LINE void hp_trend_close_segment(hp_trend *trend, hp_orbit *orbit, lan
     const mask is_late = hp_le(hp_splat(HP_EARLY_BATCHES), segment);
     const mask is_even = hp_eq(segment, hp_splat(2) * hp_floor(HP_LITERAL(0.5) * segment));
     const mask closing = hp_and(arrived, hp_or(hp_eq(segment, HP_ZERO), hp_and(is_late, is_even)));
-    if (!hp_any(closing))
+    const mask has_opened = hp_and(arrived, hp_eq(segment, hp_splat(HP_OPENING_BATCHES)));
+    if (!hp_any(hp_or(closing, has_opened)))
         return;
 #if HP_ADAPTIVE
     hp_scales_close_window(orbit, closing);
@@ -119,7 +120,7 @@ HP_OUT_OF_LINE void hp_trend_close_segment(hp_trend *trend, hp_orbit *orbit, lan
     hp_vector jitter, growth, slopes;
     hp_orbit_jitter(orbit, jitter);
     hp_rhs_at(orbit, orbit->t, orbit->x, slopes);
-    lane top_growth = HP_ZERO;
+    lane top_growth = HP_ZERO, top_advance = HP_ZERO;
     mask drifts = hp_all_if(0);
     const lane induced = hp_dips_induced_share(orbit);
     for (int i = 0; i < HP_VARIABLES; i++) {
@@ -130,6 +131,8 @@ HP_OUT_OF_LINE void hp_trend_close_segment(hp_trend *trend, hp_orbit *orbit, lan
         const mask moves = hp_lt(jitter[i] + induced * trend->peak[i], extent);
         growth[i] = hp_select(moves, extent / (*earlier + jitter[i]), HP_ZERO);
         top_growth = hp_fast_max(growth[i], top_growth);
+        const lane size = *earlier + hp_abs(orbit->box.origin[i]);
+        top_advance = hp_fast_max(hp_finite_or_zero(hp_abs(advance) / size), top_advance);
         /* An orbit that stays in one box cannot cross it twice in the same direction, nor outgrow
          * its own range. */
         const lane both = hp_abs(trend->advance[i] + advance);
@@ -145,6 +148,7 @@ HP_OUT_OF_LINE void hp_trend_close_segment(hp_trend *trend, hp_orbit *orbit, lan
         trend->range[i] =
             hp_fast_max(hp_select(hp_and(closing, is_late), extent, HP_ZERO), trend->range[i]);
     }
+    hp_set_where(has_opened, &fields[HP_TREND_OPENING], top_advance);
     hp_box_start_again(&orbit->box, orbit, closing);
     hp_trend_note_switches(orbit, fields, closing);
     hp_trend_end_escapes(orbit, closing, growth, fields[HP_TREND_GROWTH], top_growth);

@@ -174,6 +174,14 @@ def test_strong_chaos_that_ends_in_weak_chaos_is_no_attractor():
     assert found.exponents[0] == pytest.approx(late_exponent(1.182, 0.3, 0, 0, 200_000), rel=0.15)
 
 
+def test_orbits_that_run_away_at_the_pace_of_the_chaos_have_not_left_it():
+    """Far out, Chua's circuit is a focus whose area grows at the double scroll's own rate."""
+    starts = {"x": np.linspace(-2, 2, 24), "y": np.linspace(-0.5, 0.5, 24)}
+    chart = basins(hpdev.systems.chua, starts)
+    assert [each.regime for each in chart.attractors] == [Regime.CHAOTIC]
+    assert set(chart.status.flat) == {Status.OK, Status.ESCAPED}
+
+
 def test_chaos_on_a_diagonal_that_repels_is_no_attractor():
     """Between two maps side by side, a difference grows as fast as each one's errors do."""
     side = np.arange(-3, 5) / 5

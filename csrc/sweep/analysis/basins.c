@@ -54,13 +54,24 @@ static double top_growth(const hp_spectrum_plan *plan, const double *fields, int
     return largest;
 }
 
+/* Whether the orbit itself grew about as its tangent vectors did, in the opening batches. Chaos
+ * folds what it stretches. */
+static bool runs_away(const hp_spectrum_plan *plan, const double *fields) {
+    double fastest = 0;
+    for (int k = 0; k < hp_exponents_found(plan); k++)
+        fastest = fmax(fastest, volume_growth(plan, fields, k + 1, 0, HP_OPENING_BATCHES) -
+                                    volume_growth(plan, fields, k, 0, HP_OPENING_BATCHES));
+    return log(fields[HP_SPECTRUM_HEAD + HP_TREND_OPENING]) > fastest / 2;
+}
+
 /* The rate of the first two batches, or 0 unless they were chaotic and that went on in the third.
  * Then the rate of the sixth. */
 static void store_early_rates(const hp_result *result, const hp_spectrum_plan *plan,
                               const hp_point *point) {
-    const double *fields = point->fields, growth = top_growth(plan, fields, 0, 2);
-    const bool has_lasted = growth > hp_least_chaos && top_growth(plan, fields, 2, 3) > growth / 4;
-    hp_result_set(result, point, 0, has_lasted ? growth / (2 * plan->batch) : 0);
+    const double *fields = point->fields, growth = top_growth(plan, fields, 0, HP_OPENING_BATCHES);
+    const bool has_lasted = growth > hp_least_chaos &&
+                            top_growth(plan, fields, 2, 3) > growth / 4 && !runs_away(plan, fields);
+    hp_result_set(result, point, 0, has_lasted ? growth / (HP_OPENING_BATCHES * plan->batch) : 0);
     hp_result_set(result, point, 1, top_growth(plan, fields, 5, 6) / plan->batch);
 }
 
