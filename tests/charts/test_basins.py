@@ -11,6 +11,7 @@ from scipy.integrate import solve_ivp
 
 import hpdev
 from hpdev import ODE, Map, Regime, Status, attractors, basins, lyapunov
+from hpdev._charts.run import progress
 
 pytestmark = pytest.mark.takes_turns
 
@@ -341,6 +342,25 @@ def test_the_logistic_map_never_has_two_attractors():
     """Its Schwarzian derivative is negative (Singer, 1978)."""
     sweep = {"a": np.linspace(0.1, 1.99, 400), "b": 0, "y": 0}
     assert_array_equal(attractors(PLANAR, sweep, starts={"x": (-0.9, 0.9)}).count, 1)
+
+
+def test_the_slow_approach_beside_a_flip_is_no_attractor_of_its_own():
+    """The fixed point flips at a = 3 / 4. Orbits then close in as the root of time does."""
+    offsets = np.geomspace(1e-7, 1e-3, 20)
+    sweep = {"a": 0.75 + np.r_[-offsets, offsets], "b": 0, "y": 0}
+    assert_array_equal(attractors(PLANAR, sweep, starts={"x": (-0.6, 0.65)}).count, 1)
+
+
+def test_progress_never_goes_back_for_the_longer_run(monkeypatch):
+    monkeypatch.setattr(progress, "SLICE_SECONDS", 1e-4)
+    shares = []
+    token = progress.watcher.set(shares.append)
+    try:
+        basins(PLANAR, {"a": 1.401158, "b": 0, "x": np.linspace(-0.8, 0.9, 200), "y": 0})
+    finally:
+        progress.watcher.reset(token)
+    assert len(shares) > 10
+    assert shares == sorted(shares)
 
 
 def test_attractors_groups_each_point_as_basins_does():

@@ -27,7 +27,7 @@ typedef struct {
     hp_regime regime;
     bool has_settled, repels, keeps_volumes;
     /* As weak chaos does, or the way to a long cycle that is barely stable. */
-    bool stretches_a_little, has_noisy_zero;
+    bool stretches_a_little, has_noisy_zero, changes_slowly;
     bool may_rest_but_for_totals; /* only clocks and totals have exponents that are not negative */
     double changes_left;
 } verdict;
@@ -85,6 +85,16 @@ static bool has_noisy_zero(const hp_spectrum_plan *plan, const hp_exponent *spec
     return spare < 0;
 }
 
+/* Whether an exponent beyond the regime's zeros is small, as beside a bifurcation. More of the way
+ * is then left than that exponent says: the approach follows a power of time, or has not begun. */
+static bool changes_slowly(const hp_spectrum_plan *plan, const double *exponents,
+                           hp_regime regime) {
+    int64_t zeros = (!plan->is_map && !plan->names_time) + (regime == HP_REGIME_QUASIPERIODIC);
+    for (int64_t k = 0; k < plan->count; k++)
+        zeros -= fabs(exponents[k]) * plan->time < hp_least_chaos;
+    return zeros + plan->passive < 0;
+}
+
 /* Whether one vector has grown in each of the last two batches. */
 static bool grows_to_end(const hp_spectrum_plan *plan, const double *fields) {
     const double *growth = fields + hp_first_growth_field(plan) + HP_BATCHES - 2;
@@ -135,6 +145,7 @@ static verdict read_verdict(const hp_spectrum_plan *plan, const hp_signing *sign
                                    : growth > hp_most_shear;
     found.has_noisy_zero =
         found.regime < HP_REGIME_CHAOTIC && has_noisy_zero(plan, stored->spectrum);
+    found.changes_slowly = changes_slowly(plan, exponents, found.regime);
     found.may_rest_but_for_totals = plan->passive > 0 && plan->passive < plan->count &&
                                     growth < hp_least_chaos &&
                                     exponents[plan->passive] * plan->time < -hp_least_chaos;
@@ -192,7 +203,8 @@ static hp_standing standing_in_motion(const hp_signing *signing, verdict found) 
         return HP_STANDING_CHAOTIC;
     if (found.regime == HP_REGIME_EQUILIBRIUM)
         return HP_STANDING_REGULAR;
-    const hp_standing regular = found.has_noisy_zero ? HP_STANDING_TENTATIVE : HP_STANDING_REGULAR;
+    const hp_standing regular =
+        found.has_noisy_zero || found.changes_slowly ? HP_STANDING_TENTATIVE : HP_STANDING_REGULAR;
     if (hp_run_is_map(signing->run))
         return regular;
     if (hp_seems_still(signing) && !hp_turns_freely(signing))

@@ -29,7 +29,7 @@ def start_jobs(
     arrays: Arrays,
     waits: Callable[[], bool] = lambda: True,
 ) -> Steps:
-    """As `stiff.start_jobs`. A point in doubt counts as done only after its longer run."""
+    """As `stiff.start_jobs`. A point counts as half done until it is known to need no more runs."""
     first = stiff.start_jobs(problem, device, place, arrays, waits)
     if "standing" not in arrays:
         return first
@@ -42,7 +42,7 @@ def _both(first: Steps, problem: Problem, device: str, place: object, arrays: Ar
     with contextlib.closing(first):
         yield 0
         for reached in first:
-            yield max(reached - np.count_nonzero(_in_doubt(arrays)), 0)
+            yield (max(reached, 0) + _count_finished(arrays)) / 2
     doubts = np.flatnonzero(_in_doubt(arrays))
     rows = {name: by_point(values, problem.shape) for name, values in arrays.items()}
     most = max(stiff.PART_BYTES // bytes_per_point(problem.layout), 1)
@@ -53,7 +53,7 @@ def _both(first: Steps, problem: Problem, device: str, place: object, arrays: Ar
         jobs = stiff.start_jobs(part, device, place, results, lambda: False)
         with contextlib.closing(jobs):
             for reached in jobs:
-                yield problem.points - len(doubts) + done + max(reached, 0)
+                yield problem.points - (len(doubts) - done - max(reached, 0)) / 2
         _take(results, rows, points)
 
 
@@ -82,6 +82,12 @@ def _take(longer: Arrays, rows: Arrays, points: NDArray[np.intp]) -> None:
 def _in_doubt(arrays: Arrays) -> NDArray[np.bool_]:
     is_ok = arrays["status"] == Status.OK.value
     return np.asarray(is_ok & (arrays["standing"] >= _core.DOUBTFUL_STANDING))
+
+
+def _count_finished(arrays: Arrays) -> int:
+    status = arrays["status"]
+    waits = (status == Status.PENDING.value) | (status == _core.STIFF_STATUS) | _in_doubt(arrays)
+    return status.size - int(np.count_nonzero(waits))
 
 
 def _longer(run: Run) -> Run:
