@@ -14,7 +14,7 @@ typedef enum {
     HP_STANDING_CHAOTIC, /* or hyperchaotic */
     /* The others get one longer run. If they are left so, only the last shows an attractor. */
     HP_STANDING_UNJUDGED,  /* it has no verdict to build on */
-    HP_STANDING_VAGUE,     /* it is regular, but its signature is blurred */
+    HP_STANDING_VAGUE,     /* it is regular, but its signature is blurred or drifts */
     HP_STANDING_TENTATIVE, /* it is regular, but far from its end, or may hide weak chaos */
 } hp_standing;
 

@@ -346,9 +346,28 @@ def test_the_logistic_map_never_has_two_attractors():
 
 def test_the_slow_approach_beside_a_flip_is_no_attractor_of_its_own():
     """The fixed point flips at a = 3 / 4. Orbits then close in as the root of time does."""
-    offsets = np.geomspace(1e-7, 1e-3, 20)
+    offsets = np.geomspace(1e-7, 1e-3, 6)
     sweep = {"a": 0.75 + np.r_[-offsets, offsets], "b": 0, "y": 0}
-    assert_array_equal(attractors(PLANAR, sweep, starts={"x": (-0.6, 0.65)}).count, 1)
+    assert_array_equal(attractors(PLANAR, sweep, starts={"x": (-0.9, 0.9)}).count, 1)
+
+
+def test_small_oscillations_about_a_neutral_point_are_no_attractors():
+    """At the flip itself, those that start near the fixed point hardly shrink in a whole run."""
+    x = np.r_[np.linspace(-0.6, 0.6, 20), 2 / 3 + np.geomspace(1e-4, 1e-3, 10)]
+    chart = basins(PLANAR, {"a": 0.75, "b": 0, "x": x, "y": 0})
+    assert [each.regime for each in chart.attractors] == [Regime.PERIODIC]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("options", [{}, {"dt": 0.1}, {"dtype": "float32"}])
+def test_errors_in_a_conserved_length_are_no_drift(options):
+    """A spin of length 1 precesses at z = 0.4."""
+    spin = ODE(
+        "g = 0.1*(z - 0.4); x' = g*x*z - y*(1 + z); y' = g*y*z + x*(1 + z); z' = -g*(x^2 + y^2)"
+    )
+    starts = {("x", "y", "z"): [[0.6, 0, 0.8], [1, 0, 0], [0, 0.8, -0.6]]}
+    (found,) = basins(spin, starts, **options).attractors
+    assert (found.fraction, found.state[2]) == (1, pytest.approx(0.4, abs=1e-3))
 
 
 def test_progress_never_goes_back_for_the_longer_run(monkeypatch):

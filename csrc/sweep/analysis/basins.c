@@ -21,6 +21,8 @@ static const double rounding_of_turn = 1e-12;
 static const double errors_in_plain_chaos = 5;
 /* How far the windows of a zero exponent may scatter, in growth over the run. */
 static const double scatter_of_clean_zero = 1;
+/* What errors may leave of a conserved quantity's exponent, in the same measure. */
+static const double change_of_exact_zero = 0.025;
 
 /* What the signature depends on, of the summary. */
 typedef struct {
@@ -90,9 +92,13 @@ static bool has_noisy_zero(const hp_spectrum_plan *plan, const hp_exponent *spec
 static bool changes_slowly(const hp_spectrum_plan *plan, const double *exponents,
                            hp_regime regime) {
     int64_t zeros = (!plan->is_map && !plan->names_time) + (regime == HP_REGIME_QUASIPERIODIC);
-    for (int64_t k = 0; k < plan->count; k++)
-        zeros -= fabs(exponents[k]) * plan->time < hp_least_chaos;
-    return zeros + plan->passive < 0;
+    bool changes = false;
+    for (int64_t k = 0; k < plan->count; k++) {
+        const double change = fabs(exponents[k]) * plan->time;
+        zeros -= change < hp_least_chaos;
+        changes |= change < hp_least_chaos && change > change_of_exact_zero;
+    }
+    return changes && zeros + plan->passive < 0;
 }
 
 /* Whether one vector has grown in each of the last two batches. */
@@ -203,6 +209,10 @@ static hp_standing standing_in_motion(const hp_signing *signing, verdict found) 
         return HP_STANDING_CHAOTIC;
     if (found.regime == HP_REGIME_EQUILIBRIUM)
         return HP_STANDING_REGULAR;
+    /* Only a cycle's doubts allow for a drift, and only if a slow contraction explains that. */
+    const bool may_drift = found.regime == HP_REGIME_PERIODIC && found.changes_left > 1;
+    if (!may_drift && hp_drifts(signing))
+        return HP_STANDING_VAGUE;
     const hp_standing regular =
         found.has_noisy_zero || found.changes_slowly ? HP_STANDING_TENTATIVE : HP_STANDING_REGULAR;
     if (hp_run_is_map(signing->run))

@@ -12,6 +12,8 @@ static const double left_of_start = 1e-12, left_of_way = 0.01;
 static const double locked_within = 1e-3;
 /* The doubt in a sharp mean is below this share of the standard deviation. */
 static const double sharp_share = 0.15;
+/* The changes of a drift from window to window are within this factor of each other. */
+static const double evenness_of_drift = 1.5;
 
 static bool is_angle(hp_role role) {
     return role == HP_ROLE_ANGLE || role == HP_ROLE_PHASE || role == HP_ROLE_REMAINDER;
@@ -230,4 +232,28 @@ bool hp_is_blurred(const hp_signing *signing) {
                       written(signing, 1, k, HP_TRAIT_MEAN) > sharp_share * spread + 2 * noises[k];
     }
     return is_blurred;
+}
+
+/* Errors make a conserved quantity drift too, but for those of a map in float64. */
+bool hp_drifts(const hp_signing *signing) {
+    const hp_run *run = signing->run;
+    const bool is_exact = hp_run_is_map(run) && run->real == HP_FLOAT64;
+    const double least_share = is_exact ? 0 : least_doubt(run, HP_READ_AVERAGE);
+    double *places = signing->point->scratch, *noises = places + signing->coordinates;
+    convert(signing, NULL, -1, places, noises);
+    bool drifts = false;
+    for (int k = 0; k < signing->coordinates; k++) {
+        double seen[WINDOWS][MOST_TRAITS], least = INFINITY, most = -INFINITY;
+        for (int window = 0; window < WINDOWS; window++)
+            read_window(signing, window, k, noises, seen[window]);
+        for (int window = 1; window < WINDOWS; window++) {
+            const double change = seen[window][HP_TRAIT_SPREAD] - seen[window - 1][HP_TRAIT_SPREAD];
+            least = fmin(change, least);
+            most = fmax(change, most);
+        }
+        const double slowest = fmax(least, -most), fastest = fmax(most, -least);
+        drifts |= slowest > noises[k] + least_share * seen[0][HP_TRAIT_SPREAD] &&
+                  fastest < evenness_of_drift * slowest;
+    }
+    return drifts;
 }

@@ -37,6 +37,8 @@ bool hp_sign_rest(const hp_signing *signing, const double *root, int origin);
 bool hp_seems_still(const hp_signing *signing);
 /* Whether some mean is in doubt by more than a small share of the motion about it. */
 bool hp_is_blurred(const hp_signing *signing);
+/* Whether the spread of some coordinate grows or shrinks at an even pace. */
+bool hp_drifts(const hp_signing *signing);
 /* Whether its angles count from the first of them, so that a common rotation does not show. */
 bool hp_turns_freely(const hp_signing *signing);
 /* The number of the tangent vector that kernels/measure/subspace.h has found. */
