@@ -21,13 +21,15 @@ static const double rounding_of_turn = 1e-12;
 static const double errors_in_plain_chaos = 5;
 /* How far the windows of a zero exponent may scatter, in growth over the run. */
 static const double scatter_of_clean_zero = 1;
+/* What errors may leave of a conserved quantity's exponent, in the same measure. */
+static const double change_of_exact_zero = 0.025;
 
 /* What the signature depends on, of the summary. */
 typedef struct {
     hp_regime regime;
     bool has_settled, repels, keeps_volumes;
     /* As weak chaos does, or the way to a long cycle that is barely stable. */
-    bool stretches_a_little, has_noisy_zero;
+    bool stretches_a_little, has_noisy_zero, changes_slowly;
     bool may_rest_but_for_totals; /* only clocks and totals have exponents that are not negative */
     double changes_left;
 } verdict;
@@ -96,6 +98,20 @@ static bool has_noisy_zero(const hp_spectrum_plan *plan, const hp_exponent *spec
     return spare < 0;
 }
 
+/* Whether an exponent beyond the regime's zeros is small, as beside a bifurcation. More of the way
+ * is then left than that exponent says: the approach follows a power of time, or has not begun. */
+static bool changes_slowly(const hp_spectrum_plan *plan, const double *exponents,
+                           hp_regime regime) {
+    int64_t zeros = (!plan->is_map && !plan->names_time) + (regime == HP_REGIME_QUASIPERIODIC);
+    bool changes = false;
+    for (int64_t k = 0; k < plan->count; k++) {
+        const double change = fabs(exponents[k]) * plan->time;
+        zeros -= change < hp_least_chaos;
+        changes |= change < hp_least_chaos && change > change_of_exact_zero;
+    }
+    return changes && zeros + plan->passive < 0;
+}
+
 /* Whether one vector has grown in each of the last two batches. */
 static bool grows_to_end(const hp_spectrum_plan *plan, const double *fields) {
     const double *growth = fields + hp_first_growth_field(plan) + HP_BATCHES - 2;
@@ -146,6 +162,7 @@ static verdict read_verdict(const hp_spectrum_plan *plan, const hp_signing *sign
                                    : growth > hp_most_shear;
     found.has_noisy_zero =
         found.regime < HP_REGIME_CHAOTIC && has_noisy_zero(plan, stored->spectrum);
+    found.changes_slowly = changes_slowly(plan, exponents, found.regime);
     found.may_rest_but_for_totals = plan->passive > 0 && plan->passive < plan->count &&
                                     growth < hp_least_chaos &&
                                     exponents[plan->passive] * plan->time < -hp_least_chaos;
@@ -203,7 +220,12 @@ static hp_standing standing_in_motion(const hp_signing *signing, verdict found) 
         return HP_STANDING_CHAOTIC;
     if (found.regime == HP_REGIME_EQUILIBRIUM)
         return HP_STANDING_REGULAR;
-    const hp_standing regular = found.has_noisy_zero ? HP_STANDING_TENTATIVE : HP_STANDING_REGULAR;
+    /* Only a cycle's doubts allow for a drift, and only if a slow contraction explains that. */
+    const bool may_drift = found.regime == HP_REGIME_PERIODIC && found.changes_left > 1;
+    if (!may_drift && hp_drifts(signing))
+        return HP_STANDING_VAGUE;
+    const hp_standing regular =
+        found.has_noisy_zero || found.changes_slowly ? HP_STANDING_TENTATIVE : HP_STANDING_REGULAR;
     if (hp_run_is_map(signing->run))
         return regular;
     if (hp_seems_still(signing) && !hp_turns_freely(signing))
