@@ -54,6 +54,16 @@ def rescaled(family: Family, by_powers_of_two: bool = False) -> Family:
     return make
 
 
+def times_factor(family: Family) -> Family:
+    """The whole matrix in another unit."""
+
+    def make(n: int, random: Generator) -> Case:
+        a, rank = family(n, random)
+        return a * decades(random, -20, 20), rank
+
+    return make
+
+
 def with_side(family: Family) -> Family:
     """A singular matrix, and as its last column a right side that it reaches or does not."""
 
@@ -213,6 +223,7 @@ def unimodular(n: int, random: Generator) -> Case:
 
 PLAIN, COUPLED = either(gaussian, typed, product), partial(coupled, -5, 0)
 CHAIN = either(partial(chain, -12, -1), shuffled(partial(chain, -12, -1)))
+WEAK = partial(coupled, -10, -5)
 QUEUES = either(partial(queues, 1), partial(queues, 2), partial(queues, 2), partial(queues, 4))
 ANY_QUEUES = either(QUEUES, shuffled(QUEUES), rescaled(QUEUES))
 FED, POSED, SUMMED = with_side(ANY_QUEUES), with_side(rescaled(product)), rescaled(normalised)
@@ -235,14 +246,18 @@ FAMILIES: dict[str, list[Family]] = {
     "P - I, with rates down to 1e-12, also times powers of two": [
         *(CHAIN, rescaled(CHAIN, by_powers_of_two=True), classes(CHAIN), normalised)
     ],
-    "The same, times other factors": [rescaled(CHAIN), rescaled(classes(CHAIN)), SUMMED],
+    "The same, times one other factor": [times_factor(CHAIN), times_factor(classes(CHAIN))],
+    "The same, in any units": [rescaled(CHAIN), rescaled(classes(CHAIN)), SUMMED],
+    "P - I, with rates under 1e-12, times one factor": [times_factor(partial(chain, -14, -12))],
     "A - λI, graded or with couplings down to 1e-5": [
         *(COUPLED, partial(graded, True), partial(graded, False))
     ],
     "A - λI, shuffled or in other units": [
         *(shuffled(COUPLED), rescaled(COUPLED, by_powers_of_two=True), rescaled(COUPLED))
     ],
-    "A - λI, with couplings of 1e-9": [partial(coupled, -9, -9)],
+    "A - λI, times one factor": [times_factor(COUPLED)],
+    "A - λI, with couplings of 1e-10 to 1e-5, also times one factor": [WEAK, times_factor(WEAK)],
+    "A - λI, with such couplings, in any units": [rescaled(WEAK)],
 }
 
 

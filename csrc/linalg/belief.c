@@ -4,8 +4,6 @@
 #include "base/real.h"
 #include "linalg/origin.h"
 
-/* The evidence of lost digits, in bits, that makes a loss likely and certain. */
-static const double LIKELY_BITS = 8, CERTAIN_BITS = 20;
 /* What it adds that a matrix of some size is near to singular in one direction alone. */
 static const double GAP_BITS = 4;
 /* How many times its last bit the error of an eigenvalue may be, if the bits are to show it. */
@@ -18,6 +16,10 @@ static const double CLOSE = 0x1p-8;
 static const double HIDDEN[] = {0x1p10, 0x1p17};
 /* The same two, for hp_fading_of. */
 static const double FADING[] = {0x1p8, 0x1p23};
+
+/* The most roundings that other units are believed to hide, in a matrix that has the look of an
+ * everyday regular one: a symmetric one, compartments of which some leak, and of which all do. */
+static const double IN_SYMMETRIC = 0x1p28, WITH_SOME_LEAKS = 0x1p32, WITH_ALL_LEAKS = 0x1p39;
 
 static double hidden_of(const hp_reading *reading) {
     return HIDDEN[reading->system.terms.dtype == HP_FLOAT64];
@@ -52,7 +54,7 @@ hp_belief hp_belief_in(const hp_history *self, const hp_reading *reading, hp_dis
     const double evidence = self->losses.evidence;
     const bool is_close = d.roundings * self->epsilon <= CLOSE;
     const bool is_shown = is_explained(d, is_close) && (is_close || self->replacements == 0);
-    const bool is_proved = is_shown && is_close && evidence >= CERTAIN_BITS &&
+    const bool is_proved = is_shown && is_close && evidence >= HP_CERTAIN_BITS &&
                            (d.stands_alone || d.grains <= HP_USUAL);
     if (d.roundings <= HP_USUAL_ROUNDINGS || is_proved)
         return HP_CERTAIN;
@@ -62,11 +64,28 @@ hp_belief hp_belief_in(const hp_history *self, const hp_reading *reading, hp_dis
     const bool is_graded =
         is_close && d.stands_alone && d.shifts <= HP_USUAL && d.grains <= GRADING * d.shifts;
     if ((is_shown || (is_graded && d.grains <= hidden_of(reading) * fmin(1, 4 * d.shifts))) &&
-        evidence + GAP_BITS * has_gap >= LIKELY_BITS)
+        evidence + GAP_BITS * has_gap >= HP_LIKELY_BITS)
         return HP_LIKELY;
     if (is_graded && (has_gap || is_shown) && hp_has_like_units(&reading->system, &self->losses))
         return HP_LIKELY;
     return is_conceivable(self, reading, d, is_close) ? HP_POSSIBLE : HP_RULED_OUT;
+}
+
+/* In a network whose diagonal was summed from its links, no digit has been lost. */
+static double most_hidden(const hp_history *self, const hp_scaled_system *system, hp_distance d) {
+    const hp_losses *losses = &self->losses;
+    if (system->a.shape[0] != system->a.shape[1])
+        return INFINITY;
+    const bool is_symmetric = hp_is_hermitian(system, losses, false);
+    for (int of_columns = 0; of_columns < 2; of_columns++) {
+        const hp_sums sums = hp_sums_of(system, losses, of_columns);
+        if (sums.has_loss != sums.has_gain)
+            return !sums.has_zero ? WITH_ALL_LEAKS : is_symmetric ? 0 : WITH_SOME_LEAKS;
+        if (sums.largest <= 4 * CLOSE)
+            return sums.has_loss || !is_symmetric ? INFINITY : 0;
+    }
+    const bool has_lost = losses->evidence >= HP_LIKELY_BITS || d.shifts <= SHOWN_SHIFT;
+    return is_symmetric && !has_lost ? IN_SYMMETRIC : INFINITY;
 }
 
 bool hp_may_hide_pivot(const hp_history *self, const hp_reading *reading, hp_distance d) {
@@ -74,7 +93,7 @@ bool hp_may_hide_pivot(const hp_history *self, const hp_reading *reading, hp_dis
     const double share = d.roundings * self->epsilon;
     return share <= CLOSE &&
            (d.gap >= HP_CLEAR_GAP || (reading->contrast >= HP_CONTRAST && hp_is_balance(system))) &&
-           !hp_is_network(system) && !hp_is_typed(system);
+           !hp_is_typed(system) && d.roundings <= most_hidden(self, system, d);
 }
 
 bool hp_may_hide_solution(const hp_history *self, const hp_reading *reading, hp_distance d) {

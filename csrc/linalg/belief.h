@@ -12,6 +12,9 @@ enum { HP_USUAL_ROUNDINGS = 16, HP_USUAL = 32, HP_MOST_GRAINS = 256, HP_MOST_SHI
  * pivots that goes with one. */
 enum { HP_CLEAR_GAP = 4096, HP_CONTRAST = 128 };
 
+/* The evidence of lost digits, in bits, that makes a loss likely and certain. */
+enum { HP_LIKELY_BITS = 8, HP_CERTAIN_BITS = 20 };
+
 /* What is known of the matrix, beside any one reading. */
 typedef struct {
     hp_losses losses;

@@ -360,6 +360,6 @@ hp_status hp_distance_of_sides(const hp_reading *reading, const hp_losses *losse
     HP_TRY(measure_sides(reading, (hp_allowance){losses, .grains = 1}, &distance->grains, error));
     HP_TRY(measure_sides(reading, (hp_allowance){losses, .shifts = 1}, &distance->shifts, error));
     distance->grains = fmin(distance->grains, distance->roundings);
-    distance->stands_alone = hp_is_hermitian(&reading->system, losses);
+    distance->stands_alone = hp_is_hermitian(&reading->system, losses, true);
     return HP_OK;
 }

@@ -260,7 +260,7 @@ static void choose_losses(const survey *self, hp_losses *losses) {
         losses->shift = fmax(self->epsilon * chosen.largest, common_grain(self, losses));
     const double least = fmax(losses->evidence, 0) + CHANCE_ZEROS;
     double shuffled = weigh(self, &chosen, true, NULL);
-    if (shuffled > least && hp_is_hermitian(self->system, losses))
+    if (shuffled > least && hp_is_hermitian(self->system, losses, true))
         shuffled /= 2; /* each entry has been counted twice */
     if (shuffled > least) {
         weigh(self, &chosen, true, losses->grains);
@@ -317,7 +317,7 @@ hp_entry_error hp_scaled_error(const hp_scaled_system *system, hp_allowance allo
     return error;
 }
 
-bool hp_is_hermitian(const hp_scaled_system *system, const hp_losses *losses) {
+bool hp_is_hermitian(const hp_scaled_system *system, const hp_losses *losses, bool with_imaginary) {
     const hp_view *a = &system->a;
     const int64_t top = losses->first_row;
     const double rounding = 8 * hp_real_epsilon(hp_part_of(a));
@@ -325,7 +325,8 @@ bool hp_is_hermitian(const hp_scaled_system *system, const hp_losses *losses) {
         for (int64_t j = 0; j < i; j++) {
             const hp_scalar lower = hp_own_entry(system, top + i, j);
             const hp_scalar upper = hp_own_entry(system, top + j, i);
-            if (!(hp_scalar_modulus(lower - conj(upper)) <= rounding * hp_scalar_modulus(lower)))
+            const hp_scalar miss = with_imaginary ? lower - conj(upper) : creal(lower - upper);
+            if (!(hp_scalar_modulus(miss) <= rounding * hp_scalar_modulus(lower)))
                 return false;
         }
     return true;

@@ -26,24 +26,40 @@ bool hp_is_typed(const hp_scaled_system *system) {
 }
 
 /* Capacitors and coils stand in the imaginary parts, and change nothing here. */
-bool hp_is_network(const hp_scaled_system *system) {
-    const hp_view *a = &system->a;
-    const double rounding = 8 * hp_real_epsilon(hp_part_of(a));
-    bool has_sum = false;
-    for (int64_t i = 0; a->shape[0] == a->shape[1] && hp_has_row(a, i); i++) {
-        double links = 0;
-        for (int64_t j = 0; j < a->shape[1]; j++) {
-            const double link = creal(hp_own_entry(system, i, j));
-            if (fabs(link - creal(hp_own_entry(system, j, i))) > rounding * fabs(link))
-                return false;
-            links += i == j ? 0 : fabs(link);
-        }
-        const double excess = fabs(creal(hp_own_entry(system, i, i))) - links;
-        if (excess < -rounding * links)
-            return false;
-        has_sum |= excess < rounding * links;
+hp_line_sum hp_sum_of_line(const hp_scaled_system *system, const hp_losses *losses, bool is_column,
+                           int64_t k) {
+    const int64_t top = losses->first_row;
+    const double own = creal(hp_own_entry(system, top + k, k));
+    hp_line_sum line = {0};
+    for (int64_t other = 0; other < losses->diagonal_length; other++) {
+        const double link =
+            creal(hp_own_entry(system, top + (is_column ? other : k), is_column ? k : other));
+        if (other == k || link == 0)
+            continue;
+        if (own != 0 && (link > 0) == (own > 0))
+            return (hp_line_sum){NAN, NAN};
+        line.links += fabs(link);
     }
-    return has_sum;
+    line.excess = fabs(own) - line.links;
+    return line;
+}
+
+hp_sums hp_sums_of(const hp_scaled_system *system, const hp_losses *losses, bool of_columns) {
+    const int64_t n = losses->diagonal_length;
+    const double rounding = (8 + sqrt((double)n)) * hp_real_epsilon(hp_part_of(&system->a));
+    hp_sums sums = {0};
+    for (int64_t k = 0; k < n && !hp_should_stop(3e-8 * (double)n); k++) {
+        const hp_line_sum line = hp_sum_of_line(system, losses, of_columns, k);
+        if (isnan(line.excess))
+            return (hp_sums){true, true, false, INFINITY};
+        if (line.links == 0 && line.excess == 0)
+            continue;
+        const double share = line.excess / line.links;
+        sums.has_loss |= share > rounding, sums.has_gain |= share < -rounding;
+        sums.has_zero |= fabs(share) <= rounding;
+        sums.largest = fmax(sums.largest, fabs(share));
+    }
+    return sums;
 }
 
 bool hp_has_like_units(const hp_scaled_system *system, const hp_losses *losses) {

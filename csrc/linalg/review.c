@@ -5,6 +5,7 @@
 #include "base/integer.h"
 #include "base/real.h"
 #include "linalg/belief.h"
+#include "linalg/hidden_digits.h"
 #include "linalg/origin.h"
 
 /* Trials of lost pivots cost an elimination each: the multiply-adds that count as few. */
@@ -239,6 +240,8 @@ hp_status hp_review(const hp_device *device, const hp_system_views *system, hp_r
                    .error = error};
     hp_doubt found = {.reason = HP_NO_DOUBT};
     hp_status status = hp_find_losses(&reading->system, &self.history.losses, error);
+    if (status == HP_OK)
+        hp_infer_losses(&reading->system, &self.history.losses);
     /* Each new reading is reviewed in its turn, but only one that has kept the rank. */
     for (int kept = 0, again = 1; status == HP_OK && again && kept < 2;) {
         const int64_t rank = reading->form.rank, earlier = self.history.replacements;

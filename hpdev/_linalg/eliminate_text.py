@@ -45,7 +45,8 @@ def rank_and_consistency(rank: int, consistent: bool) -> str:
 def other_verdict(doubt: Doubt) -> str:
     return (
         f"{doubt.condition}, it has {rank_and_consistency(doubt.rank, doubt.consistent)}. "
-        "Say with tol= what share of the largest entry is noise"
+        "Settle it with tol=, the share of the largest entry that is noise: "
+        "tol=0 trusts every digit, and tol=1e-8 the first eight"
     )
 
 

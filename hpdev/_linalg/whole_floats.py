@@ -1,4 +1,4 @@
-"""Floats that are all small whole numbers, or halves and quarters of them, were hardly rounded."""
+"""Floats that are all small multiples of one unit, such as 1, 1/4 or 0.1, were hardly rounded."""
 
 from typing import Any
 
@@ -13,6 +13,7 @@ from .reducing import Doubt, Echelon
 # For each size of float, the most bits that all entries together may span, and the most that one
 # may have unless all are whole. Rounded numbers are hardly ever so short.
 _BITS = {4: (16, 5), 8: (40, 13)}
+_DIGITS = {4: 3, 8: 7}  # the most that they may span, in a unit that is no power of two
 
 
 def checked_exactly(found: Echelon, a: Operand, b: Operand, has_b: bool) -> Echelon:
@@ -22,9 +23,13 @@ def checked_exactly(found: Echelon, a: Operand, b: Operand, has_b: bool) -> Eche
     if rank == min(rows, columns) and not (found.doubt or may_contradict):
         return found
     matrix, sides = (on_host(each).astype(found.rref.dtype, copy=False) for each in (a, b))
-    if _as_whole(matrix[0]) is None or (whole := _as_whole(matrix)) is None:
+    if _as_whole(matrix[0]) is not None and (whole := _as_whole(matrix)) is not None:
+        whole_sides = _as_whole(sides)
+    elif (in_unit := _in_common_unit(matrix, sides)) is not None:
+        matrix, sides = in_unit
+        whole, whole_sides = _parts(matrix).astype(np.int64), None
+    else:
         return found
-    whole_sides = _as_whole(sides)
     exact_rank, consistent = reducing.exact_verdict(whole, whole_sides)
     if whole_sides is None:
         consistent = found.consistent or exact_rank == rows
@@ -39,7 +44,7 @@ def checked_exactly(found: Echelon, a: Operand, b: Operand, has_b: bool) -> Eche
 
 def _as_whole(array: NDArray[Any]) -> NDArray[np.int64] | None:
     """A stack of the real and any imaginary parts times one power of two, if they are so short."""
-    parts = np.stack([array.real, array.imag]) if array.dtype.kind == "c" else array[None]
+    parts = _parts(array)
     span, length = _BITS[parts.itemsize]
     top = np.frexp(abs(parts).max(initial=0))[1]
     if top <= span and (parts == np.rint(parts)).all():
@@ -47,3 +52,28 @@ def _as_whole(array: NDArray[Any]) -> NDArray[np.int64] | None:
     scaled, leading = np.ldexp(parts, span - top), np.ldexp(np.frexp(parts)[0], length)
     is_short = (leading == np.rint(leading)) & (scaled == np.rint(scaled))
     return scaled.astype(np.int64) if (is_short & ((scaled == 0) == (parts == 0))).all() else None
+
+
+def _in_common_unit(a: NDArray[Any], b: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]] | None:
+    """The system divided by a power of ten or by its least entry, if that makes `a` whole."""
+    sizes = abs(_parts(a))
+    digits, rounding = _DIGITS[sizes.itemsize], 2 * np.finfo(a.dtype).eps
+    largest, least = sizes.max(), sizes.min(where=sizes > 0, initial=np.inf)
+
+    def snapped(array: NDArray[Any], unit: np.float64) -> NDArray[Any]:
+        counts = array.astype(np.result_type(array, float)) / unit
+        return np.where(abs(counts - counts.round()) <= rounding * abs(counts), counts.round(), counts)
+
+    def is_whole(counts: NDArray[Any]) -> bool:
+        return bool(((counts == counts.round()) & (abs(counts) <= 10**digits)).all())
+
+    with np.errstate(all="ignore"):
+        for unit in (np.float64(least), 10 ** (np.ceil(np.log10(float(largest))) - digits)):
+            if is_whole(snapped(a[0], unit)) and is_whole(whole := snapped(a, unit)):
+                sides = snapped(b, unit)
+                return (whole, sides) if np.isfinite(sides).all() else None
+    return None
+
+
+def _parts(array: NDArray[Any]) -> NDArray[Any]:
+    return np.stack([array.real, array.imag]) if array.dtype.kind == "c" else array[None]
