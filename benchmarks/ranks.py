@@ -48,7 +48,9 @@ def rescaled(family: Family, by_powers_of_two: bool = False) -> Family:
             factors = decades(random, -3, 3, shape if random.random() < 0.6 else None)
             if random.random() < 0.3:
                 factors = 10 ** np.round(np.log10(factors))
-            a = a * (np.exp2(np.round(np.log2(factors))) if by_powers_of_two else factors)
+            if by_powers_of_two:
+                factors = np.exp2(np.round(np.log2(factors)))
+            a = (a * factors).astype(a.dtype)
         return a, rank
 
     return make
@@ -93,13 +95,13 @@ def product(n: int, random: Generator) -> Case:
     return draw((n, rank)) @ draw((rank, columns)), rank
 
 
-def chain(least: float, most: float, n: int, random: Generator) -> Case:
+def chain(least: float, most: float, n: int, random: Generator, dtype: type = float) -> Case:
     """P - I, whose states are left at a rate between two powers of ten."""
     moves = random.random((n, n)) * (1 - np.eye(n))
     if random.random() < 0.5:
         moves *= (random.random((n, n)) < 0.2) | (np.roll(np.eye(n), 1, 1) > 0)
     moves *= decades(random, least, most) / moves.sum(axis=1).mean()
-    a = moves + np.diag(1 - moves.sum(axis=1)) - np.eye(n)
+    a = (moves + np.diag(1 - moves.sum(axis=1))).astype(dtype) - np.eye(n, dtype=dtype)
     return (a.T if random.random() < 0.5 else a), n - 1
 
 
@@ -152,6 +154,26 @@ def leaky(n: int, random: Generator) -> Case:
     rates = decades(random, -2, 2, n) * random.random((n, n)) * (1 - np.eye(n))
     leaks = np.eye(n)[random.integers(n)] * decades(random, -10, 0)
     return rates - np.diag((1 + leaks) * rates.sum(axis=0)), n
+
+
+def covariance(n: int, random: Generator) -> Case:
+    """Of variables in any units, two of which differ by as little as a thousandth."""
+    samples = random.standard_normal((n, 9 * n))
+    samples[1] = samples[0] + decades(random, -3, 0) * samples[1]
+    return np.cov(samples * decades(random, -3, 3, (n, 1))), n
+
+
+def discounted(n: int, random: Generator) -> Case:
+    """I - γP, as in PageRank and in decision processes."""
+    moves = random.random((n, n)) ** 3
+    return np.eye(n) - random.choice([0.85, 0.99, 0.999]) * moves / moves.sum(axis=0), n
+
+
+def springs(n: int, random: Generator) -> Case:
+    """A chain of masses on a wall, in SI units: the stiffness over the mass, or K - ω²M."""
+    k, masses = np.append(decades(random, 3, 7, n), 0), random.uniform(1, 10, (n, 1))
+    a = np.diag(k[1:] + k[:-1]) - np.diag(k[1:-1], 1) - np.diag(k[1:-1], -1)
+    return (a / masses if random.random() < 0.5 else a - decades(random, 2, 6) * masses * np.eye(n)), n
 
 
 def normalised(n: int, random: Generator) -> Case:
@@ -239,6 +261,7 @@ FAMILIES: dict[str, list[Family]] = {
         either(partial(laplacian, 5), classes(partial(laplacian, 2))),
         *(stoichiometry, beam, vandermonde, leontief, circuit),
     ],
+    "Covariances, discounted chains and springs": [covariance, discounted, springs],
     "One to four long queues, in any order and units": [ANY_QUEUES, FED],
     "Regular, with a condition up to 1e12 or a leak down to 1e-10": [
         *(rescaled(ill_conditioned), leaky, rescaled(leaky))
@@ -246,18 +269,24 @@ FAMILIES: dict[str, list[Family]] = {
     "P - I, with rates down to 1e-12, also times powers of two": [
         *(CHAIN, rescaled(CHAIN, by_powers_of_two=True), classes(CHAIN), normalised)
     ],
-    "The same, times one other factor": [times_factor(CHAIN), times_factor(classes(CHAIN))],
-    "The same, in any units": [rescaled(CHAIN), rescaled(classes(CHAIN)), SUMMED],
-    "P - I, with rates under 1e-12, times one factor": [times_factor(partial(chain, -14, -12))],
-    "A - λI, graded or with couplings down to 1e-5": [
-        *(COUPLED, partial(graded, True), partial(graded, False))
+    "P - I, with rates down to 1e-10, times one factor": [times_factor(partial(chain, -10, -1))],
+    "P - I, with rates down to 1e-12, shuffled and in any units": [
+        *(times_factor(CHAIN), rescaled(CHAIN), rescaled(classes(CHAIN)), SUMMED)
     ],
-    "A - λI, shuffled or in other units": [
+    "P - I, with rates of 1e-14 to 1e-12, times one factor": [
+        times_factor(partial(chain, -14, -12))
+    ],
+    "P - I in float32, with rates down to 1e-5, in any units": [
+        rescaled(partial(chain, -5, -1, dtype=np.float32))
+    ],
+    "A - λI, graded or with couplings down to 1e-5, also times one factor": [
+        *(COUPLED, times_factor(COUPLED), partial(graded, True), partial(graded, False))
+    ],
+    "The same couplings, shuffled or in any units": [
         *(shuffled(COUPLED), rescaled(COUPLED, by_powers_of_two=True), rescaled(COUPLED))
     ],
-    "A - λI, times one factor": [times_factor(COUPLED)],
     "A - λI, with couplings of 1e-10 to 1e-5, also times one factor": [WEAK, times_factor(WEAK)],
-    "A - λI, with such couplings, in any units": [rescaled(WEAK)],
+    "The same couplings, in any units": [rescaled(WEAK)],
 }
 
 

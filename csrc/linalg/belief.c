@@ -19,7 +19,7 @@ static const double FADING[] = {0x1p8, 0x1p23};
 
 /* The most roundings that other units are believed to hide, in a matrix that has the look of an
  * everyday regular one: a symmetric one, compartments of which some leak, and of which all do. */
-static const double IN_SYMMETRIC = 0x1p28, WITH_SOME_LEAKS = 0x1p32, WITH_ALL_LEAKS = 0x1p39;
+static const double IN_SYMMETRIC = 0x1p28, WITH_SOME_LEAKS = 0x1p32, WITH_ALL_LEAKS = 0x1p40;
 
 static double hidden_of(const hp_reading *reading) {
     return HIDDEN[reading->system.terms.dtype == HP_FLOAT64];
@@ -78,7 +78,7 @@ static double most_hidden(const hp_history *self, const hp_scaled_system *system
         return INFINITY;
     const bool is_symmetric = hp_is_hermitian(system, losses, false);
     for (int of_columns = 0; of_columns < 2; of_columns++) {
-        const hp_sums sums = hp_sums_of(system, losses, of_columns);
+        const hp_sums sums = hp_sums_of(system, losses, of_columns, INFINITY);
         if (sums.has_loss != sums.has_gain)
             return !sums.has_zero ? WITH_ALL_LEAKS : is_symmetric ? 0 : WITH_SOME_LEAKS;
         if (sums.largest <= 4 * CLOSE)

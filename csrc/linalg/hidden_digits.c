@@ -11,15 +11,30 @@ static const double WEAK = 0x1p-6;
 
 /* The sums of P - I miss 0 on both sides, where leaks would all have one sign. */
 static bool infer_from_sums(const hp_scaled_system *system, bool of_columns, hp_losses *losses) {
-    const hp_sums sums = hp_sums_of(system, losses, of_columns);
+    const hp_sums sums = hp_sums_of(system, losses, of_columns, SLIGHT);
     if (!sums.has_loss || !sums.has_gain || sums.largest > SLIGHT)
         return false;
     for (int64_t j = 0; j < losses->diagonal_length && hp_has_row(&system->a, j); j++) {
         const hp_line_sum line = hp_sum_of_line(system, losses, of_columns, j);
         losses->grains[j] = (hp_entry_error){losses->first_row + j, 2 * fabs(line.excess)};
     }
-    losses->evidence = HP_LIKELY_BITS;
+    losses->evidence = fmax(losses->evidence, HP_LIKELY_BITS);
     return true;
+}
+
+/* A state that is left at a rate under the last bit keeps a 1 in P, and so has a 0 in P - I. */
+static void infer_from_zeros(const hp_scaled_system *system, hp_losses *losses) {
+    const int64_t n = losses->diagonal_length, top = losses->first_row;
+    double finest = INFINITY;
+    for (int64_t j = 0; j < n; j++)
+        if (hp_entry(&system->a, top + j, j) != 0 && losses->grains[j].size < finest)
+            finest = losses->grains[j].size;
+    for (int64_t j = 0; j < n && isfinite(finest) && !hp_should_stop(5e-8 * (double)n); j++)
+        for (int is_column = 0; is_column < 2 && hp_entry(&system->a, top + j, j) == 0; is_column++) {
+            const double links = hp_sum_of_line(system, losses, is_column, j).links;
+            if (links > 0 && links <= finest)
+                losses->grains[j] = (hp_entry_error){top + j, finest};
+        }
 }
 
 static double size_at(const hp_scaled_system *system, const hp_losses *losses, int64_t i,
@@ -27,38 +42,57 @@ static double size_at(const hp_scaled_system *system, const hp_losses *losses, i
     return hp_scalar_modulus(hp_own_entry(system, losses->first_row + i, j));
 }
 
+static double coupling_of(const hp_scaled_system *system, const hp_losses *losses, int64_t i,
+                          int64_t j) {
+    return i == j ? 0 : fmax(size_at(system, losses, i, j), size_at(system, losses, j, i));
+}
+
+/* The largest coupling among the unknowns other than one, or infinity unless all of theirs are weak. */
+static double coupling_of_others(const hp_scaled_system *system, const hp_losses *losses,
+                                 int64_t one) {
+    const int64_t n = losses->diagonal_length;
+    double largest = 0;
+    for (int64_t j = 0; j < n && !hp_should_stop(5e-8 * (double)n); j++) {
+        const double most = WEAK * size_at(system, losses, j, j);
+        for (int64_t i = 0; j != one && i < n; i++) {
+            const double size = coupling_of(system, losses, i, j);
+            if (size > most)
+                return INFINITY;
+            largest = i == one ? largest : fmax(largest, size);
+        }
+    }
+    return largest;
+}
+
 /* An eigenvalue of a nearly diagonal matrix cancels one entry until it is far under its couplings.
  * A poor unit for that unknown looks the same, but does not weaken the couplings of the others. */
 static void infer_from_couplings(const hp_scaled_system *system, hp_losses *losses) {
-    const int64_t n = losses->diagonal_length;
     int64_t least = 0;
-    for (int64_t j = 1; j < n; j++)
+    double own = 0;
+    for (int64_t j = 1; j < losses->diagonal_length; j++)
         least = size_at(system, losses, j, j) < size_at(system, losses, least, least) ? j : least;
-    double to_least = 0, among_others = 0;
-    for (int64_t j = 0; j < n; j++) {
-        const double most = WEAK * size_at(system, losses, j, j);
-        for (int64_t i = 0; j != least && i < n; i++) {
-            const double size =
-                i == j ? 0 : fmax(size_at(system, losses, i, j), size_at(system, losses, j, i));
-            if (size > most)
-                return;
-            double *largest = i == least ? &to_least : &among_others;
-            *largest = fmax(*largest, size);
-        }
-        if (hp_should_stop(5e-8 * (double)n))
-            return;
-    }
-    if (!(size_at(system, losses, least, least) < WEAK * to_least) || hp_is_typed(system))
+    for (int64_t j = 0; j < losses->diagonal_length; j++)
+        own = fmax(own, coupling_of(system, losses, least, j));
+    if (!(size_at(system, losses, least, least) < WEAK * own))
         return;
-    if (losses->grains[least].size < losses->shift / HP_MOST_GRAINS)
+    const double of_others = coupling_of_others(system, losses, least);
+    if (isinf(of_others) || hp_is_typed(system))
+        return;
+    const bool are_alike = of_others > WEAK * own && own > WEAK * of_others;
+    const double epsilon = hp_real_epsilon(hp_part_of(&system->a));
+    const bool is_spent = /* has lost half of its digits, if it is a difference */
+        size_at(system, losses, least, least) * sqrt(epsilon) <= losses->shift;
+    if ((are_alike || is_spent) && losses->grains[least].size < losses->shift / HP_MOST_GRAINS)
         losses->grains[least] = (hp_entry_error){losses->first_row + least, losses->shift};
-    if (among_others > WEAK * to_least && to_least > WEAK * among_others)
+    if (are_alike)
         losses->evidence = fmax(losses->evidence, HP_LIKELY_BITS);
 }
 
 void hp_infer_losses(const hp_scaled_system *system, hp_losses *losses) {
-    if (losses->diagonal_length == 0 || losses->evidence >= HP_LIKELY_BITS)
+    if (losses->diagonal_length == 0)
         return;
-    if (!infer_from_sums(system, false, losses) && !infer_from_sums(system, true, losses))
+    if (losses->evidence >= HP_CERTAIN_BITS)
+        infer_from_zeros(system, losses);
+    else if (!infer_from_sums(system, false, losses) && !infer_from_sums(system, true, losses))
         infer_from_couplings(system, losses);
 }

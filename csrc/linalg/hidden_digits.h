@@ -5,7 +5,7 @@
 
 #include "linalg/lost_digits.h"
 
-/* Adds such losses to those that hp_find_losses has found, unless the bits have shown them. */
+/* Adds the losses that leave no zeros to those that hp_find_losses has found. */
 void hp_infer_losses(const hp_scaled_system *system, hp_losses *losses);
 
 #endif

@@ -44,11 +44,11 @@ hp_line_sum hp_sum_of_line(const hp_scaled_system *system, const hp_losses *loss
     return line;
 }
 
-hp_sums hp_sums_of(const hp_scaled_system *system, const hp_losses *losses, bool of_columns) {
+hp_sums hp_sums_of(const hp_scaled_system *system, const hp_losses *losses, bool of_columns, double most) {
     const int64_t n = losses->diagonal_length;
     const double rounding = (8 + sqrt((double)n)) * hp_real_epsilon(hp_part_of(&system->a));
     hp_sums sums = {0};
-    for (int64_t k = 0; k < n && !hp_should_stop(3e-8 * (double)n); k++) {
+    for (int64_t k = 0; k < n && sums.largest <= most && !hp_should_stop(3e-8 * (double)n); k++) {
         const hp_line_sum line = hp_sum_of_line(system, losses, of_columns, k);
         if (isnan(line.excess))
             return (hp_sums){true, true, false, INFINITY};

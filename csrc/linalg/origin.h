@@ -25,7 +25,8 @@ typedef struct {
     double largest;
 } hp_sums;
 
-hp_sums hp_sums_of(const hp_scaled_system *system, const hp_losses *losses, bool of_columns);
+/* Looks no further than the first share over `most`. */
+hp_sums hp_sums_of(const hp_scaled_system *system, const hp_losses *losses, bool of_columns, double most);
 
 /* Whether the entries that mirror each other in the diagonal are of like size on the whole, as they
  * are where the rows have the units of the columns. */
