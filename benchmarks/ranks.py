@@ -173,7 +173,9 @@ def springs(n: int, random: Generator) -> Case:
     """A chain of masses on a wall, in SI units: the stiffness over the mass, or K - ω²M."""
     k, masses = np.append(decades(random, 3, 7, n), 0), random.uniform(1, 10, (n, 1))
     a = np.diag(k[1:] + k[:-1]) - np.diag(k[1:-1], 1) - np.diag(k[1:-1], -1)
-    return (a / masses if random.random() < 0.5 else a - decades(random, 2, 6) * masses * np.eye(n)), n
+    return (
+        a / masses if random.random() < 0.5 else a - decades(random, 2, 6) * masses * np.eye(n)
+    ), n
 
 
 def normalised(n: int, random: Generator) -> Case:

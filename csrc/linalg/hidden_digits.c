@@ -30,7 +30,8 @@ static void infer_from_zeros(const hp_scaled_system *system, hp_losses *losses) 
         if (hp_entry(&system->a, top + j, j) != 0 && losses->grains[j].size < finest)
             finest = losses->grains[j].size;
     for (int64_t j = 0; j < n && isfinite(finest) && !hp_should_stop(5e-8 * (double)n); j++)
-        for (int is_column = 0; is_column < 2 && hp_entry(&system->a, top + j, j) == 0; is_column++) {
+        for (int is_column = 0; is_column < 2 && hp_entry(&system->a, top + j, j) == 0;
+             is_column++) {
             const double links = hp_sum_of_line(system, losses, is_column, j).links;
             if (links > 0 && links <= finest)
                 losses->grains[j] = (hp_entry_error){top + j, finest};
@@ -47,7 +48,8 @@ static double coupling_of(const hp_scaled_system *system, const hp_losses *losse
     return i == j ? 0 : fmax(size_at(system, losses, i, j), size_at(system, losses, j, i));
 }
 
-/* The largest coupling among the unknowns other than one, or infinity unless all of theirs are weak. */
+/* The largest coupling among the unknowns other than one, or infinity unless all of theirs are
+ * weak. */
 static double coupling_of_others(const hp_scaled_system *system, const hp_losses *losses,
                                  int64_t one) {
     const int64_t n = losses->diagonal_length;

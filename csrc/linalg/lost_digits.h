@@ -42,7 +42,8 @@ bool hp_looks_random(double value);
 /* An entry in the given units. */
 hp_scalar hp_own_entry(const hp_scaled_system *system, int64_t row, int64_t column);
 
-/* Judges the square that holds the diagonal, to rounding and in its own units, with or without its imaginary parts. */
+/* Judges the square that holds the diagonal, to rounding and in its own units, with or without its
+ * imaginary parts. */
 bool hp_is_hermitian(const hp_scaled_system *system, const hp_losses *losses, bool with_imaginary);
 
 #endif

@@ -44,7 +44,8 @@ hp_line_sum hp_sum_of_line(const hp_scaled_system *system, const hp_losses *loss
     return line;
 }
 
-hp_sums hp_sums_of(const hp_scaled_system *system, const hp_losses *losses, bool of_columns, double most) {
+hp_sums hp_sums_of(const hp_scaled_system *system, const hp_losses *losses, bool of_columns,
+                   double most) {
     const int64_t n = losses->diagonal_length;
     const double rounding = (8 + sqrt((double)n)) * hp_real_epsilon(hp_part_of(&system->a));
     hp_sums sums = {0};

@@ -18,15 +18,16 @@ typedef struct {
 hp_line_sum hp_sum_of_line(const hp_scaled_system *system, const hp_losses *losses, bool is_column,
                            int64_t k);
 
-/* Whether the excess of any such line is positive, negative, or 0 to the last digit, and the largest
- * share of its links that one is. Wrong signs count as an infinite loss and gain. */
+/* Whether the excess of any such line is positive, negative, or 0 to the last digit, and the
+ * largest share of its links that one is. Wrong signs count as an infinite loss and gain. */
 typedef struct {
     bool has_loss, has_gain, has_zero;
     double largest;
 } hp_sums;
 
 /* Looks no further than the first share over `most`. */
-hp_sums hp_sums_of(const hp_scaled_system *system, const hp_losses *losses, bool of_columns, double most);
+hp_sums hp_sums_of(const hp_scaled_system *system, const hp_losses *losses, bool of_columns,
+                   double most);
 
 /* Whether the entries that mirror each other in the diagonal are of like size on the whole, as they
  * are where the rows have the units of the columns. */

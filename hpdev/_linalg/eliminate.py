@@ -88,7 +88,8 @@ def eliminate(
     a : (m, n) array_like
         One matrix. The results' types are as in `solve`. Integers and fractions, in a SymPy matrix
         too, get an exact rank, exact pivots and, if `b` is of them as well, an exact verdict. So
-        do floats that are all small whole numbers, though not exact pivots.
+        do floats that are all small whole numbers, though not exact pivots. Short decimals get an
+        exact rank.
     b : (m,) or (m, k) array_like, optional
         One right side, or several in columns. The default is zero.
     tol : float, optional

@@ -14,6 +14,7 @@ from .reducing import Doubt, Echelon
 # may have unless all are whole. Rounded numbers are hardly ever so short.
 _BITS = {4: (16, 5), 8: (40, 13)}
 _DIGITS = {4: 3, 8: 7}  # the most that they may span, in a unit that is no power of two
+_BAND = 2**16  # entries that are looked at together, so that most matrices fail at the first look
 
 
 def checked_exactly(found: Echelon, a: Operand, b: Operand, has_b: bool) -> Echelon:
@@ -55,24 +56,28 @@ def _as_whole(array: NDArray[Any]) -> NDArray[np.int64] | None:
 
 
 def _in_common_unit(a: NDArray[Any], b: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]] | None:
-    """The system divided by a power of ten or by its least entry, if that makes `a` whole."""
+    """The system divided by its least entry or by a power of ten, if that makes `a` whole."""
     sizes = abs(_parts(a))
-    digits, rounding = _DIGITS[sizes.itemsize], 2 * np.finfo(a.dtype).eps
-    largest, least = sizes.max(), sizes.min(where=sizes > 0, initial=np.inf)
-
-    def snapped(array: NDArray[Any], unit: np.float64) -> NDArray[Any]:
-        counts = array.astype(np.result_type(array, float)) / unit
-        return np.where(abs(counts - counts.round()) <= rounding * abs(counts), counts.round(), counts)
-
-    def is_whole(counts: NDArray[Any]) -> bool:
-        return bool(((counts == counts.round()) & (abs(counts) <= 10**digits)).all())
-
+    most = 10 ** _DIGITS[sizes.itemsize]
+    bands = np.array_split(a, min(len(a), 1 + a.size // _BAND))
     with np.errstate(all="ignore"):
-        for unit in (np.float64(least), 10 ** (np.ceil(np.log10(float(largest))) - digits)):
-            if is_whole(snapped(a[0], unit)) and is_whole(whole := snapped(a, unit)):
-                sides = snapped(b, unit)
-                return (whole, sides) if np.isfinite(sides).all() else None
+        decade = 10 ** np.ceil(np.log10(float(sizes.max())))
+        for unit in (float(sizes.min(where=sizes > 0, initial=np.inf)), decade / most):
+            counts = (_counted(band, unit) for band in bands)
+            if all(((each == each.round()) & (abs(each) <= most)).all() for each in counts):
+                whole, sides = (
+                    np.vstack([_counted(band, unit) for band in bands]),
+                    _counted(b, unit),
+                )
+                return (whole, sides) if np.isfinite(sides).all() and np.isfinite(unit) else None
     return None
+
+
+def _counted(array: NDArray[Any], unit: float) -> NDArray[Any]:
+    """In double precision, and whole where only rounding is in the way."""
+    counts = array.astype(np.result_type(array, float)) / unit
+    is_whole = abs(counts - counts.round()) <= 2 * np.finfo(array.dtype).eps * abs(counts)
+    return np.where(is_whole, counts.round(), counts)
 
 
 def _parts(array: NDArray[Any]) -> NDArray[Any]:

@@ -120,6 +120,22 @@ def test_floats_that_are_small_whole_numbers_get_the_exact_verdict(device, dtype
     assert_array_equal(e.solution, x)
 
 
+@pytest.mark.parametrize("dtype", ["f8", "f4", "c16"])
+@pytest.mark.parametrize("unit", [0.1, 0.037, 1 / 3])
+def test_so_do_multiples_of_one_unit(device, dtype, unit):
+    a, b = ((unit * each).astype(dtype) for each in (frank(20), frank(20) @ np.arange(20)))
+    e = hpdev.eliminate(a, b, device=device)
+    assert (e.rank, e.certain, e.solution.dtype) == (20, True, dtype)
+    assert_array_equal(e.solution, np.arange(20))
+
+
+def test_short_decimals_get_the_exact_rank(device):
+    a = scipy.linalg.block_diag(frank(20) / 10, [[0.07, 0.21], [0.11, 0.33]])
+    e = hpdev.eliminate(a, device=device)
+    assert (e.rank, e.certain) == (21, True)
+    assert_allclose(e.nullspace[:, 0], [0] * 20 + [-3, 1], rtol=1e-15)
+
+
 def test_so_they_do_beside_a_rounded_side_and_in_a_contradiction(device):
     e = hpdev.eliminate(np.array(nearly_singular(1e9)), [0.1, 0], device=device)
     assert_allclose(e.solution, [1e8, 0.1 - 1e8], rtol=1e-15)

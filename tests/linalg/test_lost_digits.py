@@ -230,6 +230,36 @@ def test_a_sparse_chain_with_four_digits_left_loses_one_pivot(device):
         assert in_spite_of_doubt(a, device=device).rank == 9
 
 
+def test_a_state_whose_rate_is_under_the_last_bit_leaves_a_doubt(device):
+    moves = 1e-12 * MOVES * [[1], [1], [5e-5]]
+    e = in_spite_of_doubt(moves + np.diag(1 - moves.sum(axis=1)) - np.eye(3), device=device)
+    assert 2 in (e.rank, e.doubt and e.doubt.rank)
+
+
+@pytest.mark.parametrize("rate", [1e-5, 1e-9])
+def test_sums_that_miss_on_both_sides_show_a_chain_in_another_unit(device, rate):
+    moves = np.random.default_rng(0).random((12, 12)) * (1 - np.eye(12))
+    a = (rate * moves + np.diag(1 - rate * moves.sum(axis=0)) - np.eye(12)) / 365.25
+    expected = scipy.linalg.null_space(moves - np.diag(moves.sum(axis=0)))
+    basis = in_spite_of_doubt(a, device=device).nullspace
+    assert_allclose(basis, expected / expected[-1], rtol=1e-14 / rate)
+
+
+@pytest.mark.parametrize("coupling", [1e-4, 1e-7, 1e-9])
+def test_weak_couplings_show_an_eigenvalue_in_another_unit(device, coupling):
+    a = 1.602e-19 * (np.diag([1, 1.5, 2.3]) + coupling * (MOVES + MOVES.T))
+    for k, value in enumerate(np.linalg.eigvalsh(a)):
+        e = in_spite_of_doubt((a - value * np.eye(3)) / 1.055e-34, device=device)
+        assert e.rank == 2
+        assert_allclose(e.nullspace[:, 0] / e.nullspace[k], np.eye(3)[k], atol=10 * coupling)
+
+
+def test_a_poor_unit_for_one_unknown_is_no_weak_coupling(device):
+    units = np.array([1e-7, 1, 2]) / 3
+    e = hpdev.eliminate((np.eye(3) + (MOVES + MOVES.T) / 2) * np.outer(units, units), device=device)
+    assert (e.rank, e.certain) == (3, True)
+
+
 def test_hidden_digits_leave_a_doubt_in_a_chain_with_many_classes(device):
     a = scipy.linalg.block_diag(*map(rare_mutations, np.linspace(1e-10, 2e-10, 25))) / np.pi
     assert not in_spite_of_doubt(a, device=device).certain
@@ -241,8 +271,18 @@ def test_hidden_digits_leave_a_doubt_in_a_chain_with_many_classes(device):
         [[1, 2], [2, 4.000001]],
         np.vander(np.array([2000, 2010, 2020, 2030]) + 1 / 3),
         np.array([[1 + 1e-8, -1, 0], [-1, 3, -2], [0, -2, 2]]) / 47,
+        np.array([[1 + 1e-4, -1, 0], [-1, 3, -2], [0, -2, 2]]) / [[3], [7], [11]],
+        np.eye(3) - 0.999 * MOVES / MOVES.sum(axis=0),
+        np.cov([[1, 2, 4, 8], [1.01, 2, 4, 8], [3, 1, 4, 1]]),
     ],
-    ids=["typed", "a cubic through four years", "a circuit with a weak ground"],
+    ids=[
+        "typed",
+        "a cubic through four years",
+        "a circuit with a weak ground",
+        "springs over their masses",
+        "a discounted chain",
+        "a covariance of nearly equal variables",
+    ],
 )
 def test_but_not_in_these(device, a):
     e = hpdev.eliminate(a, device=device)
