@@ -8,6 +8,8 @@
 static const double SLIGHT = 0x1p-16;
 /* The share of a diagonal entry under which a coupling is weak. */
 static const double WEAK = 0x1p-6;
+/* An entry of so few last bits may be too rough to leave the matrix near to singular. */
+static const double SPENT = 0x1p16;
 
 /* The sums of P - I miss 0 on both sides, where leaks would all have one sign. */
 static bool infer_from_sums(const hp_scaled_system *system, bool of_columns, hp_losses *losses) {
@@ -81,9 +83,7 @@ static void infer_from_couplings(const hp_scaled_system *system, hp_losses *loss
     if (isinf(of_others) || hp_is_typed(system))
         return;
     const bool are_alike = of_others > WEAK * own && own > WEAK * of_others;
-    const double epsilon = hp_real_epsilon(hp_part_of(&system->a));
-    const bool is_spent = /* has lost half of its digits, if it is a difference */
-        size_at(system, losses, least, least) * sqrt(epsilon) <= losses->shift;
+    const bool is_spent = size_at(system, losses, least, least) <= SPENT * losses->shift;
     if ((are_alike || is_spent) && losses->grains[least].size < losses->shift / HP_MOST_GRAINS)
         losses->grains[least] = (hp_entry_error){losses->first_row + least, losses->shift};
     if (are_alike)

@@ -81,4 +81,6 @@ def _counted(array: NDArray[Any], unit: float) -> NDArray[Any]:
 
 
 def _parts(array: NDArray[Any]) -> NDArray[Any]:
-    return np.stack([array.real, array.imag]) if array.dtype.kind == "c" else array[None]
+    return (
+        np.stack([array.real, array.imag]) if array.dtype.kind == "c" else np.expand_dims(array, 0)
+    )
