@@ -81,6 +81,4 @@ def _counted(array: NDArray[Any], unit: float) -> NDArray[Any]:
 
 
 def _parts(array: NDArray[Any]) -> NDArray[Any]:
-    return (
-        np.stack([array.real, array.imag]) if array.dtype.kind == "c" else np.expand_dims(array, 0)
-    )
+    return np.asarray([array.real, array.imag] if array.dtype.kind == "c" else array[None])
