@@ -77,7 +77,7 @@ def _counted(array: NDArray[Any], unit: float) -> NDArray[Any]:
     """In double precision, and whole where only rounding is in the way."""
     counts = array.astype(np.result_type(array, float)) / unit
     is_whole = abs(counts - counts.round()) <= 2 * np.finfo(array.dtype).eps * abs(counts)
-    return np.where(is_whole, counts.round(), counts)
+    return np.asarray(np.where(is_whole, counts.round(), counts))
 
 
 def _parts(array: NDArray[Any]) -> NDArray[Any]:
