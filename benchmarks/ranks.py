@@ -138,6 +138,12 @@ def coupled(least: float, most: float, n: int, random: Generator) -> Case:
     return less_eigenvalue(decades(random, -2, 2) * a, random)
 
 
+def offset(n: int, random: Generator) -> Case:
+    """Levels that are up to 1e10 times their differences."""
+    part = random.standard_normal((n, n))
+    return less_eigenvalue(part + part.T + decades(random, 3, 10) * np.eye(n), random)
+
+
 def graded(is_symmetric: bool, n: int, random: Generator) -> Case:
     part, levels = 0.1 * random.standard_normal((n, n)), np.logspace(0, random.uniform(1, 3), n)
     a = np.eye(n) + (part + part.T if is_symmetric else part)
@@ -289,6 +295,7 @@ FAMILIES: dict[str, list[Family]] = {
     ],
     "A - λI, with couplings of 1e-10 to 1e-5, also times one factor": [WEAK, times_factor(WEAK)],
     "The same couplings, in any units": [rescaled(WEAK)],
+    "A - λI, with levels up to 1e10 times their gaps, times one factor": [times_factor(offset)],
 }
 
 

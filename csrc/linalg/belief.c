@@ -18,8 +18,8 @@ static const double HIDDEN[] = {0x1p10, 0x1p17};
 static const double FADING[] = {0x1p8, 0x1p23};
 
 /* The most roundings that other units are believed to hide, in a matrix that has the look of an
- * everyday regular one: a symmetric one, compartments of which some leak, and of which all do. */
-static const double IN_SYMMETRIC = 0x1p28, WITH_SOME_LEAKS = 0x1p32, WITH_ALL_LEAKS = 0x1p40;
+ * everyday regular one: a covariance, compartments of which some leak, and of which all do. */
+static const double IN_COVARIANCE = 0x1p28, WITH_SOME_LEAKS = 0x1p32, WITH_ALL_LEAKS = 0x1p40;
 
 static double hidden_of(const hp_reading *reading) {
     return HIDDEN[reading->system.terms.dtype == HP_FLOAT64];
@@ -85,7 +85,7 @@ static double most_hidden(const hp_history *self, const hp_scaled_system *system
             return sums.has_loss || !is_symmetric ? INFINITY : 0;
     }
     const bool has_lost = losses->evidence >= HP_LIKELY_BITS || d.shifts <= SHOWN_SHIFT;
-    return is_symmetric && !has_lost ? IN_SYMMETRIC : INFINITY;
+    return is_symmetric && !has_lost && hp_has_positive_diagonal(system) ? IN_COVARIANCE : INFINITY;
 }
 
 bool hp_may_hide_pivot(const hp_history *self, const hp_reading *reading, hp_distance d) {

@@ -89,3 +89,10 @@ bool hp_is_balance(const hp_scaled_system *system) {
     }
     return true;
 }
+
+bool hp_has_positive_diagonal(const hp_scaled_system *system) {
+    for (int64_t j = 0; j < system->a.shape[0]; j++)
+        if (!(creal(hp_entry(&system->a, j, j)) > 0))
+            return false;
+    return true;
+}

@@ -36,4 +36,7 @@ bool hp_has_like_units(const hp_scaled_system *system, const hp_losses *losses);
 /* Whether each column has the signs of a balance, as in P - I: one entry against all the others. */
 bool hp_is_balance(const hp_scaled_system *system);
 
+/* Of a square matrix. */
+bool hp_has_positive_diagonal(const hp_scaled_system *system);
+
 #endif

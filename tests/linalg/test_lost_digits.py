@@ -254,6 +254,12 @@ def test_weak_couplings_show_an_eigenvalue_in_another_unit(device, coupling):
         assert_allclose(e.nullspace[:, 0] / e.nullspace[k], np.eye(3)[k], atol=10 * coupling)
 
 
+def test_close_levels_in_another_unit_leave_a_doubt(device):
+    a = 1e10 * np.eye(3) + MOVES + MOVES.T
+    e = in_spite_of_doubt((a - np.linalg.eigvalsh(a)[2] * np.eye(3)) / np.pi, device=device)
+    assert 2 in (e.rank, e.doubt and e.doubt.rank)
+
+
 def test_a_poor_unit_for_one_unknown_is_no_weak_coupling(device):
     units = np.array([1e-7, 1, 2]) / 3
     e = hpdev.eliminate((np.eye(3) + (MOVES + MOVES.T) / 2) * np.outer(units, units), device=device)
