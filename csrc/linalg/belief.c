@@ -19,7 +19,7 @@ static const double FADING[] = {0x1p8, 0x1p23};
 
 /* The most roundings that other units are believed to hide, in a matrix that has the look of an
  * everyday regular one: a covariance, compartments of which some leak, and of which all do. */
-static const double IN_COVARIANCE = 0x1p28, WITH_SOME_LEAKS = 0x1p32, WITH_ALL_LEAKS = 0x1p40;
+static const double IN_COVARIANCE = 0x1p38, WITH_SOME_LEAKS = 0x1p32, WITH_ALL_LEAKS = 0x1p40;
 
 static double hidden_of(const hp_reading *reading) {
     return HIDDEN[reading->system.terms.dtype == HP_FLOAT64];

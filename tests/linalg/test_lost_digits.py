@@ -255,9 +255,12 @@ def test_weak_couplings_show_an_eigenvalue_in_another_unit(device, coupling):
 
 
 def test_close_levels_in_another_unit_leave_a_doubt(device):
-    a = 1e10 * np.eye(3) + MOVES + MOVES.T
-    e = in_spite_of_doubt((a - np.linalg.eigvalsh(a)[2] * np.eye(3)) / np.pi, device=device)
-    assert 2 in (e.rank, e.doubt and e.doubt.rank)
+    """Less its lowest level, such a matrix may have the look of a covariance."""
+    for offset in np.logspace(8, 10, 9):
+        a = offset * np.eye(3) + MOVES + MOVES.T
+        for level in np.linalg.eigvalsh(a):
+            e = in_spite_of_doubt((a - level * np.eye(3)) / np.pi, device=device)
+            assert 2 in (e.rank, e.doubt and e.doubt.rank)
 
 
 def test_a_poor_unit_for_one_unknown_is_no_weak_coupling(device):
@@ -279,7 +282,7 @@ def test_hidden_digits_leave_a_doubt_in_a_chain_with_many_classes(device):
         np.array([[1 + 1e-8, -1, 0], [-1, 3, -2], [0, -2, 2]]) / 47,
         np.array([[1 + 1e-4, -1, 0], [-1, 3, -2], [0, -2, 2]]) / [[3], [7], [11]],
         np.eye(3) - 0.999 * MOVES / MOVES.sum(axis=0),
-        np.cov([[1, 2, 4, 8], [1.01, 2, 4, 8], [3, 1, 4, 1]]),
+        np.cov([[1, 2, 4, 8], [1.3, 2, 4, 8], [3, 1, 4, 1]]),
     ],
     ids=[
         "typed",
