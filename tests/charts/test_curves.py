@@ -171,6 +171,17 @@ def test_curves_that_end_on_one_along_the_edge():
     assert ends == [[[0, -2], [0, 2]], [[0, -1], [1, -1]], [[0, 1], [1, 1]]]
 
 
+def test_a_weak_damping_has_each_curve_once():
+    biased = ODE("x'' = m*(1 - x^2)*x' - x + a; m = 1; a = 0")
+    for hopf in of_kinds(curves(biased, {"m": (1e-9, 10), "a": (-2, 2)}), "hopf", "hopf"):
+        assert_allclose(abs(hopf.points[:, 1]), 1, atol=4e-8, rtol=0)
+        assert_spans(np.log10(hopf.points[:, 0]), -9, 1)
+    with pytest.warns(MissedCurveWarning):  # the damping is lost in the frequency's rounding
+        found = curves(biased, {"m": (1e-20, 10), "a": (-2, 2)})
+    for hopf in of_kinds(found, "hopf", "hopf"):
+        assert_allclose(abs(hopf.points[:, 1]), 1, atol=4e-8, rtol=0)
+
+
 def test_a_plate_pulls_in_along_a_curve_that_ends_in_a_singular_corner():
     plate = ODE("1e-10*x'' = -1e-6*x' - k*x + 4e-20*V^2/(2e-6 - x)^2; k = 1; V = 3")
     (fold,) = of_kinds(curves(plate, {"V": (0, 20), "k": (0, 10)}), "fold")

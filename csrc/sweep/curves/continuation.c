@@ -20,12 +20,16 @@ static bool invert(hp_solver *solver, const hp_curve_point *point, int kept_axis
         last[j] = kept_axis < 0 ? point->tangent[j] / scales[j] / scales[j] : j == n + kept_axis;
     for (size_t i = 0; i < count; i++) {
         double *row = solver->entries + i * count;
-        for (size_t j = 0; j < count; j++)
+        double terms = 0;
+        for (size_t j = 0; j < count; j++) {
+            terms += j < (size_t)n || j >= (size_t)n + 2 ? fabs(row[j] * point->z[j]) : 0;
             row[j] *= scales[j];
+        }
         solver->row_scales[i] = 1 / hp_largest_entry(row, count);
         for (size_t j = 0; j < count; j++)
             row[j] *= solver->row_scales[i];
         solver->residual[i] *= solver->row_scales[i];
+        solver->terms[i] = terms * solver->row_scales[i];
     }
     solver->is_interrupted |= hp_should_stop(1e-9 * (double)(count * count * count));
     return !solver->is_interrupted && hp_dense_invert(&solver->matrix);
@@ -55,6 +59,16 @@ static double free_gap(const hp_curve_point *point, int n, int kept_axis) {
     return least;
 }
 
+/* How far the rounding of the residuals moves the shares, by the matrix that has been inverted. */
+static double doubt_of_shares(const hp_solver *solver, const double *scales) {
+    const size_t n = (size_t)solver->family.n, count = solver->matrix.n;
+    double doubt = 0;
+    for (size_t k = n; k < n + 2; k++)
+        for (size_t i = 0; i + 1 < count; i++)
+            doubt += fabs(solver->inverse[k * count + i]) * solver->terms[i] * scales[k];
+    return DBL_EPSILON * doubt;
+}
+
 /* Takes one of Newton's steps, unless the residual is within `rounding`, and returns its size in
  * tolerances. */
 static double iterate(hp_solver *solver, hp_curve_point *point, int kept_axis, double rounding) {
@@ -69,10 +83,14 @@ static double iterate(hp_solver *solver, hp_curve_point *point, int kept_axis, d
         scales[k] = hp_scale_of_unknown(point, n, k);
     if (!invert(solver, point, kept_axis, scales))
         return NAN;
-    /* Where the matrix is singular, a step for mere rounding could lead anywhere. */
-    if (hp_largest_entry(solver->residual, (size_t)count) <= rounding)
-        return 0;
     hp_apply_inverse(&solver->matrix, solver->residual, step);
+    point->doubt = doubt_of_shares(solver, scales);
+    /* Where the matrix is singular, a step for mere rounding could lead anywhere. But where all
+     * terms are small, as under a weak damping, so is a residual that matters. */
+    const double shift = hypot(step[n] * scales[n], step[n + 1] * scales[n + 1]);
+    if (hp_largest_entry(solver->residual, (size_t)count) <= rounding &&
+        (isinf(rounding) || !(shift > point->doubt + share_tolerance)))
+        return 0;
     for (int k = 0; k < count; k++) {
         point->z[k] -= keeps_axis(point, kept_axis, k - n) ? 0 : step[k] * scales[k];
         if (k < n && fabs(point->z[k]) < mere_rounding * scales[k])

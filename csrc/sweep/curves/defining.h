@@ -29,6 +29,7 @@ typedef struct {
     double borders[3][HP_LONGEST_PLACE];
     double unfolding[HP_MOST_CURVE_VARIABLES]; /* r */
     double shift;                              /* of a multiple branch point */
+    double doubt; /* how far rounding may have moved its shares off the curve */
 } hp_curve_point;
 
 /* The family, and room for Newton's method. */
@@ -36,6 +37,7 @@ typedef struct {
     hp_family family;
     hp_dense matrix;
     double residual[HP_MOST_UNKNOWNS], row_scales[HP_MOST_UNKNOWNS];
+    double terms[HP_MOST_UNKNOWNS]; /* the sum of their sizes in each residual */
     hp_slopes bends;
     double entries[HP_MOST_UNKNOWNS * HP_MOST_UNKNOWNS],
         inverse[HP_MOST_UNKNOWNS * HP_MOST_UNKNOWNS], pivots[HP_MOST_UNKNOWNS];

@@ -3,7 +3,7 @@
 static const double longest_step = 0.005, first_step = 1e-4, shortest_step = 1e-9;
 static const double most_turn = 0.05; /* in radians */
 static const double least_gap = 1e-4; /* between rows, as the steps close in on an end */
-static const double same_point = 1e-7;
+static const double same_point = 1e-7, most_doubt = 5e-9;
 static const double least_unit = 1e-5; /* for telling curves apart, above the rounding of a share */
 static const double drift_of_rounding = 1e-4; /* of a tangent, across the edge on which it lies */
 enum { MOST_STEPS = 20000, MOST_FAILURES = 300 };
@@ -90,13 +90,19 @@ static bool is_inside(const hp_family *family, const hp_curve_point *point) {
     return true;
 }
 
+/* Whether the equations pin a point down. They do not where an eigenvalue hardly changes. */
+static bool is_sharp(const hp_family *family, const hp_curve_point *point) {
+    return point->doubt <= most_doubt + hp_window_slack(family->window);
+}
+
 /* Takes a step that keeps to the same curve, and to the same eigenvectors. */
 static bool steps_well(hp_solver *solver, const hp_curve_point *from, hp_curve_step *step,
                        hp_curve_point *to) {
     const int n = solver->family.n;
     const hp_unknowns parts = hp_unknowns_of(from->kind, n);
     if (!hp_take_step(solver, from, step, to) || step->turn > most_turn ||
-        step->correction > most_turn * step->length + 1e-12 || !is_inside(&solver->family, to))
+        step->correction > most_turn * step->length + 1e-12 || !is_inside(&solver->family, to) ||
+        !is_sharp(&solver->family, to))
         return false;
     for (int k = parts.first_vector; k < parts.first_extra; k += parts.length)
         if (!(hp_scaled_dot(to, from->z + k, to->z + k, parts.length) > 0.9))
@@ -207,6 +213,8 @@ bool hp_trace(hp_solver *solver, const hp_curve_point *start, hp_curves *found) 
     if (!is_inside(&solver->family, start) ||
         hp_is_on_curve(found, n, start->kind, start->z + n, same_point))
         return true;
+    if (!is_sharp(&solver->family, start))
+        return false;
     const int64_t first = count_rows(found, n);
     hp_curve_point backward = *start;
     hp_turn_back(&backward, n);
