@@ -6,6 +6,8 @@
 #include "sweep/curves/scan.h"
 #include "sweep/curves/trace.h"
 
+static const double narrowest_strip = 1e5; /* in slacks, so that its lines are inside the rim */
+
 /* A curve that one line of the grid could not locate may have been found from another. */
 static void drop_explained_misses(hp_curves *found, int n) {
     double *rows = (double *)found->misses.data;
@@ -18,14 +20,34 @@ static void drop_explained_misses(hp_curves *found, int n) {
     found->misses.length = kept * sizeof *rows;
 }
 
-static hp_status scan_window(hp_scan *scan, hp_text *seeds, hp_error *error) {
+static hp_status scan_grid(hp_scan *scan, hp_text *seeds, hp_error *error) {
     hp_curves *found = scan->found;
+    seeds->length = 0;
     HP_TRY(hp_find_seeds(&scan->solver->family, seeds, found, error));
     hp_scan_from(scan, (const hp_seed *)seeds->data, seeds->length / sizeof(hp_seed));
     HP_TRY(hp_check_interruption(0, error));
     if (seeds->failed || scan->visits.failed || scan->offshoots.failed || found->curves.failed ||
         found->rows.failed || found->misses.failed)
         return hp_fail_memory(error, "bifurcation curves");
+    return HP_OK;
+}
+
+/* Curves that are squeezed against an edge show that the window is far too wide for the model. The
+ * strip that holds them has equilibria and scales of its own, so it gets a grid of its own. */
+static hp_status scan_strip(hp_scan *scan, hp_text *seeds, hp_error *error) {
+    hp_family *family = &scan->solver->family;
+    for (int axis = 0; axis < 2; axis++) {
+        const double share = hp_squeezed_share(scan->found, family->n, axis);
+        if (share > narrowest_strip * hp_window_slack(family->window))
+            family->extents[axis] = 2 * share;
+    }
+    return fmin(family->extents[0], family->extents[1]) < 1 ? scan_grid(scan, seeds, error) : HP_OK;
+}
+
+static hp_status scan_window(hp_scan *scan, hp_text *seeds, hp_error *error) {
+    hp_curves *found = scan->found;
+    HP_TRY(scan_grid(scan, seeds, error));
+    HP_TRY(scan_strip(scan, seeds, error));
     drop_explained_misses(found, scan->solver->family.n);
     for (int k = 0; k < 4; k++) /* the test for a line may have failed at some place */
         if (scan->has_lines[k / 2][k % 2])

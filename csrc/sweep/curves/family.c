@@ -11,6 +11,7 @@ hp_status hp_family_create(const hp_window *window, hp_family *family, hp_error 
     const size_t count = (size_t)shape.parameters, for_model = hp_system_scratch_count(system);
     family->window = window;
     family->n = shape.variables;
+    family->extents[0] = family->extents[1] = 1;
     double *block = malloc((count + for_model + hp_linearisation_count(system)) * sizeof *block);
     if (!block)
         return hp_fail_memory(error, "bifurcation curves");

@@ -22,6 +22,7 @@ typedef struct {
     double start[HP_MOST_CURVE_VARIABLES];
     /* Where each variable's equilibria lie, and over what distance they vary: see seeds.c. */
     double centres[HP_MOST_CURVE_VARIABLES], spreads[HP_MOST_CURVE_VARIABLES];
+    double extents[2]; /* the share of each axis, from 0, over which the grid is laid */
 
     /* Of the last place: the same as the jets take it, and the residual's slopes. */
     double inputs[2 * HP_LONGEST_PLACE];

@@ -263,6 +263,7 @@ static void walk(hp_scan *scan, walker *from, walker *to) {
         if (gap <= last_gap || (!has_leapt && gap <= 2 * hp_grid_margin))
             leap(scan, from, to), has_leapt = true;
         if (gap <= last_gap || steps >= MOST_STEPS || misses->length > most_misses ||
+            share > solver->family.extents[axis] ||
             hp_is_at_infinity(&solver->family, &from->point))
             return;
         length = fmin(length,
@@ -338,6 +339,9 @@ static void walk_from_visit(hp_scan *scan, size_t index) {
 
 void hp_scan_from(hp_scan *scan, const hp_seed *seeds, size_t count) {
     const int64_t lines = hp_last_line(scan->solver->family.n) + 1;
+    scan->visits.length = scan->offshoots.length = scan->visits_done = scan->offshoots_done = 0;
+    memset(scan->last_visits, 0, sizeof scan->last_visits);
+    scan->solver->iterations = 0;
     for (size_t k = 0; k < count; k++)
         visit_of(scan, seeds + k);
     while (!scan->solver->is_interrupted) {

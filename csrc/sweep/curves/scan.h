@@ -18,7 +18,7 @@ typedef struct {
     bool has_lines[2][2]; /* of equilibria, on the edge at each end of each axis */
 } hp_scan;
 
-/* Scans all that is connected with the seeds, their own lines first. */
+/* Scans all that is connected with the seeds, their own lines first. It forgets the last grid. */
 void hp_scan_from(hp_scan *scan, const hp_seed *seeds, size_t count);
 
 #endif

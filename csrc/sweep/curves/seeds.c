@@ -12,12 +12,14 @@ static const double slacks_to_rim = 777;
 
 double hp_share_of_line(const hp_family *family, int axis, int line) {
     const int last = hp_last_line(family->n);
+    const double extent = family->extents[axis];
     if (line > 0 && line < last)
-        return (line + (hp_uneven(2 * (size_t)line + (size_t)axis + 1) - 0.75) / 4) / last;
+        return extent * (line + (hp_uneven(2 * (size_t)line + (size_t)axis + 1) - 0.75) / 4) / last;
     const double gap_of_rim =
         fmin(slacks_to_rim * hp_window_slack(family->window), hp_grid_margin / 2);
-    const double gap = line == 0 || line == last ? hp_grid_margin : gap_of_rim;
-    return line <= 0 ? gap : 1 - gap;
+    const double gap =
+        line == 0 || line == last ? fmax(extent * hp_grid_margin, 2 * gap_of_rim) : gap_of_rim;
+    return line <= 0 ? gap : extent - gap;
 }
 
 static bool is_isolated(const hp_linearisation *at, const double *values) {

@@ -4,6 +4,7 @@ static const double longest_step = 0.005, first_step = 1e-4, shortest_step = 1e-
 static const double most_turn = 0.05; /* in radians */
 static const double least_gap = 1e-4; /* between rows, as the steps close in on an end */
 static const double same_point = 1e-7, most_doubt = 5e-9;
+static const double squeezed_share = 0.01;
 static const double least_unit = 1e-5; /* for telling curves apart, above the rounding of a share */
 static const double drift_of_rounding = 1e-4; /* of a tangent, across the edge on which it lies */
 enum { MOST_STEPS = 20000, MOST_FAILURES = 300 };
@@ -234,17 +235,33 @@ bool hp_trace(hp_solver *solver, const hp_curve_point *start, hp_curves *found) 
     return true;
 }
 
+/* How far a curve gets from the edge at this share of an axis. */
+static double farthest_from(const hp_curves *found, int n, const hp_curve *curve, int axis,
+                            double edge) {
+    double farthest = 0;
+    for (int64_t row = curve->first; row < curve->first + curve->count; row++)
+        farthest = fmax(farthest, fabs(row_at(found, n, row)[HP_ROW_SHARES + axis] - edge));
+    return farthest;
+}
+
 void hp_drop_curves_on_edge(const hp_family *family, int axis, double edge, hp_curves *found) {
     hp_curve *curves = (hp_curve *)found->curves.data;
     for (size_t k = 0; k < found->curves.length / sizeof *curves; k++) {
-        double farthest = 0;
-        for (int64_t row = curves[k].first; row < curves[k].first + curves[k].count; row++)
-            farthest =
-                fmax(farthest, fabs(row_at(found, family->n, row)[HP_ROW_SHARES + axis] - edge));
+        const double farthest = farthest_from(found, family->n, curves + k, axis, edge);
         if (farthest <= hp_window_slack(family->window) &&
             !hp_has_pair((hp_curve_kind)curves[k].kind) && curves[k].kind != HP_FLIP)
             curves[k].count = 0;
     }
+}
+
+double hp_squeezed_share(const hp_curves *found, int n, int axis) {
+    const hp_curve *curves = (const hp_curve *)found->curves.data;
+    double most = 0;
+    for (size_t k = 0; k < found->curves.length / sizeof *curves; k++) {
+        const double farthest = farthest_from(found, n, curves + k, axis, 0);
+        most = farthest < squeezed_share ? fmax(most, farthest) : most;
+    }
+    return most;
 }
 
 static int64_t public_kind(int64_t kind) {

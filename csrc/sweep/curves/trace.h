@@ -17,6 +17,10 @@ void hp_drop_curves_on_edge(const hp_family *family, int axis, double edge, hp_c
 /* Drops each curve that another covers, and gives the rest their public kinds. */
 void hp_drop_covered_curves(hp_curves *found, int n);
 
+/* The share of an axis, from 0, that holds all the curves which are squeezed against that edge. It
+ * is 0 if there are none. */
+double hp_squeezed_share(const hp_curves *found, int n, int axis);
+
 /* Whether a curve of this kind passes within a margin of these shares of the window. */
 bool hp_is_on_curve(const hp_curves *found, int n, int kind, const double *shares, double margin);
 
