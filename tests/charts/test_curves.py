@@ -299,6 +299,35 @@ def test_a_closed_curve_ends_at_its_start():
     assert_allclose(np.ptp(np.unwrap(np.arctan2(*hopf.points.T))), 2 * np.pi)
 
 
+@pytest.mark.parametrize(("radius", "flattening"), [(1e-3, 1), (1e-2, 3)])
+def test_a_closed_curve_between_the_lines_of_the_grid(radius, flattening):
+    system = ODE(f"""u = a + b - 0.83; v = {flattening}*(a - b + 0.21); a = 0; b = 0
+        x'' = ({radius}^2 - u^2 - v^2 - x^2)*x' - x""")
+    (hopf,) = of_kinds(curves(system, {"a": (0, 1), "b": (0, 1)}), "hopf")
+    a, b = hopf.points.T
+    assert_allclose(np.hypot(a + b - 0.83, flattening * (a - b + 0.21)), radius, **EXACT)
+    assert_array_equal(hopf.points[0], hopf.points[-1])
+
+
+def test_a_window_that_is_far_too_wide_keeps_its_curves():
+    """Bazykin's second fold is on a sheet of its own, where d is under 1e-7 of the window."""
+    system = ODE("f = x*y/(1 + a*x); x' = x - f - 0.01*x^2; y' = f - y - d*y^2; a = 0.2; d = 0.2")
+    found = curves(system, {"a": (0, 1.1), "d": (0, 1e5)})
+    for fold in of_kinds(found, "fold", "fold", "branch", "hopf", "hopf")[:2]:
+        (a, d), x = fold.points.T, fold.states[:, 0]
+        slope_of_prey = a - 0.01 - 0.02 * a * x  # of its nullcline, which touches the other
+        assert_allclose(d * slope_of_prey, 1 / (1 + a * x) ** 2, atol=1e-7)
+
+
+@pytest.mark.filterwarnings("ignore::hpdev.MissedCurveWarning")
+def test_a_chemostat_seems_linear_over_most_of_its_window():
+    text = "g = S/(0.1 + S + S^2/2); S' = D*(F - S) - 2*X*g; X' = X*(g - D); D = 0.3; F = 5"
+    found = curves(ODE(text), {"D": (0, 1), "F": (0, 1e6)})
+    for branch in of_kinds(found, "fold", "branch", "branch")[1:]:
+        rate, feed = branch.points.T
+        assert_allclose(rate, feed / (0.1 + feed + feed**2 / 2), atol=1e-8)
+
+
 def test_the_circle_map_locks():
     circle = Map("x' = mod(x + w - K/(2*pi)*sin(2*pi*x), 1); w = 0; K = 1")
     for fold in of_kinds(curves(circle, {"w": (0, 1), "K": (0.1, 1.9)}), "fold", "fold"):

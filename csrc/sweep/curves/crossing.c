@@ -5,7 +5,7 @@ hp_signature hp_signature_of(hp_solver *solver, const hp_curve_point *point) {
     const size_t n = at->jacobian.n;
     hp_signature signature = {point->tangent[n + 1 - point->fixed_axis] > 0,
                               hp_dense_determinant(&solver->matrix).mantissa > 0,
-                              .pair = {NAN, NAN}};
+                              .pair = {NAN, NAN}, .margin = NAN};
     double values[2 * HP_MOST_CURVE_VARIABLES] = {0}, nearest = INFINITY;
     hp_copy_numbers(at->units, point->scales, n);
     const double fastest = hp_balanced_jacobian(at, solver->family.inputs);
@@ -16,6 +16,7 @@ hp_signature hp_signature_of(hp_solver *solver, const hp_curve_point *point) {
         const double growth = hp_growth_of(value, at->is_map);
         signature.unstable += growth > rounding;
         signature.stable += growth < -rounding;
+        signature.margin = fmin(signature.margin, fabs(growth) > rounding ? fabs(growth) : NAN);
         signature.flips ^= at->is_map && value[1] == 0 && value[0] < -1;
         if (value[1] > 0 && hp_turns_about(value, at->is_map) && growth > rounding &&
             growth / value[1] < nearest) {

@@ -11,6 +11,7 @@ typedef struct {
     bool flips;           /* an odd number of multipliers is below -1 */
     int unstable, stable; /* how many eigenvalues are */
     double pair[2];       /* the unstable complex eigenvalue of J nearest to the edge, or NaN */
+    double margin; /* how far the nearest one is from the edge, of those that are not on it */
 } hp_signature;
 
 /* Of a point that a step has just reached. */

@@ -26,8 +26,8 @@ static hp_status scan_grid(hp_scan *scan, hp_text *seeds, hp_error *error) {
     HP_TRY(hp_find_seeds(&scan->solver->family, seeds, found, error));
     hp_scan_from(scan, (const hp_seed *)seeds->data, seeds->length / sizeof(hp_seed));
     HP_TRY(hp_check_interruption(0, error));
-    if (seeds->failed || scan->visits.failed || scan->offshoots.failed || found->curves.failed ||
-        found->rows.failed || found->misses.failed)
+    if (seeds->failed || scan->visits.failed || scan->offshoots.failed || scan->dips.failed ||
+        found->curves.failed || found->rows.failed || found->misses.failed)
         return hp_fail_memory(error, "bifurcation curves");
     return HP_OK;
 }
@@ -67,6 +67,7 @@ hp_status hp_curves_find(const hp_window *window, hp_curves *found, hp_error *er
     hp_text_free(&seeds);
     hp_text_free(&scan.visits);
     hp_text_free(&scan.offshoots);
+    hp_text_free(&scan.dips);
     hp_family_free(&scan.solver->family);
     free(scan.solver);
     return status;

@@ -13,7 +13,12 @@ static const double same_place = 1e-6, farthest_bifurcation = 0.1;
 static const double remote = 1e4; /* spreads from the centre, where rounding may fake a change */
 static const double most_approach = 0.75; /* of the gap to the edge, in a step */
 static const double slacks_to_end = 8;
-enum { MOST_STEPS = 5000, COST_IN_NOISE = 16, MOST_MISSES = 4 }; /* of one walk */
+enum {
+    MOST_STEPS = 5000,
+    COST_IN_NOISE = 16,
+    COST_OFF_GRID = 50,
+    MOST_MISSES = 4
+};                                  /* of one walk */
 enum { ITERATIONS_PER_NODE = 500 }; /* of Newton's method, that a whole scan may take */
 
 typedef struct {
@@ -27,11 +32,21 @@ typedef struct {
     double place[HP_LONGEST_PLACE], tangent[HP_LONGEST_PLACE];
 } offshoot;
 
+/* A dip on a line hints at a small closed curve beside it, so a short line is walked across it.
+ * That may have a dip in turn, one level deeper. */
+typedef struct {
+    hp_seed seed;
+    int fixed_axis, depth;
+} dip;
+
+enum { OFF_GRID = -2, MOST_DEPTH = 8 }; /* the number of such a line, which ends at the next one */
+
 /* A point of a line, with all that a step compares. */
 typedef struct {
     hp_curve_point point;
     hp_signature signature;
     int line;
+    double length, slope; /* of the step to here, and the margin's over it: NaN past a crossing */
     hp_slopes slopes;
 } walker;
 
@@ -83,6 +98,8 @@ static bool pass_nodes(hp_scan *scan, const walker *from, const hp_curve_point *
         const double part = (share - before) / (after - before);
         if (!(part > 0 && part <= 1))
             continue;
+        if (from->line == OFF_GRID)
+            return false;
         hp_curve_point node = *to;
         for (int j = 0; j < n; j++)
             node.z[j] = from->point.z[j] + part * (to->z[j] - from->point.z[j]);
@@ -180,7 +197,7 @@ static bool trace_between(hp_scan *scan, const walker *from, const walker *to, d
         }
         if (kind == HP_FOLD)
             prefer_branch_point(solver, to, &point);
-        if (point.kind == HP_BRANCH &&
+        if (point.kind == HP_BRANCH && to->line != OFF_GRID &&
             hp_gap_of_shares(point.z + solver->family.n) > hp_window_slack(solver->family.window))
             note_offshoots(scan, &point, to->line);
         if (hp_trace(solver, &point, scan->found))
@@ -224,6 +241,7 @@ static void look_around(hp_solver *solver, walker *self) {
     for (int i = 0; i < solver->family.n; i++)
         hp_copy_numbers(self->slopes[i], solver->family.slopes[i], (size_t)solver->family.n);
     self->signature = hp_signature_of(solver, &self->point);
+    self->length = self->slope = NAN;
 }
 
 static bool advance(hp_solver *solver, const walker *from, hp_curve_step *step, walker *to) {
@@ -235,6 +253,26 @@ static bool advance(hp_solver *solver, const walker *from, hp_curve_step *step, 
     to->line = from->line;
     look_around(solver, to);
     return true;
+}
+
+/* Notes the lowest point of the parabola through the last three margins, if the same parabola
+ * across the line could reach 0 within a cell of the grid. */
+static void note_dip(hp_scan *scan, const walker *from, walker *to, double length) {
+    const int n = scan->solver->family.n, fixed = from->point.fixed_axis;
+    to->length = length;
+    if (from->signature.unstable == to->signature.unstable &&
+        kind_between(scan, from, to) == HP_GRID_LINE)
+        to->slope = (to->signature.margin - from->signature.margin) / length;
+    const double bend = (to->slope - from->slope) / (from->length + to->length);
+    const double cell = scan->solver->family.extents[fixed] / hp_last_line(n);
+    if (!(from->slope < 0 && to->slope > 0 && from->signature.margin < 4 * bend * cell * cell) ||
+        scan->depth >= MOST_DEPTH || hp_is_in_noise(from->point.z + n))
+        return;
+    const double ahead = (to->length - to->slope / bend) / 2;
+    dip low = {{.lines = {OFF_GRID, OFF_GRID}}, 1 - fixed, scan->depth + 1};
+    for (int j = 0; j < n + 2; j++)
+        low.seed.place[j] = from->point.z[j] + ahead * from->point.tangent[j];
+    hp_text_append(&scan->dips, &low, sizeof low);
 }
 
 /* Steps over the edge, for a curve that lies on it. A fold there is twice as far as the tangent
@@ -253,12 +291,14 @@ static void walk(hp_scan *scan, walker *from, walker *to) {
     hp_solver *solver = scan->solver;
     const int n = solver->family.n, axis = 1 - from->point.fixed_axis;
     const double last_gap = slacks_to_end * hp_window_slack(solver->family.window);
-    double length = step_off_branch_point;
+    double length = from->line == OFF_GRID ? fine_step : step_off_branch_point;
     bool may_grow = true, has_leapt = false;
     const hp_text *misses = &scan->found->misses;
     const size_t most_misses = misses->length + sizeof(double) * MOST_MISSES * HP_ROW_STATE;
     for (int steps = 0; hp_magnified(&from->point, n, length) >= shortest_step;) {
-        steps += hp_is_in_noise(from->point.z + n) ? COST_IN_NOISE : 1;
+        steps += from->line == OFF_GRID              ? COST_OFF_GRID
+                 : hp_is_in_noise(from->point.z + n) ? COST_IN_NOISE
+                                                     : 1;
         const double gap = hp_gap_ahead(&from->point, n, axis), share = from->point.z[n + axis];
         if (gap <= last_gap || (!has_leapt && gap <= 2 * hp_grid_margin))
             leap(scan, from, to), has_leapt = true;
@@ -276,6 +316,7 @@ static void walk(hp_scan *scan, walker *from, walker *to) {
             length /= 2, may_grow = false;
             continue;
         }
+        note_dip(scan, from, to, length);
         if (!pass_nodes(scan, from, &to->point))
             return;
         walker *const passed = from;
@@ -337,9 +378,21 @@ static void walk_from_visit(hp_scan *scan, size_t index) {
     }
 }
 
+/* On a curve, an eigenvalue may touch the edge and turn back. */
+static void walk_from_dip(hp_scan *scan, dip low) {
+    const int n = scan->solver->family.n;
+    if (hp_is_on_curve(scan->found, n, HP_ANY_KIND, low.seed.place + n, 10 * fine_step))
+        return;
+    scan->depth = low.depth;
+    walk_from_node(scan, &low.seed, low.fixed_axis, 1);
+    walk_from_node(scan, &low.seed, low.fixed_axis, -1);
+    scan->depth = 0;
+}
+
 void hp_scan_from(hp_scan *scan, const hp_seed *seeds, size_t count) {
     const int64_t lines = hp_last_line(scan->solver->family.n) + 1;
     scan->visits.length = scan->offshoots.length = scan->visits_done = scan->offshoots_done = 0;
+    scan->dips.length = scan->dips_done = 0;
     memset(scan->last_visits, 0, sizeof scan->last_visits);
     scan->solver->iterations = 0;
     for (size_t k = 0; k < count; k++)
@@ -354,6 +407,8 @@ void hp_scan_from(hp_scan *scan, const hp_seed *seeds, size_t count) {
         else if (scan->offshoots_done < scan->offshoots.length / sizeof(offshoot))
             walk_from_branch_point(scan,
                                    ((offshoot *)scan->offshoots.data)[scan->offshoots_done++]);
+        else if (scan->dips_done < scan->dips.length / sizeof(dip))
+            walk_from_dip(scan, ((dip *)scan->dips.data)[scan->dips_done++]);
         else
             return;
     }

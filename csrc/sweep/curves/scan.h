@@ -13,7 +13,9 @@ typedef struct {
     hp_curves *found;
     hp_text visits;    /* the equilibria that are known at the nodes */
     hp_text offshoots; /* the ways out of the branch points that are known */
-    size_t visits_done, offshoots_done;
+    hp_text dips;      /* the places where an eigenvalue all but reaches the edge of stability */
+    size_t visits_done, offshoots_done, dips_done;
+    int depth;                                     /* of the dip that is being walked from, or 0 */
     int last_visits[HP_MOST_LINES][HP_MOST_LINES]; /* at each node, counted from 1, or 0 */
     bool has_lines[2][2]; /* of equilibria, on the edge at each end of each axis */
 } hp_scan;

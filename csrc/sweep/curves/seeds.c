@@ -152,6 +152,16 @@ static double reach_of(const hp_family *family, const double *place, int i, doub
     return least;
 }
 
+/* Lowers each variable's reach to that at a seed, and returns the fastest rate there. */
+static double lower_reaches(hp_family *family, const hp_seed *seed, double *reaches) {
+    hp_family_evaluate(family, seed->place);
+    hp_linearize_at(&family->at, seed->place);
+    const double rate = hp_neutral_margin(&family->at) / hp_neutral_share;
+    for (int i = 0; i < family->n; i++)
+        reaches[i] = fmin(reaches[i], reach_of(family, seed->place, i, rate));
+    return rate;
+}
+
 /* Across a narrow window the seeds hardly move. Their spreads then grow by a common factor, until
  * the equations bend within one of them, so that other equilibria are as near as in a wide window.
  */
@@ -170,13 +180,16 @@ static void widen_spreads(hp_family *family, const double *reaches) {
  * gives one, the variable's own size or 1 will do. */
 static void find_spreads(hp_family *family, const hp_seed *seeds, size_t count) {
     double *spreads = family->spreads, reaches[HP_MOST_CURVE_VARIABLES] = {0};
-    hp_family_evaluate(family, seeds->place);
-    hp_linearize_at(&family->at, seeds->place);
-    const double rate = hp_neutral_margin(&family->at) / hp_neutral_share;
-    for (int i = 0; i < family->n; i++) {
-        reaches[i] = reach_of(family, seeds->place, i, rate);
+    const hp_seed *lowest = seeds; /* far up a wide window, the equations may seem linear */
+    for (const hp_seed *seed = seeds; seed < seeds + count; seed++)
+        if (seed->lines[0] + seed->lines[1] < lowest->lines[0] + lowest->lines[1])
+            lowest = seed;
+    for (int i = 0; i < family->n; i++)
+        reaches[i] = NAN;
+    lower_reaches(family, lowest, reaches);
+    const double rate = lower_reaches(family, seeds, reaches);
+    for (int i = 0; i < family->n; i++)
         measure_variable(family, seeds, count < MOST_NODES ? count : MOST_NODES, i);
-    }
     widen_spreads(family, reaches);
     drop_noise(family, rate);
     for (int i = 0; i < family->n; i++) {
