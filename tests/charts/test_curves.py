@@ -134,7 +134,7 @@ def test_a_narrow_window_has_the_curves_of_distant_equilibria(width):
     assert_allclose((1 - r * x) * np.exp(r * (1 - x)), -1, rtol=1e-12)
 
 
-@pytest.mark.parametrize("ends", [(1, 10), (0, 1), (1 - 1e-6, 10), (0, 1 + 1e-9)])
+@pytest.mark.parametrize("ends", [(1, 10), (0, 1), (1 - 1e-6, 10), (0.99991, 10), (0, 1 + 1e-9)])
 def test_a_branch_point_on_the_edge(ends):
     """At s = 0 the equilibria form a line, which is no curve."""
     (branch,) = of_kinds(curves(LORENZ, {"r": ends, "s": (0, 30)}), "branch")

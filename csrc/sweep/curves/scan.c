@@ -13,12 +13,8 @@ static const double same_place = 1e-6, farthest_bifurcation = 0.1;
 static const double remote = 1e4; /* spreads from the centre, where rounding may fake a change */
 static const double most_approach = 0.75; /* of the gap to the edge, in a step */
 static const double slacks_to_end = 8;
-enum {
-    MOST_STEPS = 5000,
-    COST_IN_NOISE = 16,
-    COST_OFF_GRID = 50,
-    MOST_MISSES = 4
-};                                  /* of one walk */
+/* Of one walk. */
+enum { MOST_STEPS = 5000, COST_IN_NOISE = 16, COST_OFF_GRID = 50, MOST_MISSES = 4 };
 enum { ITERATIONS_PER_NODE = 500 }; /* of Newton's method, that a whole scan may take */
 
 typedef struct {
@@ -39,7 +35,8 @@ typedef struct {
     int fixed_axis, depth;
 } dip;
 
-enum { OFF_GRID = -2, MOST_DEPTH = 8 }; /* the number of such a line, which ends at the next one */
+enum { OFF_GRID = -2 }; /* the number of such a line, which ends at the next one of the grid */
+enum { MOST_DEPTH = 8 };
 
 /* A point of a line, with all that a step compares. */
 typedef struct {
@@ -165,11 +162,15 @@ static void note_miss(hp_scan *scan, const hp_curve_point *point) {
         hp_append_row(family, point, 0, HP_ROW_STATE, &scan->found->misses);
 }
 
-/* A branch point solves the equations of a fold too, and a pitchfork's branch turns there. */
+/* A branch point solves the equations of a fold too, and a pitchfork's branch turns there. Such
+ * a fold's state has only half its digits, but its share has all. */
 static void prefer_branch_point(hp_solver *solver, const walker *near, hp_curve_point *fold) {
     hp_curve_point branch;
-    if (hp_locate(solver, &near->point, &near->signature, HP_BRANCH, 2 * fine_step, &branch) &&
-        hp_family_distance(&solver->family, fold->z, branch.z) < 10 * same_place)
+    if (!hp_locate(solver, &near->point, &near->signature, HP_BRANCH, 2 * fine_step, &branch))
+        return;
+    const int j = solver->family.n + 1 - branch.fixed_axis;
+    if (hp_family_distance(&solver->family, fold->z, branch.z) < 10 * same_place ||
+        fabs(fold->z[j] - branch.z[j]) < hp_window_slack(solver->family.window))
         *fold = branch;
 }
 
