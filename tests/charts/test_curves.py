@@ -134,7 +134,7 @@ def test_a_narrow_window_has_the_curves_of_distant_equilibria(width):
     assert_allclose((1 - r * x) * np.exp(r * (1 - x)), -1, rtol=1e-12)
 
 
-@pytest.mark.parametrize("ends", [(1, 10), (0, 1), (1 - 1e-6, 10), (0, 1 + 1e-9)])
+@pytest.mark.parametrize("ends", [(1, 10), (0, 1), (1 - 1e-6, 10), (0.99991, 10), (0, 1 + 1e-9)])
 def test_a_branch_point_on_the_edge(ends):
     """At s = 0 the equilibria form a line, which is no curve."""
     (branch,) = of_kinds(curves(LORENZ, {"r": ends, "s": (0, 30)}), "branch")
@@ -169,6 +169,17 @@ def test_curves_that_end_on_one_along_the_edge():
     found = curves(biased, {"m": (0, 1), "a": (-2, 2)})
     ends = sorted(sorted(curve.points[[0, -1]].round(5).tolist()) for curve in found)
     assert ends == [[[0, -2], [0, 2]], [[0, -1], [1, -1]], [[0, 1], [1, 1]]]
+
+
+def test_a_weak_damping_has_each_curve_once():
+    biased = ODE("x'' = m*(1 - x^2)*x' - x + a; m = 1; a = 0")
+    for hopf in of_kinds(curves(biased, {"m": (1e-9, 10), "a": (-2, 2)}), "hopf", "hopf"):
+        assert_allclose(abs(hopf.points[:, 1]), 1, atol=4e-8, rtol=0)
+        assert_spans(np.log10(hopf.points[:, 0]), -9, 1)
+    with pytest.warns(MissedCurveWarning):  # the damping is lost in the frequency's rounding
+        found = curves(biased, {"m": (1e-20, 10), "a": (-2, 2)})
+    for hopf in of_kinds(found, "hopf", "hopf"):
+        assert_allclose(abs(hopf.points[:, 1]), 1, atol=4e-8, rtol=0)
 
 
 def test_a_plate_pulls_in_along_a_curve_that_ends_in_a_singular_corner():
@@ -286,6 +297,35 @@ def test_a_closed_curve_ends_at_its_start():
     assert_allclose(np.hypot(*hopf.points.T), np.sqrt(0.3), **EXACT)
     assert_array_equal(hopf.points[0], hopf.points[-1])
     assert_allclose(np.ptp(np.unwrap(np.arctan2(*hopf.points.T))), 2 * np.pi)
+
+
+@pytest.mark.parametrize(("radius", "flattening"), [(1e-3, 1), (1e-2, 3)])
+def test_a_closed_curve_between_the_lines_of_the_grid(radius, flattening):
+    system = ODE(f"""u = a + b - 0.83; v = {flattening}*(a - b + 0.21); a = 0; b = 0
+        x'' = ({radius}^2 - u^2 - v^2 - x^2)*x' - x""")
+    (hopf,) = of_kinds(curves(system, {"a": (0, 1), "b": (0, 1)}), "hopf")
+    a, b = hopf.points.T
+    assert_allclose(np.hypot(a + b - 0.83, flattening * (a - b + 0.21)), radius, **EXACT)
+    assert_array_equal(hopf.points[0], hopf.points[-1])
+
+
+def test_a_window_that_is_far_too_wide_keeps_its_curves():
+    """Bazykin's second fold is on a sheet of its own, where d is under 1e-7 of the window."""
+    system = ODE("f = x*y/(1 + a*x); x' = x - f - 0.01*x^2; y' = f - y - d*y^2; a = 0.2; d = 0.2")
+    found = curves(system, {"a": (0, 1.1), "d": (0, 1e5)})
+    for fold in of_kinds(found, "fold", "fold", "branch", "hopf", "hopf")[:2]:
+        (a, d), x = fold.points.T, fold.states[:, 0]
+        slope_of_prey = a - 0.01 - 0.02 * a * x  # of its nullcline, which touches the other
+        assert_allclose(d * slope_of_prey, 1 / (1 + a * x) ** 2, atol=1e-7)
+
+
+@pytest.mark.filterwarnings("ignore::hpdev.MissedCurveWarning")
+def test_a_chemostat_seems_linear_over_most_of_its_window():
+    text = "g = S/(0.1 + S + S^2/2); S' = D*(F - S) - 2*X*g; X' = X*(g - D); D = 0.3; F = 5"
+    found = curves(ODE(text), {"D": (0, 1), "F": (0, 1e6)})
+    for branch in of_kinds(found, "fold", "branch", "branch")[1:]:
+        rate, feed = branch.points.T
+        assert_allclose(rate, feed / (0.1 + feed + feed**2 / 2), atol=1e-8)
 
 
 def test_the_circle_map_locks():
