@@ -286,7 +286,8 @@ static void mark_heaviest(const iteration *self, bool *is_spare) {
             heaviest = square_of(null[j]) > square_of(null[heaviest]) ? j : heaviest;
         is_spare[heaviest] = true;
         for (hp_scalar *later = null + n; later < end; later += n) {
-            const hp_scalar share = later[heaviest] / null[heaviest];
+            const hp_scalar share =
+                later[heaviest] * conj(null[heaviest]) / square_of(null[heaviest]);
             for (int64_t j = 0; j < n; j++)
                 later[j] -= share * null[j];
         }
