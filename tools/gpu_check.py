@@ -44,7 +44,7 @@ TEST_GROUPS = {
     "regimes": ["charts/regimes", "charts/verdicts"],
     "settling": ["charts/settling", "charts/run/refill"],
     "units": ["charts/units", "charts/disguises"],
-    "switches": ["charts/switches"],
+    "switches": ["charts/switches", "charts/sliding"],
     "pulses and stiffness": ["charts/pulses", "charts/stiff"],
     "delays": ["charts/delays"],
     "angles": ["charts/angles"],

@@ -36,7 +36,6 @@ OTHER_CHARTS = {
     "pendulum, float32": (hpdev.ODE(PENDULUM), {"dtype": "float32"}),
     "resets and sliding": (systems.impact_oscillator, {}),
     "stiff, float32": (systems.oregonator, {"method": "stiff", "dtype": "float32"}),
-    "Lorenz-96": (hpdev.ODE(LORENZ_96), {}),
     "a delayed network, float32": (hpdev.ODE(DELAYED_RING), {"count": 1, "dtype": "float32"}),
 }
 SINGLE = {"dtype": "float32"}
@@ -49,6 +48,7 @@ OTHER_KINDS = {
 }
 CHARTS = LORENZ_CHARTS | OTHER_CHARTS | OTHER_KINDS
 CHARTS["RK4"] = (systems.shimizu_morioka, {"dt": 0.01})
+CHARTS["Lorenz-96"] = (hpdev.ODE(LORENZ_96), {})
 
 
 def hand_over_chart(system, kind=hpdev.lyapunov, **options):
@@ -214,8 +214,9 @@ def test_the_inner_loop_of_rk4_is_arithmetic_on_registers(charts):
     assert int(registers[1]) <= 128
 
 
-def test_a_large_system_compiles_to_loops(for_hopper):
-    assert len(for_hopper["Lorenz-96"].cubin) < 2**20
+def test_a_large_system_compiles_to_loops(charts):
+    (compiled,) = compile_all({"Lorenz-96": charts["Lorenz-96"]}, 90).values()
+    assert len(compiled.cubin) < 2**20
 
 
 def compile_through_the_driver(wheel=None):
