@@ -323,8 +323,7 @@ static double find_terms(const hp_scaled_system *system, hp_allowance allowed) {
     return largest;
 }
 
-/* The largest remainder, as a share of its side or else of its terms. */
-static double largest_remainder(const hp_reading *reading, bool of_side) {
+double hp_largest_remainder(const hp_reading *reading, bool of_side) {
     const hp_scaled_system *system = &reading->system;
     double largest = 0;
     for (int64_t k = 0; k < system->b.shape[1]; k++) {
@@ -346,12 +345,12 @@ static hp_status measure_sides(const hp_reading *reading, hp_allowance allowed, 
     const hp_scaled_system *system = &reading->system;
     HP_TRY(hp_cpu_primitives.scale(&system->host, 0, &system->terms, error));
     const double share = find_terms(system, allowed);
-    *distance =
-        share > 0 ? (largest_remainder(reading, true) - reading->most_remainder) / share : INFINITY;
+    *distance = share > 0 ? (hp_largest_remainder(reading, true) - reading->most_remainder) / share
+                          : INFINITY;
     if (*distance > 0x1p18)
         return HP_OK;
     HP_TRY(hp_system_spread_rounding(system, &reading->basis, error));
-    *distance = fmax(*distance, largest_remainder(reading, false));
+    *distance = fmax(*distance, hp_largest_remainder(reading, false));
     return HP_OK;
 }
 

@@ -28,4 +28,7 @@ hp_status hp_find_spare_columns(const hp_reading *reading, bool *is_spare, hp_er
 hp_status hp_distance_of_sides(const hp_reading *reading, const hp_losses *losses,
                                hp_distance *distance, hp_error *error);
 
+/* The largest remainder, as a share of its side or else of its terms. */
+double hp_largest_remainder(const hp_reading *reading, bool of_side);
+
 #endif

@@ -145,13 +145,21 @@ static hp_status review_sides(const review *self, hp_reading *reading, hp_doubt 
     return HP_OK;
 }
 
+/* Whether the solution meets the sides to half their own digits, so that it hides nothing. Under an
+ * uneven scaling, a side's largest entry says nothing of the others. */
+static bool is_plainly_met(const review *self, const hp_reading *reading) {
+    return reading->form.consistent && !reading->is_borderline &&
+           hp_scaling_is_even(&reading->system) &&
+           hp_largest_remainder(reading, true) <= sqrt(self->history.epsilon);
+}
+
 /* Poor pivots make the solution so large that its rounding may hide a contradiction, or feign one.
  * The verdict then comes from the best columns that span as much. */
 static hp_status judge_sides(const review *self, hp_reading *reading, hp_doubt *doubt) {
     const hp_view *a = &reading->system.a;
     const int64_t rank = reading->form.rank;
     if (!reading->has_sides || rank == hp_min(a->shape[0], a->shape[1]) ||
-        !(reading->contrast >= HP_CLEAR_GAP))
+        !(reading->contrast >= HP_CLEAR_GAP) || is_plainly_met(self, reading))
         return review_sides(self, reading, doubt);
     bool *is_spare = calloc(a->shape[1], sizeof *is_spare), is_kept = false;
     const hp_reading_rules rules = {.scaling = reading->scaling, .tol = -1, .cleared = is_spare};
