@@ -159,7 +159,7 @@ static hp_status judge_sides(const review *self, hp_reading *reading, hp_doubt *
     const hp_view *a = &reading->system.a;
     const int64_t rank = reading->form.rank;
     if (!reading->has_sides || rank == hp_min(a->shape[0], a->shape[1]) ||
-        !(reading->contrast >= HP_CLEAR_GAP) || is_plainly_met(self, reading))
+        !(reading->contrast >= HP_CONTRAST) || is_plainly_met(self, reading))
         return review_sides(self, reading, doubt);
     bool *is_spare = calloc(a->shape[1], sizeof *is_spare), is_kept = false;
     const hp_reading_rules rules = {.scaling = reading->scaling, .tol = -1, .cleared = is_spare};

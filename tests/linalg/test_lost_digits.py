@@ -198,6 +198,16 @@ def test_long_queues_reach_only_sides_that_balance(device, is_transposed):
         assert not hpdev.eliminate(a, random.uniform(0.1, 1, 140), device=device).consistent
 
 
+def test_a_large_solution_hides_no_small_contradiction_in_short_queues():
+    """Each column sums to 0, and so must a side."""
+    random = np.random.default_rng(0)
+    for _ in range(200):
+        a = scipy.linalg.block_diag(*(queue(n, random) for n in random.integers(5, 30, 2)))
+        b = a @ random.standard_normal(len(a))
+        assert in_spite_of_doubt(a, b).consistent
+        assert not in_spite_of_doubt(a, b + 1e-7 * abs(b).max()).consistent
+
+
 def test_the_null_vector_of_a_generator_is_all_ones_to_its_end(device):
     rates = 0.03 * np.eye(80, k=1) + 0.7 * np.eye(80, k=-1)
     e = hpdev.eliminate(rates - np.diag(rates.sum(axis=1)), device=device)
