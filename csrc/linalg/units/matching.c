@@ -14,6 +14,7 @@ typedef struct {
     int64_t owner, dual;    /* the row that has it, and its own dual variable */
     int64_t distance, from; /* in the search: how far it is, and by way of which column */
     bool is_settled;
+    bool is_dead_end; /* a search has failed through it, and so will every later one */
 } column;
 
 typedef struct {
@@ -54,6 +55,8 @@ static void augment(const matching *self, int64_t row) {
         all[end].is_settled = true;
         end = relax(self, all[end].owner, end, all[end].distance);
     }
+    for (int64_t j = 0; end == NOBODY && j < count; j++)
+        all[j].is_dead_end |= all[j].is_settled;
     if (end == NOBODY || all[end].owner != NOBODY)
         return;
     self->row_duals[row] += all[end].distance;
@@ -65,6 +68,16 @@ static void augment(const matching *self, int64_t row) {
     for (; all[end].from != NOBODY; end = all[end].from)
         all[end].owner = all[all[end].from].owner;
     all[end].owner = row;
+}
+
+/* Without this, each spare row of a tall matrix would search all of it in vain. */
+static bool has_hope(const matching *self, int64_t row) {
+    const hp_logarithms *logs = self->logs;
+    for (int64_t j = 0; j < logs->columns; j++)
+        if (logs->entries[row * logs->columns + j] != HP_LOG_OF_ZERO &&
+            !self->columns[j].is_dead_end)
+            return true;
+    return false;
 }
 
 /* Looks from the diagonal on, where a column is most likely to be free. */
@@ -90,7 +103,7 @@ static void match(const matching *self, bool *is_matched) {
     for (int64_t i = 0; i < logs->rows; i++)
         is_matched[i] = take_free_column(self, i);
     for (int64_t i = 0; i < logs->rows; i++)
-        if (!is_matched[i])
+        if (!is_matched[i] && has_hope(self, i))
             augment(self, i);
     int64_t largest = 0;
     for (int64_t i = 0; i < logs->rows; i++)
