@@ -2,6 +2,7 @@
 #include "linalg/cpu/passes.h"
 
 #include <stdatomic.h>
+#include <stdlib.h>
 
 #include "linalg/cpu/call.h"
 
@@ -27,16 +28,18 @@ typedef struct {
     hp_range rows, columns;
 } piece;
 
-/* Moves on, from a piece of zeros at first. False at the end, or after an interruption. */
+/* Moves on, from a piece of zeros at first. False at the end, or after an interruption. A strip of
+ * a wider matrix counts as that wide, since it may be the first to touch all of those pages. */
 static bool next_piece(piece *part, hp_matrix whole) {
-    const int64_t most = 1 << 22;
+    const int64_t most = 1 << 20;
+    const int64_t width = hp_max(whole.columns, llabs(whole.row_stride) / (int64_t)sizeof(double));
     part->columns = (hp_range){part->columns.first + part->columns.count, most};
     if (part->columns.first >= whole.columns)
         part->columns.first = 0, part->rows.first += part->rows.count;
-    part->rows.count = hp_divide_up(most, hp_max(whole.columns, 1));
-    return part->rows.first < whole.rows && whole.columns > 0 &&
-           !hp_stops_before(HP_WORK_PER_ELEMENT *
-                            hp_matrix_area(hp_matrix_block(whole, part->rows, part->columns)));
+    part->rows.count = hp_divide_up(most, hp_max(width, 1));
+    const int64_t rows = hp_min(part->rows.count, whole.rows - part->rows.first);
+    return rows > 0 && whole.columns > 0 &&
+           !hp_stops_before(HP_WORK_PER_ELEMENT * (double)(rows * hp_min(width, most)));
 }
 
 static void copy_share(void *context, hp_member member) {
