@@ -15,7 +15,8 @@ typedef struct {
     double pivot, wary_pivot;
     /* The same for what is left of a right side, if that is to contradict the rest. With free
      * unknowns, b may have been summed from a far larger solution than the one that is found, so
-     * there the limit is higher, and verdicts within a factor of it are borderline. */
+     * there the limit is higher. From the first limit to a factor past it, a verdict is borderline.
+     */
     double remainder, free_remainder, borderline;
 } margins;
 
@@ -243,7 +244,8 @@ static hp_status judge_by_rounding(hp_reading *self, hp_error *error) {
     self->remainder = largest_remainder(self, limit);
     const double ratio = self->remainder / limit;
     self->form.consistent = ratio <= 1;
-    self->is_borderline = has_free && ratio * limits.borderline > 1 && ratio < limits.borderline;
+    self->is_borderline =
+        has_free && self->remainder > limits.remainder && ratio < limits.borderline;
     return HP_OK;
 }
 

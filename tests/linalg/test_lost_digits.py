@@ -208,6 +208,17 @@ def test_a_large_solution_hides_no_small_contradiction_in_short_queues():
         assert not in_spite_of_doubt(a, b + 1e-7 * abs(b).max()).consistent
 
 
+def test_a_slight_contradiction_in_a_rounded_product_is_never_certainly_none():
+    random = np.random.default_rng(1)
+    for _ in range(200):
+        a = random.standard_normal((120, 90)) @ random.standard_normal((90, 120))
+        b = a @ random.standard_normal(120)
+        e = hpdev.eliminate(a, b)
+        assert (e.consistent, e.certain) == (True, True)
+        e = in_spite_of_doubt(a, b + 1e-9 * abs(b).max() * random.random(120))
+        assert not (e.consistent and e.certain)
+
+
 def test_the_null_vector_of_a_generator_is_all_ones_to_its_end(device):
     rates = 0.03 * np.eye(80, k=1) + 0.7 * np.eye(80, k=-1)
     e = hpdev.eliminate(rates - np.diag(rates.sum(axis=1)), device=device)
