@@ -175,6 +175,12 @@ def test_strong_chaos_that_ends_in_weak_chaos_is_no_attractor():
     assert found.exponents[0] == pytest.approx(late_exponent(1.182, 0.3, 0, 0, 200_000), rel=0.15)
 
 
+def test_starts_beside_the_neutral_point_of_a_flip_are_no_attractors():
+    """At a = 3 (1 - b)^2 / 4 the fixed point still attracts, but only by its cubic term."""
+    starts = {"a": 0.3675, "x": np.linspace(-1.5, 1.5, 100), "y": np.linspace(-0.5, 0.5, 100)}
+    assert len(basins(hpdev.systems.henon, starts).attractors) == 1
+
+
 def test_orbits_that_run_away_at_the_pace_of_the_chaos_have_not_left_it():
     """Far out, Chua's circuit is a focus whose area grows at the double scroll's own rate."""
     starts = {"x": np.linspace(-2, 2, 24), "y": np.linspace(-0.5, 0.5, 24)}

@@ -24,12 +24,17 @@ static const double scatter_of_clean_zero = 1;
 /* What errors may leave of a conserved quantity's exponent, in the same measure. */
 static const double change_of_exact_zero = 0.025;
 
+/* A contraction over the whole run that no signature shows, and the epsilons by which a neutral
+ * cycle's exponent may miss 0. */
+static const double unseen_growth = 1e-3, rounding_of_exponent = 16;
+
 /* What the signature depends on, of the summary. */
 typedef struct {
     hp_regime regime;
     bool has_settled, repels, keeps_volumes;
     /* As weak chaos does, or the way to a long cycle that is barely stable. */
     bool stretches_a_little, has_noisy_zero, changes_slowly;
+    bool creeps; /* a cycle of a map that is not neutral, but too nearly so to show where it goes */
     bool may_rest_but_for_totals; /* only clocks and totals have exponents that are not negative */
     double changes_left;
 } verdict;
@@ -163,6 +168,8 @@ static verdict read_verdict(const hp_spectrum_plan *plan, const hp_signing *sign
     found.has_noisy_zero =
         found.regime < HP_REGIME_CHAOTIC && has_noisy_zero(plan, stored->spectrum);
     found.changes_slowly = changes_slowly(plan, exponents, found.regime);
+    found.creeps = plan->is_map && found.regime == HP_REGIME_PERIODIC && growth > -unseen_growth &&
+                   exponents[0] < -rounding_of_exponent * hp_real_epsilon(signing->run->real);
     found.may_rest_but_for_totals = plan->passive > 0 && plan->passive < plan->count &&
                                     growth < hp_least_chaos &&
                                     exponents[plan->passive] * plan->time < -hp_least_chaos;
@@ -222,7 +229,7 @@ static hp_standing standing_in_motion(const hp_signing *signing, verdict found) 
         return HP_STANDING_REGULAR;
     /* Only a cycle's doubts allow for a drift, and only if a slow contraction explains that. */
     const bool may_drift = found.regime == HP_REGIME_PERIODIC && found.changes_left > 1;
-    if (!may_drift && hp_drifts(signing))
+    if (found.creeps || (!may_drift && hp_drifts(signing)))
         return HP_STANDING_VAGUE;
     const hp_standing regular =
         found.has_noisy_zero || found.changes_slowly ? HP_STANDING_TENTATIVE : HP_STANDING_REGULAR;
